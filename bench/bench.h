@@ -1,0 +1,67 @@
+/* What the benchmark cases share. Each checks its result before it reports a time. */
+#ifndef BENCH_H
+#define BENCH_H
+
+#include "program.h"
+
+enum { BENCH_MAX_OWNED = 48 };
+
+/* One case under way. It owns what the helpers below create. */
+typedef struct bench {
+    const program *program;
+    const char *id;
+    qcu_storage storage;
+    qcu_context_params params;
+    qcu_context *context;
+    qcu_random random;
+    int spinor_count, gauge_count, dirac_count;
+    qcu_spinor *spinors[BENCH_MAX_OWNED];
+    qcu_gauge *gauges[BENCH_MAX_OWNED];
+    qcu_dirac *diracs[BENCH_MAX_OWNED];
+} bench;
+
+typedef struct measurement {
+    double seconds;
+    double least_bytes; /* that the work must move on one rank, or 0 */
+    double baseline;    /* seconds of the work that a ratio refers to */
+    double error;       /* of the checked result */
+    int iterations;
+} measurement;
+
+typedef measurement (*bench_case)(bench *b);
+
+measurement bench_hop(bench *b);
+measurement bench_halo_hop(bench *b);
+measurement bench_schur(bench *b);
+measurement bench_clover_build(bench *b);
+measurement bench_axpy(bench *b);
+measurement bench_axpy_norm(bench *b);
+measurement bench_triple_cg_update(bench *b);
+
+void bench_open(bench *b);
+void bench_close(bench *b);
+void bench_check(const bench *b, qcu_status status);
+
+/* Ends the program unless error <= bound. */
+double bench_verify(const bench *b, double error, double bound);
+
+qcu_spinor *bench_noise(bench *b, qcu_storage storage, qcu_sites sites);
+qcu_gauge *bench_gaussian_links(bench *b, double sigma);
+qcu_dirac *bench_dirac(bench *b, qcu_gauge *gauge, qcu_dirac_params params);
+
+/* Sites of one rank. */
+double bench_volume(const bench *b);
+
+/* |found - exact| / |exact|, with `exact` in f64. Overwrites `exact`. */
+double bench_distance(const bench *b, const qcu_spinor *found, qcu_spinor *exact);
+
+double bench_median(double *values, int count);
+
+/* The median time of a call over batches of back-to-back calls, after a warm-up. */
+typedef void (*bench_work)(const bench *b, void *state, int turn);
+double bench_time(const bench *b, bench_work work, void *state);
+
+/* Bytes per second: of a device-to-device copy (read plus written), on the CPU of an axpy. */
+double bench_bandwidth(const program *self);
+
+#endif

@@ -1,0 +1,106 @@
+/* The hop, the Schur operator and the clover term, on random links. */
+#include "bench.h"
+
+enum { BUILDS = 9 };
+
+static const qcu_dirac_params clover = {.kappa = 0.1342, .csw = 1.769};
+
+/* Two pairs of fields take turns, so that none stays in the cache. */
+typedef struct application {
+    qcu_dirac *dirac;
+    qcu_form form;
+    qcu_spinor *out[2], *in[2];
+} application;
+
+static void apply(const bench *b, void *state, int turn) {
+    const application *a = state;
+    bench_check(b, qcu_dirac_apply(b->context, a->dirac, a->form, QCU_PLAIN, a->out[turn % 2],
+                                   a->in[turn % 2]));
+}
+
+static application prepare(bench *b, qcu_gauge *gauge, qcu_form form, qcu_storage storage) {
+    application a = {.dirac = bench_dirac(b, gauge, clover), .form = form};
+    for (int i = 0; i < 2; ++i) {
+        a.in[i] = bench_noise(b, storage, QCU_EVEN_SITES);
+        a.out[i] = bench_noise(b, storage, form == QCU_HOP ? QCU_ODD_SITES : QCU_EVEN_SITES);
+    }
+    return a;
+}
+
+/* Against a new operator with full links in f64. */
+static double verify(bench *b, qcu_gauge *gauge, application *a) {
+    qcu_dirac_params full = clover;
+    full.link_reals = 18;
+    const qcu_spinor_params kind = qcu_spinor_describe(a->out[0]);
+    qcu_spinor *in = bench_noise(b, QCU_F64, QCU_EVEN_SITES),
+               *out = bench_noise(b, QCU_F64, kind.sites);
+    bench_check(b, qcu_copy(b->context, a->in[0], in));
+    bench_check(
+        b, qcu_dirac_apply(b->context, bench_dirac(b, gauge, full), a->form, QCU_PLAIN, out, in));
+    apply(b, a, 0);
+    return bench_verify(b, bench_distance(b, a->out[0], out),
+                        kind.storage == QCU_F64 ? 1e-14 : 2e-6);
+}
+
+static measurement measure(bench *b, qcu_form form, double sigma, double reals_per_site) {
+    qcu_gauge *gauge = bench_gaussian_links(b, sigma);
+    application a = prepare(b, gauge, form, b->storage);
+    measurement m = {.least_bytes =
+                         reals_per_site * bench_volume(b) * qcu_storage_bytes(b->storage)};
+    m.error = verify(b, gauge, &a);
+    m.seconds = bench_time(b, apply, &a);
+    return m;
+}
+
+/* For each site of one parity: eight links of 8 reals, a spinor in and one out. */
+measurement bench_hop(bench *b) { return measure(b, QCU_HOP, 2, (8 * 8 + 2 * 24) / 2.0); }
+
+/* Two hops with full links, the clover term and five spinors of one parity. */
+measurement bench_schur(bench *b) {
+    return measure(b, QCU_SCHUR_ASYMMETRIC, 0.3, 8 * 18 + 72 + 5 * 12);
+}
+
+/* The halos must leave the result's norm as it is, bit for bit. */
+measurement bench_halo_hop(bench *b) {
+    double norms[2];
+    measurement m[2];
+    for (int halos = 0; halos < 2; ++halos) {
+        bench_close(b);
+        b->params.self_halos[2] = b->params.self_halos[3] = halos;
+        bench_open(b);
+        qcu_gauge *gauge = bench_gaussian_links(b, 2);
+        application a = prepare(b, gauge, QCU_HOP, b->storage);
+        m[halos] =
+            (measurement){.error = verify(b, gauge, &a), .seconds = bench_time(b, apply, &a)};
+        bench_check(b, qcu_norm2(b->context, a.out[0], &norms[halos]));
+    }
+    bench_verify(b, fabs(norms[1] / norms[0] - 1),
+                 qcu_context_describe(b->context).cuda ? 0 : 1e-14);
+    m[1].baseline = m[0].seconds;
+    return m[1];
+}
+
+/* From new links to the term, its inverses in f64 and in the solver's precision, and the
+ * compressed links. The least traffic reads the links and writes the term and its inverse. */
+measurement bench_clover_build(bench *b) {
+    qcu_gauge *fields[2] = {bench_gaussian_links(b, 0.3), bench_gaussian_links(b, 0.3)};
+    qcu_gauge *gauge = bench_gaussian_links(b, 0.3);
+    application a = prepare(b, gauge, QCU_SCHUR_SYMMETRIC, QCU_F32);
+    double times[1 + BUILDS];
+    for (int build = 0; build <= BUILDS; ++build) {
+        bench_check(b, qcu_gauge_copy(b->context, fields[build % 2], gauge));
+        bench_check(b, qcu_synchronise(b->context));
+        const double started = program_seconds();
+        bench_check(b, qcu_dirac_prepare(b->context, a.dirac, QCU_STORAGE_DEFAULT, NULL));
+        bench_check(b, qcu_synchronise(b->context));
+        times[build] = program_seconds() - started;
+    }
+    verify(b, gauge, &a);
+    qcu_spinor *in = bench_noise(b, QCU_F64, QCU_ALL_SITES),
+               *out = bench_noise(b, QCU_F64, QCU_ALL_SITES);
+    bench_check(b, qcu_dirac_apply(b->context, a.dirac, QCU_DIAGONAL, QCU_PLAIN, out, in));
+    bench_check(b, qcu_dirac_apply(b->context, a.dirac, QCU_DIAGONAL_INVERSE, QCU_PLAIN, out, out));
+    return (measurement){.seconds = bench_median(times + 1, BUILDS),
+                         .least_bytes = 3 * 576 * bench_volume(b),
+                         .error = bench_verify(b, bench_distance(b, out, in), 1e-14)};
+}

@@ -1,0 +1,150 @@
+/* qcu-bench: the table of cases, their selection and their report. */
+#include "bench.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char help[] =
+    "Usage: qcu-bench [options]\n"
+    "\n"
+    "Times the library's kernels after checking their results, and sets each time against the\n"
+    "least bytes that the work must move at the memory bandwidth measured in the same run.\n"
+    "\n"
+    "  --case GLOB          the cases to run, such as 'hop.*' (default: this back end's). An id\n"
+    "                       ends in the extent, and a whole id may name another: hop.f32.24\n"
+    "  --list               print the ids\n" PROGRAM_HELP;
+
+typedef struct row {
+    const char *family, *unit;
+    bench_case run;
+    qcu_storage storage;
+    int extent; /* of the lattice extent^4; 0 for the CPU's cases, on 24^3 x 32 */
+} row;
+
+static const row rows[] = {
+    {"hop.f64", "us", bench_hop, QCU_F64, 32},
+    {"hop.f32", "us", bench_hop, QCU_F32, 32},
+    {"blas.axpy.f64", "us", bench_axpy, QCU_F64, 32},
+    {"blas.triple_cg_update.f32", "us", bench_triple_cg_update, QCU_F32, 32},
+    {"blas.axpy_norm.f32", "us", bench_axpy_norm, QCU_F32, 32},
+    {"clover_build.f64", "us", bench_clover_build, QCU_F64, 32},
+    {"halo.hop.f32", "ratio", bench_halo_hop, QCU_F32, 32},
+    {"cpu.schur.f32", "share", bench_schur, QCU_F32, 0},
+    {"cpu.schur.f64", "share", bench_schur, QCU_F64, 0},
+};
+
+enum { ROWS = sizeof rows / sizeof rows[0], ID_SIZE = 64 };
+
+typedef struct selection {
+    row row;
+    char id[ID_SIZE];
+} selection;
+
+static selection selected(row r) {
+    selection s = {.row = r};
+    snprintf(s.id, ID_SIZE, r.extent ? "%s.%d" : "%s", r.family, r.extent);
+    return s;
+}
+
+static int select_cases(const char *pattern, bool cuda, selection chosen[ROWS]) {
+    int count = 0;
+    for (int i = 0; i < ROWS; ++i) {
+        const bool for_cpu = rows[i].extent == 0;
+        chosen[count] = selected(rows[i]);
+        count += pattern ? fnmatch(pattern, chosen[count].id, 0) == 0 && !(cuda && for_cpu)
+                         : cuda != for_cpu;
+    }
+    const char *dot = pattern ? strrchr(pattern, '.') : NULL;
+    for (int i = 0; count == 0 && dot && i < ROWS; ++i) {
+        row resized = rows[i];
+        resized.extent = (int)strtol(dot + 1, NULL, 10);
+        chosen[0] = selected(resized);
+        count = rows[i].extent && strcmp(chosen[0].id, pattern) == 0;
+    }
+    return count;
+}
+
+static void report(const bench *b, const row *r, measurement m, double bandwidth) {
+    const double floor_seconds = m.least_bytes / bandwidth, share = floor_seconds / m.seconds;
+    const double value = strcmp(r->unit, "us") == 0      ? 1e6 * m.seconds
+                         : strcmp(r->unit, "share") == 0 ? share
+                         : strcmp(r->unit, "ratio") == 0 ? m.seconds / m.baseline
+                                                         : m.seconds;
+    if (b->program->json) {
+        printf("{\"case\": \"%s\", \"value\": %.17g, \"unit\": \"%s\", \"device\": \"%s\", "
+               "\"seconds\": %.17g, \"bandwidth\": %.17g, \"error\": %.17g",
+               b->id, value, r->unit, qcu_context_describe(b->context).device_name, m.seconds,
+               bandwidth, m.error);
+        if (m.least_bytes > 0)
+            printf(", \"least_bytes\": %.17g, \"floor_seconds\": %.17g, \"share\": %.17g",
+                   m.least_bytes, floor_seconds, share);
+        if (m.iterations > 0)
+            printf(", \"iterations\": %d", m.iterations);
+        puts("}");
+    } else {
+        printf("%-30s %9.4g %-5s", b->id, value, r->unit);
+        if (m.least_bytes > 0)
+            printf(" %10.1f %6.2f", 1e6 * floor_seconds, share);
+        else
+            printf(" %10s %6s", "-", "-");
+        printf(" %8.1e\n", m.error);
+    }
+    fflush(stdout);
+}
+
+static void run_case(const program *self, const selection *s, double bandwidth, bool first) {
+    bench b = {.program = self, .id = s->id, .storage = s->row.storage, .params = self->context};
+    for (int mu = 0; mu < 4; ++mu)
+        b.params.lattice[mu] = s->row.extent ? s->row.extent : mu < 3 ? 24 : 32;
+    bench_open(&b);
+    const measurement m = s->row.run(&b);
+    program_progress(self, "", 0, 0, 0);
+    if (self->prints && !self->json && first)
+        printf("%s, %.1f GB/s a rank\n\n%-30s %15s %10s %6s %8s\n",
+               qcu_context_describe(b.context).device_name, 1e-9 * bandwidth, "case", "value     ",
+               "floor (us)", "share", "error");
+    if (self->prints)
+        report(&b, &s->row, m, bandwidth);
+    bench_close(&b);
+}
+
+static bool back_end_is_cuda(const program *self) {
+    bench b = {.program = self, .params.lattice = {2, 2, 2, 2}};
+    bench_open(&b);
+    const bool cuda = qcu_context_describe(b.context).cuda;
+    bench_close(&b);
+    return cuda;
+}
+
+int main(int argc, char **argv) {
+    enum { CASE = OPTION_OWN, LIST };
+    static const struct option options[] = {{"case", required_argument, NULL, CASE},
+                                            {"list", no_argument, NULL, LIST},
+                                            PROGRAM_OPTIONS};
+    program self = program_start("qcu-bench", help, &argc, &argv);
+    const char *pattern = NULL;
+    for (int option; (option = program_next_option(&self, argc, argv, options)) != -1;) {
+        pattern = optarg;
+        for (int i = 0; option == LIST && self.prints && i < ROWS; ++i) {
+            const selection s = selected(rows[i]);
+            puts(s.id);
+        }
+        if (option == LIST)
+            program_exit(&self, EXIT_SUCCESS);
+    }
+    selection chosen[ROWS];
+    const int count = select_cases(pattern, back_end_is_cuda(&self), chosen);
+    if (count == 0)
+        program_fail(&self, EXIT_USAGE,
+                     "no case of this build matches \"%s\"; --list prints the ids, and cpu.* needs "
+                     "a CPU build",
+                     pattern);
+    const double bandwidth = bench_bandwidth(&self), started = program_seconds();
+    for (int i = 0; i < count; ++i) {
+        program_progress(&self, "cases", i, count, started);
+        run_case(&self, &chosen[i], bandwidth, i == 0);
+    }
+    program_exit(&self, EXIT_SUCCESS);
+}

@@ -1,0 +1,16 @@
+add_library(qcu_program STATIC program.c)
+target_include_directories(qcu_program PUBLIC .)
+target_compile_definitions(qcu_program PUBLIC _POSIX_C_SOURCE=200809L)
+target_link_libraries(qcu_program PUBLIC qcu_implementation)
+
+add_executable(qcu-propagator propagator.c propagator_options.c)
+target_link_libraries(qcu-propagator PRIVATE qcu_program)
+install(TARGETS qcu-propagator)
+
+add_executable(qcu-minimal minimal.c)
+target_link_libraries(qcu-minimal PRIVATE qcu_implementation)
+
+qcu_compile_for_back_end(own_operator.c)
+add_executable(qcu-own-operator own_operator.c)
+target_include_directories(qcu-own-operator PRIVATE .)
+target_link_libraries(qcu-own-operator PRIVATE qcu_implementation)

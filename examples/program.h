@@ -1,0 +1,59 @@
+/* What qcu's programs share: start-up under MPI, option values, failure and progress. */
+#ifndef PROGRAM_H
+#define PROGRAM_H
+
+#include <getopt.h>
+#include <qcu/qcu.h>
+
+enum { EXIT_USAGE = 2 };
+
+/* The options of every program, their getopt_long rows and their help. */
+enum { OPTION_HELP = 256, OPTION_JSON, OPTION_GRID, OPTION_HALO, OPTION_BLOCKING, OPTION_OWN };
+
+/* clang-format off */
+#define PROGRAM_OPTIONS                                                                            \
+    {"help", no_argument, NULL, OPTION_HELP}, {"json", no_argument, NULL, OPTION_JSON},            \
+    {"grid", required_argument, NULL, OPTION_GRID}, {"halo", required_argument, NULL, OPTION_HALO},\
+    {"blocking-halos", no_argument, NULL, OPTION_BLOCKING}, {NULL, 0, NULL, 0}
+/* clang-format on */
+
+#define PROGRAM_HELP                                                                               \
+    "  --grid 1x1x1x2       ranks along each axis under mpirun (default: chosen)\n"                \
+    "  --halo auto|mpi|host between GPUs: the best path; no CUDA IPC; only host memory\n"          \
+    "  --blocking-halos     do not overlap halo exchange with computation\n"                       \
+    "  --json               print nothing but JSON on standard output\n"                           \
+    "  --help               print this text\n"
+
+typedef struct program {
+    const char *name, *help;
+    bool json;
+    bool prints;                /* this is rank 0 */
+    qcu_context_params context; /* communicator, grid and halo options */
+} program;
+
+program program_start(const char *name, const char *help, int *argc, char ***argv);
+
+/* The next of the program's own options, or -1 at the end. */
+int program_next_option(program *self, int argc, char **argv, const struct option *options);
+
+/* These end the process, and must be called on all ranks. */
+_Noreturn void program_exit(const program *self, int status);
+__attribute__((format(printf, 3, 4))) _Noreturn void program_fail(const program *self, int status,
+                                                                  const char *format, ...);
+
+/* Ends the process with the context's message unless the status is QCU_OK. */
+void program_check(const program *self, const qcu_context *context, qcu_status status);
+
+/* Each reads `optarg` as the value of `option`, or ends the process naming the fault. */
+double program_real(const program *self, const char *option);
+int program_count(const program *self, const char *option, int least);
+uint64_t program_seed(const program *self, const char *option);
+void program_four_counts(const program *self, const char *option, int least, int values[4]);
+int program_choice(const program *self, const char *option, const char *const *names, int count);
+
+double program_seconds(void);
+
+/* A line on a terminal's standard error, which done == total clears. */
+void program_progress(const program *self, const char *what, int done, int total, double started);
+
+#endif

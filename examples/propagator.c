@@ -1,0 +1,169 @@
+/* qcu-propagator: a point-source quark propagator and its pion correlator. */
+#include "propagator_options.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_COLUMNS = 12 };
+
+typedef struct job {
+    program program;
+    propagator_options options;
+    qcu_context *context;
+    qcu_context_info info;
+    qcu_gauge *gauge;
+    int columns;
+    double plaquette, seconds;
+    double *pion;
+    qcu_solve_result results[MAX_COLUMNS];
+} job;
+
+static void check(const job *j, qcu_status status) {
+    program_check(&j->program, j->context, status);
+}
+
+static void create_context(job *j) {
+    const propagator_options *o = &j->options;
+    qcu_context_params params = j->program.context;
+    qcu_file_info file = {.colours = o->file.colours};
+    memcpy(file.lattice, o->file.lattice, sizeof file.lattice);
+    if (o->gauge && qcu_file_inspect(o->gauge, &o->file, &file) != QCU_OK)
+        program_fail(&j->program, EXIT_FAILURE, "%s", file.message);
+    memcpy(params.lattice, file.lattice, sizeof params.lattice);
+    params.colours = file.colours;
+    check(j, qcu_context_create(&j->context, &params));
+    j->info = qcu_context_describe(j->context);
+    j->columns = 4 * j->info.colours;
+}
+
+static void read_gauge(const job *j) {
+    qcu_file_info file;
+    check(j, qcu_gauge_read(j->context, j->gauge, j->options.gauge, &j->options.file, &file));
+    for (int mu = 0; j->program.prints && mu < 4; ++mu)
+        if (file.boundary_sign[mu])
+            fprintf(stderr,
+                    "%s: the file's links hold an antiperiodic sign in %c; it is taken out, and "
+                    "--bc alone counts\n",
+                    j->program.name, "xyzt"[mu]);
+}
+
+static void thermalise(const job *j) {
+    const propagator_options *o = &j->options;
+    qcu_random random = {.seed = o->seed};
+    const double started = program_seconds();
+    check(j, qcu_gauge_haar(j->context, j->gauge, &random));
+    for (int step = 0; step < o->sweeps; ++step) {
+        check(j, qcu_gauge_heat_bath(j->context, j->gauge, o->beta, 1, 4, &random));
+        program_progress(&j->program, "heat bath", step + 1, o->sweeps, started);
+    }
+}
+
+static void solve_columns(job *j, qcu_dirac *dirac, qcu_spinor *source) {
+    const int slices = j->info.lattice[3];
+    double *norms = j->pion + slices;
+    qcu_spinor *column = NULL;
+    check(j, qcu_spinor_create(j->context, NULL, &column));
+    const double started = program_seconds();
+    for (int i = 0; i < j->columns; ++i) {
+        program_progress(&j->program, "columns", i, j->columns, started);
+        check(j, qcu_source_point(j->context, source, j->options.source, i / j->info.colours,
+                                  i % j->info.colours));
+        check(j, qcu_solve(j->context, dirac, column, source, &j->options.solve, &j->results[i]));
+        check(j, qcu_spinor_slice_norms(j->context, column, 3, norms));
+        for (int t = 0; t < slices; ++t)
+            j->pion[t] += norms[t];
+    }
+    j->seconds = program_seconds() - started;
+    program_progress(&j->program, "columns", j->columns, j->columns, started);
+    qcu_spinor_destroy(column);
+}
+
+static void print_json(const job *j) {
+    const qcu_context_info *info = &j->info;
+    printf("{\"plaquette\": %.17g, \"pion\": [", j->plaquette);
+    for (int t = 0; t < info->lattice[3]; ++t)
+        printf("%s%.17g", t ? ", " : "", j->pion[t]);
+    printf("], \"iterations\": [");
+    for (int i = 0; i < j->columns; ++i)
+        printf("%s%d", i ? ", " : "", j->results[i].iterations);
+    printf("], \"residual\": [");
+    for (int i = 0; i < j->columns; ++i)
+        printf("%s%.17g", i ? ", " : "", j->results[i].residual);
+    printf("], \"seconds\": %.17g, \"kappa\": %.17g, \"csw\": %.17g", j->seconds,
+           j->options.dirac.kappa, j->options.dirac.csw);
+    printf(", \"lattice\": [%d, %d, %d, %d]", info->lattice[0], info->lattice[1], info->lattice[2],
+           info->lattice[3]);
+    printf(", \"grid\": [%d, %d, %d, %d]", info->grid[0], info->grid[1], info->grid[2],
+           info->grid[3]);
+    printf(", \"halo\": [\"%s\", \"%s\", \"%s\", \"%s\"]", info->transport[0], info->transport[1],
+           info->transport[2], info->transport[3]);
+    printf(", \"peak_memory\": %zu, \"device\": \"%s\"}\n",
+           qcu_context_usage(j->context).peak_memory, info->device_name);
+}
+
+/* cosh m = (P(t-1) + P(t+1)) / 2 P(t), which has no solution at the source. */
+static double effective_mass(const double *pion, int slices, int t) {
+    return acosh((pion[(t + slices - 1) % slices] + pion[(t + 1) % slices]) / (2 * pion[t]));
+}
+
+static void print_table(const job *j) {
+    const qcu_context_info *info = &j->info;
+    const qcu_solve_result *last = &j->results[j->columns - 1];
+    int iterations = 0;
+    double residual = 0;
+    for (int i = 0; i < j->columns; ++i) {
+        iterations += j->results[i].iterations;
+        residual = fmax(residual, j->results[i].residual);
+    }
+    printf("lattice    %dx%dx%dx%d on %s", info->lattice[0], info->lattice[1], info->lattice[2],
+           info->lattice[3], info->device_name);
+    if (info->ranks > 1)
+        printf(", grid %dx%dx%dx%d", info->grid[0], info->grid[1], info->grid[2], info->grid[3]);
+    printf("\nplaquette  %.12f\n", j->plaquette);
+    printf("quark      kappa %.10g, csw %.10g\n", j->options.dirac.kappa, j->options.dirac.csw);
+    printf("solver     %s in %s: %d columns, %d iterations, largest true residual %.1e, %.3g s\n\n",
+           qcu_method_name(last->method), qcu_storage_name(last->precision), j->columns, iterations,
+           residual, j->seconds);
+    printf("%4s  %18s  %14s\n", "t", "P(t)", "effective mass");
+    for (int t = 0; t < info->lattice[3]; ++t) {
+        const double mass = effective_mass(j->pion, info->lattice[3], t);
+        printf("%4d  %18.12e  ", t, j->pion[t]);
+        if (isfinite(mass))
+            printf("%14.6f\n", mass);
+        else
+            printf("%14s\n", "-");
+    }
+}
+
+int main(int argc, char **argv) {
+    job j = {.program = program_start("qcu-propagator", propagator_help, &argc, &argv)};
+    j.options = read_propagator_options(&j.program, argc, argv);
+    create_context(&j);
+    j.pion = calloc(2 * (size_t)j.info.lattice[3], sizeof *j.pion);
+    if (!j.pion)
+        program_fail(&j.program, EXIT_FAILURE, "out of memory");
+
+    /* These calls check the options, so they come before the slow work. */
+    qcu_dirac *dirac = NULL;
+    qcu_spinor *source = NULL;
+    check(&j, qcu_gauge_create(j.context, &j.gauge));
+    check(&j, qcu_dirac_create(j.context, j.gauge, &j.options.dirac, &dirac));
+    check(&j, qcu_spinor_create(j.context, NULL, &source));
+    check(&j, qcu_source_point(j.context, source, j.options.source, 0, 0));
+
+    qcu_plaquettes plaquettes;
+    (j.options.gauge ? read_gauge : thermalise)(&j);
+    check(&j, qcu_plaquette(j.context, j.gauge, &plaquettes));
+    j.plaquette = plaquettes.mean;
+    solve_columns(&j, dirac, source);
+    if (j.program.prints)
+        (j.program.json ? print_json : print_table)(&j);
+
+    free(j.pion);
+    qcu_spinor_destroy(source);
+    qcu_dirac_destroy(dirac);
+    qcu_gauge_destroy(j.gauge);
+    qcu_context_destroy(j.context);
+    program_exit(&j.program, EXIT_SUCCESS);
+}

@@ -1,0 +1,143 @@
+#include "propagator_options.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+const char propagator_help[] =
+    "Usage: qcu-propagator [options]\n"
+    "\n"
+    "Solves M S = point source for every spin and colour, and prints the pion correlator\n"
+    "P(t) = sum of |S|^2 over slice t, with t counted from the lattice's origin.\n"
+    "Lists are in the order x, y, z, t.\n"
+    "\n"
+    "The gauge field\n"
+    "  --gauge FILE         NERSC, ILDG, SciDAC, MILC, openQCD or DDalphaAMG; without it, a\n"
+    "                       quenched field is thermalised\n"
+    "  --lattice 8x8x8x16   that field's lattice, or that of a file which does not state it\n"
+    "  --colours 3          only 3 is supported\n"
+    "  --beta 6.0           the coupling of the thermalised field\n"
+    "  --sweeps 60          its heat-bath steps, each with four over-relaxation sweeps\n"
+    "  --seed 1             its random seed\n"
+    "  --ignore-checksum    read a file whose writer is known to state a wrong checksum\n"
+    "\n"
+    "The quark\n"
+    "  --kappa 0.13         or --mass M, with 1/(2 kappa) = 4 + M; either way M = 1 - kappa H ...\n"
+    "  --csw C              clover coefficient (default: 0 with --gauge, otherwise 1.769)\n"
+    "  --twist 0            adds 2 i kappa twist gamma_5\n"
+    "  --mu 0               chemical potential\n"
+    "  --bc 1,1,1,-1        1 periodic, -1 antiperiodic, 0 open, or a phase angle such as 0.5pi\n"
+    "  --source 0,0,0,0     the source's site\n"
+    "\n"
+    "The solver\n"
+    "  --tol 1e-10          on the true relative residual of each column\n"
+    "  --max-iter 100000    for each column\n"
+    "  --solver auto        or cg, bicgstab, gcr\n"
+    "  --precision auto     of the inner iteration, or f64, f32\n"
+    "\n"
+    "Running\n" PROGRAM_HELP;
+
+/* X(id, name, argument) */
+#define OPTION_LIST(X)                                                                             \
+    X(GAUGE, "gauge", required_argument)                                                           \
+    X(LATTICE, "lattice", required_argument) X(COLOURS, "colours", required_argument)              \
+        X(BETA, "beta", required_argument) X(SWEEPS, "sweeps", required_argument)                  \
+            X(SEED, "seed", required_argument) X(IGNORE_CHECKSUM, "ignore-checksum", no_argument)  \
+                X(KAPPA, "kappa", required_argument) X(MASS, "mass", required_argument)            \
+                    X(CSW, "csw", required_argument) X(TWIST, "twist", required_argument)          \
+                        X(MU, "mu", required_argument) X(DIQUARK, "diquark", required_argument)    \
+                            X(BC, "bc", required_argument) X(SOURCE, "source", required_argument)  \
+                                X(TOL, "tol", required_argument)                                   \
+                                    X(MAX_ITER, "max-iter", required_argument)                     \
+                                        X(SOLVER, "solver", required_argument)                     \
+                                            X(PRECISION, "precision", required_argument)
+#define OPTION_ENUMERATOR(id, name, argument) id,
+#define OPTION_ROW(id, name, argument) {name, argument, NULL, OPTION_OWN + (id)},
+enum { OPTION_LIST(OPTION_ENUMERATOR) OPTION_COUNT };
+
+static void read_boundaries(const program *self, qcu_boundary boundary[4]) {
+    const char *text = optarg;
+    for (int mu = 0; mu < 4; ++mu) {
+        char *end = NULL;
+        const double value = strtod(text, &end);
+        const bool read = end != text && isfinite(value), phase = strncasecmp(end, "pi", 2) == 0;
+        end += phase ? 2 : 0;
+        end += strspn(end, " \t\r\n");
+        if (!read || *end != (mu < 3 ? ',' : '\0') || (!phase && value != 0 && fabs(value) != 1))
+            program_fail(
+                self, EXIT_USAGE,
+                "--bc needs four entries, each 1, -1, 0 or an angle such as 0.5pi, not \"%s\"",
+                optarg);
+        boundary[mu].angle = phase ? value * QCU_PI : 0;
+        boundary[mu].kind = phase       ? QCU_BOUNDARY_PHASE
+                            : value > 0 ? QCU_BOUNDARY_PERIODIC
+                            : value < 0 ? QCU_BOUNDARY_ANTIPERIODIC
+                                        : QCU_BOUNDARY_OPEN;
+        text = end + 1;
+    }
+}
+
+static double read_positive(const program *self, const char *option, double offset) {
+    const double value = program_real(self, option) + offset;
+    if (value <= 0)
+        program_fail(self, EXIT_USAGE, "%s must be greater than %g, not %s", option, 0 - offset,
+                     optarg);
+    return value;
+}
+
+static void read_solver(const program *self, int option, qcu_solve_params *solve) {
+    const char *methods[QCU_METHOD_COUNT], *precisions[QCU_STORAGE_END];
+    for (int i = 0; i < QCU_METHOD_COUNT; ++i)
+        methods[i] = qcu_method_name((qcu_method)i);
+    for (int i = 0; i < QCU_STORAGE_END; ++i)
+        precisions[i] = qcu_storage_name((qcu_storage)i);
+    if (option == SOLVER)
+        solve->method = (qcu_method)program_choice(self, "--solver", methods, QCU_METHOD_COUNT);
+    else
+        solve->precision =
+            (qcu_storage)program_choice(self, "--precision", precisions, QCU_STORAGE_END);
+}
+
+static void read_option(const program *self, int option, propagator_options *o) {
+    switch (option) {
+    case GAUGE: o->gauge = optarg; break;
+    case LATTICE: program_four_counts(self, "--lattice", 1, o->file.lattice); break;
+    case COLOURS: o->file.colours = program_count(self, "--colours", 1); break;
+    case BETA: o->beta = program_real(self, "--beta"); break;
+    case SWEEPS: o->sweeps = program_count(self, "--sweeps", 0); break;
+    case SEED: o->seed = program_seed(self, "--seed"); break;
+    case IGNORE_CHECKSUM: o->file.ignore_checksum = true; break;
+    case KAPPA: o->dirac.kappa = read_positive(self, "--kappa", 0); break;
+    case MASS: o->dirac.kappa = 0.5 / read_positive(self, "--mass", 4); break;
+    case CSW: o->dirac.csw = program_real(self, "--csw"); break;
+    case TWIST: o->dirac.twist = program_real(self, "--twist"); break;
+    case MU: o->dirac.chemical_potential = program_real(self, "--mu"); break;
+    case DIQUARK:
+        program_fail(self, EXIT_USAGE, "--diquark needs two colours, which are not supported");
+    case BC: read_boundaries(self, o->dirac.boundary); break;
+    case SOURCE: program_four_counts(self, "--source", 0, o->source); break;
+    case TOL: o->solve.tolerance = read_positive(self, "--tol", 0); break;
+    case MAX_ITER: o->solve.max_iterations = program_count(self, "--max-iter", 1); break;
+    default: read_solver(self, option, &o->solve);
+    }
+}
+
+propagator_options read_propagator_options(program *self, int argc, char **argv) {
+    static const struct option rows[] = {
+        OPTION_LIST(OPTION_ROW){"colors", required_argument, NULL, OPTION_OWN + COLOURS},
+        PROGRAM_OPTIONS};
+    propagator_options o = {.beta = 6.0, .sweeps = 60, .seed = 1, .dirac.kappa = 0.13};
+    bool given[OPTION_COUNT] = {false};
+    for (int option; (option = program_next_option(self, argc, argv, rows)) != -1;) {
+        given[option - OPTION_OWN] = true;
+        read_option(self, option - OPTION_OWN, &o);
+    }
+    if (given[KAPPA] && given[MASS])
+        program_fail(self, EXIT_USAGE, "give --kappa or --mass, not both");
+    if (!o.gauge && !given[CSW])
+        o.dirac.csw = 1.769;
+    if (!o.gauge && !given[LATTICE])
+        memcpy(o.file.lattice, (int[]){8, 8, 8, 16}, sizeof o.file.lattice);
+    o.file.communicator = self->context.communicator;
+    return o;
+}

@@ -1,0 +1,24 @@
+/* The command line of qcu-propagator. */
+#ifndef PROPAGATOR_OPTIONS_H
+#define PROPAGATOR_OPTIONS_H
+
+#include "program.h"
+
+#include <qcu/io.h>
+
+typedef struct propagator_options {
+    const char *gauge; /* or NULL to thermalise a field */
+    qcu_file_params file;
+    double beta;
+    int sweeps;
+    uint64_t seed;
+    qcu_dirac_params dirac;
+    qcu_solve_params solve;
+    int source[4];
+} propagator_options;
+
+extern const char propagator_help[];
+
+propagator_options read_propagator_options(program *self, int argc, char **argv);
+
+#endif

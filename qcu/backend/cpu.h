@@ -1,0 +1,127 @@
+/* The CPU back end: OpenMP threads over runs of items. */
+#ifndef QCU_BACKEND_CPU_H
+#define QCU_BACKEND_CPU_H
+
+#ifdef _OPENMP
+#include <omp.h>
+#include <unistd.h>
+#endif
+
+enum { QCU_MAX_RUNS = 1024 };
+
+typedef struct qcu_device {
+    qcu_error *error;
+    char name[256];
+    int index, threads, pending;
+    double results[QCU_MAX_PENDING_SUMS];
+    double partial[QCU_MAX_RUNS][QCU_MAX_KERNEL_SUMS];
+} qcu_device;
+
+/* Unless told otherwise, the ranks of a node share its cores. */
+QCU_PRIVATE int qcu_default_threads(int node_ranks) {
+#ifdef _OPENMP
+    const int allowed = omp_get_max_threads();
+    const int share = (int)sysconf(_SC_NPROCESSORS_ONLN) / node_ranks;
+    if (getenv("OMP_NUM_THREADS") || share >= allowed)
+        return allowed;
+    return share > 1 ? share : 1;
+#else
+    (void)node_ranks;
+    return 1;
+#endif
+}
+
+QCU_PRIVATE bool qcu_device_set_stream(qcu_device *device, const void *stream) {
+    return QCU_ENSURE(device->error, !stream, QCU_ERROR_UNSUPPORTED,
+                      "stream is set, but the implementation was not compiled by nvcc");
+}
+
+QCU_PRIVATE bool qcu_device_open(qcu_device *device, const qcu_device_choice *choice) {
+    device->index = -1;
+    device->threads = qcu_default_threads(choice->node_ranks);
+#ifdef _OPENMP
+    if (choice->threads > 0)
+        device->threads = choice->threads;
+#endif
+    snprintf(device->name, sizeof device->name, "CPU, %d thread%s", device->threads,
+             device->threads == 1 ? "" : "s");
+    return qcu_device_set_stream(device, choice->stream);
+}
+
+QCU_PRIVATE void qcu_device_close(qcu_device *device) { (void)device; }
+QCU_PRIVATE void qcu_device_enter(qcu_device *device) { (void)device; }
+QCU_PRIVATE void qcu_device_leave(qcu_device *device) { (void)device; }
+QCU_PRIVATE void qcu_device_wait(qcu_device *device) { (void)device; }
+QCU_PRIVATE void qcu_device_fork(qcu_device *device) { (void)device; }
+QCU_PRIVATE void qcu_device_join(qcu_device *device) { (void)device; }
+QCU_PRIVATE void qcu_device_use_side(qcu_device *device, bool side) { (void)device, (void)side; }
+
+QCU_PRIVATE void *qcu_device_allocate(size_t bytes) {
+    return aligned_alloc(64, (bytes + 63) / 64 * 64);
+}
+QCU_PRIVATE void qcu_device_free(void *memory) { free(memory); }
+
+QCU_PRIVATE bool qcu_kernels_can_reach(const void *memory) { return memory != NULL; }
+QCU_PRIVATE bool qcu_host_can_reach(const void *memory) { return memory != NULL; }
+
+QCU_PRIVATE void qcu_device_copy(qcu_device *device, void *to, const void *from, size_t bytes) {
+    if (device->error->status == QCU_OK && bytes)
+        memcpy(to, from, bytes);
+}
+
+/* The runs depend on the item count alone, so sums do not depend on the thread count. */
+QCU_PRIVATE int qcu_run_items(qcu_device *device, qcu_kernel kernel, const void *arguments,
+                              int64_t items, qcu_weight weight) {
+    if (device->error->status != QCU_OK)
+        return 0;
+    const int64_t wanted = (items + weight - 1) / weight;
+    const int runs = wanted < QCU_MAX_RUNS ? (int)wanted : QCU_MAX_RUNS;
+#ifdef _OPENMP
+#pragma omp parallel for schedule(static) num_threads(device->threads) if (runs > 1)
+#endif
+    for (int run = 0; run < runs; ++run) {
+        const qcu_work work = {items * run / runs, items * (run + 1) / runs, device->partial[run]};
+        ((void (*)(const void *, qcu_work))kernel)(arguments, work);
+    }
+    return runs;
+}
+
+QCU_PRIVATE void qcu_launch(qcu_device *device, qcu_kernel kernel, const void *arguments,
+                            int64_t items, qcu_weight weight) {
+    qcu_run_items(device, kernel, arguments, items, weight);
+}
+
+/* Appends the kernel's `count` sums to the pending ones. */
+QCU_PRIVATE void qcu_launch_sums(qcu_device *device, qcu_kernel kernel, const void *arguments,
+                                 int64_t items, qcu_weight weight, int count) {
+    const int runs = qcu_run_items(device, kernel, arguments, items, weight);
+    for (int gap = 1; gap < runs; gap *= 2)
+        for (int run = 0; run + gap < runs; run += 2 * gap)
+            for (int k = 0; k < count; ++k)
+                device->partial[run][k] += device->partial[run + gap][k];
+    for (int k = 0; k < count; ++k)
+        device->results[device->pending++] = runs ? device->partial[0][k] : 0;
+}
+
+QCU_PRIVATE const volatile double *qcu_device_results(qcu_device *device) {
+    return device->results;
+}
+
+typedef struct qcu_clear_arguments {
+    char *memory;
+} qcu_clear_arguments;
+
+QCU_KERNEL(qcu_clear_kernel, qcu_clear_arguments) {
+    memset(QCU_ARGUMENTS(qcu_clear_arguments)->memory + 64 * qcu_range.first, 0,
+           64 * (size_t)(qcu_range.end - qcu_range.first));
+}
+
+/* Clears a whole allocation. Each thread touches its share first, which places it near that thread.
+ */
+QCU_PRIVATE void qcu_device_clear(qcu_device *device, void *memory, size_t bytes) {
+    const qcu_clear_arguments arguments = {(char *)memory};
+    qcu_launch(device, (qcu_kernel)qcu_clear_kernel, &arguments, (int64_t)((bytes + 63) / 64),
+               QCU_LIGHT_ITEMS);
+}
+
+#endif

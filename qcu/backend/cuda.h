@@ -1,0 +1,222 @@
+/* The CUDA back end. Work goes to the caller's stream; halos use a side stream forked from it. */
+#ifndef QCU_BACKEND_CUDA_H
+#define QCU_BACKEND_CUDA_H
+
+#include <cuda_runtime.h>
+
+/* Sums land in host memory, where the host sees them without a driver call. */
+typedef struct qcu_mailbox {
+    double results[QCU_MAX_PENDING_SUMS];
+    unsigned stamp;
+} qcu_mailbox;
+
+typedef struct qcu_device {
+    qcu_error *error;
+    char name[256];
+    int index, callers_index, threads, pending, summing_blocks;
+    bool open;
+    cudaStream_t main, side, current;
+    cudaEvent_t forked, joined;
+    double *partial; /* the arrival counter follows the partial sums */
+    volatile qcu_mailbox *mailbox;
+    unsigned ticket;
+} qcu_device;
+
+QCU_PRIVATE bool qcu_cuda_ok(qcu_device *device, cudaError_t code, const char *action) {
+    if (code == cudaSuccess)
+        return true;
+    cudaGetLastError();
+    return QCU_FAIL(device->error,
+                    code == cudaErrorMemoryAllocation ? QCU_ERROR_MEMORY : QCU_ERROR_DEVICE,
+                    "CUDA failed %s: %s", action, cudaGetErrorString(code));
+}
+
+/* Makes this the current GPU until qcu_device_leave. */
+QCU_PRIVATE void qcu_device_enter(qcu_device *device) {
+    if (device->open && cudaGetDevice(&device->callers_index) == cudaSuccess &&
+        device->callers_index != device->index)
+        qcu_cuda_ok(device, cudaSetDevice(device->index), "to select the GPU");
+}
+
+QCU_PRIVATE void qcu_device_leave(qcu_device *device) {
+    if (device->open && device->callers_index != device->index)
+        cudaSetDevice(device->callers_index);
+}
+
+QCU_PRIVATE void qcu_device_wait(qcu_device *device) {
+    qcu_cuda_ok(device, cudaStreamSynchronize(device->current), "while running kernels");
+}
+
+QCU_PRIVATE bool qcu_device_set_stream(qcu_device *device, const void *stream) {
+    qcu_device_wait(device);
+    device->main = device->current = (cudaStream_t)stream;
+    return device->error->status == QCU_OK;
+}
+
+QCU_PRIVATE bool qcu_device_select(qcu_device *device, const qcu_device_choice *choice) {
+    int count = 0;
+    const cudaError_t code = cudaGetDeviceCount(&count);
+    if (code != cudaSuccess || count == 0) {
+        cudaGetLastError();
+        return QCU_FAIL(device->error, QCU_ERROR_DEVICE,
+                        "this is a CUDA build, but there is no usable GPU (%s); compile the "
+                        "implementation file with a C compiler to run on the CPU",
+                        cudaGetErrorString(code));
+    }
+    if (!qcu_cuda_ok(device, cudaGetDevice(&device->index), "to name the current GPU"))
+        return false;
+    if (choice->named)
+        device->index = choice->index;
+    else if (choice->node_ranks > 1)
+        device->index = choice->node_rank % count;
+    return QCU_ENSURE(device->error, device->index >= 0 && device->index < count,
+                      QCU_ERROR_ARGUMENT, "device is %d, but this node has GPUs 0 to %d",
+                      device->index, count - 1);
+}
+
+QCU_PRIVATE bool qcu_device_open(qcu_device *device, const qcu_device_choice *choice) {
+    if (!qcu_device_select(device, choice))
+        return false;
+    device->open = true;
+    qcu_device_enter(device);
+    device->main = device->current = (cudaStream_t)choice->stream;
+    cudaDeviceProp properties;
+    int least = 0, greatest = 0;
+    if (!qcu_cuda_ok(device, cudaGetDeviceProperties(&properties, device->index),
+                     "to query the GPU"))
+        return false;
+    snprintf(device->name, sizeof device->name, "%s", properties.name);
+    device->summing_blocks =
+        properties.multiProcessorCount * (properties.maxThreadsPerMultiProcessor / QCU_THREADS);
+    const size_t bytes =
+        sizeof(double) * ((size_t)device->summing_blocks * QCU_MAX_KERNEL_SUMS + 1);
+    const char *const action = "to set up";
+    if (!qcu_cuda_ok(device, cudaDeviceGetStreamPriorityRange(&least, &greatest), action) ||
+        !qcu_cuda_ok(device,
+                     cudaStreamCreateWithPriority(&device->side, cudaStreamNonBlocking, greatest),
+                     action) ||
+        !qcu_cuda_ok(device, cudaEventCreateWithFlags(&device->forked, cudaEventDisableTiming),
+                     action) ||
+        !qcu_cuda_ok(device, cudaEventCreateWithFlags(&device->joined, cudaEventDisableTiming),
+                     action) ||
+        !qcu_cuda_ok(device, cudaMalloc((void **)&device->partial, bytes), action) ||
+        !qcu_cuda_ok(device, cudaMemsetAsync(device->partial, 0, bytes, device->main), action) ||
+        !qcu_cuda_ok(device, cudaMallocHost((void **)&device->mailbox, sizeof(qcu_mailbox)),
+                     action))
+        return false;
+    device->mailbox->stamp = 0;
+    return true;
+}
+
+QCU_PRIVATE void qcu_device_close(qcu_device *device) {
+    if (device->partial)
+        cudaFree(device->partial);
+    if (device->mailbox)
+        cudaFreeHost((void *)device->mailbox);
+    if (device->side)
+        cudaStreamDestroy(device->side);
+    if (device->forked)
+        cudaEventDestroy(device->forked);
+    if (device->joined)
+        cudaEventDestroy(device->joined);
+}
+
+QCU_PRIVATE void qcu_device_use_side(qcu_device *device, bool side) {
+    device->current = side ? device->side : device->main;
+}
+
+/* The side stream waits for what the main stream holds now. */
+QCU_PRIVATE void qcu_device_fork(qcu_device *device) {
+    qcu_cuda_ok(device, cudaEventRecord(device->forked, device->main), "to fork a stream");
+    qcu_cuda_ok(device, cudaStreamWaitEvent(device->side, device->forked, 0), "to fork a stream");
+}
+
+QCU_PRIVATE void qcu_device_join(qcu_device *device) {
+    qcu_cuda_ok(device, cudaEventRecord(device->joined, device->side), "to join a stream");
+    qcu_cuda_ok(device, cudaStreamWaitEvent(device->main, device->joined, 0), "to join a stream");
+}
+
+QCU_PRIVATE void *qcu_device_allocate(size_t bytes) {
+    void *memory = NULL;
+    if (cudaMalloc(&memory, bytes) == cudaSuccess)
+        return memory;
+    cudaGetLastError();
+    return NULL;
+}
+
+QCU_PRIVATE void qcu_device_free(void *memory) { cudaFree(memory); }
+
+QCU_PRIVATE cudaMemoryType qcu_memory_type(const void *memory) {
+    cudaPointerAttributes attributes;
+    if (cudaPointerGetAttributes(&attributes, memory) == cudaSuccess)
+        return attributes.type;
+    cudaGetLastError();
+    return cudaMemoryTypeUnregistered;
+}
+
+QCU_PRIVATE bool qcu_kernels_can_reach(const void *memory) {
+    return memory && qcu_memory_type(memory) != cudaMemoryTypeUnregistered;
+}
+
+QCU_PRIVATE bool qcu_host_can_reach(const void *memory) {
+    return memory && qcu_memory_type(memory) != cudaMemoryTypeDevice;
+}
+
+/* In stream order. Pageable host memory may be reused as soon as this returns. */
+QCU_PRIVATE void qcu_device_copy(qcu_device *device, void *to, const void *from, size_t bytes) {
+    if (device->error->status == QCU_OK && bytes)
+        qcu_cuda_ok(device, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, device->current),
+                    "to copy");
+}
+
+QCU_PRIVATE void qcu_device_clear(qcu_device *device, void *memory, size_t bytes) {
+    if (device->error->status == QCU_OK)
+        qcu_cuda_ok(device, cudaMemsetAsync(memory, 0, bytes, device->current), "to clear memory");
+}
+
+QCU_PRIVATE void qcu_launch_blocks(qcu_device *device, qcu_kernel kernel, const void *arguments,
+                                   qcu_work work, int64_t blocks) {
+    void *parameters[] = {(void *)arguments, &work};
+    if (device->error->status == QCU_OK && blocks > 0)
+        qcu_cuda_ok(device,
+                    cudaLaunchKernel((const void *)kernel, dim3((unsigned)blocks),
+                                     dim3(QCU_THREADS), parameters, 0, device->current),
+                    "to launch a kernel");
+}
+
+QCU_PRIVATE void qcu_launch(qcu_device *device, qcu_kernel kernel, const void *arguments,
+                            int64_t items, qcu_weight weight) {
+    (void)weight;
+    const qcu_work work = {items, NULL, NULL, NULL, NULL, 0};
+    qcu_launch_blocks(device, kernel, arguments, work, (items + QCU_THREADS - 1) / QCU_THREADS);
+}
+
+/* Appends the kernel's `count` sums to the pending ones. */
+QCU_PRIVATE void qcu_launch_sums(qcu_device *device, qcu_kernel kernel, const void *arguments,
+                                 int64_t items, qcu_weight weight, int count) {
+    (void)weight;
+    const int most = device->summing_blocks;
+    const int64_t blocks = items / QCU_THREADS + 1;
+    const qcu_work work = {items,
+                           device->partial,
+                           (unsigned *)(device->partial + most * QCU_MAX_KERNEL_SUMS),
+                           device->mailbox->results + device->pending,
+                           &device->mailbox->stamp,
+                           ++device->ticket};
+    device->pending += count;
+    qcu_launch_blocks(device, kernel, arguments, work, blocks < most ? blocks : most);
+}
+
+/* Waits for the last summing kernel, asking the driver now and then whether it has died. */
+QCU_PRIVATE const volatile double *qcu_device_results(qcu_device *device) {
+    for (unsigned turn = 1;
+         device->error->status == QCU_OK && device->mailbox->stamp != device->ticket; ++turn)
+        if (turn % (1U << 19) == 0) {
+            qcu_device_wait(device);
+            break;
+        }
+    __sync_synchronize();
+    return device->mailbox->results;
+}
+
+#endif

@@ -1,0 +1,65 @@
+/* Linkage, inlining and loop macros. The compiler of the including file picks the back end. */
+#ifndef QCU_CORE_CONFIG_H
+#define QCU_CORE_CONFIG_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define QCU_VERSION "0.1.0"
+
+#if defined(QCU_STATIC)
+#define QCU_API static __attribute__((unused))
+#elif defined(__cplusplus)
+#define QCU_API extern "C"
+#else
+#define QCU_API extern
+#endif
+
+/* A host function of the implementation. */
+#define QCU_PRIVATE static __attribute__((unused))
+
+/* QCU_INLINE functions run on the host and in kernels; QCU_DEVICE functions in kernels only. */
+#if defined(__CUDACC__)
+#define QCU_ON_CUDA 1
+#define QCU_INLINE static __host__ __device__ __forceinline__ __attribute__((unused))
+#define QCU_DEVICE static __device__ __forceinline__ __attribute__((unused))
+#else
+#define QCU_ON_CUDA 0
+#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
+#define QCU_INLINE static inline __attribute__((always_inline, unused))
+#else
+#define QCU_INLINE static inline __attribute__((unused))
+#endif
+#define QCU_DEVICE QCU_INLINE
+#endif
+
+/* Site data stay in registers only if every index is a constant, whatever the host's -O level. */
+#if defined(__CUDA_ARCH__)
+#define QCU_UNROLL _Pragma("unroll")
+#define QCU_NO_UNROLL _Pragma("unroll 1")
+#elif QCU_ON_CUDA || !defined(__OPTIMIZE__) || defined(__SANITIZE_ADDRESS__)
+#define QCU_UNROLL
+#define QCU_NO_UNROLL
+#elif defined(__clang__)
+#define QCU_UNROLL _Pragma("clang loop unroll(full)")
+#define QCU_NO_UNROLL _Pragma("nounroll")
+#else
+#define QCU_UNROLL _Pragma("GCC unroll 36")
+#define QCU_NO_UNROLL _Pragma("GCC unroll 1")
+#endif
+#define QCU_FOR_UNROLLED(index, count) QCU_UNROLL for (int index = 0; (index) < (count); ++(index))
+
+/* Initialiser of an all-zero struct in C and under nvcc. */
+/* clang-format off */
+#ifdef __cplusplus
+#define QCU_ZEROED {}
+#else
+#define QCU_ZEROED {0}
+#endif
+/* clang-format on */
+
+#define QCU_PI 3.14159265358979323846
+
+#endif

@@ -1,0 +1,50 @@
+/* The record of the first failure inside a public call. */
+#ifndef QCU_CORE_ERROR_H
+#define QCU_CORE_ERROR_H
+
+#include "status.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct qcu_error {
+    const char *call;
+    qcu_status status;
+    char message[QCU_MESSAGE_SIZE];
+} qcu_error;
+
+#define QCU_STATUS_TEXT(name, text) text,
+QCU_API const char *qcu_status_text(qcu_status status) {
+    static const char *const texts[] = {QCU_STATUS_LIST(QCU_STATUS_TEXT)};
+    return (unsigned)status < QCU_STATUS_COUNT ? texts[status] : "unknown status";
+}
+
+__attribute__((format(printf, 3, 4))) QCU_PRIVATE void
+qcu_record_failure(qcu_error *error, qcu_status status, const char *format, ...) {
+    if (error->status != QCU_OK)
+        return;
+    error->status = status;
+    const int used = snprintf(error->message, QCU_MESSAGE_SIZE, "%s: ", error->call);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message + used, (size_t)(QCU_MESSAGE_SIZE - used), format, arguments);
+    va_end(arguments);
+}
+
+QCU_PRIVATE bool qcu_false(void) { return false; }
+
+/* Both are expressions: false after recording the failure, so that checks chain with &&. */
+#define QCU_FAIL(error, ...) (qcu_record_failure(error, __VA_ARGS__), qcu_false())
+#define QCU_ENSURE(error, condition, ...) ((condition) ? true : QCU_FAIL(error, __VA_ARGS__))
+
+/* Zeroed host memory, or NULL with the failure recorded. */
+QCU_PRIVATE void *qcu_host_allocate(qcu_error *error, size_t count, size_t size) {
+    void *memory = calloc(count ? count : 1, size);
+    if (!memory)
+        qcu_record_failure(error, QCU_ERROR_MEMORY, "no host memory for %zu bytes", count * size);
+    return memory;
+}
+
+#endif

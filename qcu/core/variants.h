@@ -1,0 +1,51 @@
+/* The variant axes. each_*.h beside this file include a template once per entry. */
+#ifndef QCU_CORE_VARIANTS_H
+#define QCU_CORE_VARIANTS_H
+
+#include "config.h"
+
+/* X(enumerator, one-lane tag, all-lanes tag, bytes per real, largest error of a compressed link) */
+#define QCU_STORAGE_F64(X, ...) X(QCU_F64, f64, v64, 8, 1e-14, __VA_ARGS__)
+#define QCU_STORAGE_F32(X, ...) X(QCU_F32, f32, v32, 4, 2e-6, __VA_ARGS__)
+#define QCU_STORAGE_LIST(X, ...) QCU_STORAGE_F64(X, __VA_ARGS__) QCU_STORAGE_F32(X, __VA_ARGS__)
+#ifdef QCU_WITHOUT_F32
+#define QCU_BUILT_STORAGE_LIST(X, ...) QCU_STORAGE_F64(X, __VA_ARGS__)
+#else
+#define QCU_BUILT_STORAGE_LIST(X, ...) QCU_STORAGE_LIST(X, __VA_ARGS__)
+#endif
+
+/* X(colours, tag) */
+#define QCU_COLOUR_LIST(X, ...) X(3, su3, __VA_ARGS__)
+
+/* X(reals per link), smallest first */
+#define QCU_LINK_FORM_LIST(X, ...) X(8, __VA_ARGS__) X(12, __VA_ARGS__) X(18, __VA_ARGS__)
+
+#define QCU_STORAGE_ENUMERATOR(id, ...) id,
+typedef enum qcu_storage {
+    QCU_STORAGE_DEFAULT,
+    QCU_STORAGE_LIST(QCU_STORAGE_ENUMERATOR, ~) QCU_STORAGE_END
+} qcu_storage;
+
+#define QCU_STORAGE_BYTES_CASE(id, one, all, bytes, error, storage) (storage) == (id) ? (bytes):
+QCU_INLINE int qcu_storage_bytes(qcu_storage storage) {
+    return QCU_STORAGE_LIST(QCU_STORAGE_BYTES_CASE, storage) 8;
+}
+
+#define QCU_STORAGE_NAME_CASE(id, one, all, bytes, error, storage) (storage) == (id) ? #one:
+QCU_INLINE const char *qcu_storage_name(qcu_storage storage) {
+    return QCU_STORAGE_LIST(QCU_STORAGE_NAME_CASE, storage) "auto";
+}
+
+/* Names inside a template:
+ *   QCU_R(cmul)   qcu_cmul_f32       arithmetic on the template's number type
+ *   QCU_C(mul)    qcu_su3_mul_f32    the same, for its gauge group
+ *   QCU_K(load)   qcu_su3_load_f32   accessors and kernels for its storage
+ *   QCU_D(mul)    qcu_su3_mul_f64    its gauge group in scalar double precision */
+#define QCU_PASTE_NOW(a, b, c, d) a##b##c##d
+#define QCU_PASTE(a, b, c, d) QCU_PASTE_NOW(a, b, c, d)
+#define QCU_R(name) QCU_PASTE(qcu, , _##name##_, QCU_NUMBER)
+#define QCU_C(name) QCU_PASTE(qcu_, QCU_GROUP, _##name##_, QCU_NUMBER)
+#define QCU_K(name) QCU_PASTE(qcu_, QCU_GROUP, _##name##_, QCU_STORED)
+#define QCU_D(name) QCU_PASTE(qcu_, QCU_GROUP, _##name##_, f64)
+
+#endif

@@ -1,0 +1,82 @@
+/* Wilson, clover and twisted-mass operators:
+ *
+ *     M = A - kappa H,    A = 1 + kappa C + 2 i kappa twist g_5,    C = -sum_{mu<nu} csw g_mu g_nu
+ * F_mu,nu
+ *
+ * docs/conventions.md defines H and F. In mass normalisation M and A are divided by 2 kappa. */
+#ifndef QCU_DIRAC_API_H
+#define QCU_DIRAC_API_H
+
+#include "../field/api.h"
+
+typedef struct qcu_dirac qcu_dirac;
+
+typedef enum qcu_normalisation {
+    QCU_KAPPA_NORMALISATION, /* set kappa */
+    QCU_MASS_NORMALISATION   /* set mass: 1 / (2 kappa) = 4 + mass */
+} qcu_normalisation;
+
+typedef struct qcu_dirac_params {
+    double kappa, mass;
+    qcu_normalisation normalisation;
+    double csw;
+    bool use_csw_temporal; /* take csw_temporal, not csw, for the planes that contain t */
+    double csw_temporal;
+    double twist;
+    double chemical_potential; /* exp(+mu) on forward hops in time, exp(-mu) on backward ones */
+    double hop_factor[4];      /* anisotropy: multiplies both hops of a direction; default 1 */
+    qcu_boundary boundary[4];
+    int link_reals; /* the smallest form to try: 8, 12 or 18; default: the fastest */
+} qcu_dirac_params;
+
+/* With p the parity of the fields and q the other one: */
+typedef enum qcu_form {
+    QCU_FULL,             /* M, on all sites */
+    QCU_SCHUR_ASYMMETRIC, /* M_pp - M_pq M_qq^-1 M_qp */
+    QCU_SCHUR_SYMMETRIC,  /* 1 - M_pp^-1 M_pq M_qq^-1 M_qp */
+    QCU_HOP,              /* H, on all sites or from one parity to the other */
+    QCU_DIAGONAL,         /* A */
+    QCU_DIAGONAL_INVERSE
+} qcu_form;
+
+/* A form F itself, F^+, or F^+ F. */
+typedef enum qcu_mode { QCU_PLAIN, QCU_ADJOINT, QCU_NORMAL } qcu_mode;
+
+/* The operator follows the gauge field as it changes, and keeps it alive. */
+QCU_API qcu_status qcu_dirac_create(qcu_context *context, qcu_gauge *gauge,
+                                    const qcu_dirac_params *params, qcu_dirac **dirac);
+QCU_API void qcu_dirac_destroy(qcu_dirac *dirac);
+
+/* A new kappa or twist keeps the clover term. A failure keeps the old parameters. */
+QCU_API qcu_status qcu_dirac_set_params(qcu_context *context, qcu_dirac *dirac,
+                                        const qcu_dirac_params *params);
+
+/* out = F in, in the fields' storage. They may be the same field only for the diagonal forms. */
+QCU_API qcu_status qcu_dirac_apply(qcu_context *context, qcu_dirac *dirac, qcu_form form,
+                                   qcu_mode mode, qcu_spinor *out, const qcu_spinor *in);
+
+/* Makes now what a solve with this inner storage would make first: clover term, inverses and
+ * compressed links. Gives the reals per link in use, if link_reals is not NULL. */
+QCU_API qcu_status qcu_dirac_prepare(qcu_context *context, qcu_dirac *dirac, qcu_storage storage,
+                                     int *link_reals);
+
+/* ln det A on these sites; the imaginary part is in [-pi, pi]. */
+QCU_API qcu_status qcu_dirac_log_det(qcu_context *context, qcu_dirac *dirac, qcu_sites sites,
+                                     qcu_complex_f64 *log_det);
+
+/* Replaces C, csw included, by the caller's, or returns to the library's if array is NULL. Once
+ * the links change, the operator refuses to work until this is called again. */
+QCU_API qcu_status qcu_dirac_import_clover(qcu_context *context, qcu_dirac *dirac,
+                                           const void *array, const qcu_layout *layout);
+QCU_API qcu_status qcu_dirac_export_clover(qcu_context *context, qcu_dirac *dirac, void *array,
+                                           const qcu_layout *layout);
+
+/* The layouts of the typed calls' arrays. Precision and memory follow from the call. */
+typedef struct qcu_array_layouts {
+    qcu_layout spinors, links, clover;
+} qcu_array_layouts;
+
+#define QCU_TEMPLATE "../dirac/array_prototypes.inc.h"
+#include "../core/each_precision.h"
+
+#endif

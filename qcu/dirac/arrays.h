@@ -1,0 +1,175 @@
+/* H and M in place on a caller's arrays.
+ *
+ * The arrays hold no ghosts. Of the two sites of a hop, the one that holds the link multiplies by
+ * it, so that a halo is still two spin components, and its bits do not depend on the grid. */
+#ifndef QCU_DIRAC_ARRAYS_H
+#define QCU_DIRAC_ARRAYS_H
+
+#include "clover_transfer.h"
+#include "forms.h"
+
+typedef struct qcu_array_arguments {
+    qcu_geometry geometry;
+    qcu_view out, in, links, clover;
+    const qcu_complex_f64 *factors[QCU_HOPS]; /* by coordinate */
+    qcu_boxes boxes;
+    qcu_faces faces;
+    qcu_couplings couplings;
+    double direction;
+    int parity;
+    bool with_diagonal, boundary;
+} qcu_array_arguments;
+
+/* Whether the site that a hop comes from holds its link. */
+QCU_INLINE bool qcu_source_holds_link(const qcu_array_arguments *a, int hop) {
+    return a->links.paired ? a->parity == 0 : hop % 2;
+}
+
+#define QCU_COLOUR_TEMPLATE "../dirac/arrays.inc.h"
+#include "../core/each_storage.h"
+
+/* What a typed call was given. */
+typedef struct qcu_array_call {
+    const qcu_dirac_params *params;
+    const qcu_array_layouts *layouts;
+    qcu_storage precision;
+    qcu_mode mode;
+    qcu_sites sites;
+    bool with_diagonal;
+    const void *out, *in, *links, *clover;
+} qcu_array_call;
+
+QCU_PRIVATE bool qcu_view_in_place(qcu_context *context, const qcu_array_call *call,
+                                   qcu_layout layout, qcu_content content, qcu_sites sites,
+                                   const void *array, const char *name, qcu_view *view) {
+    const char *member = content == QCU_SPINORS ? "layouts.spinors"
+                         : content == QCU_LINKS ? "layouts.links"
+                                                : "layouts.clover";
+    if (!QCU_CHECK(context, !layout.precision || layout.precision == call->precision,
+                   QCU_ERROR_MISMATCH, "%s.precision differs from the call's", member))
+        return false;
+    layout.precision = call->precision;
+    layout.memory = QCU_DEVICE_MEMORY;
+    if (!qcu_resolve_layout(context, &layout, content, sites, view, member) ||
+        !qcu_check_array(context, array, (size_t)qcu_storage_bytes(call->precision),
+                         QCU_DEVICE_MEMORY, name))
+        return false;
+    view->base = (char *)array;
+    return true;
+}
+
+/* Two fields in one array of structs interleave without sharing a real. */
+QCU_PRIVATE bool qcu_views_collide(const qcu_view *a, const qcu_view *b) {
+    if (!b->base || !qcu_overlap(a->base, qcu_view_bytes(a), b->base, qcu_view_bytes(b)))
+        return false;
+    const int64_t shift =
+        (((intptr_t)b->base - (intptr_t)a->base) % a->site_stride + a->site_stride) %
+        a->site_stride;
+    return a->site_stride != b->site_stride || shift < a->site_span ||
+           shift + b->site_span > a->site_stride;
+}
+
+QCU_PRIVATE bool qcu_resolve_array_call(qcu_context *context, const qcu_array_call *call,
+                                        qcu_array_arguments *a) {
+    static const qcu_array_layouts plain = QCU_ZEROED;
+    const qcu_array_layouts *layouts = call->layouts ? call->layouts : &plain;
+    a->geometry = context->geometry;
+    a->couplings = qcu_couplings_of(call->params);
+    a->direction = call->mode == QCU_ADJOINT ? -1 : 1;
+    a->with_diagonal = call->with_diagonal;
+    if (!qcu_check_storage(context, call->precision, "the call's precision") ||
+        !qcu_check_sites(context, call->sites) ||
+        !QCU_REQUIRE(context, call->mode == QCU_PLAIN || call->mode == QCU_ADJOINT,
+                     "mode must be QCU_PLAIN or QCU_ADJOINT") ||
+        !QCU_REQUIRE(
+            context,
+            !call->with_diagonal || call->clover ||
+                (a->couplings.csw[0] == 0 && a->couplings.csw[1] == 0),
+            "csw is set, but clover is NULL; qcu_dirac_export_clover fills such an array") ||
+        !qcu_view_in_place(context, call, layouts->spinors, QCU_SPINORS, call->sites, call->out,
+                           "out", &a->out) ||
+        !qcu_view_in_place(context, call, layouts->spinors, QCU_SPINORS,
+                           qcu_opposite_sites(call->sites), call->in, "in", &a->in) ||
+        !qcu_view_in_place(context, call, layouts->links, QCU_LINKS, QCU_ALL_SITES, call->links,
+                           "links", &a->links) ||
+        (call->clover && !qcu_view_in_place(context, call, layouts->clover, QCU_CLOVER_BLOCKS,
+                                            QCU_ALL_SITES, call->clover, "clover", &a->clover)))
+        return false;
+    const bool other_parity = call->sites != QCU_ALL_SITES && call->out == call->in &&
+                              layouts->spinors.order != QCU_ORDER_PACKED;
+    return QCU_REQUIRE(context, other_parity || !qcu_views_collide(&a->out, &a->in),
+                       "out and in overlap") &&
+           QCU_REQUIRE(context,
+                       !qcu_views_collide(&a->out, &a->links) &&
+                           !qcu_views_collide(&a->out, &a->clover),
+                       "out overlaps links or clover");
+}
+
+QCU_PRIVATE bool qcu_upload_array_factors(qcu_context *context, const qcu_array_call *call,
+                                          qcu_array_arguments *a, qcu_allocation *memory) {
+    const int *extent = context->geometry.extent;
+    const size_t count =
+        2 * ((size_t)extent[0] + (size_t)extent[1] + (size_t)extent[2] + (size_t)extent[3]);
+    qcu_complex_f64 *table =
+        (qcu_complex_f64 *)qcu_host_allocate(&context->team.error, count, sizeof *table);
+    const bool ok = table && qcu_pool_take(&context->pool, memory, count * sizeof *table);
+    for (int hop = 0, n = 0; ok && hop < QCU_HOPS; ++hop) {
+        a->factors[hop] = (const qcu_complex_f64 *)memory->data + n;
+        for (int at = 0; at < extent[hop / 2]; ++at)
+            table[n++] = qcu_hop_factor(call->params, &context->geometry, call->mode == QCU_ADJOINT,
+                                        hop, at);
+    }
+    if (ok)
+        qcu_device_copy(&context->device, memory->data, table, count * sizeof *table);
+    free(table);
+    return ok;
+}
+
+QCU_PRIVATE void qcu_run_on_arrays(qcu_context *context, qcu_storage precision,
+                                   qcu_array_arguments *a) {
+    const qcu_geometry *g = &context->geometry;
+    const qcu_kernel kernel = QCU_PICK(array_stencil, context->colours, precision);
+    if (g->split) {
+        size_t bytes[4];
+        a->faces = qcu_faces_of(g, qcu_site_bytes(precision, 4 * context->colours), bytes);
+        a->boxes = qcu_exchange_begin(&context->halos, bytes);
+        qcu_launch(&context->device, QCU_PICK(array_pack_halo, context->colours, precision), a,
+                   a->faces.first[QCU_HOPS], QCU_HEAVY_ITEMS);
+        qcu_exchange_send(&context->halos);
+    }
+    a->boundary = false;
+    qcu_launch(&context->device, kernel, a, g->sites, QCU_HEAVY_ITEMS);
+    if (g->split) {
+        qcu_exchange_receive(&context->halos);
+        a->boundary = true;
+        qcu_launch(&context->device, kernel, a, g->sites, QCU_HEAVY_ITEMS);
+        qcu_exchange_end(&context->halos);
+    }
+    const qcu_diagonal diagonal = {a->clover.base, NULL, 0, 0, 0};
+    qcu_count_pass(context, precision, 2 * a->links.rows * context->colours, a->with_diagonal,
+                   &diagonal);
+}
+
+QCU_PRIVATE qcu_status qcu_apply_to_arrays(qcu_context *context, const char *name,
+                                           const qcu_array_call *call) {
+    if (!qcu_enter(context, name) ||
+        !qcu_check_dirac_params(context, call->params, !call->with_diagonal))
+        return qcu_leave(context);
+    qcu_array_arguments arguments = QCU_ZEROED;
+    qcu_allocation factors = QCU_ZEROED;
+    if (qcu_agree(context, qcu_resolve_array_call(context, call, &arguments) &&
+                               qcu_upload_array_factors(context, call, &arguments, &factors)) &&
+        qcu_same_choice(context, call->sites + 4 * call->mode + 16 * arguments.links.paired,
+                        "sites, mode or link_format"))
+        QCU_FOR_PARITIES (parity, call->sites) {
+            arguments.parity = parity;
+            qcu_run_on_arrays(context, call->precision, &arguments);
+        }
+    qcu_pool_give_back(&context->pool, &factors);
+    return qcu_leave(context);
+}
+
+#define QCU_TEMPLATE "../dirac/array_calls.inc.h"
+#include "../core/each_precision.h"
+
+#endif

@@ -1,0 +1,191 @@
+/* The site-diagonal part A: building the clover term, inverting it, and its determinant. */
+#ifndef QCU_DIRAC_CLOVER_H
+#define QCU_DIRAC_CLOVER_H
+
+#include "../blas/run.h"
+#include "operator.h"
+
+/* shift + scale blocks + i twist g_5 twist_blocks. Missing blocks are 0, missing twist_blocks 1. */
+typedef struct qcu_diagonal {
+    const void *blocks, *twist_blocks;
+    double shift, scale, twist;
+} qcu_diagonal;
+
+typedef struct qcu_clover_arguments {
+    qcu_geometry geometry;
+    qcu_links links;
+    void *term[2];
+    double csw[2];
+} qcu_clover_arguments;
+
+typedef struct qcu_invert_arguments {
+    qcu_diagonal diagonal;
+    void *inverse, *twist_inverse;
+} qcu_invert_arguments;
+
+/* What the inverting kernels sum. */
+enum { QCU_SUM_REFUSED, QCU_SUM_MODULUS, QCU_SUM_PHASE, QCU_SUM_SIGN_CHANGES, QCU_INVERSE_SUMS };
+
+#define QCU_ONLY_F64
+#define QCU_COLOUR_TEMPLATE "../dirac/field_strength.inc.h"
+#include "../core/each_storage.h"
+#define QCU_ONLY_F64
+#define QCU_ALL_LANES
+#define QCU_COLOUR_TEMPLATE "../dirac/invert_definite.inc.h"
+#include "../core/each_storage.h"
+#define QCU_ONLY_F64
+#define QCU_COLOUR_TEMPLATE "../dirac/invert_general.inc.h"
+#include "../core/each_storage.h"
+
+/* Of one parity. */
+QCU_PRIVATE size_t qcu_clover_bytes(const qcu_context *context, qcu_storage storage) {
+    return (size_t)context->geometry.sites *
+           qcu_site_bytes(storage, qcu_clover_reals(context->colours));
+}
+
+QCU_PRIVATE void *qcu_clover_part(const qcu_context *context, const qcu_allocation *memory,
+                                  qcu_storage storage, int part) {
+    return (char *)memory->data + (size_t)part * qcu_clover_bytes(context, storage);
+}
+
+/* Collective: makes `copy` the f32 version of `exact`. */
+QCU_PRIVATE bool qcu_round_blocks(qcu_context *context, const qcu_derived *exact,
+                                  qcu_derived *copy) {
+    if (copy->epoch == exact->epoch)
+        return true;
+    if (!qcu_agree(context, qcu_pool_take(&context->pool, &copy->memory, exact->memory.bytes / 2)))
+        return false;
+    const qcu_blas_job job = {{exact->memory.data, copy->memory.data},
+                              (int64_t)(exact->memory.bytes / sizeof(qcu_complex_f64)),
+                              true,
+                              qcu_reals(1, 0, 0)};
+    qcu_launch_blas(context, &qcu_scaled_copy_operator, QCU_BLAS_MIXED, &job);
+    copy->epoch = exact->epoch;
+    return true;
+}
+
+/* Collective. */
+QCU_PRIVATE bool qcu_renew_term(qcu_dirac *dirac) {
+    qcu_context *context = dirac->context;
+    qcu_derived *term = &dirac->term[QCU_F64];
+    if (term->epoch == dirac->term_epoch)
+        return true;
+    if (!qcu_agree(context, qcu_pool_take(&context->pool, &term->memory,
+                                          2 * qcu_clover_bytes(context, QCU_F64))))
+        return false;
+    const qcu_clover_arguments arguments = {
+        context->geometry,
+        dirac->gauge->links,
+        {term->memory.data, qcu_clover_part(context, &term->memory, QCU_F64, 1)},
+        {dirac->couplings.csw[0], dirac->couplings.csw[1]}};
+    qcu_launch(&context->device, QCU_PICK_F64(clover_term, context->colours), &arguments,
+               2 * (int64_t)context->geometry.sites, QCU_HEAVY_ITEMS);
+    term->epoch = dirac->term_epoch;
+    return true;
+}
+
+/* Collective: A on one parity. */
+QCU_PRIVATE bool qcu_get_diagonal(qcu_dirac *dirac, qcu_storage storage, int parity,
+                                  qcu_diagonal *diagonal) {
+    const qcu_diagonal scalar = {NULL, NULL, dirac->couplings.mass, dirac->couplings.hop,
+                                 dirac->couplings.twist};
+    *diagonal = scalar;
+    if (!qcu_has_clover(dirac))
+        return true;
+    if (!qcu_renew_term(dirac) ||
+        !qcu_round_blocks(dirac->context, &dirac->term[QCU_F64], &dirac->term[storage]))
+        return false;
+    diagonal->blocks =
+        qcu_clover_part(dirac->context, &dirac->term[storage].memory, storage, parity);
+    return true;
+}
+
+/* Collective. Positive blocks, the usual case, need no pivoting; one other block on any rank
+ * sends all through the general kernel, so that the result does not depend on the grid. */
+QCU_PRIVATE bool qcu_renew_inverse(qcu_dirac *dirac, int parity) {
+    qcu_context *context = dirac->context;
+    qcu_derived *inverse = &dirac->inverse[QCU_F64][parity];
+    const bool twisted = dirac->couplings.twist != 0;
+    qcu_invert_arguments arguments = QCU_ZEROED;
+    if (inverse->epoch == dirac->inverse_epoch)
+        return true;
+    if (!qcu_get_diagonal(dirac, QCU_F64, parity, &arguments.diagonal) ||
+        !qcu_agree(context, qcu_pool_take(&context->pool, &inverse->memory,
+                                          (twisted ? 2 : 1) * qcu_clover_bytes(context, QCU_F64))))
+        return false;
+    arguments.inverse = inverse->memory.data;
+    arguments.twist_inverse =
+        twisted ? qcu_clover_part(context, &inverse->memory, QCU_F64, 1) : NULL;
+    const int sites = context->geometry.sites;
+    double sums[QCU_INVERSE_SUMS] = {1, 0, 0, 0};
+    if (!twisted) {
+        qcu_launch_sums(&context->device, QCU_PICK_LANES_F64(invert_definite, context->colours),
+                        &arguments, sites / QCU_LANES_F64, QCU_HEAVY_ITEMS, 2);
+        qcu_collect_sums(context, sums, 2);
+    }
+    if (sums[QCU_SUM_REFUSED] != 0) {
+        qcu_launch_sums(&context->device, QCU_PICK_F64(invert_general, context->colours),
+                        &arguments, sites, QCU_HEAVY_ITEMS, QCU_INVERSE_SUMS);
+        qcu_collect_sums(context, sums, QCU_INVERSE_SUMS);
+    }
+    if (!qcu_check_finite(context, sums, 1, "the clover term") ||
+        !QCU_CHECK(context, sums[QCU_SUM_REFUSED] == 0, QCU_ERROR_SINGULAR,
+                   "%.0f clover blocks on %s sites are singular to double precision; check kappa "
+                   "(or mass) and csw",
+                   sums[QCU_SUM_REFUSED], qcu_sites_name(qcu_sites_of(parity))))
+        return false;
+    dirac->log_det[parity][0] = sums[QCU_SUM_MODULUS];
+    dirac->log_det[parity][1] = sums[QCU_SUM_PHASE] + QCU_PI * fmod(sums[QCU_SUM_SIGN_CHANGES], 2);
+    inverse->epoch = dirac->inverse_epoch;
+    return true;
+}
+
+/* Collective: A^-1 on one parity. It also sets that parity's log_det. */
+QCU_PRIVATE bool qcu_get_inverse(qcu_dirac *dirac, qcu_storage storage, int parity,
+                                 qcu_diagonal *inverse) {
+    qcu_context *context = dirac->context;
+    const qcu_couplings *c = &dirac->couplings;
+    if (!qcu_has_clover(dirac)) {
+        const double norm = c->mass * c->mass + c->twist * c->twist;
+        if (!QCU_CHECK(context, norm > 0, QCU_ERROR_SINGULAR,
+                       "mass is -4, so the site-diagonal part is zero"))
+            return false;
+        const qcu_diagonal scalar = {NULL, NULL, c->mass / norm, 0, -c->twist / norm};
+        *inverse = scalar;
+        dirac->log_det[parity][0] = context->colours * qcu_global_volume(context) * log(norm);
+        dirac->log_det[parity][1] = 0;
+        return true;
+    }
+    const qcu_allocation *memory = &dirac->inverse[storage][parity].memory;
+    if (!qcu_renew_inverse(dirac, parity) ||
+        !qcu_round_blocks(context, &dirac->inverse[QCU_F64][parity],
+                          &dirac->inverse[storage][parity]))
+        return false;
+    const qcu_diagonal blocks = {
+        memory->data, c->twist != 0 ? qcu_clover_part(context, memory, storage, 1) : NULL, 0, 1,
+        c->twist != 0 ? 1.0 : 0.0};
+    *inverse = blocks;
+    return true;
+}
+
+QCU_API qcu_status qcu_dirac_log_det(qcu_context *context, qcu_dirac *dirac, qcu_sites sites,
+                                     qcu_complex_f64 *log_det) {
+    if (!qcu_enter(context, __func__) ||
+        !qcu_agree(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
+                                qcu_check_sites(context, sites) &&
+                                QCU_REQUIRE_SET(context, log_det) && qcu_follow_gauge(dirac)) ||
+        !qcu_same_choice(context, sites, "sites"))
+        return qcu_leave(context);
+    qcu_complex_f64 sum = {0, 0};
+    QCU_FOR_PARITIES (parity, sites) {
+        qcu_diagonal inverse;
+        if (!qcu_get_inverse(dirac, QCU_F64, parity, &inverse))
+            return qcu_leave(context);
+        sum =
+            qcu_cadd_f64(sum, qcu_cmake_f64(dirac->log_det[parity][0], dirac->log_det[parity][1]));
+    }
+    *log_det = qcu_cmake_f64(sum.re, remainder(sum.im, 2 * QCU_PI));
+    return qcu_leave(context);
+}
+
+#endif

@@ -1,0 +1,152 @@
+/* The operator object: parameters, hop factors, and what was derived from the links. */
+#ifndef QCU_DIRAC_OPERATOR_H
+#define QCU_DIRAC_OPERATOR_H
+
+#include "parameters.h"
+
+/* Current while `epoch` equals the operator's counter for its kind. */
+typedef struct qcu_derived {
+    qcu_allocation memory;
+    uint64_t epoch;
+} qcu_derived;
+
+struct qcu_dirac {
+    qcu_context *context;
+    qcu_gauge *gauge;
+    qcu_dirac_params params;
+    qcu_couplings couplings;
+    bool supplied;          /* the clover term is the caller's */
+    uint64_t gauge_version; /* that the epochs refer to */
+    uint64_t term_epoch, params_epoch, inverse_epoch;
+    qcu_derived factors[QCU_STORAGE_END]; /* [adjoint][hop][row][re, im][site of the item] */
+    qcu_derived term[QCU_STORAGE_END];    /* C: [parity][site] */
+    qcu_derived inverse[QCU_STORAGE_END]
+                       [2]; /* per parity: P, then R if twisted; A^-1 = P + i g_5 R */
+    double log_det[2][2];   /* per parity: modulus and phase */
+};
+
+/* Reals before the factors of a hop; hop 8 of the adjoint is the end. */
+QCU_PRIVATE size_t qcu_factor_offset(const qcu_routes *routes, bool adjoint, int hop) {
+    size_t rows = 0;
+    for (int before = 0; before < hop + (adjoint ? QCU_HOPS : 0); ++before)
+        rows += (size_t)routes->rows[before % QCU_HOPS / 2];
+    return rows * 2 * QCU_ITEM_SITES;
+}
+
+QCU_PRIVATE void qcu_put_real(void *array, bool single, size_t index, double value) {
+    if (single)
+        ((float *)array)[index] = (float)value;
+    else
+        ((double *)array)[index] = value;
+}
+
+/* Not collective. */
+QCU_PRIVATE bool qcu_renew_factors(qcu_dirac *dirac, qcu_storage storage) {
+    qcu_context *context = dirac->context;
+    const qcu_routes *routes = &context->routes;
+    qcu_derived *factors = &dirac->factors[storage];
+    if (factors->epoch == dirac->params_epoch)
+        return true;
+    const bool single = storage != QCU_F64;
+    const size_t bytes =
+        qcu_factor_offset(routes, true, QCU_HOPS) * (single ? sizeof(float) : sizeof(double));
+    void *table = qcu_host_allocate(&context->team.error, bytes, 1);
+    for (int i = 0; table && i < 2 * QCU_HOPS; ++i) {
+        const int hop = i % QCU_HOPS;
+        const size_t first = qcu_factor_offset(routes, i >= QCU_HOPS, hop);
+        for (size_t n = 0; n < (size_t)routes->rows[hop / 2] * QCU_ITEM_SITES; ++n) {
+            const qcu_complex_f64 z =
+                qcu_hop_factor(&dirac->params, &context->geometry, i >= QCU_HOPS, hop,
+                               routes->row_coordinates[hop / 2][n]);
+            const size_t re = first + 2 * n - n % QCU_ITEM_SITES;
+            qcu_put_real(table, single, re, z.re);
+            qcu_put_real(table, single, re + QCU_ITEM_SITES, z.im);
+        }
+    }
+    if (table && qcu_pool_upload(&context->pool, &factors->memory, table, bytes) &&
+        qcu_healthy(context))
+        factors->epoch = dirac->params_epoch;
+    free(table);
+    return factors->epoch == dirac->params_epoch;
+}
+
+QCU_PRIVATE bool qcu_has_clover(const qcu_dirac *dirac) {
+    return dirac->supplied || dirac->couplings.csw[0] != 0 || dirac->couplings.csw[1] != 0;
+}
+
+QCU_PRIVATE void qcu_outdate_clover(qcu_dirac *dirac) {
+    dirac->gauge_version = dirac->gauge->version;
+    ++dirac->term_epoch;
+    ++dirac->inverse_epoch;
+}
+
+/* Notices a change of the links. */
+QCU_PRIVATE bool qcu_follow_gauge(qcu_dirac *dirac) {
+    if (dirac->gauge_version == dirac->gauge->version)
+        return true;
+    if (dirac->supplied)
+        return QCU_FAIL(&dirac->context->team.error, QCU_ERROR_MISMATCH,
+                        "the links have changed since the clover term was imported; call "
+                        "qcu_dirac_import_clover again");
+    qcu_outdate_clover(dirac);
+    return true;
+}
+
+QCU_PRIVATE void qcu_adopt_params(qcu_dirac *dirac, const qcu_dirac_params *params) {
+    const qcu_couplings old = dirac->couplings, now = qcu_couplings_of(params);
+    const bool new_term =
+        !dirac->supplied && (now.csw[0] != old.csw[0] || now.csw[1] != old.csw[1]);
+    dirac->term_epoch += new_term;
+    dirac->inverse_epoch +=
+        new_term || now.mass != old.mass || now.hop != old.hop || now.twist != old.twist;
+    ++dirac->params_epoch;
+    dirac->params = *params;
+    dirac->couplings = now;
+}
+
+QCU_API qcu_status qcu_dirac_create(qcu_context *context, qcu_gauge *gauge,
+                                    const qcu_dirac_params *params, qcu_dirac **dirac) {
+    if (dirac)
+        *dirac = NULL;
+    if (!qcu_enter(context, __func__))
+        return qcu_leave(context);
+    qcu_dirac *created = (qcu_dirac *)qcu_host_allocate(&context->team.error, 1, sizeof *created);
+    if (qcu_agree(context, created && QCU_REQUIRE_OWN(context, gauge, "gauge") &&
+                               QCU_REQUIRE_SET(context, dirac)) &&
+        qcu_check_dirac_params(context, params, false)) {
+        created->context = context;
+        created->gauge = gauge;
+        ++gauge->references;
+        qcu_adopt_params(created, params);
+        qcu_outdate_clover(created);
+        *dirac = created;
+    } else {
+        free(created);
+    }
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_dirac_set_params(qcu_context *context, qcu_dirac *dirac,
+                                        const qcu_dirac_params *params) {
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context, QCU_REQUIRE_OWN(context, dirac, "dirac")) &&
+        qcu_check_dirac_params(context, params, false))
+        qcu_adopt_params(dirac, params);
+    return qcu_leave(context);
+}
+
+QCU_API void qcu_dirac_destroy(qcu_dirac *dirac) {
+    if (!dirac)
+        return;
+    qcu_pool *pool = &dirac->context->pool;
+    for (int storage = 0; storage < QCU_STORAGE_END; ++storage) {
+        qcu_pool_free(pool, &dirac->factors[storage].memory);
+        qcu_pool_free(pool, &dirac->term[storage].memory);
+        qcu_pool_free(pool, &dirac->inverse[storage][0].memory);
+        qcu_pool_free(pool, &dirac->inverse[storage][1].memory);
+    }
+    qcu_gauge_destroy(dirac->gauge);
+    free(dirac);
+}
+
+#endif

@@ -1,0 +1,28 @@
+/* project and add_projected for a direction known only at run time. */
+QCU_DEVICE QCU_C(half) QCU_K(project_along)(const QCU_C(spinor) *psi, int mu, QCU_REAL sign) {
+    return mu == 0   ? QCU_C(project)(psi, 0, sign)
+           : mu == 1 ? QCU_C(project)(psi, 1, sign)
+           : mu == 2 ? QCU_C(project)(psi, 2, sign)
+                     : QCU_C(project)(psi, 3, sign);
+}
+
+QCU_DEVICE void QCU_K(add_projected_along)(QCU_C(spinor) *sum, const QCU_C(half) *h, int mu,
+                                           QCU_REAL sign) {
+    QCU_FOR_UNROLLED (nu, 4)
+        if (nu == mu)
+            QCU_C(add_projected)(sum, h, nu, sign, 1);
+}
+
+/* Projects the faces of `in` into the outboxes. */
+QCU_KERNEL(QCU_K(pack_halo), qcu_stencil_arguments) {
+    const qcu_stencil_arguments *a = QCU_ARGUMENTS(qcu_stencil_arguments);
+    QCU_FOR_ITEMS (item) {
+        int x[4], place = 0;
+        const int hop =
+            qcu_face_item(&a->geometry, &a->faces, 1 - a->pass.parity, (int)item, &place, x);
+        const QCU_C(spinor) psi = QCU_K(load_spinor)(a->pass.in, qcu_local_site(&a->geometry, x));
+        const QCU_C(half) h = QCU_K(project_along)(
+            &psi, hop / 2, QCU_R(splat)(qcu_projector_sign(hop, a->direction)));
+        QCU_K(store)(QCU_K(at)(a->boxes.out[hop], 4 * QCU_NC, place), 0, 2 * QCU_NC, h.e);
+    }
+}

@@ -1,0 +1,71 @@
+/* Spinor and gauge fields, and their exchange with a caller's arrays. */
+#ifndef QCU_FIELD_API_H
+#define QCU_FIELD_API_H
+
+#include "../lattice/api.h"
+#include "layout.h"
+
+typedef struct qcu_spinor qcu_spinor;
+typedef struct qcu_gauge qcu_gauge;
+
+/* A site is even if x + y + z + t is. */
+typedef enum qcu_sites { QCU_ALL_SITES, QCU_EVEN_SITES, QCU_ODD_SITES } qcu_sites;
+
+typedef struct qcu_spinor_params {
+    qcu_storage storage; /* default f64 */
+    qcu_sites sites;
+} qcu_spinor_params;
+
+/* A zero field. NULL params give f64 on all sites. */
+QCU_API qcu_status qcu_spinor_create(qcu_context *context, const qcu_spinor_params *params,
+                                     qcu_spinor **spinor);
+QCU_API void qcu_spinor_destroy(qcu_spinor *spinor);
+QCU_API qcu_spinor_params qcu_spinor_describe(const qcu_spinor *spinor);
+
+/* These sites of the field, sharing its memory and lifetime; NULL if it lacks them. */
+QCU_API qcu_spinor *qcu_spinor_part(qcu_spinor *spinor, qcu_sites sites);
+
+/* A NULL layout is the zeroed one. Export leaves the gaps of a padded array as they are. */
+QCU_API qcu_status qcu_spinor_import(qcu_context *context, qcu_spinor *spinor, const void *array,
+                                     const qcu_layout *layout);
+QCU_API qcu_status qcu_spinor_export(qcu_context *context, const qcu_spinor *spinor, void *array,
+                                     const qcu_layout *layout);
+
+/* norms[i] = sum of |psi|^2 over the sites with global coordinate i along `axis` (3 is time). */
+QCU_API qcu_status qcu_spinor_slice_norms(qcu_context *context, const qcu_spinor *spinor, int axis,
+                                          double *norms);
+
+/* 1 in one component at global site x, or on all of time slice t; zero elsewhere. */
+QCU_API qcu_status qcu_source_point(qcu_context *context, qcu_spinor *spinor, const int x[4],
+                                    int spin, int colour);
+QCU_API qcu_status qcu_source_wall(qcu_context *context, qcu_spinor *spinor, int t, int spin,
+                                   int colour);
+
+/* Noise with <|z|^2> = 1 in every component: complex Gaussian, +-1, or (+-1 +- i)/sqrt 2. */
+typedef enum qcu_noise { QCU_NOISE_GAUSSIAN, QCU_NOISE_Z2, QCU_NOISE_COMPLEX_Z2 } qcu_noise;
+QCU_API qcu_status qcu_source_noise(qcu_context *context, qcu_spinor *spinor, qcu_noise noise,
+                                    qcu_random *random);
+
+/* Unit links. They are kept in f64 exactly as imported, in SU(N) or not. */
+QCU_API qcu_status qcu_gauge_create(qcu_context *context, qcu_gauge **gauge);
+QCU_API void qcu_gauge_destroy(qcu_gauge *gauge);
+
+/* Grows whenever the links change. */
+QCU_API uint64_t qcu_gauge_version(const qcu_gauge *gauge);
+
+/* A failed import, such as of a NaN, leaves the field as it was. */
+QCU_API qcu_status qcu_gauge_import(qcu_context *context, qcu_gauge *gauge, const void *array,
+                                    const qcu_layout *layout);
+QCU_API qcu_status qcu_gauge_export(qcu_context *context, const qcu_gauge *gauge, void *array,
+                                    const qcu_layout *layout);
+
+/* The same with one array per direction, in the layout's direction order. */
+QCU_API qcu_status qcu_gauge_import_directions(qcu_context *context, qcu_gauge *gauge,
+                                               const void *const arrays[4],
+                                               const qcu_layout *layout);
+QCU_API qcu_status qcu_gauge_export_directions(qcu_context *context, const qcu_gauge *gauge,
+                                               void *const arrays[4], const qcu_layout *layout);
+
+QCU_API qcu_status qcu_gauge_copy(qcu_context *context, const qcu_gauge *from, qcu_gauge *to);
+
+#endif

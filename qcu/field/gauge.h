@@ -1,0 +1,156 @@
+/* Gauge fields: the links as given, in f64, with ghosts that are always current. */
+#ifndef QCU_FIELD_GAUGE_H
+#define QCU_FIELD_GAUGE_H
+
+#include "../lattice/context.h"
+#include "storage.h"
+
+/* The links in another storage or form, and the version of the field they were made from. */
+typedef struct qcu_link_copy {
+    qcu_links links;
+    uint64_t version;
+    qcu_allocation memory;
+} qcu_link_copy;
+
+#define QCU_COUNT_ENTRY(...) +1 /* NOLINT(bugprone-macro-parentheses): a term of a sum */
+enum { QCU_LINK_FORMS = 0 QCU_LINK_FORM_LIST(QCU_COUNT_ENTRY, ~) };
+
+struct qcu_gauge {
+    qcu_context *context;
+    int references;
+    uint64_t version;
+    qcu_links links;
+    qcu_allocation memory;
+    qcu_link_copy copies[QCU_STORAGE_END][QCU_LINK_FORMS]; /* by the smallest form allowed */
+};
+
+/* What kernels over a gauge field take. Items run over [direction][parity][site] or a part of it.
+ */
+typedef struct qcu_gauge_arguments {
+    qcu_geometry geometry;
+    qcu_links links;
+} qcu_gauge_arguments;
+
+typedef struct qcu_ghost_arguments {
+    qcu_geometry geometry;
+    void *field;
+    void *boxes[2];
+    qcu_box faces[2];
+    int parity, face_sites;
+    bool unpacking;
+} qcu_ghost_arguments;
+
+#define QCU_ONLY_F64
+#define QCU_COLOUR_TEMPLATE "../field/gauge.inc.h"
+#include "../core/each_storage.h"
+
+QCU_PRIVATE int qcu_matrix_reals(const qcu_context *context) {
+    return 2 * context->colours * context->colours;
+}
+
+QCU_PRIVATE bool qcu_take_links(qcu_context *context, qcu_links *links, qcu_allocation *memory,
+                                qcu_storage storage, int reals) {
+    links->reals = reals;
+    links->part_bytes = (size_t)context->geometry.all_sites * qcu_site_bytes(storage, reals);
+    const bool ok = qcu_pool_take(&context->pool, memory, 8 * links->part_bytes);
+    links->data = memory->data;
+    return ok;
+}
+
+/* Collective: renews the ghosts, corners included, of one parity of an f64 matrix field. */
+QCU_PRIVATE void qcu_exchange_matrices(qcu_context *context, void *field, int parity) {
+    const qcu_geometry *g = &context->geometry;
+    const qcu_kernel kernel = QCU_PICK_F64(move_ghosts, context->colours);
+    for (int mu = 0; mu < 4; ++mu) {
+        if (!qcu_is_split(g, mu))
+            continue;
+        size_t bytes[4] = {0, 0, 0, 0};
+        bytes[mu] = context->halos.capacity[mu];
+        const qcu_boxes boxes = qcu_exchange_begin(&context->halos, bytes);
+        const int ahead = 2 * mu, behind = ahead + 1, extent = g->extent[mu];
+        const qcu_box first = qcu_widened_face(g, mu, 0);
+        const int sites = (int)qcu_box_sites(&first);
+        const qcu_ghost_arguments pack = {*g,
+                                          field,
+                                          {boxes.out[ahead], boxes.out[behind]},
+                                          {first, qcu_widened_face(g, mu, extent - 1)},
+                                          parity,
+                                          sites,
+                                          false};
+        const qcu_ghost_arguments unpack = {
+            *g,
+            field,
+            {boxes.in[ahead], boxes.in[behind]},
+            {qcu_widened_face(g, mu, extent), qcu_widened_face(g, mu, -1)},
+            parity,
+            sites,
+            true};
+        qcu_launch(&context->device, kernel, &pack, 2 * (int64_t)sites, QCU_LIGHT_ITEMS);
+        qcu_exchange_send(&context->halos);
+        qcu_exchange_receive(&context->halos);
+        qcu_launch(&context->device, kernel, &unpack, 2 * (int64_t)sites, QCU_LIGHT_ITEMS);
+        qcu_exchange_end(&context->halos);
+    }
+}
+
+/* Collective: ends every change of the local links. */
+QCU_PRIVATE void qcu_gauge_changed(qcu_gauge *gauge) {
+    for (int part = 0; part < 8; ++part)
+        qcu_exchange_matrices(gauge->context, qcu_links_part(&gauge->links, part / 2, part % 2),
+                              part % 2);
+    ++gauge->version;
+}
+
+QCU_PRIVATE void qcu_fill_unit_links(qcu_gauge *gauge) {
+    qcu_context *context = gauge->context;
+    const qcu_gauge_arguments arguments = {context->geometry, gauge->links};
+    qcu_launch(&context->device, QCU_PICK_F64(unit_links, context->colours), &arguments,
+               context->geometry.all_sites, QCU_LIGHT_ITEMS);
+    ++gauge->version;
+}
+
+QCU_API qcu_status qcu_gauge_create(qcu_context *context, qcu_gauge **gauge) {
+    if (gauge)
+        *gauge = NULL;
+    if (!qcu_enter(context, __func__))
+        return qcu_leave(context);
+    qcu_gauge *created = (qcu_gauge *)qcu_host_allocate(&context->team.error, 1, sizeof *created);
+    if (qcu_agree(context, created && QCU_REQUIRE_SET(context, gauge) &&
+                               qcu_take_links(context, &created->links, &created->memory, QCU_F64,
+                                              qcu_matrix_reals(context)))) {
+        created->context = qcu_context_retain(context);
+        created->references = 1;
+        qcu_fill_unit_links(created);
+        *gauge = created;
+    } else if (created) {
+        qcu_pool_free(&context->pool, &created->memory);
+        free(created);
+    }
+    return qcu_leave(context);
+}
+
+QCU_API void qcu_gauge_destroy(qcu_gauge *gauge) {
+    if (!gauge || --gauge->references > 0)
+        return;
+    for (int storage = 0; storage < QCU_STORAGE_END; ++storage)
+        for (int form = 0; form < QCU_LINK_FORMS; ++form)
+            qcu_pool_free(&gauge->context->pool, &gauge->copies[storage][form].memory);
+    qcu_pool_free(&gauge->context->pool, &gauge->memory);
+    qcu_context_destroy(gauge->context);
+    free(gauge);
+}
+
+QCU_API uint64_t qcu_gauge_version(const qcu_gauge *gauge) { return gauge ? gauge->version : 0; }
+
+QCU_API qcu_status qcu_gauge_copy(qcu_context *context, const qcu_gauge *from, qcu_gauge *to) {
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context,
+                  QCU_REQUIRE_OWN(context, from, "from") && QCU_REQUIRE_OWN(context, to, "to")) &&
+        from != to) {
+        qcu_device_copy(&context->device, to->links.data, from->links.data, from->memory.bytes);
+        ++to->version;
+    }
+    return qcu_leave(context);
+}
+
+#endif

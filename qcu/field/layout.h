@@ -1,0 +1,85 @@
+/* The description of a caller's array, which holds this rank's sites. */
+#ifndef QCU_FIELD_LAYOUT_H
+#define QCU_FIELD_LAYOUT_H
+
+#include "../core/status.h"
+#include "../site/api.h"
+
+/* On the CPU back end both mean ordinary memory. */
+typedef enum qcu_memory { QCU_HOST_MEMORY, QCU_DEVICE_MEMORY } qcu_memory;
+
+/* With n a site's lexicographic number under the axis order, its position in the array is: */
+typedef enum qcu_site_order {
+    QCU_ORDER_PACKED,        /* n, or n/2 if the field has one parity */
+    QCU_ORDER_LEXICOGRAPHIC, /* n */
+    QCU_ORDER_EVEN_ODD,      /* n/2, plus half the volume if the site is odd */
+    QCU_ORDER_ODD_EVEN       /* n/2, plus half the volume if the site is even */
+} qcu_site_order;
+
+typedef enum qcu_link_format {
+    QCU_LINKS_FULL,     /* U_mu(x) at x */
+    QCU_LINKS_TWO_ROWS, /* its first two rows */
+    QCU_LINKS_PAIRED    /* U_mu(x), then U_mu(x - mu), at odd x only; positions count odd sites */
+} qcu_link_format;
+
+/* Two Hermitian blocks per site, one for each pair of spins. */
+typedef enum qcu_clover_format {
+    QCU_CLOVER_MATRICES, /* 6 x 6 complex numbers, row after row */
+    QCU_CLOVER_LOWER,    /* 6 reals on the diagonal, then the 15 complex numbers below, by rows */
+    QCU_CLOVER_UPPER     /* the same with those above */
+} qcu_clover_format;
+
+typedef enum qcu_boundary_kind {
+    QCU_BOUNDARY_DEFAULT, /* for quarks: antiperiodic in time, periodic in space */
+    QCU_BOUNDARY_PERIODIC,
+    QCU_BOUNDARY_ANTIPERIODIC,
+    QCU_BOUNDARY_OPEN,
+    QCU_BOUNDARY_PHASE,       /* exp(i angle) on the links that cross the boundary */
+    QCU_BOUNDARY_SPREAD_PHASE /* exp(i angle / extent) on every link of the direction */
+} qcu_boundary_kind;
+
+typedef struct qcu_boundary {
+    double angle; /* radians */
+    qcu_boundary_kind kind;
+    int origin; /* the boundary lies just below this global coordinate */
+} qcu_boundary;
+
+/* All zero: f64 on the host, x fastest, then [site][spin][colour] for spinors and
+ * [site][direction x y z t][row][column] for links, in qcu's basis. */
+typedef struct qcu_layout {
+    /* Byte strides. Zero packs an index directly outside the one above it. */
+    int64_t imaginary_stride;
+    int64_t colour_stride;    /* a spinor's colour, a link's column, a clover block's entry pair */
+    int64_t row_stride;       /* a spinor's spin, a link's row, a site's clover block */
+    int64_t direction_stride; /* links only */
+    int64_t site_stride;
+
+    qcu_storage precision;
+    qcu_memory memory;
+    qcu_site_order order;
+    int axis_order[4];     /* from fastest to slowest, with 0 = x ... 3 = t */
+    const int *site_table; /* if set, position = site_table[n]; in the same memory as the array */
+
+    /* Spinors and clover terms. */
+    qcu_complex_f64 spin_map[4][4]; /* unitary; qcu's spinor = spin_map times the array's */
+    double scale;                   /* array = scale times qcu's field; default 1 */
+    double clover_shift;            /* added to the diagonal of the array's clover blocks */
+    qcu_clover_format clover_format;
+
+    /* Links. */
+    qcu_link_format link_format;
+    int direction_order[4];          /* the axis of each stored direction */
+    qcu_boundary stored_boundary[4]; /* factors that the array's links contain; default none */
+} qcu_layout;
+
+#define QCU_HOST_CODE_LIST(X) X(QCU_MILC) X(QCU_OPENQCD) X(QCU_TMLQCD) X(QCU_HIREP)
+#define QCU_HOST_CODE_ENUMERATOR(id) id,
+typedef enum qcu_host_code {
+    QCU_HOST_CODE_LIST(QCU_HOST_CODE_ENUMERATOR) QCU_HOST_CODE_COUNT
+} qcu_host_code;
+
+/* A code's axes, site order, basis and formats, for spinors, links and clover terms alike. The
+ * caller adds precision, site table and padding. An unknown code gives a layout that is refused. */
+QCU_API qcu_layout qcu_layout_preset(qcu_host_code code);
+
+#endif

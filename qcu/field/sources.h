@@ -1,0 +1,114 @@
+/* Point, wall and noise sources. */
+#ifndef QCU_FIELD_SOURCES_H
+#define QCU_FIELD_SOURCES_H
+
+#include "spinor.h"
+
+typedef struct qcu_source_arguments {
+    qcu_geometry geometry;
+    void *field;
+    int parity;
+    int component; /* -1 for noise */
+    int at[4];     /* global coordinates; -1 matches any */
+    qcu_noise noise;
+    qcu_random random;
+} qcu_source_arguments;
+
+QCU_INLINE qcu_complex_f64 qcu_noise_entry(qcu_stream *stream, qcu_noise noise) {
+    if (noise == QCU_NOISE_GAUSSIAN)
+        return qcu_gaussian_pair(stream);
+    const qcu_complex_f64 u = qcu_uniform_pair(stream);
+    const qcu_complex_f64 signs = {u.re < 0.5 ? -1.0 : 1.0, u.im < 0.5 ? -1.0 : 1.0};
+    return noise == QCU_NOISE_Z2 ? qcu_cmake_f64(signs.re, 0) : qcu_cscale_f64(sqrt(0.5), signs);
+}
+
+#define QCU_COLOUR_TEMPLATE "../field/sources.inc.h"
+#include "../core/each_storage.h"
+
+QCU_PRIVATE void qcu_fill_source(qcu_spinor *spinor, qcu_source_arguments *arguments) {
+    qcu_context *context = spinor->context;
+    arguments->geometry = context->geometry;
+    QCU_FOR_PARITIES (parity, spinor->sites) {
+        arguments->parity = parity;
+        arguments->field = qcu_parity_view(spinor, parity).data;
+        qcu_launch(&context->device, QCU_PICK(source, context->colours, spinor->storage), arguments,
+                   context->geometry.sites, QCU_HEAVY_ITEMS);
+    }
+}
+
+QCU_PRIVATE bool qcu_check_coordinate(qcu_context *context, int mu, int at) {
+    return QCU_REQUIRE(context, at >= 0 && at < context->geometry.global[mu],
+                       "the source's %c is %d, but the lattice has 0 to %d", "xyzt"[mu], at,
+                       context -> geometry.global[mu] - 1);
+}
+
+QCU_PRIVATE bool qcu_check_component(qcu_context *context, int spin, int colour) {
+    return QCU_REQUIRE(context, spin >= 0 && spin < 4, "spin is %d, but must be 0 to 3", spin) &&
+           QCU_REQUIRE(context, colour >= 0 && colour < context->colours,
+                       "colour is %d, but must be 0 to %d", colour, context->colours - 1);
+}
+
+QCU_PRIVATE void qcu_fill_unit_source(qcu_spinor *spinor, const int at[4], int spin, int colour) {
+    qcu_source_arguments arguments = QCU_ZEROED;
+    arguments.component = spin * spinor->context->colours + colour;
+    memcpy(arguments.at, at, sizeof arguments.at);
+    const double compared[] = {(double)at[0], (double)at[1], (double)at[2], (double)at[3],
+                               (double)arguments.component};
+    if (qcu_team_same(&spinor->context->team, compared, 5,
+                      "the source's global position, spin or colour"))
+        qcu_fill_source(spinor, &arguments);
+}
+
+QCU_API qcu_status qcu_source_point(qcu_context *context, qcu_spinor *spinor, const int x[4],
+                                    int spin, int colour) {
+    if (!qcu_enter(context, __func__))
+        return qcu_leave(context);
+    bool ok = QCU_REQUIRE_OWN(context, spinor, "spinor") && QCU_REQUIRE_SET(context, x) &&
+              qcu_check_component(context, spin, colour);
+    for (int mu = 0; ok && mu < 4; ++mu)
+        ok = qcu_check_coordinate(context, mu, x[mu]);
+    if (qcu_agree(context,
+                  ok && QCU_CHECK(context, spinor->sites != qcu_sites_of(1 - qcu_parity_of(x)),
+                                  QCU_ERROR_MISMATCH, "x is not among %s sites, which spinor is on",
+                                  qcu_sites_name(spinor->sites))))
+        qcu_fill_unit_source(spinor, x, spin, colour);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_source_wall(qcu_context *context, qcu_spinor *spinor, int t, int spin,
+                                   int colour) {
+    const int at[4] = {-1, -1, -1, t};
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context, QCU_REQUIRE_OWN(context, spinor, "spinor") &&
+                               qcu_check_coordinate(context, 3, t) &&
+                               qcu_check_component(context, spin, colour)))
+        qcu_fill_unit_source(spinor, at, spin, colour);
+    return qcu_leave(context);
+}
+
+/* Collective. Seeds that differ by rank would make a field depend on the grid. */
+QCU_PRIVATE bool qcu_same_random(qcu_context *context, const qcu_random *random) {
+    const double halves[] = {(double)(random->seed >> 32), (double)(uint32_t)random->seed,
+                             (double)(random->draw >> 32), (double)(uint32_t)random->draw};
+    return qcu_team_same(&context->team, halves, 4, "random's seed or draw");
+}
+
+QCU_API qcu_status qcu_source_noise(qcu_context *context, qcu_spinor *spinor, qcu_noise noise,
+                                    qcu_random *random) {
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context, QCU_REQUIRE_OWN(context, spinor, "spinor") &&
+                               QCU_REQUIRE_SET(context, random) &&
+                               QCU_REQUIRE(context, (unsigned)noise <= QCU_NOISE_COMPLEX_Z2,
+                                           "noise is %d, which is no qcu_noise", (int)noise)) &&
+        qcu_same_random(context, random)) {
+        qcu_source_arguments arguments = QCU_ZEROED;
+        arguments.component = -1;
+        arguments.noise = noise;
+        arguments.random = *random;
+        ++random->draw;
+        qcu_fill_source(spinor, &arguments);
+    }
+    return qcu_leave(context);
+}
+
+#endif

@@ -1,0 +1,76 @@
+/* How fields lie in memory.
+ *
+ * A block holds all reals of 8 sites, as [piece][site][real of the piece]. A piece is one real on
+ * the CPU, so that a component fills a vector register, and 16 bytes on the GPU, so that 8 threads
+ * read a cache line with one instruction. */
+#ifndef QCU_FIELD_STORAGE_H
+#define QCU_FIELD_STORAGE_H
+
+#include "../backend/lanes.h"
+#include "../lattice/call.h"
+#include "api.h"
+
+QCU_INLINE int qcu_piece_reals(int real_bytes) { return QCU_ON_CUDA ? 16 / real_bytes : 1; }
+
+QCU_INLINE int qcu_padded_reals(int real_bytes, int reals) {
+    const int piece = qcu_piece_reals(real_bytes);
+    return (reals + piece - 1) / piece * piece;
+}
+
+/* In reals, of the first real of a site. */
+QCU_INLINE int64_t qcu_site_offset(int real_bytes, int reals, int site) {
+    const unsigned lane = (unsigned)site % QCU_BLOCK;
+    return (int64_t)((uint64_t)((unsigned)site - lane) *
+                         (unsigned)qcu_padded_reals(real_bytes, reals) +
+                     (uint64_t)(lane * (unsigned)qcu_piece_reals(real_bytes)));
+}
+
+QCU_PRIVATE size_t qcu_site_bytes(qcu_storage storage, int reals) {
+    const int real_bytes = qcu_storage_bytes(storage);
+    return (size_t)real_bytes * (size_t)qcu_padded_reals(real_bytes, reals);
+}
+
+/* Data read once can bypass the cache and leave it to data that neighbours read again. */
+typedef enum qcu_reuse { QCU_REUSED, QCU_STREAMED } qcu_reuse;
+
+/* The links of a gauge field in one form: [direction][parity][local and ghost sites]. */
+typedef struct qcu_links {
+    void *data;
+    size_t part_bytes;
+    int reals;
+} qcu_links;
+
+QCU_INLINE void *qcu_links_part(const qcu_links *links, int mu, int parity) {
+    return (char *)links->data + links->part_bytes * (size_t)(2 * mu + parity);
+}
+
+/* Two Hermitian blocks per site, for each parity. */
+QCU_PRIVATE int qcu_clover_reals(int colours) { return 8 * colours * colours; }
+
+QCU_PRIVATE bool qcu_overlap(const void *a, size_t a_bytes, const void *b, size_t b_bytes) {
+    return (uintptr_t)a < (uintptr_t)b + b_bytes && (uintptr_t)b < (uintptr_t)a + a_bytes;
+}
+
+#define QCU_STORAGE_MATCHES(id, one, all, bytes, error, storage) (storage) == (id) ||
+
+QCU_PRIVATE bool qcu_check_storage(qcu_context *context, qcu_storage storage, const char *name) {
+    return QCU_REQUIRE(context, (unsigned)storage < QCU_STORAGE_END,
+                       "%s is %d, which is no qcu_storage", name, (int)storage) &&
+           QCU_CHECK(context,
+                     QCU_BUILT_STORAGE_LIST(QCU_STORAGE_MATCHES, storage)
+                             storage == QCU_STORAGE_DEFAULT,
+                     QCU_ERROR_UNSUPPORTED, "%s is %s, which this build leaves out", name,
+                     qcu_storage_name(storage));
+}
+
+QCU_PRIVATE qcu_storage qcu_or_f64(qcu_storage storage) {
+    return storage == QCU_STORAGE_DEFAULT ? QCU_F64 : storage;
+}
+
+#define QCU_COLOUR_TEMPLATE "../field/access.inc.h"
+#include "../core/each_storage.h"
+#define QCU_ALL_LANES
+#define QCU_COLOUR_TEMPLATE "../field/access.inc.h"
+#include "../core/each_storage.h"
+
+#endif

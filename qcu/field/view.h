@@ -1,0 +1,271 @@
+/* A caller's layout, checked and resolved for kernels. */
+#ifndef QCU_FIELD_VIEW_H
+#define QCU_FIELD_VIEW_H
+
+#include "boundary.h"
+#include "storage.h"
+
+typedef enum qcu_content {
+    QCU_SPINORS,
+    QCU_LINKS,
+    QCU_LINK_DIRECTIONS,
+    QCU_CLOVER_BLOCKS
+} qcu_content;
+
+typedef struct qcu_view {
+    char *base;
+    const int *table;
+    int64_t imaginary_stride, colour_stride, row_stride, site_stride;
+    int64_t direction_offset[4], pair_stride;
+    int64_t positions, site_span; /* in the array; bytes from a site's first to its last real */
+    int axis_stride[4], parity_offset[2];
+    int halve, rows;
+    bool single, mapped, phased, paired, dense;
+    qcu_clover_format clover_format;
+    double scale, clover_shift;
+    qcu_complex_f64 map[4][4];
+    qcu_phases phases[4];
+} qcu_view;
+
+QCU_INLINE char *qcu_view_site(const qcu_view *view, const int x[4]) {
+    int n = 0;
+    QCU_FOR_UNROLLED (mu, 4)
+        n += x[mu] * view->axis_stride[mu];
+    const int position =
+        (view->table ? view->table[n] : n >> view->halve) + view->parity_offset[qcu_parity_of(x)];
+    return view->base + position * view->site_stride;
+}
+
+QCU_INLINE double qcu_view_real(const qcu_view *view, const char *at) {
+    return view->single ? (double)*(const float *)at : *(const double *)at;
+}
+
+QCU_INLINE void qcu_view_set_real(const qcu_view *view, char *at, double value) {
+    if (view->single)
+        *(float *)at = (float)value;
+    else
+        *(double *)at = value;
+}
+
+/* A permutation of 0..3; all zero stands for the identity. */
+QCU_PRIVATE bool qcu_resolve_order(qcu_context *context, const int given[4], int order[4],
+                                   const char *name, const char *member) {
+    const bool zero = !(given[0] | given[1] | given[2] | given[3]);
+    int seen = 0;
+    for (int i = 0; i < 4; ++i) {
+        order[i] = zero ? i : given[i];
+        seen |= order[i] >= 0 && order[i] < 4 ? 1 << order[i] : 0;
+    }
+    return QCU_REQUIRE(context, seen == 15,
+                       "%s.%s is %d %d %d %d, which is no permutation of 0 1 2 3", name, member,
+                       given[0], given[1], given[2], given[3]);
+}
+
+QCU_PRIVATE bool qcu_resolve_sites(qcu_context *context, const qcu_layout *layout, qcu_sites sites,
+                                   qcu_view *view, const char *name) {
+    const qcu_geometry *g = &context->geometry;
+    int axes[4];
+    if (!qcu_resolve_order(context, layout->axis_order, axes, name, "axis_order"))
+        return false;
+    for (int i = 0, stride = 1; i < 4; stride *= g->extent[axes[i++]])
+        view->axis_stride[axes[i]] = stride;
+    view->table = layout->site_table;
+    const bool one_parity =
+        view->paired || (sites != QCU_ALL_SITES && layout->order == QCU_ORDER_PACKED);
+    view->halve = one_parity || layout->order >= QCU_ORDER_EVEN_ODD;
+    view->positions = one_parity ? g->sites : 2 * (int64_t)g->sites;
+    if (view->table && view->paired && layout->order == QCU_ORDER_EVEN_ODD)
+        view->parity_offset[1] = -g->sites;
+    else if (!view->table && !one_parity && view->halve)
+        view->parity_offset[layout->order == QCU_ORDER_EVEN_ODD] = g->sites;
+    view->dense = !view->table && (one_parity || sites == QCU_ALL_SITES);
+    return true;
+}
+
+/* Sets the array's length from the table, whose positions must be distinct. */
+QCU_PRIVATE bool qcu_scan_site_table(qcu_context *context, qcu_view *view, qcu_sites sites,
+                                     const char *name) {
+    const qcu_geometry *g = &context->geometry;
+    unsigned char *seen = NULL;
+    bool ok = true;
+    view->positions = 0;
+    for (int pass = 0; ok && pass < 2; ++pass) {
+        if (pass == 1)
+            ok = (seen = (unsigned char *)qcu_host_allocate(
+                      &context->team.error, (size_t)view->positions / 8 + 1, 1)) != NULL;
+        for (int n = 0; ok && n < 2 * g->sites; ++n) {
+            int parity = 0;
+            for (int mu = 0; mu < 4; ++mu)
+                parity ^= n / view->axis_stride[mu] & 1;
+            if (sites == (parity ? QCU_EVEN_SITES : QCU_ODD_SITES))
+                continue;
+            const int64_t position = (int64_t)view->table[n] + view->parity_offset[parity];
+            ok = QCU_REQUIRE(context,
+                             position >= 0 && !(seen && seen[position / 8] >> position % 8 & 1),
+                             "%s.site_table[%d] is %d, which is %s", name, n, view->table[n],
+                             position < 0 ? "before the array" : "another site's position");
+            view->positions = position >= view->positions ? position + 1 : view->positions;
+            if (ok && seen)
+                seen[position / 8] |= (unsigned char)(1 << position % 8);
+        }
+    }
+    free(seen);
+    return ok;
+}
+
+/* Fills in zero strides, and refuses strides under which two reals share an address. */
+QCU_PRIVATE bool qcu_resolve_strides(qcu_context *context, int64_t stride[5],
+                                     const int64_t count[5], int64_t real_bytes, qcu_view *view,
+                                     const char *name) {
+    static const char *const members[] = {"imaginary", "colour", "row", "direction", "site"};
+    for (int i = 0; i < 5; ++i) {
+        if (!QCU_REQUIRE(context,
+                         stride[i] >= 0 && stride[i] % real_bytes == 0 &&
+                             (double)stride[i] * (double)count[i] < 1e18,
+                         "%s.%s_stride is %lld, but must be a positive multiple of %d bytes", name,
+                         members[i], (long long)stride[i], (int)real_bytes))
+            return false;
+        if (!stride[i])
+            stride[i] = i == 0 ? real_bytes : stride[i - 1] * count[i - 1];
+    }
+    int64_t span = real_bytes, reals = 1;
+    for (int done = 0, left = 5; left > 0; --left) {
+        int next = -1;
+        for (int i = 0; i < 5; ++i)
+            if (!(done >> i & 1) && (next < 0 || stride[i] < stride[next]))
+                next = i;
+        done |= 1 << next;
+        if (!QCU_REQUIRE(context, count[next] == 1 || stride[next] >= span,
+                         "%s.%s_stride is %lld, so entries overlap; it must be at least %lld", name,
+                         members[next], (long long)stride[next], (long long)span))
+            return false;
+        span += stride[next] * (count[next] - 1);
+        reals *= count[next];
+    }
+    view->dense = view->dense && span == reals * real_bytes;
+    view->site_span = span - stride[4] * (count[4] - 1);
+    return true;
+}
+
+QCU_PRIVATE bool qcu_resolve_spin_map(qcu_context *context, const qcu_layout *layout,
+                                      qcu_content content, qcu_view *view, const char *name) {
+    double size = 0, defect = 0;
+    bool keeps = false, swaps = false;
+    for (int i = 0; i < 4; ++i)
+        for (int j = 0; j < 4; ++j) {
+            qcu_complex_f64 product = {i == j ? -1.0 : 0.0, 0};
+            for (int k = 0; k < 4; ++k)
+                product = qcu_cmul_add_f64(layout->spin_map[i][k],
+                                           qcu_conj_f64(layout->spin_map[j][k]), product);
+            const double entry = qcu_cnorm_f64(layout->spin_map[i][j]);
+            defect += qcu_cnorm_f64(product);
+            size += entry;
+            *(i / 2 == j / 2 ? &keeps : &swaps) |= entry != 0;
+        }
+    view->mapped = size != 0;
+    memcpy(view->map, layout->spin_map, sizeof view->map);
+    view->scale = layout->scale != 0 ? layout->scale : 1;
+    view->clover_shift = layout->clover_shift;
+    return QCU_REQUIRE(context, !view->mapped || defect < 1e-26,
+                       "%s.spin_map is not unitary to double precision", name) &&
+           QCU_REQUIRE(context, content != QCU_CLOVER_BLOCKS || !(keeps && swaps),
+                       "%s.spin_map mixes chiralities, so the clover term has no two blocks",
+                       name) &&
+           QCU_CHECK(context, isfinite(view->scale) && isfinite(view->clover_shift),
+                     QCU_ERROR_NOT_FINITE, "%s.scale or clover_shift is not finite", name);
+}
+
+QCU_PRIVATE bool qcu_resolve_directions(qcu_context *context, const qcu_layout *layout,
+                                        int64_t direction_stride, qcu_view *view,
+                                        const char *name) {
+    int axes[4];
+    if (!qcu_resolve_order(context, layout->direction_order, axes, name, "direction_order") ||
+        !qcu_check_boundaries(context, layout->stored_boundary, "stored_boundary"))
+        return false;
+    for (int mu = 0; mu < 4; ++mu) {
+        const qcu_boundary *stored = &layout->stored_boundary[mu];
+        if (!QCU_REQUIRE(context, stored->kind != QCU_BOUNDARY_OPEN,
+                         "%s.stored_boundary[%d] is open, which cannot be undone; leave it out",
+                         name, mu))
+            return false;
+        view->direction_offset[axes[mu]] = mu * direction_stride;
+        view->phases[mu] = qcu_phases_of(stored, context->geometry.global[mu], false);
+        view->phased = view->phased || stored->kind > QCU_BOUNDARY_PERIODIC;
+    }
+    return true;
+}
+
+/* Everything but the base address. For QCU_LINK_DIRECTIONS, direction_offset numbers the arrays. */
+QCU_PRIVATE bool qcu_resolve_layout(qcu_context *context, const qcu_layout *layout,
+                                    qcu_content content, qcu_sites sites, qcu_view *view,
+                                    const char *name) {
+    const bool links = content == QCU_LINKS || content == QCU_LINK_DIRECTIONS;
+    const int64_t colours = context->colours;
+    memset(view, 0, sizeof *view);
+    view->single = layout->precision == QCU_F32;
+    view->paired = links && layout->link_format == QCU_LINKS_PAIRED;
+    view->rows = layout->link_format == QCU_LINKS_TWO_ROWS ? 2 : context->colours;
+    view->clover_format = layout->clover_format;
+    if (!QCU_REQUIRE(context, (unsigned)layout->precision <= QCU_F32,
+                     "%s.precision must be f64 or f32", name) ||
+        !QCU_REQUIRE(
+            context,
+            (unsigned)layout->memory <= QCU_DEVICE_MEMORY &&
+                (unsigned)layout->order <= QCU_ORDER_ODD_EVEN &&
+                (unsigned)layout->link_format <= QCU_LINKS_PAIRED &&
+                (unsigned)layout->clover_format <= QCU_CLOVER_UPPER,
+            "%s.memory, order, link_format or clover_format is not one of its enum's values",
+            name) ||
+        !qcu_resolve_sites(context, layout, sites, view, name))
+        return false;
+    if (view->table) {
+        const bool on_host = layout->memory == QCU_HOST_MEMORY || !QCU_ON_CUDA;
+        if (!QCU_REQUIRE(context,
+                         on_host ? qcu_host_can_reach(view->table)
+                                 : qcu_kernels_can_reach(view->table),
+                         "%s.site_table must be in the same memory as the array", name) ||
+            (on_host &&
+             !qcu_scan_site_table(context, view, view->paired ? QCU_ODD_SITES : sites, name)))
+            return false;
+    }
+    int64_t stride[5] = {layout->imaginary_stride, layout->colour_stride, layout->row_stride,
+                         content == QCU_LINKS ? layout->direction_stride : 0, layout->site_stride};
+    int64_t count[5] = {2, colours, 4, content == QCU_LINKS ? 4 : 1, view->positions};
+    if (links)
+        count[2] = view->paired ? 2 * view->rows : view->rows;
+    if (content == QCU_CLOVER_BLOCKS) {
+        count[1] = (layout->clover_format == QCU_CLOVER_MATRICES ? 4 : 2) * colours * colours;
+        count[2] = 2;
+    }
+    if (!qcu_resolve_strides(context, stride, count, view->single ? 4 : 8, view, name))
+        return false;
+    view->imaginary_stride = stride[0];
+    view->colour_stride = stride[1];
+    view->row_stride = stride[2];
+    view->pair_stride = view->rows * stride[2];
+    view->site_stride = stride[4];
+    return links ? qcu_resolve_directions(context, layout, content == QCU_LINKS ? stride[3] : 1,
+                                          view, name)
+                 : qcu_resolve_spin_map(context, layout, content, view, name);
+}
+
+QCU_PRIVATE size_t qcu_view_bytes(const qcu_view *view) {
+    return (size_t)((view->positions - 1) * view->site_stride + view->site_span);
+}
+
+QCU_PRIVATE bool qcu_check_array(qcu_context *context, const void *array, size_t alignment,
+                                 qcu_memory memory, const char *name) {
+    return QCU_REQUIRE(context, array != NULL, "%s is NULL", name) &&
+           QCU_REQUIRE(context, (uintptr_t)array % alignment == 0, "%s is not aligned to %d bytes",
+                       name, (int)alignment) &&
+           (memory == QCU_HOST_MEMORY
+                ? QCU_REQUIRE(context, qcu_host_can_reach(array),
+                              "%s is in device memory, but the layout says host memory", name)
+                : QCU_REQUIRE(context, qcu_kernels_can_reach(array),
+                              "%s is in host memory, but device memory is expected", name));
+}
+
+#define QCU_COLOUR_TEMPLATE "../field/view.inc.h"
+#include "../core/each_storage.h"
+
+#endif

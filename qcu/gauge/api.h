@@ -1,0 +1,37 @@
+/* Gauge observables and generators. Traces are divided by the number of colours. */
+#ifndef QCU_GAUGE_API_H
+#define QCU_GAUGE_API_H
+
+#include "../field/api.h"
+
+/* Means of Re tr U_mu(x) U_nu(x + mu) U_mu(x + nu)^+ U_nu(x)^+. */
+typedef struct qcu_plaquettes {
+    double mean, spatial, temporal;
+} qcu_plaquettes;
+
+QCU_API qcu_status qcu_plaquette(qcu_context *context, const qcu_gauge *gauge,
+                                 qcu_plaquettes *plaquettes);
+
+/* The mean of Re tr U. */
+QCU_API qcu_status qcu_link_trace(qcu_context *context, const qcu_gauge *gauge, double *trace);
+
+/* The root mean square over links of the distance from SU(N), |U U^+ - 1|^2 + |det U - 1|^2. */
+QCU_API qcu_status qcu_link_deviation(qcu_context *context, const qcu_gauge *gauge,
+                                      double *deviation);
+
+/* The mean of tr of the product of the links around `axis` (3 is time). */
+QCU_API qcu_status qcu_polyakov_loop(qcu_context *context, const qcu_gauge *gauge, int axis,
+                                     qcu_complex_f64 *loop);
+
+QCU_API qcu_status qcu_gauge_unit(qcu_context *context, qcu_gauge *gauge);
+QCU_API qcu_status qcu_gauge_haar(qcu_context *context, qcu_gauge *gauge, qcu_random *random);
+
+/* U = exp(i sigma sum_a w_a T_a), with normal w_a and tr T_a T_b = delta_ab / 2. */
+QCU_API qcu_status qcu_gauge_gaussian(qcu_context *context, qcu_gauge *gauge, double sigma,
+                                      qcu_random *random);
+
+/* `steps` times: one heat-bath sweep of the Wilson action, then `over_relaxations` sweeps. */
+QCU_API qcu_status qcu_gauge_heat_bath(qcu_context *context, qcu_gauge *gauge, double beta,
+                                       int steps, int over_relaxations, qcu_random *random);
+
+#endif

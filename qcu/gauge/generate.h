@@ -1,0 +1,102 @@
+/* Unit and random fields, and the heat bath. */
+#ifndef QCU_GAUGE_GENERATE_H
+#define QCU_GAUGE_GENERATE_H
+
+#include "../field/sources.h"
+#include "observables.h"
+#include "su2_sampling.h"
+
+typedef struct qcu_generate_arguments {
+    qcu_geometry geometry;
+    qcu_links links;
+    int mu, parity;
+    bool random_step; /* Haar rather than Gaussian; heat bath rather than over-relaxation */
+    double strength;  /* sigma or beta */
+    qcu_random random;
+} qcu_generate_arguments;
+
+#define QCU_ONLY_F64
+#define QCU_COLOUR_TEMPLATE "../gauge/generate.inc.h"
+#include "../core/each_storage.h"
+
+/* Runs a kernel over the links of one direction and parity at a time, renewing their ghosts after
+ * each. Every direction takes a draw unless `random` is NULL. */
+QCU_PRIVATE void qcu_sweep_links(qcu_gauge *gauge, qcu_kernel kernel, bool random_step,
+                                 double strength, qcu_random *random) {
+    qcu_context *context = gauge->context;
+    qcu_generate_arguments arguments = {context->geometry, gauge->links, 0,     0,
+                                        random_step,       strength,     {0, 0}};
+    for (arguments.mu = 0; arguments.mu < 4; ++arguments.mu) {
+        if (random) {
+            arguments.random = *random;
+            ++random->draw;
+        }
+        for (arguments.parity = 0; arguments.parity < 2; ++arguments.parity) {
+            qcu_launch(&context->device, kernel, &arguments, context->geometry.sites,
+                       QCU_HEAVY_ITEMS);
+            qcu_exchange_matrices(context,
+                                  qcu_links_part(&gauge->links, arguments.mu, arguments.parity),
+                                  arguments.parity);
+        }
+    }
+    ++gauge->version;
+}
+
+/* Collective. */
+QCU_PRIVATE bool qcu_check_generator(qcu_context *context, const qcu_gauge *gauge,
+                                     const qcu_random *random, double strength, const char *name) {
+    return qcu_agree(context, QCU_REQUIRE_OWN(context, gauge, "gauge") &&
+                                  QCU_REQUIRE_SET(context, random) &&
+                                  QCU_CHECK(context, isfinite(strength), QCU_ERROR_NOT_FINITE,
+                                            "%s is %g", name, strength) &&
+                                  QCU_REQUIRE(context, strength >= 0 && strength <= 1e6,
+                                              "%s is %g, but must be 0 to 1e6", name, strength)) &&
+           qcu_same_random(context, random) && qcu_same_choice(context, strength, name);
+}
+
+QCU_API qcu_status qcu_gauge_unit(qcu_context *context, qcu_gauge *gauge) {
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context, QCU_REQUIRE_OWN(context, gauge, "gauge")))
+        qcu_fill_unit_links(gauge);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_gauge_haar(qcu_context *context, qcu_gauge *gauge, qcu_random *random) {
+    if (qcu_enter(context, __func__) && qcu_check_generator(context, gauge, random, 0, "sigma"))
+        qcu_sweep_links(gauge, QCU_PICK_F64(random_links, context->colours), true, 0, random);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_gauge_gaussian(qcu_context *context, qcu_gauge *gauge, double sigma,
+                                      qcu_random *random) {
+    if (qcu_enter(context, __func__) && qcu_check_generator(context, gauge, random, sigma, "sigma"))
+        qcu_sweep_links(gauge, QCU_PICK_F64(random_links, context->colours), false, sigma, random);
+    return qcu_leave(context);
+}
+
+QCU_PRIVATE bool qcu_check_in_group(const qcu_gauge *gauge) {
+    const double deviation = qcu_link_means_of(gauge).deviation;
+    return QCU_REQUIRE(gauge->context,
+                       deviation * sqrt(4 * qcu_global_volume(gauge->context)) < 0.5,
+                       "gauge is not in SU(%d): its links are off by %.1e in the mean",
+                       gauge->context->colours, deviation);
+}
+
+QCU_API qcu_status qcu_gauge_heat_bath(qcu_context *context, qcu_gauge *gauge, double beta,
+                                       int steps, int over_relaxations, qcu_random *random) {
+    const double counts[] = {(double)steps, (double)over_relaxations};
+    if (qcu_enter(context, __func__) && qcu_check_generator(context, gauge, random, beta, "beta") &&
+        qcu_agree(context,
+                  QCU_REQUIRE(context, steps >= 0 && over_relaxations >= 0,
+                              "steps is %d and over_relaxations %d; neither may be negative", steps,
+                              over_relaxations)) &&
+        qcu_team_same(&context->team, counts, 2, "steps or over_relaxations") &&
+        qcu_check_in_group(gauge))
+        for (int step = 0; step < steps; ++step)
+            for (int sweep = 0; sweep <= over_relaxations; ++sweep)
+                qcu_sweep_links(gauge, QCU_PICK_F64(update_links, context->colours), sweep == 0,
+                                beta, sweep == 0 ? random : NULL);
+    return qcu_leave(context);
+}
+
+#endif

@@ -1,0 +1,125 @@
+/* Plaquette, link trace, distance from the group and Polyakov loop. */
+#ifndef QCU_GAUGE_OBSERVABLES_H
+#define QCU_GAUGE_OBSERVABLES_H
+
+#include "../field/gauge.h"
+#include "../field/spinor_transfer.h"
+#include "api.h"
+
+/* A line that starts on the first slice, at a site of this parity. */
+typedef struct qcu_line_arguments {
+    qcu_geometry geometry;
+    qcu_links links;
+    qcu_box start;
+    int axis, parity;
+    const void *rest; /* the product over the ranks ahead, or NULL */
+    void *product;    /* or NULL */
+} qcu_line_arguments;
+
+#define QCU_ONLY_F64
+#define QCU_COLOUR_TEMPLATE "../gauge/observables.inc.h"
+#include "../core/each_storage.h"
+
+/* Collective: the two sums of a kernel over both parities, divided by the volume. */
+QCU_PRIVATE bool qcu_measure_links(const qcu_gauge *gauge, qcu_kernel kernel, double means[2]) {
+    qcu_context *context = gauge->context;
+    const qcu_gauge_arguments arguments = {context->geometry, gauge->links};
+    qcu_launch_sums(&context->device, kernel, &arguments, 2 * (int64_t)context->geometry.sites,
+                    QCU_HEAVY_ITEMS, 2);
+    qcu_collect_sums(context, means, 2);
+    for (int k = 0; k < 2; ++k)
+        means[k] /= qcu_global_volume(context);
+    return qcu_check_finite(context, means, 2, "gauge");
+}
+
+QCU_PRIVATE qcu_plaquettes qcu_plaquettes_of(const qcu_gauge *gauge) {
+    const int colours = gauge->context->colours;
+    double means[2];
+    qcu_measure_links(gauge, QCU_PICK_F64(plaquette, colours), means);
+    const qcu_plaquettes plaquettes = {(means[0] + means[1]) / (6 * colours),
+                                       means[0] / (3 * colours), means[1] / (3 * colours)};
+    return plaquettes;
+}
+
+typedef struct qcu_link_means {
+    double trace, deviation;
+} qcu_link_means;
+
+QCU_PRIVATE qcu_link_means qcu_link_means_of(const qcu_gauge *gauge) {
+    const int colours = gauge->context->colours;
+    double sums[2];
+    qcu_measure_links(gauge, QCU_PICK_F64(link_means, colours), sums);
+    const qcu_link_means means = {sums[0] / (4 * colours), sqrt(sums[1] / 4)};
+    return means;
+}
+
+QCU_API qcu_status qcu_plaquette(qcu_context *context, const qcu_gauge *gauge,
+                                 qcu_plaquettes *plaquettes) {
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context,
+                  QCU_REQUIRE_OWN(context, gauge, "gauge") && QCU_REQUIRE_SET(context, plaquettes)))
+        *plaquettes = qcu_plaquettes_of(gauge);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_link_trace(qcu_context *context, const qcu_gauge *gauge, double *trace) {
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context,
+                  QCU_REQUIRE_OWN(context, gauge, "gauge") && QCU_REQUIRE_SET(context, trace)))
+        *trace = qcu_link_means_of(gauge).trace;
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_link_deviation(qcu_context *context, const qcu_gauge *gauge,
+                                      double *deviation) {
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context,
+                  QCU_REQUIRE_OWN(context, gauge, "gauge") && QCU_REQUIRE_SET(context, deviation)))
+        *deviation = qcu_link_means_of(gauge).deviation;
+    return qcu_leave(context);
+}
+
+/* Each rank multiplies its part of a line onto what the rank ahead has so far. After one turn per
+ * rank along the axis, each holds the whole loop, begun at its own first slice. */
+QCU_PRIVATE void qcu_launch_lines(const qcu_gauge *gauge, int axis, int parity) {
+    qcu_context *context = gauge->context;
+    const qcu_geometry *g = &context->geometry;
+    const qcu_kernel kernel = QCU_PICK_F64(line, context->colours),
+                     summing = QCU_PICK_F64(line_trace, context->colours);
+    qcu_line_arguments arguments = {*g,   gauge->links, qcu_slice_box(g, axis, 0), axis, parity,
+                                    NULL, NULL};
+    size_t bytes[4] = {0, 0, 0, 0};
+    bytes[axis] = context->halos.capacity[axis];
+    for (int turn = 1; turn < context->grid.shape[axis]; ++turn) {
+        const qcu_boxes boxes = qcu_exchange_begin(&context->halos, bytes);
+        const int ahead = 2 * axis;
+        arguments.product = boxes.out[ahead];
+        qcu_launch(&context->device, kernel, &arguments, qcu_face_sites(g, axis), QCU_HEAVY_ITEMS);
+        qcu_exchange_send(&context->halos);
+        qcu_exchange_receive(&context->halos);
+        qcu_exchange_end(&context->halos);
+        arguments.rest = boxes.in[ahead];
+    }
+    qcu_launch_sums(&context->device, summing, &arguments, qcu_face_sites(g, axis), QCU_HEAVY_ITEMS,
+                    2);
+}
+
+QCU_API qcu_status qcu_polyakov_loop(qcu_context *context, const qcu_gauge *gauge, int axis,
+                                     qcu_complex_f64 *loop) {
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context, QCU_REQUIRE_OWN(context, gauge, "gauge") &&
+                               qcu_check_axis(context, axis) && QCU_REQUIRE_SET(context, loop)) &&
+        qcu_same_choice(context, axis, "axis")) {
+        double sums[4];
+        qcu_launch_lines(gauge, axis, 0);
+        qcu_launch_lines(gauge, axis, 1);
+        qcu_collect_sums(context, sums, 4);
+        const double traces =
+            qcu_global_volume(context) / context->geometry.extent[axis] * context->colours;
+        *loop = qcu_cmake_f64((sums[0] + sums[2]) / traces, (sums[1] + sums[3]) / traces);
+        qcu_check_finite(context, sums, 4, "the product of the links");
+    }
+    return qcu_leave(context);
+}
+
+#endif

@@ -1,0 +1,78 @@
+/* Sums Re tr of the spatial and of the temporal plaquettes. */
+QCU_KERNEL(QCU_K(plaquette), qcu_gauge_arguments) {
+    const qcu_gauge_arguments *a = QCU_ARGUMENTS(qcu_gauge_arguments);
+    const qcu_geometry *g = &a->geometry;
+    double sums[2] = {0, 0};
+    QCU_FOR_SUMMED_ITEMS (item) {
+        int x[4], y[4];
+        qcu_coordinates(g, qcu_item_parity(item), qcu_item_site(item), x);
+        QCU_NO_UNROLL
+        for (int nu = 1; nu < 4; ++nu) {
+            double sum = 0;
+            QCU_NO_UNROLL
+            for (int mu = 0; mu < nu; ++mu) {
+                QCU_C(matrix) corners[2];
+                QCU_FOR_UNROLLED (turn, 2) {
+                    qcu_step(x, turn ? nu : mu, 1, y);
+                    const QCU_C(matrix) first = QCU_K(link_at)(g, &a->links, x, turn ? nu : mu);
+                    const QCU_C(matrix) second = QCU_K(link_at)(g, &a->links, y, turn ? mu : nu);
+                    corners[turn] = QCU_C(mul)(&first, &second);
+                }
+                sum += QCU_C(inner)(&corners[0], &corners[1]);
+            }
+            sums[0] += nu < 3 ? sum : 0;
+            sums[1] += nu < 3 ? 0 : sum;
+        }
+    }
+    QCU_SUBMIT_SUMS(sums, 2);
+}
+
+/* Sums Re tr U and |U U^+ - 1|^2 + |det U - 1|^2. */
+QCU_KERNEL(QCU_K(link_means), qcu_gauge_arguments) {
+    const qcu_gauge_arguments *a = QCU_ARGUMENTS(qcu_gauge_arguments);
+    const QCU_C(matrix) one = QCU_C(diagonal_matrix)(1);
+    double sums[2] = {0, 0};
+    QCU_FOR_SUMMED_ITEMS (item)
+        for (int mu = 0; mu < 4; ++mu) {
+            const QCU_C(matrix) u = QCU_K(load_matrix)(
+                qcu_links_part(&a->links, mu, qcu_item_parity(item)), qcu_item_site(item));
+            QCU_C(matrix) defect = QCU_C(product)(&u, false, &u, true);
+            QCU_C(add_scaled)(&defect, -1, &one);
+            sums[0] += QCU_C(trace)(&u).re;
+            sums[1] += qcu_cnorm_add_f64(qcu_csub_f64(QCU_C(determinant)(&u), one.e[0]),
+                                         QCU_C(inner)(&defect, &defect));
+        }
+    QCU_SUBMIT_SUMS(sums, 2);
+}
+
+QCU_DEVICE QCU_C(matrix) QCU_K(line_product)(const qcu_line_arguments *a, int place) {
+    int x[4], y[4];
+    qcu_box_coordinates(&a->start, a->parity, place, x);
+    QCU_C(matrix) product =
+        a->rest ? QCU_K(load_matrix)(a->rest, place) : QCU_C(diagonal_matrix)(1);
+    for (int at = a->geometry.extent[a->axis] - 1; at >= 0; --at) {
+        qcu_step(x, a->axis, at, y);
+        const QCU_C(matrix) u = QCU_K(link_at)(&a->geometry, &a->links, y, a->axis);
+        product = QCU_C(mul)(&u, &product);
+    }
+    return product;
+}
+
+QCU_KERNEL(QCU_K(line), qcu_line_arguments) {
+    const qcu_line_arguments *a = QCU_ARGUMENTS(qcu_line_arguments);
+    QCU_FOR_ITEMS (place) {
+        const QCU_C(matrix) product = QCU_K(line_product)(a, (int)place);
+        QCU_K(store_matrix)(a->product, (int)place, &product);
+    }
+}
+
+QCU_KERNEL(QCU_K(line_trace), qcu_line_arguments) {
+    double sums[2] = {0, 0};
+    QCU_FOR_SUMMED_ITEMS (place) {
+        const QCU_C(matrix) product =
+            QCU_K(line_product)(QCU_ARGUMENTS(qcu_line_arguments), (int)place);
+        sums[0] += QCU_C(trace)(&product).re;
+        sums[1] += QCU_C(trace)(&product).im;
+    }
+    QCU_SUBMIT_SUMS(sums, 2);
+}

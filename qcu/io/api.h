@@ -1,0 +1,51 @@
+/* Reading gauge configurations. With many ranks each reads its own part. */
+#ifndef QCU_IO_API_H
+#define QCU_IO_API_H
+
+#include "../field/api.h"
+
+/* X(enumerator, name) */
+#define QCU_FORMAT_LIST(X)                                                                         \
+    X(QCU_FORMAT_AUTO, "auto")                                                                     \
+    X(QCU_FORMAT_NERSC, "nersc") X(QCU_FORMAT_ILDG, "ildg") X(QCU_FORMAT_SCIDAC, "scidac")         \
+        X(QCU_FORMAT_MILC, "milc") X(QCU_FORMAT_OPENQCD, "openqcd")                                \
+            X(QCU_FORMAT_DDALPHAAMG, "ddalphaamg")
+#define QCU_FORMAT_ENUMERATOR(id, name) id,
+typedef enum qcu_format { QCU_FORMAT_LIST(QCU_FORMAT_ENUMERATOR) QCU_FORMAT_COUNT } qcu_format;
+
+QCU_API const char *qcu_format_name(qcu_format format);
+
+/* Whatever is set must agree with what the file states. */
+typedef struct qcu_file_params {
+    int lattice[4]; /* for a file that does not state it; qcu_gauge_read takes the context's */
+    int colours;
+    qcu_format format;        /* needed only where openQCD and DDalphaAMG cannot be told apart */
+    bool ignore_checksum;     /* read a file from a writer that is known to get it wrong */
+    bool keep_boundary_signs; /* see qcu_file_info.boundary_sign */
+    const void *communicator; /* for qcu_file_inspect: as in qcu_context_params */
+} qcu_file_params;
+
+typedef struct qcu_file_info {
+    int lattice[4], colours;
+    qcu_format format;
+    qcu_storage precision;
+    bool has_checksum;
+    double plaquette, link_trace; /* as stated in the file and normalised to 1, or NaN */
+
+    /* Set by qcu_gauge_read: the links across this boundary all had determinant -1, because the
+     * writer left its quarks' antiperiodic sign in them. The sign is taken out, since operators
+     * apply their own. */
+    bool boundary_sign[4];
+    char message[QCU_MESSAGE_SIZE]; /* why qcu_file_inspect failed */
+} qcu_file_info;
+
+/* Reads the header, so that a context can be made to fit. params may be NULL. */
+QCU_API qcu_status qcu_file_inspect(const char *path, const qcu_file_params *params,
+                                    qcu_file_info *info);
+
+/* Reads the links, and holds them to the file's checksum, plaquette and link trace. A failure
+ * leaves the field as it was. params and info may be NULL. */
+QCU_API qcu_status qcu_gauge_read(qcu_context *context, qcu_gauge *gauge, const char *path,
+                                  const qcu_file_params *params, qcu_file_info *info);
+
+#endif

@@ -1,0 +1,143 @@
+/* An open file, and what its header says about the links in it. */
+#ifndef QCU_IO_FILE_H
+#define QCU_IO_FILE_H
+
+#include "../lattice/team.h"
+#include "api.h"
+
+#include <errno.h>
+
+typedef struct qcu_file {
+    qcu_error *error;
+    const char *path;
+    FILE *stream;
+    int64_t size;
+
+    qcu_file_info info;
+    int64_t data_offset;
+    int rows;
+    bool big_endian;
+    bool order_in_doubt;  /* the checksum decides the byte order */
+    bool format_in_doubt; /* the whole plaquette decides between openQCD and DDalphaAMG */
+    uint32_t checksum[2];
+    double plaquette_tolerance, link_trace_tolerance;
+} qcu_file;
+
+#define QCU_FILE_CHECK(file, condition, status, ...)                                               \
+    ((condition) ? true : (qcu_record_file_failure(file, status, __VA_ARGS__), qcu_false()))
+#define QCU_WELL_FORMED(file, condition, ...)                                                      \
+    QCU_FILE_CHECK(file, condition, QCU_ERROR_FORMAT, __VA_ARGS__)
+
+__attribute__((format(printf, 3, 4))) QCU_PRIVATE void
+qcu_record_file_failure(const qcu_file *file, qcu_status status, const char *format, ...) {
+    char cause[QCU_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    const size_t length = strlen(file->path), skipped = length > 300 ? length - 300 : 0;
+    qcu_record_failure(file->error, status, "%s%s: %s", skipped ? "..." : "", file->path + skipped,
+                       cause);
+}
+
+QCU_PRIVATE bool qcu_file_open(qcu_file *file, qcu_error *error, const char *path) {
+    file->error = error;
+    file->path = path;
+    if (!QCU_ENSURE(error, path, QCU_ERROR_ARGUMENT, "path is NULL"))
+        return false;
+    file->stream = fopen(path, "rb");
+    const bool readable = file->stream && (fgetc(file->stream) != EOF || !ferror(file->stream)) &&
+                          fseek(file->stream, 0, SEEK_END) == 0 &&
+                          (file->size = ftell(file->stream)) >= 0;
+    return QCU_FILE_CHECK(file, readable, QCU_ERROR_FILE, "%s", strerror(errno));
+}
+
+QCU_PRIVATE void qcu_file_close(qcu_file *file) {
+    if (file->stream)
+        fclose(file->stream);
+    file->stream = NULL;
+}
+
+QCU_PRIVATE bool qcu_file_read(const qcu_file *file, int64_t offset, void *data, size_t bytes) {
+    return QCU_WELL_FORMED(file, offset <= file->size && bytes <= (uint64_t)(file->size - offset),
+                           "the file is cut short: it ends after %lld bytes",
+                           (long long)file->size) &&
+           QCU_FILE_CHECK(file,
+                          fseek(file->stream, (long)offset, SEEK_SET) == 0 &&
+                              fread(data, 1, bytes, file->stream) == bytes,
+                          QCU_ERROR_FILE, "reading failed: %s", strerror(errno));
+}
+
+/* At most `most` bytes as a string, which the caller frees. */
+QCU_PRIVATE char *qcu_file_text(const qcu_file *file, int64_t offset, int64_t length,
+                                int64_t most) {
+    const size_t bytes = (size_t)(length < most ? length : most);
+    char *text = (char *)qcu_host_allocate(file->error, bytes + 1, 1);
+    if (text && qcu_file_read(file, offset, text, bytes))
+        return text;
+    free(text);
+    return NULL;
+}
+
+QCU_PRIVATE uint64_t qcu_decode_integer(const unsigned char *bytes, int count, bool big_endian) {
+    uint64_t value = 0;
+    for (int i = 0; i < count; ++i)
+        value = value << 8 | bytes[big_endian ? i : count - 1 - i];
+    return value;
+}
+
+QCU_PRIVATE double qcu_decode_little_double(const unsigned char *bytes) {
+    const uint64_t bits = qcu_decode_integer(bytes, 8, false);
+    double value = 0;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* A whole number up to `most`, ended by a blank or by the text's end. */
+QCU_PRIVATE bool qcu_parse_whole(const char *text, int base, uint32_t most, uint32_t *value,
+                                 const char **rest) {
+    char *end = NULL;
+    const long long parsed = strtoll(text, &end, base);
+    *value = (uint32_t)parsed;
+    if (rest)
+        *rest = end;
+    return end != text && parsed >= 0 && parsed <= most &&
+           (!*end || (rest && strchr(" \t\r\n", *end)));
+}
+
+/* Copies the text between `first` and `end` without the blanks around it. */
+QCU_PRIVATE void qcu_copy_trimmed(char *to, size_t room, const char *first, const char *end) {
+    while (first < end && strchr(" \t\r\n", *first))
+        ++first;
+    while (end > first && strchr(" \t\r\n", end[-1]))
+        --end;
+    snprintf(to, room, "%.*s", (int)(end - first), first);
+}
+
+QCU_PRIVATE double qcu_file_volume(const qcu_file *file) {
+    const int *lattice = file->info.lattice;
+    return (double)lattice[0] * lattice[1] * lattice[2] * lattice[3];
+}
+
+QCU_PRIVATE int qcu_file_site_bytes(const qcu_file *file) {
+    return 8 * file->rows * file->info.colours * qcu_storage_bytes(file->info.precision);
+}
+
+/* The links must take exactly `bytes`, but for up to `slack` more after them. */
+QCU_PRIVATE bool qcu_check_data_length(const qcu_file *file, int64_t bytes, int slack) {
+    const int *lattice = file->info.lattice;
+    const double expected = qcu_file_volume(file) * qcu_file_site_bytes(file);
+    return QCU_WELL_FORMED(file,
+                           lattice[0] > 0 && lattice[1] > 0 && lattice[2] > 0 && lattice[3] > 0,
+                           "the lattice is given as %dx%dx%dx%d", lattice[0], lattice[1],
+                           lattice[2], lattice[3]) &&
+           QCU_WELL_FORMED(file, (double)bytes >= expected && (double)bytes <= expected + slack,
+                           "%s: %s SU(%d) links on %dx%dx%dx%d take %.0f bytes, but it has %lld",
+                           (double)bytes < expected
+                               ? "the file is cut short, or its lattice is wrong"
+                               : "the file is too long for its lattice",
+                           qcu_storage_name(file->info.precision), file->info.colours, lattice[0],
+                           lattice[1], lattice[2], lattice[3], expected, (long long)bytes);
+}
+
+#endif

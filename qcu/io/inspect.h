@@ -1,0 +1,97 @@
+/* Recognising a gauge file and reading its header. */
+#ifndef QCU_IO_INSPECT_H
+#define QCU_IO_INSPECT_H
+
+#include "lime.h"
+#include "milc.h"
+#include "nersc.h"
+#include "openqcd.h"
+
+#define QCU_FORMAT_NAME(id, name) name,
+QCU_API const char *qcu_format_name(qcu_format format) {
+    static const char *const names[] = {QCU_FORMAT_LIST(QCU_FORMAT_NAME)};
+    return (unsigned)format < QCU_FORMAT_COUNT ? names[format] : "unknown";
+}
+
+QCU_PRIVATE bool qcu_parse_header(qcu_file *file, const qcu_file_params *params) {
+    unsigned char start[65] = {0};
+    const char *text = (const char *)start;
+    file->info.plaquette = file->info.link_trace = (double)NAN;
+    if (!QCU_WELL_FORMED(file, file->size > 0, "the file is empty") ||
+        !qcu_file_read(file, 0, start, file->size < 64 ? (size_t)file->size : 64))
+        return false;
+    const uint64_t big = qcu_decode_integer(start, 4, true),
+                   little = qcu_decode_integer(start, 4, false);
+    const size_t blanks = strspn(text, "\xEF\xBB\xBF \t\r\n");
+    if (strncmp(text + blanks, "BEGIN_HEADER", 12) == 0)
+        return qcu_parse_nersc(file, (int64_t)blanks);
+    if (big == QCU_LIME_MAGIC)
+        return qcu_parse_lime(file, params);
+    if (big == QCU_MILC_MAGIC || little == QCU_MILC_MAGIC)
+        return qcu_parse_milc(file, big == QCU_MILC_MAGIC);
+    return QCU_WELL_FORMED(file, big >> 8 != 0x1F8B08,
+                           "the file is compressed; unpack it with gunzip") &&
+           QCU_WELL_FORMED(file, strncmp(text, "version https://git-lfs", 23) != 0,
+                           "the file is a Git LFS pointer; fetch its content with git lfs pull") &&
+           qcu_parse_openqcd(file, start, params);
+}
+
+QCU_PRIVATE bool qcu_check_expectations(const qcu_file *file, const qcu_file_params *params) {
+    const int *found = file->info.lattice, *wanted = params->lattice;
+    const bool any_lattice = !(wanted[0] | wanted[1] | wanted[2] | wanted[3]);
+    return QCU_FILE_CHECK(file, any_lattice || memcmp(found, wanted, sizeof params->lattice) == 0,
+                          QCU_ERROR_MISMATCH, "the file's lattice is %dx%dx%dx%d, not %dx%dx%dx%d",
+                          found[0], found[1], found[2], found[3], wanted[0], wanted[1], wanted[2],
+                          wanted[3]) &&
+           QCU_FILE_CHECK(file, !params->colours || params->colours == file->info.colours,
+                          QCU_ERROR_MISMATCH, "the file has %d colours, not %d", file->info.colours,
+                          params->colours) &&
+           QCU_FILE_CHECK(file, !params->format || params->format == file->info.format,
+                          QCU_ERROR_MISMATCH, "the file's format is %s, not %s",
+                          qcu_format_name(file->info.format), qcu_format_name(params->format));
+}
+
+/* Collective. The caller closes the file in any case. */
+QCU_PRIVATE bool qcu_open_gauge_file(qcu_team *team, qcu_file *file, const char *path,
+                                     const qcu_file_params *params) {
+    const bool ok = qcu_file_open(file, &team->error, path) && qcu_parse_header(file, params) &&
+                    qcu_check_expectations(file, params);
+    const qcu_file_info *info = &file->info;
+    const double traits[] = {(double)file->size,
+                             (double)file->data_offset,
+                             (double)info->format,
+                             (double)info->lattice[0],
+                             (double)info->lattice[1],
+                             (double)info->lattice[2],
+                             (double)info->lattice[3],
+                             info->plaquette,
+                             (double)file->checksum[0],
+                             (double)file->checksum[1],
+                             (double)params->ignore_checksum,
+                             (double)params->keep_boundary_signs};
+    return qcu_team_agree(team) && ok &&
+           qcu_team_same(team, traits, (int)(sizeof traits / sizeof traits[0]),
+                         "which file to read, or how");
+}
+
+QCU_API qcu_status qcu_file_inspect(const char *path, const qcu_file_params *params,
+                                    qcu_file_info *info) {
+    static const qcu_file_params none = QCU_ZEROED;
+    qcu_team team = QCU_ZEROED;
+    qcu_file file = QCU_ZEROED;
+    team.error.call = __func__;
+    params = params ? params : &none;
+    if (!info)
+        qcu_record_failure(&team.error, QCU_ERROR_ARGUMENT, "info is NULL");
+    if (qcu_team_open(&team, params->communicator))
+        qcu_open_gauge_file(&team, &file, path, params);
+    qcu_file_close(&file);
+    qcu_team_close(&team);
+    if (info) {
+        *info = file.info;
+        memcpy(info->message, team.error.message, QCU_MESSAGE_SIZE);
+    }
+    return team.error.status;
+}
+
+#endif

@@ -1,0 +1,121 @@
+/* The NERSC header: lines of KEY = value between BEGIN_HEADER and END_HEADER. */
+#ifndef QCU_IO_NERSC_H
+#define QCU_IO_NERSC_H
+
+#include "file.h"
+
+#include <ctype.h>
+
+enum { QCU_NERSC_VALUE_SIZE = 64 };
+
+QCU_PRIVATE void qcu_to_upper(char *text) {
+    for (; *text; ++text)
+        *text = (char)toupper((unsigned char)*text);
+}
+
+/* The first value of a key. A value may hold further = signs. */
+QCU_PRIVATE bool qcu_nersc_value(const char *header, const char *key,
+                                 char value[QCU_NERSC_VALUE_SIZE]) {
+    for (const char *line = header; *line; line += strspn(line, "\r\n")) {
+        const char *end = line + strcspn(line, "\r\n"), *equals = line + strcspn(line, "=\r\n");
+        qcu_copy_trimmed(value, QCU_NERSC_VALUE_SIZE, line, equals);
+        if (equals < end && strcmp(value, key) == 0) {
+            qcu_copy_trimmed(value, QCU_NERSC_VALUE_SIZE, equals + 1, end);
+            return true;
+        }
+        line = end;
+    }
+    value[0] = '\0';
+    return false;
+}
+
+/* An observable is good to its last digit, and to 1e-5 if it was taken before rounding to f32. */
+QCU_PRIVATE bool qcu_nersc_observable(const qcu_file *file, const char *header, const char *key,
+                                      double *stated, double *tolerance) {
+    char value[QCU_NERSC_VALUE_SIZE], *end = NULL;
+    if (!qcu_nersc_value(header, key, value) || !value[0])
+        return true;
+    /* Digits and exponent are read apart, since strtod follows the host's locale. */
+    const size_t point = strcspn(value, ".");
+    const size_t decimals = value[point] ? strspn(value + point + 1, "0123456789") : 0;
+    char digits[QCU_NERSC_VALUE_SIZE];
+    snprintf(digits, sizeof digits, "%.*s%s", (int)point, value,
+             value + point + (value[point] != '\0'));
+    *stated = strtod(digits, &end) * pow(10, -(double)decimals);
+    const char *exponent = strchr(value, 'E');
+    *tolerance =
+        1e-5 + pow(10, (exponent ? (double)strtol(exponent + 1, NULL, 10) : 0) - (double)decimals);
+    return QCU_WELL_FORMED(file, end != digits && !*end && isfinite(*stated),
+                           "%s is \"%s\", which is no number", key, value);
+}
+
+QCU_PRIVATE bool qcu_nersc_number_format(qcu_file *file, const char *header) {
+    static const char *const names[] = {"IEEE32", "IEEE32BIG", "IEEE32LITTLE",
+                                        "IEEE64", "IEEE64BIG", "IEEE64LITTLE"};
+    char value[QCU_NERSC_VALUE_SIZE];
+    int found = qcu_nersc_value(header, "FLOATING_POINT", value) ? -1 : 0;
+    for (int i = 0; i < 6; ++i)
+        found = strcmp(value, names[i]) == 0 ? i : found;
+    file->info.precision = found < 3 ? QCU_F32 : QCU_F64;
+    file->big_endian = found % 3 != 2;
+    file->order_in_doubt = found % 3 == 0;
+    return QCU_WELL_FORMED(
+        file, found >= 0,
+        "FLOATING_POINT is \"%s\"; only IEEE32 and IEEE64, BIG or LITTLE, can be read", value);
+}
+
+QCU_PRIVATE bool qcu_nersc_shape(qcu_file *file, const char *header) {
+    char value[QCU_NERSC_VALUE_SIZE], key[] = "DIMENSION_?";
+    for (int mu = 0; mu < 4; ++mu) {
+        uint32_t extent = 0;
+        key[10] = (char)('1' + mu);
+        if (!QCU_WELL_FORMED(file, qcu_nersc_value(header, key, value), "the header lacks %s",
+                             key) ||
+            !QCU_WELL_FORMED(file, qcu_parse_whole(value, 10, INT32_MAX, &extent, NULL),
+                             "%s is \"%s\", which is no extent", key, value))
+            return false;
+        file->info.lattice[mu] = (int)extent;
+    }
+    if (!QCU_WELL_FORMED(file, qcu_nersc_value(header, "DATATYPE", value),
+                         "the header lacks DATATYPE"))
+        return false;
+    const bool full = strcmp(value, "4D_SU3_GAUGE_3X3") == 0,
+               two_colours = strcmp(value, "4D_SU2_GAUGE_2X2") == 0;
+    file->info.colours = two_colours ? 2 : 3;
+    file->rows = full ? 3 : 2;
+    return QCU_WELL_FORMED(file, full || two_colours || strcmp(value, "4D_SU3_GAUGE") == 0,
+                           "DATATYPE is \"%s\", which is no known gauge field", value);
+}
+
+/* `start` is where BEGIN_HEADER stands. */
+QCU_PRIVATE bool qcu_parse_nersc(qcu_file *file, int64_t start) {
+    char *header = qcu_file_text(file, start, file->size - start, 1 << 20),
+         value[QCU_NERSC_VALUE_SIZE];
+    if (!header)
+        return false;
+    char *end = strstr(header, "\nEND_HEADER");
+    const size_t last_line = end ? 11 + strspn(end + 11, " \t\r") : 0;
+    bool ok = QCU_WELL_FORMED(file, end && end[last_line] == '\n',
+                              "the NERSC header has no END_HEADER line");
+    if (ok) {
+        file->data_offset = start + (end - header) + (int64_t)last_line + 1;
+        *end = '\0';
+        qcu_to_upper(header);
+        file->info.format = QCU_FORMAT_NERSC;
+        file->info.has_checksum = qcu_nersc_value(header, "CHECKSUM", value);
+        ok = QCU_WELL_FORMED(file,
+                             !file->info.has_checksum ||
+                                 qcu_parse_whole(value, 16, UINT32_MAX, file->checksum, NULL),
+                             "CHECKSUM is \"%s\", which is no 32-bit hexadecimal number", value) &&
+             qcu_nersc_shape(file, header) && qcu_nersc_number_format(file, header) &&
+             qcu_nersc_observable(file, header, "PLAQUETTE", &file->info.plaquette,
+                                  &file->plaquette_tolerance) &&
+             qcu_nersc_observable(file, header, "LINK_TRACE", &file->info.link_trace,
+                                  &file->link_trace_tolerance) &&
+             qcu_check_data_length(file, file->size - file->data_offset, 2);
+    }
+    free(header);
+    return ok;
+}
+
+#endif

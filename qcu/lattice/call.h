@@ -1,0 +1,119 @@
+/* The context, and the frame around every public call:
+ *
+ *     if (qcu_enter(context, __func__) && qcu_agree(context, checks))
+ *         work;
+ *     return qcu_leave(context);
+ *
+ * Whatever can fail on one rank alone is followed by qcu_agree before the next message. */
+#ifndef QCU_LATTICE_CALL_H
+#define QCU_LATTICE_CALL_H
+
+#include "exchange.h"
+#include "route.h"
+
+typedef struct qcu_buffer {
+    struct qcu_buffer *next;
+    qcu_allocation memory;
+} qcu_buffer;
+
+struct qcu_context {
+    qcu_team team;
+    qcu_status broken; /* why creation failed */
+    int references, depth, colours;
+    qcu_grid grid;
+    qcu_geometry geometry;
+    qcu_device device;
+    qcu_pool pool;
+    qcu_routes routes;
+    qcu_halos halos;
+    qcu_buffer *buffers;
+    int64_t all_reduces;
+    double flops, bytes;
+};
+
+#define QCU_CHECK(context, condition, ...)                                                         \
+    QCU_ENSURE(&(context)->team.error, condition, __VA_ARGS__)
+#define QCU_REQUIRE(context, condition, ...)                                                       \
+    QCU_CHECK(context, condition, QCU_ERROR_ARGUMENT, __VA_ARGS__)
+#define QCU_REQUIRE_SET(context, pointer)                                                          \
+    QCU_REQUIRE(context, (pointer) != NULL, #pointer " is NULL")
+
+/* A field or operator: not NULL, and made by this context. */
+#define QCU_REQUIRE_OWN(context_, object, name)                                                    \
+    (QCU_REQUIRE(context_, (object) != NULL, "%s is NULL", name) &&                                \
+     QCU_CHECK(context_, (object)->context == (context_), QCU_ERROR_MISMATCH,                      \
+               "%s belongs to another context", name))
+
+QCU_PRIVATE bool qcu_healthy(const qcu_context *context) {
+    return context->team.error.status == QCU_OK;
+}
+
+QCU_PRIVATE bool qcu_enter(qcu_context *context, const char *call) {
+    if (!context || context->broken != QCU_OK)
+        return false;
+    context->team.error.call = call;
+    context->team.error.status = QCU_OK;
+    if (context->depth++ == 0)
+        qcu_device_enter(&context->device);
+    return true;
+}
+
+/* Collective: true if `ok` holds and nothing has failed, on every rank. */
+QCU_PRIVATE bool qcu_agree(qcu_context *context, bool ok) {
+    return qcu_team_agree(&context->team) && ok;
+}
+
+QCU_PRIVATE qcu_status qcu_leave(qcu_context *context) {
+    if (!context || context->broken != QCU_OK)
+        return context ? context->broken : QCU_ERROR_ARGUMENT;
+    qcu_team_agree(&context->team);
+    if (--context->depth == 0)
+        qcu_device_leave(&context->device);
+    return context->team.error.status;
+}
+
+/* This rank's share of the sums launched since the last call; NaN if it has failed. */
+QCU_PRIVATE void qcu_collect_local_sums(qcu_context *context, double *sums, int count) {
+    const volatile double *results = qcu_device_results(&context->device);
+    for (int k = 0; k < count; ++k)
+        sums[k] = qcu_healthy(context) ? results[k] : (double)NAN;
+    context->device.pending = 0;
+}
+
+/* Collective: the same over all ranks, in one all-reduce. */
+QCU_PRIVATE void qcu_collect_sums(qcu_context *context, double *sums, int count) {
+    qcu_collect_local_sums(context, sums, count);
+    qcu_team_sum(&context->team, sums, count);
+    ++context->all_reduces;
+}
+
+/* Collective. A sum that is NaN because a rank failed reports that failure. */
+QCU_PRIVATE bool qcu_check_finite(qcu_context *context, const double *sums, int count,
+                                  const char *what) {
+    bool finite = true;
+    for (int k = 0; k < count; ++k)
+        finite = finite && isfinite(sums[k]);
+    return finite || (qcu_team_agree(&context->team) &&
+                      QCU_FAIL(&context->team.error, QCU_ERROR_NOT_FINITE,
+                               "%s holds a NaN or an infinity, or its sum overflows", what));
+}
+
+/* Collective: for an argument that decides which messages follow. */
+QCU_PRIVATE bool qcu_same_choice(qcu_context *context, double choice, const char *what) {
+    return qcu_team_same(&context->team, &choice, 1, what);
+}
+
+/* The one sum of a kernel, over all ranks. */
+QCU_PRIVATE double qcu_total(qcu_context *context, qcu_kernel kernel, const void *arguments,
+                             int64_t items) {
+    double sum = 0;
+    qcu_launch_sums(&context->device, kernel, arguments, items, QCU_LIGHT_ITEMS, 1);
+    qcu_collect_sums(context, &sum, 1);
+    return sum;
+}
+
+QCU_PRIVATE double qcu_global_volume(const qcu_context *context) {
+    return 2.0 * context->geometry.sites * context->team.size;
+}
+
+#endif

@@ -1,0 +1,228 @@
+/* Creating, querying and destroying contexts. */
+#ifndef QCU_LATTICE_CONTEXT_H
+#define QCU_LATTICE_CONTEXT_H
+
+#include "call.h"
+
+#define QCU_COLOURS_MATCH(count, group, colours) (colours) == (count) ||
+
+QCU_PRIVATE bool qcu_check_context_params(qcu_context *context, const qcu_context_params *p) {
+    double volume = 1;
+    for (int mu = 0; mu < 4; ++mu) {
+        if (!QCU_REQUIRE(context, p->lattice[mu] >= 2 && p->lattice[mu] % 2 == 0,
+                         "lattice[%d] (%c) is %d, but every extent must be even and at least 2", mu,
+                         "xyzt"[mu], p -> lattice[mu]) ||
+            !QCU_REQUIRE(context, p->grid[mu] >= 0, "grid[%d] is %d", mu, p->grid[mu]))
+            return false;
+        volume *= p->lattice[mu];
+    }
+    context->colours = p->colours ? p->colours : 3;
+    return QCU_REQUIRE(context, volume < ldexp(1, 48), "lattice has %g sites; the limit is 2^48",
+                       volume) &&
+           QCU_CHECK(context, QCU_COLOUR_LIST(QCU_COLOURS_MATCH, context->colours) false,
+                     QCU_ERROR_UNSUPPORTED, "colours is %d, but only 3 colours are supported",
+                     context->colours) &&
+           QCU_REQUIRE(context, p->threads >= 0 && p->threads <= 4096, "threads is %d",
+                       p->threads) &&
+           QCU_REQUIRE(context, (unsigned)p->transport <= QCU_TRANSPORT_HOST,
+                       "transport is %d, which is no qcu_transport", (int)p->transport) &&
+           QCU_REQUIRE(context, p->use_device || p->device == 0,
+                       "device is %d, but use_device is not set", p->device);
+}
+
+QCU_PRIVATE bool qcu_same_context_params(qcu_context *context, const qcu_context_params *p) {
+    double values[15] = {(double)context->colours, (double)p->transport, 0};
+    uint32_t map_hash = 0;
+    for (int i = 0; i < context->team.size; ++i)
+        map_hash = map_hash * 1000003U + (uint32_t)(p->rank_map ? p->rank_map[i] : i);
+    values[2] = map_hash;
+    for (int mu = 0; mu < 4; ++mu) {
+        values[3 + mu] = p->lattice[mu];
+        values[7 + mu] = context->grid.shape[mu];
+        values[11 + mu] = qcu_is_split(&context->geometry, mu);
+    }
+    return qcu_team_same(&context->team, values, 15,
+                         "lattice, colours, grid, rank_map, self_halos or transport");
+}
+
+QCU_PRIVATE void qcu_context_set_up(qcu_context *context, const qcu_context_params *p) {
+    qcu_team *team = &context->team;
+    const qcu_device_choice choice = {p->use_device,   p->device,       p->threads,
+                                      team->node_rank, team->node_size, p->stream};
+    context->pool.limit = p->memory_limit;
+    context->halos.blocking = p->blocking_halos;
+    if (!qcu_agree(context, qcu_check_context_params(context, p) &&
+                                qcu_place_rank(team, p, &context->grid, &context->geometry)) ||
+        !qcu_same_context_params(context, p) ||
+        !qcu_agree(context,
+                   qcu_device_open(&context->device, &choice) &&
+                       qcu_routes_create(&context->routes, &context->pool, &context->geometry)))
+        return;
+    const size_t matrix_bytes =
+        2 * sizeof(double) * (size_t)context->colours * (size_t)context->colours;
+    qcu_halos_create(&context->halos, &context->pool, &context->geometry, matrix_bytes,
+                     p->transport);
+}
+
+QCU_API qcu_status qcu_context_create(qcu_context **context, const qcu_context_params *params) {
+    qcu_team team = QCU_ZEROED;
+    team.error.call = __func__;
+    qcu_context *created =
+        context ? (qcu_context *)qcu_host_allocate(&team.error, 1, sizeof *created) : NULL;
+    if (!context || !params)
+        qcu_record_failure(&team.error, QCU_ERROR_ARGUMENT, "%s is NULL",
+                           context ? "params" : "context");
+    qcu_team_open(&team, params ? params->communicator : NULL);
+    const bool ok = qcu_team_agree(&team) && params;
+    if (!ok)
+        qcu_team_close(&team);
+    if (context)
+        *context = created;
+    if (!created)
+        return team.error.status;
+    created->team = team;
+    created->references = 1;
+    created->device.error = &created->team.error;
+    created->pool.device = created->halos.device = &created->device;
+    created->halos.team = &created->team;
+    created->halos.grid = &created->grid;
+    if (ok)
+        qcu_context_set_up(created, params);
+    else
+        created->team.size = 1;
+    qcu_device_leave(&created->device);
+    created->broken = created->team.error.status;
+    return created->broken;
+}
+
+QCU_PRIVATE qcu_context *qcu_context_retain(qcu_context *context) {
+    ++context->references;
+    return context;
+}
+
+QCU_API void qcu_context_destroy(qcu_context *context) {
+    if (!context || --context->references > 0)
+        return;
+    qcu_device_enter(&context->device);
+    if (context->broken == QCU_OK)
+        qcu_device_wait(&context->device);
+    while (context->buffers)
+        qcu_buffer_destroy(context, context->buffers->memory.data);
+    qcu_halos_destroy(&context->halos, &context->pool);
+    qcu_routes_destroy(&context->routes, &context->pool);
+    qcu_pool_trim(&context->pool);
+    qcu_device_close(&context->device);
+    qcu_device_leave(&context->device);
+    qcu_team_close(&context->team);
+    free(context);
+}
+
+QCU_API const char *qcu_message(const qcu_context *context) {
+    return context ? context->team.error.message : "the context is NULL";
+}
+
+QCU_API qcu_context_info qcu_context_describe(const qcu_context *context) {
+    static const char *const path_names[] = {QCU_PATH_LIST(QCU_PATH_NAME)};
+    qcu_context_info info = QCU_ZEROED;
+    info.device_name = info.transport[0] = info.transport[1] = info.transport[2] =
+        info.transport[3] = "";
+    if (!context)
+        return info;
+    for (int hop = 0; hop < QCU_HOPS; hop += 2) {
+        const int mu = hop / 2;
+        info.lattice[mu] = context->geometry.global[mu];
+        info.local[mu] = context->geometry.extent[mu];
+        info.origin[mu] = context->geometry.origin[mu];
+        info.grid[mu] = context->grid.shape[mu];
+        info.transport[mu] = path_names[context->halos.path[hop]];
+    }
+    info.colours = context->colours;
+    info.rank = context->team.rank;
+    info.ranks = context->team.size;
+    info.local_volume = 2 * (int64_t)context->geometry.sites;
+    info.cuda = QCU_ON_CUDA;
+    info.device = context->device.index;
+    info.threads = context->device.threads;
+    info.device_name = context->device.name;
+    return info;
+}
+
+QCU_API qcu_usage qcu_context_usage(const qcu_context *context) {
+    qcu_usage usage = QCU_ZEROED;
+    if (context) {
+        usage.memory = context->pool.held;
+        usage.cached_memory = context->pool.cached_bytes;
+        usage.peak_memory = context->pool.peak;
+        usage.allocations = context->pool.allocations;
+        usage.all_reduces = context->all_reduces;
+        usage.flops = context->flops;
+        usage.bytes = context->bytes;
+    }
+    return usage;
+}
+
+QCU_API qcu_status qcu_context_set_stream(qcu_context *context, void *stream) {
+    if (qcu_enter(context, __func__))
+        qcu_device_set_stream(&context->device, stream);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_context_set_memory_limit(qcu_context *context, size_t bytes) {
+    if (qcu_enter(context, __func__))
+        context->pool.limit = bytes;
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_context_trim(qcu_context *context) {
+    if (qcu_enter(context, __func__))
+        qcu_pool_trim(&context->pool);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_synchronise(qcu_context *context) {
+    if (qcu_enter(context, __func__))
+        qcu_device_wait(&context->device);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_buffer_create(qcu_context *context, size_t bytes, void **buffer) {
+    if (buffer)
+        *buffer = NULL;
+    if (!qcu_enter(context, __func__))
+        return qcu_leave(context);
+    qcu_buffer *entry = (qcu_buffer *)qcu_host_allocate(&context->team.error, 1, sizeof *entry);
+    if (qcu_agree(context, entry && QCU_REQUIRE_SET(context, buffer) &&
+                               qcu_pool_take(&context->pool, &entry->memory, bytes))) {
+        qcu_device_clear(&context->device, entry->memory.data, bytes);
+        entry->next = context->buffers;
+        context->buffers = entry;
+        *buffer = entry->memory.data;
+    } else if (entry) {
+        qcu_pool_free(&context->pool, &entry->memory);
+        free(entry);
+    }
+    return qcu_leave(context);
+}
+
+QCU_API void qcu_buffer_destroy(qcu_context *context, void *buffer) {
+    for (qcu_buffer **link = context ? &context->buffers : NULL; link && *link;
+         link = &(*link)->next)
+        if ((*link)->memory.data == buffer) {
+            qcu_buffer *entry = *link;
+            *link = entry->next;
+            qcu_pool_free(&context->pool, &entry->memory);
+            free(entry);
+            return;
+        }
+}
+
+QCU_API qcu_status qcu_buffer_copy(qcu_context *context, void *to, const void *from, size_t bytes) {
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context, QCU_REQUIRE_SET(context, to) && QCU_REQUIRE_SET(context, from))) {
+        qcu_device_copy(&context->device, to, from, bytes);
+        qcu_device_wait(&context->device);
+    }
+    return qcu_leave(context);
+}
+
+#endif

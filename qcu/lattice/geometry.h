@@ -1,0 +1,214 @@
+/* The numbering of one rank's sites.
+ *
+ * Each parity is numbered by itself. On the GPU the order is lexicographic, x fastest. On the CPU
+ * the lattice is cut into up to 8 equal sub-lattices whose sites are interleaved, so that a block
+ * holds one site of each and its neighbours are again a block.
+ *
+ * Ghost sites follow the local ones: a box for each of the 80 ways to be one step outside. */
+#ifndef QCU_LATTICE_GEOMETRY_H
+#define QCU_LATTICE_GEOMETRY_H
+
+#include "../backend/kernel.h"
+
+/* Hop directions are 2 mu (forward) and 2 mu + 1 (backward). */
+enum { QCU_HOPS = 8, QCU_REGIONS = 81 };
+
+/* Division of a non-negative int by a constant, as a product and a shift. */
+typedef struct qcu_divisor {
+    uint32_t magic;
+    int shift;
+} qcu_divisor;
+
+QCU_INLINE qcu_divisor qcu_divisor_of(int d) {
+    qcu_divisor divisor = {0, 31};
+    while ((int64_t)1 << (divisor.shift - 31) < d)
+        ++divisor.shift;
+    divisor.magic = (uint32_t)((((uint64_t)1 << divisor.shift) + (uint64_t)d - 1) / (uint64_t)d);
+    return divisor;
+}
+
+QCU_INLINE int qcu_divide(int n, qcu_divisor d) {
+    return (int)((uint64_t)(uint32_t)n * d.magic >> d.shift);
+}
+
+typedef struct qcu_box {
+    int first[4], extent[4];
+} qcu_box;
+
+typedef struct qcu_geometry {
+    int extent[4], origin[4], global[4];
+    int split;            /* bit mu: this axis has ghost sites */
+    int sites, all_sites; /* of one parity; the second counts ghosts and fills the last block */
+    int inner[4];         /* extents of a sub-lattice */
+    int cut_shift[5];     /* bits cut_shift[mu] to cut_shift[mu + 1] of a site: its cut along mu */
+    qcu_divisor by_half_x, by_inner[4];
+    int ghost_start[QCU_REGIONS]; /* by sum over mu of 3^mu (0 inside, 1 ahead, 2 behind) */
+} qcu_geometry;
+
+QCU_INLINE bool qcu_is_split(const qcu_geometry *g, int mu) { return g->split >> mu & 1; }
+QCU_INLINE int qcu_parity_of(const int x[4]) { return (x[0] + x[1] + x[2] + x[3]) & 1; }
+
+/* Items over both parities take a block of each in turn, since the two share their links. */
+QCU_INLINE int qcu_item_parity(int64_t item) { return (int)((uint64_t)item / QCU_BLOCK % 2); }
+QCU_INLINE int qcu_item_site(int64_t item) {
+    return (int)((uint64_t)item / QCU_BLOCK / 2 * QCU_BLOCK + (uint64_t)item % QCU_BLOCK);
+}
+
+/* x[mu] and y = x + steps mu, written so that a GPU keeps x in registers for any mu. */
+QCU_INLINE int qcu_component(const int x[4], int mu) {
+    return mu == 0 ? x[0] : mu == 1 ? x[1] : mu == 2 ? x[2] : x[3];
+}
+
+QCU_INLINE void qcu_step(const int x[4], int mu, int steps, int y[4]) {
+    QCU_FOR_UNROLLED (nu, 4)
+        y[nu] = x[nu] + (nu == mu ? steps : 0);
+}
+
+QCU_INLINE void qcu_coordinates(const qcu_geometry *g, int parity, int site, int x[4]) {
+    const int n = QCU_ON_CUDA ? site : site >> g->cut_shift[4];
+    const int row = qcu_divide(n, g->by_half_x), plane = qcu_divide(row, g->by_inner[1]);
+    x[3] = qcu_divide(plane, g->by_inner[2]);
+    x[2] = plane - x[3] * g->inner[2];
+    x[1] = row - plane * g->inner[1];
+    x[0] = 2 * n - row * g->inner[0] + ((x[1] + x[2] + x[3] + parity) & 1);
+    if (!QCU_ON_CUDA)
+        QCU_FOR_UNROLLED (mu, 4)
+            x[mu] +=
+                g->inner[mu] * ((site & ((1 << g->cut_shift[mu + 1]) - 1)) >> g->cut_shift[mu]);
+}
+
+/* The number of a local site within its parity. */
+QCU_INLINE int qcu_local_site(const qcu_geometry *g, const int x[4]) {
+    unsigned n = 0;
+    int cut = 0;
+    QCU_FOR_UNROLLED (i, 4) {
+        const int mu = 3 - i, part = QCU_ON_CUDA ? 0 : qcu_divide(x[mu], g->by_inner[mu]);
+        n = n * (unsigned)g->inner[mu] + (unsigned)(x[mu] - part * g->inner[mu]);
+        cut |= part << g->cut_shift[mu];
+    }
+    return QCU_ON_CUDA ? (int)(n / 2) : (int)(n / 2) << g->cut_shift[4] | cut;
+}
+
+/* The number of a site up to one step outside along each axis: a ghost or a periodic image. */
+QCU_INLINE int qcu_site(const qcu_geometry *g, const int x[4]) {
+    int y[4], region = 0;
+    unsigned n = 0;
+    QCU_FOR_UNROLLED (mu, 4)
+        y[mu] = x[mu] < 0 ? g->extent[mu] - 1 : x[mu] == g->extent[mu] ? 0 : x[mu];
+    if (g->split)
+        QCU_FOR_UNROLLED (i, 4) {
+            const int mu = 3 - i;
+            const bool outside = y[mu] != x[mu] && qcu_is_split(g, mu);
+            region = 3 * region + (outside ? 1 + (x[mu] < 0) : 0);
+            n = outside ? n : n * (unsigned)g->extent[mu] + (unsigned)y[mu];
+        }
+    return region ? g->ghost_start[region] + (int)(n / 2) : qcu_local_site(g, y);
+}
+
+/* The first ghost site of the face that a hop in this direction reaches. */
+QCU_INLINE int qcu_face_start(const qcu_geometry *g, int hop) {
+    const int mu = hop / 2;
+    return g->ghost_start[(1 + hop % 2) * (mu == 0 ? 1 : mu == 1 ? 3 : mu == 2 ? 9 : 27)];
+}
+
+/* Sites of one parity on a face. */
+QCU_INLINE int qcu_face_sites(const qcu_geometry *g, int mu) { return g->sites / g->extent[mu]; }
+
+/* The position of a local site on a face across mu. */
+QCU_INLINE int qcu_face_site(const qcu_geometry *g, const int x[4], int mu) {
+    unsigned n = 0;
+    QCU_FOR_UNROLLED (i, 4)
+        n = 3 - i == mu ? n : n * (unsigned)g->extent[3 - i] + (unsigned)x[3 - i];
+    return (int)(n / 2);
+}
+
+QCU_INLINE bool qcu_on_boundary(const qcu_geometry *g, const int x[4]) {
+    int edges = 0;
+    QCU_FOR_UNROLLED (mu, 4)
+        edges |= (x[mu] == 0 || x[mu] == g->extent[mu] - 1) << mu;
+    return edges & g->split;
+}
+
+/* The global lexicographic number of a local site, x fastest. */
+QCU_INLINE int64_t qcu_global_site(const qcu_geometry *g, const int x[4]) {
+    int64_t n = 0;
+    QCU_FOR_UNROLLED (i, 4)
+        n = n * g->global[3 - i] + g->origin[3 - i] + x[3 - i];
+    return n;
+}
+
+/* The local sites whose coordinate mu is `at`; all of them for mu = -1. */
+QCU_INLINE qcu_box qcu_slice_box(const qcu_geometry *g, int mu, int at) {
+    qcu_box box;
+    QCU_FOR_UNROLLED (nu, 4) {
+        box.first[nu] = nu == mu ? at : 0;
+        box.extent[nu] = nu == mu ? 1 : g->extent[nu];
+    }
+    return box;
+}
+
+QCU_INLINE int64_t qcu_box_sites(const qcu_box *box) {
+    return (int64_t)box->extent[0] * box->extent[1] * box->extent[2] * box->extent[3] / 2;
+}
+
+/* Site n of one parity in a box that is thin along at most one axis. */
+QCU_INLINE void qcu_box_coordinates(const qcu_box *box, int parity, int n, int x[4]) {
+    unsigned rest = 2 * (unsigned)n;
+    QCU_FOR_UNROLLED (mu, 4) {
+        x[mu] = box->first[mu] + (int)(rest % (unsigned)box->extent[mu]);
+        rest /= (unsigned)box->extent[mu];
+    }
+    const int step = qcu_parity_of(x) ^ parity;
+    x[0] += box->extent[0] > 1 ? step : 0;
+    x[1] += box->extent[0] > 1 ? 0 : step;
+}
+
+/* Halves the sub-lattices up to three times, keeping their extents even. Spatial cuts shrink the
+ * time slices that must stay in cache; cuts along a split axis mix ghost and local lanes. */
+QCU_PRIVATE void qcu_cut_into_sublattices(qcu_geometry *g) {
+    for (int cuts = 0; !QCU_ON_CUDA && 1 << cuts < QCU_BLOCK; ++cuts) {
+        int best = -1;
+        int64_t best_score = 0;
+        for (int mu = 3; mu >= 0; --mu) {
+            const int64_t score =
+                (int64_t)g->inner[mu] * (mu == 3 ? 1 : 2) * (qcu_is_split(g, mu) ? 1 : 4);
+            if (g->inner[mu] % 4 == 0 && score > best_score) {
+                best = mu;
+                best_score = score;
+            }
+        }
+        if (best < 0)
+            return;
+        g->inner[best] /= 2;
+        for (int mu = best + 1; mu <= 4; ++mu)
+            ++g->cut_shift[mu];
+    }
+}
+
+/* Completes a geometry from extent and split. False if its sites do not fit an int. */
+QCU_PRIVATE bool qcu_number_sites(qcu_geometry *g) {
+    double padded = 1;
+    for (int mu = 0; mu < 4; ++mu) {
+        padded *= g->extent[mu] + 2.0 * qcu_is_split(g, mu);
+        g->inner[mu] = g->extent[mu];
+    }
+    if (padded > 2147480000.0)
+        return false;
+    qcu_cut_into_sublattices(g);
+    g->by_half_x = qcu_divisor_of(g->inner[0] / 2);
+    for (int mu = 0; mu < 4; ++mu)
+        g->by_inner[mu] = qcu_divisor_of(g->inner[mu]);
+    int next = 0;
+    for (int region = 0; region < QCU_REGIONS; ++region) {
+        int volume = 1;
+        for (int mu = 0, digits = region; mu < 4; ++mu, digits /= 3)
+            volume *= digits % 3 ? qcu_is_split(g, mu) : g->extent[mu];
+        g->ghost_start[region] = next;
+        next += (volume + 1) / 2;
+    }
+    g->sites = g->ghost_start[1];
+    g->all_sites = (next + QCU_BLOCK - 1) / QCU_BLOCK * QCU_BLOCK;
+    return true;
+}
+
+#endif

@@ -1,0 +1,122 @@
+/* The grid of ranks: its choice, and each rank's place and neighbours in it. */
+#ifndef QCU_LATTICE_GRID_H
+#define QCU_LATTICE_GRID_H
+
+#include "api.h"
+#include "geometry.h"
+#include "team.h"
+
+enum { QCU_GRIDS_OFFERED = 6 };
+
+typedef struct qcu_grid {
+    int shape[4];
+    int neighbour[QCU_HOPS];
+} qcu_grid;
+
+typedef struct qcu_grid_offers {
+    int count;
+    int shape[QCU_GRIDS_OFFERED + 1][4];
+    double cost[QCU_GRIDS_OFFERED + 1];
+} qcu_grid_offers;
+
+/* Surface over volume. Cuts along slow axes win ties: their faces are contiguous. */
+QCU_PRIVATE void qcu_offer_grid(qcu_grid_offers *offers, const int lattice[4], const int shape[4]) {
+    double cost = 0;
+    for (int mu = 0; mu < 4; ++mu)
+        cost += shape[mu] > 1 ? (1.03 - 0.01 * mu) * shape[mu] / lattice[mu] + 1e-4 : 0;
+    int at = offers->count;
+    for (; at > 0 && offers->cost[at - 1] > cost; --at) {
+        offers->cost[at] = offers->cost[at - 1];
+        memcpy(offers->shape[at], offers->shape[at - 1], sizeof offers->shape[0]);
+    }
+    offers->cost[at] = cost;
+    memcpy(offers->shape[at], shape, sizeof offers->shape[0]);
+    offers->count += offers->count < QCU_GRIDS_OFFERED;
+}
+
+QCU_PRIVATE bool qcu_cut_fits(int extent, int wanted, int cuts) {
+    return (wanted == 0 || wanted == cuts) && extent / 2 % cuts == 0;
+}
+
+/* The best grids that give even local extents and keep the non-zero entries of `wanted`. */
+QCU_PRIVATE qcu_grid_offers qcu_find_grids(const int lattice[4], const int wanted[4], int ranks) {
+    qcu_grid_offers offers = QCU_ZEROED;
+    for (int x = 1; x <= ranks; ++x)
+        for (int y = 1; ranks % x == 0 && y <= ranks / x; ++y)
+            for (int z = 1; ranks / x % y == 0 && z <= ranks / x / y; ++z) {
+                const int shape[4] = {x, y, z, ranks / x / y / z};
+                bool fits = x * y * z * shape[3] == ranks;
+                for (int mu = 0; mu < 4; ++mu)
+                    fits = fits && qcu_cut_fits(lattice[mu], wanted[mu], shape[mu]);
+                if (fits)
+                    qcu_offer_grid(&offers, lattice, shape);
+            }
+    return offers;
+}
+
+QCU_PRIVATE bool qcu_refuse_grid(qcu_team *team, const int lattice[4], const int wanted[4]) {
+    const int any[4] = {0, 0, 0, 0};
+    char advice[400] = "";
+    int ranks = team->size, used = 0;
+    qcu_grid_offers offers = qcu_find_grids(lattice, any, ranks);
+    while (offers.count == 0)
+        offers = qcu_find_grids(lattice, any, --ranks);
+    for (int i = 0; i < offers.count; ++i) {
+        const int *s = offers.shape[i];
+        used += snprintf(advice + used, sizeof advice - (size_t)used, "%s%dx%dx%dx%d",
+                         i ? ", " : "", s[0], s[1], s[2], s[3]);
+    }
+    char subject[80] = "no grid divides";
+    if (memcmp(wanted, any, sizeof any) != 0)
+        snprintf(subject, sizeof subject, "grid %dx%dx%dx%d does not divide", wanted[0], wanted[1],
+                 wanted[2], wanted[3]);
+    return QCU_FAIL(
+        &team->error, QCU_ERROR_ARGUMENT,
+        "%s lattice %dx%dx%dx%d into even extents on %d rank%s; grids that work on %d: %s", subject,
+        lattice[0], lattice[1], lattice[2], lattice[3], team->size, team->size == 1 ? "" : "s",
+        ranks, advice);
+}
+
+QCU_PRIVATE bool qcu_check_rank_map(qcu_team *team, const int *rank_map) {
+    char *seen = (char *)qcu_host_allocate(&team->error, (size_t)team->size, 1);
+    bool ok = seen != NULL;
+    for (int i = 0; ok && rank_map && i < team->size; ++i)
+        ok = QCU_ENSURE(&team->error,
+                        rank_map[i] >= 0 && rank_map[i] < team->size && !seen[rank_map[i]]++,
+                        QCU_ERROR_ARGUMENT,
+                        "rank_map[%d] is %d, but the map must hold each of the %d ranks once", i,
+                        rank_map[i], team->size);
+    free(seen);
+    return ok;
+}
+
+/* Fills the grid and this rank's geometry. */
+QCU_PRIVATE bool qcu_place_rank(qcu_team *team, const qcu_context_params *params, qcu_grid *grid,
+                                qcu_geometry *g) {
+    const qcu_grid_offers offers = qcu_find_grids(params->lattice, params->grid, team->size);
+    if (offers.count == 0)
+        return qcu_refuse_grid(team, params->lattice, params->grid);
+    if (!qcu_check_rank_map(team, params->rank_map))
+        return false;
+    int position = params->rank_map ? 0 : team->rank;
+    while (params->rank_map && params->rank_map[position] != team->rank)
+        ++position;
+    for (int mu = 0, stride = 1; mu < 4; stride *= grid->shape[mu++]) {
+        const int cuts = offers.shape[0][mu], at = position / stride % cuts;
+        grid->shape[mu] = cuts;
+        g->global[mu] = params->lattice[mu];
+        g->extent[mu] = params->lattice[mu] / cuts;
+        g->origin[mu] = at * g->extent[mu];
+        g->split |= (cuts > 1 || params->self_halos[mu]) << mu;
+        for (int back = 0; back < 2; ++back) {
+            const int next = position + stride * ((at + (back ? cuts - 1 : 1)) % cuts - at);
+            grid->neighbour[2 * mu + back] = params->rank_map ? params->rank_map[next] : next;
+        }
+    }
+    return QCU_ENSURE(
+        &team->error, qcu_number_sites(g), QCU_ERROR_ARGUMENT,
+        "lattice leaves %dx%dx%dx%d sites to a rank, which holds fewer than 2^31; use more ranks",
+        g->extent[0], g->extent[1], g->extent[2], g->extent[3]);
+}
+
+#endif

@@ -1,0 +1,197 @@
+/* The buffers of the halo exchange, and how each reaches its neighbour.
+ *
+ * Inbox h receives what hops in direction h need from the rank ahead in that direction; outbox h
+ * fills inbox h of the rank on the opposite side. Every inbox exists twice and is used in turn: a
+ * neighbour can write the next halo while this rank still reads the last one, and cannot write the
+ * one after before this rank has announced its own next. */
+#ifndef QCU_LATTICE_HALO_BUFFERS_H
+#define QCU_LATTICE_HALO_BUFFERS_H
+
+#include "../backend/pool.h"
+#include "grid.h"
+
+#if QCU_ON_CUDA && defined(QCU_MPI) && defined(OPEN_MPI)
+#include <mpi-ext.h>
+#endif
+
+/* X(path, name). With SELF and IPC the outbox is the neighbour's inbox. */
+#define QCU_PATH_LIST(X) X(NONE, "none") X(SELF, "self") X(MPI, "mpi") X(IPC, "ipc") X(HOST, "host")
+#define QCU_PATH_ENUMERATOR(id, name) QCU_PATH_##id,
+#define QCU_PATH_NAME(id, name) name,
+typedef enum qcu_path { QCU_PATH_LIST(QCU_PATH_ENUMERATOR) QCU_PATH_COUNT } qcu_path;
+
+typedef struct qcu_halos {
+    qcu_team *team;
+    qcu_device *device;
+    const qcu_grid *grid;
+    bool blocking;
+    qcu_path path[QCU_HOPS]; /* to and from the neighbour in this direction */
+    size_t capacity[4], offset[QCU_HOPS], set_bytes;
+    qcu_allocation memory;  /* three sets of boxes: inboxes, inboxes, outboxes */
+    char *pinned;           /* the same on the host, for QCU_PATH_HOST */
+    char *remote[QCU_HOPS]; /* the neighbour's `memory`, for SELF and IPC */
+    int turn[4];
+    size_t bytes[4]; /* of the exchange under way */
+    bool arrived;
+#ifdef QCU_MPI
+    int request_count;
+    MPI_Request requests[2 * QCU_HOPS];
+#endif
+} qcu_halos;
+
+/* The face across mu, with the ghosts of all earlier axes: exchanging these faces axis by axis
+ * carries the corners along. */
+QCU_INLINE qcu_box qcu_widened_face(const qcu_geometry *g, int mu, int at) {
+    qcu_box box = qcu_slice_box(g, mu, at);
+    QCU_FOR_UNROLLED (nu, 4)
+        if (nu < mu && qcu_is_split(g, nu)) {
+            box.first[nu] = -1;
+            box.extent[nu] += 2;
+        }
+    return box;
+}
+
+#if QCU_ON_CUDA && defined(QCU_MPI)
+
+/* The first direction that leads to the same rank as this one. */
+QCU_PRIVATE int qcu_first_hop_to(const qcu_halos *halos, int hop) {
+    int first = 0;
+    while (halos->grid->neighbour[first] != halos->grid->neighbour[hop])
+        ++first;
+    return first;
+}
+
+QCU_PRIVATE void qcu_unmap_neighbours(qcu_halos *halos) {
+    for (int hop = QCU_HOPS - 1; hop >= 0; --hop)
+        if (halos->path[hop] != QCU_PATH_SELF && halos->remote[hop]) {
+            if (qcu_first_hop_to(halos, hop) == hop)
+                cudaIpcCloseMemHandle(halos->remote[hop]);
+            halos->remote[hop] = NULL;
+        }
+}
+
+QCU_PRIVATE bool qcu_shares_node(const qcu_team *team, int rank) {
+    MPI_Group all, node;
+    int node_rank = MPI_UNDEFINED;
+    MPI_Comm_group(team->all, &all);
+    MPI_Comm_group(team->node, &node);
+    MPI_Group_translate_ranks(all, 1, &rank, node, &node_rank);
+    MPI_Group_free(&all);
+    MPI_Group_free(&node);
+    return node_rank != MPI_UNDEFINED;
+}
+
+/* Maps the memory of the neighbours on this node. If any rank cannot, none uses IPC. */
+QCU_PRIVATE void qcu_map_neighbours(qcu_halos *halos) {
+    qcu_team *team = halos->team;
+    const int *neighbour = halos->grid->neighbour;
+    cudaIpcMemHandle_t mine = QCU_ZEROED, theirs;
+    int64_t works = cudaIpcGetMemHandle(&mine, halos->memory.data) == cudaSuccess;
+    for (int hop = 0; hop < QCU_HOPS; ++hop) {
+        if (halos->path[hop] != QCU_PATH_MPI)
+            continue;
+        qcu_mpi_ok(team,
+                   MPI_Sendrecv(&mine, sizeof mine, MPI_BYTE, neighbour[hop ^ 1], hop, &theirs,
+                                sizeof theirs, MPI_BYTE, neighbour[hop], hop, team->all,
+                                MPI_STATUS_IGNORE),
+                   "to exchange IPC handles");
+        const int first = qcu_first_hop_to(halos, hop);
+        void *mapped = halos->remote[first];
+        if (first == hop && qcu_shares_node(team, neighbour[hop]) &&
+            cudaIpcOpenMemHandle(&mapped, theirs, cudaIpcMemLazyEnablePeerAccess) != cudaSuccess) {
+            works = 0;
+            mapped = NULL;
+        }
+        halos->remote[hop] = (char *)mapped;
+    }
+    if (!works)
+        cudaGetLastError();
+    qcu_team_minimum(team, &works, 1);
+    if (!works)
+        qcu_unmap_neighbours(halos);
+}
+
+QCU_PRIVATE bool qcu_mpi_takes_device_memory(void) {
+#if defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
+    return MPIX_Query_cuda_support() == 1;
+#else
+    return false;
+#endif
+}
+
+QCU_PRIVATE void qcu_choose_paths(qcu_halos *halos, qcu_transport transport) {
+    if (halos->team->size == 1)
+        return;
+    if (transport == QCU_TRANSPORT_AUTO)
+        qcu_map_neighbours(halos);
+    const bool direct = transport != QCU_TRANSPORT_HOST && qcu_mpi_takes_device_memory();
+    bool staged = false;
+    for (int hop = 0; hop < QCU_HOPS; ++hop) {
+        if (halos->path[hop] == QCU_PATH_MPI)
+            halos->path[hop] = halos->remote[hop] ? QCU_PATH_IPC
+                               : direct           ? QCU_PATH_MPI
+                                                  : QCU_PATH_HOST;
+        staged = staged || halos->path[hop] == QCU_PATH_HOST;
+    }
+    if (staged)
+        qcu_cuda_ok(halos->device, cudaMallocHost((void **)&halos->pinned, 3 * halos->set_bytes),
+                    "to pin host memory");
+}
+
+/* No rank may free memory that another still has mapped. */
+QCU_PRIVATE void qcu_release_paths(qcu_halos *halos) {
+    qcu_unmap_neighbours(halos);
+    if (halos->team->size > 1 && qcu_mpi_running())
+        MPI_Barrier(halos->team->all);
+    if (halos->pinned)
+        cudaFreeHost(halos->pinned);
+    halos->pinned = NULL;
+}
+
+#else
+QCU_PRIVATE void qcu_choose_paths(qcu_halos *halos, qcu_transport transport) {
+    (void)halos, (void)transport;
+}
+QCU_PRIVATE void qcu_release_paths(qcu_halos *halos) { (void)halos; }
+#endif
+
+QCU_PRIVATE size_t qcu_whole_blocks(int64_t sites) {
+    return (size_t)((sites + QCU_BLOCK - 1) / QCU_BLOCK * QCU_BLOCK);
+}
+
+/* Collective. A box holds `site_bytes` for each site of one parity on a widened face. */
+QCU_PRIVATE bool qcu_halos_create(qcu_halos *halos, qcu_pool *pool, const qcu_geometry *g,
+                                  size_t site_bytes, qcu_transport transport) {
+    if (!g->split)
+        return true;
+    for (int hop = 0; hop < QCU_HOPS; ++hop) {
+        const int mu = hop / 2;
+        const qcu_box face = qcu_widened_face(g, mu, 0);
+        halos->capacity[mu] =
+            qcu_is_split(g, mu) ? qcu_whole_blocks(qcu_box_sites(&face)) * site_bytes : 0;
+        halos->offset[hop] = halos->set_bytes;
+        halos->set_bytes += halos->capacity[mu];
+        halos->path[hop] = !qcu_is_split(g, mu)          ? QCU_PATH_NONE
+                           : halos->grid->shape[mu] == 1 ? QCU_PATH_SELF
+                                                         : QCU_PATH_MPI;
+        if (halos->capacity[mu] > INT32_MAX)
+            qcu_record_failure(&halos->team->error, QCU_ERROR_ARGUMENT,
+                               "a face exceeds MPI's 2 GiB message size; use more ranks");
+    }
+    qcu_pool_take(pool, &halos->memory, 3 * halos->set_bytes);
+    qcu_device_wait(halos->device);
+    if (!qcu_team_agree(halos->team))
+        return false;
+    for (int hop = 0; hop < QCU_HOPS; ++hop)
+        if (halos->path[hop] == QCU_PATH_SELF)
+            halos->remote[hop] = (char *)halos->memory.data;
+    qcu_choose_paths(halos, transport);
+    return qcu_team_agree(halos->team);
+}
+
+QCU_PRIVATE void qcu_halos_destroy(qcu_halos *halos, qcu_pool *pool) {
+    qcu_release_paths(halos);
+    qcu_pool_free(pool, &halos->memory);
+}
+
+#endif

@@ -1,0 +1,191 @@
+/* The tables that lead a stencil kernel over the lattice: the interior, which needs no halo, and
+ * the boundary, which does. An item is a site on the GPU and a block on the CPU. */
+#ifndef QCU_LATTICE_ROUTE_H
+#define QCU_LATTICE_ROUTE_H
+
+#include "../backend/pool.h"
+#include "geometry.h"
+
+typedef enum qcu_region { QCU_INTERIOR, QCU_BOUNDARY } qcu_region;
+
+/* Sites in an item, which is also the width of a row in a table by coordinate. */
+enum { QCU_ITEM_SITES = QCU_ON_CUDA ? 1 : QCU_BLOCK };
+
+/* A CPU block's surroundings. */
+typedef struct qcu_steps {
+    int next[QCU_HOPS]; /* the first site of the neighbouring block, or ~i for the list gathers[i]
+                         */
+    int row[4];         /* its row in tables by coordinate */
+} qcu_steps;
+
+typedef struct qcu_route {
+    int items;
+    const int *order; /* NULL: all sites in turn, skipping the boundary */
+    const qcu_steps *steps;
+    const int *gathers;
+} qcu_route;
+
+typedef struct qcu_routes {
+    qcu_route route[2][2]; /* [parity][region] */
+    int rows[4];
+    int *row_coordinates[4]; /* [row][site of the item], on the host */
+    qcu_allocation order[2], steps[2], gathers[2];
+} qcu_routes;
+
+QCU_PRIVATE void qcu_routes_destroy(qcu_routes *routes, qcu_pool *pool) {
+    for (int parity = 0; parity < 2; ++parity) {
+        qcu_pool_free(pool, &routes->order[parity]);
+        qcu_pool_free(pool, &routes->steps[parity]);
+        qcu_pool_free(pool, &routes->gathers[parity]);
+    }
+    for (int mu = 0; mu < 4; ++mu)
+        free(routes->row_coordinates[mu]);
+}
+
+QCU_PRIVATE bool qcu_item_on_boundary(const qcu_geometry *g, int parity, int item) {
+    bool found = false;
+    for (int i = 0; g->split && i < QCU_ITEM_SITES; ++i) {
+        int x[4];
+        qcu_coordinates(g, parity, item * QCU_ITEM_SITES + i, x);
+        found = found || qcu_on_boundary(g, x);
+    }
+    return found;
+}
+
+/* Lists the boundary items, then the interior ones. The GPU needs no list of the interior. */
+QCU_PRIVATE bool qcu_order_items(qcu_routes *routes, qcu_pool *pool, const qcu_geometry *g,
+                                 int parity) {
+    const int items = g->sites / QCU_ITEM_SITES;
+    qcu_route *route = routes->route[parity];
+    route[QCU_INTERIOR].items = items;
+    if (QCU_ON_CUDA && !g->split)
+        return true;
+    int *order = (int *)qcu_host_allocate(pool->device->error, (size_t)items, sizeof(int));
+    int listed = 0;
+    for (int item = 0; order && item < items; ++item)
+        if (qcu_item_on_boundary(g, parity, item))
+            order[listed++] = item;
+    const int boundary = listed;
+    for (int item = 0; order && !QCU_ON_CUDA && item < items; ++item)
+        if (!qcu_item_on_boundary(g, parity, item))
+            order[listed++] = item;
+    const bool ok =
+        order && qcu_pool_upload(pool, &routes->order[parity], order, sizeof(int) * (size_t)listed);
+    free(order);
+    if (!ok)
+        return false;
+    route[QCU_BOUNDARY].items = boundary;
+    route[QCU_BOUNDARY].order = (const int *)routes->order[parity].data;
+    if (!QCU_ON_CUDA)
+        route[QCU_INTERIOR].order = route[QCU_BOUNDARY].order + boundary;
+    if (!QCU_ON_CUDA || boundary == items)
+        route[QCU_INTERIOR].items = items - boundary;
+    return true;
+}
+
+#if QCU_ON_CUDA
+
+/* A row is a coordinate. */
+QCU_PRIVATE bool qcu_chart_steps(qcu_routes *routes, qcu_pool *pool, const qcu_geometry *g) {
+    for (int mu = 0; mu < 4; ++mu) {
+        routes->rows[mu] = g->extent[mu];
+        routes->row_coordinates[mu] =
+            (int *)qcu_host_allocate(pool->device->error, (size_t)g->extent[mu], sizeof(int));
+        if (!routes->row_coordinates[mu])
+            return false;
+        for (int at = 0; at < g->extent[mu]; ++at)
+            routes->row_coordinates[mu][at] = at;
+    }
+    return true;
+}
+
+#else
+
+/* The row with these coordinates along mu, added if new; -1 without memory. */
+QCU_PRIVATE int qcu_find_row(qcu_routes *routes, qcu_error *error, int mu,
+                             const int wanted[QCU_BLOCK]) {
+    const size_t bytes = sizeof(int) * QCU_BLOCK;
+    for (int row = 0; row < routes->rows[mu]; ++row)
+        if (memcmp(routes->row_coordinates[mu] + (size_t)QCU_BLOCK * row, wanted, bytes) == 0)
+            return row;
+    int *grown =
+        (int *)realloc(routes->row_coordinates[mu], bytes * ((size_t)routes->rows[mu] + 1));
+    if (!QCU_ENSURE(error, grown, QCU_ERROR_MEMORY, "no host memory for the neighbour tables"))
+        return -1;
+    routes->row_coordinates[mu] = grown;
+    memcpy(grown + (size_t)QCU_BLOCK * routes->rows[mu], wanted, bytes);
+    return routes->rows[mu]++;
+}
+
+/* Lists a block's neighbours. True if they are a local block, lane for lane. */
+QCU_PRIVATE bool qcu_list_neighbours(const qcu_geometry *g, int parity, int block, int hop,
+                                     int sites[QCU_BLOCK]) {
+    bool whole = true;
+    for (int lane = 0; lane < QCU_BLOCK; ++lane) {
+        int x[4];
+        qcu_coordinates(g, parity, block * QCU_BLOCK + lane, x);
+        x[hop / 2] += hop % 2 ? -1 : 1;
+        sites[lane] = qcu_site(g, x);
+        whole = whole && sites[lane] < g->sites &&
+                sites[lane] == sites[0] / QCU_BLOCK * QCU_BLOCK + lane;
+    }
+    return whole;
+}
+
+QCU_PRIVATE bool qcu_chart_rows(qcu_routes *routes, qcu_error *error, const qcu_geometry *g,
+                                int parity, int block, int row[4]) {
+    int by_axis[4][QCU_BLOCK];
+    for (int lane = 0; lane < QCU_BLOCK; ++lane) {
+        int x[4];
+        qcu_coordinates(g, parity, block * QCU_BLOCK + lane, x);
+        for (int mu = 0; mu < 4; ++mu)
+            by_axis[mu][lane] = x[mu];
+    }
+    for (int mu = 0; mu < 4; ++mu)
+        row[mu] = qcu_find_row(routes, error, mu, by_axis[mu]);
+    return error->status == QCU_OK;
+}
+
+QCU_PRIVATE bool qcu_chart_parity(qcu_routes *routes, qcu_pool *pool, const qcu_geometry *g,
+                                  int parity) {
+    const int blocks = g->sites / QCU_BLOCK;
+    if (!qcu_pool_take(pool, &routes->steps[parity], sizeof(qcu_steps) * (size_t)blocks))
+        return false;
+    qcu_steps *steps = (qcu_steps *)routes->steps[parity].data;
+    int gathers = 0;
+    for (int block = 0; block < blocks; ++block) {
+        if (!qcu_chart_rows(routes, pool->device->error, g, parity, block, steps[block].row))
+            return false;
+        for (int hop = 0; hop < QCU_HOPS; ++hop) {
+            int sites[QCU_BLOCK];
+            steps[block].next[hop] =
+                qcu_list_neighbours(g, parity, block, hop, sites) ? sites[0] : ~gathers++;
+        }
+    }
+    if (!qcu_pool_take(pool, &routes->gathers[parity], sizeof(int) * QCU_BLOCK * (size_t)gathers))
+        return false;
+    int *lists = (int *)routes->gathers[parity].data;
+    for (int block = 0; block < blocks; ++block)
+        for (int hop = 0; hop < QCU_HOPS; ++hop)
+            if (steps[block].next[hop] < 0)
+                qcu_list_neighbours(g, parity, block, hop,
+                                    lists + (size_t)QCU_BLOCK * ~steps[block].next[hop]);
+    for (int region = 0; region < 2; ++region) {
+        routes->route[parity][region].steps = steps;
+        routes->route[parity][region].gathers = lists;
+    }
+    return true;
+}
+
+QCU_PRIVATE bool qcu_chart_steps(qcu_routes *routes, qcu_pool *pool, const qcu_geometry *g) {
+    return qcu_chart_parity(routes, pool, g, 0) && qcu_chart_parity(routes, pool, g, 1);
+}
+
+#endif
+
+QCU_PRIVATE bool qcu_routes_create(qcu_routes *routes, qcu_pool *pool, const qcu_geometry *g) {
+    return qcu_order_items(routes, pool, g, 0) && qcu_order_items(routes, pool, g, 1) &&
+           qcu_chart_steps(routes, pool, g);
+}
+
+#endif

@@ -1,0 +1,46 @@
+/* qcu: lattice QCD on CUDA GPUs and CPUs. MIT licence.
+ *
+ * Include this wherever you call qcu. In exactly one file, define QCU_IMPLEMENTATION first:
+ * compiled by a C compiler that file gives the CPU back end, compiled by nvcc the GPU back end.
+ *
+ * For the implementation file:
+ *     QCU_MPI                  many ranks
+ *     QCU_STATIC               the implementation, private to this file
+ *     QCU_WITHOUT_F32          leaves out single precision
+ *     QCU_WITHOUT_ARRAY_CALLS  leaves out qcu_apply_hop_* and qcu_apply_dirac_*
+ *     QCU_WITHOUT_GENERATORS   leaves out random gauge fields and the heat bath
+ *     QCU_WITHOUT_SOLVERS      leaves out qcu_solve and qcu_solve_operator */
+#ifndef QCU_H
+#define QCU_H
+
+#include "core/status.h"
+#include "site/api.h"
+#include "lattice/api.h"
+#include "field/api.h"
+#include "blas/api.h"
+#include "gauge/api.h"
+#include "dirac/api.h"
+#include "solve/api.h"
+
+#endif
+
+/* Outside the guard, since an earlier header may have included this one for its declarations. */
+#if defined(QCU_IMPLEMENTATION) || defined(QCU_STATIC)
+#include "lattice/context.h"
+#include "field/gauge_transfer.h"
+#include "field/presets.h"
+#include "field/sources.h"
+#include "blas/calls.h"
+#include "gauge/observables.h"
+#include "dirac/clover_transfer.h"
+#include "dirac/forms.h"
+#ifndef QCU_WITHOUT_GENERATORS
+#include "gauge/generate.h"
+#endif
+#ifndef QCU_WITHOUT_ARRAY_CALLS
+#include "dirac/arrays.h"
+#endif
+#ifndef QCU_WITHOUT_SOLVERS
+#include "solve/calls.h"
+#endif
+#endif

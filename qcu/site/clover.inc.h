@@ -1,0 +1,86 @@
+/* The Hermitian matrix that the clover term is on one chirality. */
+
+/* The real diagonal in pairs, then the strict lower triangle row after row. */
+typedef struct QCU_C(block) {
+    QCU_R(complex) e[2 * QCU_NC * QCU_NC];
+} QCU_C(block);
+
+QCU_INLINE QCU_R(complex) QCU_C(block_entry)(const QCU_C(block) *b, int i, int j) {
+    if (i == j)
+        return QCU_R(cmake)(i & 1 ? b->e[i / 2].im : b->e[i / 2].re, QCU_R(splat)(0));
+    return i > j ? b->e[QCU_NC + i * (i - 1) / 2 + j]
+                 : QCU_R(conj)(b->e[QCU_NC + j * (j - 1) / 2 + i]);
+}
+
+/* Sets entry (i, j), and with it (j, i), for i >= j. */
+QCU_INLINE void QCU_C(set_block_entry)(QCU_C(block) *b, int i, int j, QCU_R(complex) z) {
+    if (i > j)
+        b->e[QCU_NC + i * (i - 1) / 2 + j] = z;
+    else if (i & 1)
+        b->e[i / 2].im = z.re;
+    else
+        b->e[i / 2].re = z.re;
+}
+
+/* b = shift + scale b */
+QCU_INLINE void QCU_C(shift_block)(QCU_C(block) *b, QCU_REAL shift, QCU_REAL scale) {
+    QCU_FOR_UNROLLED (i, 2 * QCU_NC * QCU_NC)
+        b->e[i] = i < QCU_NC ? QCU_R(cscale_add)(scale, b->e[i], QCU_R(cmake)(shift, shift))
+                             : QCU_R(cscale)(scale, b->e[i]);
+}
+
+/* b h */
+QCU_INLINE QCU_C(half) QCU_C(apply_block)(const QCU_C(block) *b, const QCU_C(half) *h) {
+    QCU_C(half) product;
+    QCU_FOR_UNROLLED (i, 2 * QCU_NC) {
+        product.e[i] = QCU_R(cscale)(QCU_C(block_entry)(b, i, i).re, h->e[i]);
+        QCU_FOR_UNROLLED (j, 2 * QCU_NC)
+            if (j != i)
+                product.e[i] = QCU_R(cmul_add)(QCU_C(block_entry)(b, i, j), h->e[j], product.e[i]);
+    }
+    return product;
+}
+
+/* sum_k sigma_k (x) g[k] for three Hermitian colour matrices. */
+QCU_INLINE QCU_C(block) QCU_C(pauli_block)(const QCU_C(matrix) g[3]) {
+    QCU_C(block) b;
+    QCU_FOR_UNROLLED (i, QCU_NC)
+        QCU_FOR_UNROLLED (j, QCU_NC) {
+            const int k = QCU_NC * i + j;
+            const QCU_R(complex) off = QCU_R(cadd)(g[0].e[k], QCU_R(crotate)(1, g[1].e[k]));
+            QCU_C(set_block_entry)(&b, QCU_NC + i, j, off);
+            if (j <= i) {
+                QCU_C(set_block_entry)(&b, i, j, g[2].e[k]);
+                QCU_C(set_block_entry)(&b, QCU_NC + i, QCU_NC + j, QCU_R(cneg)(g[2].e[k]));
+            }
+        }
+    return b;
+}
+
+/* Inverts b in place by symmetric sweeps and gives the pivots, whose product is the determinant.
+ * Nothing is exchanged, so this is stable only if the pivots have one sign. */
+QCU_INLINE void QCU_C(invert_definite_block)(QCU_C(block) *b, QCU_REAL pivots[2 * QCU_NC]) {
+    QCU_FOR_UNROLLED (k, 2 * QCU_NC) {
+        pivots[k] = QCU_C(block_entry)(b, k, k).re;
+        const QCU_REAL inverse = QCU_R(reciprocal)(pivots[k]);
+        QCU_R(complex) row[2 * QCU_NC];
+        QCU_FOR_UNROLLED (j, 2 * QCU_NC)
+            row[j] = QCU_C(block_entry)(b, k, j);
+        QCU_FOR_UNROLLED (i, 2 * QCU_NC) {
+            const QCU_R(complex) column = QCU_R(cscale)(inverse, QCU_R(conj)(row[i]));
+            QCU_FOR_UNROLLED (j, 2 * QCU_NC) {
+                if (j > i)
+                    continue;
+                QCU_R(complex) z =
+                    QCU_R(cmul_add)(QCU_R(cneg)(column), row[j], QCU_C(block_entry)(b, i, j));
+                if (i == k)
+                    z = j == k ? QCU_R(cmake)(-inverse, inverse) : QCU_R(cscale)(inverse, row[j]);
+                else if (j == k)
+                    z = column;
+                QCU_C(set_block_entry)(b, i, j, z);
+            }
+        }
+    }
+    QCU_FOR_UNROLLED (i, 2 * QCU_NC * QCU_NC)
+        b->e[i] = QCU_R(cneg)(b->e[i]);
+}

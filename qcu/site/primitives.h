@@ -1,0 +1,65 @@
+/* The scalar operations that site maths is built on, and the gamma matrices. */
+#ifndef QCU_SITE_PRIMITIVES_H
+#define QCU_SITE_PRIMITIVES_H
+
+#include "../core/config.h"
+
+/* a b + c, fused wherever the target has the instruction. */
+#if defined(__CUDA_ARCH__) || defined(__FMA__) || defined(__ARM_FEATURE_FMA) || defined(FP_FAST_FMA)
+QCU_INLINE double qcu_fma_f64(double a, double b, double c) { return fma(a, b, c); }
+QCU_INLINE float qcu_fma_f32(float a, float b, float c) { return fmaf(a, b, c); }
+#else
+QCU_INLINE double qcu_fma_f64(double a, double b, double c) { return a * b + c; }
+QCU_INLINE float qcu_fma_f32(float a, float b, float c) { return a * b + c; }
+#endif
+
+/* a b, which nvcc may not merge with a later sum: two kernels then round alike. */
+QCU_INLINE double qcu_times_f64(double a, double b) {
+#ifdef __CUDA_ARCH__
+    return __dmul_rn(a, b);
+#else
+    return a * b;
+#endif
+}
+
+QCU_INLINE float qcu_times_f32(float a, float b) {
+#ifdef __CUDA_ARCH__
+    return __fmul_rn(a, b);
+#else
+    return a * b;
+#endif
+}
+
+/* 1/a to one unit in the last place, for normal a. Free of the branches of a GPU's division. */
+QCU_INLINE double qcu_reciprocal_f64(double a) {
+#ifdef __CUDA_ARCH__
+    double r;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(r) : "d"(a));
+    const double e = fma(-a, r, 1.0);
+    return fma(fma(e, e, e), r, r);
+#else
+    return 1 / a;
+#endif
+}
+
+QCU_INLINE float qcu_reciprocal_f32(float a) {
+#ifdef __CUDA_ARCH__
+    float r;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(r) : "f"(a));
+    return r;
+#else
+    return 1 / a;
+#endif
+}
+
+/* A constant in every lane. */
+QCU_INLINE double qcu_splat_f64(double a) { return a; }
+QCU_INLINE float qcu_splat_f32(double a) { return (float)a; }
+
+/* Row 0 or 1 of the DeGrand-Rossi gamma_mu has one entry: i^power in the given column. */
+QCU_INLINE int qcu_gamma_column(int mu, int row) { return mu < 2 ? 3 - row : 2 + row; }
+QCU_INLINE int qcu_gamma_power(int mu, int row) {
+    return mu == 0 ? 1 : mu == 1 ? 2 - 2 * row : mu == 2 ? 1 + 2 * row : 0;
+}
+
+#endif

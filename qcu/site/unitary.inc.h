@@ -1,0 +1,72 @@
+/* Branchy maths on one matrix in double precision: projection, exponential, compression. */
+
+/* Gram-Schmidt on the rows, onto SU(N). */
+QCU_INLINE void QCU_C(reunitarise)(QCU_C(matrix) *u) {
+    QCU_FOR_UNROLLED (i, QCU_NC - 1) {
+        QCU_FOR_UNROLLED (k, QCU_NC - 1) {
+            if (k >= i)
+                continue;
+            qcu_complex_f64 overlap = {0, 0};
+            QCU_FOR_UNROLLED (j, QCU_NC)
+                overlap = qcu_cmul_add_f64(qcu_conj_f64(u->e[QCU_NC * k + j]), u->e[QCU_NC * i + j],
+                                           overlap);
+            QCU_FOR_UNROLLED (j, QCU_NC)
+                u->e[QCU_NC * i + j] = qcu_cmul_add_f64(qcu_cneg_f64(overlap), u->e[QCU_NC * k + j],
+                                                        u->e[QCU_NC * i + j]);
+        }
+        double norm = 0;
+        QCU_FOR_UNROLLED (j, QCU_NC)
+            norm = qcu_cnorm_add_f64(u->e[QCU_NC * i + j], norm);
+        const double scale = 1 / sqrt(norm);
+        QCU_FOR_UNROLLED (j, QCU_NC)
+            u->e[QCU_NC * i + j] = qcu_cscale_f64(scale, u->e[QCU_NC * i + j]);
+    }
+    QCU_C(complete_last_row)(u);
+}
+
+/* exp(a), by a Taylor series at norm below 1/4 and repeated squaring. */
+QCU_INLINE QCU_C(matrix) QCU_C(exponential)(const QCU_C(matrix) *a) {
+    int squarings = 0;
+    frexp(4 * sqrt(QCU_C(inner)(a, a)), &squarings);
+    squarings = squarings < 0 ? 0 : squarings;
+    const double scale = ldexp(1.0, -squarings);
+    QCU_C(matrix) result = QCU_C(diagonal_matrix)(1);
+    QCU_NO_UNROLL
+    for (int order = 12; order > 0; --order) {
+        const QCU_C(matrix) term = QCU_C(mul)(a, &result);
+        result = QCU_C(diagonal_matrix)(1);
+        QCU_C(add_scaled)(&result, scale / order, &term);
+    }
+    QCU_NO_UNROLL
+    for (int i = 0; i < squarings; ++i)
+        result = QCU_C(mul)(&result, &result);
+    return result;
+}
+
+/* 1 + re for a unit vector whose other components have squared norm `rest`, without cancelling. */
+QCU_INLINE double QCU_C(height_above_pole)(double re, double rest) {
+    return re >= 0 ? 1 + re : rest / (1 - re);
+}
+
+/* The inverse of expand_link for u in SU(3). Not finite at the poles of the 8-real charts. */
+QCU_INLINE void QCU_C(compress_link)(QCU_C(matrix) *u, int reals) {
+    if (reals != 8)
+        return;
+    const double rest =
+        qcu_cnorm_add_f64(u->e[2], qcu_cnorm_add_f64(u->e[1], u->e[0].im * u->e[0].im));
+    const double g = QCU_C(height_above_pole)(u->e[0].re, rest), over_g = 1 / g;
+    const qcu_complex_f64 w[3] = {
+        {1, u->e[0].im * over_g}, qcu_cscale_f64(over_g, u->e[1]), qcu_cscale_f64(over_g, u->e[2])};
+    qcu_complex_f64 s = {0, 0};
+    QCU_FOR_UNROLLED (j, 3)
+        s = qcu_cmul_add_f64(qcu_conj_f64(w[j]), u->e[3 + j], s);
+    s = qcu_cscale_f64(-g / qcu_cnorm_f64(w[0]), qcu_cmul_f64(qcu_conj_f64(w[0]), s));
+    const qcu_complex_f64 alpha = qcu_cmul_add_f64(s, w[1], u->e[4]);
+    const qcu_complex_f64 beta = qcu_cmul_add_f64(s, w[2], u->e[5]);
+    const double over_k =
+        1 / QCU_C(height_above_pole)(alpha.re, qcu_cnorm_add_f64(beta, alpha.im * alpha.im));
+    u->e[0] = qcu_cmake_f64(w[0].im, alpha.im * over_k);
+    u->e[1] = w[1];
+    u->e[2] = w[2];
+    u->e[3] = qcu_cscale_f64(over_k, beta);
+}

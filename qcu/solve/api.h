@@ -1,0 +1,64 @@
+/* Krylov solvers for A x = b.
+ *
+ * A solve succeeds only if |b - A x|, recomputed in double for the x handed back and on the
+ * caller's own links, meets the tolerance. After QCU_ERROR_STAGNATED or QCU_ERROR_MAX_ITERATIONS,
+ * x is the best solution found and the result has its residual. Other errors leave x as it was. */
+#ifndef QCU_SOLVE_API_H
+#define QCU_SOLVE_API_H
+
+#include "../dirac/api.h"
+
+/* X(enumerator, name) */
+#define QCU_METHOD_LIST(X)                                                                         \
+    X(QCU_AUTO, "auto") X(QCU_CG, "cg") X(QCU_BICGSTAB, "bicgstab") X(QCU_GCR, "gcr")
+#define QCU_METHOD_ENUMERATOR(id, name) id,
+typedef enum qcu_method { QCU_METHOD_LIST(QCU_METHOD_ENUMERATOR) QCU_METHOD_COUNT } qcu_method;
+
+QCU_API const char *qcu_method_name(qcu_method method);
+
+/* out = A in. It may call qcu with the same context; the fields are valid during the call only. */
+typedef qcu_status (*qcu_apply_function)(qcu_context *context, void *user, qcu_spinor *out,
+                                         const qcu_spinor *in);
+
+/* A caller's linear operator. */
+typedef struct qcu_operator {
+    qcu_apply_function apply;
+    qcu_apply_function apply_adjoint; /* optional; lets CG solve a system that is not Hermitian */
+    void *user;
+    bool hermitian; /* and positive definite */
+    bool takes_f32; /* the functions work on f32 fields as well as on f64 ones */
+} qcu_operator;
+
+typedef struct qcu_solve_params {
+    double tolerance; /* on |b - A x| / |b|; default 1e-10, or 1e-6 if x is f32 */
+    bool absolute;    /* the tolerance is on |b - A x| */
+    bool use_guess;   /* start from x, not from zero */
+    qcu_form form;    /* A is this form of a Dirac operator: M or a Schur complement, ... */
+    qcu_mode mode;    /* ... or its adjoint, or F^+ F */
+    qcu_method method;
+    qcu_storage precision;              /* of the iteration; default: the fastest that converges */
+    int max_iterations;                 /* in all; default 100000 */
+    int restart;                        /* vectors that GCR keeps; default 16, at most 64 */
+    const qcu_operator *preconditioner; /* approximates A^-1 and may vary; GCR only */
+} qcu_solve_params;
+
+typedef struct qcu_solve_result {
+    double residual; /* the true |b - A x| / |b| */
+    double absolute_residual;
+    int iterations, reliable_updates;
+    qcu_method method;     /* that finished the solve ... */
+    qcu_storage precision; /* ... and its precision */
+} qcu_solve_result;
+
+/* x and b are f64 or f32, each by itself, and must not overlap. params and result may be NULL.
+ * M and M^+ are solved by even-odd preconditioning unless there is a preconditioner. */
+QCU_API qcu_status qcu_solve(qcu_context *context, qcu_dirac *dirac, qcu_spinor *x,
+                             const qcu_spinor *b, const qcu_solve_params *params,
+                             qcu_solve_result *result);
+
+/* The same for a caller's operator; params.form and params.mode stay zero. */
+QCU_API qcu_status qcu_solve_operator(qcu_context *context, const qcu_operator *op, qcu_spinor *x,
+                                      const qcu_spinor *b, const qcu_solve_params *params,
+                                      qcu_solve_result *result);
+
+#endif

@@ -1,0 +1,125 @@
+/* The public solver calls and their checks. */
+#ifndef QCU_SOLVE_CALLS_H
+#define QCU_SOLVE_CALLS_H
+
+#include "refinement.h"
+
+#define QCU_METHOD_NAME(id, name) name,
+QCU_API const char *qcu_method_name(qcu_method method) {
+    static const char *const names[] = {QCU_METHOD_LIST(QCU_METHOD_NAME)};
+    return (unsigned)method < QCU_METHOD_COUNT ? names[method] : "unknown";
+}
+
+QCU_PRIVATE bool qcu_check_callers_operator(qcu_context *context, const qcu_operator *op,
+                                            const qcu_solve_params *p, const char *name) {
+    return QCU_REQUIRE(context, op && op->apply, "%s or its apply function is NULL", name) &&
+           QCU_REQUIRE(context, op->takes_f32 || p->precision <= QCU_F64,
+                       "precision is %s, but %s does not set takes_f32",
+                       qcu_storage_name(p->precision), name);
+}
+
+QCU_PRIVATE bool qcu_check_system(qcu_context *context, const qcu_problem *problem, bool callers,
+                                  qcu_sites sites) {
+    const qcu_solve_params *p = &problem->params;
+    const qcu_operator *op = problem->callers;
+    if (!callers)
+        return QCU_REQUIRE_OWN(context, problem->dirac, "dirac") &&
+               qcu_check_form(context, p->form, p->mode, sites) &&
+               QCU_REQUIRE(context, p->form == QCU_FULL || qcu_is_schur(p->form),
+                           "form must be QCU_FULL or a Schur complement");
+    return qcu_check_callers_operator(context, op, p, "op") &&
+           QCU_REQUIRE(context, !p->form && !p->mode,
+                       "form and mode describe the library's operators; leave them zero") &&
+           QCU_REQUIRE(context, p->method != QCU_CG || op->hermitian || op->apply_adjoint,
+                       "method is CG, but op is not hermitian and has no apply_adjoint");
+}
+
+QCU_PRIVATE bool qcu_check_solve_params(qcu_context *context, const qcu_solve_params *p) {
+    return QCU_CHECK(context, isfinite(p->tolerance), QCU_ERROR_NOT_FINITE, "tolerance is %g",
+                     p->tolerance) &&
+           QCU_REQUIRE(context, p->tolerance >= 0, "tolerance is %g", p->tolerance) &&
+           QCU_REQUIRE(context, p->max_iterations >= 0, "max_iterations is %d",
+                       p->max_iterations) &&
+           QCU_REQUIRE(context, p->restart >= 0 && p->restart <= QCU_MAX_RESTART,
+                       "restart is %d, but must be at most %d", p->restart, QCU_MAX_RESTART) &&
+           QCU_REQUIRE(context, (unsigned)p->method < QCU_METHOD_COUNT,
+                       "method is %d, which is no qcu_method", (int)p->method) &&
+           qcu_check_storage(context, p->precision, "precision") &&
+           (!p->preconditioner ||
+            (qcu_check_callers_operator(context, p->preconditioner, p, "preconditioner") &&
+             QCU_REQUIRE(context, p->method == QCU_AUTO || p->method == QCU_GCR,
+                         "only GCR takes a preconditioner")));
+}
+
+QCU_PRIVATE bool qcu_check_solve_fields(qcu_context *context, const qcu_spinor *x,
+                                        const qcu_spinor *b) {
+    return QCU_REQUIRE_OWN(context, x, "x") && QCU_REQUIRE_OWN(context, b, "b") &&
+           QCU_CHECK(context, x->sites == b->sites, QCU_ERROR_MISMATCH,
+                     "x is on %s sites, but b on %s sites", qcu_sites_name(x->sites),
+                     qcu_sites_name(b->sites)) &&
+           QCU_REQUIRE(context, !qcu_spinors_overlap(x, b), "x and b overlap");
+}
+
+QCU_PRIVATE double qcu_operator_traits(const qcu_operator *op) {
+    return op ? 1 + 2 * op->hermitian + 4 * op->takes_f32 + 8 * (op->apply_adjoint != NULL) : 0;
+}
+
+QCU_PRIVATE bool qcu_same_problem(qcu_context *context, const qcu_problem *problem,
+                                  const qcu_spinor *x) {
+    const qcu_solve_params *p = &problem->params;
+    const double values[] = {p->tolerance,
+                             (double)p->absolute,
+                             (double)p->use_guess,
+                             (double)p->form,
+                             (double)p->mode,
+                             (double)p->method,
+                             (double)p->precision,
+                             (double)p->max_iterations,
+                             (double)p->restart,
+                             (double)x->sites,
+                             (double)x->storage,
+                             qcu_operator_traits(p->preconditioner),
+                             qcu_operator_traits(problem->callers)};
+    return qcu_team_same(&context->team, values, (int)(sizeof values / sizeof values[0]),
+                         "the solver's params or the kind of its fields");
+}
+
+QCU_PRIVATE qcu_status qcu_solve_call(qcu_context *context, const char *call, qcu_problem *problem,
+                                      bool callers, qcu_spinor *x, const qcu_spinor *b,
+                                      const qcu_solve_params *params, qcu_solve_result *result) {
+    qcu_solve_result found = {(double)NAN, (double)NAN, 0, 0, QCU_AUTO, QCU_STORAGE_DEFAULT};
+    qcu_solve_params *p = &problem->params;
+    if (params)
+        *p = *params;
+    if (qcu_enter(context, call) &&
+        qcu_agree(context, qcu_check_solve_fields(context, x, b) &&
+                               qcu_check_solve_params(context, p) &&
+                               qcu_check_system(context, problem, callers, b->sites)) &&
+        qcu_same_problem(context, problem, x)) {
+        p->tolerance = p->tolerance != 0 ? p->tolerance : x->storage == QCU_F64 ? 1e-10 : 1e-6;
+        p->max_iterations = p->max_iterations ? p->max_iterations : 100000;
+        p->restart = p->restart ? p->restart : 16;
+        qcu_solve_problem(problem, x, b, &found);
+    }
+    if (result)
+        *result = found;
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_solve(qcu_context *context, qcu_dirac *dirac, qcu_spinor *x,
+                             const qcu_spinor *b, const qcu_solve_params *params,
+                             qcu_solve_result *result) {
+    qcu_problem problem = QCU_ZEROED;
+    problem.dirac = dirac;
+    return qcu_solve_call(context, __func__, &problem, false, x, b, params, result);
+}
+
+QCU_API qcu_status qcu_solve_operator(qcu_context *context, const qcu_operator *op, qcu_spinor *x,
+                                      const qcu_spinor *b, const qcu_solve_params *params,
+                                      qcu_solve_result *result) {
+    qcu_problem problem = QCU_ZEROED;
+    problem.callers = op;
+    return qcu_solve_call(context, __func__, &problem, true, x, b, params, result);
+}
+
+#endif

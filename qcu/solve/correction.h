@@ -1,0 +1,96 @@
+/* One attempt at A e = r, with one method and one precision. */
+#ifndef QCU_SOLVE_CORRECTION_H
+#define QCU_SOLVE_CORRECTION_H
+
+#include "bicgstab.h"
+#include "cg.h"
+#include "gcr.h"
+
+typedef struct qcu_attempt {
+    qcu_method method;
+    qcu_storage storage;
+    bool has_fallback; /* another method follows if this one fails */
+} qcu_attempt;
+
+/* A solve's fixed data. */
+typedef struct qcu_problem {
+    qcu_dirac *dirac; /* or NULL */
+    const qcu_operator *callers;
+    qcu_solve_params params; /* with the defaults filled in */
+} qcu_problem;
+
+/* Collective. The system starts zeroed, and its bound goes to qcu_unbind in any case. */
+QCU_PRIVATE bool qcu_bind_system(qcu_system *system, const qcu_problem *problem, qcu_form form,
+                                 qcu_storage storage, qcu_sites sites, bool exact) {
+    system->callers = problem->callers;
+    system->mode = problem->params.mode;
+    return problem->callers ||
+           qcu_bind(&system->bound, problem->dirac, form, system->mode, storage, sites, exact);
+}
+
+QCU_PRIVATE void qcu_run_method(qcu_krylov *k, qcu_method method) {
+    (method == QCU_CG ? qcu_run_cg : method == QCU_GCR ? qcu_run_gcr : qcu_run_bicgstab)(k);
+}
+
+/* With S = 1 - M_ee^-1 M_eo M_oo^-1 M_oe:
+ *     S e_e = M_ee^-1 (r_e - M_eo M_oo^-1 r_o),    e_o = M_oo^-1 (r_o - M_oe e_e).
+ * For M^+, whose complement is S^+ M_ee^+, the factor M_ee^-+ moves from r_e to e_e. */
+QCU_PRIVATE void qcu_run_even_odd(qcu_krylov *k, qcu_method method, const qcu_spinor *e,
+                                  const qcu_spinor *r) {
+    const qcu_bound *exact = &k->exact->bound;
+    const qcu_couplings *c = &exact->dirac->couplings;
+    const bool adjoint = k->exact->mode == QCU_ADJOINT;
+    const qcu_spinor e_even = qcu_parity_view(e, 0), e_odd = qcu_parity_view(e, 1);
+    const qcu_spinor r_even = qcu_parity_view(r, 0), r_odd = qcu_parity_view(r, 1);
+    qcu_run_diagonal(qcu_adjoint_if(adjoint, exact->inverse[1]), &e_odd, &r_odd);
+    qcu_hop(exact, adjoint, &r_even, c->hop, &e_odd, &r_even,
+            adjoint ? QCU_FINISH_SUM : QCU_FINISH_ON_SUM, adjoint ? NULL : &exact->inverse[0]);
+    /* The full residual is M_ee times that of S, and the clover term makes it a little larger. */
+    k->target2 *= adjoint ? 0.9 : 0.7 / fmax(c->mass * c->mass + c->twist * c->twist, 1e-2);
+    k->x = &e_even;
+    k->b = &r_even;
+    qcu_run_method(k, method);
+    k->x = k->b = NULL;
+    if (adjoint)
+        qcu_run_diagonal(qcu_adjoint_if(true, exact->inverse[0]), &e_even, &e_even);
+    qcu_hop(exact, adjoint, &e_odd, c->hop, &e_even, &r_odd, QCU_FINISH_ON_SUM, &exact->inverse[1]);
+}
+
+/* Collective. e and r are f64, and r is overwritten. Adds to the result's counts. */
+QCU_PRIVATE void qcu_find_correction(const qcu_problem *problem, qcu_attempt attempt,
+                                     const qcu_spinor *e, const qcu_spinor *r, double target2,
+                                     qcu_solve_result *result) {
+    const qcu_solve_params *params = &problem->params;
+    const bool even_odd = problem->dirac && params->form == QCU_FULL &&
+                          params->mode != QCU_NORMAL && !params->preconditioner;
+    const qcu_form form = even_odd ? QCU_SCHUR_SYMMETRIC : params->form;
+    const qcu_sites sites = even_odd ? QCU_EVEN_SITES : r->sites;
+    qcu_system exact = QCU_ZEROED, inner = QCU_ZEROED;
+    qcu_krylov k = QCU_ZEROED;
+    k.exact = &exact;
+    k.inner = &inner;
+    k.preconditioner = params->preconditioner;
+    k.x = e;
+    k.b = r;
+    k.storage = attempt.storage;
+    k.target2 = target2;
+    k.budget = params->max_iterations - result->iterations;
+    k.restart = params->restart;
+    k.patience = attempt.method == QCU_CG ? 10000 : attempt.has_fallback ? 300 : 2000;
+    if (qcu_bind_system(&exact, problem, form, QCU_F64, sites, true) &&
+        qcu_bind_system(&inner, problem, form, attempt.storage, sites, false)) {
+        if (even_odd)
+            qcu_run_even_odd(&k, attempt.method, e, r);
+        else
+            qcu_run_method(&k, attempt.method);
+    }
+    result->iterations += k.iterations;
+    result->reliable_updates += k.updates;
+    result->method = attempt.method;
+    result->precision = attempt.storage;
+    qcu_krylov_release(&k);
+    qcu_unbind(&inner.bound);
+    qcu_unbind(&exact.bound);
+}
+
+#endif
