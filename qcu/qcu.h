@@ -20,7 +20,9 @@
 #include "blas/api.h"
 #include "gauge/api.h"
 #include "dirac/api.h"
+#ifndef QCU_WITHOUT_SOLVERS
 #include "solve/api.h"
+#endif
 
 #endif
 

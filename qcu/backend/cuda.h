@@ -4,12 +4,10 @@
 
 #include <cuda_runtime.h>
 
-/* Sums land in host memory, where the host sees them without a driver call. */
-typedef struct qcu_mailbox {
-    double results[QCU_MAX_PENDING_SUMS];
-    unsigned stamp;
-} qcu_mailbox;
+/* Sums land in host memory, where the host sees them replace this NaN without a driver call. */
+#define QCU_AWAITED UINT64_C(0x7FF8C0DEC0DEC0DE)
 
+#define qcu_tune2(n, v) (getenv(n) ? atoi(getenv(n)) : v)
 typedef struct qcu_device {
     qcu_error *error;
     char name[256];
@@ -18,8 +16,7 @@ typedef struct qcu_device {
     cudaStream_t main, side, current;
     cudaEvent_t forked, joined;
     double *partial; /* the arrival counter follows the partial sums */
-    volatile qcu_mailbox *mailbox;
-    unsigned ticket;
+    volatile uint64_t *mailbox;
 } qcu_device;
 
 QCU_PRIVATE bool qcu_cuda_ok(qcu_device *device, cudaError_t code, const char *action) {
@@ -87,7 +84,7 @@ QCU_PRIVATE bool qcu_device_open(qcu_device *device, const qcu_device_choice *ch
         return false;
     snprintf(device->name, sizeof device->name, "%s", properties.name);
     device->summing_blocks =
-        properties.multiProcessorCount * (properties.maxThreadsPerMultiProcessor / QCU_THREADS);
+        4 * properties.multiProcessorCount * (properties.maxThreadsPerMultiProcessor / QCU_THREADS);
     const size_t bytes =
         sizeof(double) * ((size_t)device->summing_blocks * QCU_MAX_KERNEL_SUMS + 1);
     const char *const action = "to set up";
@@ -101,10 +98,10 @@ QCU_PRIVATE bool qcu_device_open(qcu_device *device, const qcu_device_choice *ch
                      action) ||
         !qcu_cuda_ok(device, cudaMalloc((void **)&device->partial, bytes), action) ||
         !qcu_cuda_ok(device, cudaMemsetAsync(device->partial, 0, bytes, device->main), action) ||
-        !qcu_cuda_ok(device, cudaMallocHost((void **)&device->mailbox, sizeof(qcu_mailbox)),
+        !qcu_cuda_ok(device, cudaMallocHost((void **)&device->mailbox, sizeof(double) * QCU_MAX_PENDING_SUMS),
                      action))
         return false;
-    device->mailbox->stamp = 0;
+    
     return true;
 }
 
@@ -187,7 +184,7 @@ QCU_PRIVATE void qcu_launch_blocks(qcu_device *device, qcu_kernel kernel, const 
 QCU_PRIVATE void qcu_launch(qcu_device *device, qcu_kernel kernel, const void *arguments,
                             int64_t items, qcu_weight weight) {
     (void)weight;
-    const qcu_work work = {items, NULL, NULL, NULL, NULL, 0};
+    const qcu_work work = {items, NULL, NULL, NULL};
     qcu_launch_blocks(device, kernel, arguments, work, (items + QCU_THREADS - 1) / QCU_THREADS);
 }
 
@@ -195,28 +192,26 @@ QCU_PRIVATE void qcu_launch(qcu_device *device, qcu_kernel kernel, const void *a
 QCU_PRIVATE void qcu_launch_sums(qcu_device *device, qcu_kernel kernel, const void *arguments,
                                  int64_t items, qcu_weight weight, int count) {
     (void)weight;
-    const int most = device->summing_blocks;
+    const int most = device->summing_blocks / 8 * qcu_tune2("SUMS", 2);
     const int64_t blocks = items / QCU_THREADS + 1;
     const qcu_work work = {items,
                            device->partial,
-                           (unsigned *)(device->partial + most * QCU_MAX_KERNEL_SUMS),
-                           device->mailbox->results + device->pending,
-                           &device->mailbox->stamp,
-                           ++device->ticket};
-    device->pending += count;
+                           (unsigned *)(device->partial + device->summing_blocks * QCU_MAX_KERNEL_SUMS),
+                           (volatile double *)device->mailbox + device->pending};
+    for (int k = 0; k < count; ++k)
+        device->mailbox[device->pending++] = QCU_AWAITED;
     qcu_launch_blocks(device, kernel, arguments, work, blocks < most ? blocks : most);
 }
 
-/* Waits for the last summing kernel, asking the driver now and then whether it has died. */
+/* Waits for the pending sums. After a while it lets the driver wait, which notices a failure. */
 QCU_PRIVATE const volatile double *qcu_device_results(qcu_device *device) {
-    for (unsigned turn = 1;
-         device->error->status == QCU_OK && device->mailbox->stamp != device->ticket; ++turn)
-        if (turn % (1U << 19) == 0) {
-            qcu_device_wait(device);
-            break;
-        }
-    __sync_synchronize();
-    return device->mailbox->results;
+    int patience = 1 << 20;
+    for (int k = 0; k < device->pending; ++k)
+        while (device->error->status == QCU_OK && device->mailbox[k] == QCU_AWAITED && patience > 0)
+            --patience;
+    if (patience == 0 || device->error->status != QCU_OK)
+        qcu_device_wait(device);
+    return (const volatile double *)device->mailbox;
 }
 
 #endif

@@ -26,9 +26,7 @@ typedef struct qcu_work {
     int64_t end;
     double *partial;          /* [sum][thread block] */
     unsigned *arrived;        /* thread blocks that have written their partial sums */
-    volatile double *result;  /* host memory */
-    volatile unsigned *stamp; /* host memory: set to `ticket` after the result */
-    unsigned ticket;
+    volatile double *result; /* host memory, which the host watches */
 } qcu_work;
 
 #define QCU_KERNEL_IN_BLOCKS(name, type, resident)                                                 \
@@ -81,12 +79,9 @@ QCU_DEVICE void qcu_submit_sums(qcu_work work, const double *sums, int count) {
             sum += __ldcg(work.partial + k * gridDim.x + block);
         sum = qcu_sum_over_threads(sum);
         if (threadIdx.x == 0)
-            work.result[k] = sum;
+            work.result[k] = isnan(sum) ? (double)NAN : sum; /* never QCU_AWAITED */
     }
-    if (threadIdx.x == 0) {
-        __threadfence_system();
-        *work.stamp = work.ticket;
-    }
+    
 }
 
 #else

@@ -76,7 +76,9 @@ typedef struct qcu_array_layouts {
     qcu_layout spinors, links, clover;
 } qcu_array_layouts;
 
+#ifndef QCU_WITHOUT_ARRAY_CALLS
 #define QCU_TEMPLATE "../dirac/array_prototypes.inc.h"
 #include "../core/each_precision.h"
+#endif
 
 #endif

@@ -60,9 +60,8 @@ QCU_DEVICE QCU_C(hermitian) QCU_K(field_strength)(const qcu_geometry *g, const q
 QCU_KERNEL(QCU_K(clover_term), qcu_clover_arguments) {
     const qcu_clover_arguments *a = QCU_ARGUMENTS(qcu_clover_arguments);
     QCU_FOR_ITEMS (item) {
-        const int parity = qcu_item_parity(item), site = qcu_item_site(item);
         int x[4];
-        qcu_coordinates(&a->geometry, parity, site, x);
+        const int parity = qcu_item_parity(item), site = qcu_visit(&a->geometry, &a->sweep, parity, qcu_item_site(item), x);
         QCU_C(hermitian) f[6];
         QCU_NO_UNROLL
         for (int plane = 0; plane < 6; ++plane)

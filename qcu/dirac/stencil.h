@@ -26,6 +26,7 @@ typedef struct qcu_pass {
 typedef struct qcu_stencil_arguments {
     qcu_pass pass;
     qcu_route route;
+qcu_sweep sweep;
     const void *links[QCU_HOPS], *factors[QCU_HOPS];
     qcu_boxes boxes;
     qcu_faces faces;
@@ -94,6 +95,7 @@ QCU_PRIVATE void qcu_run_pass(const qcu_dirac *dirac, const qcu_links *links, qc
     qcu_stencil_arguments arguments = QCU_ZEROED;
     arguments.pass = *pass;
     arguments.geometry = *g;
+arguments.sweep = qcu_sweep_of(g, qcu_site_bytes(storage, 16 * context->colours));
     arguments.direction = pass->adjoint ? -1 : 1;
     arguments.phases = qcu_has_phases(&dirac->params);
     for (int hop = 0; hop < QCU_HOPS; ++hop) {

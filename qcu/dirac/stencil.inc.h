@@ -96,10 +96,10 @@ QCU_DEVICE void QCU_K(stencil)(const qcu_stencil_arguments *a, qcu_work qcu_rang
 }
 
 #ifndef QCU_RES64
-#define QCU_RES64 3
+#define QCU_RES64 2
 #endif
 #ifndef QCU_RES32
-#define QCU_RES32 5
+#define QCU_RES32 4
 #endif
 #define QCU_STENCIL_KERNEL(reals, kind, general)                                                   \
     QCU_KERNEL_IN_BLOCKS(QCU_K(kind##_stencil_##reals), qcu_stencil_arguments,                     \

@@ -12,8 +12,10 @@ QCU_DEVICE bool QCU_K(survey)(const qcu_stencil_arguments *a, int item, int real
     const qcu_geometry *g = &a->geometry;
     const bool listed = general && a->route.order;
     int x[4];
-    s->site = listed ? a->route.order[item] : item;
-    qcu_coordinates(g, a->pass.parity, s->site, x);
+    if (listed)
+        qcu_coordinates(g, a->pass.parity, s->site = a->route.order[item], x);
+    else
+        s->site = qcu_visit(g, &a->sweep, a->pass.parity, item, x);
     if (g->split && !listed && qcu_on_boundary(g, x))
         return false;
     const int lexicographic = 2 * s->site + (x[0] & 1);
@@ -37,5 +39,22 @@ QCU_DEVICE bool QCU_K(survey)(const qcu_stencil_arguments *a, int item, int real
     return true;
 }
 
-QCU_DEVICE void QCU_K(look_ahead)(const qcu_stencil_arguments *, const QCU_K(surroundings) *, int,
-                                  int, int) {}
+#ifndef QCU_PF
+#define QCU_PF 3
+#endif
+QCU_DEVICE void QCU_K(prefetch)(const QCU_SCALAR *site, int reals) {
+    QCU_FOR_UNROLLED (piece, qcu_padded_reals(sizeof(QCU_SCALAR), reals) * (int)sizeof(QCU_SCALAR) / 16)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"((const int4 *)site + QCU_BLOCK * piece));
+}
+
+/* Registers hold two hops' data at a time, too little to keep the memory busy. So a thread first
+ * asks for everything that no earlier thread will have brought into L2. */
+QCU_DEVICE void QCU_K(look_ahead)(const qcu_stencil_arguments *a, const QCU_K(surroundings) *s, int hop, int, int reals) {
+    if (hop != 0)
+        return;
+    if (QCU_PF & 1)
+    QCU_FOR_UNROLLED (later, QCU_HOPS - 1)
+        QCU_K(prefetch)(s->link[later + 1], reals);
+    if ((QCU_PF & 2) && !s->projected[6])
+        QCU_K(prefetch)(s->spinor[6], 8 * QCU_NC);
+}

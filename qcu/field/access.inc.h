@@ -1,7 +1,7 @@
 /* Loads and stores of site data, for QCU_LANES consecutive sites. */
 
 QCU_DEVICE QCU_SCALAR *QCU_K(at)(const void *field, int reals, int site) {
-    return (QCU_SCALAR *)field + qcu_site_offset(sizeof(QCU_SCALAR), reals, site);
+    return (QCU_SCALAR *)((char *)field + qcu_site_offset(sizeof(QCU_SCALAR), reals, site));
 }
 
 #if QCU_ON_CUDA

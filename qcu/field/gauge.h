@@ -48,6 +48,11 @@ QCU_PRIVATE int qcu_matrix_reals(const qcu_context *context) {
     return 2 * context->colours * context->colours;
 }
 
+/* For kernels that read all links around a site. */
+QCU_PRIVATE qcu_sweep qcu_link_sweep(const qcu_context *context) {
+    return qcu_sweep_of(&context->geometry, 8 * qcu_site_bytes(QCU_F64, qcu_matrix_reals(context)));
+}
+
 QCU_PRIVATE bool qcu_take_links(qcu_context *context, qcu_links *links, qcu_allocation *memory,
                                 qcu_storage storage, int reals) {
     links->reals = reals;

@@ -1,34 +1,11 @@
-/* How fields lie in memory.
- *
- * A block holds all reals of 8 sites, as [piece][site][real of the piece]. A piece is one real on
- * the CPU, so that a component fills a vector register, and 16 bytes on the GPU, so that 8 threads
- * read a cache line with one instruction. */
+/* What all fields share: storage checks, link arrays, and the accessors of each storage. */
 #ifndef QCU_FIELD_STORAGE_H
 #define QCU_FIELD_STORAGE_H
 
 #include "../backend/lanes.h"
 #include "../lattice/call.h"
 #include "api.h"
-
-QCU_INLINE int qcu_piece_reals(int real_bytes) { return QCU_ON_CUDA ? 16 / real_bytes : 1; }
-
-QCU_INLINE int qcu_padded_reals(int real_bytes, int reals) {
-    const int piece = qcu_piece_reals(real_bytes);
-    return (reals + piece - 1) / piece * piece;
-}
-
-/* In reals, of the first real of a site. */
-QCU_INLINE int64_t qcu_site_offset(int real_bytes, int reals, int site) {
-    const unsigned lane = (unsigned)site % QCU_BLOCK;
-    return (int64_t)((uint64_t)((unsigned)site - lane) *
-                         (unsigned)qcu_padded_reals(real_bytes, reals) +
-                     (uint64_t)(lane * (unsigned)qcu_piece_reals(real_bytes)));
-}
-
-QCU_PRIVATE size_t qcu_site_bytes(qcu_storage storage, int reals) {
-    const int real_bytes = qcu_storage_bytes(storage);
-    return (size_t)real_bytes * (size_t)qcu_padded_reals(real_bytes, reals);
-}
+#include "blocks.h"
 
 /* Data read once can bypass the cache and leave it to data that neighbours read again. */
 typedef enum qcu_reuse { QCU_REUSED, QCU_STREAMED } qcu_reuse;

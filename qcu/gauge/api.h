@@ -23,6 +23,8 @@ QCU_API qcu_status qcu_link_deviation(qcu_context *context, const qcu_gauge *gau
 QCU_API qcu_status qcu_polyakov_loop(qcu_context *context, const qcu_gauge *gauge, int axis,
                                      qcu_complex_f64 *loop);
 
+#ifndef QCU_WITHOUT_GENERATORS
+
 QCU_API qcu_status qcu_gauge_unit(qcu_context *context, qcu_gauge *gauge);
 QCU_API qcu_status qcu_gauge_haar(qcu_context *context, qcu_gauge *gauge, qcu_random *random);
 
@@ -33,5 +35,7 @@ QCU_API qcu_status qcu_gauge_gaussian(qcu_context *context, qcu_gauge *gauge, do
 /* `steps` times: one heat-bath sweep of the Wilson action, then `over_relaxations` sweeps. */
 QCU_API qcu_status qcu_gauge_heat_bath(qcu_context *context, qcu_gauge *gauge, double beta,
                                        int steps, int over_relaxations, qcu_random *random);
+
+#endif
 
 #endif

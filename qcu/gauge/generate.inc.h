@@ -65,12 +65,12 @@ QCU_DEVICE void QCU_K(rotate_rows)(QCU_C(matrix) *m, qcu_quaternion r, int i, in
 QCU_KERNEL(QCU_K(update_links), qcu_generate_arguments) {
     const qcu_generate_arguments *a = QCU_ARGUMENTS(qcu_generate_arguments);
     void *field = qcu_links_part(&a->links, a->mu, a->parity);
-    QCU_FOR_ITEMS (site) {
+    QCU_FOR_ITEMS (item) {
         int x[4];
-        qcu_coordinates(&a->geometry, a->parity, (int)site, x);
+        const int site = qcu_visit(&a->geometry, &a->sweep, a->parity, (int)item, x);
         qcu_stream stream = qcu_stream_of(a->random, qcu_global_site(&a->geometry, x));
         const QCU_C(matrix) staples = QCU_K(staples)(&a->geometry, &a->links, x, a->mu);
-        QCU_C(matrix) u = QCU_K(load_matrix)(field, (int)site), w = QCU_C(mul)(&u, &staples);
+        QCU_C(matrix) u = QCU_K(load_matrix)(field, site), w = QCU_C(mul)(&u, &staples);
         QCU_FOR_UNROLLED (pair, QCU_NC * (QCU_NC - 1) / 2) {
             const int i = pair % 2, j = pair == 0 ? 1 : 2;
             /* The adjoint of w's part in this subgroup, and its length. */
@@ -87,6 +87,6 @@ QCU_KERNEL(QCU_K(update_links), qcu_generate_arguments) {
             QCU_K(rotate_rows)(&w, r, i, j);
         }
         QCU_C(reunitarise)(&u);
-        QCU_K(store_matrix)(field, (int)site, &u);
+        QCU_K(store_matrix)(field, site, &u);
     }
 }

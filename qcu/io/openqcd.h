@@ -5,7 +5,7 @@
 
 #include "file.h"
 
-enum { QCU_OPENQCD_HEADER = 24, QCU_SU3_BYTES = 144, QCU_SAMPLED_SITES = 64 };
+enum { QCU_OPENQCD_HEADER = 24, QCU_SU3_BYTES = 144, QCU_SAMPLED_SITES = 64, QCU_SMALL_VOLUME = 1 << 15 };
 
 /* The header's extents: t x y z for openQCD, t z y x for DDalphaAMG. */
 QCU_PRIVATE void qcu_assume_format(qcu_file *file, qcu_format format, const int extents[4]) {
@@ -33,16 +33,16 @@ QCU_PRIVATE qcu_su3_matrix_f64 qcu_sample_link(const qcu_file *file, qcu_format 
     return u;
 }
 
-/* The plaquette from some scattered sites. Under the wrong format it is zero, to about 0.012. */
-QCU_PRIVATE double qcu_sample_plaquette(const qcu_file *file, qcu_format format,
-                                        const int extents[4]) {
+/* The plaquette from all sites, or to about 0.012 from some scattered ones. */
+QCU_PRIVATE double qcu_sample_plaquette(const qcu_file *file, qcu_format format, const int extents[4], bool all) {
     const qcu_random fixed = {0, 0};
+    const int samples = all ? (int)qcu_file_volume(file) : QCU_SAMPLED_SITES;
     qcu_stream stream = qcu_stream_of(fixed, 0);
     double sum = 0;
-    for (int sample = 0; sample < QCU_SAMPLED_SITES; ++sample) {
+    for (int sample = 0; sample < samples; ++sample) {
         int x[4];
-        for (int i = 0; i < 4; ++i)
-            x[i] = (int)(qcu_uniform_pair(&stream).re * extents[i]);
+        for (int i = 0, rest = sample; i < 4; rest /= extents[i++])
+            x[i] = all ? rest % extents[i] : (int)(qcu_uniform_pair(&stream).re * extents[i]);
         for (int plane = 0; plane < 16; ++plane) {
             const int axes[2] = {plane / 4, plane % 4};
             qcu_su3_matrix_f64 corners[2];
@@ -60,7 +60,13 @@ QCU_PRIVATE double qcu_sample_plaquette(const qcu_file *file, qcu_format format,
             sum += qcu_su3_inner_f64(&corners[0], &corners[1]);
         }
     }
-    return sum / (18 * QCU_SAMPLED_SITES);
+    return sum / (18 * samples);
+}
+
+/* How much nearer to the stated plaquette a file comes as openQCD's than as DDalphaAMG's. */
+QCU_PRIVATE double qcu_openqcd_advantage(const qcu_file *file, const int extents[4], bool all) {
+    return fabs(qcu_sample_plaquette(file, QCU_FORMAT_DDALPHAAMG, extents, all) - file->info.plaquette) -
+           fabs(qcu_sample_plaquette(file, QCU_FORMAT_OPENQCD, extents, all) - file->info.plaquette);
 }
 
 QCU_PRIVATE bool qcu_tell_formats_apart(qcu_file *file, const int extents[4],
@@ -71,17 +77,15 @@ QCU_PRIVATE bool qcu_tell_formats_apart(qcu_file *file, const int extents[4],
         qcu_assume_format(file, all_even ? params->format : QCU_FORMAT_DDALPHAAMG, extents);
         return true;
     }
-    const double open_miss =
-        fabs(qcu_sample_plaquette(file, QCU_FORMAT_OPENQCD, extents) - file->info.plaquette);
-    const double other_miss =
-        fabs(qcu_sample_plaquette(file, QCU_FORMAT_DDALPHAAMG, extents) - file->info.plaquette);
-    const bool clear = fabs(open_miss - other_miss) > 0.07,
-               by_lattice = !clear && extents[1] != extents[3];
-    qcu_assume_format(file,
-                      (by_lattice ? params->lattice[0] == extents[1] : open_miss <= other_miss)
-                          ? QCU_FORMAT_OPENQCD
-                          : QCU_FORMAT_DDALPHAAMG,
-                      extents);
+    /* The wrong order gives zero on a thermalised field, but not on a hot or a gauge-fixed one. */
+    double advantage = qcu_openqcd_advantage(file, extents, false);
+    bool clear = fabs(advantage) > 0.07;
+    if (!clear && extents[1] != extents[3] && !params->lattice[0] && qcu_file_volume(file) <= QCU_SMALL_VOLUME) {
+        advantage = qcu_openqcd_advantage(file, extents, true);
+        clear = fabs(advantage) > 1e-10;
+    }
+    const bool by_lattice = !clear && extents[1] != extents[3];
+    qcu_assume_format(file, (by_lattice ? params->lattice[0] == extents[1] : advantage >= 0) ? QCU_FORMAT_OPENQCD : QCU_FORMAT_DDALPHAAMG, extents);
     file->format_in_doubt = !clear && !by_lattice;
     return QCU_WELL_FORMED(file, !by_lattice || params->lattice[0],
                            "this is an openQCD file of %dx%dx%dx%d or a DDalphaAMG file of "

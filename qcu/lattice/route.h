@@ -4,7 +4,7 @@
 #define QCU_LATTICE_ROUTE_H
 
 #include "../backend/pool.h"
-#include "geometry.h"
+#include "sweep.h"
 
 typedef enum qcu_region { QCU_INTERIOR, QCU_BOUNDARY } qcu_region;
 

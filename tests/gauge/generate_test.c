@@ -1,0 +1,95 @@
+#include "support/world.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static double plaquette_of(const world *w, const qcu_gauge *gauge) {
+    qcu_plaquettes plaquettes;
+    OK(w, qcu_plaquette(w->context, gauge, &plaquettes));
+    return plaquettes.mean;
+}
+
+/* Under the Haar measure of SU(3), <tr U> = 0, <|tr U|^2> = 1 and <(tr U)^3> = 1. */
+CASE(generate, haar_links_have_the_groups_moments) {
+    world *w = open_world(8, 8, 8, 8);
+    qcu_gauge *gauge = new_gauge(w, 0);
+    OK(w, qcu_gauge_haar(w->context, gauge, &w->random));
+    const matrix *links = links_of(w, gauge);
+    const int count = 4 * w->lattice.volume;
+    number moments[3] = {0};
+    for (int n = 0; n < count; ++n) {
+        const number t = trace(links[n]);
+        moments[0] += t / count;
+        moments[1] += t * conj(t) / count;
+        moments[2] += t * t * t / count;
+    }
+    AT_MOST(cabs(moments[0]), 4 / sqrt(count));
+    AT_MOST(cabs(moments[1] - 1), 4 / sqrt(count));
+    AT_MOST(cabs(moments[2] - 1), 9 / sqrt(count));
+    OK(w, qcu_gauge_unit(w->context, gauge));
+    cr_assert(plaquette_of(w, gauge) == 1);
+}
+
+/* 1 - Re tr U / 3 = sigma^2 sum_a w_a^2 / 12, to leading order. */
+CASE(generate, gaussian_links_have_the_stated_width) {
+    world *w = open_world(8, 8, 8, 8);
+    double link_trace = 0;
+    OK(w, qcu_link_trace(w->context, new_gauge(w, 0.01), &link_trace));
+    AT_MOST(fabs((1 - link_trace) / (1e-4 * 8 / 12) - 1), 2 / sqrt(4 * w->lattice.volume));
+}
+
+/* Returns the mean plaquette, and its error from 20 bins. */
+static double mean_plaquette(world *w, double beta, int warm_up, int steps, int over_relaxations, double *error) {
+    qcu_gauge *gauge = new_gauge(w, 0);
+    double sum = 0, squares = 0;
+    OK(w, qcu_gauge_heat_bath(w->context, gauge, beta, warm_up, over_relaxations, &w->random));
+    for (int bin = 0; bin < 20; ++bin) {
+        double mean = 0;
+        for (int step = 0; step < steps / 20; ++step) {
+            OK(w, qcu_gauge_heat_bath(w->context, gauge, beta, 1, over_relaxations, &w->random));
+            mean += plaquette_of(w, gauge) * 20 / steps;
+        }
+        sum += mean / 20;
+        squares += mean * mean / 20;
+    }
+    *error = sqrt((squares - sum * sum) / 19);
+    return sum;
+}
+
+/* At strong coupling the plaquette is beta/18 + beta^2/216; at weak, 1 - 2/beta - 1.22/beta^2. */
+CASE(statistics, heat_bath_matches_both_expansions) {
+    world *w = open_world(6, 6, 6, 6);
+    double error = 0;
+    const double strong = mean_plaquette(w, 1.2, 5, 100, 0, &error);
+    AT_MOST(fabs(strong - (1.2 / 18 + 1.44 / 216)), 4 * error);
+    AT_MOST(error, 4e-4);
+    const double weak = mean_plaquette(w, 60, 10, 60, 1, &error);
+    AT_MOST(fabs(weak - (1 - 2.0 / 60 * (1 - 1.0 / w->lattice.volume) - 1.22 / 3600)), 4 * error + 2e-5);
+    AT_MOST(error, 8e-5);
+}
+
+CASE(generate, over_relaxation_keeps_the_action) {
+    world *w = open_small_world();
+    qcu_gauge *gauges[2] = {new_gauge(w, 0), new_gauge(w, 0)};
+    for (int i = 0; i < 2; ++i)
+        OK(w, qcu_gauge_heat_bath(w->context, gauges[i], 5.7, 1, 3 * i, &(qcu_random){.seed = 4}));
+    double deviation = 1;
+    AT_MOST(fabs(plaquette_of(w, gauges[0]) - plaquette_of(w, gauges[1])), 1e-14);
+    cr_assert(distance(links_of(w, gauges[0]), links_of(w, gauges[1]), 36 * (size_t)w->lattice.volume) > 0.1);
+    OK(w, qcu_link_deviation(w->context, gauges[1], &deviation));
+    AT_MOST(deviation, 2e-15);
+    OK(w, qcu_gauge_heat_bath(w->context, gauges[0], 0, 1, 0, &w->random));
+    AT_MOST(fabs(plaquette_of(w, gauges[0])), 0.02);
+    FAILS(w, qcu_gauge_heat_bath(w->context, gauges[0], NAN, 1, 0, &w->random), QCU_ERROR_NOT_FINITE, "beta");
+    FAILS(w, qcu_gauge_heat_bath(w->context, gauges[0], 6, -1, 0, &w->random), QCU_ERROR_ARGUMENT, "steps");
+}
+
+CASE(long, heat_bath_gives_the_known_plaquette_at_beta_6) {
+    if (!getenv("QCU_LONG_TESTS"))
+        cr_skip_test("QCU_LONG_TESTS is not set");
+    double error = 0;
+    const double mean = mean_plaquette(open_world(16, 16, 16, 16), 6.0, 200, 1000, 4, &error);
+    fprintf(stderr, "plaquette %.6f +- %.6f\n", mean, error);
+    AT_MOST(fabs(mean - 0.5937), 1e-4);
+    AT_MOST(error, 3e-5);
+}

@@ -1,0 +1,76 @@
+#include "text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { ROOM = 1 << 16 };
+
+char *formatted(const char *format, ...) {
+    char *text = case_memory(ROOM, 1);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, ROOM, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+static char *read_all(FILE *stream) {
+    char *text = case_memory(ROOM, 1);
+    cr_assert(stream && fread(text, 1, ROOM, stream) < ROOM);
+    return text;
+}
+
+char *file_text(const char *path) {
+    FILE *stream = fopen(path, "r");
+    cr_assert(stream, "cannot open %s", path);
+    char *text = read_all(stream);
+    fclose(stream);
+    return text;
+}
+
+static const char *variable(const char *name, const char *otherwise) {
+    const char *value = getenv(name);
+    return value && *value ? value : otherwise;
+}
+
+char *reference_path(const char *name) {
+    const char *folder = variable("QCU_REFERENCE_DIR", "");
+    if (!*folder)
+        cr_skip_test("QCU_REFERENCE_DIR is not set");
+    return formatted("%s/%s", folder, name);
+}
+
+outcome run_program(const char *name, const char *arguments) {
+    char *errors = formatted("%s/qcu-errors-XXXXXX", variable("TMPDIR", "/tmp"));
+    cr_assert(close(mkstemp(errors)) == 0);
+    FILE *stream = popen(formatted("%s '%s/%s' %s %s 2>'%s'", variable("QCU_TEST_LAUNCHER", ""), variable("QCU_TEST_BIN", QCU_BUILD_BIN), name,
+                                   variable("QCU_TEST_ARGUMENTS", ""), arguments, errors), "r");
+    outcome result = {.output = read_all(stream)};
+    const int status = pclose(stream);
+    result.status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+    result.errors = file_text(errors);
+    unlink(errors);
+    return result;
+}
+
+int json_numbers(const char *json, const char *key, double *values, int room) {
+    const char *label = formatted("\"%s\": ", key), *text = strstr(json, label);
+    if (!text)
+        return 0;
+    text += strlen(label);
+    const bool list = *text == '[';
+    int count = 0;
+    for (char *end = NULL; count < room && (count == 0 || (list && *text == ',')); text = end)
+        values[count++] = strtod(text + list, &end);
+    return count;
+}
+
+double json_number(const char *json, const char *key) {
+    double value = NAN;
+    cr_assert(json_numbers(json, key, &value, 1) == 1, "no %s in %s", key, json);
+    return value;
+}

@@ -1,0 +1,26 @@
+/* Running programs, and finding numbers in the JSON that they and the reference data hold. */
+#ifndef TESTS_TEXT_H
+#define TESTS_TEXT_H
+
+#include "cases.h"
+
+/* Text that lasts until the case ends. */
+__attribute__((format(printf, 1, 2))) char *formatted(const char *format, ...);
+char *file_text(const char *path);
+
+/* A file of the reference data; skips the test if QCU_REFERENCE_DIR is not set. */
+char *reference_path(const char *name);
+
+typedef struct outcome {
+    int status;
+    char *output, *errors;
+} outcome;
+
+/* Runs a program of this build, with QCU_TEST_LAUNCHER and QCU_TEST_ARGUMENTS if set. */
+outcome run_program(const char *name, const char *arguments);
+
+/* The number or list of numbers of the first such key; returns how many, 0 if it is absent. */
+int json_numbers(const char *json, const char *key, double *values, int room);
+double json_number(const char *json, const char *key);
+
+#endif
