@@ -40,9 +40,10 @@ const char propagator_help[] =
 /* X(id, name, argument) */
 #define OPTION_LIST(X)                                                                             \
     X(GAUGE, "gauge", required_argument)                                                           \
-    X(LATTICE, "lattice", required_argument) X(COLOURS, "colours", required_argument)              \
-        X(BETA, "beta", required_argument) X(SWEEPS, "sweeps", required_argument)                  \
-            X(SEED, "seed", required_argument) X(IGNORE_CHECKSUM, "ignore-checksum", no_argument)  \
+    X(LATTICE, "lattice", required_argument)                                                       \
+    X(COLOURS, "colours", required_argument) X(BETA, "beta", required_argument)                    \
+        X(SWEEPS, "sweeps", required_argument) X(SEED, "seed", required_argument)                  \
+            X(IGNORE_CHECKSUM, "ignore-checksum", no_argument)                                     \
                 X(KAPPA, "kappa", required_argument) X(MASS, "mass", required_argument)            \
                     X(CSW, "csw", required_argument) X(TWIST, "twist", required_argument)          \
                         X(MU, "mu", required_argument) X(DIQUARK, "diquark", required_argument)    \

@@ -56,9 +56,23 @@ QCU_PRIVATE void qcu_device_fork(qcu_device *device) { (void)device; }
 QCU_PRIVATE void qcu_device_join(qcu_device *device) { (void)device; }
 QCU_PRIVATE void qcu_device_use_side(qcu_device *device, bool side) { (void)device, (void)side; }
 
+#ifdef __linux__
+/* madvise, which -std=c11 hides, and MADV_HUGEPAGE. */
+extern int qcu_advise(void *start, size_t bytes, int advice) __asm__("madvise");
+enum { QCU_ADVISE_HUGE_PAGES = 14 };
+#endif
+
+/* A stencil reads some twenty streams at once, each of which would miss the TLB every 4 kB. */
 QCU_PRIVATE void *qcu_device_allocate(size_t bytes) {
-    return aligned_alloc(64, (bytes + 63) / 64 * 64);
+    const size_t huge_page = (size_t)2 << 20, alignment = bytes < huge_page ? 64 : 4096;
+    void *memory = aligned_alloc(alignment, (bytes + alignment - 1) / alignment * alignment);
+#ifdef __linux__
+    if (memory && bytes >= huge_page)
+        qcu_advise(memory, bytes, QCU_ADVISE_HUGE_PAGES);
+#endif
+    return memory;
 }
+
 QCU_PRIVATE void qcu_device_free(void *memory) { free(memory); }
 
 QCU_PRIVATE bool qcu_kernels_can_reach(const void *memory) { return memory != NULL; }

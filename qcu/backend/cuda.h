@@ -4,19 +4,15 @@
 
 #include <cuda_runtime.h>
 
-/* Sums land in host memory, where the host sees them replace this NaN without a driver call. */
-#define QCU_AWAITED UINT64_C(0x7FF8C0DEC0DEC0DE)
-
-#define qcu_tune2(n, v) (getenv(n) ? atoi(getenv(n)) : v)
 typedef struct qcu_device {
     qcu_error *error;
     char name[256];
-    int index, callers_index, threads, pending, summing_blocks;
+    int index, callers_index, threads, pending, multiprocessors;
     bool open;
     cudaStream_t main, side, current;
     cudaEvent_t forked, joined;
-    double *partial; /* the arrival counter follows the partial sums */
-    volatile uint64_t *mailbox;
+    uint64_t *partial;
+    volatile uint64_t *mailbox; /* host memory, where sums arrive without a driver call */
 } qcu_device;
 
 QCU_PRIVATE bool qcu_cuda_ok(qcu_device *device, cudaError_t code, const char *action) {
@@ -83,10 +79,8 @@ QCU_PRIVATE bool qcu_device_open(qcu_device *device, const qcu_device_choice *ch
                      "to query the GPU"))
         return false;
     snprintf(device->name, sizeof device->name, "%s", properties.name);
-    device->summing_blocks =
-        4 * properties.multiProcessorCount * (properties.maxThreadsPerMultiProcessor / QCU_THREADS);
-    const size_t bytes =
-        sizeof(double) * ((size_t)device->summing_blocks * QCU_MAX_KERNEL_SUMS + 1);
+    device->multiprocessors = properties.multiProcessorCount;
+    const size_t bytes = sizeof(uint64_t) * QCU_PARTIAL_SLOTS * QCU_MAX_KERNEL_SUMS;
     const char *const action = "to set up";
     if (!qcu_cuda_ok(device, cudaDeviceGetStreamPriorityRange(&least, &greatest), action) ||
         !qcu_cuda_ok(device,
@@ -97,11 +91,13 @@ QCU_PRIVATE bool qcu_device_open(qcu_device *device, const qcu_device_choice *ch
         !qcu_cuda_ok(device, cudaEventCreateWithFlags(&device->joined, cudaEventDisableTiming),
                      action) ||
         !qcu_cuda_ok(device, cudaMalloc((void **)&device->partial, bytes), action) ||
-        !qcu_cuda_ok(device, cudaMemsetAsync(device->partial, 0, bytes, device->main), action) ||
-        !qcu_cuda_ok(device, cudaMallocHost((void **)&device->mailbox, sizeof(double) * QCU_MAX_PENDING_SUMS),
-                     action))
+        !qcu_cuda_ok(device, cudaMemsetAsync(device->partial, 0xFF, bytes, device->main), action) ||
+        !qcu_cuda_ok(
+            device,
+            cudaMallocHost((void **)&device->mailbox, sizeof(double) * QCU_MAX_PENDING_SUMS),
+            action))
         return false;
-    
+
     return true;
 }
 
@@ -184,23 +180,27 @@ QCU_PRIVATE void qcu_launch_blocks(qcu_device *device, qcu_kernel kernel, const 
 QCU_PRIVATE void qcu_launch(qcu_device *device, qcu_kernel kernel, const void *arguments,
                             int64_t items, qcu_weight weight) {
     (void)weight;
-    const qcu_work work = {items, NULL, NULL, NULL};
+    const qcu_work work = {items, NULL, NULL};
     qcu_launch_blocks(device, kernel, arguments, work, (items + QCU_THREADS - 1) / QCU_THREADS);
+}
+
+/* Light items share a thread, and with it the cost of its part in the sum. */
+QCU_PRIVATE int64_t qcu_summing_blocks(const qcu_device *device, int64_t items, qcu_weight weight) {
+    const int64_t most = weight == QCU_HEAVY_ITEMS ? QCU_MAX_SUMMING_BLOCKS
+                                                   : (getenv("SUMS") ? atoi(getenv("SUMS")) : 16) *
+                                                         device->multiprocessors;
+    const int64_t needed = items > 0 ? (items + QCU_THREADS - 1) / QCU_THREADS : 1,
+                  turns = (needed + most - 1) / most;
+    return (needed + turns - 1) / turns;
 }
 
 /* Appends the kernel's `count` sums to the pending ones. */
 QCU_PRIVATE void qcu_launch_sums(qcu_device *device, qcu_kernel kernel, const void *arguments,
                                  int64_t items, qcu_weight weight, int count) {
-    (void)weight;
-    const int most = device->summing_blocks / 8 * qcu_tune2("SUMS", 2);
-    const int64_t blocks = items / QCU_THREADS + 1;
-    const qcu_work work = {items,
-                           device->partial,
-                           (unsigned *)(device->partial + device->summing_blocks * QCU_MAX_KERNEL_SUMS),
-                           (volatile double *)device->mailbox + device->pending};
+    const qcu_work work = {items, device->partial, device->mailbox + device->pending};
     for (int k = 0; k < count; ++k)
         device->mailbox[device->pending++] = QCU_AWAITED;
-    qcu_launch_blocks(device, kernel, arguments, work, blocks < most ? blocks : most);
+    qcu_launch_blocks(device, kernel, arguments, work, qcu_summing_blocks(device, items, weight));
 }
 
 /* Waits for the pending sums. After a while it lets the driver wait, which notices a failure. */

@@ -1,7 +1,7 @@
 /* The CPU driver. The loop over a block has a fixed length and independent turns, each with sums
  * of its own, so that the compiler turns the scalar operator into vector code. */
 #ifndef QCU_VECTORISE
-#if !defined(__OPTIMIZE__) || defined(__SANITIZE_ADDRESS__)
+#if !QCU_TUNED
 #define QCU_VECTORISE
 #elif defined(__clang__)
 #define QCU_VECTORISE _Pragma("clang loop unroll(disable)")

@@ -20,6 +20,18 @@
 /* A host function of the implementation. */
 #define QCU_PRIVATE static __attribute__((unused))
 
+/* Forced inlining and unrolling would only slow the build of unoptimised or instrumented code. */
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define QCU_SANITIZED
+#endif
+#endif
+#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__) && !defined(QCU_SANITIZED)
+#define QCU_TUNED 1
+#else
+#define QCU_TUNED 0
+#endif
+
 /* QCU_INLINE functions run on the host and in kernels; QCU_DEVICE functions in kernels only. */
 #if defined(__CUDACC__)
 #define QCU_ON_CUDA 1
@@ -27,7 +39,7 @@
 #define QCU_DEVICE static __device__ __forceinline__ __attribute__((unused))
 #else
 #define QCU_ON_CUDA 0
-#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
+#if QCU_TUNED
 #define QCU_INLINE static inline __attribute__((always_inline, unused))
 #else
 #define QCU_INLINE static inline __attribute__((unused))
@@ -39,7 +51,7 @@
 #if defined(__CUDA_ARCH__)
 #define QCU_UNROLL _Pragma("unroll")
 #define QCU_NO_UNROLL _Pragma("unroll 1")
-#elif QCU_ON_CUDA || !defined(__OPTIMIZE__) || defined(__SANITIZE_ADDRESS__)
+#elif QCU_ON_CUDA || !QCU_TUNED
 #define QCU_UNROLL
 #define QCU_NO_UNROLL
 #elif defined(__clang__)
@@ -50,6 +62,20 @@
 #define QCU_NO_UNROLL _Pragma("GCC unroll 1")
 #endif
 #define QCU_FOR_UNROLLED(index, count) QCU_UNROLL for (int index = 0; (index) < (count); ++(index))
+
+/* Unrolled for a GPU's registers, but a loop on the CPU, where the kernel must fit the cache of
+ * decoded instructions. */
+#if QCU_ON_CUDA
+#define QCU_FOR_COMPACT QCU_FOR_UNROLLED
+#else
+/* Hides a constant, since gcc unrolls short loops whatever the pragma says. */
+QCU_INLINE int qcu_opaque(int value) {
+    __asm__("" : "+r"(value));
+    return value;
+}
+#define QCU_FOR_COMPACT(index, count)                                                              \
+    for (int index = qcu_opaque(0); (index) < (count); (index) = qcu_opaque((index) + 1))
+#endif
 
 /* Initialiser of an all-zero struct in C and under nvcc. */
 /* clang-format off */

@@ -145,9 +145,9 @@ QCU_PRIVATE void qcu_run_on_arrays(qcu_context *context, qcu_storage precision,
         qcu_launch(&context->device, kernel, a, g->sites, QCU_HEAVY_ITEMS);
         qcu_exchange_end(&context->halos);
     }
-    const qcu_diagonal diagonal = {a->clover.base, NULL, 0, 0, 0};
+
     qcu_count_pass(context, precision, 2 * a->links.rows * context->colours, a->with_diagonal,
-                   &diagonal);
+                   a->clover.base != NULL);
 }
 
 QCU_PRIVATE qcu_status qcu_apply_to_arrays(qcu_context *context, const char *name,

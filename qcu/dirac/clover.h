@@ -14,8 +14,8 @@ typedef struct qcu_diagonal {
 typedef struct qcu_clover_arguments {
     qcu_geometry geometry;
     qcu_sweep sweep;
-qcu_links links;
-void *term[2];
+    qcu_links links;
+    void *term[2];
     double csw[2];
 } qcu_clover_arguments;
 
@@ -74,7 +74,10 @@ QCU_PRIVATE bool qcu_renew_term(qcu_dirac *dirac) {
     if (!qcu_agree(context, qcu_pool_take(&context->pool, &term->memory,
                                           2 * qcu_clover_bytes(context, QCU_F64))))
         return false;
-    const qcu_clover_arguments arguments = {context->geometry, qcu_link_sweep(context), dirac->gauge->links,
+    const qcu_clover_arguments arguments = {
+        context->geometry,
+        qcu_link_sweep(context),
+        dirac->gauge->links,
         {term->memory.data, qcu_clover_part(context, &term->memory, QCU_F64, 1)},
         {dirac->couplings.csw[0], dirac->couplings.csw[1]}};
     qcu_launch(&context->device, QCU_PICK_F64(clover_term, context->colours), &arguments,

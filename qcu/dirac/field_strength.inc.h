@@ -61,7 +61,8 @@ QCU_KERNEL(QCU_K(clover_term), qcu_clover_arguments) {
     const qcu_clover_arguments *a = QCU_ARGUMENTS(qcu_clover_arguments);
     QCU_FOR_ITEMS (item) {
         int x[4];
-        const int parity = qcu_item_parity(item), site = qcu_visit(&a->geometry, &a->sweep, parity, qcu_item_site(item), x);
+        const int parity = qcu_item_parity(item),
+                  site = qcu_visit(&a->geometry, &a->sweep, parity, qcu_item_site(item), x);
         QCU_C(hermitian) f[6];
         QCU_NO_UNROLL
         for (int plane = 0; plane < 6; ++plane)

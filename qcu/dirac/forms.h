@@ -66,20 +66,11 @@ QCU_PRIVATE void qcu_unbind(qcu_bound *bound) {
     qcu_give_back_spinor(&bound->middle);
 }
 
-QCU_PRIVATE qcu_diagonal qcu_adjoint_if(bool adjoint, qcu_diagonal diagonal) {
-    diagonal.twist = adjoint ? -diagonal.twist : diagonal.twist;
-    return diagonal;
-}
-
 /* A pass between fields of one parity each. x and diagonal may be NULL. */
 QCU_PRIVATE void qcu_hop(const qcu_bound *bound, bool adjoint, const qcu_spinor *out,
                          double hop_scale, const qcu_spinor *in, const qcu_spinor *x,
                          qcu_finish finish, const qcu_diagonal *diagonal) {
-    qcu_pass pass = {
-        out->data, in->data, x ? x->data : NULL,   qcu_first_parity(out->sites), adjoint, finish,
-        hop_scale, 1,        {NULL, NULL, 0, 0, 0}};
-    if (diagonal)
-        pass.diagonal = qcu_adjoint_if(adjoint, *diagonal);
+    const qcu_pass pass = qcu_pass_of(adjoint, out, hop_scale, in, x, finish, diagonal);
     qcu_run_pass(bound->dirac, bound->links, bound->storage, &pass);
 }
 
@@ -89,7 +80,7 @@ QCU_PRIVATE void qcu_apply_schur(const qcu_bound *bound, bool adjoint, const qcu
     const double hop = bound->dirac->couplings.hop;
     const bool inverse_first = bound->form == QCU_SCHUR_SYMMETRIC && adjoint;
     if (inverse_first)
-        qcu_run_diagonal(qcu_adjoint_if(true, bound->inverse[parity]), out, in);
+        qcu_run_diagonal(&bound->inverse[parity], true, out, in);
     qcu_hop(bound, adjoint, &bound->between, hop, inverse_first ? out : in, NULL, QCU_FINISH_ON_HOP,
             &bound->inverse[1 - parity]);
     if (inverse_first)
@@ -117,10 +108,9 @@ QCU_PRIVATE void qcu_apply_once(const qcu_bound *bound, bool adjoint, const qcu_
         else if (bound->form == QCU_HOP)
             qcu_hop(bound, adjoint, &target, 1, &other, NULL, QCU_FINISH_SUM, NULL);
         else
-            qcu_run_diagonal(qcu_adjoint_if(adjoint, bound->form == QCU_DIAGONAL
-                                                         ? bound->diagonal[parity]
-                                                         : bound->inverse[parity]),
-                             &target, &same);
+            qcu_run_diagonal(bound->form == QCU_DIAGONAL ? &bound->diagonal[parity]
+                                                         : &bound->inverse[parity],
+                             adjoint, &target, &same);
     }
 }
 

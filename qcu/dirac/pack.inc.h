@@ -21,8 +21,8 @@ QCU_KERNEL(QCU_K(pack_halo), qcu_stencil_arguments) {
         const int hop =
             qcu_face_item(&a->geometry, &a->faces, 1 - a->pass.parity, (int)item, &place, x);
         const QCU_C(spinor) psi = QCU_K(load_spinor)(a->pass.in, qcu_local_site(&a->geometry, x));
-        const QCU_C(half) h = QCU_K(project_along)(
-            &psi, hop / 2, QCU_R(splat)(qcu_projector_sign(hop, a->direction)));
+        const QCU_C(half) h =
+            QCU_K(project_along)(&psi, hop / 2, QCU_R(splat)(a->signs[hop % 2].in_f32));
         QCU_K(store)(QCU_K(at)(a->boxes.out[hop], 4 * QCU_NC, place), 0, 2 * QCU_NC, h.e);
     }
 }

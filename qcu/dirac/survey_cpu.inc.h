@@ -1,34 +1,62 @@
-#ifndef QCU_PF
-#define QCU_PF 31
-#endif
-#ifndef QCU_AHEAD
-#define QCU_AHEAD 1
-#endif
-#ifndef QCU_LOCALITY
-#define QCU_LOCALITY 2
-#endif
 /* Where a CPU block finds its neighbours: from the step table. Neighbours that are not a block
  * lane for lane are first gathered into one. */
 
 typedef struct QCU_K(surroundings) {
     int site;
     const QCU_SCALAR *spinor[QCU_HOPS], *link[QCU_HOPS], *factor[QCU_HOPS];
+    const QCU_SCALAR *out, *x, *blocks; /* to prefetch; what is missing points to a room */
     bool projected[QCU_HOPS]; /* never: a ghost is gathered as a spinor whose lower half is zero */
     QCU_SCALAR spinor_room[QCU_HOPS][QCU_BLOCK * 8 * QCU_NC] __attribute__((aligned(64)));
     QCU_SCALAR link_room[4][QCU_BLOCK * 2 * QCU_NC * QCU_NC] __attribute__((aligned(64)));
 } QCU_K(surroundings);
 
+#if QCU_LANES > 1
+/* Reals `first` to `end` of sites that all lie in `vector`. */
+QCU_DEVICE void QCU_K(permute)(QCU_SCALAR *restrict room, const QCU_SCALAR *vector,
+                               const QCU_SCALAR *const *from, int first, int end) {
+    __typeof__((QCU_REAL){0} < 0) order;
+    QCU_FOR_UNROLLED (lane, QCU_LANES)
+        order[lane] = (int)(from[lane] - vector);
+    for (int at = QCU_BLOCK * first; at < QCU_BLOCK * end; at += QCU_BLOCK) {
+        const QCU_REAL source = *(const QCU_REAL *)(vector + at);
+#ifdef __clang__
+        QCU_REAL permuted;
+        QCU_FOR_UNROLLED (lane, QCU_LANES)
+            permuted[lane] = source[order[lane]];
+#else
+        const QCU_REAL permuted = __builtin_shuffle(source, order);
+#endif
+        *(QCU_REAL *)(room + at) = permuted;
+    }
+}
+#endif
+
+/* Reals `first` to `end` of eight sites. Across a cut, they are one block with its lanes exchanged.
+ */
 static void QCU_K(gather)(QCU_SCALAR *restrict room, const QCU_SCALAR *const from[QCU_BLOCK],
                           int first, int end) {
-    for (int at = QCU_BLOCK * first; at < QCU_BLOCK * end; at += QCU_BLOCK)
-        QCU_FOR_UNROLLED (lane, QCU_BLOCK)
-            room[at + lane] = from[lane][at];
+    for (int group = 0; group < QCU_BLOCK; group += QCU_LANES) {
+#if QCU_LANES > 1
+        uintptr_t spread = 0;
+        QCU_FOR_UNROLLED (lane, QCU_LANES)
+            spread |= (uintptr_t)from[group + lane] ^ (uintptr_t)from[group];
+        if (spread < sizeof(QCU_REAL)) {
+            const QCU_SCALAR *vector =
+                from[group] - (uintptr_t)from[group] % sizeof(QCU_REAL) / sizeof(QCU_SCALAR);
+            QCU_K(permute)(room + group, vector, from + group, first, end);
+            continue;
+        }
+#endif
+        for (int at = QCU_BLOCK * first; at < QCU_BLOCK * end; at += QCU_BLOCK)
+            QCU_FOR_UNROLLED (lane, QCU_LANES)
+                room[at + group + lane] = from[group + lane][at];
+    }
 }
 
 __attribute__((noinline)) static void QCU_K(gather_hop)(const qcu_stencil_arguments *a,
                                                         const int sites[QCU_BLOCK], int hop,
                                                         int reals, QCU_K(surroundings) *s) {
-    static const QCU_SCALAR zeros[QCU_BLOCK * 8 * QCU_NC] = {0};
+    static const QCU_SCALAR zeros[QCU_BLOCK * 8 * QCU_NC] __attribute__((aligned(64))) = {0};
     const QCU_SCALAR *upper[QCU_BLOCK], *lower[QCU_BLOCK], *links[QCU_BLOCK];
     for (int lane = 0; lane < QCU_BLOCK; ++lane) {
         const bool ghost = sites[lane] >= a->geometry.sites;
@@ -52,7 +80,12 @@ QCU_DEVICE bool QCU_K(survey)(const qcu_stencil_arguments *a, int item, int real
     (void)general;
     const int block = a->route.order[item];
     const qcu_steps *steps = &a->route.steps[block];
+    __builtin_prefetch(steps + 4);
     s->site = QCU_BLOCK * block;
+    s->out = QCU_K(at)(a->pass.out, 8 * QCU_NC, s->site);
+    s->x = a->pass.x ? QCU_K(at)(a->pass.x, 8 * QCU_NC, s->site) : s->spinor_room[0];
+    s->blocks = a->pass.blocks ? QCU_K(at)(a->pass.blocks, 8 * QCU_NC * QCU_NC, s->site)
+                               : s->spinor_room[0];
     QCU_FOR_UNROLLED (hop, QCU_HOPS) {
         const int next = steps->next[hop], whole = next < 0 ? s->site : next;
         s->projected[hop] = false;
@@ -66,33 +99,28 @@ QCU_DEVICE bool QCU_K(survey)(const qcu_stencil_arguments *a, int item, int real
     return true;
 }
 
-/* Prefetches share `part` of `parts` of the block that follows `block`, which has `reals` a site.
- */
-QCU_DEVICE void QCU_K(prefetch)(const QCU_SCALAR *block, int reals, int part, int parts) {
+/* Prefetches from the block after `block`, which has `reals` a site: of its share `turn` of
+ * `turns`, the part `step` of `steps`. */
+QCU_DEVICE void QCU_K(prefetch)(const QCU_SCALAR *block, int reals, int turn, int turns, int step,
+                                int steps) {
     const int bytes = QCU_BLOCK * reals * (int)sizeof(QCU_SCALAR),
-              lines = (bytes / 64 + parts - 1) / parts;
-    const char *first =
-        (const char *)block + (ptrdiff_t)QCU_AHEAD * bytes + (ptrdiff_t)64 * lines * part;
+              lines = (bytes / turns + 63) / 64;
+    const char *first = (const char *)block + bytes + (ptrdiff_t)(bytes / turns) * turn;
     QCU_FOR_UNROLLED (line, lines)
-        __builtin_prefetch(first + (ptrdiff_t)64 * line, 0, QCU_LOCALITY);
+        if (line * steps / lines == step)
+            __builtin_prefetch(first + (ptrdiff_t)64 * line);
 }
 
-/* A block reads some twenty streams, more than hardware prefetchers follow. Each hop asks for a
- * share of the next block's data, which spreads the requests evenly over the arithmetic. */
-QCU_DEVICE void QCU_K(look_ahead)(const qcu_stencil_arguments *a, const QCU_K(surroundings) *s,
-                                  int hop, int lane, int reals) {
-    const int turns = QCU_BLOCK / QCU_LANES, turn = lane / QCU_LANES, part = turn * QCU_HOPS + hop;
-    if (QCU_PF & 1)
-        QCU_K(prefetch)(s->link[hop], reals, turn, turns);
-    if ((QCU_PF & 2) && hop >= 6)
-        QCU_K(prefetch)(s->spinor[hop], 8 * QCU_NC, turn, turns);
-    if ((QCU_PF & 4) && hop >= 4 && hop < 6)
-        QCU_K(prefetch)(s->spinor[hop], 8 * QCU_NC, turn, turns);
-    if ((QCU_PF & 8) && a->pass.diagonal.blocks)
-        QCU_K(prefetch)(QCU_K(at)(a->pass.diagonal.blocks, 8 * QCU_NC * QCU_NC, s->site),
-                        8 * QCU_NC * QCU_NC, part, turns * QCU_HOPS);
-    if ((QCU_PF & 16) && hop == 0)
-        QCU_K(prefetch)(QCU_K(at)(a->pass.out, 8 * QCU_NC, s->site), 8 * QCU_NC, turn, turns);
-    if ((QCU_PF & 16) && hop == 2 && a->pass.x)
-        QCU_K(prefetch)(QCU_K(at)(a->pass.x, 8 * QCU_NC, s->site), 8 * QCU_NC, turn, turns);
+/* A block reads some twenty streams, more than hardware prefetchers follow. Each step asks for a
+ * share of later data, which spreads the requests evenly over the arithmetic. */
+QCU_DEVICE void QCU_K(look_ahead)(const QCU_K(surroundings) *s, int lane, int reals, int plane,
+                                  int step, int spin) {
+    const int groups = QCU_BLOCK / QCU_LANES, group = lane / QCU_LANES;
+    const int turn = 2 * group + plane, turns = 2 * groups, part = 2 * step + spin;
+    QCU_K(prefetch)(s->link[4 * plane + step], reals, group, groups, spin, 2);
+    QCU_K(prefetch)(s->blocks, 8 * QCU_NC * QCU_NC, turn, turns, part, 8);
+    QCU_K(prefetch)(s->out, 8 * QCU_NC, turn, turns, part, 8);
+    QCU_K(prefetch)(s->x, 8 * QCU_NC, turn, turns, 7 - part, 8);
+    QCU_K(prefetch)(s->spinor[4 + 2 * plane + step % 2], 8 * QCU_NC, group, groups,
+                    step / 2 * 2 + spin, 4);
 }

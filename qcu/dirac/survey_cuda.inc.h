@@ -38,23 +38,3 @@ QCU_DEVICE bool QCU_K(survey)(const qcu_stencil_arguments *a, int item, int real
     }
     return true;
 }
-
-#ifndef QCU_PF
-#define QCU_PF 3
-#endif
-QCU_DEVICE void QCU_K(prefetch)(const QCU_SCALAR *site, int reals) {
-    QCU_FOR_UNROLLED (piece, qcu_padded_reals(sizeof(QCU_SCALAR), reals) * (int)sizeof(QCU_SCALAR) / 16)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"((const int4 *)site + QCU_BLOCK * piece));
-}
-
-/* Registers hold two hops' data at a time, too little to keep the memory busy. So a thread first
- * asks for everything that no earlier thread will have brought into L2. */
-QCU_DEVICE void QCU_K(look_ahead)(const qcu_stencil_arguments *a, const QCU_K(surroundings) *s, int hop, int, int reals) {
-    if (hop != 0)
-        return;
-    if (QCU_PF & 1)
-    QCU_FOR_UNROLLED (later, QCU_HOPS - 1)
-        QCU_K(prefetch)(s->link[later + 1], reals);
-    if ((QCU_PF & 2) && !s->projected[6])
-        QCU_K(prefetch)(s->spinor[6], 8 * QCU_NC);
-}

@@ -6,21 +6,22 @@ QCU_DEVICE QCU_SCALAR *QCU_K(at)(const void *field, int reals, int site) {
 
 #if QCU_ON_CUDA
 
-/* `count` complex numbers from number `first` on, which starts a piece. */
+/* `count` complex numbers from number `first` on. */
 QCU_DEVICE void QCU_K(load)(QCU_R(complex) *z, const QCU_SCALAR *site, int first, int count,
                             qcu_reuse reuse) {
-    const int per_piece = 8 / (int)sizeof(QCU_SCALAR);
-    QCU_FOR_UNROLLED (i, (count + per_piece - 1) / per_piece) {
+    const int per_piece = 8 / (int)sizeof(QCU_SCALAR), skipped = first % per_piece;
+    QCU_FOR_UNROLLED (i, (skipped + count + per_piece - 1) / per_piece) {
         const int4 *from = (const int4 *)site + QCU_BLOCK * (first / per_piece + i);
         const int4 bits = reuse == QCU_STREAMED ? __ldcs(from) : *from;
         QCU_R(complex) piece[8 / sizeof(QCU_SCALAR)];
         memcpy(piece, &bits, sizeof bits);
         QCU_FOR_UNROLLED (k, per_piece)
-            if (per_piece * i + k < count)
-                z[per_piece * i + k] = piece[k];
+            if (per_piece * i + k >= skipped && per_piece * i + k < skipped + count)
+                z[per_piece * i + k - skipped] = piece[k];
     }
 }
 
+/* Number `first` starts a piece. */
 QCU_DEVICE void QCU_K(store)(QCU_SCALAR *site, int first, int count, const QCU_R(complex) *z) {
     const int per_piece = 8 / (int)sizeof(QCU_SCALAR);
     QCU_FOR_UNROLLED (i, (count + per_piece - 1) / per_piece) {
@@ -39,8 +40,9 @@ QCU_DEVICE void QCU_K(store)(QCU_SCALAR *site, int first, int count, const QCU_R
 QCU_DEVICE void QCU_K(load)(QCU_R(complex) *z, const QCU_SCALAR *site, int first, int count,
                             qcu_reuse reuse) {
     (void)reuse;
+    site += (ptrdiff_t)2 * QCU_BLOCK * first;
     QCU_FOR_UNROLLED (i, count) {
-        const QCU_SCALAR *from = site + (ptrdiff_t)2 * QCU_BLOCK * (first + i);
+        const QCU_SCALAR *from = site + (ptrdiff_t)2 * QCU_BLOCK * i;
         z[i] = QCU_R(cmake)(*(const QCU_REAL *)from, *(const QCU_REAL *)(from + QCU_BLOCK));
     }
 }

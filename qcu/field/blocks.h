@@ -18,8 +18,10 @@ QCU_INLINE int qcu_padded_reals(int real_bytes, int reals) {
 /* In bytes, of the first real of a site. Two multiply-adds on a GPU. */
 QCU_INLINE uint64_t qcu_site_offset(int real_bytes, int reals, int site) {
     const unsigned piece = (unsigned)(real_bytes * qcu_piece_reals(real_bytes));
-    const unsigned rest_of_block = QCU_BLOCK * ((unsigned)(real_bytes * qcu_padded_reals(real_bytes, reals)) - piece);
-    return (uint64_t)(unsigned)site * piece + (uint64_t)((unsigned)site / QCU_BLOCK) * rest_of_block;
+    const unsigned rest_of_block =
+        QCU_BLOCK * ((unsigned)(real_bytes * qcu_padded_reals(real_bytes, reals)) - piece);
+    return (uint64_t)(unsigned)site * piece +
+           (uint64_t)((unsigned)site / QCU_BLOCK) * rest_of_block;
 }
 
 QCU_PRIVATE size_t qcu_site_bytes(qcu_storage storage, int reals) {

@@ -9,8 +9,8 @@
 typedef struct qcu_generate_arguments {
     qcu_geometry geometry;
     qcu_sweep sweep;
-qcu_links links;
-int mu, parity;
+    qcu_links links;
+    int mu, parity;
     bool random_step; /* Haar rather than Gaussian; heat bath rather than over-relaxation */
     double strength;  /* sigma or beta */
     qcu_random random;
@@ -25,8 +25,14 @@ int mu, parity;
 QCU_PRIVATE void qcu_sweep_links(qcu_gauge *gauge, qcu_kernel kernel, bool random_step,
                                  double strength, qcu_random *random) {
     qcu_context *context = gauge->context;
-    qcu_generate_arguments arguments = {context->geometry, qcu_link_sweep(context), gauge->links, 0,     0,
-                                        random_step,       strength,     {0, 0}};
+    qcu_generate_arguments arguments = {context->geometry,
+                                        qcu_link_sweep(context),
+                                        gauge->links,
+                                        0,
+                                        0,
+                                        random_step,
+                                        strength,
+                                        {0, 0}};
     for (arguments.mu = 0; arguments.mu < 4; ++arguments.mu) {
         if (random) {
             arguments.random = *random;

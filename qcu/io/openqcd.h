@@ -5,7 +5,12 @@
 
 #include "file.h"
 
-enum { QCU_OPENQCD_HEADER = 24, QCU_SU3_BYTES = 144, QCU_SAMPLED_SITES = 64, QCU_SMALL_VOLUME = 1 << 15 };
+enum {
+    QCU_OPENQCD_HEADER = 24,
+    QCU_SU3_BYTES = 144,
+    QCU_SAMPLED_SITES = 64,
+    QCU_SMALL_VOLUME = 1 << 15
+};
 
 /* The header's extents: t x y z for openQCD, t z y x for DDalphaAMG. */
 QCU_PRIVATE void qcu_assume_format(qcu_file *file, qcu_format format, const int extents[4]) {
@@ -34,7 +39,8 @@ QCU_PRIVATE qcu_su3_matrix_f64 qcu_sample_link(const qcu_file *file, qcu_format 
 }
 
 /* The plaquette from all sites, or to about 0.012 from some scattered ones. */
-QCU_PRIVATE double qcu_sample_plaquette(const qcu_file *file, qcu_format format, const int extents[4], bool all) {
+QCU_PRIVATE double qcu_sample_plaquette(const qcu_file *file, qcu_format format,
+                                        const int extents[4], bool all) {
     const qcu_random fixed = {0, 0};
     const int samples = all ? (int)qcu_file_volume(file) : QCU_SAMPLED_SITES;
     qcu_stream stream = qcu_stream_of(fixed, 0);
@@ -65,8 +71,10 @@ QCU_PRIVATE double qcu_sample_plaquette(const qcu_file *file, qcu_format format,
 
 /* How much nearer to the stated plaquette a file comes as openQCD's than as DDalphaAMG's. */
 QCU_PRIVATE double qcu_openqcd_advantage(const qcu_file *file, const int extents[4], bool all) {
-    return fabs(qcu_sample_plaquette(file, QCU_FORMAT_DDALPHAAMG, extents, all) - file->info.plaquette) -
-           fabs(qcu_sample_plaquette(file, QCU_FORMAT_OPENQCD, extents, all) - file->info.plaquette);
+    return fabs(qcu_sample_plaquette(file, QCU_FORMAT_DDALPHAAMG, extents, all) -
+                file->info.plaquette) -
+           fabs(qcu_sample_plaquette(file, QCU_FORMAT_OPENQCD, extents, all) -
+                file->info.plaquette);
 }
 
 QCU_PRIVATE bool qcu_tell_formats_apart(qcu_file *file, const int extents[4],
@@ -80,12 +88,17 @@ QCU_PRIVATE bool qcu_tell_formats_apart(qcu_file *file, const int extents[4],
     /* The wrong order gives zero on a thermalised field, but not on a hot or a gauge-fixed one. */
     double advantage = qcu_openqcd_advantage(file, extents, false);
     bool clear = fabs(advantage) > 0.07;
-    if (!clear && extents[1] != extents[3] && !params->lattice[0] && qcu_file_volume(file) <= QCU_SMALL_VOLUME) {
+    if (!clear && extents[1] != extents[3] && !params->lattice[0] &&
+        qcu_file_volume(file) <= QCU_SMALL_VOLUME) {
         advantage = qcu_openqcd_advantage(file, extents, true);
         clear = fabs(advantage) > 1e-10;
     }
     const bool by_lattice = !clear && extents[1] != extents[3];
-    qcu_assume_format(file, (by_lattice ? params->lattice[0] == extents[1] : advantage >= 0) ? QCU_FORMAT_OPENQCD : QCU_FORMAT_DDALPHAAMG, extents);
+    qcu_assume_format(file,
+                      (by_lattice ? params->lattice[0] == extents[1] : advantage >= 0)
+                          ? QCU_FORMAT_OPENQCD
+                          : QCU_FORMAT_DDALPHAAMG,
+                      extents);
     file->format_in_doubt = !clear && !by_lattice;
     return QCU_WELL_FORMED(file, !by_lattice || params->lattice[0],
                            "this is an openQCD file of %dx%dx%dx%d or a DDalphaAMG file of "

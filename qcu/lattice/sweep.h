@@ -7,11 +7,6 @@
 #define QCU_LATTICE_SWEEP_H
 
 #include "geometry.h"
-#include <stdlib.h>
-#ifndef QCU_UNTILED
-#define QCU_UNTILED 0
-#endif
-QCU_PRIVATE int qcu_tune(const char *name, int value) { return getenv(name) ? atoi(getenv(name)) : value; }
 
 typedef struct qcu_sweep {
     int tiles[3]; /* along y, along z within a slab, along t */
@@ -20,13 +15,14 @@ typedef struct qcu_sweep {
 
 /* `site_bytes` is what a site of one parity brings into the cache. */
 QCU_PRIVATE qcu_sweep qcu_sweep_of(const qcu_geometry *g, size_t site_bytes) {
-    const size_t slice_budget = (size_t)qcu_tune(site_bytes > 1000 ? "LSLAB" : "SLAB", 8000) << 10;
+    const size_t slice_budget = (size_t)7 << 20;
     const size_t tile_plane_bytes = (size_t)g->extent[0] * (size_t)g->extent[1] * site_bytes;
     qcu_sweep sweep = QCU_ZEROED;
     sweep.tiles[0] = g->extent[1] / 2;
     sweep.tiles[2] = g->extent[3] / 2;
     for (int tiles = sweep.tiles[1] = g->extent[2] / 2; tiles >= 2; --tiles)
-        if (g->extent[2] / 2 % tiles == 0 && (size_t)sweep.tiles[1] * tile_plane_bytes > slice_budget)
+        if (g->extent[2] / 2 % tiles == 0 &&
+            (size_t)sweep.tiles[1] * tile_plane_bytes > slice_budget)
             sweep.tiles[1] = tiles;
     for (int i = 0; i < 3; ++i)
         sweep.by_tiles[i] = qcu_divisor_of(sweep.tiles[i]);
@@ -34,8 +30,9 @@ QCU_PRIVATE qcu_sweep qcu_sweep_of(const qcu_geometry *g, size_t site_bytes) {
 }
 
 /* The site that an item visits, and its coordinates. */
-QCU_INLINE int qcu_visit(const qcu_geometry *g, const qcu_sweep *sweep, int parity, int item, int x[4]) {
-    if (!QCU_ON_CUDA || QCU_UNTILED) {
+QCU_INLINE int qcu_visit(const qcu_geometry *g, const qcu_sweep *sweep, int parity, int item,
+                         int x[4]) {
+    if (!QCU_ON_CUDA) {
         qcu_coordinates(g, parity, item, x);
         return item;
     }

@@ -29,15 +29,24 @@ QCU_INLINE void QCU_C(shift_block)(QCU_C(block) *b, QCU_REAL shift, QCU_REAL sca
                              : QCU_R(cscale)(scale, b->e[i]);
 }
 
+/* sum + entry i of b h */
+QCU_INLINE QCU_R(complex)
+    QCU_C(add_block_row)(const QCU_C(block) *b, int i, const QCU_C(half) *h, QCU_R(complex) sum) {
+    sum = QCU_R(cscale_add)(QCU_C(block_entry)(b, i, i).re, h->e[i], sum);
+    QCU_FOR_UNROLLED (j, 2 * QCU_NC)
+        if (j != i) {
+            const QCU_R(complex) entry =
+                j < i ? QCU_C(block_entry)(b, i, j) : QCU_C(block_entry)(b, j, i);
+            sum = QCU_R(cproduct_add)(entry, j > i, h->e[j], sum);
+        }
+    return sum;
+}
+
 /* b h */
 QCU_INLINE QCU_C(half) QCU_C(apply_block)(const QCU_C(block) *b, const QCU_C(half) *h) {
     QCU_C(half) product;
-    QCU_FOR_UNROLLED (i, 2 * QCU_NC) {
-        product.e[i] = QCU_R(cscale)(QCU_C(block_entry)(b, i, i).re, h->e[i]);
-        QCU_FOR_UNROLLED (j, 2 * QCU_NC)
-            if (j != i)
-                product.e[i] = QCU_R(cmul_add)(QCU_C(block_entry)(b, i, j), h->e[j], product.e[i]);
-    }
+    QCU_FOR_UNROLLED (i, 2 * QCU_NC)
+        product.e[i] = QCU_C(add_block_row)(b, i, h, QCU_R(csplat)(0, 0));
     return product;
 }
 

@@ -39,14 +39,34 @@ QCU_INLINE QCU_R(complex) QCU_R(crotate)(int power, QCU_R(complex) a) {
     return power & 2 ? QCU_R(cneg)(turned) : turned;
 }
 
+/* i^power r a + c. Signs go into the choice of instruction, since vector compilers do not fold
+ * them. */
+QCU_INLINE QCU_R(complex)
+    QCU_R(crotate_add)(int power, QCU_REAL r, QCU_R(complex) a, QCU_R(complex) c) {
+    const QCU_REAL re = power & 1 ? a.im : a.re, im = power & 1 ? a.re : a.im;
+    return QCU_R(cmake)((power + 1) & 2 ? QCU_R(fnma)(r, re, c.re) : QCU_R(fma)(r, re, c.re),
+                        power & 2 ? QCU_R(fnma)(r, im, c.im) : QCU_R(fma)(r, im, c.im));
+}
+
+/* a b, or a* b if `conjugate` */
+QCU_INLINE QCU_R(complex) QCU_R(cproduct)(QCU_R(complex) a, bool conjugate, QCU_R(complex) b) {
+    return QCU_R(crotate_add)(conjugate ? 3 : 1, a.im, b, QCU_R(cscale)(a.re, b));
+}
+
+/* The same, plus c */
+QCU_INLINE QCU_R(complex)
+    QCU_R(cproduct_add)(QCU_R(complex) a, bool conjugate, QCU_R(complex) b, QCU_R(complex) c) {
+    return QCU_R(crotate_add)(conjugate ? 3 : 1, a.im, b, QCU_R(cscale_add)(a.re, b, c));
+}
+
 /* a b */
 QCU_INLINE QCU_R(complex) QCU_R(cmul)(QCU_R(complex) a, QCU_R(complex) b) {
-    return QCU_R(cscale_add)(a.im, QCU_R(crotate)(1, b), QCU_R(cscale)(a.re, b));
+    return QCU_R(cproduct)(a, false, b);
 }
 
 /* a b + c */
 QCU_INLINE QCU_R(complex) QCU_R(cmul_add)(QCU_R(complex) a, QCU_R(complex) b, QCU_R(complex) c) {
-    return QCU_R(cscale_add)(a.im, QCU_R(crotate)(1, b), QCU_R(cscale_add)(a.re, b, c));
+    return QCU_R(cproduct_add)(a, false, b, c);
 }
 
 /* |a|^2 + c */

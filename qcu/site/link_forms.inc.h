@@ -23,11 +23,11 @@ QCU_INLINE void QCU_C(expand_link)(QCU_C(matrix) *u, int reals) {
         u->e[1] = QCU_R(cscale)(g, v1);
         u->e[2] = QCU_R(cscale)(g, v2);
         /* s = -c (alpha v1* + beta v2*) */
-        QCU_R(complex) s = QCU_R(cmul)(alpha, QCU_R(conj)(u->e[1]));
-        s = QCU_R(cmul_add)(beta, QCU_R(conj)(u->e[2]), s);
+        QCU_R(complex) s = QCU_R(cproduct)(u->e[1], true, alpha);
+        s = QCU_R(cproduct_add)(u->e[2], true, beta, s);
         s = QCU_R(cscale)(-QCU_R(reciprocal)(w0_norm), s);
-        s = QCU_R(cscale_add)(p, QCU_R(crotate)(1, s), s);
-        u->e[3] = QCU_R(cscale_add)(p, QCU_R(crotate)(1, s), s);
+        s = QCU_R(crotate_add)(1, p, s, s);
+        u->e[3] = QCU_R(crotate_add)(1, p, s, s);
         u->e[4] = QCU_R(cmul_add)(s, v1, alpha);
         u->e[5] = QCU_R(cmul_add)(s, v2, beta);
     }

@@ -68,8 +68,12 @@ QCU_INLINE QCU_REAL QCU_C(inner)(const QCU_C(matrix) *a, const QCU_C(matrix) *b)
 QCU_INLINE void QCU_C(complete_last_row)(QCU_C(matrix) *u) {
     QCU_FOR_UNROLLED (i, 3) {
         const int j = (i + 1) % 3, k = (i + 2) % 3;
-        const QCU_R(complex) plus = QCU_R(cmul)(u->e[j], u->e[3 + k]);
-        u->e[6 + i] = QCU_R(conj)(QCU_R(cmul_add)(QCU_R(cneg)(u->e[k]), u->e[3 + j], plus));
+        const QCU_R(complex) a = u->e[j], b = u->e[3 + k], c = u->e[k], d = u->e[3 + j];
+        /* (a b - c d)* */
+        const QCU_REAL re = QCU_R(fnma)(a.im, b.im, QCU_R(times)(a.re, b.re)),
+                       im = QCU_R(fma)(c.im, d.re, QCU_R(times)(c.re, d.im));
+        u->e[6 + i].re = QCU_R(fma)(c.im, d.im, QCU_R(fnma)(c.re, d.re, re));
+        u->e[6 + i].im = QCU_R(fnma)(a.im, b.re, QCU_R(fnma)(a.re, b.im, im));
     }
 }
 

@@ -13,6 +13,10 @@ QCU_INLINE double qcu_fma_f64(double a, double b, double c) { return a * b + c; 
 QCU_INLINE float qcu_fma_f32(float a, float b, float c) { return a * b + c; }
 #endif
 
+/* c - a b */
+QCU_INLINE double qcu_fnma_f64(double a, double b, double c) { return qcu_fma_f64(-a, b, c); }
+QCU_INLINE float qcu_fnma_f32(float a, float b, float c) { return qcu_fma_f32(-a, b, c); }
+
 /* a b, which nvcc may not merge with a later sum: two kernels then round alike. */
 QCU_INLINE double qcu_times_f64(double a, double b) {
 #ifdef __CUDA_ARCH__
@@ -56,10 +60,10 @@ QCU_INLINE float qcu_reciprocal_f32(float a) {
 QCU_INLINE double qcu_splat_f64(double a) { return a; }
 QCU_INLINE float qcu_splat_f32(double a) { return (float)a; }
 
-/* Row 0 or 1 of the DeGrand-Rossi gamma_mu has one entry: i^power in the given column. */
+/* Row 0 or 1 of the DeGrand-Rossi gamma_mu has one entry, in this column: 1, times i if it is
+ * imaginary, times -1 if it is negative. */
 QCU_INLINE int qcu_gamma_column(int mu, int row) { return mu < 2 ? 3 - row : 2 + row; }
-QCU_INLINE int qcu_gamma_power(int mu, int row) {
-    return mu == 0 ? 1 : mu == 1 ? 2 - 2 * row : mu == 2 ? 1 + 2 * row : 0;
-}
+QCU_INLINE bool qcu_gamma_is_imaginary(int mu) { return !(mu & 1); }
+QCU_INLINE bool qcu_gamma_is_negative(int mu, int row) { return mu == 1 + row; }
 
 #endif

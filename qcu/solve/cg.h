@@ -21,8 +21,8 @@ QCU_PRIVATE void qcu_run_cg(qcu_krylov *k) {
     const qcu_spinor *p = &k->vectors[0], *q = &k->vectors[1], *z = hermitian ? &k->r : q;
     double z2 = qcu_cg_gradient(k, z);
     qcu_convert(z, p);
-const double rounding2 = k->storage == QCU_F64 ? 1e-30 : 1e-13;
-double operator_norm2 = 0;
+    const double rounding2 = k->storage == QCU_F64 ? 1e-30 : 1e-13;
+    double operator_norm2 = 0;
     while (!k->stopped) {
         qcu_apply_system(k->inner, q, p);
         if (hermitian)
@@ -32,7 +32,8 @@ double operator_norm2 = 0;
         const double alpha = z2 / qcu_real_sum(context);
         operator_norm2 = fmax(operator_norm2, 1 / alpha);
         /* Once A^+ r is only rounding, what remains of r lies outside the range of A. */
-        if (!(alpha > 0 && isfinite(alpha)) || (!hermitian && z2 < rounding2 * operator_norm2 * k->r2))
+        if (!(alpha > 0 && isfinite(alpha)) ||
+            (!hermitian && z2 < rounding2 * operator_norm2 * k->r2))
             return;
         QCU_BLAS(axpy_norm2, qcu_reals(-alpha, 0, 0), q, &k->r);
         const bool update = qcu_count_iteration(k, qcu_real_sum(context)) || k->stopped;

@@ -42,7 +42,7 @@ QCU_PRIVATE void qcu_run_even_odd(qcu_krylov *k, qcu_method method, const qcu_sp
     const bool adjoint = k->exact->mode == QCU_ADJOINT;
     const qcu_spinor e_even = qcu_parity_view(e, 0), e_odd = qcu_parity_view(e, 1);
     const qcu_spinor r_even = qcu_parity_view(r, 0), r_odd = qcu_parity_view(r, 1);
-    qcu_run_diagonal(qcu_adjoint_if(adjoint, exact->inverse[1]), &e_odd, &r_odd);
+    qcu_run_diagonal(&exact->inverse[1], adjoint, &e_odd, &r_odd);
     qcu_hop(exact, adjoint, &r_even, c->hop, &e_odd, &r_even,
             adjoint ? QCU_FINISH_SUM : QCU_FINISH_ON_SUM, adjoint ? NULL : &exact->inverse[0]);
     /* The full residual is M_ee times that of S, and the clover term makes it a little larger. */
@@ -52,7 +52,7 @@ QCU_PRIVATE void qcu_run_even_odd(qcu_krylov *k, qcu_method method, const qcu_sp
     qcu_run_method(k, method);
     k->x = k->b = NULL;
     if (adjoint)
-        qcu_run_diagonal(qcu_adjoint_if(true, exact->inverse[0]), &e_even, &e_even);
+        qcu_run_diagonal(&exact->inverse[0], true, &e_even, &e_even);
     qcu_hop(exact, adjoint, &e_odd, c->hop, &e_even, &r_odd, QCU_FINISH_ON_SUM, &exact->inverse[1]);
 }
 

@@ -15,9 +15,11 @@ CASE(cuda, work_is_ordered_on_the_callers_stream) {
     const size_t bytes = sizeof(site_vector) * (size_t)w->local.volume;
     const qcu_layout on_device = {.memory = QCU_DEVICE_MEMORY};
     qcu_dirac *dirac = new_dirac(w, new_gauge(w, 0.4), clover_params());
-    qcu_spinor *in = new_noise(w, QCU_F64, QCU_ALL_SITES), *out = new_spinor(w, QCU_F64, QCU_ALL_SITES);
+    qcu_spinor *in = new_noise(w, QCU_F64, QCU_ALL_SITES),
+               *out = new_spinor(w, QCU_F64, QCU_ALL_SITES);
     void *zeros = case_memory(bytes, 1), *expected = case_memory(bytes, 1);
-    void *source = to_device(w, zeros, bytes), *late = to_device(w, zeros, bytes), *result = to_device(w, zeros, bytes);
+    void *source = to_device(w, zeros, bytes), *late = to_device(w, zeros, bytes),
+         *result = to_device(w, zeros, bytes);
     OK(w, qcu_spinor_export(w->context, in, source, &on_device));
     OK(w, qcu_dirac_apply(w->context, dirac, QCU_FULL, QCU_PLAIN, out, in));
     OK(w, qcu_spinor_export(w->context, out, expected, NULL));
@@ -26,11 +28,13 @@ CASE(cuda, work_is_ordered_on_the_callers_stream) {
     cr_assert_eq(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
     OK(w, qcu_context_set_stream(w->context, stream));
     cr_assert_eq(cudaLaunchHostFunc(stream, dawdle, NULL), cudaSuccess);
-    cr_assert_eq(cudaMemcpyAsync(late, source, bytes, cudaMemcpyDeviceToDevice, stream), cudaSuccess);
+    cr_assert_eq(cudaMemcpyAsync(late, source, bytes, cudaMemcpyDeviceToDevice, stream),
+                 cudaSuccess);
     OK(w, qcu_spinor_import(w->context, in, late, &on_device));
     OK(w, qcu_dirac_apply(w->context, dirac, QCU_FULL, QCU_PLAIN, out, in));
     OK(w, qcu_spinor_export(w->context, out, late, &on_device));
-    cr_assert_eq(cudaMemcpyAsync(result, late, bytes, cudaMemcpyDeviceToDevice, stream), cudaSuccess);
+    cr_assert_eq(cudaMemcpyAsync(result, late, bytes, cudaMemcpyDeviceToDevice, stream),
+                 cudaSuccess);
     cr_assert(distance(from_device(w, result, bytes), expected, bytes / sizeof(number)) == 0);
     OK(w, qcu_solve(w->context, dirac, in, out, NULL, NULL));
     OK(w, qcu_context_set_stream(w->context, NULL));
@@ -51,7 +55,8 @@ CASE(cuda, a_request_beyond_the_card_is_survived) {
     world *w = open_small_world();
     void *buffer = NULL;
     double norm2 = 0;
-    FAILS(w, qcu_buffer_create(w->context, (size_t)1 << 42, &buffer), QCU_ERROR_MEMORY, "no memory");
+    FAILS(w, qcu_buffer_create(w->context, (size_t)1 << 42, &buffer), QCU_ERROR_MEMORY,
+          "no memory");
     OK(w, qcu_norm2(w->context, new_noise(w, QCU_F64, QCU_ALL_SITES), &norm2));
     cr_assert(norm2 > 0 && cudaGetLastError() == cudaSuccess);
 }

@@ -10,14 +10,20 @@ QCU_BLAS_DEFINE(qcu_relax, "ru", 1, 10, QCU_WIDE_NONE)
 
 CASE(blas, mismatched_fields_are_refused_and_left_alone) {
     world *w = open_small_world(), *other = open_small_world();
-    qcu_spinor *x = new_noise(w, QCU_F64, QCU_EVEN_SITES), *single = new_noise(w, QCU_F32, QCU_EVEN_SITES);
+    qcu_spinor *x = new_noise(w, QCU_F64, QCU_EVEN_SITES),
+               *single = new_noise(w, QCU_F32, QCU_EVEN_SITES);
     const site_vector *before = values_of(w, x);
-    FAILS(w, qcu_xpy(w->context, new_noise(w, QCU_F64, QCU_ODD_SITES), x), QCU_ERROR_MISMATCH, "x is on the odd sites, but y on the even sites");
-    FAILS(w, qcu_xpy(w->context, new_noise(w, QCU_F64, QCU_ALL_SITES), x), QCU_ERROR_MISMATCH, "all sites");
-    FAILS(w, qcu_xpy(w->context, new_noise(other, QCU_F64, QCU_EVEN_SITES), x), QCU_ERROR_MISMATCH, "x belongs to another context");
+    FAILS(w, qcu_xpy(w->context, new_noise(w, QCU_F64, QCU_ODD_SITES), x), QCU_ERROR_MISMATCH,
+          "x is on the odd sites, but y on the even sites");
+    FAILS(w, qcu_xpy(w->context, new_noise(w, QCU_F64, QCU_ALL_SITES), x), QCU_ERROR_MISMATCH,
+          "all sites");
+    FAILS(w, qcu_xpy(w->context, new_noise(other, QCU_F64, QCU_EVEN_SITES), x), QCU_ERROR_MISMATCH,
+          "x belongs to another context");
     FAILS(w, qcu_xpy(w->context, single, x), QCU_ERROR_MISMATCH, "y is f64");
-    FAILS(w, qcu_axpy(w->context, 1, x, single), QCU_ERROR_MISMATCH, "only y may have the higher precision");
-    FAILS(w, qcu_caxpy(w->context, qcu_cmake_f64(1, INFINITY), x, x), QCU_ERROR_NOT_FINITE, "coefficient A");
+    FAILS(w, qcu_axpy(w->context, 1, x, single), QCU_ERROR_MISMATCH,
+          "only y may have the higher precision");
+    FAILS(w, qcu_caxpy(w->context, qcu_cmake_f64(1, INFINITY), x, x), QCU_ERROR_NOT_FINITE,
+          "coefficient A");
     FAILS(w, qcu_norm2(w->context, x, NULL), QCU_ERROR_ARGUMENT, "sum is NULL");
     cr_assert(same_vector_bits(w, values_of(w, x), before));
 }
@@ -43,7 +49,8 @@ CASE(blas, a_nan_in_a_sum_is_an_error) {
     site_vector *values = random_vector(w, 1);
     values[5].e[1][2] = NAN;
     double norm2 = 0;
-    FAILS(w, qcu_norm2(w->context, spinor_from(w, QCU_F32, QCU_ALL_SITES, values), &norm2), QCU_ERROR_NOT_FINITE, "NaN");
+    FAILS(w, qcu_norm2(w->context, spinor_from(w, QCU_F32, QCU_ALL_SITES, values), &norm2),
+          QCU_ERROR_NOT_FINITE, "NaN");
 }
 
 CASE(blas, counters_follow_the_rows) {
@@ -60,7 +67,8 @@ CASE(blas, a_users_operator_runs_on_fields_and_arrays) {
     world *w = open_small_world();
     const qcu_coefficients k = {.a = 0.25};
     for (qcu_storage storage = QCU_F64; storage <= QCU_F32; ++storage) {
-        qcu_spinor *fields[2] = {new_noise(w, storage, QCU_ODD_SITES), new_noise(w, storage, QCU_ODD_SITES)};
+        qcu_spinor *fields[2] = {new_noise(w, storage, QCU_ODD_SITES),
+                                 new_noise(w, storage, QCU_ODD_SITES)};
         const number *x = (number *)values_of(w, fields[0]);
         number *y = (number *)values_of(w, fields[1]);
         double found = 0, expected = 0;
@@ -76,14 +84,17 @@ CASE(blas, a_users_operator_runs_on_fields_and_arrays) {
     double sum = 0;
     OK(w, qcu_blas_arrays(w->context, own_operator(), QCU_BLAS_F64, &k, 1, arrays, &sum));
     cr_assert(sum == 16 * case_ranks() && *(number *)from_device(w, arrays[1], 16) == I);
-    FAILS(w, qcu_blas_arrays(w->context, own_operator(), QCU_BLAS_MIXED, &k, 1, arrays, &sum), QCU_ERROR_UNSUPPORTED, "no kernel");
+    FAILS(w, qcu_blas_arrays(w->context, own_operator(), QCU_BLAS_MIXED, &k, 1, arrays, &sum),
+          QCU_ERROR_UNSUPPORTED, "no kernel");
 }
 
 CASE(blas, an_operator_for_the_other_back_end_is_an_error) {
     world *w = open_small_world();
-    qcu_spinor *fields[2] = {new_noise(w, QCU_F64, QCU_ALL_SITES), new_noise(w, QCU_F64, QCU_ALL_SITES)};
+    qcu_spinor *fields[2] = {new_noise(w, QCU_F64, QCU_ALL_SITES),
+                             new_noise(w, QCU_F64, QCU_ALL_SITES)};
     qcu_blas_operator foreign = qcu_relax_operator;
     foreign.cuda = foreign.cuda || !w->info.cuda;
     double sum = 0;
-    FAILS(w, qcu_blas(w->context, &foreign, NULL, fields, &sum), QCU_ERROR_MISMATCH, "was compiled for the");
+    FAILS(w, qcu_blas(w->context, &foreign, NULL, fields, &sum), QCU_ERROR_MISMATCH,
+          "was compiled for the");
 }

@@ -42,42 +42,52 @@ enum { CALL_LIST(CALL_ENUMERATOR) CALLS };
 static number plain(int call, number *const v[4], size_t i) {
     const number A = qa.re + I * qa.im, B = qb.re + I * qb.im, C = qc.re + I * qc.im;
     number x = v[0][i], y = v[1][i], z = v[2][i], w = v[3][i], sum = 0;
-#define FORMULA(name, formula, ...) case CALL_##name: formula; break;
+#define FORMULA(name, formula, ...)                                                                \
+    case CALL_##name: formula; break;
     switch (call) { CALL_LIST(FORMULA) }
     v[0][i] = x, v[1][i] = y, v[2][i] = z, v[3][i] = w;
     return sum;
 }
 
-static qcu_status on_fields(qcu_context *context, int call, qcu_spinor *const f[4], qcu_complex_f64 *sum) {
+static qcu_status on_fields(qcu_context *context, int call, qcu_spinor *const f[4],
+                            qcu_complex_f64 *sum) {
     qcu_spinor *x = f[0], *y = f[1], *z = f[2], *w = f[3];
-#define FIELD_CALL(name, formula, ...) case CALL_##name: return qcu_##name(context, __VA_ARGS__);
+#define FIELD_CALL(name, formula, ...)                                                             \
+    case CALL_##name: return qcu_##name(context, __VA_ARGS__);
     switch (call) { CALL_LIST(FIELD_CALL) }
     return QCU_ERROR_ARGUMENT;
 }
 
-static qcu_status on_arrays(qcu_context *context, int call, const qcu_storage storage[4], int64_t count, void *const v[4], qcu_complex_f64 *sum) {
+static qcu_status on_arrays(qcu_context *context, int call, const qcu_storage storage[4],
+                            int64_t count, void *const v[4], qcu_complex_f64 *sum) {
     void *x = v[0], *y = v[1], *z = v[2], *w = v[3];
     if (storage[0] != storage[1])
         switch (call) {
-        case CALL_copy: return storage[0] == QCU_F32 ? qcu_copy_f32_to_f64(context, count, x, y) : qcu_copy_f64_to_f32(context, count, x, y);
+        case CALL_copy:
+            return storage[0] == QCU_F32 ? qcu_copy_f32_to_f64(context, count, x, y)
+                                         : qcu_copy_f64_to_f32(context, count, x, y);
         case CALL_axpy: return qcu_axpy_mixed(context, count, a, x, y);
         case CALL_axpyBzpcx: return qcu_axpyBzpcx_mixed(context, count, a, x, y, b, z, c);
         case CALL_axpyZpbx: return qcu_axpyZpbx_mixed(context, count, a, x, y, z, b);
         default: return qcu_tripleCGUpdate_mixed(context, count, a, b, x, y, z, w);
         }
-#define ARRAY_CALL(name, formula, ...) case CALL_##name: \
-    return storage[0] == QCU_F64 ? qcu_##name##_f64(context, count, __VA_ARGS__) : qcu_##name##_f32(context, count, __VA_ARGS__);
+#define ARRAY_CALL(name, formula, ...)                                                             \
+    case CALL_##name:                                                                              \
+        return storage[0] == QCU_F64 ? qcu_##name##_f64(context, count, __VA_ARGS__)               \
+                                     : qcu_##name##_f32(context, count, __VA_ARGS__);
     switch (call) { CALL_LIST(ARRAY_CALL) }
     return QCU_ERROR_ARGUMENT;
 }
 
 /* Runs the plain loop on `before`, and holds each operand to its own precision. */
-static void compare(int call, const qcu_storage storage[4], size_t count, number *const before[4], number *const after[4], number found_sum) {
+static void compare(int call, const qcu_storage storage[4], size_t count, number *const before[4],
+                    number *const after[4], number found_sum) {
     long double complex sum = 0;
     for (size_t i = 0; i < count; ++i)
         sum += plain(call, before, i);
     for (int k = 0; k < 4; ++k)
-        cr_assert(distance(after[k], before[k], count) <= (storage[k] == QCU_F64 ? 1e-15 : 4e-7), "call %d, operand %d", call, k);
+        cr_assert(distance(after[k], before[k], count) <= (storage[k] == QCU_F64 ? 1e-15 : 4e-7),
+                  "call %d, operand %d", call, k);
     const bool sums_rounded_values = storage[0] == QCU_F32 && call >= CALL_axpy_norm2;
     AT_MOST(cabs(found_sum - (number)sum), (double)count * (sums_rounded_values ? 3e-7 : 2e-15));
 }
@@ -95,7 +105,8 @@ static void check_fields(world *w, int call, const qcu_storage storage[4], qcu_s
 }
 
 /* The array starts `skip` reals into its buffer, and the reals after it must stay as they are. */
-static void check_arrays(const world *w, int call, const qcu_storage storage[4], size_t count, size_t skip) {
+static void check_arrays(const world *w, int call, const qcu_storage storage[4], size_t count,
+                         size_t skip) {
     const size_t reals = 2 * count + 4;
     void *arrays[4];
     number *before[4], *after[4];
@@ -115,7 +126,8 @@ static void check_arrays(const world *w, int call, const qcu_storage storage[4],
         const void *host = from_device(w, arrays[k], reals * (size_t)qcu_storage_bytes(storage[k]));
         double *values = (double *)(after[k] = case_memory(reals, sizeof(double)));
         for (size_t i = 0; i < reals; ++i)
-            values[i] = storage[k] == QCU_F32 ? ((const float *)host)[i] : ((const double *)host)[i];
+            values[i] =
+                storage[k] == QCU_F32 ? ((const float *)host)[i] : ((const double *)host)[i];
         cr_assert(distance(after[k] + count, before[k] + count, 2) == 0);
     }
     compare(call, storage, count, before, after, (sum.re + I * sum.im) / case_ranks());

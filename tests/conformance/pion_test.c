@@ -8,22 +8,27 @@ static void check_row(const char *row, const char *options) {
     const char *name = strstr(row, "su3/");
     double bc[4], source[4], expected[8], found[9];
     cr_assert(json_numbers(row, "bc", bc, 4) == 4 && json_numbers(row, "source", source, 4) == 4);
-    const char *arguments = formatted("--gauge '%s' --kappa %.17g --csw %.17g --bc %g,%g,%g,%g --source %g,%g,%g,%g --tol 1e-12 --json %s",
-                                      reference_path(formatted("%.*s", (int)strcspn(name, "\""), name)), json_number(row, "kappa"), json_number(row, "csw"),
-                                      bc[0], bc[1], bc[2], bc[3], source[0], source[1], source[2], source[3], options);
+    const char *arguments =
+        formatted("--gauge '%s' --kappa %.17g --csw %.17g --bc %g,%g,%g,%g --source %g,%g,%g,%g "
+                  "--tol 1e-12 --json %s",
+                  reference_path(formatted("%.*s", (int)strcspn(name, "\""), name)),
+                  json_number(row, "kappa"), json_number(row, "csw"), bc[0], bc[1], bc[2], bc[3],
+                  source[0], source[1], source[2], source[3], options);
     const outcome result = run_program("qcu-propagator", arguments);
     cr_assert(result.status == 0, "%s: %s", arguments, result.errors);
     const int slices = json_numbers(row, "pion", expected, 8);
     cr_assert_eq(json_numbers(result.output, "pion", found, 9), slices);
     for (int t = 0; t < slices; ++t)
-        cr_assert(fabs(found[t] / expected[t] - 1) <= 1e-8, "%s: P(%d) is %.12g, not %.12g", arguments, t, found[t], expected[t]);
+        cr_assert(fabs(found[t] / expected[t] - 1) <= 1e-8, "%s: P(%d) is %.12g, not %.12g",
+                  arguments, t, found[t], expected[t]);
     AT_MOST(fabs(json_number(result.output, "plaquette") - json_number(row, "plaquette")), 1e-13);
 }
 
 /* Returns how many rows have a file name that contains `kind`. */
 static int check_rows(const char *kind, const char *options) {
     int rows = 0;
-    for (const char *line = file_text(reference_path("pion.json")); (line = strstr(line, "{\"file\": \"su3/")); ++line) {
+    for (const char *line = file_text(reference_path("pion.json"));
+         (line = strstr(line, "{\"file\": \"su3/")); ++line) {
         const char *row = formatted("%.*s", (int)strcspn(line, "\n"), line);
         if (strstr(row, kind) && !strstr(row, "_su2_")) {
             check_row(row, options);
@@ -37,7 +42,8 @@ CASE(pion, every_su3_row) { cr_assert(check_rows("", "") >= 6); }
 
 static void check_every_precision(qcu_method method) {
     for (qcu_storage precision = QCU_STORAGE_DEFAULT; precision < QCU_STORAGE_END; ++precision) {
-        const char *options = formatted("--solver %s --precision %s", qcu_method_name(method), qcu_storage_name(precision));
+        const char *options = formatted("--solver %s --precision %s", qcu_method_name(method),
+                                        qcu_storage_name(precision));
         cr_assert(check_rows("nersc", options) > 0 && check_rows("ildg", options) > 0);
     }
 }

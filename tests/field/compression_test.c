@@ -9,16 +9,24 @@ static void check_forms(world *w, const matrix *links, int reals_in_f64, int rea
     params.link_reals = 8;
     qcu_dirac *dirac = new_dirac(w, gauge, params);
     const reference r = reference_dirac(&w->lattice, links, params, NULL);
-    const site_vector *in = random_vector(w, 1), *expected = reference_apply(&r, QCU_FULL, QCU_PLAIN, QCU_ALL_SITES, in);
+    const site_vector *in = random_vector(w, 1),
+                      *expected = reference_apply(&r, QCU_FULL, QCU_PLAIN, QCU_ALL_SITES, in);
     for (qcu_storage storage = QCU_F64; storage <= QCU_F32; ++storage) {
         int reals = 0;
         OK(w, qcu_dirac_prepare(w->context, dirac, storage, &reals));
-        cr_assert_eq(reals, storage == QCU_F64 ? reals_in_f64 : reals_in_f32, "%d reals in %s", reals, qcu_storage_name(storage));
-        AT_MOST(vector_distance(w, applied(w, dirac, QCU_FULL, QCU_PLAIN, storage, QCU_ALL_SITES, in), expected), rounding(storage));
+        cr_assert_eq(reals, storage == QCU_F64 ? reals_in_f64 : reals_in_f32, "%d reals in %s",
+                     reals, qcu_storage_name(storage));
+        AT_MOST(vector_distance(w,
+                                applied(w, dirac, QCU_FULL, QCU_PLAIN, storage, QCU_ALL_SITES, in),
+                                expected),
+                rounding(storage));
     }
     qcu_spinor *x = new_spinor(w, QCU_F64, QCU_ALL_SITES);
-    OK(w, qcu_solve(w->context, dirac, x, spinor_from(w, QCU_F64, QCU_ALL_SITES, in), &(qcu_solve_params){.tolerance = 1e-13}, NULL));
-    AT_MOST(vector_distance(w, reference_apply(&r, QCU_FULL, QCU_PLAIN, QCU_ALL_SITES, values_of(w, x)), in), 1e-13);
+    OK(w, qcu_solve(w->context, dirac, x, spinor_from(w, QCU_F64, QCU_ALL_SITES, in),
+                    &(qcu_solve_params){.tolerance = 1e-13}, NULL));
+    AT_MOST(vector_distance(
+                w, reference_apply(&r, QCU_FULL, QCU_PLAIN, QCU_ALL_SITES, values_of(w, x)), in),
+            1e-13);
 }
 
 CASE(compression, links_in_the_group_take_8_reals) {

@@ -19,9 +19,12 @@ CASE(sources, point_and_wall_are_where_they_are_asked_for) {
 CASE(sources, places_outside_the_field_are_refused) {
     const world *w = open_small_world();
     qcu_spinor *even = new_spinor(w, QCU_F64, QCU_EVEN_SITES);
-    FAILS(w, qcu_source_point(w->context, even, (int[]){0, -1, 0, 0}, 0, 0), QCU_ERROR_ARGUMENT, "source's y is -1");
-    FAILS(w, qcu_source_point(w->context, even, (int[]){0, 1, 0, 0}, 0, 0), QCU_ERROR_MISMATCH, "even sites");
-    FAILS(w, qcu_source_wall(w->context, even, w->lattice.extent[3], 0, 0), QCU_ERROR_ARGUMENT, "source's t");
+    FAILS(w, qcu_source_point(w->context, even, (int[]){0, -1, 0, 0}, 0, 0), QCU_ERROR_ARGUMENT,
+          "source's y is -1");
+    FAILS(w, qcu_source_point(w->context, even, (int[]){0, 1, 0, 0}, 0, 0), QCU_ERROR_MISMATCH,
+          "even sites");
+    FAILS(w, qcu_source_wall(w->context, even, w->lattice.extent[3], 0, 0), QCU_ERROR_ARGUMENT,
+          "source's t");
     FAILS(w, qcu_source_wall(w->context, even, 0, 4, 0), QCU_ERROR_ARGUMENT, "spin is 4");
     FAILS(w, qcu_source_wall(w->context, even, 0, 0, 3), QCU_ERROR_ARGUMENT, "colour is 3");
 }
@@ -47,16 +50,19 @@ CASE(sources, noise_has_the_right_moments) {
         AT_MOST(fmax(cabs(mean), fmax(cabs(by_component), cabs(by_site))), 4 * error);
         AT_MOST(cabs(square - (noise == QCU_NOISE_Z2)), 6 * error);
         AT_MOST(fabs(second - 1), noise == QCU_NOISE_GAUSSIAN ? 4 * error : 1e-11);
-        AT_MOST(fabs(fourth - (noise == QCU_NOISE_GAUSSIAN ? 2 : 1)), noise == QCU_NOISE_GAUSSIAN ? 18 * error : 1e-11);
+        AT_MOST(fabs(fourth - (noise == QCU_NOISE_GAUSSIAN ? 2 : 1)),
+                noise == QCU_NOISE_GAUSSIAN ? 18 * error : 1e-11);
     }
     cr_assert_eq(w->random.draw, 3);
 }
 
 CASE(sources, parts_share_the_fields_memory) {
     world *w = open_small_world();
-    qcu_spinor *whole = new_noise(w, QCU_F32, QCU_ALL_SITES), *odd = qcu_spinor_part(whole, QCU_ODD_SITES);
+    qcu_spinor *whole = new_noise(w, QCU_F32, QCU_ALL_SITES),
+               *odd = qcu_spinor_part(whole, QCU_ODD_SITES);
     const site_vector *even = values_of(w, qcu_spinor_part(whole, QCU_EVEN_SITES));
-    cr_assert(qcu_spinor_describe(odd).sites == QCU_ODD_SITES && qcu_spinor_describe(odd).storage == QCU_F32);
+    cr_assert(qcu_spinor_describe(odd).sites == QCU_ODD_SITES &&
+              qcu_spinor_describe(odd).storage == QCU_F32);
     cr_assert_null(qcu_spinor_part(odd, QCU_EVEN_SITES));
     OK(w, qcu_zero(w->context, odd));
     qcu_spinor_destroy(odd);
@@ -73,7 +79,8 @@ CASE(sources, slice_norms_match_a_plain_sum) {
         OK(w, qcu_spinor_slice_norms(w->context, spinor, axis, norms));
         const double first = norms[0];
         for (int site = 0; site < w->lattice.volume; ++site)
-            norms[coordinate(&w->lattice, site, axis)] -= creal(inner(&(lattice){.volume = 1}, &values[site], &values[site]));
+            norms[coordinate(&w->lattice, site, axis)] -=
+                creal(inner(&(lattice){.volume = 1}, &values[site], &values[site]));
         for (int at = 0; at < w->lattice.extent[axis]; ++at)
             AT_MOST(fabs(norms[at]) / first, 1e-13);
     }

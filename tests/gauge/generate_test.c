@@ -39,7 +39,8 @@ CASE(generate, gaussian_links_have_the_stated_width) {
 }
 
 /* Returns the mean plaquette, and its error from 20 bins. */
-static double mean_plaquette(world *w, double beta, int warm_up, int steps, int over_relaxations, double *error) {
+static double mean_plaquette(world *w, double beta, int warm_up, int steps, int over_relaxations,
+                             double *error) {
     qcu_gauge *gauge = new_gauge(w, 0);
     double sum = 0, squares = 0;
     OK(w, qcu_gauge_heat_bath(w->context, gauge, beta, warm_up, over_relaxations, &w->random));
@@ -64,7 +65,8 @@ CASE(statistics, heat_bath_matches_both_expansions) {
     AT_MOST(fabs(strong - (1.2 / 18 + 1.44 / 216)), 4 * error);
     AT_MOST(error, 4e-4);
     const double weak = mean_plaquette(w, 60, 10, 60, 1, &error);
-    AT_MOST(fabs(weak - (1 - 2.0 / 60 * (1 - 1.0 / w->lattice.volume) - 1.22 / 3600)), 4 * error + 2e-5);
+    AT_MOST(fabs(weak - (1 - 2.0 / 60 * (1 - 1.0 / w->lattice.volume) - 1.22 / 3600)),
+            4 * error + 2e-5);
     AT_MOST(error, 8e-5);
 }
 
@@ -75,13 +77,16 @@ CASE(generate, over_relaxation_keeps_the_action) {
         OK(w, qcu_gauge_heat_bath(w->context, gauges[i], 5.7, 1, 3 * i, &(qcu_random){.seed = 4}));
     double deviation = 1;
     AT_MOST(fabs(plaquette_of(w, gauges[0]) - plaquette_of(w, gauges[1])), 1e-14);
-    cr_assert(distance(links_of(w, gauges[0]), links_of(w, gauges[1]), 36 * (size_t)w->lattice.volume) > 0.1);
+    cr_assert(distance(links_of(w, gauges[0]), links_of(w, gauges[1]),
+                       36 * (size_t)w->lattice.volume) > 0.1);
     OK(w, qcu_link_deviation(w->context, gauges[1], &deviation));
     AT_MOST(deviation, 2e-15);
     OK(w, qcu_gauge_heat_bath(w->context, gauges[0], 0, 1, 0, &w->random));
     AT_MOST(fabs(plaquette_of(w, gauges[0])), 0.02);
-    FAILS(w, qcu_gauge_heat_bath(w->context, gauges[0], NAN, 1, 0, &w->random), QCU_ERROR_NOT_FINITE, "beta");
-    FAILS(w, qcu_gauge_heat_bath(w->context, gauges[0], 6, -1, 0, &w->random), QCU_ERROR_ARGUMENT, "steps");
+    FAILS(w, qcu_gauge_heat_bath(w->context, gauges[0], NAN, 1, 0, &w->random),
+          QCU_ERROR_NOT_FINITE, "beta");
+    FAILS(w, qcu_gauge_heat_bath(w->context, gauges[0], 6, -1, 0, &w->random), QCU_ERROR_ARGUMENT,
+          "steps");
 }
 
 CASE(long, heat_bath_gives_the_known_plaquette_at_beta_6) {

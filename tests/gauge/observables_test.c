@@ -30,7 +30,8 @@ CASE(observables, match_plain_sums) {
         for (int axis = 0; axis < 4; ++axis) {
             qcu_complex_f64 loop;
             OK(w, qcu_polyakov_loop(w->context, gauge, axis, &loop));
-            AT_MOST(cabs(loop.re + I * loop.im - plain_polyakov_loop(&w->lattice, links, axis)), 2e-15);
+            AT_MOST(cabs(loop.re + I * loop.im - plain_polyakov_loop(&w->lattice, links, axis)),
+                    2e-15);
         }
     }
 }
@@ -46,6 +47,8 @@ CASE(observables, deviation_sees_one_link_outside_the_group) {
     set_links(w, gauge, links);
     OK(w, qcu_link_deviation(w->context, gauge, &deviation));
     AT_MOST(fabs(deviation - sqrt(1.0 / w->lattice.volume)), 1e-15);
-    FAILS(w, qcu_gauge_heat_bath(w->context, gauge, 6, 1, 0, &w->random), QCU_ERROR_ARGUMENT, "not in SU(3)");
-    FAILS(w, qcu_polyakov_loop(w->context, gauge, 4, &(qcu_complex_f64){0, 0}), QCU_ERROR_ARGUMENT, "axis is 4");
+    FAILS(w, qcu_gauge_heat_bath(w->context, gauge, 6, 1, 0, &w->random), QCU_ERROR_ARGUMENT,
+          "not in SU(3)");
+    FAILS(w, qcu_polyakov_loop(w->context, gauge, 4, &(qcu_complex_f64){0, 0}), QCU_ERROR_ARGUMENT,
+          "axis is 4");
 }

@@ -11,7 +11,9 @@ int main(void) {
     qcu_context *context = NULL;
     qcu_gauge *gauge = NULL;
     qcu_plaquettes plaquettes = {0, 0, 0};
-    const bool failed = qcu_context_create(&context, &params) || qcu_gauge_create(context, &gauge) || qcu_plaquette(context, gauge, &plaquettes);
+    const bool failed = qcu_context_create(&context, &params) ||
+                        qcu_gauge_create(context, &gauge) ||
+                        qcu_plaquette(context, gauge, &plaquettes);
     qcu_gauge_destroy(gauge);
     qcu_context_destroy(context);
     return failed || plaquettes.mean != 1;

@@ -6,7 +6,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
-static file_image empty_image(size_t room) { return (file_image){.bytes = case_memory(room + 8192, 1)}; }
+static file_image empty_image(size_t room) {
+    return (file_image){.bytes = case_memory(room + 8192, 1)};
+}
 
 static void append(file_image *image, const void *data, size_t bytes) {
     memcpy(image->bytes + image->size, data, bytes);
@@ -27,7 +29,9 @@ static uint64_t bits_of(double value, bool single) {
     return single ? word : words;
 }
 
-static uint32_t rotated(uint32_t word, size_t by) { return by ? word << by | word >> (32 - by) : word; }
+static uint32_t rotated(uint32_t word, size_t by) {
+    return by ? word << by | word >> (32 - by) : word;
+}
 
 /* NERSC's sum, and MILC's two. */
 typedef struct word_sums {
@@ -45,15 +49,20 @@ static void append_link(file_image *image, matrix u, file_style style, word_sums
     }
 }
 
-static file_image link_bytes(const lattice *l, const matrix *links, file_style style, word_sums *sums) {
+static file_image link_bytes(const lattice *l, const matrix *links, file_style style,
+                             word_sums *sums) {
     const lattice z_fastest = {{l->extent[2], l->extent[1], l->extent[0], l->extent[3]}, l->volume};
     file_image image = empty_image(576 * (size_t)l->volume);
     for (int n = 0; n < l->volume; ++n) {
-        const int x[4] = {coordinate(&z_fastest, n, 2), coordinate(&z_fastest, n, 1), coordinate(&z_fastest, n, 0), coordinate(&z_fastest, n, 3)};
+        const int x[4] = {coordinate(&z_fastest, n, 2), coordinate(&z_fastest, n, 1),
+                          coordinate(&z_fastest, n, 0), coordinate(&z_fastest, n, 3)};
         for (int slot = 0; slot < 4; ++slot) {
             const int site = site_at(l, x), mu = (slot + 3) % 4;
             if (style.format != QCU_FORMAT_OPENQCD) {
-                append_link(&image, links[4 * n + (style.format == QCU_FORMAT_DDALPHAAMG ? 3 - slot : slot)], style, sums);
+                append_link(
+                    &image,
+                    links[4 * n + (style.format == QCU_FORMAT_DDALPHAAMG ? 3 - slot : slot)], style,
+                    sums);
             } else if (is_among(l, site, QCU_ODD_SITES)) {
                 append_link(&image, links[4 * site + mu], style, sums);
                 append_link(&image, links[4 * neighbour(l, site, mu, -1) + mu], style, sums);
@@ -79,16 +88,26 @@ static void append_lime(file_image *image, const lattice *l, file_image data, fi
     const size_t site_bytes = data.size / (size_t)l->volume;
     char text[400];
     if (style.format == QCU_FORMAT_SCIDAC) {
-        snprintf(text, sizeof text, "<scidacFile><dims>%d %d %d %d </dims><volfmt>0</volfmt></scidacFile>", e[0], e[1], e[2], e[3]);
+        snprintf(text, sizeof text,
+                 "<scidacFile><dims>%d %d %d %d </dims><volfmt>0</volfmt></scidacFile>", e[0], e[1],
+                 e[2], e[3]);
         append_record(image, "scidac-private-file-xml", text, strlen(text) + 1);
-        snprintf(text, sizeof text, "<precision>%c</precision><colors>3</colors><typesize>%zu</typesize><datacount>4</datacount>", style.single ? 'F' : 'D', site_bytes / 4);
+        snprintf(text, sizeof text,
+                 "<precision>%c</precision><colors>3</colors><typesize>%zu</typesize><datacount>4</"
+                 "datacount>",
+                 style.single ? 'F' : 'D', site_bytes / 4);
         append_record(image, "scidac-private-record-xml", text, strlen(text) + 1);
     } else if (!style.bare) {
         append_record(image, "someone-elses-record", "<lx>99</lx>", 11);
-        snprintf(text, sizeof text, "\n<?xml a=\"?><field> su3gauge </field><precision>%d</precision><lx> %d</lx><ly>%d </ly><lz>%d</lz><lt>%d</lt>", style.single ? 32 : 64, e[0], e[1], e[2], e[3]);
+        snprintf(text, sizeof text,
+                 "\n<?xml a=\"?><field> su3gauge </field><precision>%d</precision><lx> "
+                 "%d</lx><ly>%d </ly><lz>%d</lz><lt>%d</lt>",
+                 style.single ? 32 : 64, e[0], e[1], e[2], e[3]);
         append_record(image, "ildg-format", text, strlen(text));
     }
-    append_record(image, style.format == QCU_FORMAT_ILDG ? "ildg-binary-data" : "scidac-binary-data", data.bytes, data.size);
+    append_record(image,
+                  style.format == QCU_FORMAT_ILDG ? "ildg-binary-data" : "scidac-binary-data",
+                  data.bytes, data.size);
     uint32_t a = 0, b = 0;
     for (size_t site = 0; site < (size_t)l->volume; ++site) {
         const uint32_t crc = (uint32_t)crc32(0, data.bytes + site * site_bytes, (uInt)site_bytes);
@@ -102,7 +121,8 @@ static void append_lime(file_image *image, const lattice *l, file_image data, fi
 
 file_image write_image(const lattice *l, const matrix *links, file_style style) {
     const int *e = l->extent;
-    const double plaquette = (reference_plaquette(l, links, false) + reference_plaquette(l, links, true)) / 2;
+    const double plaquette =
+        (reference_plaquette(l, links, false) + reference_plaquette(l, links, true)) / 2;
     word_sums sums = {0};
     const file_image data = link_bytes(l, links, style, &sums);
     file_image image = empty_image(data.size);
@@ -111,17 +131,27 @@ file_image write_image(const lattice *l, const matrix *links, file_style style) 
         return image;
     }
     if (style.format == QCU_FORMAT_NERSC) {
-        image.size = (size_t)snprintf((char *)image.bytes, 1000,
-                                      "BEGIN_HEADER\nCHECKSUM = %x\nLABEL = a = b\nEMPTY = \nDATATYPE = 4D_SU3_GAUGE%s\nDIMENSION_1 = %d\nDIMENSION_2 = %d\nDIMENSION_3 = %d\n"
-                                      "DIMENSION_4 = %d\nPLAQUETTE  = %.6f\nFLOATING_POINT = IEEE%d%s\nEND_HEADER\n",
-                                      sums.plain, style.two_rows ? "" : "_3x3", e[0], e[1], e[2], e[3], plaquette, style.single ? 32 : 64, style.bare ? "" : style.little ? "LITTLE" : "BIG");
+        image.size = (size_t)snprintf(
+            (char *)image.bytes, 1000,
+            "BEGIN_HEADER\nCHECKSUM = %x\nLABEL = a = b\nEMPTY = \nDATATYPE = "
+            "4D_SU3_GAUGE%s\nDIMENSION_1 = %d\nDIMENSION_2 = %d\nDIMENSION_3 = %d\n"
+            "DIMENSION_4 = %d\nPLAQUETTE  = %.6f\nFLOATING_POINT = IEEE%d%s\nEND_HEADER\n",
+            sums.plain, style.two_rows ? "" : "_3x3", e[0], e[1], e[2], e[3], plaquette,
+            style.single ? 32 : 64,
+            style.bare     ? ""
+            : style.little ? "LITTLE"
+                           : "BIG");
     } else if (style.format == QCU_FORMAT_MILC) {
-        const uint32_t header[24] = {20103, (uint32_t)e[0], (uint32_t)e[1], (uint32_t)e[2], (uint32_t)e[3], [22] = sums.by_29, sums.by_31};
+        const uint32_t header[24] = {20103,          (uint32_t)e[0], (uint32_t)e[1],
+                                     (uint32_t)e[2], (uint32_t)e[3], [22] = sums.by_29,
+                                     sums.by_31};
         for (int i = 0; i < 24; ++i)
             append_integer(&image, header[i], 4, style.little);
     } else {
         for (int i = 0; i < 4; ++i)
-            append_integer(&image, (uint64_t)e[style.format == QCU_FORMAT_OPENQCD ? (i + 3) % 4 : 3 - i], 4, true);
+            append_integer(&image,
+                           (uint64_t)e[style.format == QCU_FORMAT_OPENQCD ? (i + 3) % 4 : 3 - i], 4,
+                           true);
         append_integer(&image, bits_of(3 * plaquette, false), 8, true);
     }
     image.links_at = image.size;
@@ -134,7 +164,8 @@ file_image edit_header(file_image image, const char *old, const char *replacemen
     int edits = 0;
     for (size_t at = 0; at < image.links_at;) {
         const bool here = (every || edits == 0) && memcmp(image.bytes + at, old, strlen(old)) == 0;
-        append(&edited, here ? (const void *)replacement : image.bytes + at, here ? strlen(replacement) : 1);
+        append(&edited, here ? (const void *)replacement : image.bytes + at,
+               here ? strlen(replacement) : 1);
         at += here ? strlen(old) : 1;
         edits += here;
     }
@@ -158,7 +189,8 @@ const char *save_image(file_image image) {
         const char *folder = getenv("TMPDIR");
         snprintf(path, ROOM, "%s/qcu test-XXXXXX", folder ? folder : "/tmp");
         const int file = mkstemp(path);
-        cr_assert(file >= 0 && write(file, image.bytes, image.size) == (ssize_t)image.size && close(file) == 0);
+        cr_assert(file >= 0 && write(file, image.bytes, image.size) == (ssize_t)image.size &&
+                  close(file) == 0);
     }
     merge_over_ranks(path, ROOM);
     return case_owns(path, remove_file);

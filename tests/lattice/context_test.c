@@ -13,16 +13,24 @@ static void refused(qcu_context_params params, qcu_status status, const char *wo
 }
 
 CASE(context, bad_parameters_are_named) {
-    refused((qcu_context_params){.lattice = {4, 4, 5, 4}}, QCU_ERROR_ARGUMENT, "lattice[2] (z) is 5");
+    refused((qcu_context_params){.lattice = {4, 4, 5, 4}}, QCU_ERROR_ARGUMENT,
+            "lattice[2] (z) is 5");
     refused((qcu_context_params){.lattice = {4, 4, 4}}, QCU_ERROR_ARGUMENT, "lattice[3]");
     refused((qcu_context_params){.lattice = {-4, 4, 4, 4}}, QCU_ERROR_ARGUMENT, "lattice[0]");
-    refused((qcu_context_params){.lattice = {256, 256, 256, 256}}, QCU_ERROR_ARGUMENT, "more ranks");
-    refused((qcu_context_params){.lattice = {1 << 30, 1 << 30, 1 << 30, 1 << 30}}, QCU_ERROR_ARGUMENT, "2^48");
-    refused((qcu_context_params){.lattice = {4, 4, 4, 4}, .colours = 4}, QCU_ERROR_UNSUPPORTED, "colours is 4");
-    refused((qcu_context_params){.lattice = {4, 4, 4, 4}, .grid = {1, 1, 1, 2}}, QCU_ERROR_ARGUMENT, "grids that work on 1: 1x1x1x1");
-    refused((qcu_context_params){.lattice = {4, 4, 4, 4}, .threads = -1}, QCU_ERROR_ARGUMENT, "threads");
-    refused((qcu_context_params){.lattice = {4, 4, 4, 4}, .device = 1}, QCU_ERROR_ARGUMENT, "use_device");
-    refused((qcu_context_params){.lattice = {4, 4, 4, 4}, .rank_map = (int[]){1}}, QCU_ERROR_ARGUMENT, "rank_map[0]");
+    refused((qcu_context_params){.lattice = {256, 256, 256, 256}}, QCU_ERROR_ARGUMENT,
+            "more ranks");
+    refused((qcu_context_params){.lattice = {1 << 30, 1 << 30, 1 << 30, 1 << 30}},
+            QCU_ERROR_ARGUMENT, "2^48");
+    refused((qcu_context_params){.lattice = {4, 4, 4, 4}, .colours = 4}, QCU_ERROR_UNSUPPORTED,
+            "colours is 4");
+    refused((qcu_context_params){.lattice = {4, 4, 4, 4}, .grid = {1, 1, 1, 2}}, QCU_ERROR_ARGUMENT,
+            "grids that work on 1: 1x1x1x1");
+    refused((qcu_context_params){.lattice = {4, 4, 4, 4}, .threads = -1}, QCU_ERROR_ARGUMENT,
+            "threads");
+    refused((qcu_context_params){.lattice = {4, 4, 4, 4}, .device = 1}, QCU_ERROR_ARGUMENT,
+            "use_device");
+    refused((qcu_context_params){.lattice = {4, 4, 4, 4}, .rank_map = (int[]){1}},
+            QCU_ERROR_ARGUMENT, "rank_map[0]");
 }
 
 CASE(context, null_arguments_are_errors) {
@@ -51,7 +59,8 @@ CASE(context, objects_may_be_destroyed_in_any_order) {
     qcu_spinor *spinor = NULL;
     const qcu_dirac_params params = clover_params();
     qcu_complex_f64 log_det = {1, 1};
-    cr_assert_eq(qcu_context_create(&w.context, &(qcu_context_params){.lattice = {2, 2, 2, 2}}), QCU_OK);
+    cr_assert_eq(qcu_context_create(&w.context, &(qcu_context_params){.lattice = {2, 2, 2, 2}}),
+                 QCU_OK);
     OK(&w, qcu_gauge_create(w.context, &gauge));
     OK(&w, qcu_dirac_create(w.context, gauge, &params, &dirac));
     OK(&w, qcu_spinor_create(w.context, NULL, &spinor));
@@ -72,7 +81,8 @@ CASE(context, survives_running_out_of_memory_at_every_step_of_a_solve) {
     size_t limit = qcu_context_usage(w->context).memory;
     int failures = 0;
     for (;; ++failures, limit += 90 * (size_t)w->local.volume) {
-        OK(w, qcu_context_set_memory_limit(w->context, case_rank() == case_ranks() - 1 ? limit : 0));
+        OK(w,
+           qcu_context_set_memory_limit(w->context, case_rank() == case_ranks() - 1 ? limit : 0));
         const qcu_status status = qcu_solve(w->context, dirac, x, b, NULL, NULL);
         if (status == QCU_OK)
             break;
@@ -91,7 +101,8 @@ CASE(context, repeated_solves_allocate_nothing) {
     world *w = open_small_world();
     qcu_gauge *gauge = new_gauge(w, 0.3);
     qcu_dirac *dirac = new_dirac(w, gauge, clover_params());
-    qcu_spinor *b = new_noise(w, QCU_F64, QCU_ALL_SITES), *x = new_spinor(w, QCU_F64, QCU_ALL_SITES);
+    qcu_spinor *b = new_noise(w, QCU_F64, QCU_ALL_SITES),
+               *x = new_spinor(w, QCU_F64, QCU_ALL_SITES);
     OK(w, qcu_solve(w->context, dirac, x, b, NULL, NULL));
     const qcu_usage first = qcu_context_usage(w->context);
     OK(w, qcu_gauge_gaussian(w->context, gauge, 0.3, &w->random));
@@ -108,8 +119,10 @@ static void load_solve_free(const world *w, const matrix *links) {
     qcu_dirac *dirac = NULL;
     qcu_spinor *x = NULL, *b = NULL;
     qcu_context *c = w->context;
-    const bool failed = qcu_gauge_create(c, &gauge) || qcu_gauge_import(c, gauge, links, NULL) || qcu_dirac_create(c, gauge, &params, &dirac) ||
-                        qcu_spinor_create(c, NULL, &x) || qcu_spinor_create(c, NULL, &b) || qcu_source_wall(c, b, 0, 0, 0) ||
+    const bool failed = qcu_gauge_create(c, &gauge) || qcu_gauge_import(c, gauge, links, NULL) ||
+                        qcu_dirac_create(c, gauge, &params, &dirac) ||
+                        qcu_spinor_create(c, NULL, &x) || qcu_spinor_create(c, NULL, &b) ||
+                        qcu_source_wall(c, b, 0, 0, 0) ||
                         qcu_solve(c, dirac, x, b, &(qcu_solve_params){.tolerance = 1e-3}, NULL);
     if (failed)
         cr_assert_fail("%s", qcu_message(c));
@@ -156,8 +169,11 @@ CASE(context, results_do_not_depend_on_the_thread_count) {
         qcu_spinor *x = new_spinor(w, QCU_F64, QCU_ALL_SITES);
         OK(w, qcu_gauge_heat_bath(w->context, gauge, 5.7, 1, 1, &w->random));
         OK(w, qcu_plaquette(w->context, gauge, &plaquettes[i]));
-        OK(w, qcu_solve(w->context, new_dirac(w, gauge, (qcu_dirac_params){.kappa = 0.08, .csw = 1}), x, new_noise(w, QCU_F64, QCU_ALL_SITES), NULL, NULL));
+        OK(w,
+           qcu_solve(w->context, new_dirac(w, gauge, (qcu_dirac_params){.kappa = 0.08, .csw = 1}),
+                     x, new_noise(w, QCU_F64, QCU_ALL_SITES), NULL, NULL));
         solutions[i] = values_of(w, x);
-        cr_assert(plaquettes[i].mean == plaquettes[0].mean && same_vector_bits(w, solutions[i], solutions[0]));
+        cr_assert(plaquettes[i].mean == plaquettes[0].mean &&
+                  same_vector_bits(w, solutions[i], solutions[0]));
     }
 }

@@ -27,7 +27,8 @@ static void check_numbering(const int extent[4], int split) {
             inside = inside && x[mu] >= 0 && x[mu] < extent[mu];
         }
         const int site = qcu_site(&g, x), parity = qcu_parity_of(x);
-        ok = site >= 0 && site < g.all_sites && (site < g.sites) == inside && !taken[2 * site + parity]++;
+        ok = site >= 0 && site < g.all_sites && (site < g.sites) == inside &&
+             !taken[2 * site + parity]++;
         qcu_coordinates(&g, parity, site, back);
         ok = ok && (!inside || memcmp(x, back, sizeof x) == 0);
     }
@@ -35,7 +36,8 @@ static void check_numbering(const int extent[4], int split) {
 }
 
 CASE(geometry, every_site_and_ghost_has_its_own_number) {
-    const int extents[][4] = {{2, 2, 2, 2}, {2, 4, 6, 10}, {6, 6, 6, 6}, {8, 4, 4, 12}, {16, 2, 2, 2}};
+    const int extents[][4] = {
+        {2, 2, 2, 2}, {2, 4, 6, 10}, {6, 6, 6, 6}, {8, 4, 4, 12}, {16, 2, 2, 2}};
     for (int i = 0; i < COUNT(extents); ++i)
         for (int split = 0; split < 16; ++split)
             check_numbering(extents[i], split);
@@ -58,5 +60,6 @@ CASE(geometry, indices_and_offsets_pass_32_bits) {
     const int last[4] = {191, 191, 191, 191};
     cr_assert_eq(qcu_global_site(&g, last), (int64_t)192 * 192 * 192 * 768 - 1);
     cr_assert_eq(qcu_site(&g, last), g.sites - 1);
-    cr_assert_eq(qcu_site_offset(8, 72, g.sites - QCU_BLOCK), (uint64_t)576 * (uint64_t)(g.sites - QCU_BLOCK));
+    cr_assert_eq(qcu_site_offset(8, 72, g.sites - QCU_BLOCK),
+                 (uint64_t)576 * (uint64_t)(g.sites - QCU_BLOCK));
 }

@@ -33,14 +33,20 @@ CASE(grid, random_fields_have_the_bits_of_one_rank) {
     cr_assert(same_vector_bits(worlds[0], noise[0], noise[1]));
 }
 
-static void compare_operators(const world *w, const world *single, qcu_gauge *const gauges[2], qcu_dirac_params params) {
-    qcu_dirac *split = new_dirac(w, gauges[0], params), *whole = new_dirac(single, gauges[1], params);
+static void compare_operators(const world *w, const world *single, qcu_gauge *const gauges[2],
+                              qcu_dirac_params params) {
+    qcu_dirac *split = new_dirac(w, gauges[0], params),
+              *whole = new_dirac(single, gauges[1], params);
     const site_vector *in = random_vector(w, 1);
     for (qcu_storage storage = QCU_F64; storage <= QCU_F32; ++storage)
         for (qcu_form form = QCU_FULL; form <= QCU_HOP; ++form) {
-            const qcu_sites sites = form == QCU_FULL ? QCU_ALL_SITES : form == QCU_SCHUR_SYMMETRIC ? QCU_ODD_SITES : QCU_EVEN_SITES;
-            cr_assert(same_vector_bits(w, applied(w, split, form, QCU_NORMAL, storage, sites, in), applied(single, whole, form, QCU_NORMAL, storage, sites, in)),
-                      "form %d in %s with %d reals", form, qcu_storage_name(storage), params.link_reals);
+            const qcu_sites sites = form == QCU_FULL              ? QCU_ALL_SITES
+                                    : form == QCU_SCHUR_SYMMETRIC ? QCU_ODD_SITES
+                                                                  : QCU_EVEN_SITES;
+            cr_assert(
+                same_vector_bits(w, applied(w, split, form, QCU_NORMAL, storage, sites, in),
+                                 applied(single, whole, form, QCU_NORMAL, storage, sites, in)),
+                "form %d in %s with %d reals", form, qcu_storage_name(storage), params.link_reals);
         }
 }
 
@@ -65,7 +71,8 @@ CASE(grid, sums_agree_with_one_rank) {
     for (int i = 0; i < 2; ++i) {
         world *w = worlds[i];
         qcu_gauge *gauge = new_gauge(w, 0.3);
-        qcu_spinor *x = new_noise(w, QCU_F32, QCU_ALL_SITES), *y = new_noise(w, QCU_F32, QCU_ALL_SITES);
+        qcu_spinor *x = new_noise(w, QCU_F32, QCU_ALL_SITES),
+                   *y = new_noise(w, QCU_F32, QCU_ALL_SITES);
         qcu_plaquettes plaquettes;
         qcu_complex_f64 log_det, loop;
         OK(w, qcu_norm2(w->context, x, &sums[i][0]));
@@ -74,7 +81,8 @@ CASE(grid, sums_agree_with_one_rank) {
         OK(w, qcu_link_trace(w->context, gauge, &sums[i][2]));
         OK(w, qcu_plaquette(w->context, gauge, &plaquettes));
         OK(w, qcu_polyakov_loop(w->context, gauge, 3, &loop));
-        OK(w, qcu_dirac_log_det(w->context, new_dirac(w, gauge, clover_params()), QCU_ODD_SITES, &log_det));
+        OK(w, qcu_dirac_log_det(w->context, new_dirac(w, gauge, clover_params()), QCU_ODD_SITES,
+                                &log_det));
         memcpy(&sums[i][3], (double[]){plaquettes.mean, loop.re, log_det.re}, 3 * sizeof(double));
     }
     for (int k = 0; k < 6; ++k)
@@ -93,13 +101,20 @@ CASE(grid, a_bad_argument_on_one_rank_fails_on_all) {
     double norm2 = 0;
     FAILS(w, qcu_norm2(w->context, last ? NULL : x, &norm2), QCU_ERROR_ARGUMENT, where);
     FAILS(w, qcu_axpy(w->context, last ? NAN : 1, x, b), QCU_ERROR_NOT_FINITE, "coefficient a");
-    FAILS(w, qcu_dirac_apply(w->context, dirac, QCU_FULL, QCU_PLAIN, last ? b : x, b), QCU_ERROR_ARGUMENT, "overlap");
-    FAILS(w, qcu_solve(w->context, dirac, x, b, &(qcu_solve_params){.tolerance = last ? -1 : 0}, NULL), QCU_ERROR_ARGUMENT, "tolerance");
-    FAILS(w, qcu_gauge_heat_bath(w->context, gauge, 6, 1, 0, last ? NULL : &w->random), QCU_ERROR_ARGUMENT, "random is NULL");
-    FAILS(w, qcu_dirac_set_params(w->context, dirac, &(qcu_dirac_params){.kappa = last ? 0 : 0.1}), QCU_ERROR_ARGUMENT, "kappa");
+    FAILS(w, qcu_dirac_apply(w->context, dirac, QCU_FULL, QCU_PLAIN, last ? b : x, b),
+          QCU_ERROR_ARGUMENT, "overlap");
+    FAILS(w,
+          qcu_solve(w->context, dirac, x, b, &(qcu_solve_params){.tolerance = last ? -1 : 0}, NULL),
+          QCU_ERROR_ARGUMENT, "tolerance");
+    FAILS(w, qcu_gauge_heat_bath(w->context, gauge, 6, 1, 0, last ? NULL : &w->random),
+          QCU_ERROR_ARGUMENT, "random is NULL");
+    FAILS(w, qcu_dirac_set_params(w->context, dirac, &(qcu_dirac_params){.kappa = last ? 0 : 0.1}),
+          QCU_ERROR_ARGUMENT, "kappa");
     matrix *links = links_of(w, gauge);
     links[4 * w->lattice.volume - 1].e[0][0] = NAN;
-    FAILS(w, qcu_gauge_import(w->context, gauge, links, &(qcu_layout){.site_table = w->global_site}), QCU_ERROR_NOT_FINITE, "a link");
+    FAILS(w,
+          qcu_gauge_import(w->context, gauge, links, &(qcu_layout){.site_table = w->global_site}),
+          QCU_ERROR_NOT_FINITE, "a link");
     OK(w, qcu_solve(w->context, dirac, x, b, NULL, NULL));
 }
 
@@ -110,10 +125,17 @@ CASE(grid, ranks_that_disagree_are_told_so) {
     const char *words = case_ranks() > 1 ? "the ranks disagree" : "";
     qcu_dirac *dirac = new_dirac(w, new_gauge(w, 0.3), clover_params());
     qcu_spinor *x = new_noise(w, QCU_F64, QCU_ALL_SITES), *b = new_noise(w, QCU_F64, QCU_ALL_SITES);
-    FAILS(w, qcu_dirac_set_params(w->context, dirac, &(qcu_dirac_params){.kappa = 0.1 + 0.01 * last}), status, words);
-    FAILS(w, qcu_dirac_apply(w->context, dirac, last ? QCU_DIAGONAL : QCU_FULL, QCU_PLAIN, x, b), status, words);
-    FAILS(w, qcu_solve(w->context, dirac, x, b, &(qcu_solve_params){.method = last ? QCU_CG : QCU_AUTO}, NULL), status, words);
-    FAILS(w, qcu_source_noise(w->context, x, QCU_NOISE_Z2, &(qcu_random){.seed = (uint64_t)last}), status, words);
+    FAILS(w,
+          qcu_dirac_set_params(w->context, dirac, &(qcu_dirac_params){.kappa = 0.1 + 0.01 * last}),
+          status, words);
+    FAILS(w, qcu_dirac_apply(w->context, dirac, last ? QCU_DIAGONAL : QCU_FULL, QCU_PLAIN, x, b),
+          status, words);
+    FAILS(w,
+          qcu_solve(w->context, dirac, x, b,
+                    &(qcu_solve_params){.method = last ? QCU_CG : QCU_AUTO}, NULL),
+          status, words);
+    FAILS(w, qcu_source_noise(w->context, x, QCU_NOISE_Z2, &(qcu_random){.seed = (uint64_t)last}),
+          status, words);
     qcu_context_params params = case_settings();
     for (int mu = 0; mu < 4; ++mu)
         params.lattice[mu] = w->lattice.extent[mu] * (1 + last);
@@ -150,14 +172,21 @@ CASE(grid, the_rank_map_places_the_ranks) {
 
 CASE(grid, halos_take_the_path_asked_for) {
     const world *w = open_split_world(4, 4, 4, 4);
-    const char *between_ranks = !w->info.cuda ? "mpi" : case_settings().transport == QCU_TRANSPORT_HOST ? "host" : "ipc";
+    const char *between_ranks = !w->info.cuda                                     ? "mpi"
+                                : case_settings().transport == QCU_TRANSPORT_HOST ? "host"
+                                                                                  : "ipc";
     for (int mu = 0; mu < 4; ++mu)
-        cr_assert_str_eq(w->info.transport[mu], w->info.grid[mu] > 1 ? between_ranks : case_ranks() == 1 || case_settings().self_halos[mu] ? "self" : "none");
+        cr_assert_str_eq(w->info.transport[mu],
+                         w->info.grid[mu] > 1                                  ? between_ranks
+                         : case_ranks() == 1 || case_settings().self_halos[mu] ? "self"
+                                                                               : "none");
 }
 
 static double memory_of_a_solve(world *w) {
     qcu_dirac *dirac = new_dirac(w, new_gauge(w, 0.3), (qcu_dirac_params){.kappa = 0.02, .csw = 1});
-    OK(w, qcu_solve(w->context, dirac, new_spinor(w, QCU_F64, QCU_ALL_SITES), new_noise(w, QCU_F64, QCU_ALL_SITES), &(qcu_solve_params){.tolerance = 1e-3}, NULL));
+    OK(w, qcu_solve(w->context, dirac, new_spinor(w, QCU_F64, QCU_ALL_SITES),
+                    new_noise(w, QCU_F64, QCU_ALL_SITES), &(qcu_solve_params){.tolerance = 1e-3},
+                    NULL));
     return (double)qcu_context_usage(w->context).peak_memory;
 }
 
@@ -168,7 +197,8 @@ CASE(grid, memory_follows_the_local_volume) {
     double with_ghosts = 1;
     for (int mu = 0; mu < 4; ++mu) {
         alone.lattice[mu] = w->local.extent[mu];
-        with_ghosts *= strcmp(w->info.transport[mu], "none") != 0 ? 1 + 2.0 / w->local.extent[mu] : 1;
+        with_ghosts *=
+            strcmp(w->info.transport[mu], "none") != 0 ? 1 + 2.0 / w->local.extent[mu] : 1;
     }
     AT_MOST(memory_of_a_solve(w) / memory_of_a_solve(open_world_with(alone)), with_ghosts);
 }

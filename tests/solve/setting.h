@@ -14,9 +14,11 @@ setting setting_on(world *w, qcu_gauge *gauge, qcu_dirac_params params);
 setting small_setting(qcu_dirac_params params);
 
 /* |b - A x| / |b| by the plain operator. */
-double plain_residual(const setting *s, qcu_solve_params params, const qcu_spinor *x, const qcu_spinor *b);
+double plain_residual(const setting *s, qcu_solve_params params, const qcu_spinor *x,
+                      const qcu_spinor *b);
 
 /* Solves, and holds the solution and the reported residual to the plain operator. */
-qcu_solve_result checked_solve(const setting *s, qcu_solve_params params, qcu_spinor *x, const qcu_spinor *b);
+qcu_solve_result checked_solve(const setting *s, qcu_solve_params params, qcu_spinor *x,
+                               const qcu_spinor *b);
 
 #endif

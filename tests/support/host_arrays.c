@@ -20,16 +20,23 @@ static void rotate_spins(qcu_layout *layout, bool mixes_chiralities) {
 }
 
 static qcu_layout sample_conventions(const world *w, int which, array_content content) {
-    qcu_layout layout = which >= 1 && which <= 3 ? qcu_layout_preset((qcu_host_code)(which - 1)) : (qcu_layout){0};
+    qcu_layout layout =
+        which >= 1 && which <= 3 ? qcu_layout_preset((qcu_host_code)(which - 1)) : (qcu_layout){0};
     if (which == 3)
         layout.site_table = reversed_sites(w);
     if (which == 4) {
-        layout = (qcu_layout){.order = QCU_ORDER_ODD_EVEN, .axis_order = {3, 1, 0, 2}, .direction_order = {2, 0, 3, 1}, .scale = 0.25, .clover_shift = 4.1, .link_format = QCU_LINKS_TWO_ROWS};
+        layout = (qcu_layout){.order = QCU_ORDER_ODD_EVEN,
+                              .axis_order = {3, 1, 0, 2},
+                              .direction_order = {2, 0, 3, 1},
+                              .scale = 0.25,
+                              .clover_shift = 4.1,
+                              .link_format = QCU_LINKS_TWO_ROWS};
         rotate_spins(&layout, content != CLOVER);
     }
     if (which == 2 || which == 4 || which == 5) {
         layout.stored_boundary[0] = (qcu_boundary){.kind = QCU_BOUNDARY_SPREAD_PHASE, .angle = 0.9};
-        layout.stored_boundary[2] = (qcu_boundary){.kind = QCU_BOUNDARY_PHASE, .angle = -2, .origin = 1};
+        layout.stored_boundary[2] =
+            (qcu_boundary){.kind = QCU_BOUNDARY_PHASE, .angle = -2, .origin = 1};
         layout.stored_boundary[3].kind = QCU_BOUNDARY_ANTIPERIODIC;
     }
     layout.order = which == 6 ? QCU_ORDER_LEXICOGRAPHIC : layout.order;
@@ -39,8 +46,12 @@ static qcu_layout sample_conventions(const world *w, int which, array_content co
 qcu_layout sample_layout(const world *w, int which, array_content content, qcu_storage precision) {
     qcu_layout layout = sample_conventions(w, which, content);
     const int64_t real = real_bytes(precision), sites = w->local.volume + 3;
-    const int64_t columns = content != CLOVER ? 3 : layout.clover_format == QCU_CLOVER_MATRICES ? 36 : 18;
-    const int64_t link_rows = layout.link_format == QCU_LINKS_PAIRED ? 6 : layout.link_format == QCU_LINKS_TWO_ROWS ? 2 : 3;
+    const int64_t columns = content != CLOVER                             ? 3
+                            : layout.clover_format == QCU_CLOVER_MATRICES ? 36
+                                                                          : 18;
+    const int64_t link_rows = layout.link_format == QCU_LINKS_PAIRED     ? 6
+                              : layout.link_format == QCU_LINKS_TWO_ROWS ? 2
+                                                                         : 3;
     const int64_t rows = content == SPINORS ? 4 : content == CLOVER ? 2 : link_rows;
     /* 5 has the site fastest and the imaginary parts last, 6 has rows and columns exchanged. */
     layout.precision = precision;
@@ -61,11 +72,13 @@ static void put_real(host_array array, int64_t offset, double value) {
 }
 
 static double real_at(qcu_storage precision, const char *data, size_t offset) {
-    return precision == QCU_F32 ? *(const float *)(data + offset) : *(const double *)(data + offset);
+    return precision == QCU_F32 ? *(const float *)(data + offset)
+                                : *(const double *)(data + offset);
 }
 
 static host_array blank_array(const world *w, const qcu_layout *layout) {
-    const size_t bytes = (size_t)(w->local.volume + 3) * 149 * (size_t)real_bytes(layout->precision);
+    const size_t bytes =
+        (size_t)(w->local.volume + 3) * 149 * (size_t)real_bytes(layout->precision);
     const host_array array = {case_memory(bytes, 1), bytes, layout->precision};
     for (size_t offset = 0; offset < bytes; offset += (size_t)real_bytes(array.precision))
         put_real(array, (int64_t)offset, 7);
@@ -89,7 +102,8 @@ static int64_t site_offset(const world *w, const qcu_layout *layout, int site, b
     return n * layout->site_stride;
 }
 
-static void put(host_array array, const qcu_layout *layout, int64_t offset, int row, int column, number z) {
+static void put(host_array array, const qcu_layout *layout, int64_t offset, int row, int column,
+                number z) {
     offset += row * layout->row_stride + column * layout->colour_stride;
     put_real(array, offset, creal(z));
     put_real(array, offset + layout->imaginary_stride, cimag(z));
@@ -105,14 +119,17 @@ static number to_array_basis(const qcu_layout *layout, int i, int j) {
 
 static double scale_of(const qcu_layout *layout) { return layout->scale != 0 ? layout->scale : 1; }
 
-host_array spinor_array(const world *w, const qcu_layout *layout, qcu_sites sites, const site_vector *values) {
+host_array spinor_array(const world *w, const qcu_layout *layout, qcu_sites sites,
+                        const site_vector *values) {
     const host_array array = blank_array(w, layout);
     for (int site = 0; site < w->local.volume; ++site) {
-        const int64_t offset = site_offset(w, layout, site, sites != QCU_ALL_SITES && layout->order == QCU_ORDER_PACKED);
+        const int64_t offset = site_offset(
+            w, layout, site, sites != QCU_ALL_SITES && layout->order == QCU_ORDER_PACKED);
         for (int i = 0; is_among(&w->local, site, sites) && i < 12; ++i) {
             number z = 0;
             for (int spin = 0; spin < 4; ++spin)
-                z += to_array_basis(layout, i / 3, spin) * values[w->global_site[site]].e[spin][i % 3];
+                z += to_array_basis(layout, i / 3, spin) *
+                     values[w->global_site[site]].e[spin][i % 3];
             put(array, layout, offset, i / 3, i % 3, scale_of(layout) * z);
         }
     }
@@ -122,15 +139,22 @@ host_array spinor_array(const world *w, const qcu_layout *layout, qcu_sites site
 host_array link_array(const world *w, const qcu_layout *layout, const matrix *links) {
     const host_array array = blank_array(w, layout);
     const bool paired = layout->link_format == QCU_LINKS_PAIRED;
-    const int *order = layout->direction_order, rows = layout->link_format == QCU_LINKS_TWO_ROWS ? 2 : 3;
+    const int *order = layout->direction_order,
+              rows = layout->link_format == QCU_LINKS_TWO_ROWS ? 2 : 3;
     for (int site = 0; site < w->local.volume; ++site)
-        for (int slot = 0; is_among(&w->local, site, paired ? QCU_ODD_SITES : QCU_ALL_SITES) && slot < (paired ? 8 : 4); ++slot) {
+        for (int slot = 0; is_among(&w->local, site, paired ? QCU_ODD_SITES : QCU_ALL_SITES) &&
+                           slot < (paired ? 8 : 4);
+             ++slot) {
             const int mu = order[0] || order[1] ? order[slot % 4] : slot % 4, behind = slot / 4;
             const int start = neighbour(&w->lattice, w->global_site[site], mu, -behind);
-            const number factor = boundary_factor(layout->stored_boundary[mu], coordinate(&w->lattice, start, mu), w->lattice.extent[mu]);
-            const int64_t offset = site_offset(w, layout, site, paired) + slot % 4 * layout->direction_stride;
+            const number factor =
+                boundary_factor(layout->stored_boundary[mu], coordinate(&w->lattice, start, mu),
+                                w->lattice.extent[mu]);
+            const int64_t offset =
+                site_offset(w, layout, site, paired) + slot % 4 * layout->direction_stride;
             for (int n = 0; n < 3 * rows; ++n)
-                put(array, layout, offset, 3 * behind + n / 3, n % 3, factor * links[4 * start + mu].e[n / 3][n % 3]);
+                put(array, layout, offset, 3 * behind + n / 3, n % 3,
+                    factor * links[4 * start + mu].e[n / 3][n % 3]);
         }
     return array;
 }
@@ -139,16 +163,20 @@ static number clover_entry(const qcu_layout *layout, const site_matrix *c, int i
     number z = 0;
     for (int s = 0; s < 4; ++s)
         for (int t = 0; t < 4; ++t)
-            z += to_array_basis(layout, i / 3, s) * c->e[3 * s + i % 3][3 * t + j % 3] * conj(to_array_basis(layout, j / 3, t));
+            z += to_array_basis(layout, i / 3, s) * c->e[3 * s + i % 3][3 * t + j % 3] *
+                 conj(to_array_basis(layout, j / 3, t));
     return scale_of(layout) * z + (i == j ? layout->clover_shift : 0);
 }
 
-static void put_block(host_array array, const qcu_layout *layout, int64_t offset, int block, const site_matrix *c) {
+static void put_block(host_array array, const qcu_layout *layout, int64_t offset, int block,
+                      const site_matrix *c) {
     const qcu_clover_format format = layout->clover_format;
     const int first = 6 * block;
     int next = 0;
     for (int i = first; format != QCU_CLOVER_MATRICES && i < first + 6; i += 2)
-        put(array, layout, offset, block, next++, creal(clover_entry(layout, c, i, i)) + I * creal(clover_entry(layout, c, i + 1, i + 1)));
+        put(array, layout, offset, block, next++,
+            creal(clover_entry(layout, c, i, i)) +
+                I * creal(clover_entry(layout, c, i + 1, i + 1)));
     for (int i = first; i < first + 6; ++i)
         for (int j = first; j < first + 6; ++j)
             if (format == QCU_CLOVER_MATRICES || (format == QCU_CLOVER_LOWER ? j < i : j > i))
@@ -159,14 +187,16 @@ host_array clover_array(const world *w, const qcu_layout *layout, const site_mat
     const host_array array = blank_array(w, layout);
     for (int site = 0; site < w->local.volume; ++site)
         for (int block = 0; block < 2; ++block)
-            put_block(array, layout, site_offset(w, layout, site, false), block, &clover[w->global_site[site]]);
+            put_block(array, layout, site_offset(w, layout, site, false), block,
+                      &clover[w->global_site[site]]);
     return array;
 }
 
 double array_difference(host_array a, const void *b) {
     double largest = 0;
     for (size_t offset = 0; offset < a.bytes; offset += (size_t)real_bytes(a.precision)) {
-        const double gap = fabs(real_at(a.precision, a.data, offset) - real_at(a.precision, b, offset));
+        const double gap =
+            fabs(real_at(a.precision, a.data, offset) - real_at(a.precision, b, offset));
         largest = isnan(gap) ? INFINITY : fmax(largest, gap);
     }
     return largest;

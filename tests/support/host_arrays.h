@@ -18,7 +18,8 @@ enum { SAMPLE_LAYOUTS = 7 };
 /* Layouts that between them use every member. */
 qcu_layout sample_layout(const world *w, int which, array_content content, qcu_storage precision);
 
-host_array spinor_array(const world *w, const qcu_layout *layout, qcu_sites sites, const site_vector *values);
+host_array spinor_array(const world *w, const qcu_layout *layout, qcu_sites sites,
+                        const site_vector *values);
 host_array link_array(const world *w, const qcu_layout *layout, const matrix *links);
 host_array clover_array(const world *w, const qcu_layout *layout, const site_matrix *clover);
 

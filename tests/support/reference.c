@@ -58,7 +58,8 @@ matrix path_product(const lattice *l, const matrix *links, int site, const int *
     for (int i = 0; i < count; ++i) {
         const int mu = steps[i] > 0 ? steps[i] - 1 : -steps[i] - 1;
         const int next = neighbour(l, site, mu, steps[i] > 0 ? 1 : -1);
-        product = times(product, steps[i] > 0 ? links[4 * site + mu] : dagger(links[4 * next + mu]));
+        product =
+            times(product, steps[i] > 0 ? links[4 * site + mu] : dagger(links[4 * next + mu]));
         site = next;
     }
     return product;
@@ -78,12 +79,16 @@ number boundary_factor(qcu_boundary boundary, int at, int extent) {
         return cexp(I * boundary.angle / extent);
     if ((at + 1) % extent != boundary.origin)
         return 1;
-    return boundary.kind == QCU_BOUNDARY_ANTIPERIODIC ? -1 : boundary.kind == QCU_BOUNDARY_OPEN ? 0 : cexp(I * boundary.angle);
+    return boundary.kind == QCU_BOUNDARY_ANTIPERIODIC ? -1
+           : boundary.kind == QCU_BOUNDARY_OPEN       ? 0
+                                                      : cexp(I * boundary.angle);
 }
 
 static void add_plane(const reference *r, int site, int mu, int nu, site_matrix *clover) {
-    const int a = mu + 1, b = nu + 1, leaves[4][4] = {{a, b, -a, -b}, {b, -a, -b, a}, {-a, -b, a, b}, {-b, a, b, -a}};
-    const double csw = nu == 3 && r->params.use_csw_temporal ? r->params.csw_temporal : r->params.csw;
+    const int a = mu + 1, b = nu + 1,
+              leaves[4][4] = {{a, b, -a, -b}, {b, -a, -b, a}, {-a, -b, a, b}, {-b, a, b, -a}};
+    const double csw =
+        nu == 3 && r->params.use_csw_temporal ? r->params.csw_temporal : r->params.csw;
     matrix f = {0};
     for (int leaf = 0; leaf < 4; ++leaf) {
         const matrix q = path_product(&r->lattice, r->links, site, leaves[leaf], 4);
@@ -93,7 +98,8 @@ static void add_plane(const reference *r, int site, int mu, int nu, site_matrix 
     for (int i = 0; i < 12; ++i)
         for (int j = 0; j < 12; ++j)
             for (int k = 0; k < 4; ++k)
-                clover->e[i][j] -= csw * gamma_matrices[mu][i / 3][k] * gamma_matrices[nu][k][j / 3] * f.e[i % 3][j % 3];
+                clover->e[i][j] -= csw * gamma_matrices[mu][i / 3][k] *
+                                   gamma_matrices[nu][k][j / 3] * f.e[i % 3][j % 3];
 }
 
 /* Gaussian elimination on (a | 1). Returns ln det a. */
@@ -125,11 +131,18 @@ static number invert(const site_matrix *a, site_matrix *inverse) {
     return log_det;
 }
 
-reference reference_dirac(const lattice *l, const matrix *links, qcu_dirac_params params, const site_matrix *clover) {
+reference reference_dirac(const lattice *l, const matrix *links, qcu_dirac_params params,
+                          const site_matrix *clover) {
     const bool by_mass = params.normalisation == QCU_MASS_NORMALISATION;
     const size_t volume = (size_t)l->volume;
-    reference r = {*l, links, params, by_mass ? 0.5 : params.kappa, case_memory(volume, sizeof(site_matrix)),
-                   case_memory(volume, sizeof(site_matrix)), case_memory(volume, sizeof(site_matrix)), {0, 0}};
+    reference r = {*l,
+                   links,
+                   params,
+                   by_mass ? 0.5 : params.kappa,
+                   case_memory(volume, sizeof(site_matrix)),
+                   case_memory(volume, sizeof(site_matrix)),
+                   case_memory(volume, sizeof(site_matrix)),
+                   {0, 0}};
     if (r.params.boundary[3].kind == QCU_BOUNDARY_DEFAULT)
         r.params.boundary[3].kind = QCU_BOUNDARY_ANTIPERIODIC;
     for (int site = 0; site < l->volume; ++site) {
@@ -141,17 +154,22 @@ reference reference_dirac(const lattice *l, const matrix *links, qcu_dirac_param
         for (int i = 0; i < 12; ++i) {
             for (int j = 0; j < 12; ++j)
                 r.diagonal[site].e[i][j] = r.hopping * r.clover[site].e[i][j];
-            r.diagonal[site].e[i][i] += (by_mass ? 4 + params.mass : 1) + 2 * I * r.hopping * params.twist * gamma_matrices[4][i / 3][i / 3];
+            r.diagonal[site].e[i][i] +=
+                (by_mass ? 4 + params.mass : 1) +
+                2 * I * r.hopping * params.twist * gamma_matrices[4][i / 3][i / 3];
         }
         r.log_det[is_among(l, site, QCU_ODD_SITES)] += invert(&r.diagonal[site], &r.inverse[site]);
     }
     return r;
 }
 
-static site_vector *new_vector(const lattice *l) { return case_memory((size_t)l->volume, sizeof(site_vector)); }
+static site_vector *new_vector(const lattice *l) {
+    return case_memory((size_t)l->volume, sizeof(site_vector));
+}
 
 /* The entries of H in row `row` and column `column`, or the same entries of H^+. */
-static void add_hop(int row, int column, number factor, int mu, double sign, matrix u, bool adjoint, site_vector *out, const site_vector *in) {
+static void add_hop(int row, int column, number factor, int mu, double sign, matrix u, bool adjoint,
+                    site_vector *out, const site_vector *in) {
     for (int s = 0; s < 4; ++s)
         for (int t = 0; t < 4; ++t) {
             const number spin = factor * ((s == t) + sign * gamma_matrices[mu][s][t]);
@@ -171,32 +189,39 @@ static site_vector *hop(const reference *r, bool adjoint, const site_vector *in)
     for (int site = 0; site < l->volume; ++site)
         for (int mu = 0; mu < 4; ++mu) {
             const int ahead = neighbour(l, site, mu, 1);
-            const number phase = boundary_factor(r->params.boundary[mu], coordinate(l, site, mu), l->extent[mu]);
+            const number phase =
+                boundary_factor(r->params.boundary[mu], coordinate(l, site, mu), l->extent[mu]);
             const double size = r->params.hop_factor[mu] != 0 ? r->params.hop_factor[mu] : 1;
             const double fugacity = mu == 3 ? exp(r->params.chemical_potential) : 1;
-            add_hop(site, ahead, size * fugacity * phase, mu, -1, r->links[4 * site + mu], adjoint, out, in);
-            add_hop(ahead, site, size / fugacity * conj(phase), mu, 1, dagger(r->links[4 * site + mu]), adjoint, out, in);
+            add_hop(site, ahead, size * fugacity * phase, mu, -1, r->links[4 * site + mu], adjoint,
+                    out, in);
+            add_hop(ahead, site, size / fugacity * conj(phase), mu, 1,
+                    dagger(r->links[4 * site + mu]), adjoint, out, in);
         }
     return out;
 }
 
-static site_vector *local(const lattice *l, const site_matrix *m, bool adjoint, const site_vector *in) {
+static site_vector *local(const lattice *l, const site_matrix *m, bool adjoint,
+                          const site_vector *in) {
     site_vector *out = new_vector(l);
     for (int site = 0; site < l->volume; ++site)
         for (int i = 0; i < 12; ++i)
             for (int j = 0; j < 12; ++j)
-                out[site].e[i / 3][i % 3] += (adjoint ? conj(m[site].e[j][i]) : m[site].e[i][j]) * in[site].e[j / 3][j % 3];
+                out[site].e[i / 3][i % 3] +=
+                    (adjoint ? conj(m[site].e[j][i]) : m[site].e[i][j]) * in[site].e[j / 3][j % 3];
     return out;
 }
 
-static site_vector *add_scaled(const lattice *l, site_vector *sum, double factor, const site_vector *v, qcu_sites sites) {
+static site_vector *add_scaled(const lattice *l, site_vector *sum, double factor,
+                               const site_vector *v, qcu_sites sites) {
     for (int site = 0; site < l->volume; ++site)
         for (int i = 0; is_among(l, site, sites) && i < 12; ++i)
             sum[site].e[i / 3][i % 3] += factor * v[site].e[i / 3][i % 3];
     return sum;
 }
 
-static site_vector *apply_once(const reference *r, qcu_form form, bool adjoint, const site_vector *in) {
+static site_vector *apply_once(const reference *r, qcu_form form, bool adjoint,
+                               const site_vector *in) {
     const lattice *l = &r->lattice;
     if (form == QCU_HOP)
         return hop(r, adjoint, in);
@@ -209,13 +234,16 @@ static site_vector *apply_once(const reference *r, qcu_form form, bool adjoint, 
         return out;
     if (form == QCU_FULL)
         return add_scaled(l, out, -r->hopping, hop(r, adjoint, in), QCU_ALL_SITES);
-    add_scaled(l, out, -r->hopping * r->hopping, hop(r, adjoint, local(l, r->inverse, adjoint, hop(r, adjoint, in))), QCU_ALL_SITES);
+    add_scaled(l, out, -r->hopping * r->hopping,
+               hop(r, adjoint, local(l, r->inverse, adjoint, hop(r, adjoint, in))), QCU_ALL_SITES);
     return form == QCU_SCHUR_SYMMETRIC && !adjoint ? local(l, r->inverse, false, out) : out;
 }
 
-site_vector *reference_apply(const reference *r, qcu_form form, qcu_mode mode, qcu_sites sites, const site_vector *in) {
+site_vector *reference_apply(const reference *r, qcu_form form, qcu_mode mode, qcu_sites sites,
+                             const site_vector *in) {
     in = add_scaled(&r->lattice, new_vector(&r->lattice), 1, in, sites);
-    return apply_once(r, form, mode != QCU_PLAIN, mode == QCU_NORMAL ? apply_once(r, form, false, in) : in);
+    return apply_once(r, form, mode != QCU_PLAIN,
+                      mode == QCU_NORMAL ? apply_once(r, form, false, in) : in);
 }
 
 site_vector *on_spin(const lattice *l, const number spin[4][4], const site_vector *in) {

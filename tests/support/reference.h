@@ -54,10 +54,12 @@ typedef struct reference {
 } reference;
 
 /* `clover` replaces the term C made from the links, unless NULL. */
-reference reference_dirac(const lattice *l, const matrix *links, qcu_dirac_params params, const site_matrix *clover);
+reference reference_dirac(const lattice *l, const matrix *links, qcu_dirac_params params,
+                          const site_matrix *clover);
 
 /* `in` counts on `sites` only, and the result is zero where it is not defined. */
-site_vector *reference_apply(const reference *r, qcu_form form, qcu_mode mode, qcu_sites sites, const site_vector *in);
+site_vector *reference_apply(const reference *r, qcu_form form, qcu_mode mode, qcu_sites sites,
+                             const site_vector *in);
 
 site_vector *on_spin(const lattice *l, const number spin[4][4], const site_vector *in);
 number inner(const lattice *l, const site_vector *a, const site_vector *b);

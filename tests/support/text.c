@@ -47,8 +47,10 @@ char *reference_path(const char *name) {
 outcome run_program(const char *name, const char *arguments) {
     char *errors = formatted("%s/qcu-errors-XXXXXX", variable("TMPDIR", "/tmp"));
     cr_assert(close(mkstemp(errors)) == 0);
-    FILE *stream = popen(formatted("%s '%s/%s' %s %s 2>'%s'", variable("QCU_TEST_LAUNCHER", ""), variable("QCU_TEST_BIN", QCU_BUILD_BIN), name,
-                                   variable("QCU_TEST_ARGUMENTS", ""), arguments, errors), "r");
+    FILE *stream = popen(formatted("%s '%s/%s' %s %s 2>'%s'", variable("QCU_TEST_LAUNCHER", ""),
+                                   variable("QCU_TEST_BIN", QCU_BUILD_BIN), name,
+                                   variable("QCU_TEST_ARGUMENTS", ""), arguments, errors),
+                         "r");
     outcome result = {.output = read_all(stream)};
     const int status = pclose(stream);
     result.status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;

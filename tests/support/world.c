@@ -7,13 +7,18 @@ static void destroy_spinor(void *object) { qcu_spinor_destroy(object); }
 static void destroy_gauge(void *object) { qcu_gauge_destroy(object); }
 static void destroy_dirac(void *object) { qcu_dirac_destroy(object); }
 
-void assert_status(const qcu_context *context, qcu_status found, qcu_status expected, const char *words, const char *file, int line) {
-    cr_assert(found == expected && strstr(qcu_message(context), words), "%s:%d: expected \"%s\" with \"%s\", got \"%s\": %s", file, line,
-              qcu_status_text(expected), words, qcu_status_text(found), found ? qcu_message(context) : "");
+void assert_status(const qcu_context *context, qcu_status found, qcu_status expected,
+                   const char *words, const char *file, int line) {
+    cr_assert(found == expected && strstr(qcu_message(context), words),
+              "%s:%d: expected \"%s\" with \"%s\", got \"%s\": %s", file, line,
+              qcu_status_text(expected), words, qcu_status_text(found),
+              found ? qcu_message(context) : "");
 }
 
-void assert_at_most(double value, double bound, const char *expression, const char *file, int line) {
-    cr_assert(value <= bound, "%s:%d: %s is %.3g, above %.3g", file, line, expression, value, bound);
+void assert_at_most(double value, double bound, const char *expression, const char *file,
+                    int line) {
+    cr_assert(value <= bound, "%s:%d: %s is %.3g, above %.3g", file, line, expression, value,
+              bound);
 }
 
 double rounding(qcu_storage storage) { return storage == QCU_F64 ? 5e-15 : 1e-6; }
@@ -58,9 +63,13 @@ world *open_single(const world *w) {
 }
 
 /* Each rank finds its sites in the global array through a table. */
-static qcu_layout global_layout(const world *w) { return (qcu_layout){.site_table = w->global_site}; }
+static qcu_layout global_layout(const world *w) {
+    return (qcu_layout){.site_table = w->global_site};
+}
 
-static size_t vector_bytes(const world *w) { return sizeof(site_vector) * (size_t)w->lattice.volume; }
+static size_t vector_bytes(const world *w) {
+    return sizeof(site_vector) * (size_t)w->lattice.volume;
+}
 static size_t link_bytes(const world *w) { return 4 * sizeof(matrix) * (size_t)w->lattice.volume; }
 
 static void *merged(const world *w, void *data, size_t bytes) {
@@ -71,7 +80,8 @@ static void *merged(const world *w, void *data, size_t bytes) {
 
 qcu_spinor *new_spinor(const world *w, qcu_storage storage, qcu_sites sites) {
     qcu_spinor *spinor = NULL;
-    OK(w, qcu_spinor_create(w->context, &(qcu_spinor_params){.storage = storage, .sites = sites}, &spinor));
+    OK(w, qcu_spinor_create(w->context, &(qcu_spinor_params){.storage = storage, .sites = sites},
+                            &spinor));
     return case_owns(spinor, destroy_spinor);
 }
 
@@ -81,7 +91,8 @@ qcu_spinor *new_noise(world *w, qcu_storage storage, qcu_sites sites) {
     return spinor;
 }
 
-qcu_spinor *spinor_from(const world *w, qcu_storage storage, qcu_sites sites, const site_vector *values) {
+qcu_spinor *spinor_from(const world *w, qcu_storage storage, qcu_sites sites,
+                        const site_vector *values) {
     const qcu_layout layout = global_layout(w);
     qcu_spinor *spinor = new_spinor(w, storage, sites);
     OK(w, qcu_spinor_import(w->context, spinor, values, &layout));
@@ -95,11 +106,17 @@ site_vector *values_of(const world *w, const qcu_spinor *spinor) {
     return merged(w, values, vector_bytes(w));
 }
 
-site_vector *random_vector(const world *w, unsigned seed) { return (site_vector *)random_numbers(12 * (size_t)w->lattice.volume, seed); }
+site_vector *random_vector(const world *w, unsigned seed) {
+    return (site_vector *)random_numbers(12 * (size_t)w->lattice.volume, seed);
+}
 
-double vector_distance(const world *w, const site_vector *a, const site_vector *b) { return distance(a, b, 12 * (size_t)w->lattice.volume); }
+double vector_distance(const world *w, const site_vector *a, const site_vector *b) {
+    return distance(a, b, 12 * (size_t)w->lattice.volume);
+}
 
-bool same_vector_bits(const world *w, const site_vector *a, const site_vector *b) { return memcmp((const void *)a, (const void *)b, vector_bytes(w)) == 0; }
+bool same_vector_bits(const world *w, const site_vector *a, const site_vector *b) {
+    return memcmp((const void *)a, (const void *)b, vector_bytes(w)) == 0;
+}
 
 qcu_gauge *new_gauge(world *w, double sigma) {
     qcu_gauge *gauge = NULL;
@@ -121,7 +138,9 @@ matrix *links_of(const world *w, const qcu_gauge *gauge) {
     return merged(w, links, link_bytes(w));
 }
 
-bool same_link_bits(const world *w, const matrix *a, const matrix *b) { return memcmp((const void *)a, (const void *)b, link_bytes(w)) == 0; }
+bool same_link_bits(const world *w, const matrix *a, const matrix *b) {
+    return memcmp((const void *)a, (const void *)b, link_bytes(w)) == 0;
+}
 
 qcu_dirac *new_dirac(const world *w, qcu_gauge *gauge, qcu_dirac_params params) {
     qcu_dirac *dirac = NULL;
@@ -129,7 +148,8 @@ qcu_dirac *new_dirac(const world *w, qcu_gauge *gauge, qcu_dirac_params params) 
     return case_owns(dirac, destroy_dirac);
 }
 
-site_vector *applied(const world *w, qcu_dirac *dirac, qcu_form form, qcu_mode mode, qcu_storage storage, qcu_sites sites, const site_vector *in) {
+site_vector *applied(const world *w, qcu_dirac *dirac, qcu_form form, qcu_mode mode,
+                     qcu_storage storage, qcu_sites sites, const site_vector *in) {
     const bool flips = form == QCU_HOP && mode != QCU_NORMAL && sites != QCU_ALL_SITES;
     qcu_spinor *out = spinor_from(w, storage, flips ? (qcu_sites)(3 - sites) : sites, in);
     OK(w, qcu_dirac_apply(w->context, dirac, form, mode, out, spinor_from(w, storage, sites, in)));
@@ -137,10 +157,17 @@ site_vector *applied(const world *w, qcu_dirac *dirac, qcu_form form, qcu_mode m
 }
 
 qcu_dirac_params generic_params(void) {
-    return (qcu_dirac_params){.kappa = 0.11, .csw = 1.3, .use_csw_temporal = true, .csw_temporal = 0.8, .twist = 0.3,
-                              .chemical_potential = 0.15, .hop_factor = {0.9, 0, 1.1, 0.8},
-                              .boundary = {{.kind = QCU_BOUNDARY_PHASE, .angle = 0.7, .origin = 1}, {.kind = QCU_BOUNDARY_SPREAD_PHASE, .angle = -1.9},
-                                           {.kind = QCU_BOUNDARY_OPEN}, {.kind = QCU_BOUNDARY_PHASE, .angle = 2.2}}};
+    return (qcu_dirac_params){.kappa = 0.11,
+                              .csw = 1.3,
+                              .use_csw_temporal = true,
+                              .csw_temporal = 0.8,
+                              .twist = 0.3,
+                              .chemical_potential = 0.15,
+                              .hop_factor = {0.9, 0, 1.1, 0.8},
+                              .boundary = {{.kind = QCU_BOUNDARY_PHASE, .angle = 0.7, .origin = 1},
+                                           {.kind = QCU_BOUNDARY_SPREAD_PHASE, .angle = -1.9},
+                                           {.kind = QCU_BOUNDARY_OPEN},
+                                           {.kind = QCU_BOUNDARY_PHASE, .angle = 2.2}}};
 }
 
 qcu_dirac_params clover_params(void) { return (qcu_dirac_params){.kappa = 0.125, .csw = 1.5}; }

@@ -21,11 +21,13 @@ world *open_world_with(qcu_context_params params);
 /* The same lattice on this rank alone, without halos. */
 world *open_single(const world *w);
 
-void assert_status(const qcu_context *context, qcu_status found, qcu_status expected, const char *words, const char *file, int line);
+void assert_status(const qcu_context *context, qcu_status found, qcu_status expected,
+                   const char *words, const char *file, int line);
 #define OK(w, call) assert_status((w)->context, call, QCU_OK, "", __FILE__, __LINE__)
 
 /* The call returns this status, and its message contains these words. */
-#define FAILS(w, call, status, words) assert_status((w)->context, call, status, words, __FILE__, __LINE__)
+#define FAILS(w, call, status, words)                                                              \
+    assert_status((w)->context, call, status, words, __FILE__, __LINE__)
 
 void assert_at_most(double value, double bound, const char *expression, const char *file, int line);
 #define AT_MOST(value, bound) assert_at_most(value, bound, #value, __FILE__, __LINE__)
@@ -35,7 +37,8 @@ double rounding(qcu_storage storage);
 
 qcu_spinor *new_spinor(const world *w, qcu_storage storage, qcu_sites sites);
 qcu_spinor *new_noise(world *w, qcu_storage storage, qcu_sites sites);
-qcu_spinor *spinor_from(const world *w, qcu_storage storage, qcu_sites sites, const site_vector *values);
+qcu_spinor *spinor_from(const world *w, qcu_storage storage, qcu_sites sites,
+                        const site_vector *values);
 site_vector *values_of(const world *w, const qcu_spinor *spinor);
 site_vector *random_vector(const world *w, unsigned seed);
 double vector_distance(const world *w, const site_vector *a, const site_vector *b);
@@ -50,7 +53,8 @@ bool same_link_bits(const world *w, const matrix *a, const matrix *b);
 qcu_dirac *new_dirac(const world *w, qcu_gauge *gauge, qcu_dirac_params params);
 
 /* F in through qcu, with fields in this storage. */
-site_vector *applied(const world *w, qcu_dirac *dirac, qcu_form form, qcu_mode mode, qcu_storage storage, qcu_sites sites, const site_vector *in);
+site_vector *applied(const world *w, qcu_dirac *dirac, qcu_form form, qcu_mode mode,
+                     qcu_storage storage, qcu_sites sites, const site_vector *in);
 
 /* Every coefficient set, and none special. */
 qcu_dirac_params generic_params(void);
