@@ -9,6 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+#error "-ffast-math removes qcu's checks for NaN; compile its implementation file without it"
+#endif
+
 typedef struct qcu_error {
     const char *call;
     qcu_status status;
