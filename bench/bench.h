@@ -22,21 +22,34 @@ typedef struct bench {
 
 typedef struct measurement {
     double seconds;
-    double least_bytes; /* that the work must move on one rank, or 0 */
-    double baseline;    /* seconds of the work that a ratio refers to */
-    double error;       /* of the checked result */
-    int iterations;
+    double least_bytes;   /* that the work must move on one rank, or 0 */
+    double baseline;      /* seconds of the work that a ratio refers to, or of the solver alone */
+    double error;         /* of the checked result */
+    double first_seconds; /* of the first solve, with its set-up */
+    double bytes_per_site;
+    int iterations, f64_iterations;
+    bool too_many_iterations; /* for the time per iteration to count */
 } measurement;
 
 typedef measurement (*bench_case)(bench *b);
 
 measurement bench_hop(bench *b);
+measurement bench_hop12(bench *b);
 measurement bench_halo_hop(bench *b);
 measurement bench_schur(bench *b);
 measurement bench_clover_build(bench *b);
 measurement bench_axpy(bench *b);
 measurement bench_axpy_norm(bench *b);
 measurement bench_triple_cg_update(bench *b);
+
+measurement bench_bicgstab(bench *b);
+measurement bench_bicgstab12(bench *b);
+measurement bench_cg(bench *b);
+measurement bench_solve(bench *b);
+measurement bench_solve_memory(bench *b);
+measurement bench_propagator(bench *b);
+
+extern const qcu_dirac_params bench_clover;
 
 void bench_open(bench *b);
 void bench_close(bench *b);
@@ -45,6 +58,8 @@ void bench_check(const bench *b, qcu_status status);
 /* Ends the program unless error <= bound. */
 double bench_verify(const bench *b, double error, double bound);
 
+double *bench_host_array(const bench *b, size_t count);
+qcu_spinor *bench_batch(bench *b, qcu_storage storage, qcu_sites sites, int columns);
 qcu_spinor *bench_noise(bench *b, qcu_storage storage, qcu_sites sites);
 qcu_gauge *bench_gaussian_links(bench *b, double sigma);
 qcu_dirac *bench_dirac(bench *b, qcu_gauge *gauge, qcu_dirac_params params);

@@ -15,9 +15,7 @@ typedef struct operands {
 typedef double (*plain_update)(double v[4]);
 
 static double *exported(const bench *b, qcu_spinor *const *fields, int count, size_t reals) {
-    double *array = malloc(sizeof(double) * reals * (size_t)count);
-    if (!array)
-        program_fail(b->program, EXIT_FAILURE, "out of memory");
+    double *array = bench_host_array(b, reals * (size_t)count);
     for (int i = 0; i < count; ++i)
         bench_check(b, qcu_spinor_export(b->context, fields[i], array + reals * (size_t)i, NULL));
     return array;

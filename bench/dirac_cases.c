@@ -3,8 +3,6 @@
 
 enum { BUILDS = 9 };
 
-static const qcu_dirac_params clover = {.kappa = 0.1342, .csw = 1.769};
-
 /* Two pairs of fields take turns, so that none stays in the cache. */
 typedef struct application {
     qcu_dirac *dirac;
@@ -18,46 +16,57 @@ static void apply(const bench *b, void *state, int turn) {
                                    a->in[turn % 2]));
 }
 
-static application prepare(bench *b, qcu_gauge *gauge, qcu_form form, qcu_storage storage) {
-    application a = {.dirac = bench_dirac(b, gauge, clover), .form = form};
+static application prepare(bench *b, qcu_gauge *gauge, qcu_form form, qcu_storage storage,
+                           int columns) {
+    application a = {.dirac = bench_dirac(b, gauge, bench_clover), .form = form};
     for (int i = 0; i < 2; ++i) {
-        a.in[i] = bench_noise(b, storage, QCU_EVEN_SITES);
-        a.out[i] = bench_noise(b, storage, form == QCU_HOP ? QCU_ODD_SITES : QCU_EVEN_SITES);
+        a.in[i] = bench_batch(b, storage, QCU_EVEN_SITES, columns);
+        a.out[i] =
+            bench_batch(b, storage, form == QCU_HOP ? QCU_ODD_SITES : QCU_EVEN_SITES, columns);
     }
     return a;
 }
 
 /* Against a new operator with full links in f64. */
 static double verify(bench *b, qcu_gauge *gauge, application *a) {
-    qcu_dirac_params full = clover;
+    qcu_dirac_params full = bench_clover;
     full.link_reals = 18;
     const qcu_spinor_params kind = qcu_spinor_describe(a->out[0]);
-    qcu_spinor *in = bench_noise(b, QCU_F64, QCU_EVEN_SITES),
-               *out = bench_noise(b, QCU_F64, kind.sites);
+    qcu_spinor *in = bench_batch(b, QCU_F64, QCU_EVEN_SITES, kind.columns),
+               *out = bench_batch(b, QCU_F64, kind.sites, kind.columns);
     bench_check(b, qcu_copy(b->context, a->in[0], in));
     bench_check(
         b, qcu_dirac_apply(b->context, bench_dirac(b, gauge, full), a->form, QCU_PLAIN, out, in));
     apply(b, a, 0);
     return bench_verify(b, bench_distance(b, a->out[0], out),
-                        kind.storage == QCU_F64 ? 1e-14 : 2e-6);
+                        kind.storage == QCU_F64   ? 1e-14
+                        : kind.storage == QCU_F32 ? 2e-6
+                                                  : 2e-4);
 }
 
-static measurement measure(bench *b, qcu_form form, double sigma, double reals_per_site) {
+static measurement measure(bench *b, qcu_form form, double sigma, int columns,
+                           double reals_per_site) {
     qcu_gauge *gauge = bench_gaussian_links(b, sigma);
-    application a = prepare(b, gauge, form, b->storage);
+    application a = prepare(b, gauge, form, b->storage, columns);
     measurement m = {.least_bytes =
                          reals_per_site * bench_volume(b) * qcu_storage_bytes(b->storage)};
     m.error = verify(b, gauge, &a);
-    m.seconds = bench_time(b, apply, &a);
+    m.seconds = bench_time(b, apply, &a) / columns;
     return m;
 }
 
 /* For each site of one parity: eight links of 8 reals, a spinor in and one out. */
-measurement bench_hop(bench *b) { return measure(b, QCU_HOP, 2, (8 * 8 + 2 * 24) / 2.0); }
+static measurement measure_hop(bench *b, int columns) {
+    const int spinor_reals = b->storage == QCU_I16 ? 26 : 24;
+    return measure(b, QCU_HOP, 2, columns, (8.0 * 8 / columns + 2 * spinor_reals) / 2);
+}
+
+measurement bench_hop(bench *b) { return measure_hop(b, 1); }
+measurement bench_hop12(bench *b) { return measure_hop(b, 12); }
 
 /* Two hops with full links, the clover term and five spinors of one parity. */
 measurement bench_schur(bench *b) {
-    return measure(b, QCU_SCHUR_ASYMMETRIC, 0.3, 8 * 18 + 72 + 5 * 12);
+    return measure(b, QCU_SCHUR_ASYMMETRIC, 0.3, 1, 8 * 18 + 72 + 5 * 12);
 }
 
 /* The halos must leave the result's norm as it is, bit for bit. */
@@ -69,7 +78,7 @@ measurement bench_halo_hop(bench *b) {
         b->params.self_halos[2] = b->params.self_halos[3] = halos;
         bench_open(b);
         qcu_gauge *gauge = bench_gaussian_links(b, 2);
-        application a = prepare(b, gauge, QCU_HOP, b->storage);
+        application a = prepare(b, gauge, QCU_HOP, b->storage, 1);
         m[halos] =
             (measurement){.error = verify(b, gauge, &a), .seconds = bench_time(b, apply, &a)};
         bench_check(b, qcu_norm2(b->context, a.out[0], &norms[halos]));
@@ -85,7 +94,7 @@ measurement bench_halo_hop(bench *b) {
 measurement bench_clover_build(bench *b) {
     qcu_gauge *fields[2] = {bench_gaussian_links(b, 0.3), bench_gaussian_links(b, 0.3)};
     qcu_gauge *gauge = bench_gaussian_links(b, 0.3);
-    application a = prepare(b, gauge, QCU_SCHUR_SYMMETRIC, QCU_F32);
+    application a = prepare(b, gauge, QCU_SCHUR_SYMMETRIC, QCU_I16, 1);
     double times[1 + BUILDS];
     for (int build = 0; build <= BUILDS; ++build) {
         bench_check(b, qcu_gauge_copy(b->context, fields[build % 2], gauge));

@@ -5,6 +5,8 @@
 
 enum { BATCHES = 15, CALLS_PER_BATCH = 24, CPU_CALLS_PER_BATCH = 4 };
 
+const qcu_dirac_params bench_clover = {.kappa = 0.1342, .csw = 1.769};
+
 void bench_check(const bench *b, qcu_status status) {
     program_check(b->program, b->context, status);
 }
@@ -32,13 +34,25 @@ double bench_verify(const bench *b, double error, double bound) {
     return error;
 }
 
-qcu_spinor *bench_noise(bench *b, qcu_storage storage, qcu_sites sites) {
+double *bench_host_array(const bench *b, size_t count) {
+    double *array = malloc(sizeof *array * count);
+    if (!array)
+        program_fail(b->program, EXIT_FAILURE, "out of memory");
+    return array;
+}
+
+qcu_spinor *bench_batch(bench *b, qcu_storage storage, qcu_sites sites, int columns) {
     qcu_spinor **spinor = &b->spinors[b->spinor_count++];
-    bench_check(b, qcu_spinor_create(b->context,
-                                     &(qcu_spinor_params){.storage = storage, .sites = sites},
-                                     spinor));
+    bench_check(b, qcu_spinor_create(
+                       b->context,
+                       &(qcu_spinor_params){.storage = storage, .sites = sites, .columns = columns},
+                       spinor));
     bench_check(b, qcu_source_noise(b->context, *spinor, QCU_NOISE_GAUSSIAN, &b->random));
     return *spinor;
+}
+
+qcu_spinor *bench_noise(bench *b, qcu_storage storage, qcu_sites sites) {
+    return bench_batch(b, storage, sites, 1);
 }
 
 qcu_gauge *bench_gaussian_links(bench *b, double sigma) {

@@ -26,11 +26,23 @@ typedef struct row {
 static const row rows[] = {
     {"hop.f64", "us", bench_hop, QCU_F64, 32},
     {"hop.f32", "us", bench_hop, QCU_F32, 32},
+    {"hop.i16", "us", bench_hop, QCU_I16, 32},
+    {"hop12.f64", "us", bench_hop12, QCU_F64, 32},
+    {"hop12.f32", "us", bench_hop12, QCU_F32, 32},
+    {"hop12.i16", "us", bench_hop12, QCU_I16, 32},
     {"blas.axpy.f64", "us", bench_axpy, QCU_F64, 32},
     {"blas.triple_cg_update.f32", "us", bench_triple_cg_update, QCU_F32, 32},
     {"blas.axpy_norm.f32", "us", bench_axpy_norm, QCU_F32, 32},
     {"clover_build.f64", "us", bench_clover_build, QCU_F64, 32},
     {"halo.hop.f32", "ratio", bench_halo_hop, QCU_F32, 32},
+    {"bicgstab", "us", bench_bicgstab, QCU_F64, 8},
+    {"bicgstab", "us", bench_bicgstab, QCU_F64, 16},
+    {"bicgstab", "us", bench_bicgstab, QCU_F64, 32},
+    {"cg", "us", bench_cg, QCU_F64, 32},
+    {"bicgstab12", "us", bench_bicgstab12, QCU_F64, 32},
+    {"solve", "s", bench_solve, QCU_F64, 32},
+    {"propagator", "s", bench_propagator, QCU_F64, 32},
+    {"memory", "B/site", bench_solve_memory, QCU_F64, 32},
     {"cpu.schur.f32", "share", bench_schur, QCU_F32, 0},
     {"cpu.schur.f64", "share", bench_schur, QCU_F64, 0},
 };
@@ -68,10 +80,11 @@ static int select_cases(const char *pattern, bool cuda, selection chosen[ROWS]) 
 
 static void report(const bench *b, const row *r, measurement m, double bandwidth) {
     const double floor_seconds = m.least_bytes / bandwidth, share = floor_seconds / m.seconds;
-    const double value = strcmp(r->unit, "us") == 0      ? 1e6 * m.seconds
-                         : strcmp(r->unit, "share") == 0 ? share
-                         : strcmp(r->unit, "ratio") == 0 ? m.seconds / m.baseline
-                                                         : m.seconds;
+    const double value = strcmp(r->unit, "us") == 0       ? 1e6 * m.seconds
+                         : strcmp(r->unit, "share") == 0  ? share
+                         : strcmp(r->unit, "ratio") == 0  ? m.seconds / m.baseline
+                         : strcmp(r->unit, "B/site") == 0 ? m.bytes_per_site
+                                                          : m.seconds;
     if (b->program->json) {
         printf("{\"case\": \"%s\", \"value\": %.17g, \"unit\": \"%s\", \"device\": \"%s\", "
                "\"seconds\": %.17g, \"bandwidth\": %.17g, \"error\": %.17g",
@@ -82,14 +95,27 @@ static void report(const bench *b, const row *r, measurement m, double bandwidth
                    m.least_bytes, floor_seconds, share);
         if (m.iterations > 0)
             printf(", \"iterations\": %d", m.iterations);
+        if (m.f64_iterations > 0)
+            printf(", \"f64_iterations\": %d, \"counts\": %s", m.f64_iterations,
+                   m.too_many_iterations ? "false" : "true");
+        if (m.first_seconds > 0)
+            printf(", \"first_seconds\": %.17g", m.first_seconds);
+        if (m.baseline > 0)
+            printf(", \"baseline_seconds\": %.17g", m.baseline);
         puts("}");
     } else {
-        printf("%-30s %9.4g %-5s", b->id, value, r->unit);
+        printf("%-30s %9.4g %-6s", b->id, value, r->unit);
         if (m.least_bytes > 0)
             printf(" %10.1f %6.2f", 1e6 * floor_seconds, share);
         else
             printf(" %10s %6s", "-", "-");
-        printf(" %8.1e\n", m.error);
+        printf(" %8.1e", m.error);
+        if (m.iterations > 0)
+            printf("  %d iterations", m.iterations);
+        if (m.f64_iterations > 0)
+            printf(", %d in f64%s", m.f64_iterations,
+                   m.too_many_iterations ? ": too many to count" : "");
+        puts("");
     }
     fflush(stdout);
 }
@@ -102,9 +128,9 @@ static void run_case(const program *self, const selection *s, double bandwidth, 
     const measurement m = s->row.run(&b);
     program_progress(self, "", 0, 0, 0);
     if (self->prints && !self->json && first)
-        printf("%s, %.1f GB/s a rank\n\n%-30s %15s %10s %6s %8s\n",
-               qcu_context_describe(b.context).device_name, 1e-9 * bandwidth, "case", "value     ",
-               "floor (us)", "share", "error");
+        printf("%s, %.1f GB/s a rank\n\n%-30s %16s %10s %6s %8s\n",
+               qcu_context_describe(b.context).device_name, 1e-9 * bandwidth, "case",
+               "value       ", "floor (us)", "share", "error");
     if (self->prints)
         report(&b, &s->row, m, bandwidth);
     bench_close(&b);

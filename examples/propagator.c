@@ -32,6 +32,7 @@ static void create_context(job *j) {
         program_fail(&j->program, EXIT_FAILURE, "%s", file.message);
     memcpy(params.lattice, file.lattice, sizeof params.lattice);
     params.colours = file.colours;
+    params.memory_limit = o->memory_limit;
     check(j, qcu_context_create(&j->context, &params));
     j->info = qcu_context_describe(j->context);
     j->columns = 4 * j->info.colours;
@@ -59,24 +60,45 @@ static void thermalise(const job *j) {
     }
 }
 
-static void solve_columns(job *j, qcu_dirac *dirac, qcu_spinor *source) {
-    const int slices = j->info.lattice[3];
+/* Solves `count` columns together and adds them to the correlator. False if they do not fit. */
+static bool solve_batch(job *j, qcu_dirac *dirac, int first, int count) {
+    const qcu_spinor_params batch = {.columns = count};
+    const int slices = j->info.lattice[3], colours = j->info.colours;
     double *norms = j->pion + slices;
-    qcu_spinor *column = NULL;
-    check(j, qcu_spinor_create(j->context, NULL, &column));
+    qcu_spinor *sources = NULL, *solutions = NULL;
+    qcu_status status = qcu_spinor_create(j->context, &batch, &sources);
+    if (status == QCU_OK)
+        status = qcu_spinor_create(j->context, &batch, &solutions);
+    for (int i = 0; status == QCU_OK && i < count; ++i)
+        status = qcu_source_point(j->context, qcu_spinor_column(sources, i), j->options.source,
+                                  (first + i) / colours, (first + i) % colours);
+    if (status == QCU_OK)
+        status =
+            qcu_solve(j->context, dirac, solutions, sources, &j->options.solve, &j->results[first]);
+    if (status == QCU_OK)
+        status = qcu_spinor_slice_norms(j->context, solutions, 3, norms);
+    for (int t = 0; status == QCU_OK && t < slices; ++t)
+        j->pion[t] += norms[t];
+    qcu_spinor_destroy(sources);
+    qcu_spinor_destroy(solutions);
+    if (status != QCU_ERROR_MEMORY || count == 1)
+        check(j, status);
+    return status == QCU_OK;
+}
+
+/* On the CPU a batch gains little and outgrows the cache, so columns go one by one. */
+static void solve_columns(job *j, qcu_dirac *dirac) {
     const double started = program_seconds();
-    for (int i = 0; i < j->columns; ++i) {
-        program_progress(&j->program, "columns", i, j->columns, started);
-        check(j, qcu_source_point(j->context, source, j->options.source, i / j->info.colours,
-                                  i % j->info.colours));
-        check(j, qcu_solve(j->context, dirac, column, source, &j->options.solve, &j->results[i]));
-        check(j, qcu_spinor_slice_norms(j->context, column, 3, norms));
-        for (int t = 0; t < slices; ++t)
-            j->pion[t] += norms[t];
+    for (int done = 0, batch = j->info.cuda ? j->columns : 1; done < j->columns;) {
+        const int count = batch < j->columns - done ? batch : j->columns - done;
+        program_progress(&j->program, "columns", done, j->columns, started);
+        if (solve_batch(j, dirac, done, count))
+            done += count;
+        else
+            batch = (count + 1) / 2;
     }
     j->seconds = program_seconds() - started;
     program_progress(&j->program, "columns", j->columns, j->columns, started);
-    qcu_spinor_destroy(column);
 }
 
 static void print_json(const job *j) {
@@ -151,17 +173,17 @@ int main(int argc, char **argv) {
     check(&j, qcu_dirac_create(j.context, j.gauge, &j.options.dirac, &dirac));
     check(&j, qcu_spinor_create(j.context, NULL, &source));
     check(&j, qcu_source_point(j.context, source, j.options.source, 0, 0));
+    qcu_spinor_destroy(source);
 
     qcu_plaquettes plaquettes;
     (j.options.gauge ? read_gauge : thermalise)(&j);
     check(&j, qcu_plaquette(j.context, j.gauge, &plaquettes));
     j.plaquette = plaquettes.mean;
-    solve_columns(&j, dirac, source);
+    solve_columns(&j, dirac);
     if (j.program.prints)
         (j.program.json ? print_json : print_table)(&j);
 
     free(j.pion);
-    qcu_spinor_destroy(source);
     qcu_dirac_destroy(dirac);
     qcu_gauge_destroy(j.gauge);
     qcu_context_destroy(j.context);

@@ -33,7 +33,8 @@ const char propagator_help[] =
     "  --tol 1e-10          on the true relative residual of each column\n"
     "  --max-iter 100000    for each column\n"
     "  --solver auto        or cg, bicgstab, gcr\n"
-    "  --precision auto     of the inner iteration, or f64, f32\n"
+    "  --precision auto     of the inner iteration, or f64, f32, i16\n"
+    "  --memory MB          use at most this much per rank, in smaller batches of columns\n"
     "\n"
     "Running\n" PROGRAM_HELP;
 
@@ -41,17 +42,18 @@ const char propagator_help[] =
 #define OPTION_LIST(X)                                                                             \
     X(GAUGE, "gauge", required_argument)                                                           \
     X(LATTICE, "lattice", required_argument)                                                       \
-    X(COLOURS, "colours", required_argument) X(BETA, "beta", required_argument)                    \
-        X(SWEEPS, "sweeps", required_argument) X(SEED, "seed", required_argument)                  \
-            X(IGNORE_CHECKSUM, "ignore-checksum", no_argument)                                     \
-                X(KAPPA, "kappa", required_argument) X(MASS, "mass", required_argument)            \
-                    X(CSW, "csw", required_argument) X(TWIST, "twist", required_argument)          \
-                        X(MU, "mu", required_argument) X(DIQUARK, "diquark", required_argument)    \
-                            X(BC, "bc", required_argument) X(SOURCE, "source", required_argument)  \
-                                X(TOL, "tol", required_argument)                                   \
-                                    X(MAX_ITER, "max-iter", required_argument)                     \
-                                        X(SOLVER, "solver", required_argument)                     \
-                                            X(PRECISION, "precision", required_argument)
+    X(COLOURS, "colours", required_argument)                                                       \
+    X(BETA, "beta", required_argument)                                                             \
+    X(SWEEPS, "sweeps", required_argument) X(SEED, "seed", required_argument)                      \
+        X(IGNORE_CHECKSUM, "ignore-checksum", no_argument) X(KAPPA, "kappa", required_argument)    \
+            X(MASS, "mass", required_argument) X(CSW, "csw", required_argument)                    \
+                X(TWIST, "twist", required_argument) X(MU, "mu", required_argument)                \
+                    X(DIQUARK, "diquark", required_argument) X(BC, "bc", required_argument)        \
+                        X(SOURCE, "source", required_argument) X(TOL, "tol", required_argument)    \
+                            X(MAX_ITER, "max-iter", required_argument)                             \
+                                X(SOLVER, "solver", required_argument)                             \
+                                    X(PRECISION, "precision", required_argument)                   \
+                                        X(MEMORY, "memory", required_argument)
 #define OPTION_ENUMERATOR(id, name, argument) id,
 #define OPTION_ROW(id, name, argument) {name, argument, NULL, OPTION_OWN + (id)},
 enum { OPTION_LIST(OPTION_ENUMERATOR) OPTION_COUNT };
@@ -119,6 +121,9 @@ static void read_option(const program *self, int option, propagator_options *o) 
     case SOURCE: program_four_counts(self, "--source", 0, o->source); break;
     case TOL: o->solve.tolerance = read_positive(self, "--tol", 0); break;
     case MAX_ITER: o->solve.max_iterations = program_count(self, "--max-iter", 1); break;
+    case MEMORY:
+        o->memory_limit = (size_t)fmin(ceil(1e6 * read_positive(self, "--memory", 0)), 1e18);
+        break;
     default: read_solver(self, option, &o->solve);
     }
 }

@@ -15,6 +15,7 @@ typedef struct propagator_options {
     qcu_dirac_params dirac;
     qcu_solve_params solve;
     int source[4];
+    size_t memory_limit;
 } propagator_options;
 
 extern const char propagator_help[];

@@ -6,7 +6,8 @@
  * For the implementation file:
  *     QCU_MPI                  many ranks
  *     QCU_STATIC               the implementation, private to this file
- *     QCU_WITHOUT_F32          leaves out single precision
+ *     QCU_WITHOUT_I16          leaves out 16-bit storage
+ *     QCU_WITHOUT_F32          leaves out single precision, and 16-bit storage with it
  *     QCU_WITHOUT_ARRAY_CALLS  leaves out qcu_apply_hop_* and qcu_apply_dirac_*
  *     QCU_WITHOUT_GENERATORS   leaves out random gauge fields and the heat bath
  *     QCU_WITHOUT_SOLVERS      leaves out qcu_solve and qcu_solve_operator */

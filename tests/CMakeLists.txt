@@ -28,8 +28,8 @@ function(qcu_add_test name filter)
 endfunction()
 
 # The suites that also run on many ranks; the first list is quick enough for sixteen.
-set(quick_suites grid layout sources compression observables arrays files)
-set(rank_suites ${quick_suites} context blas generate forms identities clover methods failure callers)
+set(quick_suites grid layout sources compression observables arrays files batches)
+set(rank_suites ${quick_suites} context blas generate forms identities clover methods failure callers fused shifts)
 foreach(suite ${rank_suites} site geometry statistics hard fuzz endurance programs)
     qcu_add_test(${suite} ${suite}/* LABEL single)
 endforeach()

@@ -13,8 +13,9 @@ typedef struct qcu_device {
     qcu_error *error;
     char name[256];
     int index, threads, pending;
+    bool chained;
     double results[QCU_MAX_PENDING_SUMS];
-    double partial[QCU_MAX_RUNS][QCU_MAX_KERNEL_SUMS];
+    double partial[QCU_MAX_RUNS][QCU_MAX_BATCH * QCU_MAX_KERNEL_SUMS];
 } qcu_device;
 
 /* Unless told otherwise, the ranks of a node share its cores. */
@@ -36,7 +37,9 @@ QCU_PRIVATE bool qcu_device_set_stream(qcu_device *device, const void *stream) {
                       "stream is set, but the implementation was not compiled by nvcc");
 }
 
-QCU_PRIVATE bool qcu_device_open(qcu_device *device, const qcu_device_choice *choice) {
+QCU_PRIVATE bool qcu_device_open(qcu_device *device, const qcu_device_choice *choice,
+                                 int64_t sites) {
+    (void)sites;
     device->index = -1;
     device->threads = qcu_default_threads(choice->node_ranks);
 #ifdef _OPENMP
@@ -83,9 +86,10 @@ QCU_PRIVATE void qcu_device_copy(qcu_device *device, void *to, const void *from,
         memcpy(to, from, bytes);
 }
 
-/* The runs depend on the item count alone, so sums do not depend on the thread count. */
+/* The runs depend on the item count alone, so sums do not depend on the thread count. A run takes
+ * all columns while its links are in the cache. */
 QCU_PRIVATE int qcu_run_items(qcu_device *device, qcu_kernel kernel, const void *arguments,
-                              int64_t items, qcu_weight weight) {
+                              int64_t items, qcu_weight weight, int columns) {
     if (device->error->status != QCU_OK)
         return 0;
     const int64_t wanted = (items + weight - 1) / weight;
@@ -93,28 +97,40 @@ QCU_PRIVATE int qcu_run_items(qcu_device *device, qcu_kernel kernel, const void 
 #ifdef _OPENMP
 #pragma omp parallel for schedule(static) num_threads(device->threads) if (runs > 1)
 #endif
-    for (int run = 0; run < runs; ++run) {
-        const qcu_work work = {items * run / runs, items * (run + 1) / runs, device->partial[run]};
-        ((void (*)(const void *, qcu_work))kernel)(arguments, work);
-    }
+    for (int run = 0; run < runs; ++run)
+        for (int column = 0; column < columns; ++column) {
+            const qcu_work work = {items * run / runs, items * (run + 1) / runs, column,
+                                   device->partial[run] + (ptrdiff_t)QCU_MAX_KERNEL_SUMS * column};
+            ((void (*)(const void *, qcu_work))kernel)(arguments, work);
+        }
     return runs;
 }
 
 QCU_PRIVATE void qcu_launch(qcu_device *device, qcu_kernel kernel, const void *arguments,
                             int64_t items, qcu_weight weight) {
-    qcu_run_items(device, kernel, arguments, items, weight);
+    qcu_run_items(device, kernel, arguments, items, weight, 1);
 }
 
-/* Appends the kernel's `count` sums to the pending ones. */
-QCU_PRIVATE void qcu_launch_sums(qcu_device *device, qcu_kernel kernel, const void *arguments,
-                                 int64_t items, qcu_weight weight, int count) {
-    const int runs = qcu_run_items(device, kernel, arguments, items, weight);
+QCU_PRIVATE void qcu_add_up_runs(qcu_device *device, int runs, int count) {
     for (int gap = 1; gap < runs; gap *= 2)
         for (int run = 0; run + gap < runs; run += 2 * gap)
             for (int k = 0; k < count; ++k)
                 device->partial[run][k] += device->partial[run + gap][k];
     for (int k = 0; k < count; ++k)
         device->results[device->pending++] = runs ? device->partial[0][k] : 0;
+}
+
+/* Appends the kernel's `count` sums to the pending ones. */
+QCU_PRIVATE void qcu_launch_sums(qcu_device *device, qcu_kernel kernel, const void *arguments,
+                                 int64_t items, qcu_weight weight, int count) {
+    qcu_add_up_runs(device, qcu_run_items(device, kernel, arguments, items, weight, 1), count);
+}
+
+QCU_PRIVATE void qcu_launch_batch(qcu_device *device, qcu_kernel kernel, const void *arguments,
+                                  int64_t items, qcu_batch batch) {
+    const int runs =
+        qcu_run_items(device, kernel, arguments, items, QCU_HEAVY_ITEMS, batch.columns);
+    qcu_add_up_runs(device, runs, batch.summing ? batch.columns * QCU_MAX_KERNEL_SUMS : 0);
 }
 
 QCU_PRIVATE const volatile double *qcu_device_results(qcu_device *device) {

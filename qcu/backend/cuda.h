@@ -4,14 +4,18 @@
 
 #include <cuda_runtime.h>
 
+/* The thread blocks per multiprocessor among which light items are shared out. */
+enum { QCU_BLOCKS_PER_UNIT = 16 };
+
 typedef struct qcu_device {
     qcu_error *error;
     char name[256];
     int index, callers_index, threads, pending, multiprocessors;
-    bool open;
+    bool open, chained;
     cudaStream_t main, side, current;
     cudaEvent_t forked, joined;
     uint64_t *partial;
+    size_t side_slots;
     volatile uint64_t *mailbox; /* host memory, where sums arrive without a driver call */
 } qcu_device;
 
@@ -67,7 +71,8 @@ QCU_PRIVATE bool qcu_device_select(qcu_device *device, const qcu_device_choice *
                       device->index, count - 1);
 }
 
-QCU_PRIVATE bool qcu_device_open(qcu_device *device, const qcu_device_choice *choice) {
+QCU_PRIVATE bool qcu_device_open(qcu_device *device, const qcu_device_choice *choice,
+                                 int64_t sites) {
     if (!qcu_device_select(device, choice))
         return false;
     device->open = true;
@@ -80,7 +85,12 @@ QCU_PRIVATE bool qcu_device_open(qcu_device *device, const qcu_device_choice *ch
         return false;
     snprintf(device->name, sizeof device->name, "%s", properties.name);
     device->multiprocessors = properties.multiProcessorCount;
-    const size_t bytes = sizeof(uint64_t) * QCU_PARTIAL_SLOTS * QCU_MAX_KERNEL_SUMS;
+    device->chained = QCU_CHAINED;
+    const size_t slots =
+        (size_t)qcu_partial_slots((unsigned)(sites / QCU_THREADS + 256)) * QCU_MAX_BATCH +
+        qcu_partial_slots(QCU_BLOCKS_PER_UNIT * (unsigned)device->multiprocessors);
+    const size_t bytes = sizeof(uint64_t) * slots * QCU_MAX_KERNEL_SUMS;
+    device->side_slots = slots * QCU_MAX_KERNEL_SUMS / 2;
     const char *const action = "to set up";
     if (!qcu_cuda_ok(device, cudaDeviceGetStreamPriorityRange(&least, &greatest), action) ||
         !qcu_cuda_ok(device,
@@ -168,39 +178,71 @@ QCU_PRIVATE void qcu_device_clear(qcu_device *device, void *memory, size_t bytes
 }
 
 QCU_PRIVATE void qcu_launch_blocks(qcu_device *device, qcu_kernel kernel, const void *arguments,
-                                   qcu_work work, int64_t blocks) {
+                                   qcu_work work, unsigned together) {
+    if (device->error->status != QCU_OK || work.blocks == 0)
+        return;
+    /* A grid has at most 65535 rows. Blocks that fill up the last layer find no items. */
+    const unsigned layers = (work.blocks - 1) / 65535 + 1, rows = (work.blocks - 1) / layers + 1;
+    work.blocks = rows * layers;
     void *parameters[] = {(void *)arguments, &work};
-    if (device->error->status == QCU_OK && blocks > 0)
-        qcu_cuda_ok(device,
-                    cudaLaunchKernel((const void *)kernel, dim3((unsigned)blocks),
-                                     dim3(QCU_THREADS), parameters, 0, device->current),
-                    "to launch a kernel");
+    cudaLaunchAttribute chain = QCU_ZEROED;
+    chain.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    chain.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config = {dim3(work.columns / together, rows, layers),
+                                       dim3(QCU_THREADS, together),
+                                       0,
+                                       device->current,
+                                       &chain,
+                                       device->chained && device->current == device->main};
+
+    qcu_cuda_ok(device, cudaLaunchKernelExC(&config, (const void *)kernel, parameters),
+                "to launch a kernel");
+}
+
+QCU_PRIVATE unsigned qcu_blocks_for(int64_t items) {
+    return (unsigned)((items + QCU_THREADS - 1) / QCU_THREADS);
 }
 
 QCU_PRIVATE void qcu_launch(qcu_device *device, qcu_kernel kernel, const void *arguments,
                             int64_t items, qcu_weight weight) {
     (void)weight;
-    const qcu_work work = {items, NULL, NULL};
-    qcu_launch_blocks(device, kernel, arguments, work, (items + QCU_THREADS - 1) / QCU_THREADS);
+    const qcu_work work = {items, 1, qcu_blocks_for(items), NULL, NULL};
+    qcu_launch_blocks(device, kernel, arguments, work, 1);
 }
 
-/* Light items share a thread, and with it the cost of its part in the sum. */
-QCU_PRIVATE int64_t qcu_summing_blocks(const qcu_device *device, int64_t items, qcu_weight weight) {
-    const int64_t most = weight == QCU_HEAVY_ITEMS ? QCU_MAX_SUMMING_BLOCKS
-                                                   : (getenv("SUMS") ? atoi(getenv("SUMS")) : 16) *
-                                                         device->multiprocessors;
-    const int64_t needed = items > 0 ? (items + QCU_THREADS - 1) / QCU_THREADS : 1,
-                  turns = (needed + most - 1) / most;
-    return (needed + turns - 1) / turns;
-}
-
-/* Appends the kernel's `count` sums to the pending ones. */
-QCU_PRIVATE void qcu_launch_sums(qcu_device *device, qcu_kernel kernel, const void *arguments,
-                                 int64_t items, qcu_weight weight, int count) {
-    const qcu_work work = {items, device->partial, device->mailbox + device->pending};
+QCU_PRIVATE volatile uint64_t *qcu_await_sums(qcu_device *device, int count) {
     for (int k = 0; k < count; ++k)
         device->mailbox[device->pending++] = QCU_AWAITED;
-    qcu_launch_blocks(device, kernel, arguments, work, qcu_summing_blocks(device, items, weight));
+    return device->mailbox + device->pending - count;
+}
+
+/* Appends the kernel's `count` sums to the pending ones. Light items share a thread, and with it
+ * the cost of its part in the sum. Heavy ones are at most the sites of the lattice. */
+QCU_PRIVATE void qcu_launch_sums(qcu_device *device, qcu_kernel kernel, const void *arguments,
+                                 int64_t items, qcu_weight weight, int count) {
+    const unsigned needed = qcu_blocks_for(items > 0 ? items : 1);
+    const unsigned most = weight == QCU_HEAVY_ITEMS
+                              ? needed
+                              : QCU_BLOCKS_PER_UNIT * (unsigned)device->multiprocessors,
+                   turns = (needed + most - 1) / most;
+    const qcu_work work = {items, 1, (needed + turns - 1) / turns, device->partial,
+                           qcu_await_sums(device, count)};
+    qcu_launch_blocks(device, kernel, arguments, work, 1);
+}
+
+QCU_PRIVATE void qcu_launch_batch(qcu_device *device, qcu_kernel kernel, const void *arguments,
+                                  int64_t items, qcu_batch batch) {
+    qcu_work work = {items, (unsigned)batch.columns,
+                     qcu_blocks_for(items > 0 ? items : batch.summing), device->partial, NULL};
+    /* The side stream's kernels run beside the main stream's, on at most half the columns each. */
+    if (device->current == device->side && !batch.resident)
+        work.partial += device->side_slots;
+    if (batch.summing)
+        work.result = batch.resident ? (uint64_t *)batch.resident
+                                     : qcu_await_sums(device, batch.columns * QCU_MAX_KERNEL_SUMS);
+    qcu_launch_blocks(
+        device, kernel, arguments, work,
+        batch.paired && batch.columns % QCU_PAIRED_COLUMNS == 0 ? (unsigned)QCU_PAIRED_COLUMNS : 1);
 }
 
 /* Waits for the pending sums. After a while it lets the driver wait, which notices a failure. */

@@ -5,109 +5,146 @@
  *         QCU_FOR_ITEMS (i) ...
  *     }
  *
- * A kernel that sums loops with QCU_FOR_SUMMED_ITEMS and ends in QCU_SUBMIT_SUMS. */
+ * QCU_ARGUMENTS comes first. A kernel that sums loops with QCU_FOR_SUMMED_ITEMS and ends in
+ * QCU_SUBMIT_SUMS. One over a batch loops with QCU_FOR_ITEMS, summing or not, on column QCU_COLUMN.
+ */
 #ifndef QCU_BACKEND_KERNEL_H
 #define QCU_BACKEND_KERNEL_H
 
 #include "../core/variants.h"
 
 /* Fields are stored in blocks of 8 sites. Even extents make every parity a whole number of them. */
-enum { QCU_BLOCK = 8, QCU_MAX_KERNEL_SUMS = 8 };
+enum { QCU_BLOCK = 8, QCU_MAX_KERNEL_SUMS = 8, QCU_MAX_BATCH = 12 };
 
 typedef void (*qcu_kernel)(void);
 
 #if QCU_ON_CUDA
 
-/* A thread block, and the most blocks of a kernel that sums. */
-enum { QCU_THREADS = 128, QCU_MAX_SUMMING_BLOCKS = QCU_THREADS * QCU_THREADS };
+enum { QCU_THREADS = 128 };
 
 /* A NaN that stands where a sum is still to come, so that its arrival needs no flag or fence. */
 #define QCU_AWAITED UINT64_MAX
 
+/* A thread block takes QCU_THREADS items of one or two columns, which then share links in L1. The
+ * blocks of a batch's other columns run next, and share them in L2. */
 typedef struct qcu_work {
     int64_t end;
-    volatile uint64_t *partial; /* [sum][block, then group of blocks]; awaited between kernels */
-    volatile uint64_t *result;
+    unsigned columns, blocks;   /* blocks per column */
+    volatile uint64_t *partial; /* [column][sum][block, then group]; awaited between kernels */
+    volatile uint64_t *result;  /* [column][sum] */
 } qcu_work;
 
-enum { QCU_PARTIAL_SLOTS = QCU_MAX_SUMMING_BLOCKS + QCU_THREADS };
+enum { QCU_PAIRED_COLUMNS = 2 };
 
-#define QCU_KERNEL_IN_BLOCKS(name, type, resident)                                                 \
-    static __global__ void __launch_bounds__(QCU_THREADS, resident)                                \
+/* From compute capability 9.0 on, a kernel is launched while the one before it drains, and waits
+ * for that one's results only when it starts to run. */
+#define QCU_FIRST_OF(first, ...) first
+#define QCU_FIRST(list) QCU_FIRST_OF(list, ~)
+#define QCU_CHAINED (QCU_FIRST(__CUDA_ARCH_LIST__) >= 900)
+
+QCU_DEVICE void qcu_await_predecessor(void) {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+#define QCU_PAIRING_KERNEL(name, type, registers)                                                  \
+    static __global__ void __maxnreg__(registers)                                                  \
         name(const __grid_constant__ type qcu_arguments, const qcu_work qcu_range)
 #define QCU_KERNEL(name, type)                                                                     \
     static __global__ void __launch_bounds__(QCU_THREADS)                                          \
         name(const __grid_constant__ type qcu_arguments, const qcu_work qcu_range)
-#define QCU_ARGUMENTS(type) (&qcu_arguments)
-#define QCU_THREAD_INDEX ((int64_t)blockIdx.x * QCU_THREADS + threadIdx.x)
+#define QCU_ARGUMENTS(type) (qcu_await_predecessor(), &qcu_arguments)
+#define QCU_COLUMN ((int)(blockIdx.x * blockDim.y + threadIdx.y))
+#define QCU_BLOCK_INDEX (blockIdx.z * gridDim.y + blockIdx.y)
+#define QCU_FIRST_ITEM ((int64_t)QCU_BLOCK_INDEX * QCU_THREADS + threadIdx.x)
 #define QCU_FOR_ITEMS(i)                                                                           \
-    for (int64_t i = QCU_THREAD_INDEX, qcu_once = 1; qcu_once && i < qcu_range.end; qcu_once = 0)
+    for (int64_t i = QCU_FIRST_ITEM, qcu_once = 1; qcu_once && i < qcu_range.end; qcu_once = 0)
 #define QCU_FOR_SUMMED_ITEMS(i)                                                                    \
-    for (int64_t i = QCU_THREAD_INDEX; i < qcu_range.end; i += (int64_t)gridDim.x * QCU_THREADS)
+    for (int64_t i = QCU_FIRST_ITEM; i < qcu_range.end;                                            \
+         i += (int64_t)qcu_range.blocks * QCU_THREADS)
 
-/* Replaces each value by its sum over the thread block, in thread 0. */
-QCU_DEVICE void qcu_sum_over_threads(double *values, int count) {
-    __shared__ double warps[QCU_MAX_KERNEL_SUMS][QCU_THREADS / 32];
-    QCU_FOR_UNROLLED (k, count) {
-        QCU_FOR_UNROLLED (step, 5)
-            values[k] += __shfl_xor_sync(0xFFFFFFFFU, values[k], 1 << step);
-        if (threadIdx.x % 32 == 0)
-            warps[k][threadIdx.x / 32] = values[k];
+QCU_INLINE unsigned qcu_partial_slots(unsigned blocks) { return blocks + blocks / QCU_THREADS + 1; }
+
+/* Adds up the values of a column's threads; thread k < count returns sum k. While a thread has
+ * several values, it trades half of them for its partner's other half. */
+QCU_DEVICE double qcu_sum_over_threads(const double *values, int count) {
+    __shared__ double warps[QCU_PAIRED_COLUMNS][QCU_THREADS / 32][QCU_MAX_KERNEL_SUMS];
+    const int width = count <= 2 ? count : count <= 4 ? 4 : 8;
+    double v[QCU_MAX_KERNEL_SUMS];
+    QCU_FOR_UNROLLED (k, QCU_MAX_KERNEL_SUMS)
+        v[k] = k < count ? values[k] : 0;
+    QCU_FOR_UNROLLED (step, 3) {
+        const int half = 4 >> step;
+        const bool upper = threadIdx.x & half;
+        QCU_FOR_UNROLLED (k, 4)
+            if (half < width && k < half)
+                v[k] = (upper ? v[k + half] : v[k]) +
+                       __shfl_xor_sync(0xFFFFFFFFU, upper ? v[k] : v[k + half], half);
     }
+    QCU_FOR_UNROLLED (step, 5)
+        if (1 << step >= width)
+            v[0] += __shfl_xor_sync(0xFFFFFFFFU, v[0], 1 << step);
+    if ((int)threadIdx.x % 32 < width)
+        warps[threadIdx.y][threadIdx.x / 32][threadIdx.x % 32] = v[0];
     __syncthreads();
-    QCU_FOR_UNROLLED (k, count)
-        QCU_FOR_UNROLLED (warp, QCU_THREADS / 32 - 1)
-            values[k] += threadIdx.x == 0 ? warps[k][warp + 1] : 0;
+    QCU_FOR_UNROLLED (warp, QCU_THREADS / 32 - 1)
+        if ((int)threadIdx.x < count)
+            v[0] += warps[threadIdx.y][warp + 1][threadIdx.x];
+    return v[0];
 }
 
-QCU_DEVICE void qcu_post_sums(volatile uint64_t *slot, int stride, const double *sums, int count) {
-    QCU_FOR_UNROLLED (k, count)
-        if (threadIdx.x == 0)
-            slot[k * stride] =
-                (uint64_t)__double_as_longlong(isnan(sums[k]) ? (double)NAN : sums[k]);
+QCU_DEVICE void qcu_post_sum(volatile uint64_t *slot, unsigned stride, double sum, int count) {
+    if ((int)threadIdx.x < count)
+        slot[threadIdx.x * stride] = (uint64_t)__double_as_longlong(isnan(sum) ? (double)NAN : sum);
 }
 
-/* Each of the first `slots` threads waits for the sums in its slot, and takes them out. */
-QCU_DEVICE void qcu_gather_sums(volatile uint64_t *first, unsigned slots, double *sums, int count) {
-    for (bool waiting = threadIdx.x < slots; waiting;) {
-        waiting = false;
+/* Waits for the sums in these slots, takes them out, and adds them up as above. */
+QCU_DEVICE double qcu_gather_sums(volatile uint64_t *first, unsigned slots, unsigned stride,
+                                  int count) {
+    double sums[QCU_MAX_KERNEL_SUMS] = {0};
+    QCU_NO_UNROLL
+    for (unsigned slot = threadIdx.x; slot < slots; slot += QCU_THREADS) {
+        uint64_t bits[QCU_MAX_KERNEL_SUMS];
+        for (bool waiting = true; waiting;) {
+            waiting = false;
+            QCU_FOR_UNROLLED (k, count)
+                waiting |= (bits[k] = first[k * stride + slot]) == QCU_AWAITED;
+        }
         QCU_FOR_UNROLLED (k, count) {
-            const uint64_t bits = first[k * QCU_PARTIAL_SLOTS + threadIdx.x];
-            waiting |= bits == QCU_AWAITED;
-            sums[k] = __longlong_as_double((long long)bits);
+            sums[k] += __longlong_as_double((long long)bits[k]);
+            first[k * stride + slot] = QCU_AWAITED;
         }
     }
-    QCU_FOR_UNROLLED (k, count)
-        if (threadIdx.x < slots)
-            first[k * QCU_PARTIAL_SLOTS + threadIdx.x] = QCU_AWAITED;
-        else
-            sums[k] = 0;
     __syncthreads();
-    qcu_sum_over_threads(sums, count);
+    return qcu_sum_over_threads(sums, count);
 }
 
-/* Adds the sums of all threads in a fixed tree; true in the one thread that ends up with them.
- * The last block of each 128 gathers theirs, and the very last gathers those. So a block waits
- * only for blocks that started before it. */
-QCU_DEVICE bool qcu_sum_over_blocks(qcu_work work, double *sums, int count) {
-    const unsigned group = blockIdx.x / QCU_THREADS, place = blockIdx.x % QCU_THREADS;
-    const bool last = blockIdx.x == gridDim.x - 1;
-    qcu_sum_over_threads(sums, count);
-    qcu_post_sums(work.partial + blockIdx.x, QCU_PARTIAL_SLOTS, sums, count);
+/* Adds the sums of all threads of a column in a fixed tree. The last block of each 128 gathers
+ * theirs, and the very last gathers those. So a block waits only for blocks that started before it.
+ */
+QCU_DEVICE void qcu_submit_sums(qcu_work work, const double *sums, int count) {
+    const unsigned block = QCU_BLOCK_INDEX, group = block / QCU_THREADS,
+                   place = block % QCU_THREADS, stride = qcu_partial_slots(work.blocks);
+    const bool last = block == work.blocks - 1;
+    volatile uint64_t *partial = work.partial + (size_t)QCU_COLUMN * count * stride;
+    qcu_post_sum(partial + block, stride, qcu_sum_over_threads(sums, count), count);
     if (!last && place != QCU_THREADS - 1)
-        return false;
-    qcu_gather_sums(work.partial + group * QCU_THREADS, place + 1, sums, count);
+        return;
+    double sum = qcu_gather_sums(partial + group * QCU_THREADS, place + 1, stride, count);
     if (!last || group > 0)
-        qcu_post_sums(work.partial + QCU_MAX_SUMMING_BLOCKS + group, QCU_PARTIAL_SLOTS, sums,
-                      count);
+        qcu_post_sum(partial + work.blocks + group, stride, sum, count);
     if (last && group > 0)
-        qcu_gather_sums(work.partial + QCU_MAX_SUMMING_BLOCKS, group + 1, sums, count);
-    return last && threadIdx.x == 0;
+        sum = qcu_gather_sums(partial + work.blocks, group + 1, stride, count);
+    if (last)
+        qcu_post_sum(work.result + QCU_COLUMN * count, 1, sum, count);
 }
 
-QCU_DEVICE void qcu_submit_sums(qcu_work work, double *sums, int count) {
-    if (qcu_sum_over_blocks(work, sums, count))
-        qcu_post_sums(work.result, 1, sums, count);
+/* For a column that no block works on. */
+QCU_DEVICE void qcu_submit_zeros(qcu_work work, int count) {
+    if (work.result && QCU_BLOCK_INDEX == 0)
+        qcu_post_sum(work.result + QCU_COLUMN * count, 1, 0, count);
 }
 
 #else
@@ -115,18 +152,27 @@ QCU_DEVICE void qcu_submit_sums(qcu_work work, double *sums, int count) {
 /* One thread's run of items. */
 typedef struct qcu_work {
     int64_t first, end;
+    int column;
     double *result;
 } qcu_work;
 
 #define QCU_KERNEL(name, type) static void name(const void *qcu_arguments, const qcu_work qcu_range)
-#define QCU_KERNEL_IN_BLOCKS(name, type, resident) QCU_KERNEL(name, type)
+#define QCU_PAIRING_KERNEL(name, type, registers) QCU_KERNEL(name, type)
 #define QCU_ARGUMENTS(type) ((const type *)qcu_arguments)
 #define QCU_FOR_ITEMS(i) for (int64_t i = qcu_range.first; (i) < qcu_range.end; ++(i))
 #define QCU_FOR_SUMMED_ITEMS(i) QCU_FOR_ITEMS (i)
 
+#define QCU_COLUMN qcu_range.column
+#define QCU_CHAINED false
+
 QCU_INLINE void qcu_submit_sums(qcu_work work, const double *sums, int count) {
     for (int k = 0; k < count; ++k)
         work.result[k] = sums[k];
+}
+
+QCU_INLINE void qcu_submit_zeros(qcu_work work, int count) {
+    for (int k = 0; k < count; ++k)
+        work.result[k] = 0;
 }
 
 #endif

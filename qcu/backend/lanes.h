@@ -40,8 +40,11 @@ typedef float qcu_v32;
 typedef double qcu_v64 __attribute__((vector_size(8 * QCU_LANES_F64)));
 typedef float qcu_v32 __attribute__((vector_size(4 * QCU_LANES_F32)));
 
-#if defined(__FMA__)
+#ifdef __AVX__
 #include <immintrin.h>
+#endif
+
+#if defined(__FMA__)
 #if QCU_LANES_F64 == 8
 #define qcu_fma_v64 _mm512_fmadd_pd
 #define qcu_fnma_v64 _mm512_fnmadd_pd
@@ -95,12 +98,15 @@ QCU_INLINE qcu_v32 qcu_splat_v32(double a) { return (float)a - (qcu_v32){0}; }
 #include "../core/forget_number.h"
 
 /* The instantiation of a kernel for run-time colours and storage: on one lane, on all lanes, and
- * for kernels that exist in double precision only. */
+ * for kernels that exist in floating point or in double precision only. */
 #define QCU_PICK(name, colours, storage)                                                           \
     (QCU_COLOUR_LIST(QCU_PICK_GROUP, QCU_BUILT_STORAGE_LIST, QCU_PICK_ONE, _##name##_, colours,    \
                      storage)(qcu_kernel) NULL)
 #define QCU_PICK_LANES(name, colours, storage)                                                     \
     (QCU_COLOUR_LIST(QCU_PICK_GROUP, QCU_BUILT_STORAGE_LIST, QCU_PICK_ALL, _##name##_, colours,    \
+                     storage)(qcu_kernel) NULL)
+#define QCU_PICK_FLOAT(name, colours, storage)                                                     \
+    (QCU_COLOUR_LIST(QCU_PICK_GROUP, QCU_BUILT_FLOAT_LIST, QCU_PICK_ONE, _##name##_, colours,      \
                      storage)(qcu_kernel) NULL)
 #define QCU_PICK_F64(name, colours)                                                                \
     (QCU_COLOUR_LIST(QCU_PICK_GROUP, QCU_STORAGE_F64, QCU_PICK_ONE, _##name##_, colours,           \
@@ -119,7 +125,7 @@ QCU_INLINE qcu_v32 qcu_splat_v32(double a) { return (float)a - (qcu_v32){0}; }
 /* Sites that one item of an all-lanes kernel covers. */
 QCU_PRIVATE int qcu_lanes_of(qcu_storage storage) {
     const int lanes[] = {QCU_LANES_F64, QCU_LANES_F32};
-    return lanes[storage == QCU_F32];
+    return lanes[storage != QCU_F64];
 }
 
 #endif

@@ -1,7 +1,8 @@
 /* Fused BLAS on spinor fields (qcu_axpy) and on arrays of complex numbers (qcu_axpy_f32, _f64).
  *
  * Arrays must be reachable by kernels; `count` is this rank's length. Sums are accumulated in
- * double in a fixed order, run over all ranks, and are an error if not finite.
+ * double in a fixed order, run over all ranks and all columns of a batch, and are an error if not
+ * finite.
  *
  * Operands that are only read may alias. A written operand may be the very same as another only
  * if it is the one operand written and nothing is summed. Any other overlap is an error. */
@@ -12,8 +13,14 @@
 
 enum { QCU_MAX_OPERANDS = 5 };
 
-/* Which kernel of an operator runs. In the mixed one a single operand is f64, the rest f32. */
-typedef enum qcu_blas_variant { QCU_BLAS_F64, QCU_BLAS_F32, QCU_BLAS_MIXED } qcu_blas_variant;
+/* Which kernel of an operator runs. In the mixed one a single operand is f64, the rest f32.
+ * The last is for fields, where some are in 16 bits. */
+typedef enum qcu_blas_variant {
+    QCU_BLAS_F64,
+    QCU_BLAS_F32,
+    QCU_BLAS_MIXED,
+    QCU_BLAS_I16
+} qcu_blas_variant;
 
 /* What an operator is called with; formulas write the complex ones as A, B, C, D. */
 typedef struct qcu_coefficients {
@@ -26,8 +33,8 @@ typedef struct qcu_blas_operator {
     const char *access; /* a letter for each of x, y, z, w, v: r(ead), w(rite) or u(pdate) */
     int sums, flops;    /* flops per complex element */
     int wide;           /* the f64 operand of the mixed variant, or -1 */
-    bool cuda;
-    void (*kernels[3])(void);
+    bool cuda, chained; /* how it was compiled */
+    void (*kernels[4])(void);
 } qcu_blas_operator;
 
 /* Run any operator. `sums` has room for its sums. */

@@ -34,57 +34,66 @@ QCU_PRIVATE bool qcu_check_operator(qcu_context *context, const qcu_blas_operato
            QCU_REQUIRE(context, sums || !op->sums, "the address for the sum is NULL");
 }
 
-QCU_PRIVATE size_t qcu_operand_bytes(const qcu_blas_operator *op, qcu_blas_variant variant,
-                                     const qcu_blas_job *job, int operand) {
-    return 2 * (size_t)job->count *
-           (size_t)qcu_storage_bytes(qcu_operand_storage(op, variant, operand));
+/* Whether operands i and j may share memory, given that they are or are not the very same. */
+QCU_PRIVATE bool qcu_check_overlap(qcu_context *context, const qcu_blas_operator *op, int i, int j,
+                                   bool overlap, bool same) {
+    int written = 0;
+    for (int n = 0; op->access[n]; ++n)
+        written += op->access[n] != 'r';
+    return QCU_REQUIRE(context,
+                       !overlap || (op->access[i] == 'r' && op->access[j] == 'r') ||
+                           (same && written == 1 && !op->sums),
+                       "%s and %s overlap", qcu_operand_name(j), qcu_operand_name(i));
 }
 
-QCU_PRIVATE bool qcu_check_job(qcu_context *context, const qcu_blas_operator *op,
-                               qcu_blas_variant variant, const qcu_blas_job *job) {
-    int written = 0;
-    for (int i = 0; op->access[i]; ++i)
-        written += op->access[i] != 'r';
-    for (int i = 0; op->access[i]; ++i)
-        for (int j = 0; j < i; ++j) {
-            const size_t bytes_i = qcu_operand_bytes(op, variant, job, i),
-                         bytes_j = qcu_operand_bytes(op, variant, job, j);
-            const bool read_only = op->access[i] == 'r' && op->access[j] == 'r';
-            const bool in_place = job->operand[i] == job->operand[j] && bytes_i == bytes_j &&
-                                  written == 1 && !op->sums;
-            if (!QCU_REQUIRE(context,
-                             read_only || in_place ||
-                                 !qcu_overlap(job->operand[i], bytes_i, job->operand[j], bytes_j),
-                             "%s and %s overlap", qcu_operand_name(j), qcu_operand_name(i)))
-                return false;
-        }
+QCU_PRIVATE bool qcu_check_kernel(qcu_context *context, const qcu_blas_operator *op,
+                                  qcu_blas_variant variant) {
     return QCU_CHECK(context, op->kernels[variant], QCU_ERROR_UNSUPPORTED,
                      "the operator has no kernel for these precisions");
 }
 
+/* All operands share a storage, but the wide one may have a higher precision. */
 QCU_PRIVATE bool qcu_check_fields(qcu_context *context, const qcu_blas_operator *op,
                                   const qcu_spinor *const *fields, int operands) {
-    for (int i = 0; i < operands; ++i)
+    qcu_storage lowest = QCU_F64;
+    for (int i = 0; i < operands; ++i) {
         if (!QCU_REQUIRE_OWN(context, fields[i], qcu_operand_name(i)) ||
-            !QCU_CHECK(context, fields[i]->sites == fields[0]->sites, QCU_ERROR_MISMATCH,
-                       "x is on %s sites, but %s on %s sites", qcu_sites_name(fields[0]->sites),
-                       qcu_operand_name(i), qcu_sites_name(fields[i]->sites)))
+            !qcu_check_alike(context, fields[0], "x", fields[i], qcu_operand_name(i)))
             return false;
-    const qcu_blas_variant variant = qcu_variant_of(fields, operands);
+        lowest = fields[i]->storage > lowest ? fields[i]->storage : lowest;
+        for (int j = 0; j < i; ++j)
+            if (!qcu_check_overlap(context, op, i, j, qcu_spinors_overlap(fields[i], fields[j]),
+                                   fields[i]->data == fields[j]->data))
+                return false;
+    }
     for (int i = 0; i < operands; ++i)
-        if (!QCU_CHECK(context, fields[i]->storage == qcu_operand_storage(op, variant, i),
-                       QCU_ERROR_MISMATCH, "%s is %s, unlike another operand%s",
-                       qcu_operand_name(i), qcu_storage_name(fields[i]->storage),
+        if (!QCU_CHECK(context, fields[i]->storage == lowest || i == op->wide, QCU_ERROR_MISMATCH,
+                       "%s is %s, unlike another operand%s", qcu_operand_name(i),
+                       qcu_storage_name(fields[i]->storage),
                        op->wide == 1 ? "; only y may have the higher precision" : ""))
             return false;
-    return true;
+    return qcu_check_kernel(context, op, qcu_variant_of(fields, operands));
 }
 
-QCU_PRIVATE void qcu_finish_blas(qcu_context *context, const qcu_blas_operator *op,
-                                 qcu_blas_variant variant, const qcu_blas_job *job, double *sums) {
-    qcu_launch_blas(context, op, variant, job);
+QCU_PRIVATE void qcu_run_on_columns(const qcu_blas_operator *op, qcu_coefficients k,
+                                    const qcu_spinor *const *fields, int operands, double *sums) {
+    qcu_context *context = fields[0]->context;
+    double total[QCU_MAX_KERNEL_SUMS] = {0}, part[QCU_MAX_KERNEL_SUMS];
+    for (int column = 0; column < fields[0]->columns; ++column) {
+        qcu_spinor views[QCU_MAX_OPERANDS];
+        const qcu_spinor *const list[] = {&views[0], &views[1], &views[2], &views[3], &views[4]};
+        for (int i = 0; i < operands; ++i)
+            views[i] = qcu_column_view(fields[i], column, 1);
+        qcu_run_on_list(op, k, list, operands);
+        qcu_collect_local_sums(context, part, op->sums);
+        for (int s = 0; s < op->sums; ++s)
+            sums[s] = total[s] += part[s];
+    }
+}
+
+QCU_PRIVATE void qcu_share_sums(qcu_context *context, const qcu_blas_operator *op, double *sums) {
     if (op->sums) {
-        qcu_collect_sums(context, sums, op->sums);
+        qcu_sum_over_ranks(context, sums, op->sums);
         qcu_check_finite(context, sums, op->sums, "an operand");
     }
 }
@@ -94,18 +103,31 @@ QCU_PRIVATE qcu_status qcu_blas_on_field_list(qcu_context *context, const char *
                                               double *sums, const qcu_spinor *const *fields) {
     if (!qcu_enter(context, call))
         return qcu_leave(context);
-    qcu_blas_job job = QCU_ZEROED;
-    qcu_blas_variant variant = QCU_BLAS_F64;
-    bool ok = qcu_check_operator(context, op, &k, sums) && QCU_REQUIRE_SET(context, fields);
-    const int operands = ok ? (int)strlen(op->access) : 0;
-    ok = ok && qcu_check_fields(context, op, fields, operands);
-    if (ok) {
-        job = qcu_job_on_fields(fields, operands, k);
-        variant = qcu_variant_of(fields, operands);
+    const int operands =
+        qcu_check_operator(context, op, &k, sums) && QCU_REQUIRE_SET(context, fields)
+            ? (int)strlen(op->access)
+            : 0;
+    if (qcu_agree(context, operands > 0 && qcu_check_fields(context, op, fields, operands))) {
+        qcu_run_on_columns(op, k, fields, operands, sums);
+        qcu_share_sums(context, op, sums);
     }
-    if (qcu_agree(context, ok && qcu_check_job(context, op, variant, &job)))
-        qcu_finish_blas(context, op, variant, &job, sums);
     return qcu_leave(context);
+}
+
+QCU_PRIVATE bool qcu_add_array(qcu_context *context, const qcu_blas_operator *op, qcu_blas_job *job,
+                               int i, const void *array) {
+    const size_t count = 2 * (size_t)job->count;
+    job->operand[i] = (void *)array;
+    job->blocked = job->blocked && (uintptr_t)array % 16 == 0;
+    bool ok = qcu_check_array(context, array, (size_t)job->real_bytes[i], QCU_DEVICE_MEMORY,
+                              qcu_operand_name(i));
+    for (int j = 0; ok && j < i; ++j)
+        ok =
+            qcu_check_overlap(context, op, i, j,
+                              qcu_overlap(array, count * (size_t)job->real_bytes[i],
+                                          job->operand[j], count * (size_t)job->real_bytes[j]),
+                              array == job->operand[j] && job->real_bytes[i] == job->real_bytes[j]);
+    return ok;
 }
 
 QCU_PRIVATE qcu_status qcu_blas_on_array_list(qcu_context *context, const char *call,
@@ -115,24 +137,28 @@ QCU_PRIVATE qcu_status qcu_blas_on_array_list(qcu_context *context, const char *
     if (!qcu_enter(context, call))
         return qcu_leave(context);
     /* On the GPU one precision lies the same way in fields and in aligned arrays. */
-    qcu_blas_job job = {{NULL},
-                        count,
-                        QCU_ON_CUDA && variant != QCU_BLAS_MIXED &&
-                            count % (2 * (int64_t)QCU_BLOCK) == 0,
-                        k};
+    qcu_blas_job job = {
+        {NULL},
+        count,
+        QCU_ON_CUDA && variant != QCU_BLAS_MIXED && count % (2 * (int64_t)QCU_BLOCK) == 0,
+        k,
+        0,
+        {0}};
     bool ok = qcu_check_operator(context, op, &k, sums) && QCU_REQUIRE_SET(context, arrays) &&
               QCU_REQUIRE(context, (unsigned)variant <= QCU_BLAS_MIXED,
-                          "variant is %d, which is no qcu_blas_variant", (int)variant) &&
-              QCU_REQUIRE(context, count >= 0, "count is %lld", (long long)count);
+                          "variant is %d, which is none for arrays", (int)variant) &&
+              QCU_REQUIRE(context, count >= 0, "count is %lld", (long long)count) &&
+              qcu_check_kernel(context, op, variant);
     for (int i = 0; ok && count > 0 && op->access[i]; ++i) {
-        ok = qcu_check_array(context, arrays[i],
-                             (size_t)qcu_storage_bytes(qcu_operand_storage(op, variant, i)),
-                             QCU_DEVICE_MEMORY, qcu_operand_name(i));
-        job.operand[i] = (void *)arrays[i];
-        job.blocked = job.blocked && (uintptr_t)arrays[i] % 16 == 0;
+        job.real_bytes[i] =
+            variant == QCU_BLAS_F64 || (variant == QCU_BLAS_MIXED && i == op->wide) ? 8 : 4;
+        ok = qcu_add_array(context, op, &job, i, arrays[i]);
     }
-    if (qcu_agree(context, ok && qcu_check_job(context, op, variant, &job)))
-        qcu_finish_blas(context, op, variant, &job, sums);
+    if (qcu_agree(context, ok)) {
+        qcu_launch_blas(context, op, variant, &job);
+        qcu_collect_local_sums(context, sums, op->sums);
+        qcu_share_sums(context, op, sums);
+    }
     return qcu_leave(context);
 }
 
@@ -157,8 +183,7 @@ QCU_PRIVATE qcu_status qcu_blas_on_fields(qcu_context *context, const char *call
                                           double *sums, const qcu_spinor *x, const qcu_spinor *y,
                                           const qcu_spinor *z, const qcu_spinor *w) {
     const qcu_spinor *const fields[QCU_MAX_OPERANDS] = {x, y, z, w, NULL};
-    const bool narrowing =
-        op == &qcu_copy_operator && x && y && x->storage == QCU_F64 && y->storage != QCU_F64;
+    const bool narrowing = op == &qcu_copy_operator && x && y && x->storage < y->storage;
     return qcu_blas_on_field_list(context, call, narrowing ? &qcu_scaled_copy_operator : op,
                                   narrowing ? qcu_reals(1, 0, 0) : k, sums, fields);
 }

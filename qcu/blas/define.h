@@ -23,6 +23,7 @@ typedef struct qcu_blas_job {
     int64_t count;
     bool blocked; /* laid out like fields, not one complex number after the other */
     qcu_coefficients coefficients;
+    int site_reals, real_bytes[QCU_MAX_OPERANDS]; /* for QCU_BLAS_I16 */
 } qcu_blas_job;
 
 /* A constant once inlined. Operands whose bit is set in `narrow` are stored in f32. */
@@ -44,6 +45,8 @@ enum { QCU_BLAS_WIDTH = QCU_ON_CUDA ? 2 : QCU_BLOCK };
 #endif
 #include "../core/each_precision.h"
 
+#include "drive_sites.h"
+
 #define QCU_BLAS_KERNEL(kernel, drive, element, letters, sums, narrow)                             \
     QCU_KERNEL(kernel, qcu_blas_job) {                                                             \
         const qcu_blas_row row = {letters, (int)sizeof(letters) - 1, sums, narrow};                \
@@ -54,12 +57,9 @@ enum { QCU_WIDE_NONE = -1, QCU_WIDE_X, QCU_WIDE_Y };
 #define QCU_IF_QCU_WIDE_NONE(...)
 #define QCU_IF_QCU_WIDE_X(...) __VA_ARGS__
 #define QCU_IF_QCU_WIDE_Y(...) __VA_ARGS__
-
-#ifdef QCU_WITHOUT_F32
-#define QCU_IF_F32(...)
-#else
-#define QCU_IF_F32(...) __VA_ARGS__
-#endif
+#define QCU_KERNEL_IF_QCU_WIDE_NONE(kernel) NULL
+#define QCU_KERNEL_IF_QCU_WIDE_X(kernel) (qcu_kernel)(kernel)
+#define QCU_KERNEL_IF_QCU_WIDE_Y(kernel) (qcu_kernel)(kernel)
 
 /* clang-format off */
 #define QCU_BLAS_DEFINE(name, letters, sums, flops, wide)                                          \
@@ -68,10 +68,13 @@ enum { QCU_WIDE_NONE = -1, QCU_WIDE_X, QCU_WIDE_Y };
         QCU_BLAS_KERNEL(name##_kernel_f32, qcu_drive_f32, name##_element_f32, letters, sums, ~0)   \
         QCU_IF_##wide(QCU_BLAS_KERNEL(name##_kernel_mixed, qcu_drive_f64, name##_element_f64,      \
                                       letters, sums, ~(1 << (wide)))))                             \
+    QCU_IF_I16(                                                                                    \
+        QCU_BLAS_KERNEL(name##_kernel_i16, qcu_drive_sites, name##_element_f64, letters, sums, 0)) \
     static const qcu_blas_operator name##_operator __attribute__((unused)) = {                     \
-        letters, sums, flops, wide, QCU_ON_CUDA,                                                   \
+        letters, sums, flops, wide, QCU_ON_CUDA, QCU_CHAINED,                                      \
         {(qcu_kernel)name##_kernel_f64,                                                            \
-         QCU_IF_F32((qcu_kernel)name##_kernel_f32, QCU_IF_##wide((qcu_kernel)name##_kernel_mixed))}};
+         QCU_IF_F32((qcu_kernel)name##_kernel_f32, QCU_KERNEL_IF_##wide(name##_kernel_mixed),)     \
+         QCU_IF_I16((qcu_kernel)name##_kernel_i16)}};
 /* clang-format on */
 
 #endif

@@ -32,8 +32,7 @@
     X(dot_norm2, "rr", 3, 12, QCU_WIDE_NONE)                                                       \
     X(axpy_norm2, "ru", 1, 8, QCU_WIDE_Y)                                                          \
     X(caxpy_norm2, "ru", 1, 12, QCU_WIDE_NONE)                                                     \
-    X(residual, "ru", 1, 8, QCU_WIDE_Y)                                                            \
-    X(bicgstab_update, "ruurr", 3, 36, QCU_WIDE_NONE)
+    X(residual, "ru", 1, 8, QCU_WIDE_Y)
 
 #define QCU_TEMPLATE "../blas/operators.inc.h"
 #include "../core/each_precision.h"

@@ -118,11 +118,4 @@ QCU_ELEMENT(residual_element) {
     QCU_R(add_norm2)(e->sums, e->y);
 }
 
-/* z += A x + B y, y -= B w, sum v* y, sum |y|^2 */
-QCU_ELEMENT(bicgstab_update_element) {
-    QCU_R(caxpbypzYmbw_element)(k, e);
-    QCU_R(add_dot)(e->sums, e->v, e->y);
-    QCU_R(add_norm2)(e->sums + 2, e->y);
-}
-
 #undef QCU_ELEMENT

@@ -30,50 +30,53 @@ QCU_PRIVATE qcu_coefficients qcu_one_complex(qcu_complex_f64 ca) {
     return qcu_two_complexes(ca, qcu_csplat_f64(0, 0));
 }
 
-QCU_PRIVATE qcu_storage qcu_operand_storage(const qcu_blas_operator *op, qcu_blas_variant variant,
-                                            int operand) {
-    return variant == QCU_BLAS_F64 || (variant == QCU_BLAS_MIXED && operand == op->wide) ? QCU_F64
-                                                                                         : QCU_F32;
-}
-
 /* The operator's sums join the pending ones. */
 QCU_PRIVATE void qcu_launch_blas(qcu_context *context, const qcu_blas_operator *op,
                                  qcu_blas_variant variant, const qcu_blas_job *job) {
     const int64_t group = (int64_t)QCU_BLAS_WIDTH * (QCU_ON_CUDA ? QCU_BLOCK : 1);
-    const int64_t items = (job->count + group - 1) / group * (group / QCU_BLAS_WIDTH);
+    const int64_t items = variant == QCU_BLAS_I16
+                              ? 2 * job->count / job->site_reals
+                              : (job->count + group - 1) / group * (group / QCU_BLAS_WIDTH);
+    context->device.chained = op->chained;
     if (op->sums)
         qcu_launch_sums(&context->device, op->kernels[variant], job, items, QCU_LIGHT_ITEMS,
                         op->sums);
     else
         qcu_launch(&context->device, op->kernels[variant], job, items, QCU_LIGHT_ITEMS);
+    context->device.chained = QCU_CHAINED;
     context->flops += (double)op->flops * (double)job->count;
     for (int i = 0; op->access[i]; ++i)
-        context->bytes += (op->access[i] == 'u' ? 4.0 : 2.0) *
-                          qcu_storage_bytes(qcu_operand_storage(op, variant, i)) *
-                          (double)job->count;
+        context->bytes +=
+            (op->access[i] == 'u' ? 4.0 : 2.0) * job->real_bytes[i] * (double)job->count;
 }
 
 QCU_PRIVATE qcu_blas_variant qcu_variant_of(const qcu_spinor *const *fields, int operands) {
-    for (int i = 1; i < operands; ++i)
-        if (fields[i]->storage != fields[0]->storage)
-            return QCU_BLAS_MIXED;
-    return fields[0]->storage == QCU_F64 ? QCU_BLAS_F64 : QCU_BLAS_F32;
+    bool mixed = false;
+    for (int i = 0; i < operands; ++i) {
+        if (fields[i]->storage == QCU_I16)
+            return QCU_BLAS_I16;
+        mixed = mixed || fields[i]->storage != fields[0]->storage;
+    }
+    return mixed ? QCU_BLAS_MIXED : fields[0]->storage == QCU_F64 ? QCU_BLAS_F64 : QCU_BLAS_F32;
 }
 
-QCU_PRIVATE qcu_blas_job qcu_job_on_fields(const qcu_spinor *const *fields, int operands,
-                                           qcu_coefficients k) {
-    const int64_t count =
-        (int64_t)(qcu_spinor_bytes(fields[0]) / (size_t)qcu_storage_bytes(fields[0]->storage) / 2);
-    qcu_blas_job job = {{NULL}, count, true, k};
-    for (int i = 0; i < operands; ++i)
-        job.operand[i] = fields[i]->data;
-    return job;
-}
-
+/* Each column's sums join the pending ones. */
 QCU_PRIVATE void qcu_run_on_list(const qcu_blas_operator *op, qcu_coefficients k,
                                  const qcu_spinor *const *fields, int operands) {
-    const qcu_blas_job job = qcu_job_on_fields(fields, operands, k);
-    qcu_launch_blas(fields[0]->context, op, qcu_variant_of(fields, operands), &job);
+    qcu_context *context = fields[0]->context;
+    qcu_blas_job job = {{NULL},
+                        (int64_t)qcu_spinor_sites(fields[0]) * 4 * context->colours,
+                        true,
+                        k,
+                        8 * context->colours,
+                        {0}};
+    for (int column = 0; column < fields[0]->columns; ++column) {
+        for (int i = 0; i < operands; ++i) {
+            job.operand[i] = qcu_column_view(fields[i], column, 1).data;
+            job.real_bytes[i] = qcu_storage_bytes(fields[i]->storage);
+        }
+        qcu_launch_blas(context, op, qcu_variant_of(fields, operands), &job);
+    }
 }
 
 /* QCU_BLAS(axpy, qcu_reals(a, 0, 0), x, y) */
@@ -88,7 +91,7 @@ QCU_PRIVATE void qcu_run_on_list(const qcu_blas_operator *op, qcu_coefficients k
 
 /* y = x, for any two storages */
 QCU_PRIVATE void qcu_convert(const qcu_spinor *x, const qcu_spinor *y) {
-    if (x->storage == QCU_F64 && y->storage != QCU_F64)
+    if (x->storage < y->storage)
         QCU_BLAS(scaled_copy, qcu_reals(1, 0, 0), x, y);
     else
         QCU_BLAS(copy, QCU_NO_COEFFICIENTS, x, y);

@@ -32,11 +32,13 @@
 #define QCU_TUNED 0
 #endif
 
-/* QCU_INLINE functions run on the host and in kernels; QCU_DEVICE functions in kernels only. */
+/* QCU_INLINE functions run on the host and in kernels; QCU_DEVICE functions in kernels only.
+ * QCU_SHARED ones are compiled once for all kernels that call them. */
 #if defined(__CUDACC__)
 #define QCU_ON_CUDA 1
 #define QCU_INLINE static __host__ __device__ __forceinline__ __attribute__((unused))
 #define QCU_DEVICE static __device__ __forceinline__ __attribute__((unused))
+#define QCU_SHARED static __device__ __noinline__ __attribute__((unused))
 #else
 #define QCU_ON_CUDA 0
 #if QCU_TUNED
@@ -45,6 +47,14 @@
 #define QCU_INLINE static inline __attribute__((unused))
 #endif
 #define QCU_DEVICE QCU_INLINE
+#define QCU_SHARED static __attribute__((noinline, unused))
+#endif
+
+/* For the end of a stencil, whose data the CPU has in memory anyway. */
+#if QCU_ON_CUDA
+#define QCU_OUT_OF_LINE_ON_CPU QCU_DEVICE
+#else
+#define QCU_OUT_OF_LINE_ON_CPU QCU_SHARED
 #endif
 
 /* Site data stay in registers only if every index is a constant, whatever the host's -O level. */

@@ -7,12 +7,29 @@
 /* X(enumerator, one-lane tag, all-lanes tag, bytes per real, largest error of a compressed link) */
 #define QCU_STORAGE_F64(X, ...) X(QCU_F64, f64, v64, 8, 1e-14, __VA_ARGS__)
 #define QCU_STORAGE_F32(X, ...) X(QCU_F32, f32, v32, 4, 2e-6, __VA_ARGS__)
-#define QCU_STORAGE_LIST(X, ...) QCU_STORAGE_F64(X, __VA_ARGS__) QCU_STORAGE_F32(X, __VA_ARGS__)
+#define QCU_STORAGE_I16(X, ...) X(QCU_I16, i16, v16, 2, 3e-4, __VA_ARGS__)
+#define QCU_STORAGE_LIST(X, ...)                                                                   \
+    QCU_STORAGE_F64(X, __VA_ARGS__) QCU_STORAGE_F32(X, __VA_ARGS__) QCU_STORAGE_I16(X, __VA_ARGS__)
+
+/* 16-bit fixed point computes in f32, and goes with it. */
 #ifdef QCU_WITHOUT_F32
-#define QCU_BUILT_STORAGE_LIST(X, ...) QCU_STORAGE_F64(X, __VA_ARGS__)
+#define QCU_WITH_F32 0
+#define QCU_IF_F32(...)
 #else
-#define QCU_BUILT_STORAGE_LIST(X, ...) QCU_STORAGE_LIST(X, __VA_ARGS__)
+#define QCU_WITH_F32 1
+#define QCU_IF_F32(...) __VA_ARGS__
 #endif
+#if defined(QCU_WITHOUT_F32) || defined(QCU_WITHOUT_I16)
+#define QCU_WITH_I16 0
+#define QCU_IF_I16(...)
+#else
+#define QCU_WITH_I16 1
+#define QCU_IF_I16(...) __VA_ARGS__
+#endif
+#define QCU_BUILT_FLOAT_LIST(X, ...)                                                               \
+    QCU_STORAGE_F64(X, __VA_ARGS__) QCU_IF_F32(QCU_STORAGE_F32(X, __VA_ARGS__))
+#define QCU_BUILT_STORAGE_LIST(X, ...)                                                             \
+    QCU_BUILT_FLOAT_LIST(X, __VA_ARGS__) QCU_IF_I16(QCU_STORAGE_I16(X, __VA_ARGS__))
 
 /* X(colours, tag) */
 #define QCU_COLOUR_LIST(X, ...) X(3, su3, __VA_ARGS__)

@@ -18,15 +18,14 @@ typedef enum qcu_normalisation {
 
 typedef struct qcu_dirac_params {
     double kappa, mass;
-    qcu_normalisation normalisation;
-    double csw;
-    bool use_csw_temporal; /* take csw_temporal, not csw, for the planes that contain t */
-    double csw_temporal;
+    double csw, csw_temporal;
     double twist;
     double chemical_potential; /* exp(+mu) on forward hops in time, exp(-mu) on backward ones */
     double hop_factor[4];      /* anisotropy: multiplies both hops of a direction; default 1 */
     qcu_boundary boundary[4];
-    int link_reals; /* the smallest form to try: 8, 12 or 18; default: the fastest */
+    qcu_normalisation normalisation;
+    int link_reals;        /* the smallest form to try: 8, 12 or 18; default: the fastest */
+    bool use_csw_temporal; /* take csw_temporal, not csw, for the planes that contain t */
 } qcu_dirac_params;
 
 /* With p the parity of the fields and q the other one: */
@@ -51,7 +50,8 @@ QCU_API void qcu_dirac_destroy(qcu_dirac *dirac);
 QCU_API qcu_status qcu_dirac_set_params(qcu_context *context, qcu_dirac *dirac,
                                         const qcu_dirac_params *params);
 
-/* out = F in, in the fields' storage. They may be the same field only for the diagonal forms. */
+/* out = F in, in the fields' storage and for all their columns. They may be the same field only for
+ * the diagonal forms. */
 QCU_API qcu_status qcu_dirac_apply(qcu_context *context, qcu_dirac *dirac, qcu_form form,
                                    qcu_mode mode, qcu_spinor *out, const qcu_spinor *in);
 

@@ -25,6 +25,7 @@ QCU_INLINE bool qcu_source_holds_link(const qcu_array_arguments *a, int hop) {
     return a->links.paired ? a->parity == 0 : hop % 2;
 }
 
+#define QCU_ONLY_FLOATS
 #define QCU_COLOUR_TEMPLATE "../dirac/arrays.inc.h"
 #include "../core/each_storage.h"
 
@@ -36,7 +37,8 @@ typedef struct qcu_array_call {
     qcu_mode mode;
     qcu_sites sites;
     bool with_diagonal;
-    const void *out, *in, *links, *clover;
+    void *out;
+    const void *in, *links, *clover;
 } qcu_array_call;
 
 QCU_PRIVATE bool qcu_view_in_place(qcu_context *context, const qcu_array_call *call,
@@ -128,13 +130,13 @@ QCU_PRIVATE bool qcu_upload_array_factors(qcu_context *context, const qcu_array_
 QCU_PRIVATE void qcu_run_on_arrays(qcu_context *context, qcu_storage precision,
                                    qcu_array_arguments *a) {
     const qcu_geometry *g = &context->geometry;
-    const qcu_kernel kernel = QCU_PICK(array_stencil, context->colours, precision);
+    const qcu_kernel kernel = QCU_PICK_FLOAT(array_stencil, context->colours, precision);
     if (g->split) {
         size_t bytes[4];
         a->faces = qcu_faces_of(g, qcu_site_bytes(precision, 4 * context->colours), bytes);
         a->boxes = qcu_exchange_begin(&context->halos, bytes);
-        qcu_launch(&context->device, QCU_PICK(array_pack_halo, context->colours, precision), a,
-                   a->faces.first[QCU_HOPS], QCU_HEAVY_ITEMS);
+        qcu_launch(&context->device, QCU_PICK_FLOAT(array_pack_halo, context->colours, precision),
+                   a, a->faces.first[QCU_HOPS], QCU_HEAVY_ITEMS);
         qcu_exchange_send(&context->halos);
     }
     a->boundary = false;
@@ -146,8 +148,8 @@ QCU_PRIVATE void qcu_run_on_arrays(qcu_context *context, qcu_storage precision,
         qcu_exchange_end(&context->halos);
     }
 
-    qcu_count_pass(context, precision, 2 * a->links.rows * context->colours, a->with_diagonal,
-                   a->clover.base != NULL);
+    qcu_count_pass(context, precision, 1, 2 * a->links.rows * context->colours,
+                   2 + a->with_diagonal, a->clover.base != NULL);
 }
 
 QCU_PRIVATE qcu_status qcu_apply_to_arrays(qcu_context *context, const char *name,

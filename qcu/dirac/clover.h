@@ -24,6 +24,13 @@ typedef struct qcu_invert_arguments {
     void *inverse, *twist_inverse;
 } qcu_invert_arguments;
 
+typedef struct qcu_round_arguments {
+    const void *from;
+    void *to;
+    int shifted_sites;
+    double shift;
+} qcu_round_arguments;
+
 /* What the inverting kernels sum. */
 enum { QCU_SUM_REFUSED, QCU_SUM_MODULUS, QCU_SUM_PHASE, QCU_SUM_SIGN_CHANGES, QCU_INVERSE_SUMS };
 
@@ -38,6 +45,9 @@ enum { QCU_SUM_REFUSED, QCU_SUM_MODULUS, QCU_SUM_PHASE, QCU_SUM_SIGN_CHANGES, QC
 #define QCU_COLOUR_TEMPLATE "../dirac/invert_general.inc.h"
 #include "../core/each_storage.h"
 
+#define QCU_COLOUR_TEMPLATE "../dirac/round_blocks.inc.h"
+#include "../core/each_storage.h"
+
 /* Of one parity. */
 QCU_PRIVATE size_t qcu_clover_bytes(const qcu_context *context, qcu_storage storage) {
     return (size_t)context->geometry.sites *
@@ -49,18 +59,20 @@ QCU_PRIVATE void *qcu_clover_part(const qcu_context *context, const qcu_allocati
     return (char *)memory->data + (size_t)part * qcu_clover_bytes(context, storage);
 }
 
-/* Collective: makes `copy` the f32 version of `exact`. */
-QCU_PRIVATE bool qcu_round_blocks(qcu_context *context, const qcu_derived *exact,
-                                  qcu_derived *copy) {
+/* Collective: makes `copy` the version of `exact` in this storage, less `shift` times the unit
+ * matrix in its first part. That leaves fixed point its whole range for what varies. */
+QCU_PRIVATE bool qcu_round_blocks(qcu_context *context, const qcu_derived *exact, qcu_derived *copy,
+                                  qcu_storage storage, double shift) {
     if (copy->epoch == exact->epoch)
         return true;
-    if (!qcu_agree(context, qcu_pool_take(&context->pool, &copy->memory, exact->memory.bytes / 2)))
+    const size_t parts = exact->memory.bytes / qcu_clover_bytes(context, QCU_F64);
+    if (!qcu_agree(context, qcu_pool_take(&context->pool, &copy->memory,
+                                          parts * qcu_clover_bytes(context, storage))))
         return false;
-    const qcu_blas_job job = {{exact->memory.data, copy->memory.data},
-                              (int64_t)(exact->memory.bytes / sizeof(qcu_complex_f64)),
-                              true,
-                              qcu_reals(1, 0, 0)};
-    qcu_launch_blas(context, &qcu_scaled_copy_operator, QCU_BLAS_MIXED, &job);
+    const qcu_round_arguments arguments = {exact->memory.data, copy->memory.data,
+                                           context->geometry.sites, shift};
+    qcu_launch(&context->device, QCU_PICK(round_blocks, context->colours, storage), &arguments,
+               (int64_t)parts * arguments.shifted_sites, QCU_LIGHT_ITEMS);
     copy->epoch = exact->epoch;
     return true;
 }
@@ -95,7 +107,7 @@ QCU_PRIVATE bool qcu_get_diagonal(qcu_dirac *dirac, qcu_storage storage, int par
     if (!qcu_has_clover(dirac))
         return true;
     if (!qcu_renew_term(dirac) ||
-        !qcu_round_blocks(dirac->context, &dirac->term[QCU_F64], &dirac->term[storage]))
+        !qcu_round_blocks(dirac->context, &dirac->term[QCU_F64], &dirac->term[storage], storage, 0))
         return false;
     diagonal->blocks =
         qcu_clover_part(dirac->context, &dirac->term[storage].memory, storage, parity);
@@ -147,8 +159,9 @@ QCU_PRIVATE bool qcu_get_inverse(qcu_dirac *dirac, qcu_storage storage, int pari
                                  qcu_diagonal *inverse) {
     qcu_context *context = dirac->context;
     const qcu_couplings *c = &dirac->couplings;
+    const double norm = c->mass * c->mass + c->twist * c->twist,
+                 shift = storage == QCU_I16 && norm > 0 ? c->mass / norm : 0;
     if (!qcu_has_clover(dirac)) {
-        const double norm = c->mass * c->mass + c->twist * c->twist;
         if (!QCU_CHECK(context, norm > 0, QCU_ERROR_SINGULAR,
                        "mass is -4, so the site-diagonal part is zero"))
             return false;
@@ -161,10 +174,10 @@ QCU_PRIVATE bool qcu_get_inverse(qcu_dirac *dirac, qcu_storage storage, int pari
     const qcu_allocation *memory = &dirac->inverse[storage][parity].memory;
     if (!qcu_renew_inverse(dirac, parity) ||
         !qcu_round_blocks(context, &dirac->inverse[QCU_F64][parity],
-                          &dirac->inverse[storage][parity]))
+                          &dirac->inverse[storage][parity], storage, shift))
         return false;
     const qcu_diagonal blocks = {
-        memory->data, c->twist != 0 ? qcu_clover_part(context, memory, storage, 1) : NULL, 0, 1,
+        memory->data, c->twist != 0 ? qcu_clover_part(context, memory, storage, 1) : NULL, shift, 1,
         c->twist != 0 ? 1.0 : 0.0};
     *inverse = blocks;
     return true;

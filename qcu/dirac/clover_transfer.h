@@ -5,6 +5,7 @@
 #include "../field/spinor_transfer.h"
 #include "clover.h"
 
+#define QCU_ONLY_FLOATS
 #define QCU_COLOUR_TEMPLATE "../dirac/clover_view.inc.h"
 #include "../core/each_storage.h"
 #define QCU_ONLY_F64

@@ -10,6 +10,7 @@ typedef struct qcu_bound {
     qcu_form form;
     qcu_storage storage;
     const qcu_links *links;
+    qcu_gate gate;
     qcu_diagonal diagonal[2], inverse[2];
     qcu_spinor between; /* on the other parity, for Schur forms */
     qcu_spinor middle;  /* F in, for QCU_NORMAL */
@@ -23,26 +24,32 @@ QCU_PRIVATE qcu_sites qcu_opposite_sites(qcu_sites sites) {
     return sites == QCU_ALL_SITES ? sites : qcu_sites_of(sites == QCU_EVEN_SITES);
 }
 
-/* On the CPU, expanding 8 reals costs more time than their bytes save. */
-QCU_PRIVATE int qcu_least_link_reals(const qcu_dirac *dirac) {
-    return dirac->params.link_reals ? dirac->params.link_reals : QCU_ON_CUDA ? 8 : 12;
+/* Expanding a link costs instructions and saves bytes. The CPU is short of instructions, and so is
+ * the GPU in 16 or 64 bits once a batch shares the bytes. */
+QCU_PRIVATE int qcu_least_link_reals(const qcu_dirac *dirac, qcu_storage storage, int columns) {
+    if (dirac->params.link_reals)
+        return dirac->params.link_reals;
+    if (columns >= 4 && storage != QCU_F32)
+        return storage == QCU_I16 ? 18 : 12;
+    return QCU_ON_CUDA ? 8 : 12;
 }
 
-/* Collective. `sites` are those of the input. With `exact` the links are the caller's own. The
- * struct starts zeroed, and goes to qcu_unbind in any case. */
+/* Collective. `sites` and `columns` are those of the input. With `exact` the links are the caller's
+ * own. The struct starts zeroed, and goes to qcu_unbind in any case. */
 QCU_PRIVATE bool qcu_bind(qcu_bound *bound, qcu_dirac *dirac, qcu_form form, qcu_mode mode,
-                          qcu_storage storage, qcu_sites sites, bool exact) {
+                          qcu_storage storage, qcu_sites sites, int columns, bool exact) {
     qcu_context *context = dirac->context;
     bound->dirac = dirac;
     bound->form = form;
     bound->storage = storage;
-    if (!qcu_agree(context,
-                   qcu_follow_gauge(dirac) && qcu_renew_factors(dirac, storage) &&
-                       (!qcu_is_schur(form) || qcu_take_spinor(context, &bound->between, storage,
-                                                               qcu_opposite_sites(sites))) &&
-                       (mode != QCU_NORMAL ||
-                        qcu_take_spinor(context, &bound->middle, storage,
-                                        form == QCU_HOP ? qcu_opposite_sites(sites) : sites))))
+    if (!qcu_agree(
+            context,
+            qcu_follow_gauge(dirac) && qcu_renew_factors(dirac, storage) &&
+                (!qcu_is_schur(form) || qcu_take_spinor(context, &bound->between, storage,
+                                                        qcu_opposite_sites(sites), columns)) &&
+                (mode != QCU_NORMAL ||
+                 qcu_take_spinor(context, &bound->middle, storage,
+                                 form == QCU_HOP ? qcu_opposite_sites(sites) : sites, columns))))
         return false;
     for (int parity = 0; parity < 2; ++parity) {
         const bool own = sites != qcu_sites_of(1 - parity);
@@ -56,8 +63,9 @@ QCU_PRIVATE bool qcu_bind(qcu_bound *bound, qcu_dirac *dirac, qcu_form form, qcu
     }
     if (form >= QCU_DIAGONAL)
         return true;
-    bound->links = exact ? &dirac->gauge->links
-                         : qcu_links_in(dirac->gauge, storage, qcu_least_link_reals(dirac));
+    bound->links =
+        exact ? &dirac->gauge->links
+              : qcu_links_in(dirac->gauge, storage, qcu_least_link_reals(dirac, storage, columns));
     return bound->links != NULL;
 }
 
@@ -66,37 +74,55 @@ QCU_PRIVATE void qcu_unbind(qcu_bound *bound) {
     qcu_give_back_spinor(&bound->middle);
 }
 
+QCU_PRIVATE qcu_pass qcu_hop_pass(const qcu_bound *bound, bool adjoint, const qcu_spinor *out,
+                                  double hop_scale, const qcu_spinor *in, const qcu_spinor *x,
+                                  qcu_finish finish, const qcu_diagonal *diagonal) {
+    qcu_pass pass =
+        qcu_pass_of(adjoint, out, hop_scale * bound->links->unit, in, x, finish, diagonal);
+    pass.gate = bound->gate;
+    return pass;
+}
+
 /* A pass between fields of one parity each. x and diagonal may be NULL. */
 QCU_PRIVATE void qcu_hop(const qcu_bound *bound, bool adjoint, const qcu_spinor *out,
                          double hop_scale, const qcu_spinor *in, const qcu_spinor *x,
                          qcu_finish finish, const qcu_diagonal *diagonal) {
-    const qcu_pass pass = qcu_pass_of(adjoint, out, hop_scale, in, x, finish, diagonal);
+    const qcu_pass pass = qcu_hop_pass(bound, adjoint, out, hop_scale, in, x, finish, diagonal);
     qcu_run_pass(bound->dirac, bound->links, bound->storage, &pass);
 }
 
+/* out = D in or D^+ in, on one parity; the two may be the same. */
+QCU_PRIVATE void qcu_run_diagonal(const qcu_bound *bound, const qcu_diagonal *d, bool adjoint,
+                                  const qcu_spinor *out, const qcu_spinor *in) {
+    qcu_pass pass = qcu_pass_of(adjoint, out, 0, NULL, in, QCU_FINISH_ON_X, d);
+    pass.gate = bound->gate;
+    qcu_run_diagonal_pass(out->context, bound->storage, &pass);
+}
+
 QCU_PRIVATE void qcu_apply_schur(const qcu_bound *bound, bool adjoint, const qcu_spinor *out,
-                                 const qcu_spinor *in) {
+                                 const qcu_spinor *in, const qcu_tail *tail) {
     const int parity = qcu_first_parity(in->sites);
     const double hop = bound->dirac->couplings.hop;
-    const bool inverse_first = bound->form == QCU_SCHUR_SYMMETRIC && adjoint;
+    const bool symmetric = bound->form == QCU_SCHUR_SYMMETRIC, inverse_first = symmetric && adjoint;
     if (inverse_first)
-        qcu_run_diagonal(&bound->inverse[parity], true, out, in);
+        qcu_run_diagonal(bound, &bound->inverse[parity], true, out, in);
     qcu_hop(bound, adjoint, &bound->between, hop, inverse_first ? out : in, NULL, QCU_FINISH_ON_HOP,
             &bound->inverse[1 - parity]);
-    if (inverse_first)
-        qcu_hop(bound, adjoint, out, -hop, &bound->between, in, QCU_FINISH_SUM, NULL);
-    else if (bound->form == QCU_SCHUR_SYMMETRIC)
-        qcu_hop(bound, adjoint, out, -hop, &bound->between, in, QCU_FINISH_ON_HOP,
-                &bound->inverse[parity]);
-    else
-        qcu_hop(bound, adjoint, out, -hop, &bound->between, in, QCU_FINISH_ON_X,
-                &bound->diagonal[parity]);
+    qcu_pass last = inverse_first ? qcu_hop_pass(bound, adjoint, out, -hop, &bound->between, in,
+                                                 QCU_FINISH_SUM, NULL)
+                    : symmetric   ? qcu_hop_pass(bound, adjoint, out, -hop, &bound->between, in,
+                                                 QCU_FINISH_ON_HOP, &bound->inverse[parity])
+                                  : qcu_hop_pass(bound, adjoint, out, -hop, &bound->between, in,
+                                                 QCU_FINISH_ON_X, &bound->diagonal[parity]);
+    if (tail)
+        last.tail = *tail;
+    qcu_run_pass(bound->dirac, bound->links, bound->storage, &last);
 }
 
 QCU_PRIVATE void qcu_apply_once(const qcu_bound *bound, bool adjoint, const qcu_spinor *out,
-                                const qcu_spinor *in) {
+                                const qcu_spinor *in, const qcu_tail *tail) {
     if (qcu_is_schur(bound->form)) {
-        qcu_apply_schur(bound, adjoint, out, in);
+        qcu_apply_schur(bound, adjoint, out, in, tail);
         return;
     }
     QCU_FOR_PARITIES (parity, out->sites) {
@@ -108,18 +134,19 @@ QCU_PRIVATE void qcu_apply_once(const qcu_bound *bound, bool adjoint, const qcu_
         else if (bound->form == QCU_HOP)
             qcu_hop(bound, adjoint, &target, 1, &other, NULL, QCU_FINISH_SUM, NULL);
         else
-            qcu_run_diagonal(bound->form == QCU_DIAGONAL ? &bound->diagonal[parity]
+            qcu_run_diagonal(bound,
+                             bound->form == QCU_DIAGONAL ? &bound->diagonal[parity]
                                                          : &bound->inverse[parity],
                              adjoint, &target, &same);
     }
 }
 
-/* Collective. */
+/* Collective. Only the Schur forms take a tail, which may be NULL. */
 QCU_PRIVATE void qcu_apply_bound(const qcu_bound *bound, qcu_mode mode, const qcu_spinor *out,
-                                 const qcu_spinor *in) {
+                                 const qcu_spinor *in, const qcu_tail *tail) {
     if (mode == QCU_NORMAL)
-        qcu_apply_once(bound, false, &bound->middle, in);
-    qcu_apply_once(bound, mode != QCU_PLAIN, out, mode == QCU_NORMAL ? &bound->middle : in);
+        qcu_apply_once(bound, false, &bound->middle, in, NULL);
+    qcu_apply_once(bound, mode != QCU_PLAIN, out, mode == QCU_NORMAL ? &bound->middle : in, tail);
 }
 
 QCU_PRIVATE bool qcu_check_form(qcu_context *context, qcu_form form, qcu_mode mode,
@@ -147,6 +174,7 @@ QCU_PRIVATE bool qcu_check_application(qcu_context *context, qcu_form form, qcu_
            QCU_CHECK(context, out->storage == in->storage, QCU_ERROR_MISMATCH,
                      "out is %s, but in is %s", qcu_storage_name(out->storage),
                      qcu_storage_name(in->storage)) &&
+           qcu_check_columns(context, out, "out", in, "in") &&
            QCU_REQUIRE(context, form >= QCU_DIAGONAL || !qcu_spinors_overlap(out, in),
                        "out and in overlap");
 }
@@ -157,21 +185,28 @@ QCU_API qcu_status qcu_dirac_apply(qcu_context *context, qcu_dirac *dirac, qcu_f
         !qcu_agree(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
                                 qcu_check_application(context, form, mode, out, in)))
         return qcu_leave(context);
-    const double choices[] = {(double)form, (double)mode, (double)in->sites, (double)in->storage};
-    qcu_bound bound = QCU_ZEROED;
-    if (qcu_team_same(&context->team, choices, 4, "form, mode or the kind of the fields") &&
-        qcu_bind(&bound, dirac, form, mode, in->storage, in->sites, false))
-        qcu_apply_bound(&bound, mode, out, in);
-    qcu_unbind(&bound);
+    const double choices[] = {(double)form, (double)mode, (double)in->sites, (double)in->storage,
+                              (double)in->columns};
+    const int limit = qcu_batch_limit(context);
+    bool ok = qcu_team_same(&context->team, choices, 5, "form, mode or the kind of the fields");
+    for (int first = 0; ok && first < in->columns; first += limit) {
+        const qcu_spinor from = qcu_column_view(in, first, limit),
+                         to = qcu_column_view(out, first, limit);
+        qcu_bound bound = QCU_ZEROED;
+        ok = qcu_bind(&bound, dirac, form, mode, in->storage, in->sites, from.columns, false);
+        if (ok)
+            qcu_apply_bound(&bound, mode, &to, &from, NULL);
+        qcu_unbind(&bound);
+    }
     return qcu_leave(context);
 }
 
-/* The storage of a solver's iteration unless the caller names one. */
-#ifdef QCU_WITHOUT_F32
-#define QCU_FASTEST_STORAGE QCU_F64
-#else
-#define QCU_FASTEST_STORAGE QCU_F32
-#endif
+/* The storage of a solver's iteration unless the caller names one. 16 bits gain only where memory
+ * traffic is the limit: not on the CPU, and not on a lattice too small to fill a GPU. */
+QCU_PRIVATE qcu_storage qcu_fastest_storage(const qcu_context *context) {
+    const bool traffic_bound = QCU_ON_CUDA && context->geometry.sites >= 16384;
+    return QCU_WITH_I16 && traffic_bound ? QCU_I16 : QCU_WITH_F32 ? QCU_F32 : QCU_F64;
+}
 
 QCU_API qcu_status qcu_dirac_prepare(qcu_context *context, qcu_dirac *dirac, qcu_storage storage,
                                      int *link_reals) {
@@ -182,7 +217,7 @@ QCU_API qcu_status qcu_dirac_prepare(qcu_context *context, qcu_dirac *dirac, qcu
                                qcu_check_storage(context, storage, "storage")) &&
         qcu_same_choice(context, storage, "storage") &&
         qcu_bind(&bound, dirac, QCU_SCHUR_SYMMETRIC, QCU_PLAIN,
-                 storage ? storage : QCU_FASTEST_STORAGE, QCU_EVEN_SITES, false) &&
+                 storage ? storage : qcu_fastest_storage(context), QCU_EVEN_SITES, 1, false) &&
         link_reals)
         *link_reals = bound.links->reals;
     qcu_unbind(&bound);

@@ -16,13 +16,17 @@ QCU_DEVICE void QCU_K(add_projected_along)(QCU_C(spinor) *sum, const QCU_C(half)
 /* Projects the faces of `in` into the outboxes. */
 QCU_KERNEL(QCU_K(pack_halo), qcu_stencil_arguments) {
     const qcu_stencil_arguments *a = QCU_ARGUMENTS(qcu_stencil_arguments);
+    const int column = QCU_COLUMN;
+    if (!qcu_gate_open(a->pass.gate, column))
+        return;
     QCU_FOR_ITEMS (item) {
         int x[4], place = 0;
         const int hop =
             qcu_face_item(&a->geometry, &a->faces, 1 - a->pass.parity, (int)item, &place, x);
-        const QCU_C(spinor) psi = QCU_K(load_spinor)(a->pass.in, qcu_local_site(&a->geometry, x));
+        const QCU_C(spinor) psi = QCU_K(load_spinor)(qcu_column_data(a->pass.in, column),
+                                                     qcu_local_site(&a->geometry, x));
         const QCU_C(half) h =
             QCU_K(project_along)(&psi, hop / 2, QCU_R(splat)(a->signs[hop % 2].in_f32));
-        QCU_K(store)(QCU_K(at)(a->boxes.out[hop], 4 * QCU_NC, place), 0, 2 * QCU_NC, h.e);
+        QCU_K(store_site)(qcu_box_column(a, a->boxes.out, hop, column), 2 * QCU_NC, place, h.e);
     }
 }

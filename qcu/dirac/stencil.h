@@ -2,71 +2,7 @@
 #ifndef QCU_DIRAC_STENCIL_H
 #define QCU_DIRAC_STENCIL_H
 
-#include "clover.h"
-
-/* A coefficient that no kernel has to round. */
-typedef struct qcu_number {
-    double in_f64;
-    float in_f32;
-} qcu_number;
-
-QCU_INLINE qcu_number qcu_number_of(double value) {
-    const qcu_number number = {value, (float)value};
-    return number;
-}
-
-/* A combination of H in and x. */
-typedef struct qcu_weights {
-    qcu_number hop, x;
-    bool reads_x;
-} qcu_weights;
-
-QCU_PRIVATE qcu_weights qcu_weights_of(double hop, double x) {
-    const qcu_weights weights = {qcu_number_of(hop), qcu_number_of(x), x != 0};
-    return weights;
-}
-
-/* out = direct + blocks blocked + i g_5 twist_blocks twisted. Missing blocks and x are 0, missing
- * twist_blocks 1. `out` may be `x`. */
-typedef struct qcu_pass {
-    void *out;
-    const void *in, *x, *blocks, *twist_blocks;
-    int parity; /* of out and x */
-    bool adjoint, is_twisted;
-    qcu_weights direct, blocked, twisted;
-} qcu_pass;
-
-/* With h = hop_scale H in and D a diagonal, out is: */
-typedef enum qcu_finish {
-    QCU_FINISH_SUM,    /* h + x */
-    QCU_FINISH_ON_HOP, /* D h + x */
-    QCU_FINISH_ON_X,   /* h + D x */
-    QCU_FINISH_ON_SUM  /* D (h + x) */
-} qcu_finish;
-
-/* `in`, `x` and `d` may be NULL. `adjoint` applies to H and to D. */
-QCU_PRIVATE qcu_pass qcu_pass_of(bool adjoint, const qcu_spinor *out, double hop_scale,
-                                 const qcu_spinor *in, const qcu_spinor *x, qcu_finish finish,
-                                 const qcu_diagonal *d) {
-    const qcu_diagonal none = {NULL, NULL, 0, 0, 0};
-    d = d ? d : &none;
-    const double hop_under = finish & QCU_FINISH_ON_HOP ? hop_scale : 0,
-                 x_under = x && finish & QCU_FINISH_ON_X;
-    const double twist = adjoint ? -d->twist : d->twist;
-    const qcu_pass pass = {out->data,
-                           in ? in->data : NULL,
-                           x ? x->data : NULL,
-                           d->blocks,
-                           d->twist_blocks,
-                           qcu_first_parity(out->sites),
-                           adjoint,
-                           twist != 0,
-                           qcu_weights_of(hop_scale - hop_under + d->shift * hop_under,
-                                          (x != NULL) - x_under + d->shift * x_under),
-                           qcu_weights_of(d->scale * hop_under, d->scale * x_under),
-                           qcu_weights_of(twist * hop_under, twist * x_under)};
-    return pass;
-}
+#include "pass.h"
 
 typedef struct qcu_stencil_arguments {
     qcu_pass pass;
@@ -75,10 +11,16 @@ typedef struct qcu_stencil_arguments {
     const void *links[QCU_HOPS], *factors[QCU_HOPS];
     qcu_boxes boxes;
     qcu_faces faces;
-    qcu_number signs[2]; /* of the projectors of forward and backward hops */
+    size_t face_bytes[4]; /* of one column in a box */
+    qcu_number signs[2];  /* of the projectors of forward and backward hops */
     bool phases;
     qcu_geometry geometry;
 } qcu_stencil_arguments;
+
+QCU_INLINE void *qcu_box_column(const qcu_stencil_arguments *a, void *const boxes[QCU_HOPS],
+                                int hop, int column) {
+    return (char *)boxes[hop] + a->face_bytes[hop / 2] * (size_t)column;
+}
 
 #define QCU_ALL_LANES
 #if QCU_ON_CUDA
@@ -86,6 +28,9 @@ typedef struct qcu_stencil_arguments {
 #else
 #define QCU_COLOUR_TEMPLATE "../dirac/survey_cpu.inc.h"
 #endif
+#include "../core/each_storage.h"
+#define QCU_ALL_LANES
+#define QCU_COLOUR_TEMPLATE "../dirac/finish.inc.h"
 #include "../core/each_storage.h"
 #define QCU_ALL_LANES
 #define QCU_COLOUR_TEMPLATE "../dirac/stencil.inc.h"
@@ -105,32 +50,29 @@ QCU_PRIVATE void qcu_launch_region(qcu_context *context, qcu_stencil_arguments *
         QCU_STENCIL_CASE, reals, arguments->phases || (QCU_ON_CUDA && region == QCU_BOUNDARY),
         context->colours, storage) NULL;
     arguments->route = context->routes.route[arguments->pass.parity][region];
-    qcu_launch(&context->device, kernel, arguments, arguments->route.items, QCU_HEAVY_ITEMS);
+    /* A pair of f64 columns would take all of a multiprocessor's registers. */
+    const qcu_batch batch = {arguments->pass.columns, arguments->pass.tail.summing,
+                             arguments->pass.tail.resident, storage != QCU_F64};
+    qcu_launch_batch(&context->device, kernel, arguments, arguments->route.items, batch);
 }
 
 QCU_PRIVATE int qcu_blocks_read(const qcu_pass *pass) {
     return (pass->blocks != NULL) + (pass->twist_blocks != NULL);
 }
 
-/* Adds the site-diagonal work of a pass to the counters. */
-QCU_PRIVATE void qcu_count_diagonal(qcu_context *context, qcu_storage storage, int blocks) {
+/* Adds a pass to the counters; one without a hop has no links. Columns share links and blocks. */
+QCU_PRIVATE void qcu_count_pass(qcu_context *context, qcu_storage storage, int columns,
+                                int link_reals, int spinors, int blocks) {
     const double sites = context->geometry.sites, n = context->colours;
-
-    context->flops += sites * blocks * (64 * n * n - 24 * n);
-    context->bytes +=
-        sites * blocks * qcu_clover_reals(context->colours) * qcu_storage_bytes(storage);
+    context->flops += sites * columns *
+                      ((link_reals ? 128 * n * n + 56 * n : 0) + 16 * n * (spinors - 2) +
+                       blocks * (64 * n * n - 24 * n));
+    context->bytes += sites * (8.0 * link_reals + 8 * n * spinors * columns + 8 * n * n * blocks) *
+                      qcu_storage_bytes(storage);
 }
 
-QCU_PRIVATE void qcu_count_pass(qcu_context *context, qcu_storage storage, int link_reals,
-                                bool reads_x, int blocks) {
-    const double sites = context->geometry.sites, n = context->colours;
-    context->flops += sites * (128 * n * n + 56 * n + (reads_x ? 16 * n : 0));
-    context->bytes +=
-        sites * (8.0 * link_reals + 8 * n * (reads_x ? 3 : 2)) * qcu_storage_bytes(storage);
-    qcu_count_diagonal(context, storage, blocks);
-}
-
-/* Collective. The factors must be current. */
+/* Collective. The factors must be current. With halos, the interior and the boundary each add
+ * their sums to the pending ones. */
 QCU_PRIVATE void qcu_run_pass(const qcu_dirac *dirac, const qcu_links *links, qcu_storage storage,
                               const qcu_pass *pass) {
     qcu_context *context = dirac->context;
@@ -138,8 +80,8 @@ QCU_PRIVATE void qcu_run_pass(const qcu_dirac *dirac, const qcu_links *links, qc
     qcu_stencil_arguments arguments = QCU_ZEROED;
     arguments.pass = *pass;
     arguments.geometry = *g;
-
-    arguments.sweep = qcu_sweep_of(g, qcu_site_bytes(storage, 16 * context->colours));
+    arguments.sweep = qcu_sweep_of(g, qcu_site_bytes(storage, 8 * context->colours) *
+                                          (size_t)(1 + pass->columns));
     for (int backward = 0; backward < 2; ++backward)
         arguments.signs[backward] =
             qcu_number_of(qcu_projector_sign(backward, pass->adjoint ? -1 : 1));
@@ -152,10 +94,14 @@ QCU_PRIVATE void qcu_run_pass(const qcu_dirac *dirac, const qcu_links *links, qc
     }
     if (g->split) {
         size_t bytes[4];
-        arguments.faces = qcu_faces_of(g, qcu_site_bytes(storage, 4 * context->colours), bytes);
+        arguments.faces =
+            qcu_faces_of(g, qcu_site_bytes(storage, 4 * context->colours), arguments.face_bytes);
+        for (int mu = 0; mu < 4; ++mu)
+            bytes[mu] = arguments.face_bytes[mu] * (size_t)pass->columns;
         arguments.boxes = qcu_exchange_begin(&context->halos, bytes);
-        qcu_launch(&context->device, QCU_PICK(pack_halo, context->colours, storage), &arguments,
-                   arguments.faces.first[QCU_HOPS], QCU_LIGHT_ITEMS);
+        const qcu_batch batch = {pass->columns, false, NULL, false};
+        qcu_launch_batch(&context->device, QCU_PICK(pack_halo, context->colours, storage),
+                         &arguments, arguments.faces.first[QCU_HOPS], batch);
         qcu_exchange_send(&context->halos);
     }
     qcu_launch_region(context, &arguments, storage, links->reals, QCU_INTERIOR);
@@ -164,18 +110,17 @@ QCU_PRIVATE void qcu_run_pass(const qcu_dirac *dirac, const qcu_links *links, qc
         qcu_launch_region(context, &arguments, storage, links->reals, QCU_BOUNDARY);
         qcu_exchange_end(&context->halos);
     }
-    qcu_count_pass(context, storage, links->reals, pass->x != NULL, qcu_blocks_read(pass));
+    qcu_count_pass(context, storage, pass->columns, links->reals,
+                   2 + (pass->x.data != NULL) + (pass->tail.b.data != NULL), qcu_blocks_read(pass));
 }
 
-/* out = D in or D^+ in, on one parity; the two may be the same. */
-QCU_PRIVATE void qcu_run_diagonal(const qcu_diagonal *d, bool adjoint, const qcu_spinor *out,
-                                  const qcu_spinor *in) {
-    qcu_context *context = out->context;
-    const qcu_pass pass = qcu_pass_of(adjoint, out, 0, NULL, in, QCU_FINISH_ON_X, d);
-    qcu_launch(&context->device, QCU_PICK_LANES(diagonal, context->colours, out->storage), &pass,
-               context->geometry.sites / qcu_lanes_of(out->storage), QCU_LIGHT_ITEMS);
-    context->bytes += 2.0 * (double)qcu_spinor_bytes(out);
-    qcu_count_diagonal(context, out->storage, qcu_blocks_read(&pass));
+/* Runs a pass that has no hop. */
+QCU_PRIVATE void qcu_run_diagonal_pass(qcu_context *context, qcu_storage storage,
+                                       const qcu_pass *pass) {
+    const qcu_batch batch = {pass->columns, false, NULL, false};
+    qcu_launch_batch(&context->device, QCU_PICK_LANES(diagonal, context->colours, storage), pass,
+                     context->geometry.sites / qcu_lanes_of(storage), batch);
+    qcu_count_pass(context, storage, pass->columns, 0, 2, qcu_blocks_read(pass));
 }
 
 #endif

@@ -3,14 +3,17 @@
 
 typedef struct QCU_K(surroundings) {
     int site;
-    const QCU_SCALAR *spinor[QCU_HOPS], *link[QCU_HOPS], *factor[QCU_HOPS];
+    const QCU_SCALAR *spinor[QCU_HOPS], *link[QCU_HOPS];
+    const int16_t *scale[QCU_HOPS];
+    const QCU_FLOAT *factor[QCU_HOPS];
     const QCU_SCALAR *out, *x, *blocks; /* to prefetch; what is missing points to a room */
     bool projected[QCU_HOPS]; /* never: a ghost is gathered as a spinor whose lower half is zero */
     QCU_SCALAR spinor_room[QCU_HOPS][QCU_BLOCK * 8 * QCU_NC] __attribute__((aligned(64)));
     QCU_SCALAR link_room[4][QCU_BLOCK * 2 * QCU_NC * QCU_NC] __attribute__((aligned(64)));
+    int16_t scale_room[QCU_HOPS][QCU_BLOCK] __attribute__((aligned(16)));
 } QCU_K(surroundings);
 
-#if QCU_LANES > 1
+#if QCU_LANES > 1 && !QCU_FIXED
 /* Reals `first` to `end` of sites that all lie in `vector`. */
 QCU_DEVICE void QCU_K(permute)(QCU_SCALAR *restrict room, const QCU_SCALAR *vector,
                                const QCU_SCALAR *const *from, int first, int end) {
@@ -36,7 +39,7 @@ QCU_DEVICE void QCU_K(permute)(QCU_SCALAR *restrict room, const QCU_SCALAR *vect
 static void QCU_K(gather)(QCU_SCALAR *restrict room, const QCU_SCALAR *const from[QCU_BLOCK],
                           int first, int end) {
     for (int group = 0; group < QCU_BLOCK; group += QCU_LANES) {
-#if QCU_LANES > 1
+#if QCU_LANES > 1 && !QCU_FIXED
         uintptr_t spread = 0;
         QCU_FOR_UNROLLED (lane, QCU_LANES)
             spread |= (uintptr_t)from[group + lane] ^ (uintptr_t)from[group];
@@ -55,46 +58,57 @@ static void QCU_K(gather)(QCU_SCALAR *restrict room, const QCU_SCALAR *const fro
 
 __attribute__((noinline)) static void QCU_K(gather_hop)(const qcu_stencil_arguments *a,
                                                         const int sites[QCU_BLOCK], int hop,
-                                                        int reals, QCU_K(surroundings) *s) {
+                                                        int column, int reals,
+                                                        QCU_K(surroundings) *s) {
     static const QCU_SCALAR zeros[QCU_BLOCK * 8 * QCU_NC] __attribute__((aligned(64))) = {0};
     const QCU_SCALAR *upper[QCU_BLOCK], *lower[QCU_BLOCK], *links[QCU_BLOCK];
     for (int lane = 0; lane < QCU_BLOCK; ++lane) {
         const bool ghost = sites[lane] >= a->geometry.sites;
-        upper[lane] = ghost ? QCU_K(at)(a->boxes.in[hop], 4 * QCU_NC,
-                                        sites[lane] - qcu_face_start(&a->geometry, hop))
-                            : QCU_K(at)(a->pass.in, 8 * QCU_NC, sites[lane]);
+        const void *field = ghost ? qcu_box_column(a, a->boxes.in, hop, column)
+                                  : qcu_column_data(a->pass.in, column);
+        const int site = ghost ? sites[lane] - qcu_face_start(&a->geometry, hop) : sites[lane],
+                  held = (ghost ? 4 : 8) * QCU_NC;
+        upper[lane] = QCU_K(at)(field, held, site);
+#if QCU_FIXED
+        s->scale_room[hop][lane] = *QCU_K(scale_place)(field, held, site);
+#endif
         lower[lane] = ghost ? zeros : upper[lane];
-        links[lane] = QCU_K(at)(a->links[hop], reals, sites[lane]);
+        links[lane] = QCU_K(link_place)(a->links[hop], reals, sites[lane]);
     }
     QCU_K(gather)(s->spinor_room[hop], upper, 0, 4 * QCU_NC);
     QCU_K(gather)(s->spinor_room[hop], lower, 4 * QCU_NC, 8 * QCU_NC);
     s->spinor[hop] = s->spinor_room[hop];
+    s->scale[hop] = s->scale_room[hop];
     if (hop % 2) {
         QCU_K(gather)(s->link_room[hop / 2], links, 0, reals);
         s->link[hop] = s->link_room[hop / 2];
     }
 }
 
-QCU_DEVICE bool QCU_K(survey)(const qcu_stencil_arguments *a, int item, int reals, bool general,
-                              QCU_K(surroundings) *s) {
+QCU_DEVICE bool QCU_K(survey)(const qcu_stencil_arguments *a, int item, int column, int reals,
+                              bool general, QCU_K(surroundings) *s) {
     (void)general;
     const int block = a->route.order[item];
     const qcu_steps *steps = &a->route.steps[block];
     __builtin_prefetch(steps + 4);
     s->site = QCU_BLOCK * block;
-    s->out = QCU_K(at)(a->pass.out, 8 * QCU_NC, s->site);
-    s->x = a->pass.x ? QCU_K(at)(a->pass.x, 8 * QCU_NC, s->site) : s->spinor_room[0];
+    const void *in = qcu_column_data(a->pass.in, column);
+    s->out = QCU_K(at)(qcu_column_data(a->pass.out, column), 8 * QCU_NC, s->site);
+    s->x = a->pass.x.data ? QCU_K(at)(qcu_column_data(a->pass.x, column), 8 * QCU_NC, s->site)
+                          : s->spinor_room[0];
     s->blocks = a->pass.blocks ? QCU_K(at)(a->pass.blocks, 8 * QCU_NC * QCU_NC, s->site)
                                : s->spinor_room[0];
     QCU_FOR_UNROLLED (hop, QCU_HOPS) {
         const int next = steps->next[hop], whole = next < 0 ? s->site : next;
         s->projected[hop] = false;
         s->factor[hop] =
-            (const QCU_SCALAR *)a->factors[hop] + (ptrdiff_t)2 * QCU_BLOCK * steps->row[hop / 2];
-        s->link[hop] = QCU_K(at)(a->links[hop], reals, hop % 2 ? whole : s->site);
-        s->spinor[hop] = QCU_K(at)(a->pass.in, 8 * QCU_NC, whole);
+            (const QCU_FLOAT *)a->factors[hop] + (ptrdiff_t)2 * QCU_BLOCK * steps->row[hop / 2];
+        s->link[hop] = QCU_K(link_place)(a->links[hop], reals, hop % 2 ? whole : s->site);
+        s->spinor[hop] = QCU_K(at)(in, 8 * QCU_NC, whole);
+        s->scale[hop] = QCU_K(scale_place)(in, 8 * QCU_NC, whole);
         if (next < 0)
-            QCU_K(gather_hop)(a, a->route.gathers + (ptrdiff_t)QCU_BLOCK * ~next, hop, reals, s);
+            QCU_K(gather_hop)(a, a->route.gathers + (ptrdiff_t)QCU_BLOCK * ~next, hop, column,
+                              reals, s);
     }
     return true;
 }

@@ -14,6 +14,7 @@ typedef enum qcu_sites { QCU_ALL_SITES, QCU_EVEN_SITES, QCU_ODD_SITES } qcu_site
 typedef struct qcu_spinor_params {
     qcu_storage storage; /* default f64 */
     qcu_sites sites;
+    int columns; /* a batch of this many fields; default 1 */
 } qcu_spinor_params;
 
 /* A zero field. NULL params give f64 on all sites. */
@@ -25,13 +26,17 @@ QCU_API qcu_spinor_params qcu_spinor_describe(const qcu_spinor *spinor);
 /* These sites of the field, sharing its memory and lifetime; NULL if it lacks them. */
 QCU_API qcu_spinor *qcu_spinor_part(qcu_spinor *spinor, qcu_sites sites);
 
+/* The same for one column of a batch. Import, export, and point and wall sources take one. */
+QCU_API qcu_spinor *qcu_spinor_column(qcu_spinor *spinor, int column);
+
 /* A NULL layout is the zeroed one. Export leaves the gaps of a padded array as they are. */
 QCU_API qcu_status qcu_spinor_import(qcu_context *context, qcu_spinor *spinor, const void *array,
                                      const qcu_layout *layout);
 QCU_API qcu_status qcu_spinor_export(qcu_context *context, const qcu_spinor *spinor, void *array,
                                      const qcu_layout *layout);
 
-/* norms[i] = sum of |psi|^2 over the sites with global coordinate i along `axis` (3 is time). */
+/* norms[i] = sum of |psi|^2 over the sites with global coordinate i along `axis` (3 is time), and
+ * over all columns. */
 QCU_API qcu_status qcu_spinor_slice_norms(qcu_context *context, const qcu_spinor *spinor, int axis,
                                           double *norms);
 
@@ -41,7 +46,8 @@ QCU_API qcu_status qcu_source_point(qcu_context *context, qcu_spinor *spinor, co
 QCU_API qcu_status qcu_source_wall(qcu_context *context, qcu_spinor *spinor, int t, int spin,
                                    int colour);
 
-/* Noise with <|z|^2> = 1 in every component: complex Gaussian, +-1, or (+-1 +- i)/sqrt 2. */
+/* Noise with <|z|^2> = 1 in every component: complex Gaussian, +-1, or (+-1 +- i)/sqrt 2.
+ * Each column takes a draw. */
 typedef enum qcu_noise { QCU_NOISE_GAUSSIAN, QCU_NOISE_Z2, QCU_NOISE_COMPLEX_Z2 } qcu_noise;
 QCU_API qcu_status qcu_source_noise(qcu_context *context, qcu_spinor *spinor, qcu_noise noise,
                                     qcu_random *random);

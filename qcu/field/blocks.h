@@ -8,25 +8,69 @@
 
 #include "../backend/kernel.h"
 
-QCU_INLINE int qcu_piece_reals(int real_bytes) { return QCU_ON_CUDA ? 16 / real_bytes : 1; }
+/* In 16 bits a spinor or a clover term has a scale for each site, the upper half of a float. The
+ * scales follow the block's pieces, on the GPU padded to a whole sector. Links have none. */
+typedef struct qcu_shape {
+    int real_bytes, reals;
+    bool scaled;
+} qcu_shape;
 
-QCU_INLINE int qcu_padded_reals(int real_bytes, int reals) {
-    const int piece = qcu_piece_reals(real_bytes);
-    return (reals + piece - 1) / piece * piece;
+QCU_INLINE qcu_shape qcu_shape_of(int real_bytes, int reals, bool links) {
+    const qcu_shape shape = {real_bytes, reals, real_bytes == 2 && !links};
+    return shape;
 }
 
-/* In bytes, of the first real of a site. Two multiply-adds on a GPU. */
-QCU_INLINE uint64_t qcu_site_offset(int real_bytes, int reals, int site) {
-    const unsigned piece = (unsigned)(real_bytes * qcu_piece_reals(real_bytes));
-    const unsigned rest_of_block =
-        QCU_BLOCK * ((unsigned)(real_bytes * qcu_padded_reals(real_bytes, reals)) - piece);
-    return (uint64_t)(unsigned)site * piece +
-           (uint64_t)((unsigned)site / QCU_BLOCK) * rest_of_block;
+QCU_INLINE int qcu_piece_reals(int real_bytes) {
+    return !QCU_ON_CUDA ? 1 : real_bytes == 2 ? 8 : real_bytes == 4 ? 4 : 2;
+}
+
+QCU_INLINE unsigned qcu_value_bytes(qcu_shape shape) {
+    const int piece = qcu_piece_reals(shape.real_bytes);
+    return (unsigned)(((shape.reals + piece - 1) & -piece) * shape.real_bytes);
+}
+
+QCU_INLINE unsigned qcu_shape_bytes(qcu_shape shape) {
+    return qcu_value_bytes(shape) + (!shape.scaled ? 0U : QCU_ON_CUDA ? 4U : 2U);
+}
+
+/* In bytes, of a site's entry of `entry` bytes in the first row of its block. Two multiply-adds. */
+QCU_INLINE uint64_t qcu_entry_offset(qcu_shape shape, unsigned entry, int site) {
+    return (uint64_t)(unsigned)site * entry +
+           (uint64_t)((unsigned)site / QCU_BLOCK) *
+               (uint64_t)(QCU_BLOCK * (qcu_shape_bytes(shape) - entry));
+}
+
+QCU_INLINE uint64_t qcu_site_offset(qcu_shape shape, int site) {
+    return qcu_entry_offset(shape, (unsigned)(shape.real_bytes * qcu_piece_reals(shape.real_bytes)),
+                            site);
+}
+
+QCU_INLINE uint64_t qcu_scale_offset(qcu_shape shape, int site) {
+    return qcu_entry_offset(shape, 2, site) + (uint64_t)QCU_BLOCK * qcu_value_bytes(shape);
+}
+
+/* In bytes, from a site's first real to real n. */
+QCU_INLINE int qcu_real_offset(int real_bytes, int n) {
+    const int piece = qcu_piece_reals(real_bytes);
+    return ((n & -piece) * QCU_BLOCK + (n & (piece - 1))) * real_bytes;
 }
 
 QCU_PRIVATE size_t qcu_site_bytes(qcu_storage storage, int reals) {
-    const int real_bytes = qcu_storage_bytes(storage);
-    return (size_t)real_bytes * (size_t)qcu_padded_reals(real_bytes, reals);
+    return qcu_shape_bytes(qcu_shape_of(qcu_storage_bytes(storage), reals, false));
+}
+
+QCU_PRIVATE size_t qcu_link_bytes(qcu_storage storage, int reals) {
+    return qcu_shape_bytes(qcu_shape_of(qcu_storage_bytes(storage), reals, true));
+}
+
+/* The columns of a batch: one field after the other. */
+typedef struct qcu_columns {
+    void *data;
+    size_t stride;
+} qcu_columns;
+
+QCU_INLINE void *qcu_column_data(qcu_columns columns, int column) {
+    return columns.data ? (char *)columns.data + columns.stride * (size_t)column : NULL;
 }
 
 #endif

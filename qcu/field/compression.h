@@ -46,12 +46,17 @@ QCU_PRIVATE const qcu_links *qcu_links_in(qcu_gauge *gauge, qcu_storage storage,
         if (!qcu_agree(context,
                        qcu_take_links(context, &copy->links, &copy->memory, storage, reals)))
             return NULL;
-        const qcu_compress_arguments arguments = {
-            gauge->links, copy->links, context->geometry.sites, context->geometry.all_sites,
-            QCU_STORAGE_LIST(QCU_TOLERANCE_CASE, storage) 0};
-        const double misses =
-            qcu_total(context, QCU_PICK(compress_links, context->colours, storage), &arguments,
-                      arguments.all_sites);
+        /* Full links in fixed point widen their range until they fit. */
+        const bool ranged = reals == full && storage == QCU_I16;
+        double misses = 1;
+        for (int range = 0; misses > 0 && range < (ranged ? 100 : 1); ++range) {
+            copy->links.unit = ranged ? ldexp(1 / (double)QCU_FULL_SCALE, range) : 1;
+            const qcu_compress_arguments arguments = {
+                gauge->links, copy->links, context->geometry.sites, context->geometry.all_sites,
+                ldexp(QCU_STORAGE_LIST(QCU_TOLERANCE_CASE, storage) 0, range)};
+            misses = qcu_total(context, QCU_PICK(compress_links, context->colours, storage),
+                               &arguments, arguments.all_sites);
+        }
         if (!qcu_check_finite(context, &misses, 1, "a link"))
             return NULL;
         if (misses == 0 || reals == full)

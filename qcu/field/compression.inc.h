@@ -1,17 +1,36 @@
-/* Stores one link in a form of `reals` numbers. True if expanding them gives it back. */
-QCU_DEVICE bool QCU_K(store_compressed)(void *field, int site, int reals,
-                                        const QCU_D(matrix) *exact, double tolerance) {
-    QCU_D(matrix) packed = *exact;
-    QCU_D(compress_link)(&packed, reals);
+/* The numbers to store for a link, as decode_link will find them. */
+QCU_DEVICE QCU_C(matrix) QCU_K(encode_link)(QCU_D(matrix) exact, int reals, double unit) {
+    double signs[2] = {1, 1};
+    if (reals == 8)
+        QCU_D(compress_charts)(&exact, QCU_FIXED, signs);
+    if (reals == 8 && QCU_FIXED)
+        exact.e[0] = qcu_cmake_f64(signs[0] * fmax((1 + exact.e[0].re) / 2, 2e-5),
+                                   signs[1] * fmax((1 + exact.e[0].im) / 2, 2e-5));
+    const double scale = !QCU_FIXED ? 1 : reals == 2 * QCU_NC * QCU_NC ? 1 / unit : QCU_FULL_SCALE;
     QCU_C(matrix) u;
-    QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC)
-        u.e[i] = QCU_R(csplat)(packed.e[i].re, packed.e[i].im);
-    QCU_K(store)(QCU_K(at)(field, reals, site), 0, reals / 2, u.e);
-    QCU_C(expand_link)(&u, reals);
+    QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC) {
+        u.e[i] = QCU_R(csplat)(scale * exact.e[i].re, scale * exact.e[i].im);
+#if QCU_FIXED
+        u.e[i].re = rintf(fminf(fmaxf(u.e[i].re, -INT16_MAX), INT16_MAX));
+        u.e[i].im = rintf(fminf(fmaxf(u.e[i].im, -INT16_MAX), INT16_MAX));
+#endif
+    }
+    return u;
+}
+
+/* Stores one link in a form of `reals` numbers. True if expanding them gives it back. */
+QCU_DEVICE bool QCU_K(store_compressed)(const qcu_compress_arguments *a, void *field, int site,
+                                        int reals, const QCU_D(matrix) *exact) {
+    QCU_C(matrix) u = QCU_K(encode_link)(*exact, reals, a->to.unit), stored = u;
+    if (QCU_FIXED)
+        QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC)
+            stored.e[i] = QCU_R(cadd)(u.e[i], QCU_R(csplat)(QCU_ROUNDER, QCU_ROUNDER));
+    QCU_K(store)(QCU_K(link_place)(field, reals, site), 0, reals / 2, stored.e);
+    QCU_K(decode_link)(&u, reals);
     bool close = true;
     QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC)
-        close &= qcu_cnorm_f64(qcu_csub_f64(qcu_cmake_f64(u.e[i].re, u.e[i].im), exact->e[i])) <=
-                 tolerance * tolerance;
+        close &= qcu_cnorm_f64(qcu_cscale_add_f64(-a->to.unit, qcu_cmake_f64(u.e[i].re, u.e[i].im),
+                                                  exact->e[i])) <= a->tolerance * a->tolerance;
     return close;
 }
 
@@ -27,7 +46,7 @@ QCU_KERNEL(QCU_K(compress_links), qcu_compress_arguments) {
             bool close = false;
 #define QCU_STORE_FORM(count, ...)                                                                 \
     if (a->to.reals == (count))                                                                    \
-        close = QCU_K(store_compressed)(field, (int)site, count, &exact, a->tolerance);
+        close = QCU_K(store_compressed)(a, field, (int)site, count, &exact);
             QCU_LINK_FORM_LIST(QCU_STORE_FORM, ~)
 #undef QCU_STORE_FORM
             misses += !close && site < a->sites;

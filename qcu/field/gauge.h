@@ -56,7 +56,8 @@ QCU_PRIVATE qcu_sweep qcu_link_sweep(const qcu_context *context) {
 QCU_PRIVATE bool qcu_take_links(qcu_context *context, qcu_links *links, qcu_allocation *memory,
                                 qcu_storage storage, int reals) {
     links->reals = reals;
-    links->part_bytes = (size_t)context->geometry.all_sites * qcu_site_bytes(storage, reals);
+    links->unit = 1;
+    links->part_bytes = (size_t)context->geometry.all_sites * qcu_link_bytes(storage, reals);
     const bool ok = qcu_pool_take(&context->pool, memory, 8 * links->part_bytes);
     links->data = memory->data;
     return ok;
@@ -70,7 +71,7 @@ QCU_PRIVATE void qcu_exchange_matrices(qcu_context *context, void *field, int pa
         if (!qcu_is_split(g, mu))
             continue;
         size_t bytes[4] = {0, 0, 0, 0};
-        bytes[mu] = context->halos.capacity[mu];
+        bytes[mu] = context->halos.matrix_bytes[mu];
         const qcu_boxes boxes = qcu_exchange_begin(&context->halos, bytes);
         const int ahead = 2 * mu, behind = ahead + 1, extent = g->extent[mu];
         const qcu_box first = qcu_widened_face(g, mu, 0);

@@ -55,7 +55,7 @@ QCU_PRIVATE bool qcu_import_links(qcu_context *context, qcu_gauge *gauge, const 
                                   const qcu_layout *layout, qcu_content content,
                                   qcu_allocation *replaced) {
     qcu_staging staging = QCU_ZEROED;
-    qcu_gauge_arguments fresh = {context->geometry, {NULL, 0, 0}};
+    qcu_gauge_arguments fresh = {context->geometry, {NULL, 0, 0, 0}};
     bool ok = qcu_agree(context,
                         QCU_REQUIRE_OWN(context, gauge, "gauge") &&
                             qcu_stage(context, &staging, arrays, layout, content, QCU_ALL_SITES) &&

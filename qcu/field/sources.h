@@ -25,7 +25,7 @@ QCU_INLINE qcu_complex_f64 qcu_noise_entry(qcu_stream *stream, qcu_noise noise) 
 #define QCU_COLOUR_TEMPLATE "../field/sources.inc.h"
 #include "../core/each_storage.h"
 
-QCU_PRIVATE void qcu_fill_source(qcu_spinor *spinor, qcu_source_arguments *arguments) {
+QCU_PRIVATE void qcu_fill_source(const qcu_spinor *spinor, qcu_source_arguments *arguments) {
     qcu_context *context = spinor->context;
     arguments->geometry = context->geometry;
     QCU_FOR_PARITIES (parity, spinor->sites) {
@@ -63,7 +63,7 @@ QCU_API qcu_status qcu_source_point(qcu_context *context, qcu_spinor *spinor, co
                                     int spin, int colour) {
     if (!qcu_enter(context, __func__))
         return qcu_leave(context);
-    bool ok = QCU_REQUIRE_OWN(context, spinor, "spinor") && QCU_REQUIRE_SET(context, x) &&
+    bool ok = qcu_check_one_column(context, spinor, "spinor") && QCU_REQUIRE_SET(context, x) &&
               qcu_check_component(context, spin, colour);
     for (int mu = 0; ok && mu < 4; ++mu)
         ok = qcu_check_coordinate(context, mu, x[mu]);
@@ -79,7 +79,7 @@ QCU_API qcu_status qcu_source_wall(qcu_context *context, qcu_spinor *spinor, int
                                    int colour) {
     const int at[4] = {-1, -1, -1, t};
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, QCU_REQUIRE_OWN(context, spinor, "spinor") &&
+        qcu_agree(context, qcu_check_one_column(context, spinor, "spinor") &&
                                qcu_check_coordinate(context, 3, t) &&
                                qcu_check_component(context, spin, colour)))
         qcu_fill_unit_source(spinor, at, spin, colour);
@@ -104,9 +104,11 @@ QCU_API qcu_status qcu_source_noise(qcu_context *context, qcu_spinor *spinor, qc
         qcu_source_arguments arguments = QCU_ZEROED;
         arguments.component = -1;
         arguments.noise = noise;
-        arguments.random = *random;
-        ++random->draw;
-        qcu_fill_source(spinor, &arguments);
+        for (int column = 0; column < spinor->columns; ++column, ++random->draw) {
+            const qcu_spinor one = qcu_column_view(spinor, column, 1);
+            arguments.random = *random;
+            qcu_fill_source(&one, &arguments);
+        }
     }
     return qcu_leave(context);
 }

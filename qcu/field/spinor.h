@@ -1,4 +1,4 @@
-/* Spinor fields: [parity][block]. */
+/* Spinor fields: [column][parity][block]. */
 #ifndef QCU_FIELD_SPINOR_H
 #define QCU_FIELD_SPINOR_H
 
@@ -10,7 +10,9 @@ struct qcu_spinor {
     qcu_context *context;
     qcu_storage storage;
     qcu_sites sites;
+    int columns;
     void *data;
+    size_t column_bytes;
     qcu_allocation memory;
 };
 
@@ -24,39 +26,83 @@ QCU_PRIVATE const char *qcu_sites_name(qcu_sites sites) {
     return sites == QCU_ALL_SITES ? "all" : sites == QCU_EVEN_SITES ? "the even" : "the odd";
 }
 
-QCU_PRIVATE size_t qcu_parity_bytes(const qcu_context *context, qcu_storage storage) {
-    return (size_t)context->geometry.sites * qcu_site_bytes(storage, 8 * context->colours);
+/* Of one column. */
+QCU_PRIVATE int qcu_spinor_sites(const qcu_spinor *spinor) {
+    return spinor->context->geometry.sites * (spinor->sites == QCU_ALL_SITES ? 2 : 1);
 }
 
 QCU_PRIVATE size_t qcu_spinor_bytes(const qcu_spinor *spinor) {
-    return qcu_parity_bytes(spinor->context, spinor->storage) *
-           (spinor->sites == QCU_ALL_SITES ? 2 : 1);
+    return (size_t)qcu_spinor_sites(spinor) *
+           qcu_site_bytes(spinor->storage, 8 * spinor->context->colours);
 }
 
-QCU_PRIVATE bool qcu_spinors_overlap(const qcu_spinor *a, const qcu_spinor *b) {
-    return qcu_overlap(a->data, qcu_spinor_bytes(a), b->data, qcu_spinor_bytes(b));
+QCU_PRIVATE qcu_columns qcu_columns_of(const qcu_spinor *spinor) {
+    const qcu_columns columns = {spinor ? spinor->data : NULL, spinor ? spinor->column_bytes : 0};
+    return columns;
 }
 
-/* A view of one parity that the field has. */
-QCU_PRIVATE qcu_spinor qcu_parity_view(const qcu_spinor *spinor, int parity) {
-    const size_t skipped = spinor->sites == QCU_ALL_SITES && parity
-                               ? qcu_parity_bytes(spinor->context, spinor->storage)
-                               : 0;
+/* A view of `count` columns from `first` on, or of as many as are left. */
+QCU_PRIVATE qcu_spinor qcu_column_view(const qcu_spinor *spinor, int first, int count) {
     const qcu_spinor view = {spinor->context,
                              spinor->storage,
-                             qcu_sites_of(parity),
-                             (char *)spinor->data + skipped,
+                             spinor->sites,
+                             count < spinor->columns - first ? count : spinor->columns - first,
+                             qcu_column_data(qcu_columns_of(spinor), first),
+                             spinor->column_bytes,
                              {NULL, 0}};
     return view;
 }
 
+/* A view of one parity that the field has. */
+QCU_PRIVATE qcu_spinor qcu_parity_view(const qcu_spinor *spinor, int parity) {
+    qcu_spinor view = qcu_column_view(spinor, 0, spinor->columns);
+    view.sites = qcu_sites_of(parity);
+    if (spinor->sites == QCU_ALL_SITES && parity)
+        view.data = (char *)view.data + qcu_spinor_bytes(&view);
+    return view;
+}
+
+QCU_PRIVATE bool qcu_spinors_overlap(const qcu_spinor *a, const qcu_spinor *b) {
+    const size_t a_bytes = qcu_spinor_bytes(a), b_bytes = qcu_spinor_bytes(b);
+    for (int i = 0; i < a->columns; ++i)
+        for (int j = 0; j < b->columns; ++j)
+            if (qcu_overlap(qcu_column_data(qcu_columns_of(a), i), a_bytes,
+                            qcu_column_data(qcu_columns_of(b), j), b_bytes))
+                return true;
+    return false;
+}
+
+QCU_PRIVATE bool qcu_check_columns(qcu_context *context, const qcu_spinor *a, const char *a_name,
+                                   const qcu_spinor *b, const char *b_name) {
+    return QCU_CHECK(context, a->columns == b->columns, QCU_ERROR_MISMATCH,
+                     "%s has %d columns, but %s has %d", a_name, a->columns, b_name, b->columns);
+}
+
+QCU_PRIVATE bool qcu_check_alike(qcu_context *context, const qcu_spinor *a, const char *a_name,
+                                 const qcu_spinor *b, const char *b_name) {
+    return QCU_CHECK(context, a->sites == b->sites, QCU_ERROR_MISMATCH,
+                     "%s is on %s sites, but %s on %s sites", a_name, qcu_sites_name(a->sites),
+                     b_name, qcu_sites_name(b->sites)) &&
+           qcu_check_columns(context, a, a_name, b, b_name);
+}
+
+QCU_PRIVATE bool qcu_check_one_column(qcu_context *context, const qcu_spinor *spinor,
+                                      const char *name) {
+    return QCU_REQUIRE_OWN(context, spinor, name) &&
+           QCU_CHECK(context, spinor->columns == 1, QCU_ERROR_MISMATCH,
+                     "%s has %d columns; pass one, from qcu_spinor_column", name, spinor->columns);
+}
+
 /* Work space with any content, in a zeroed struct. Not collective. */
 QCU_PRIVATE bool qcu_take_spinor(qcu_context *context, qcu_spinor *spinor, qcu_storage storage,
-                                 qcu_sites sites) {
+                                 qcu_sites sites, int columns) {
     spinor->context = context;
     spinor->storage = storage;
     spinor->sites = sites;
-    const bool ok = qcu_pool_take(&context->pool, &spinor->memory, qcu_spinor_bytes(spinor));
+    spinor->columns = columns;
+    spinor->column_bytes = qcu_spinor_bytes(spinor);
+    const bool ok =
+        qcu_pool_take(&context->pool, &spinor->memory, spinor->column_bytes * (size_t)columns);
     spinor->data = spinor->memory.data;
     return ok;
 }
@@ -66,10 +112,15 @@ QCU_PRIVATE void qcu_give_back_spinor(qcu_spinor *spinor) {
         qcu_pool_give_back(&spinor->context->pool, &spinor->memory);
 }
 
-/* The two entries that follow a handle on all sites are its parities. */
-QCU_PRIVATE void qcu_attach_parts(qcu_spinor handle[3]) {
-    for (int parity = 0; handle->sites == QCU_ALL_SITES && parity < 2; ++parity)
-        handle[1 + parity] = qcu_parity_view(handle, parity);
+/* A handle is followed by its two parities, and a batch then by three such entries per column. */
+QCU_PRIVATE void qcu_attach_parts(qcu_spinor *handle) {
+    for (int column = 0; column <= (handle->columns > 1 ? handle->columns : 0); ++column) {
+        qcu_spinor *whole = handle + (ptrdiff_t)3 * column;
+        if (column > 0)
+            *whole = qcu_column_view(handle, column - 1, 1);
+        for (int parity = 0; whole->sites == QCU_ALL_SITES && parity < 2; ++parity)
+            whole[1 + parity] = qcu_parity_view(whole, parity);
+    }
 }
 
 QCU_PRIVATE bool qcu_check_sites(qcu_context *context, qcu_sites sites) {
@@ -85,14 +136,20 @@ QCU_API qcu_status qcu_spinor_create(qcu_context *context, const qcu_spinor_para
         return qcu_leave(context);
     const qcu_storage storage = qcu_or_f64(params ? params->storage : QCU_F64);
     const qcu_sites sites = params ? params->sites : QCU_ALL_SITES;
-    const double compared[] = {(double)storage, (double)sites};
-    qcu_spinor *created = (qcu_spinor *)qcu_host_allocate(&context->team.error, 3, sizeof *created);
+    const int columns = params && params->columns ? params->columns : 1;
+    const bool counted = QCU_REQUIRE(context, columns > 0 && columns <= 1024,
+                                     "columns is %d, but must be 1 to 1024", columns);
+    const double compared[] = {(double)storage, (double)sites, (double)columns};
+    qcu_spinor *created =
+        counted ? (qcu_spinor *)qcu_host_allocate(&context->team.error, 3 * (1 + (size_t)columns),
+                                                  sizeof *created)
+                : NULL;
     if (qcu_agree(context, created && QCU_REQUIRE_SET(context, spinor) &&
                                qcu_check_storage(context, storage, "storage") &&
                                qcu_check_sites(context, sites) &&
-                               qcu_take_spinor(context, created, storage, sites)) &&
-        qcu_team_same(&context->team, compared, 2, "storage or sites")) {
-        qcu_device_clear(&context->device, created->data, qcu_spinor_bytes(created));
+                               qcu_take_spinor(context, created, storage, sites, columns)) &&
+        qcu_team_same(&context->team, compared, 3, "storage, sites or columns")) {
+        qcu_device_clear(&context->device, created->data, created->memory.bytes);
         qcu_context_retain(context);
         qcu_attach_parts(created);
         *spinor = created;
@@ -116,6 +173,7 @@ QCU_API qcu_spinor_params qcu_spinor_describe(const qcu_spinor *spinor) {
     if (spinor) {
         params.storage = spinor->storage;
         params.sites = spinor->sites;
+        params.columns = spinor->columns;
     }
     return params;
 }
@@ -125,6 +183,12 @@ QCU_API qcu_spinor *qcu_spinor_part(qcu_spinor *spinor, qcu_sites sites) {
         return spinor;
     return spinor->sites == QCU_ALL_SITES && (unsigned)sites <= QCU_ODD_SITES ? spinor + sites
                                                                               : NULL;
+}
+
+QCU_API qcu_spinor *qcu_spinor_column(qcu_spinor *spinor, int column) {
+    if (!spinor || column < 0 || column >= spinor->columns)
+        return NULL;
+    return spinor->columns == 1 ? spinor : spinor + (ptrdiff_t)3 * (1 + column);
 }
 
 #endif

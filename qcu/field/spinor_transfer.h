@@ -16,7 +16,8 @@ typedef struct qcu_transfer_arguments {
 typedef struct qcu_slice_arguments {
     qcu_geometry geometry;
     qcu_box slice;
-    const void *field[2]; /* by parity, or NULL */
+    qcu_columns field[2]; /* by parity, or empty */
+    int columns;
 } qcu_slice_arguments;
 
 #define QCU_COLOUR_TEMPLATE "../field/spinor_transfer.inc.h"
@@ -27,7 +28,7 @@ QCU_PRIVATE void qcu_transfer_spinor(qcu_context *context, const qcu_spinor *spi
     qcu_staging staging = QCU_ZEROED;
     staging.exporting = exporting;
     if (qcu_agree(context,
-                  QCU_REQUIRE_OWN(context, spinor, "spinor") &&
+                  qcu_check_one_column(context, spinor, "spinor") &&
                       qcu_stage(context, &staging, &array, layout, QCU_SPINORS, spinor->sites)))
         QCU_FOR_PARITIES (parity, spinor->sites) {
             const qcu_transfer_arguments arguments = {
@@ -62,9 +63,12 @@ QCU_PRIVATE bool qcu_check_axis(qcu_context *context, int axis) {
 QCU_PRIVATE void qcu_sum_slices(qcu_context *context, const qcu_spinor *spinor, int axis,
                                 double *norms) {
     const qcu_geometry *g = &context->geometry;
-    qcu_slice_arguments arguments = {*g, qcu_slice_box(g, axis, 0), {NULL, NULL}};
-    QCU_FOR_PARITIES (parity, spinor->sites)
-        arguments.field[parity] = qcu_parity_view(spinor, parity).data;
+    qcu_slice_arguments arguments = {
+        *g, qcu_slice_box(g, axis, 0), {{NULL, 0}, {NULL, 0}}, spinor->columns};
+    QCU_FOR_PARITIES (parity, spinor->sites) {
+        const qcu_spinor part = qcu_parity_view(spinor, parity);
+        arguments.field[parity] = qcu_columns_of(&part);
+    }
     memset(norms, 0, sizeof(double) * (size_t)g->global[axis]);
     for (int at = 0; at < g->extent[axis]; ++at) {
         arguments.slice = qcu_slice_box(g, axis, at);

@@ -6,6 +6,7 @@
 #include "../lattice/call.h"
 #include "api.h"
 #include "blocks.h"
+#include "fixed_point_lanes.h"
 
 /* Data read once can bypass the cache and leave it to data that neighbours read again. */
 typedef enum qcu_reuse { QCU_REUSED, QCU_STREAMED } qcu_reuse;
@@ -15,6 +16,7 @@ typedef struct qcu_links {
     void *data;
     size_t part_bytes;
     int reals;
+    double unit; /* what load_link leaves for its caller to multiply by */
 } qcu_links;
 
 QCU_INLINE void *qcu_links_part(const qcu_links *links, int mu, int parity) {

@@ -89,7 +89,7 @@ QCU_PRIVATE void qcu_launch_lines(const qcu_gauge *gauge, int axis, int parity) 
     qcu_line_arguments arguments = {*g,   gauge->links, qcu_slice_box(g, axis, 0), axis, parity,
                                     NULL, NULL};
     size_t bytes[4] = {0, 0, 0, 0};
-    bytes[axis] = context->halos.capacity[axis];
+    bytes[axis] = context->halos.matrix_bytes[axis];
     for (int turn = 1; turn < context->grid.shape[axis]; ++turn) {
         const qcu_boxes boxes = qcu_exchange_begin(&context->halos, bytes);
         const int ahead = 2 * axis;

@@ -67,10 +67,10 @@ QCU_KERNEL(QCU_K(line), qcu_line_arguments) {
 }
 
 QCU_KERNEL(QCU_K(line_trace), qcu_line_arguments) {
+    const qcu_line_arguments *a = QCU_ARGUMENTS(qcu_line_arguments);
     double sums[2] = {0, 0};
     QCU_FOR_SUMMED_ITEMS (place) {
-        const QCU_C(matrix) product =
-            QCU_K(line_product)(QCU_ARGUMENTS(qcu_line_arguments), (int)place);
+        const QCU_C(matrix) product = QCU_K(line_product)(a, (int)place);
         sums[0] += QCU_C(trace)(&product).re;
         sums[1] += QCU_C(trace)(&product).im;
     }

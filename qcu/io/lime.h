@@ -11,8 +11,9 @@ enum { QCU_LIME_MAGIC = 0x456789ab, QCU_LIME_HEADER = 144, QCU_TAG_SIZE = 96 };
 #define QCU_LIME_RECORD_LIST(X)                                                                    \
     X(ILDG_FORMAT, "ildg-format")                                                                  \
     X(FILE_XML, "scidac-private-file-xml")                                                         \
-    X(RECORD_XML, "scidac-private-record-xml") X(CHECKSUM, "scidac-checksum")                      \
-        X(ILDG_DATA, "ildg-binary-data") X(SCIDAC_DATA, "scidac-binary-data")
+    X(RECORD_XML, "scidac-private-record-xml")                                                     \
+    X(CHECKSUM, "scidac-checksum")                                                                 \
+    X(ILDG_DATA, "ildg-binary-data") X(SCIDAC_DATA, "scidac-binary-data")
 #define QCU_LIME_ENUMERATOR(id, type) QCU_LIME_##id,
 #define QCU_LIME_TYPE(id, type) type,
 enum { QCU_LIME_RECORD_LIST(QCU_LIME_ENUMERATOR) QCU_LIME_RECORDS };

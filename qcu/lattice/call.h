@@ -80,11 +80,15 @@ QCU_PRIVATE void qcu_collect_local_sums(qcu_context *context, double *sums, int 
     context->device.pending = 0;
 }
 
+QCU_PRIVATE void qcu_sum_over_ranks(qcu_context *context, double *sums, int count) {
+    qcu_team_sum(&context->team, sums, count);
+    ++context->all_reduces;
+}
+
 /* Collective: the same over all ranks, in one all-reduce. */
 QCU_PRIVATE void qcu_collect_sums(qcu_context *context, double *sums, int count) {
     qcu_collect_local_sums(context, sums, count);
-    qcu_team_sum(&context->team, sums, count);
-    ++context->all_reduces;
+    qcu_sum_over_ranks(context, sums, count);
 }
 
 /* Collective. A sum that is NaN because a rank failed reports that failure. */
@@ -110,6 +114,11 @@ QCU_PRIVATE double qcu_total(qcu_context *context, qcu_kernel kernel, const void
     qcu_launch_sums(&context->device, kernel, arguments, items, QCU_LIGHT_ITEMS, 1);
     qcu_collect_sums(context, &sum, 1);
     return sum;
+}
+
+/* The most columns that go through a kernel together. */
+QCU_PRIVATE int qcu_batch_limit(const qcu_context *context) {
+    return context->geometry.split ? (int)QCU_MAX_HALO_COLUMNS : (int)QCU_MAX_BATCH;
 }
 
 QCU_PRIVATE double qcu_global_volume(const qcu_context *context) {

@@ -54,13 +54,13 @@ QCU_PRIVATE void qcu_context_set_up(qcu_context *context, const qcu_context_para
     if (!qcu_agree(context, qcu_check_context_params(context, p) &&
                                 qcu_place_rank(team, p, &context->grid, &context->geometry)) ||
         !qcu_same_context_params(context, p) ||
-        !qcu_agree(context,
-                   qcu_device_open(&context->device, &choice) &&
-                       qcu_routes_create(&context->routes, &context->pool, &context->geometry)))
+        !qcu_agree(
+            context,
+            qcu_device_open(&context->device, &choice, 2 * (int64_t)context->geometry.sites) &&
+                qcu_routes_create(&context->routes, &context->pool, &context->geometry)))
         return;
-    const size_t matrix_bytes =
-        2 * sizeof(double) * (size_t)context->colours * (size_t)context->colours;
-    qcu_halos_create(&context->halos, &context->pool, &context->geometry, matrix_bytes,
+
+    qcu_halos_create(&context->halos, &context->pool, &context->geometry, (size_t)context->colours,
                      p->transport);
 }
 

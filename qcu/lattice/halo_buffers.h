@@ -20,13 +20,15 @@
 #define QCU_PATH_NAME(id, name) name,
 typedef enum qcu_path { QCU_PATH_LIST(QCU_PATH_ENUMERATOR) QCU_PATH_COUNT } qcu_path;
 
+enum { QCU_MAX_HALO_COLUMNS = 6 };
+
 typedef struct qcu_halos {
     qcu_team *team;
     qcu_device *device;
     const qcu_grid *grid;
     bool blocking;
     qcu_path path[QCU_HOPS]; /* to and from the neighbour in this direction */
-    size_t capacity[4], offset[QCU_HOPS], set_bytes;
+    size_t matrix_bytes[4], offset[QCU_HOPS], set_bytes;
     qcu_allocation memory;  /* three sets of boxes: inboxes, inboxes, outboxes */
     char *pinned;           /* the same on the host, for QCU_PATH_HOST */
     char *remote[QCU_HOPS]; /* the neighbour's `memory`, for SELF and IPC */
@@ -159,22 +161,27 @@ QCU_PRIVATE size_t qcu_whole_blocks(int64_t sites) {
     return (size_t)((sites + QCU_BLOCK - 1) / QCU_BLOCK * QCU_BLOCK);
 }
 
-/* Collective. A box holds `site_bytes` for each site of one parity on a widened face. */
+/* Collective. A box holds one parity in f64: of matrices on a widened face, or of a batch's half
+ * spinors on a face. */
 QCU_PRIVATE bool qcu_halos_create(qcu_halos *halos, qcu_pool *pool, const qcu_geometry *g,
-                                  size_t site_bytes, qcu_transport transport) {
+                                  size_t colours, qcu_transport transport) {
     if (!g->split)
         return true;
     for (int hop = 0; hop < QCU_HOPS; ++hop) {
         const int mu = hop / 2;
         const qcu_box face = qcu_widened_face(g, mu, 0);
-        halos->capacity[mu] =
-            qcu_is_split(g, mu) ? qcu_whole_blocks(qcu_box_sites(&face)) * site_bytes : 0;
+        const size_t spinor_bytes =
+            qcu_whole_blocks(qcu_face_sites(g, mu)) * 32 * colours * QCU_MAX_HALO_COLUMNS;
+        halos->matrix_bytes[mu] = qcu_whole_blocks(qcu_box_sites(&face)) * 16 * colours * colours;
+        const size_t capacity = !qcu_is_split(g, mu)                     ? 0
+                                : spinor_bytes > halos->matrix_bytes[mu] ? spinor_bytes
+                                                                         : halos->matrix_bytes[mu];
         halos->offset[hop] = halos->set_bytes;
-        halos->set_bytes += halos->capacity[mu];
+        halos->set_bytes += capacity;
         halos->path[hop] = !qcu_is_split(g, mu)          ? QCU_PATH_NONE
                            : halos->grid->shape[mu] == 1 ? QCU_PATH_SELF
                                                          : QCU_PATH_MPI;
-        if (halos->capacity[mu] > INT32_MAX)
+        if (capacity > INT32_MAX)
             qcu_record_failure(&halos->team->error, QCU_ERROR_ARGUMENT,
                                "a face exceeds MPI's 2 GiB message size; use more ranks");
     }

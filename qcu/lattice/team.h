@@ -44,7 +44,7 @@ QCU_PRIVATE bool qcu_mpi_running(void) {
 }
 
 QCU_PRIVATE bool qcu_team_join(qcu_team *team, const void *communicator) {
-    const MPI_Comm callers = *(const MPI_Comm *)communicator;
+    MPI_Comm callers = *(const MPI_Comm *)communicator;
     if (!QCU_ENSURE(&team->error, qcu_mpi_running(), QCU_ERROR_MPI,
                     "communicator is set, but MPI is not running; call MPI_Init first") ||
         !QCU_ENSURE(&team->error, callers != MPI_COMM_NULL, QCU_ERROR_ARGUMENT,

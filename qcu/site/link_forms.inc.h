@@ -7,30 +7,34 @@
  *     row 1         = (0, alpha, beta) - c (alpha v1* + beta v2*) w,    c = 2 / (|w|^2 w0*)
  * Row 1 combines the last two rows of the reflection c w^+ w - 1, whose first row is row 0. */
 
+/* The first two rows from the 8 reals in u, each times its sign. */
+QCU_INLINE void QCU_C(expand_charts)(QCU_C(matrix) *u, QCU_REAL sign0, QCU_REAL sign1) {
+    const QCU_REAL one = QCU_R(splat)(1), p = u->e[0].re, q = u->e[0].im;
+    const QCU_R(complex) v1 = u->e[1], v2 = u->e[2];
+    const QCU_REAL w0_norm = QCU_R(fma)(p, p, one);
+    const QCU_REAL g =
+        (sign0 + sign0) * QCU_R(reciprocal)(QCU_R(cnorm_add)(v2, QCU_R(cnorm_add)(v1, w0_norm)));
+    const QCU_REAL k =
+        (sign1 + sign1) * QCU_R(reciprocal)(QCU_R(cnorm_add)(u->e[3], QCU_R(fma)(q, q, one)));
+    const QCU_R(complex) alpha = QCU_R(cmake)(k - sign1, QCU_R(times)(k, q));
+    const QCU_R(complex) beta = QCU_R(cscale)(k, u->e[3]);
+    u->e[0] = QCU_R(cmake)(g - sign0, QCU_R(times)(g, p));
+    u->e[1] = QCU_R(cscale)(g, v1);
+    u->e[2] = QCU_R(cscale)(g, v2);
+    /* s = -c (alpha v1* + beta v2*) */
+    QCU_R(complex) s =
+        QCU_R(cproduct_add)(u->e[2], true, beta, QCU_R(cproduct)(u->e[1], true, alpha));
+    s = QCU_R(cscale)(-sign0 * QCU_R(reciprocal)(w0_norm), s);
+    s = QCU_R(crotate_add)(1, p, s, s);
+    u->e[3] = QCU_R(crotate_add)(1, p, s, s);
+    u->e[4] = QCU_R(cmul_add)(s, v1, alpha);
+    u->e[5] = QCU_R(cmul_add)(s, v2, beta);
+}
+
 /* On entry the first reals/2 entries of u hold the stored numbers. */
 QCU_INLINE void QCU_C(expand_link)(QCU_C(matrix) *u, int reals) {
-    if (reals == 8) {
-        const QCU_REAL one = QCU_R(splat)(1), p = u->e[0].re, q = u->e[0].im;
-        const QCU_R(complex) v1 = u->e[1], v2 = u->e[2];
-        const QCU_REAL w0_norm = QCU_R(fma)(p, p, one);
-        const QCU_REAL half_g =
-            QCU_R(reciprocal)(QCU_R(cnorm_add)(v2, QCU_R(cnorm_add)(v1, w0_norm)));
-        const QCU_REAL half_k = QCU_R(reciprocal)(QCU_R(cnorm_add)(u->e[3], QCU_R(fma)(q, q, one)));
-        const QCU_REAL g = half_g + half_g, k = half_k + half_k;
-        const QCU_R(complex) alpha = QCU_R(cmake)(k - one, QCU_R(times)(k, q));
-        const QCU_R(complex) beta = QCU_R(cscale)(k, u->e[3]);
-        u->e[0] = QCU_R(cmake)(g - one, QCU_R(times)(g, p));
-        u->e[1] = QCU_R(cscale)(g, v1);
-        u->e[2] = QCU_R(cscale)(g, v2);
-        /* s = -c (alpha v1* + beta v2*) */
-        QCU_R(complex) s = QCU_R(cproduct)(u->e[1], true, alpha);
-        s = QCU_R(cproduct_add)(u->e[2], true, beta, s);
-        s = QCU_R(cscale)(-QCU_R(reciprocal)(w0_norm), s);
-        s = QCU_R(crotate_add)(1, p, s, s);
-        u->e[3] = QCU_R(crotate_add)(1, p, s, s);
-        u->e[4] = QCU_R(cmul_add)(s, v1, alpha);
-        u->e[5] = QCU_R(cmul_add)(s, v2, beta);
-    }
+    if (reals == 8)
+        QCU_C(expand_charts)(u, QCU_R(splat)(1), QCU_R(splat)(1));
     if (reals < 2 * QCU_NC * QCU_NC)
         QCU_C(complete_last_row)(u);
 }

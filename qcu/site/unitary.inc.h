@@ -48,10 +48,12 @@ QCU_INLINE double QCU_C(height_above_pole)(double re, double rest) {
     return re >= 0 ? 1 + re : rest / (1 - re);
 }
 
-/* The inverse of expand_link for u in SU(3). Not finite at the poles of the 8-real charts. */
-QCU_INLINE void QCU_C(compress_link)(QCU_C(matrix) *u, int reals) {
-    if (reals != 8)
-        return;
+/* The inverse of expand_charts for u in SU(3). If `bounded`, it chooses the signs that keep all 8
+ * reals within [-1, 1]. Otherwise they are 1, and the result is not finite at the charts' poles. */
+QCU_INLINE void QCU_C(compress_charts)(QCU_C(matrix) *u, bool bounded, double signs[2]) {
+    signs[0] = bounded && u->e[0].re < 0 ? -1 : 1;
+    QCU_FOR_UNROLLED (j, 3)
+        u->e[j] = qcu_cscale_f64(signs[0], u->e[j]);
     const double rest =
         qcu_cnorm_add_f64(u->e[2], qcu_cnorm_add_f64(u->e[1], u->e[0].im * u->e[0].im));
     const double g = QCU_C(height_above_pole)(u->e[0].re, rest), over_g = 1 / g;
@@ -61,12 +63,21 @@ QCU_INLINE void QCU_C(compress_link)(QCU_C(matrix) *u, int reals) {
     QCU_FOR_UNROLLED (j, 3)
         s = qcu_cmul_add_f64(qcu_conj_f64(w[j]), u->e[3 + j], s);
     s = qcu_cscale_f64(-g / qcu_cnorm_f64(w[0]), qcu_cmul_f64(qcu_conj_f64(w[0]), s));
-    const qcu_complex_f64 alpha = qcu_cmul_add_f64(s, w[1], u->e[4]);
-    const qcu_complex_f64 beta = qcu_cmul_add_f64(s, w[2], u->e[5]);
+    qcu_complex_f64 alpha = qcu_cmul_add_f64(s, w[1], u->e[4]);
+    signs[1] = bounded && alpha.re < 0 ? -1 : 1;
+    alpha = qcu_cscale_f64(signs[1], alpha);
+    const qcu_complex_f64 beta = qcu_cscale_f64(signs[1], qcu_cmul_add_f64(s, w[2], u->e[5]));
     const double over_k =
         1 / QCU_C(height_above_pole)(alpha.re, qcu_cnorm_add_f64(beta, alpha.im * alpha.im));
     u->e[0] = qcu_cmake_f64(w[0].im, alpha.im * over_k);
     u->e[1] = w[1];
     u->e[2] = w[2];
     u->e[3] = qcu_cscale_f64(over_k, beta);
+}
+
+/* The inverse of expand_link. */
+QCU_INLINE void QCU_C(compress_link)(QCU_C(matrix) *u, int reals) {
+    double signs[2];
+    if (reals == 8)
+        QCU_C(compress_charts)(u, false, signs);
 }

@@ -2,7 +2,8 @@
  *
  * A solve succeeds only if |b - A x|, recomputed in double for the x handed back and on the
  * caller's own links, meets the tolerance. After QCU_ERROR_STAGNATED or QCU_ERROR_MAX_ITERATIONS,
- * x is the best solution found and the result has its residual. Other errors leave x as it was. */
+ * x is the best solution found and the result has its residual. Other errors leave x as it was,
+ * but for columns of a batch that were already finished. */
 #ifndef QCU_SOLVE_API_H
 #define QCU_SOLVE_API_H
 
@@ -50,7 +51,9 @@ typedef struct qcu_solve_result {
     qcu_storage precision; /* ... and its precision */
 } qcu_solve_result;
 
-/* x and b are f64 or f32, each by itself, and must not overlap. params and result may be NULL.
+/* x and b are f64 or f32, each by itself, and must not overlap. Their columns go through the
+ * iteration together, and `result` has an entry for each. params and result may be NULL.
+
  * M and M^+ are solved by even-odd preconditioning unless there is a preconditioner. */
 QCU_API qcu_status qcu_solve(qcu_context *context, qcu_dirac *dirac, qcu_spinor *x,
                              const qcu_spinor *b, const qcu_solve_params *params,
@@ -60,5 +63,15 @@ QCU_API qcu_status qcu_solve(qcu_context *context, qcu_dirac *dirac, qcu_spinor 
 QCU_API qcu_status qcu_solve_operator(qcu_context *context, const qcu_operator *op, qcu_spinor *x,
                                       const qcu_spinor *b, const qcu_solve_params *params,
                                       qcu_solve_result *result);
+
+/* Multi-shift CG: (A + shifts[i]) x_i = b for each column x_i of x, where A is F^+ F (params.mode
+ * is QCU_NORMAL) or a caller's Hermitian operator. b has one column, and guesses are not used. */
+QCU_API qcu_status qcu_solve_shifts(qcu_context *context, qcu_dirac *dirac, const double *shifts,
+                                    qcu_spinor *x, const qcu_spinor *b,
+                                    const qcu_solve_params *params, qcu_solve_result *result);
+QCU_API qcu_status qcu_solve_operator_shifts(qcu_context *context, const qcu_operator *op,
+                                             const double *shifts, qcu_spinor *x,
+                                             const qcu_spinor *b, const qcu_solve_params *params,
+                                             qcu_solve_result *result);
 
 #endif

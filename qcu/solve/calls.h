@@ -2,7 +2,7 @@
 #ifndef QCU_SOLVE_CALLS_H
 #define QCU_SOLVE_CALLS_H
 
-#include "refinement.h"
+#include "multishift.h"
 
 #define QCU_METHOD_NAME(id, name) name,
 QCU_API const char *qcu_method_name(qcu_method method) {
@@ -13,6 +13,8 @@ QCU_API const char *qcu_method_name(qcu_method method) {
 QCU_PRIVATE bool qcu_check_callers_operator(qcu_context *context, const qcu_operator *op,
                                             const qcu_solve_params *p, const char *name) {
     return QCU_REQUIRE(context, op && op->apply, "%s or its apply function is NULL", name) &&
+           QCU_REQUIRE(context, p->precision != QCU_I16,
+                       "precision is i16, but %s works in f64 or f32", name) &&
            QCU_REQUIRE(context, op->takes_f32 || p->precision <= QCU_F64,
                        "precision is %s, but %s does not set takes_f32",
                        qcu_storage_name(p->precision), name);
@@ -52,12 +54,34 @@ QCU_PRIVATE bool qcu_check_solve_params(qcu_context *context, const qcu_solve_pa
 }
 
 QCU_PRIVATE bool qcu_check_solve_fields(qcu_context *context, const qcu_spinor *x,
-                                        const qcu_spinor *b) {
-    return QCU_REQUIRE_OWN(context, x, "x") && QCU_REQUIRE_OWN(context, b, "b") &&
-           QCU_CHECK(context, x->sites == b->sites, QCU_ERROR_MISMATCH,
-                     "x is on %s sites, but b on %s sites", qcu_sites_name(x->sites),
-                     qcu_sites_name(b->sites)) &&
+                                        const qcu_spinor *b, bool shifted) {
+    if (!QCU_REQUIRE_OWN(context, x, "x") || !QCU_REQUIRE_OWN(context, b, "b"))
+        return false;
+    const qcu_spinor matched = qcu_column_view(x, 0, shifted ? 1 : x->columns);
+    return (!shifted || qcu_check_one_column(context, b, "b")) &&
+           qcu_check_alike(context, &matched, "x", b, "b") &&
+           QCU_REQUIRE(context, x->storage != QCU_I16 && b->storage != QCU_I16,
+                       "x and b must be f64 or f32") &&
            QCU_REQUIRE(context, !qcu_spinors_overlap(x, b), "x and b overlap");
+}
+
+/* Collective. */
+QCU_PRIVATE bool qcu_check_shifts(qcu_context *context, const qcu_problem *problem,
+                                  const double *shifts, int count) {
+    const qcu_solve_params *p = &problem->params;
+    bool ok = qcu_agree(
+        context,
+        QCU_REQUIRE_SET(context, shifts) &&
+            QCU_REQUIRE(context,
+                        problem->callers ? problem->callers->hermitian : p->mode == QCU_NORMAL,
+                        "shifts need a Hermitian operator: mode QCU_NORMAL, or op.hermitian") &&
+            QCU_REQUIRE(context, p->method <= QCU_CG && !p->preconditioner && !p->use_guess,
+                        "multi-shift CG takes no other method, no preconditioner and no guess"));
+    for (int i = 0; ok && i < count; ++i)
+        ok = qcu_same_choice(context, shifts[i], "shifts") &&
+             QCU_CHECK(context, isfinite(shifts[i]), QCU_ERROR_NOT_FINITE, "shifts[%d] is %g", i,
+                       shifts[i]);
+    return ok;
 }
 
 QCU_PRIVATE double qcu_operator_traits(const qcu_operator *op) {
@@ -78,48 +102,92 @@ QCU_PRIVATE bool qcu_same_problem(qcu_context *context, const qcu_problem *probl
                              (double)p->restart,
                              (double)x->sites,
                              (double)x->storage,
+                             (double)x->columns,
                              qcu_operator_traits(p->preconditioner),
                              qcu_operator_traits(problem->callers)};
     return qcu_team_same(&context->team, values, (int)(sizeof values / sizeof values[0]),
                          "the solver's params or the kind of its fields");
 }
 
-QCU_PRIVATE qcu_status qcu_solve_call(qcu_context *context, const char *call, qcu_problem *problem,
-                                      bool callers, qcu_spinor *x, const qcu_spinor *b,
-                                      const qcu_solve_params *params, qcu_solve_result *result) {
-    qcu_solve_result found = {(double)NAN, (double)NAN, 0, 0, QCU_AUTO, QCU_STORAGE_DEFAULT};
-    qcu_solve_params *p = &problem->params;
+/* What a public call was given. */
+typedef struct qcu_solve_call {
+    const char *name;
+    bool for_callers, shifted;
+    qcu_dirac *dirac;
+    const qcu_operator *callers;
+    const double *shifts;
+} qcu_solve_call;
+
+QCU_PRIVATE qcu_status qcu_make_solve_call(qcu_context *context, qcu_solve_call call,
+                                           const qcu_spinor *x, const qcu_spinor *b,
+                                           const qcu_solve_params *params,
+                                           qcu_solve_result *result) {
+    if (!qcu_enter(context, call.name))
+        return qcu_leave(context);
+    const qcu_solve_result unknown = {(double)NAN, (double)NAN, 0,
+                                      0,           QCU_AUTO,    QCU_STORAGE_DEFAULT};
+    qcu_error shortfall = {call.name, QCU_OK, ""};
+    qcu_problem problem = QCU_ZEROED;
+    qcu_solve_params *p = &problem.params;
     if (params)
         *p = *params;
-    if (qcu_enter(context, call) &&
-        qcu_agree(context, qcu_check_solve_fields(context, x, b) &&
+    problem.dirac = call.dirac;
+    problem.callers = call.callers;
+    problem.shortfall = &shortfall;
+    problem.result_count = x ? x->columns : 1;
+    problem.results = result ? result
+                             : (qcu_solve_result *)qcu_host_allocate(&context->team.error,
+                                                                     (size_t)problem.result_count,
+                                                                     sizeof unknown);
+    for (int i = 0; problem.results && i < problem.result_count; ++i)
+        problem.results[i] = unknown;
+    if (qcu_agree(context, problem.results && qcu_check_solve_fields(context, x, b, call.shifted) &&
                                qcu_check_solve_params(context, p) &&
-                               qcu_check_system(context, problem, callers, b->sites)) &&
-        qcu_same_problem(context, problem, x)) {
+                               qcu_check_system(context, &problem, call.for_callers, b->sites)) &&
+        qcu_same_problem(context, &problem, x) &&
+        (!call.shifted || qcu_check_shifts(context, &problem, call.shifts, x->columns))) {
         p->tolerance = p->tolerance != 0 ? p->tolerance : x->storage == QCU_F64 ? 1e-10 : 1e-6;
         p->max_iterations = p->max_iterations ? p->max_iterations : 100000;
         p->restart = p->restart ? p->restart : 16;
-        qcu_solve_problem(problem, x, b, &found);
+        if (call.shifted)
+            qcu_solve_shifted(&problem, call.shifts, x, b, problem.results);
+        else
+            qcu_solve_columns(&problem, x, b);
+        if (qcu_agree(context, true) && shortfall.status != QCU_OK)
+            context->team.error = shortfall;
     }
-    if (result)
-        *result = found;
+    if (!result)
+        free(problem.results);
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_solve(qcu_context *context, qcu_dirac *dirac, qcu_spinor *x,
                              const qcu_spinor *b, const qcu_solve_params *params,
                              qcu_solve_result *result) {
-    qcu_problem problem = QCU_ZEROED;
-    problem.dirac = dirac;
-    return qcu_solve_call(context, __func__, &problem, false, x, b, params, result);
+    const qcu_solve_call call = {__func__, false, false, dirac, NULL, NULL};
+    return qcu_make_solve_call(context, call, x, b, params, result);
 }
 
 QCU_API qcu_status qcu_solve_operator(qcu_context *context, const qcu_operator *op, qcu_spinor *x,
                                       const qcu_spinor *b, const qcu_solve_params *params,
                                       qcu_solve_result *result) {
-    qcu_problem problem = QCU_ZEROED;
-    problem.callers = op;
-    return qcu_solve_call(context, __func__, &problem, true, x, b, params, result);
+    const qcu_solve_call call = {__func__, true, false, NULL, op, NULL};
+    return qcu_make_solve_call(context, call, x, b, params, result);
+}
+
+QCU_API qcu_status qcu_solve_shifts(qcu_context *context, qcu_dirac *dirac, const double *shifts,
+                                    qcu_spinor *x, const qcu_spinor *b,
+                                    const qcu_solve_params *params, qcu_solve_result *result) {
+    const qcu_solve_call call = {__func__, false, true, dirac, NULL, shifts};
+    return qcu_make_solve_call(context, call, x, b, params, result);
+}
+
+QCU_API qcu_status qcu_solve_operator_shifts(qcu_context *context, const qcu_operator *op,
+                                             const double *shifts, qcu_spinor *x,
+                                             const qcu_spinor *b, const qcu_solve_params *params,
+                                             qcu_solve_result *result) {
+    const qcu_solve_call call = {__func__, true, true, NULL, op, shifts};
+    return qcu_make_solve_call(context, call, x, b, params, result);
 }
 
 #endif

@@ -2,14 +2,13 @@
 #ifndef QCU_SOLVE_CORRECTION_H
 #define QCU_SOLVE_CORRECTION_H
 
-#include "bicgstab.h"
-#include "cg.h"
 #include "gcr.h"
+#include "iteration.h"
 
 typedef struct qcu_attempt {
     qcu_method method;
     qcu_storage storage;
-    bool has_fallback; /* another method follows if this one fails */
+    bool has_fallback; /* another attempt follows if this one fails */
 } qcu_attempt;
 
 /* A solve's fixed data. */
@@ -17,19 +16,28 @@ typedef struct qcu_problem {
     qcu_dirac *dirac; /* or NULL */
     const qcu_operator *callers;
     qcu_solve_params params; /* with the defaults filled in */
+    double shift;
+    qcu_solve_result *results;
+    int result_count;
+    qcu_error *
+        shortfall; /* of the first column that does not converge; the others still get their turn */
 } qcu_problem;
 
 /* Collective. The system starts zeroed, and its bound goes to qcu_unbind in any case. */
 QCU_PRIVATE bool qcu_bind_system(qcu_system *system, const qcu_problem *problem, qcu_form form,
-                                 qcu_storage storage, qcu_sites sites, bool exact) {
+                                 qcu_storage storage, const qcu_spinor *like, bool exact) {
+    system->shift = problem->shift;
     system->callers = problem->callers;
     system->mode = problem->params.mode;
-    return problem->callers ||
-           qcu_bind(&system->bound, problem->dirac, form, system->mode, storage, sites, exact);
+    return problem->callers || qcu_bind(&system->bound, problem->dirac, form, system->mode, storage,
+                                        like->sites, like->columns, exact);
 }
 
 QCU_PRIVATE void qcu_run_method(qcu_krylov *k, qcu_method method) {
-    (method == QCU_CG ? qcu_run_cg : method == QCU_GCR ? qcu_run_gcr : qcu_run_bicgstab)(k);
+    if (method == QCU_GCR)
+        qcu_run_gcr(k);
+    else
+        qcu_run_recurrence(k, method);
 }
 
 /* With S = 1 - M_ee^-1 M_eo M_oo^-1 M_oe:
@@ -42,29 +50,39 @@ QCU_PRIVATE void qcu_run_even_odd(qcu_krylov *k, qcu_method method, const qcu_sp
     const bool adjoint = k->exact->mode == QCU_ADJOINT;
     const qcu_spinor e_even = qcu_parity_view(e, 0), e_odd = qcu_parity_view(e, 1);
     const qcu_spinor r_even = qcu_parity_view(r, 0), r_odd = qcu_parity_view(r, 1);
-    qcu_run_diagonal(&exact->inverse[1], adjoint, &e_odd, &r_odd);
+    qcu_run_diagonal(exact, &exact->inverse[1], adjoint, &e_odd, &r_odd);
     qcu_hop(exact, adjoint, &r_even, c->hop, &e_odd, &r_even,
             adjoint ? QCU_FINISH_SUM : QCU_FINISH_ON_SUM, adjoint ? NULL : &exact->inverse[0]);
     /* The full residual is M_ee times that of S, and the clover term makes it a little larger. */
-    k->target2 *= adjoint ? 0.9 : 0.7 / fmax(c->mass * c->mass + c->twist * c->twist, 1e-2);
+    for (int column = 0; column < r->columns; ++column)
+        k->progress[column].target2 *=
+            adjoint ? 0.9 : 0.7 / fmax(c->mass * c->mass + c->twist * c->twist, 1e-2);
     k->x = &e_even;
     k->b = &r_even;
     qcu_run_method(k, method);
     k->x = k->b = NULL;
     if (adjoint)
-        qcu_run_diagonal(&exact->inverse[0], true, &e_even, &e_even);
+        qcu_run_diagonal(exact, &exact->inverse[0], true, &e_even, &e_even);
     qcu_hop(exact, adjoint, &e_odd, c->hop, &e_even, &r_odd, QCU_FINISH_ON_SUM, &exact->inverse[1]);
 }
 
-/* Collective. e and r are f64, and r is overwritten. Adds to the result's counts. */
+/* How far the residual may fall between reliable updates, before the iterated one drifts off. */
+QCU_PRIVATE double qcu_fall_between_updates(qcu_attempt attempt) {
+    if (attempt.storage == QCU_I16)
+        return attempt.method == QCU_BICGSTAB ? 0.02 : 0.1;
+    return attempt.storage == QCU_F64 ? 1e-10 : 1e-2;
+}
+
+/* Collective. e and r are f64, and r is overwritten. `progress` brings each column's target and
+ * budget, and takes back its counts. */
 QCU_PRIVATE void qcu_find_correction(const qcu_problem *problem, qcu_attempt attempt,
-                                     const qcu_spinor *e, const qcu_spinor *r, double target2,
-                                     qcu_solve_result *result) {
+                                     const qcu_spinor *e, const qcu_spinor *r,
+                                     qcu_progress *progress) {
     const qcu_solve_params *params = &problem->params;
     const bool even_odd = problem->dirac && params->form == QCU_FULL &&
                           params->mode != QCU_NORMAL && !params->preconditioner;
     const qcu_form form = even_odd ? QCU_SCHUR_SYMMETRIC : params->form;
-    const qcu_sites sites = even_odd ? QCU_EVEN_SITES : r->sites;
+    const qcu_spinor like = even_odd ? qcu_parity_view(r, 0) : *r;
     qcu_system exact = QCU_ZEROED, inner = QCU_ZEROED;
     qcu_krylov k = QCU_ZEROED;
     k.exact = &exact;
@@ -73,22 +91,21 @@ QCU_PRIVATE void qcu_find_correction(const qcu_problem *problem, qcu_attempt att
     k.x = e;
     k.b = r;
     k.storage = attempt.storage;
-    k.target2 = target2;
-    k.budget = params->max_iterations - result->iterations;
     k.restart = params->restart;
-    k.patience = attempt.method == QCU_CG ? 10000 : attempt.has_fallback ? 300 : 2000;
-    if (qcu_bind_system(&exact, problem, form, QCU_F64, sites, true) &&
-        qcu_bind_system(&inner, problem, form, attempt.storage, sites, false)) {
+    for (int column = 0; column < r->columns; ++column) {
+        k.progress[column] = progress[column];
+        k.progress[column].fall2 = pow(qcu_fall_between_updates(attempt), 2);
+        k.progress[column].patience =
+            (attempt.method == QCU_CG ? 10000 : 2000) / (attempt.has_fallback ? 6 : 1);
+    }
+    if (qcu_bind_system(&exact, problem, form, QCU_F64, &like, true) &&
+        qcu_bind_system(&inner, problem, form, attempt.storage, &like, false)) {
         if (even_odd)
             qcu_run_even_odd(&k, attempt.method, e, r);
         else
             qcu_run_method(&k, attempt.method);
     }
-    result->iterations += k.iterations;
-    result->reliable_updates += k.updates;
-    result->method = attempt.method;
-    result->precision = attempt.storage;
-    qcu_krylov_release(&k);
+    memcpy(progress, k.progress, sizeof *progress * (size_t)r->columns);
     qcu_unbind(&inner.bound);
     qcu_unbind(&exact.bound);
 }

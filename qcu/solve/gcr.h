@@ -1,15 +1,18 @@
-/* Flexible GCR, restarted at each reliable update. Directions z_j give images q_j = A z_j, which
- * are made orthogonal; the z_j are combined only at the end of a cycle. */
+/* Flexible GCR on one column, restarted at each reliable update. Directions z_j give images
+ * q_j = A z_j, which are made orthogonal; the z_j are combined only at the end of a cycle. */
 #ifndef QCU_SOLVE_GCR_H
 #define QCU_SOLVE_GCR_H
 
 #include "krylov.h"
 
+enum { QCU_MAX_RESTART = 64 };
+
 /* A z_j = q_j + sum_{i<j} overlap[j][i] q_i, and r has lost sum_j weight[j] q_j. */
-typedef struct qcu_gcr_cycle {
+typedef struct qcu_gcr {
+    qcu_spinor z[QCU_MAX_RESTART], q[QCU_MAX_RESTART], r, step, true_r;
     qcu_complex_f64 overlap[QCU_MAX_RESTART][QCU_MAX_RESTART], weight[QCU_MAX_RESTART];
     double q2[QCU_MAX_RESTART];
-} qcu_gcr_cycle;
+} qcu_gcr;
 
 /* y += sum_i c[i] x[i] */
 QCU_PRIVATE void qcu_add_combination(const qcu_complex_f64 *c, const qcu_spinor *x, int count,
@@ -25,57 +28,86 @@ QCU_PRIVATE void qcu_add_combination(const qcu_complex_f64 *c, const qcu_spinor 
 }
 
 /* Classical Gram-Schmidt, so that all overlaps share one all-reduce. */
-QCU_PRIVATE void qcu_gcr_orthogonalise(qcu_gcr_cycle *cycle, const qcu_spinor *q, int j) {
+QCU_PRIVATE void qcu_gcr_orthogonalise(qcu_gcr *g, int j) {
     double sums[2 * QCU_MAX_RESTART];
     qcu_complex_f64 removed[QCU_MAX_RESTART];
     for (int i = 0; i < j; ++i)
-        QCU_BLAS(dot, QCU_NO_COEFFICIENTS, &q[i], &q[j]);
+        QCU_BLAS(dot, QCU_NO_COEFFICIENTS, &g->q[i], &g->q[j]);
     if (j > 0)
-        qcu_collect_sums(q->context, sums, 2 * j);
+        qcu_collect_sums(g->r.context, sums, 2 * j);
     for (int i = 0, n = 0; i < j; ++i, n += 2) {
-        cycle->overlap[j][i] = qcu_cmake_f64(sums[n] / cycle->q2[i], sums[n + 1] / cycle->q2[i]);
-        removed[i] = qcu_cneg_f64(cycle->overlap[j][i]);
+        g->overlap[j][i] = qcu_cmake_f64(sums[n] / g->q2[i], sums[n + 1] / g->q2[i]);
+        removed[i] = qcu_cneg_f64(g->overlap[j][i]);
     }
-    qcu_add_combination(removed, q, j, &q[j]);
+    qcu_add_combination(removed, g->q, j, &g->q[j]);
 }
 
 /* Returns the number of directions taken. */
-QCU_PRIVATE int qcu_gcr_cycle_through(qcu_krylov *k, qcu_gcr_cycle *cycle, const qcu_spinor *z,
-                                      const qcu_spinor *q) {
+QCU_PRIVATE int qcu_gcr_cycle(qcu_krylov *k, qcu_gcr *g) {
     for (int j = 0; j < k->restart; ++j) {
         if (k->preconditioner)
-            qcu_call_back(k->preconditioner->apply, k->preconditioner->user, &z[j], &k->r);
+            qcu_call_back(k->preconditioner->apply, k->preconditioner->user, &g->z[j], &g->r);
         else
-            qcu_convert(&k->r, &z[j]);
-        qcu_apply_system(k->inner, &q[j], &z[j]);
-        qcu_gcr_orthogonalise(cycle, q, j);
-        cycle->weight[j] = qcu_projection(&q[j], &k->r, &cycle->q2[j]);
-        if (!(cycle->q2[j] > 0) || !qcu_is_finite(cycle->weight[j]))
+            qcu_convert(&g->r, &g->z[j]);
+        qcu_apply_system(k->inner, &g->q[j], &g->z[j]);
+        qcu_gcr_orthogonalise(g, j);
+        double sums[3];
+        QCU_BLAS(dot_norm2, QCU_NO_COEFFICIENTS, &g->q[j], &g->r);
+        qcu_collect_sums(g->r.context, sums, 3);
+        g->q2[j] = sums[2];
+        g->weight[j] = qcu_cmake_f64(sums[0] / sums[2], sums[1] / sums[2]);
+        if (!qcu_is_finite(g->weight[j]))
             return j;
-        QCU_BLAS(caxpy_norm2, qcu_one_complex(qcu_cneg_f64(cycle->weight[j])), &q[j], &k->r);
-        if (qcu_count_iteration(k, qcu_real_sum(q->context)) || k->stopped)
+        QCU_BLAS(caxpy_norm2, qcu_one_complex(qcu_cneg_f64(g->weight[j])), &g->q[j], &g->r);
+        if (qcu_count_iteration(k->progress, qcu_real_sum(g->r.context)))
             return j + 1;
     }
     return k->restart;
 }
 
-QCU_PRIVATE void qcu_run_gcr(qcu_krylov *k) {
-    qcu_gcr_cycle *cycle =
-        (qcu_gcr_cycle *)qcu_host_allocate(&k->b->context->team.error, 1, sizeof *cycle);
-    const qcu_spinor *z = k->vectors, *q = k->vectors + k->restart;
-    const bool started = qcu_krylov_start(k, 2 * k->restart, true) && cycle;
-    while (started && !k->stopped) {
-        const int taken = qcu_gcr_cycle_through(k, cycle, z, q);
+QCU_PRIVATE void qcu_gcr_cycles(qcu_krylov *k, qcu_gcr *g) {
+    QCU_BLAS(zero, QCU_NO_COEFFICIENTS, k->x);
+    qcu_convert(k->b, &g->r);
+    qcu_count_update(k->progress, qcu_norm2_of(k->b));
+    while (!k->progress->stopping) {
+        const int taken = qcu_gcr_cycle(k, g);
         if (taken == 0)
-            break;
+            return;
         for (int j = taken - 1; j > 0; --j)
             for (int i = 0; i < j; ++i)
-                cycle->weight[i] = qcu_cmul_add_f64(qcu_cneg_f64(cycle->overlap[j][i]),
-                                                    cycle->weight[j], cycle->weight[i]);
-        qcu_add_combination(cycle->weight, z, taken, &k->step);
-        qcu_reliable_update(k);
+                g->weight[i] =
+                    qcu_cmul_add_f64(qcu_cneg_f64(g->overlap[j][i]), g->weight[j], g->weight[i]);
+        QCU_BLAS(zero, QCU_NO_COEFFICIENTS, &g->step);
+        qcu_add_combination(g->weight, g->z, taken, &g->step);
+        QCU_BLAS(axpy, qcu_reals(1, 0, 0), &g->step, k->x);
+        qcu_count_update(k->progress, qcu_true_residual(k->exact, &g->true_r, 1, k->b, k->x));
+        qcu_convert(&g->true_r, &g->r);
     }
-    free(cycle);
+}
+
+/* Collective. */
+QCU_PRIVATE void qcu_run_gcr(qcu_krylov *k) {
+    qcu_context *context = k->b->context;
+    const qcu_sites sites = k->b->sites;
+    qcu_gcr *g = (qcu_gcr *)qcu_host_allocate(&context->team.error, 1, sizeof *g);
+    bool ok = g && qcu_take_spinor(context, &g->r, k->storage, sites, 1) &&
+              qcu_take_spinor(context, &g->true_r, QCU_F64, sites, 1) &&
+              qcu_take_spinor(context, &g->step, qcu_step_storage(k->storage), sites, 1);
+    for (int j = 0; ok && j < k->restart; ++j)
+        ok = qcu_take_spinor(context, &g->z[j], k->storage, sites, 1) &&
+             qcu_take_spinor(context, &g->q[j], k->storage, sites, 1);
+    if (qcu_agree(context, ok))
+        qcu_gcr_cycles(k, g);
+    if (!g)
+        return;
+    for (int j = 0; j < k->restart; ++j) {
+        qcu_give_back_spinor(&g->z[j]);
+        qcu_give_back_spinor(&g->q[j]);
+    }
+    qcu_give_back_spinor(&g->r);
+    qcu_give_back_spinor(&g->step);
+    qcu_give_back_spinor(&g->true_r);
+    free(g);
 }
 
 #endif

@@ -1,5 +1,6 @@
 /* The outer loop of every solve. It alone decides on success, from the true residual. A correction
- * is kept if it lowers that residual; an attempt that fails to halve it gives way to the next. */
+ * is kept if it lowers that residual; an attempt that fails to halve it gives way to the next.
+ * The columns of a batch make their first attempt together, and any further ones alone. */
 #ifndef QCU_SOLVE_REFINEMENT_H
 #define QCU_SOLVE_REFINEMENT_H
 
@@ -7,179 +8,270 @@
 
 enum { QCU_MAX_ATTEMPTS = 2 * QCU_STORAGE_END };
 
-/* The work is on the system scaled by a power of two that brings |b| near 1. */
+/* One column. The work is on the system scaled by a power of two that brings |b| near 1. */
+typedef struct qcu_column {
+    qcu_spinor b, x, trial, r; /* views; all but b are f64 */
+    double scale, b2, r2, target2;
+    int attempt;
+    bool finite; /* some attempt gave a finite residual */
+    qcu_solve_result *result;
+} qcu_column;
+
 typedef struct qcu_refinement {
+    qcu_context *context;
     const qcu_problem *problem;
     qcu_system system;
-    const qcu_spinor *b;
-    qcu_spinor x, trial, r; /* f64 */
-    qcu_spinor rounded;     /* in the storage of the caller's x, if that loses bits */
-    double scale, b2, r2, target2;
+    qcu_spinor x, trial, r;
+    qcu_spinor rounded; /* one column in the storage of the caller's x, if that loses bits */
+    int attempt_count;
+    qcu_attempt attempts[QCU_MAX_ATTEMPTS];
+    qcu_column columns[QCU_MAX_BATCH];
 } qcu_refinement;
 
-QCU_PRIVATE int qcu_plan_attempts(const qcu_problem *problem, const qcu_system *system,
-                                  qcu_attempt attempts[QCU_MAX_ATTEMPTS]) {
-    const qcu_solve_params *p = &problem->params;
+QCU_PRIVATE void qcu_plan_attempts(qcu_refinement *s) {
+    const qcu_solve_params *p = &s->problem->params;
+    const qcu_operator *callers = s->problem->callers;
     qcu_method methods[2] = {p->method, QCU_AUTO};
     if (p->method == QCU_AUTO) {
-        methods[0] = p->preconditioner ? QCU_GCR : qcu_is_hermitian(system) ? QCU_CG : QCU_BICGSTAB;
+        methods[0] = p->preconditioner              ? QCU_GCR
+                     : qcu_is_hermitian(&s->system) ? QCU_CG
+                                                    : QCU_BICGSTAB;
         if (methods[0] == QCU_BICGSTAB)
-            methods[1] = qcu_has_adjoint(system) ? QCU_CG : QCU_GCR;
+            methods[1] = qcu_has_adjoint(&s->system) ? QCU_CG : QCU_GCR;
     }
-    const bool only_f64 = (problem->callers && !problem->callers->takes_f32) ||
-                          (p->preconditioner && !p->preconditioner->takes_f32);
-    const int lowest = p->precision ? p->precision : only_f64 ? QCU_F64 : QCU_FASTEST_STORAGE;
-    int count = 0;
+    int lowest = qcu_fastest_storage(s->context);
+    /* Only the fused kernels are fast in 16 bits. */
+    if (lowest == QCU_I16 && (methods[0] == QCU_GCR || callers || s->problem->shift != 0 ||
+                              (p->form == QCU_FULL && p->mode == QCU_NORMAL)))
+        lowest = QCU_F32;
+    if ((callers && !callers->takes_f32) || (p->preconditioner && !p->preconditioner->takes_f32))
+        lowest = QCU_F64;
+    lowest = p->precision ? (int)p->precision : lowest;
     for (int m = 0; m < 2 && methods[m] != QCU_AUTO; ++m)
-        for (int storage = lowest; storage >= (p->precision ? lowest : QCU_F64); --storage) {
-            const qcu_attempt attempt = {methods[m], (qcu_storage)storage,
-                                         m == 0 && methods[1] != QCU_AUTO};
-            attempts[count++] = attempt;
+        for (int storage = lowest; storage >= (p->precision ? lowest : (int)QCU_F64); --storage) {
+            const bool fallback =
+                (m == 0 && methods[1] != QCU_AUTO) || (!p->precision && storage != QCU_F64);
+            const qcu_attempt attempt = {methods[m], (qcu_storage)storage, fallback};
+            s->attempts[s->attempt_count++] = attempt;
         }
-    return count;
 }
 
-/* Collective: sets scale and b2. A norm that over- or underflows is measured again, rescaled. */
-QCU_PRIVATE bool qcu_choose_scale(qcu_refinement *s) {
+QCU_PRIVATE void qcu_scale(double scale, const qcu_spinor *x, const qcu_spinor *scaled) {
+    if (x->storage != QCU_F64)
+        qcu_convert(x, scaled);
+    QCU_BLAS(scaled_copy, qcu_reals(scale, 0, 0), x->storage == QCU_F64 ? x : scaled, scaled);
+}
+
+/* Collective: the scale, and |b|^2 under it. A norm that over- or underflows is measured again. */
+QCU_PRIVATE bool qcu_choose_scale(const qcu_spinor *b, const qcu_spinor *scratch, double *scale,
+                                  double *scaled_b2) {
     int shift = 0, exponent = 0;
-    double b2 = qcu_norm2_of(s->b);
+    double b2 = qcu_norm2_of(b);
     if (!(b2 > 1e-200 && b2 < 1e200)) {
         shift = b2 < 1 ? 600 : -600;
-        qcu_convert(s->b, &s->r);
-        QCU_BLAS(ax, qcu_reals(ldexp(1, shift), 0, 0), &s->r);
-        b2 = qcu_norm2_of(&s->r);
+        qcu_scale(ldexp(1, shift), b, scratch);
+        b2 = qcu_norm2_of(scratch);
     }
-    if (!qcu_check_finite(s->b->context, &b2, 1, "b"))
+    if (!qcu_check_finite(b->context, &b2, 1, "b"))
         return false;
     frexp(sqrt(b2), &exponent);
     const int power = shift - exponent > 1020    ? 1020
                       : shift - exponent < -1020 ? -1020
                                                  : shift - exponent;
-    s->scale = ldexp(1, power);
-    s->b2 = ldexp(b2, 2 * (power - shift));
+    *scale = ldexp(1, power);
+    *scaled_b2 = ldexp(b2, 2 * (power - shift));
     return true;
-}
-
-QCU_PRIVATE void qcu_unscale(const qcu_refinement *s, const qcu_spinor *scaled,
-                             const qcu_spinor *x) {
-    QCU_BLAS(scaled_copy, qcu_reals(1 / s->scale, 0, 0), scaled, x);
-}
-
-QCU_PRIVATE void qcu_scale(const qcu_refinement *s, const qcu_spinor *x, const qcu_spinor *scaled) {
-    qcu_convert(x, scaled);
-    QCU_BLAS(ax, qcu_reals(s->scale, 0, 0), scaled);
 }
 
 /* Collective: rounds a candidate as the caller will get it, and sets r to its residual. */
-QCU_PRIVATE double qcu_judge(const qcu_refinement *s, const qcu_spinor *candidate) {
+QCU_PRIVATE double qcu_judge(const qcu_refinement *s, const qcu_column *c,
+                             const qcu_spinor *candidate) {
     if (s->rounded.data) {
-        qcu_unscale(s, candidate, &s->rounded);
-        qcu_scale(s, &s->rounded, candidate);
+        QCU_BLAS(scaled_copy, qcu_reals(1 / c->scale, 0, 0), candidate, &s->rounded);
+        qcu_scale(c->scale, &s->rounded, candidate);
     }
-    return qcu_true_residual(&s->system, &s->r, s->scale, s->b, candidate);
-}
-
-QCU_PRIVATE void qcu_start_from_zero(qcu_refinement *s) {
-    QCU_BLAS(zero, QCU_NO_COEFFICIENTS, &s->x);
-    qcu_scale(s, s->b, &s->r);
-    s->r2 = s->b2;
+    return qcu_true_residual(&s->system, &c->r, c->scale, &c->b, candidate);
 }
 
 /* Collective. A guess far worse than zero would only cost digits. */
-QCU_PRIVATE bool qcu_start_from_guess(qcu_refinement *s, const qcu_spinor *guess) {
-    qcu_scale(s, guess, &s->x);
-    s->r2 = qcu_judge(s, &s->x);
-    if (!qcu_check_finite(guess->context, &s->r2, 1,
-                          "the initial guess, or the operator applied to it,"))
+QCU_PRIVATE bool qcu_start_column(qcu_refinement *s, qcu_column *c, qcu_storage solution,
+                                  const qcu_spinor *guess) {
+    const qcu_solve_params *p = &s->problem->params;
+    if (!qcu_choose_scale(&c->b, &c->r, &c->scale, &c->b2) ||
+        ((solution != QCU_F64 || fabs(log2(c->scale)) > 400) &&
+         !qcu_agree(s->context, qcu_take_spinor(s->context, &s->rounded, solution, c->b.sites, 1))))
         return false;
-    if (s->r2 > 1e8 * s->b2)
-        qcu_start_from_zero(s);
+    const double target = p->tolerance * (p->absolute ? c->scale : sqrt(c->b2));
+    c->target2 = target * target;
+    c->result->method = s->attempts[0].method;
+    c->result->precision = s->attempts[0].storage;
+    if (guess && c->b2 > 0) {
+        qcu_scale(c->scale, guess, &c->x);
+        c->r2 = qcu_judge(s, c, &c->x);
+        if (!qcu_check_finite(s->context, &c->r2, 1,
+                              "the initial guess, or the operator applied to it,"))
+            return false;
+        if (c->r2 <= 1e8 * c->b2)
+            return true;
+    }
+    QCU_BLAS(zero, QCU_NO_COEFFICIENTS, &c->x);
+    qcu_scale(c->scale, &c->b, &c->r);
+    c->r2 = c->b2;
     return true;
 }
 
-/* Collective. False after an error other than a failure to converge. */
-QCU_PRIVATE bool qcu_refine(qcu_refinement *s, qcu_solve_result *result) {
-    qcu_context *context = s->b->context;
-    qcu_attempt attempts[QCU_MAX_ATTEMPTS];
-    const int count = qcu_plan_attempts(s->problem, &s->system, attempts);
-    result->method = attempts[0].method;
-    result->precision = attempts[0].storage;
-    bool all_nan = true;
-    for (int i = 0; i < count && s->r2 > s->target2 &&
-                    result->iterations < s->problem->params.max_iterations;) {
-        /* Nothing below the rounding of b can be had. */
-        qcu_find_correction(s->problem, attempts[i], &s->trial, &s->r,
-                            fmax(s->target2, 1e-34 * s->b2), result);
-        if (!qcu_agree(context, true))
-            return false;
-        QCU_BLAS(xpy, QCU_NO_COEFFICIENTS, &s->x, &s->trial);
-        const double r2 = qcu_judge(s, &s->trial);
-        all_nan = all_nan && !isfinite(r2);
-        i += !(r2 < s->r2 / 4);
-        if (r2 < s->r2) {
-            const qcu_spinor old = s->x;
-            s->x = s->trial;
-            s->trial = old;
-            s->r2 = r2;
-        } else if (i < count) {
-            qcu_judge(s, &s->x);
-        }
-        if (i == count && all_nan)
-            return qcu_check_finite(context, &r2, 1, "the operator's result");
-    }
-    return qcu_agree(context, true);
+QCU_PRIVATE bool qcu_has_work(const qcu_refinement *s, const qcu_column *c) {
+    return c->attempt < s->attempt_count && c->r2 > c->target2 &&
+           c->result->iterations < s->problem->params.max_iterations;
 }
 
-QCU_PRIVATE void qcu_report(const qcu_refinement *s, qcu_solve_result *result) {
+/* Collective: adds the correction in `trial` if it helps. */
+QCU_PRIVATE bool qcu_weigh_correction(const qcu_refinement *s, qcu_column *c) {
+    QCU_BLAS(xpy, QCU_NO_COEFFICIENTS, &c->x, &c->trial);
+    const double r2 = qcu_judge(s, c, &c->trial);
+    c->finite = c->finite || isfinite(r2);
+    c->attempt += !(r2 < c->r2 / 4);
+    if (r2 < c->r2) {
+        const qcu_spinor old = c->x;
+        c->x = c->trial;
+        c->trial = old;
+        c->r2 = r2;
+    } else if (qcu_has_work(s, c)) {
+        qcu_judge(s, c, &c->x);
+    }
+    return c->finite || c->attempt < s->attempt_count ||
+           qcu_check_finite(s->context, &r2, 1, "the operator's result");
+}
+
+/* Collective: one attempt for the columns from `first` on that `trial` and `r` hold. False after an
+ * error other than a failure to converge. */
+QCU_PRIVATE bool qcu_make_attempt(qcu_refinement *s, qcu_column *first, const qcu_spinor *trial,
+                                  const qcu_spinor *r) {
+    const qcu_attempt attempt = s->attempts[first->attempt];
+    qcu_progress progress[QCU_MAX_BATCH] = QCU_ZEROED;
+    int working = 0;
+    for (int i = 0; i < r->columns; ++i) {
+        /* Nothing below the rounding of b can be had. */
+        progress[i].target2 = fmax(first[i].target2, 1e-34 * first[i].b2);
+        progress[i].budget = qcu_has_work(s, &first[i])
+                                 ? s->problem->params.max_iterations - first[i].result->iterations
+                                 : 0;
+        working += progress[i].budget > 0;
+    }
+    if (working > 0)
+        qcu_find_correction(s->problem, attempt, trial, r, progress);
+    bool ok = qcu_agree(s->context, true);
+    for (int i = 0; ok && i < r->columns; ++i)
+        if (progress[i].budget > 0) {
+            qcu_solve_result *result = first[i].result;
+            result->iterations += progress[i].iterations;
+            result->reliable_updates += progress[i].updates;
+            result->method = attempt.method;
+            result->precision = attempt.storage;
+            ok = qcu_weigh_correction(s, &first[i]);
+        }
+    return ok;
+}
+
+/* Fills in the result, and notes the first column that falls short. */
+QCU_PRIVATE void qcu_report(const qcu_refinement *s, const qcu_column *c) {
     const qcu_solve_params *p = &s->problem->params;
-    result->residual = s->b2 > 0 ? sqrt(s->r2 / s->b2) : 0;
-    result->absolute_residual = sqrt(s->r2) / s->scale;
-    if (s->r2 <= s->target2)
+    qcu_solve_result *result = c->result;
+    qcu_error *shortfall = s->problem->shortfall;
+    result->residual = c->b2 > 0 ? sqrt(c->r2 / c->b2) : 0;
+    result->absolute_residual = sqrt(c->r2) / c->scale;
+    if (c->r2 <= c->target2)
         return;
     const bool spent = result->iterations >= p->max_iterations;
-    qcu_record_failure(
-        &s->b->context->team.error, spent ? QCU_ERROR_MAX_ITERATIONS : QCU_ERROR_STAGNATED,
-        "%s at a true %s residual of %.2e after %d iterations (%s, %s), short of tolerance %.2e%s",
-        spent ? "max_iterations reached" : "stagnated", p->absolute ? "absolute" : "relative",
-        p->absolute ? result->absolute_residual : result->residual, result->iterations,
-        qcu_method_name(result->method), qcu_storage_name(result->precision), p->tolerance,
-        s->rounded.storage == QCU_F32 && result->residual < 1e-5
-            ? "; x is f32, which limits the residual"
-            : "");
+    char column[32] = "";
+    if (s->problem->result_count > 1)
+        snprintf(column, sizeof column, "column %d: ", (int)(result - s->problem->results));
+    qcu_record_failure(shortfall, spent ? QCU_ERROR_MAX_ITERATIONS : QCU_ERROR_STAGNATED,
+                       "%s%s at a true %s residual of %.2e after %d iterations (%s, %s), short of "
+                       "tolerance %.2e%s",
+                       column, spent ? "max_iterations reached" : "stagnated",
+                       p->absolute ? "absolute" : "relative",
+                       p->absolute ? result->absolute_residual : result->residual,
+                       result->iterations, qcu_method_name(result->method),
+                       qcu_storage_name(result->precision), p->tolerance,
+                       s->rounded.storage == QCU_F32 && result->residual < 1e-5
+                           ? "; x is f32, which limits the residual"
+                           : "");
 }
 
-/* Collective. The arguments have been checked. */
-QCU_PRIVATE void qcu_solve_problem(const qcu_problem *problem, const qcu_spinor *x,
-                                   const qcu_spinor *b, qcu_solve_result *result) {
+/* Collective, for at most QCU_MAX_BATCH columns. `guess` may be NULL. False after an error other
+ * than a failure to converge; x is then as it was. */
+QCU_PRIVATE bool qcu_solve_batch(const qcu_problem *problem, const qcu_spinor *x,
+                                 const qcu_spinor *b, const qcu_spinor *guess,
+                                 qcu_solve_result *results) {
     qcu_context *context = b->context;
-    const qcu_solve_params *p = &problem->params;
+    const qcu_spinor first = qcu_column_view(b, 0, 1);
     qcu_refinement s = QCU_ZEROED;
+    s.context = context;
     s.problem = problem;
-    s.b = b;
-    bool ok = qcu_agree(context, qcu_take_spinor(context, &s.x, QCU_F64, b->sites) &&
-                                     qcu_take_spinor(context, &s.trial, QCU_F64, b->sites) &&
-                                     qcu_take_spinor(context, &s.r, QCU_F64, b->sites)) &&
-              qcu_bind_system(&s.system, problem, p->form, QCU_F64, b->sites, true) &&
-              qcu_choose_scale(&s);
-    if (ok && (x->storage != QCU_F64 || fabs(log2(s.scale)) > 400))
-        ok = qcu_agree(context, qcu_take_spinor(context, &s.rounded, x->storage, b->sites));
-    if (ok) {
-        const double target = p->tolerance * (p->absolute ? s.scale : sqrt(s.b2));
-        s.target2 = target * target;
-        if (p->use_guess && s.b2 > 0)
-            ok = qcu_start_from_guess(&s, x);
-        else
-            qcu_start_from_zero(&s);
+    bool ok =
+        qcu_agree(context, qcu_take_spinor(context, &s.x, QCU_F64, b->sites, b->columns) &&
+                               qcu_take_spinor(context, &s.trial, QCU_F64, b->sites, b->columns) &&
+                               qcu_take_spinor(context, &s.r, QCU_F64, b->sites, b->columns)) &&
+        qcu_bind_system(&s.system, problem, problem->params.form, QCU_F64, &first, true);
+    qcu_plan_attempts(&s);
+    for (int i = 0; ok && i < b->columns; ++i) {
+        const qcu_column start = {qcu_column_view(b, i, 1),
+                                  qcu_column_view(&s.x, i, 1),
+                                  qcu_column_view(&s.trial, i, 1),
+                                  qcu_column_view(&s.r, i, 1),
+                                  1,
+                                  0,
+                                  0,
+                                  0,
+                                  0,
+                                  false,
+                                  &results[i]};
+        const qcu_spinor own_guess = qcu_column_view(guess ? guess : x, i, 1);
+        s.columns[i] = start;
+        ok = qcu_start_column(&s, &s.columns[i], x->storage, guess ? &own_guess : NULL);
     }
-    if (ok && qcu_refine(&s, result)) {
-        qcu_unscale(&s, &s.x, x);
-        qcu_report(&s, result);
+    ok = ok && qcu_make_attempt(&s, s.columns, &s.trial, &s.r);
+    for (qcu_column *c = s.columns; c < s.columns + b->columns; ++c)
+        while (ok && qcu_has_work(&s, c))
+            ok = qcu_make_attempt(&s, c, &c->trial, &c->r);
+    ok = qcu_agree(context, ok);
+    for (int i = 0; ok && i < b->columns; ++i) {
+        const qcu_spinor solution = qcu_column_view(x, i, 1);
+        QCU_BLAS(scaled_copy, qcu_reals(1 / s.columns[i].scale, 0, 0), &s.columns[i].x, &solution);
+        qcu_report(&s, &s.columns[i]);
     }
     qcu_unbind(&s.system.bound);
     qcu_give_back_spinor(&s.x);
     qcu_give_back_spinor(&s.trial);
     qcu_give_back_spinor(&s.r);
     qcu_give_back_spinor(&s.rounded);
+    return ok;
+}
+
+/* Collective: all columns, in batches that are halved while they do not fit in memory. */
+QCU_PRIVATE void qcu_solve_columns(const qcu_problem *problem, const qcu_spinor *x,
+                                   const qcu_spinor *b) {
+    const qcu_solve_params *p = &problem->params;
+    qcu_error *error = &b->context->team.error;
+    int limit = problem->callers || p->preconditioner || p->method == QCU_GCR
+                    ? 1
+                    : qcu_batch_limit(b->context);
+    for (int first = 0; first < b->columns;) {
+        const qcu_spinor solutions = qcu_column_view(x, first, limit),
+                         sources = qcu_column_view(b, first, limit);
+        for (int i = first; i < first + sources.columns; ++i)
+            problem->results[i].iterations = problem->results[i].reliable_updates = 0;
+        if (qcu_solve_batch(problem, &solutions, &sources, p->use_guess ? &solutions : NULL,
+                            problem->results + first)) {
+            first += sources.columns;
+        } else if (error->status == QCU_ERROR_MEMORY && sources.columns > 1) {
+            error->status = QCU_OK;
+            limit = (sources.columns + 1) / 2;
+        } else {
+            return;
+        }
+    }
 }
 
 #endif

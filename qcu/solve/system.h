@@ -9,6 +9,7 @@ typedef struct qcu_system {
     const qcu_operator *callers; /* or NULL for `bound` in `mode` */
     qcu_bound bound;
     qcu_mode mode;
+    double shift; /* added to the operator */
 } qcu_system;
 
 /* Collective. If the function fails on any rank, all ranks fail and their next sums are NaN. */
@@ -43,22 +44,30 @@ QCU_PRIVATE bool qcu_has_adjoint(const qcu_system *system) {
     return !system->callers || system->callers->hermitian || system->callers->apply_adjoint;
 }
 
-QCU_PRIVATE void qcu_apply_system(const qcu_system *system, const qcu_spinor *out,
-                                  const qcu_spinor *in) {
-    if (system->callers)
-        qcu_call_back(system->callers->apply, system->callers->user, out, in);
-    else
-        qcu_apply_bound(&system->bound, system->mode, out, in);
+QCU_PRIVATE bool qcu_takes_tails(const qcu_system *system) {
+    return !system->callers && qcu_is_schur(system->bound.form) && system->shift == 0;
 }
 
-/* For a system that is not Hermitian. */
-QCU_PRIVATE void qcu_apply_system_adjoint(const qcu_system *system, const qcu_spinor *out,
-                                          const qcu_spinor *in) {
+/* Collective. The adjoint is for a system that is not Hermitian. `tail` may be NULL. */
+QCU_PRIVATE void qcu_apply_system_with(const qcu_system *system, bool adjoint,
+                                       const qcu_spinor *out, const qcu_spinor *in,
+                                       const qcu_tail *tail) {
     if (system->callers)
-        qcu_call_back(system->callers->apply_adjoint, system->callers->user, out, in);
+        qcu_call_back(adjoint ? system->callers->apply_adjoint : system->callers->apply,
+                      system->callers->user, out, in);
     else
-        qcu_apply_bound(&system->bound, system->mode == QCU_PLAIN ? QCU_ADJOINT : QCU_PLAIN, out,
-                        in);
+        qcu_apply_bound(&system->bound,
+                        !adjoint                    ? system->mode
+                        : system->mode == QCU_PLAIN ? QCU_ADJOINT
+                                                    : QCU_PLAIN,
+                        out, in, tail);
+    if (system->shift != 0)
+        QCU_BLAS(axpy, qcu_reals(system->shift, 0, 0), in, out);
+}
+
+QCU_PRIVATE void qcu_apply_system(const qcu_system *system, const qcu_spinor *out,
+                                  const qcu_spinor *in) {
+    qcu_apply_system_with(system, false, out, in, NULL);
 }
 
 /* Collective: r = scale b - A x for r and x in f64. Returns |r|^2. */

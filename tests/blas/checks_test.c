@@ -49,8 +49,9 @@ CASE(blas, a_nan_in_a_sum_is_an_error) {
     site_vector *values = random_vector(w, 1);
     values[5].e[1][2] = NAN;
     double norm2 = 0;
-    FAILS(w, qcu_norm2(w->context, spinor_from(w, QCU_F32, QCU_ALL_SITES, values), &norm2),
-          QCU_ERROR_NOT_FINITE, "NaN");
+    for (qcu_storage storage = QCU_F64; storage < QCU_STORAGE_END; ++storage)
+        FAILS(w, qcu_norm2(w->context, spinor_from(w, storage, QCU_ALL_SITES, values), &norm2),
+              QCU_ERROR_NOT_FINITE, "NaN");
 }
 
 CASE(blas, counters_follow_the_rows) {

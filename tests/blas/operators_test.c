@@ -86,9 +86,11 @@ static void compare(int call, const qcu_storage storage[4], size_t count, number
     for (size_t i = 0; i < count; ++i)
         sum += plain(call, before, i);
     for (int k = 0; k < 4; ++k)
-        cr_assert(distance(after[k], before[k], count) <= (storage[k] == QCU_F64 ? 1e-15 : 4e-7),
+        cr_assert(distance(after[k], before[k], count) <= (storage[k] == QCU_F64   ? 1e-15
+                                                           : storage[k] == QCU_F32 ? 4e-7
+                                                                                   : 4e-5),
                   "call %d, operand %d", call, k);
-    const bool sums_rounded_values = storage[0] == QCU_F32 && call >= CALL_axpy_norm2;
+    const bool sums_rounded_values = storage[0] != QCU_F64 && call >= CALL_axpy_norm2;
     AT_MOST(cabs(found_sum - (number)sum), (double)count * (sums_rounded_values ? 3e-7 : 2e-15));
 }
 
@@ -145,6 +147,19 @@ CASE(blas, every_call_matches_a_plain_loop) {
     for (int call = 0; call < CALLS; ++call)
         for (qcu_storage s = QCU_F64; s <= QCU_F32; ++s)
             check_call(w, call, (qcu_storage[]){s, s, s, s});
+}
+
+CASE(blas, every_call_works_in_16_bits) {
+    world *w = open_world(2, 2, 6, 10);
+    for (int call = 0; call < CALLS; ++call)
+        check_fields(w, call, (qcu_storage[]){QCU_I16, QCU_I16, QCU_I16, QCU_I16},
+                     (qcu_sites)(call % 3));
+    for (qcu_storage wide = QCU_F64; wide <= QCU_F32; ++wide) {
+        check_fields(w, CALL_tripleCGUpdate, (qcu_storage[]){QCU_I16, wide, QCU_I16, QCU_I16},
+                     QCU_ALL_SITES);
+        check_fields(w, CALL_copy, (qcu_storage[]){QCU_I16, wide, wide, wide}, QCU_ODD_SITES);
+        check_fields(w, CALL_copy, (qcu_storage[]){wide, QCU_I16, wide, wide}, QCU_EVEN_SITES);
+    }
 }
 
 CASE(blas, a_wider_y_keeps_its_precision) {

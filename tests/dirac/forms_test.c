@@ -5,7 +5,7 @@ static void check_form(const world *w, qcu_dirac *dirac, const reference *r, qcu
                        qcu_mode mode, qcu_sites sites) {
     const site_vector *in = random_vector(w, 1),
                       *expected = reference_apply(r, form, mode, sites, in);
-    for (qcu_storage storage = QCU_F64; storage <= QCU_F32; ++storage) {
+    for (qcu_storage storage = QCU_F64; storage < QCU_STORAGE_END; ++storage) {
         const double error =
             vector_distance(w, applied(w, dirac, form, mode, storage, sites, in), expected);
         cr_assert(error <= rounding(storage), "form %d, mode %d, sites %d, %s: %g", form, mode,

@@ -21,7 +21,7 @@ CASE(identities, gauge_covariance) {
     qcu_dirac *plain = new_dirac(w, gauge, generic_params()),
               *turned = new_dirac(w, transformed, generic_params());
     const site_vector *in = random_vector(w, 1);
-    for (qcu_storage storage = QCU_F64; storage <= QCU_F32; ++storage)
+    for (qcu_storage storage = QCU_F64; storage < QCU_STORAGE_END; ++storage)
         for (qcu_form form = QCU_FULL; form <= QCU_SCHUR_SYMMETRIC; ++form) {
             const qcu_sites sites = (qcu_sites)form;
             AT_MOST(vector_distance(
@@ -42,7 +42,7 @@ CASE(identities, gamma5_hermiticity) {
               *mirror = new_dirac(w, gauge, mirrored);
     const site_vector *in = random_vector(w, 1),
                       *flipped = on_spin(&w->lattice, gamma_matrices[4], in);
-    for (qcu_storage storage = QCU_F64; storage <= QCU_F32; ++storage)
+    for (qcu_storage storage = QCU_F64; storage < QCU_STORAGE_END; ++storage)
         for (qcu_form form = QCU_FULL; form <= QCU_SCHUR_ASYMMETRIC; ++form) {
             const site_vector *adjoint =
                 applied(w, dirac, form, QCU_ADJOINT, storage, (qcu_sites)form, flipped);
@@ -58,7 +58,7 @@ CASE(identities, adjoints) {
     const lattice *l = &w->lattice;
     qcu_dirac *dirac = new_dirac(w, new_gauge(w, 0.4), generic_params());
     const site_vector *x = random_vector(w, 1), *y = random_vector(w, 2);
-    for (qcu_storage storage = QCU_F64; storage <= QCU_F32; ++storage)
+    for (qcu_storage storage = QCU_F64; storage < QCU_STORAGE_END; ++storage)
         for (qcu_form form = QCU_FULL; form <= QCU_DIAGONAL_INVERSE; ++form) {
             const qcu_sites sites = form < QCU_HOP ? (qcu_sites)form : QCU_ALL_SITES;
             const number left = inner(l, x, applied(w, dirac, form, QCU_PLAIN, storage, sites, y));

@@ -1,7 +1,7 @@
 /* Compression never changes the answer. */
 #include "support/world.h"
 
-static void check_forms(world *w, const matrix *links, int reals_in_f64, int reals_in_f32) {
+static void check_forms(world *w, const matrix *links, const int expected_reals[3]) {
     qcu_gauge *gauge = new_gauge(w, 0);
     set_links(w, gauge, links);
     qcu_dirac_params params = clover_params();
@@ -11,49 +11,53 @@ static void check_forms(world *w, const matrix *links, int reals_in_f64, int rea
     const reference r = reference_dirac(&w->lattice, links, params, NULL);
     const site_vector *in = random_vector(w, 1),
                       *expected = reference_apply(&r, QCU_FULL, QCU_PLAIN, QCU_ALL_SITES, in);
-    for (qcu_storage storage = QCU_F64; storage <= QCU_F32; ++storage) {
+    for (qcu_storage storage = QCU_F64; storage < QCU_STORAGE_END; ++storage) {
         int reals = 0;
         OK(w, qcu_dirac_prepare(w->context, dirac, storage, &reals));
-        cr_assert_eq(reals, storage == QCU_F64 ? reals_in_f64 : reals_in_f32, "%d reals in %s",
-                     reals, qcu_storage_name(storage));
+        cr_assert_eq(reals, expected_reals[storage - QCU_F64], "%d reals in %s", reals,
+                     qcu_storage_name(storage));
         AT_MOST(vector_distance(w,
                                 applied(w, dirac, QCU_FULL, QCU_PLAIN, storage, QCU_ALL_SITES, in),
                                 expected),
                 rounding(storage));
     }
     qcu_spinor *x = new_spinor(w, QCU_F64, QCU_ALL_SITES);
-    OK(w, qcu_solve(w->context, dirac, x, spinor_from(w, QCU_F64, QCU_ALL_SITES, in),
-                    &(qcu_solve_params){.tolerance = 1e-13}, NULL));
-    AT_MOST(vector_distance(
+    for (qcu_storage precision = QCU_STORAGE_DEFAULT; precision < QCU_STORAGE_END;
+         precision += QCU_I16) {
+        OK(w, qcu_solve(w->context, dirac, x, spinor_from(w, QCU_F64, QCU_ALL_SITES, in),
+                        &(qcu_solve_params){.tolerance = 1e-13, .precision = precision}, NULL));
+        AT_MOST(
+            vector_distance(
                 w, reference_apply(&r, QCU_FULL, QCU_PLAIN, QCU_ALL_SITES, values_of(w, x)), in),
             1e-13);
+    }
 }
 
 CASE(compression, links_in_the_group_take_8_reals) {
     world *w = open_small_world();
     const double sigmas[] = {0, 1e-9, 3};
     for (int i = 0; i < COUNT(sigmas); ++i)
-        check_forms(w, links_of(w, new_gauge(w, sigmas[i])), 8, 8);
+        check_forms(w, links_of(w, new_gauge(w, sigmas[i])), (int[]){8, 8, 8});
 }
 
-CASE(compression, links_from_a_32_bit_file_are_compressed_in_f32_only) {
+CASE(compression, links_from_a_32_bit_file_are_compressed_below_f64_only) {
     world *w = open_small_world();
     matrix *links = links_of(w, new_gauge(w, 0.5));
     double *reals = (double *)links;
     for (int i = 0; i < 72 * w->lattice.volume; ++i)
         reals[i] = (float)reals[i];
-    check_forms(w, links, 18, 8);
+    check_forms(w, links, (int[]){18, 8, 8});
 }
 
 CASE(compression, one_odd_link_on_any_rank_decides_the_form) {
     world *w = open_small_world();
     matrix *links = links_of(w, new_gauge(w, 0.5)), *last = &links[4 * w->lattice.volume - 1];
     *last = (matrix){{{-1, 0, 0}, {0, -1, 0}, {0, 0, 1}}};
-    check_forms(w, links, 12, 12);
+    check_forms(w, links, (int[]){12, 12, 8});
     *last = (matrix){{{-1, 0, 0}, {0, -1, 0}, {0, 0, -1}}};
-    check_forms(w, links, 18, 18);
+    check_forms(w, links, (int[]){18, 18, 18});
     *last = (matrix){0};
-    check_forms(w, links, 12, 12);
-    *last = *(matrix *)random_numbers(9, 1);
-    check_forms(w, links, 18, 18);
+    check_forms(w, links, (int[]){12, 12, 12});
+    *last = (matrix){{{3, 0, 0}, {0, 0.5, I}, {0, 0, 0.1}}};
+    check_forms(w, links, (int[]){18, 18, 18});
 }

@@ -78,6 +78,17 @@ CASE(programs, propagator_makes_its_own_field_from_the_seed) {
                      "effective mass"));
 }
 
+CASE(programs, propagator_fits_its_batches_to_the_memory) {
+    const char *options = "--lattice 4x4x4x8 --sweeps 2 --kappa 0.1 --json";
+    const outcome roomy = succeeded("qcu-propagator", options);
+    const double megabytes = fmin(1e-6 * json_number(roomy.output, "peak_memory"), 2.5);
+    const outcome tight =
+        succeeded("qcu-propagator", formatted("%s --memory %.6f", options, megabytes));
+    AT_MOST(fabs(json_number(tight.output, "pion") / json_number(roomy.output, "pion") - 1), 1e-9);
+    cr_assert(strstr(run_program("qcu-propagator", formatted("%s --memory 0.5", options)).errors,
+                     "no memory"));
+}
+
 CASE(programs, failures_name_their_cause) {
     const char *const rows[][2] = {
         {"--lattice 4x4x5x4", "lattice[2] (z) is 5"},

@@ -57,7 +57,7 @@ CASE(failure, the_iteration_limit_hands_back_the_best_solution) {
 
 /* Far beyond the critical kappa the spectrum surrounds zero, and BiCGStab gets nowhere. */
 CASE(hard, auto_changes_method_by_itself) {
-    const setting s = small_setting((qcu_dirac_params){.kappa = 0.3, .twist = 0.02});
+    const setting s = small_setting((qcu_dirac_params){.kappa = 0.6, .twist = 0.02});
     qcu_spinor *x = new_spinor(s.w, QCU_F64, QCU_ALL_SITES),
                *b = new_noise(s.w, QCU_F64, QCU_ALL_SITES);
     cr_assert_eq(checked_solve(&s, (qcu_solve_params){0}, x, b).method, QCU_CG);

@@ -31,7 +31,9 @@ CASE(methods, every_form_mode_and_normalisation_is_solved) {
             const qcu_sites sites = form == QCU_FULL ? QCU_ALL_SITES : (qcu_sites)(1 + k % 5 % 2);
             const qcu_solve_params params = {.form = form,
                                              .mode = (qcu_mode)(k / 5),
-                                             .method = (qcu_method)((k + i) % QCU_METHOD_COUNT)};
+                                             .method = (qcu_method)((k + i) % QCU_METHOD_COUNT),
+                                             .precision =
+                                                 (qcu_storage)((k / 4 + i) % QCU_STORAGE_END)};
             checked_solve(&s, params, new_spinor(s.w, QCU_F64, sites),
                           new_noise(s.w, QCU_F64, sites));
         }
@@ -119,7 +121,7 @@ CASE(methods, an_iteration_takes_few_all_reduces) {
         const qcu_solve_result result =
             checked_solve(&s, (qcu_solve_params){.method = method, .precision = QCU_F64}, x, b);
         AT_MOST((double)(qcu_context_usage(s.w->context).all_reduces - before),
-                3 * result.iterations + 2 * result.reliable_updates + 4);
+                (method == QCU_GCR ? 3 : 2) * result.iterations + 2 * result.reliable_updates + 5);
     }
 }
 
@@ -140,6 +142,9 @@ CASE(methods, bad_parameters_are_named) {
     for (int i = 0; i < COUNT(rows); ++i)
         FAILS(s.w, qcu_solve(s.w->context, s.dirac, x, b, &rows[i].params, NULL),
               QCU_ERROR_ARGUMENT, rows[i].words);
+    FAILS(s.w,
+          qcu_solve(s.w->context, s.dirac, new_spinor(s.w, QCU_I16, QCU_ALL_SITES), b, NULL, NULL),
+          QCU_ERROR_ARGUMENT, "f64 or f32");
     FAILS(s.w, qcu_solve(s.w->context, s.dirac, b, b, NULL, NULL), QCU_ERROR_ARGUMENT, "overlap");
     FAILS(s.w, qcu_solve(s.w->context, s.dirac, qcu_spinor_part(x, QCU_ODD_SITES), b, NULL, NULL),
           QCU_ERROR_MISMATCH, "odd sites");

@@ -21,7 +21,9 @@ void assert_at_most(double value, double bound, const char *expression, const ch
               bound);
 }
 
-double rounding(qcu_storage storage) { return storage == QCU_F64 ? 5e-15 : 1e-6; }
+double rounding(qcu_storage storage) {
+    return storage == QCU_F64 ? 5e-15 : storage == QCU_F32 ? 1e-6 : 2e-4;
+}
 
 world *open_world_with(qcu_context_params params) {
     world *w = case_memory(1, sizeof *w);
@@ -78,11 +80,17 @@ static void *merged(const world *w, void *data, size_t bytes) {
     return data;
 }
 
-qcu_spinor *new_spinor(const world *w, qcu_storage storage, qcu_sites sites) {
+qcu_spinor *new_batch(const world *w, qcu_storage storage, qcu_sites sites, int columns) {
     qcu_spinor *spinor = NULL;
-    OK(w, qcu_spinor_create(w->context, &(qcu_spinor_params){.storage = storage, .sites = sites},
-                            &spinor));
+    OK(w,
+       qcu_spinor_create(
+           w->context, &(qcu_spinor_params){.storage = storage, .sites = sites, .columns = columns},
+           &spinor));
     return case_owns(spinor, destroy_spinor);
+}
+
+qcu_spinor *new_spinor(const world *w, qcu_storage storage, qcu_sites sites) {
+    return new_batch(w, storage, sites, 1);
 }
 
 qcu_spinor *new_noise(world *w, qcu_storage storage, qcu_sites sites) {

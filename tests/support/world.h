@@ -35,6 +35,7 @@ void assert_at_most(double value, double bound, const char *expression, const ch
 /* What rounding leaves of one operator application. */
 double rounding(qcu_storage storage);
 
+qcu_spinor *new_batch(const world *w, qcu_storage storage, qcu_sites sites, int columns);
 qcu_spinor *new_spinor(const world *w, qcu_storage storage, qcu_sites sites);
 qcu_spinor *new_noise(world *w, qcu_storage storage, qcu_sites sites);
 qcu_spinor *spinor_from(const world *w, qcu_storage storage, qcu_sites sites,

@@ -1,0 +1,154 @@
+/* Whole solves from point sources to a true residual of 1e-10, on thermalised fields. */
+#include "bench.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { SEEDS = 3, REPEATS = 3, COLUMNS = 12 };
+
+/* Quenched, at beta 6.0: 400 steps of one heat-bath and four over-relaxation sweeps from a hot
+ * start. The host keeps the last field of each seed for the next case. */
+static const double *thermalised_links(bench *b, int seed) {
+    static struct { double volume, *links; } kept[SEEDS];
+    if (kept[seed - 1].volume == bench_volume(b))
+        return kept[seed - 1].links;
+    qcu_random random = {.seed = (uint64_t)seed};
+    qcu_gauge *gauge = NULL;
+    free(kept[seed - 1].links);
+    kept[seed - 1].volume = bench_volume(b);
+    kept[seed - 1].links = bench_host_array(b, 72 * (size_t)bench_volume(b));
+    bench_check(b, qcu_gauge_create(b->context, &gauge));
+    bench_check(b, qcu_gauge_haar(b->context, gauge, &random));
+    bench_check(b, qcu_gauge_heat_bath(b->context, gauge, 6.0, 400, 4, &random));
+    bench_check(b, qcu_gauge_export(b->context, gauge, kept[seed - 1].links, NULL));
+    qcu_gauge_destroy(gauge);
+    return kept[seed - 1].links;
+}
+
+typedef struct problem {
+    qcu_gauge *gauge;
+    qcu_dirac *dirac;
+    qcu_spinor *x, *sources;
+    int columns;
+} problem;
+
+static problem pose(bench *b, int seed, int columns) {
+    const double *links = thermalised_links(b, seed);
+    problem p = {.gauge = bench_gaussian_links(b, 0), .columns = columns};
+    bench_check(b, qcu_gauge_import(b->context, p.gauge, links, NULL));
+    p.dirac = bench_dirac(b, p.gauge, bench_clover);
+    p.x = bench_batch(b, QCU_F64, QCU_ALL_SITES, columns);
+    p.sources = bench_batch(b, QCU_F64, QCU_ALL_SITES, columns);
+    for (int i = 0; i < columns; ++i)
+        bench_check(b, qcu_source_point(b->context, qcu_spinor_column(p.sources, i),
+                                        (int[]){0, 0, 0, 0}, i / 3, i % 3));
+    return p;
+}
+
+static measurement timed_solve(const bench *b, const problem *p, qcu_solve_params params) {
+    qcu_solve_result results[COLUMNS];
+    measurement m = {0};
+    bench_check(b, qcu_synchronise(b->context));
+    const double started = program_seconds();
+    bench_check(b, qcu_solve(b->context, p->dirac, p->x, p->sources, &params, results));
+    bench_check(b, qcu_synchronise(b->context));
+    m.seconds = program_seconds() - started;
+    for (int i = 0; i < p->columns; ++i)
+        m.iterations += results[i].iterations;
+    return m;
+}
+
+static double verified_residual(bench *b, const problem *p) {
+    qcu_spinor *image = bench_batch(b, QCU_F64, QCU_ALL_SITES, 1);
+    double largest = 0;
+    for (int i = 0; i < p->columns; ++i) {
+        bench_check(b, qcu_dirac_apply(b->context, p->dirac, QCU_FULL, QCU_PLAIN, image,
+                                       qcu_spinor_column(p->x, i)));
+        largest = fmax(largest,
+                       bench_verify(b, bench_distance(b, qcu_spinor_column(p->sources, i), image),
+                                    1.0001e-10));
+    }
+    return largest;
+}
+
+static measurement median_solve(bench *b, const problem *p, qcu_solve_params params) {
+    double times[REPEATS];
+    const double first = timed_solve(b, p, params).seconds;
+    measurement m = {0};
+    for (int i = 0; i < REPEATS; ++i)
+        times[i] = (m = timed_solve(b, p, params)).seconds;
+    m.seconds = bench_median(times, REPEATS);
+    m.first_seconds = first;
+    m.error = verified_residual(b, p);
+    return m;
+}
+
+/* `least` is the bytes per site of one parity that an iteration moves for each source. */
+static measurement per_iteration(bench *b, qcu_method method, int columns, double allowance,
+                                 double least) {
+    const problem p = pose(b, 1, columns);
+    const int in_f64 =
+        timed_solve(b, &p, (qcu_solve_params){.method = method, .precision = QCU_F64}).iterations;
+    measurement m = median_solve(b, &p, (qcu_solve_params){.method = method});
+    m.seconds /= m.iterations;
+    m.first_seconds /= m.iterations;
+    m.f64_iterations = in_f64;
+    m.too_many_iterations = m.iterations > allowance * in_f64;
+    m.least_bytes = least * bench_volume(b) / 2;
+    return m;
+}
+
+/* Four passes in 16 bits read links (128 bytes) and an inverse (148); spinors take 52 bytes, and
+ * the step 96. */
+measurement bench_bicgstab(bench *b) {
+    return per_iteration(b, QCU_BICGSTAB, 1, 1.15, 4 * 276 + 21 * 52 + 192);
+}
+measurement bench_cg(bench *b) { return per_iteration(b, QCU_CG, 1, 1.4, 4 * 276 + 19 * 52 + 192); }
+measurement bench_bicgstab12(bench *b) {
+    return per_iteration(b, QCU_BICGSTAB, COLUMNS, 1.15, 4 * 276.0 / COLUMNS + 21 * 52 + 192);
+}
+
+static int by_time(const void *a, const void *b) {
+    const double x = ((const measurement *)a)->seconds, y = ((const measurement *)b)->seconds;
+    return (x > y) - (x < y);
+}
+
+measurement bench_solve(bench *b) {
+    measurement m[SEEDS];
+    for (int seed = 1; seed <= SEEDS; ++seed) {
+        const problem p = pose(b, seed, 1);
+        m[seed - 1] = median_solve(b, &p, (qcu_solve_params){0});
+    }
+    qsort(m, SEEDS, sizeof *m, by_time);
+    return m[SEEDS / 2];
+}
+
+/* The peak of a context that holds the links, one source and its solution. */
+measurement bench_solve_memory(bench *b) {
+    const problem p = pose(b, 1, 1);
+    measurement m = timed_solve(b, &p, (qcu_solve_params){0});
+    m.bytes_per_site = (double)qcu_context_usage(b->context).peak_memory / bench_volume(b);
+    m.error = verified_residual(b, &p);
+    return m;
+}
+
+/* From links in a host array to twelve solutions in one, set-up included. */
+measurement bench_propagator(bench *b) {
+    const size_t reals = 24 * (size_t)bench_volume(b);
+    const double *links = thermalised_links(b, 1);
+    double *solutions = bench_host_array(b, COLUMNS * reals);
+    memset(solutions, 1, sizeof *solutions * COLUMNS * reals);
+    const problem p = pose(b, 1, COLUMNS);
+    bench_check(b, qcu_synchronise(b->context));
+    const double started = program_seconds();
+    bench_check(b, qcu_gauge_import(b->context, p.gauge, links, NULL));
+    measurement m = timed_solve(b, &p, (qcu_solve_params){0});
+    for (int i = 0; i < COLUMNS; ++i)
+        bench_check(b, qcu_spinor_export(b->context, qcu_spinor_column(p.x, i),
+                                         solutions + reals * (size_t)i, NULL));
+    m.baseline = m.seconds;
+    m.seconds = program_seconds() - started;
+    m.error = verified_residual(b, &p);
+    free(solutions);
+    return m;
+}

@@ -1,0 +1,103 @@
+/* The end of a pass: its site-diagonal work and its sums. */
+
+QCU_DEVICE QCU_REAL QCU_K(coefficient)(const qcu_number *number) {
+    return QCU_R(splat)(sizeof(QCU_FLOAT) == 8 ? number->in_f64 : number->in_f32);
+}
+
+/* `weights` applied to one chirality h of H in and to the same of x, times the scale of `blocks`.
+ */
+QCU_DEVICE QCU_C(half) QCU_K(weigh)(const qcu_weights *weights, const QCU_R(complex) *h,
+                                    const void *x, const void *blocks, int site, int chirality) {
+    QCU_REAL of_hop = QCU_K(coefficient)(&weights->hop), of_x = QCU_K(coefficient)(&weights->x);
+    if (QCU_FIXED && blocks) {
+        of_hop = QCU_K(scaled)(of_hop, QCU_K(scale_place)(blocks, 8 * QCU_NC * QCU_NC, site));
+        of_x = QCU_K(scaled)(of_x, QCU_K(scale_place)(blocks, 8 * QCU_NC * QCU_NC, site));
+    }
+    QCU_C(half) v, y;
+    QCU_FOR_UNROLLED (i, 2 * QCU_NC)
+        v.e[i] = QCU_R(cscale)(of_hop, h[i]);
+    if (weights->reads_x) {
+        of_x = QCU_K(scaled)(of_x, QCU_K(scale_place)(x, 8 * QCU_NC, site));
+        QCU_K(load)(y.e, QCU_K(at)(x, 8 * QCU_NC, site), 2 * QCU_NC * chirality, 2 * QCU_NC,
+                    QCU_REUSED);
+        QCU_FOR_UNROLLED (i, 2 * QCU_NC)
+            v.e[i] = QCU_R(cscale_add)(of_x, y.e[i], v.e[i]);
+    }
+    return v;
+}
+
+/* sum += block v, a row at a time if the block must be read where it lies. */
+QCU_DEVICE void QCU_K(add_block_product)(const void *blocks, int site, int chirality,
+                                         const QCU_C(half) *v, QCU_R(complex) *sum) {
+    QCU_C(block) block = QCU_K(load_block)(blocks, site, chirality);
+    QCU_FOR_UNROLLED (i, 2 * QCU_NC) {
+        if (QCU_SHORT_OF_REGISTERS)
+            block = QCU_K(load_block)(blocks, site, chirality);
+        sum[i] = QCU_C(add_block_row)(&block, i, v, sum[i]);
+        QCU_SPILL(sum[i]);
+    }
+}
+
+/* From H in to the pass's result, on one chirality. */
+QCU_OUT_OF_LINE_ON_CPU void QCU_K(finish)(const qcu_pass *pass, int column, int site, int chirality,
+                                          const QCU_C(spinor) *hopped, QCU_C(spinor) *result) {
+    const void *x = qcu_column_data(pass->x, column);
+    const QCU_R(complex) *h = hopped->e + (ptrdiff_t)2 * QCU_NC * chirality;
+    QCU_R(complex) *sum = result->e + (ptrdiff_t)2 * QCU_NC * chirality;
+    QCU_C(half) v = QCU_K(weigh)(&pass->direct, h, x, NULL, site, chirality);
+    QCU_FOR_UNROLLED (i, 2 * QCU_NC) {
+        sum[i].re = v.e[i].re;
+        sum[i].im = v.e[i].im;
+    }
+    QCU_SPILL(*result);
+    if (pass->blocks) {
+        v = QCU_K(weigh)(&pass->blocked, h, x, pass->blocks, site, chirality);
+        QCU_K(add_block_product)(pass->blocks, site, chirality, &v, sum);
+    }
+    if (pass->is_twisted) {
+        v = QCU_K(weigh)(&pass->twisted, h, x, pass->twist_blocks, site, chirality);
+        QCU_FOR_UNROLLED (i, 2 * QCU_NC)
+            v.e[i] = QCU_R(cscale)(QCU_R(splat)(chirality ? -1 : 1), QCU_R(crotate)(1, v.e[i]));
+        if (pass->twist_blocks)
+            QCU_K(add_block_product)(pass->twist_blocks, site, chirality, &v, sum);
+        else
+            QCU_FOR_UNROLLED (i, 2 * QCU_NC)
+                sum[i] = QCU_R(cadd)(sum[i], v.e[i]);
+    }
+}
+
+/* Adds a site's terms of the sums of a qcu_tail. They are taken in the working precision. */
+QCU_DEVICE void QCU_K(add_tail)(const qcu_tail *tail, int column, int site, const QCU_C(spinor) *t,
+                                double *sums) {
+    const void *first = qcu_column_data(tail->a, column),
+               *second = qcu_column_data(tail->b, column);
+    QCU_R(complex) ta = QCU_R(csplat)(0, 0), bt = ta, ba = ta;
+    QCU_REAL tt = ta.re, aa = ta.re;
+    QCU_FOR_UNROLLED (i, 4 * QCU_NC)
+        tt = QCU_R(cnorm_add)(t->e[i], tt);
+    if (first) {
+        const QCU_C(spinor) a = QCU_K(load_spinor)(first, site);
+        QCU_FOR_UNROLLED (i, 4 * QCU_NC) {
+            aa = QCU_R(cnorm_add)(a.e[i], aa);
+            ta = QCU_R(cproduct_add)(t->e[i], true, a.e[i], ta);
+        }
+        if (second) {
+            const QCU_C(spinor) b = QCU_K(load_spinor)(second, site);
+            QCU_FOR_UNROLLED (i, 4 * QCU_NC) {
+                bt = QCU_R(cproduct_add)(b.e[i], true, t->e[i], bt);
+                ba = QCU_R(cproduct_add)(b.e[i], true, a.e[i], ba);
+            }
+        }
+    }
+    const QCU_REAL terms[QCU_MAX_KERNEL_SUMS] = {tt, aa, ta.re, ta.im, bt.re, bt.im, ba.re, ba.im};
+    QCU_FOR_UNROLLED (k, QCU_MAX_KERNEL_SUMS)
+        QCU_FOR_UNROLLED (lane, QCU_LANES)
+            sums[k] += QCU_K(lane)(terms[k], lane);
+}
+
+QCU_OUT_OF_LINE_ON_CPU void QCU_K(deliver)(const qcu_pass *pass, int column, int site,
+                                           const QCU_C(spinor) *result, double *sums) {
+    if (pass->tail.summing)
+        QCU_K(add_tail)(&pass->tail, column, site, result, sums);
+    QCU_K(store_spinor)(qcu_column_data(pass->out, column), site, result);
+}

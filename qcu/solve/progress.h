@@ -1,0 +1,58 @@
+/* When an iteration takes a reliable update, and when it stops. Runs on the host and the device.
+ *
+ * A method iterates r. Whenever that has fallen far enough, it is replaced by the true residual
+ * b - A x in f64, while the method keeps its search directions. */
+#ifndef QCU_SOLVE_PROGRESS_H
+#define QCU_SOLVE_PROGRESS_H
+
+#include "../site/api.h"
+
+typedef struct qcu_progress {
+    double target2, fall2; /* an update is due at the target, or fall2 below the last peak */
+    int budget;
+    int patience; /* iterations without halving the residual after which to give up */
+
+    double r2, peak2, mark2, best_true2;
+    int iterations, marked_at, updates, strikes;
+    bool started, stopping;
+} qcu_progress;
+
+/* Counts an iteration that left |r|^2 = r2. True if an update is due. */
+QCU_INLINE bool qcu_count_iteration(qcu_progress *p, double r2) {
+    ++p->iterations;
+    p->r2 = r2;
+    p->peak2 = fmax(p->peak2, r2);
+    if (r2 < p->mark2 / 4) {
+        p->mark2 = r2;
+        p->marked_at = p->iterations;
+    }
+    const bool diverged = !(r2 < 1e16 * p->mark2);
+    p->stopping |= diverged || p->iterations >= p->budget ||
+                   p->iterations - p->marked_at > p->patience + p->marked_at / 2;
+    return p->stopping || r2 <= p->target2 || r2 < p->fall2 * p->peak2;
+}
+
+/* Takes a true |r|^2, the first being |b|^2. Stops at the target, or when rounding has three times
+ * kept the true residual from following the iterated one. */
+QCU_INLINE void qcu_count_update(qcu_progress *p, double true2) {
+    if (!p->started) {
+        /* Below the lower bound, a new start from the true residual does better. */
+        p->target2 = fmax(fmin(p->target2, true2 / 16), 1e-30 * true2);
+        p->mark2 = p->best_true2 = true2;
+        p->started = true;
+    } else {
+        ++p->updates;
+        p->strikes += !(true2 < p->best_true2 / 4) && !(true2 < 4 * p->r2 && p->r2 > p->target2);
+        p->best_true2 = fmin(p->best_true2, true2);
+    }
+    p->stopping |= !(true2 > p->target2) || p->strikes >= 3 || p->budget <= 0;
+    p->r2 = p->peak2 = true2;
+}
+
+QCU_INLINE qcu_complex_f64 qcu_quotient(qcu_complex_f64 a, qcu_complex_f64 b) {
+    return qcu_cscale_f64(1 / qcu_cnorm_f64(b), qcu_cproduct_f64(b, true, a));
+}
+
+QCU_INLINE bool qcu_is_finite(qcu_complex_f64 z) { return isfinite(z.re) && isfinite(z.im); }
+
+#endif

@@ -1,0 +1,68 @@
+/* The default solver near the critical mass, and on fields that compression finds awkward. */
+#include "setting.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Returns the iterations, or 0 if the solve did not succeed. */
+static int iterations_to_1e_10(const world *w, qcu_dirac *dirac, qcu_solve_params params,
+                               qcu_spinor *const fields[3]) {
+    qcu_solve_result result;
+    double residual2 = 1;
+    const bool solved =
+        qcu_solve(w->context, dirac, fields[0], fields[1], &params, &result) == QCU_OK;
+    fprintf(stderr, "  %s: %d iterations, ending with %s in %s at %.1e",
+            qcu_method_name(params.method), result.iterations, qcu_method_name(result.method),
+            qcu_storage_name(result.precision), result.residual);
+    if (!solved)
+        return 0;
+    OK(w, qcu_dirac_apply(w->context, dirac, QCU_FULL, QCU_PLAIN, fields[2], fields[0]));
+    OK(w, qcu_axpy_norm2(w->context, -1, fields[1], fields[2], &residual2));
+    AT_MOST(sqrt(residual2), 1.001e-10);
+    return result.iterations;
+}
+
+static void check_light_quarks(int extent, int seeds) {
+    if (!getenv("QCU_LONG_TESTS"))
+        cr_skip_test("QCU_LONG_TESTS is not set");
+    world *w = open_world(extent, extent, extent, extent);
+    qcu_gauge *gauge = new_gauge(w, 0);
+    qcu_dirac *dirac = new_dirac(w, gauge, clover_params());
+    qcu_spinor *fields[3];
+    for (int i = 0; i < 3; ++i)
+        fields[i] = new_spinor(w, QCU_F64, QCU_ALL_SITES);
+    OK(w, qcu_source_point(w->context, fields[1], (int[]){0, 0, 0, 0}, 0, 0));
+    for (int seed = 1; seed <= seeds; ++seed) {
+        qcu_random random = {.seed = (uint64_t)seed};
+        OK(w, qcu_gauge_haar(w->context, gauge, &random));
+        OK(w, qcu_gauge_heat_bath(w->context, gauge, 6.0, 400, 4, &random));
+        for (int i = 0; i < 2; ++i) {
+            const qcu_dirac_params params = {.kappa = 0.1348 + 0.0002 * i, .csw = 1.769};
+            OK(w, qcu_dirac_set_params(w->context, dirac, &params));
+            fprintf(stderr, "%d^4, seed %d, kappa %.4f:", extent, seed, params.kappa);
+            const bool solved = iterations_to_1e_10(w, dirac, (qcu_solve_params){0}, fields) > 0;
+            cr_assert(
+                solved ||
+                !iterations_to_1e_10(
+                    w, dirac, (qcu_solve_params){.method = QCU_CG, .precision = QCU_F64}, fields));
+            fputs("\n", stderr);
+        }
+    }
+}
+
+CASE(long, auto_converges_wherever_f64_cg_does_on_16) { check_light_quarks(16, 10); }
+CASE(long, auto_converges_wherever_f64_cg_does_on_32) { check_light_quarks(32, 2); }
+
+CASE(hard, a_cold_starts_first_steps_are_solved_in_every_precision) {
+    world *w = open_world(4, 4, 4, 8);
+    qcu_gauge *gauge = new_gauge(w, 0);
+    qcu_spinor *x = new_spinor(w, QCU_F64, QCU_ALL_SITES),
+               *b = new_spinor(w, QCU_F64, QCU_ALL_SITES);
+    OK(w, qcu_source_point(w->context, b, (int[]){0, 0, 0, 0}, 0, 0));
+    for (int step = 0; step < 4; ++step) {
+        const setting s = setting_on(w, gauge, (qcu_dirac_params){.kappa = 0.124, .csw = 1.769});
+        for (qcu_storage precision = QCU_STORAGE_DEFAULT; precision < QCU_STORAGE_END; ++precision)
+            checked_solve(&s, (qcu_solve_params){.precision = precision}, x, b);
+        OK(w, qcu_gauge_heat_bath(w->context, gauge, step == 0 ? 1e6 : 6, 1, 0, &w->random));
+    }
+}
