@@ -39,21 +39,29 @@ const char propagator_help[] =
     "Running\n" PROGRAM_HELP;
 
 /* X(id, name, argument) */
+/* clang-format off */
 #define OPTION_LIST(X)                                                                             \
     X(GAUGE, "gauge", required_argument)                                                           \
     X(LATTICE, "lattice", required_argument)                                                       \
     X(COLOURS, "colours", required_argument)                                                       \
     X(BETA, "beta", required_argument)                                                             \
-    X(SWEEPS, "sweeps", required_argument) X(SEED, "seed", required_argument)                      \
-        X(IGNORE_CHECKSUM, "ignore-checksum", no_argument) X(KAPPA, "kappa", required_argument)    \
-            X(MASS, "mass", required_argument) X(CSW, "csw", required_argument)                    \
-                X(TWIST, "twist", required_argument) X(MU, "mu", required_argument)                \
-                    X(DIQUARK, "diquark", required_argument) X(BC, "bc", required_argument)        \
-                        X(SOURCE, "source", required_argument) X(TOL, "tol", required_argument)    \
-                            X(MAX_ITER, "max-iter", required_argument)                             \
-                                X(SOLVER, "solver", required_argument)                             \
-                                    X(PRECISION, "precision", required_argument)                   \
-                                        X(MEMORY, "memory", required_argument)
+    X(SWEEPS, "sweeps", required_argument)                                                         \
+    X(SEED, "seed", required_argument)                                                             \
+    X(IGNORE_CHECKSUM, "ignore-checksum", no_argument)                                             \
+    X(KAPPA, "kappa", required_argument)                                                           \
+    X(MASS, "mass", required_argument)                                                             \
+    X(CSW, "csw", required_argument)                                                               \
+    X(TWIST, "twist", required_argument)                                                           \
+    X(MU, "mu", required_argument)                                                                 \
+    X(DIQUARK, "diquark", required_argument)                                                       \
+    X(BC, "bc", required_argument)                                                                 \
+    X(SOURCE, "source", required_argument)                                                         \
+    X(TOL, "tol", required_argument)                                                               \
+    X(MAX_ITER, "max-iter", required_argument)                                                     \
+    X(SOLVER, "solver", required_argument)                                                         \
+    X(PRECISION, "precision", required_argument)                                                   \
+    X(MEMORY, "memory", required_argument)
+/* clang-format on */
 #define OPTION_ENUMERATOR(id, name, argument) id,
 #define OPTION_ROW(id, name, argument) {name, argument, NULL, OPTION_OWN + (id)},
 enum { OPTION_LIST(OPTION_ENUMERATOR) OPTION_COUNT };

@@ -5,13 +5,16 @@
 #include "../field/api.h"
 
 /* X(enumerator, name) */
+/* clang-format off */
 #define QCU_FORMAT_LIST(X)                                                                         \
     X(QCU_FORMAT_AUTO, "auto")                                                                     \
     X(QCU_FORMAT_NERSC, "nersc")                                                                   \
     X(QCU_FORMAT_ILDG, "ildg")                                                                     \
     X(QCU_FORMAT_SCIDAC, "scidac")                                                                 \
-    X(QCU_FORMAT_MILC, "milc") X(QCU_FORMAT_OPENQCD, "openqcd")                                    \
-        X(QCU_FORMAT_DDALPHAAMG, "ddalphaamg")
+    X(QCU_FORMAT_MILC, "milc")                                                                     \
+    X(QCU_FORMAT_OPENQCD, "openqcd")                                                               \
+    X(QCU_FORMAT_DDALPHAAMG, "ddalphaamg")
+/* clang-format on */
 #define QCU_FORMAT_ENUMERATOR(id, name) id,
 typedef enum qcu_format { QCU_FORMAT_LIST(QCU_FORMAT_ENUMERATOR) QCU_FORMAT_COUNT } qcu_format;
 

@@ -93,7 +93,7 @@ CASE(long, heat_bath_gives_the_known_plaquette_at_beta_6) {
     if (!getenv("QCU_LONG_TESTS"))
         cr_skip_test("QCU_LONG_TESTS is not set");
     double error = 0;
-    const double mean = mean_plaquette(open_world(16, 16, 16, 16), 6.0, 200, 1000, 4, &error);
+    const double mean = mean_plaquette(open_world(16, 16, 16, 16), 6.0, 400, 4000, 4, &error);
     fprintf(stderr, "plaquette %.6f +- %.6f\n", mean, error);
     AT_MOST(fabs(mean - 0.5937), 1e-4);
     AT_MOST(error, 3e-5);
