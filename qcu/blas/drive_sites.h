@@ -45,9 +45,10 @@ QCU_DEVICE void qcu_drive_sites(const qcu_blas_job *job, qcu_work qcu_range,
                                 qcu_element_function_f64 function, qcu_blas_row row) {
     const qcu_coefficients_f64 k = qcu_round_coefficients_f64(&job->coefficients);
     double sums[QCU_MAX_KERNEL_SUMS] = {0};
+    qcu_complex_f64 results[QCU_MAX_OPERANDS][QCU_MAX_SITE_NUMBERS] = QCU_ZEROED;
     QCU_FOR_SUMMED_ITEMS (site) {
         qcu_element_f64 e = QCU_ZEROED;
-        qcu_complex_f64 results[QCU_MAX_OPERANDS][QCU_MAX_SITE_NUMBERS];
+
         QCU_NO_UNROLL
         for (int n = 0; n < job->site_reals / 2; ++n) {
             QCU_FOR_UNROLLED (i, QCU_MAX_OPERANDS)
