@@ -30,9 +30,6 @@ QCU_INLINE void *qcu_box_column(const qcu_stencil_arguments *a, void *const boxe
 #endif
 #include "../core/each_storage.h"
 #define QCU_ALL_LANES
-#define QCU_COLOUR_TEMPLATE "../dirac/project.inc.h"
-#include "../core/each_storage.h"
-#define QCU_ALL_LANES
 #define QCU_COLOUR_TEMPLATE "../dirac/finish.inc.h"
 #include "../core/each_storage.h"
 #define QCU_ALL_LANES

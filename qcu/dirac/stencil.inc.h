@@ -22,11 +22,12 @@ QCU_DEVICE void QCU_K(add_hop)(const qcu_stencil_arguments *a, const QCU_K(surro
         QCU_K(look_ahead)(s, lane, reals, plane, step, spin);
 #endif
         QCU_SPILL(rebuilt);
-        QCU_C(vector) v;
-        if (QCU_ON_CUDA && s->projected[hop])
-            QCU_K(load)(v.e, psi, QCU_NC * spin, QCU_NC, QCU_REUSED);
-        else
-            v = QCU_K(load_projected)(psi, mu, spin, sign);
+        QCU_C(vector) v, lower;
+        QCU_K(load)(v.e, psi, QCU_NC * spin, QCU_NC, QCU_REUSED);
+        if (!(QCU_ON_CUDA && s->projected[hop])) {
+            QCU_K(load)(lower.e, psi, QCU_NC * qcu_gamma_column(mu, spin), QCU_NC, QCU_REUSED);
+            v = QCU_C(project_spin)(v.e, lower.e, mu, spin, sign);
+        }
         QCU_C(matrix) again;
         QCU_K(load)(again.e, link, 0, stored, QCU_REUSED);
         QCU_FOR_UNROLLED (n, QCU_NC * QCU_NC - stored)

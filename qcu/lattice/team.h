@@ -109,9 +109,14 @@ QCU_PRIVATE bool qcu_team_join(qcu_team *team, const void *communicator) {
 
 /* A team of one has nothing to exchange. */
 #define qcu_team_close(team) ((void)(team))
-#define qcu_team_sum(team, values, count) ((void)(team), (void)(values), (void)(count))
-#define qcu_team_xor qcu_team_sum
-#define qcu_team_minimum qcu_team_sum
+QCU_PRIVATE void qcu_team_keep(qcu_team *team, void *values, int count) {
+    (void)team;
+    (void)values;
+    (void)count;
+}
+#define qcu_team_sum qcu_team_keep
+#define qcu_team_xor qcu_team_keep
+#define qcu_team_minimum qcu_team_keep
 #define qcu_team_broadcast(team, data, bytes, root) ((void)(team), (void)(data), (void)(root))
 
 #endif
