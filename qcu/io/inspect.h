@@ -23,7 +23,10 @@ QCU_PRIVATE bool qcu_parse_header(qcu_file *file, const qcu_file_params *params)
     const uint64_t big = qcu_decode_integer(start, 4, true),
                    little = qcu_decode_integer(start, 4, false);
     const size_t blanks = strspn(text, "\xEF\xBB\xBF \t\r\n");
-    if (strncmp(text + blanks, "BEGIN_HEADER", 12) == 0)
+    char word[sizeof "BEGIN_HEADER"];
+    snprintf(word, sizeof word, "%.12s", text + blanks);
+    qcu_to_upper(word);
+    if (strcmp(word, "BEGIN_HEADER") == 0)
         return qcu_parse_nersc(file, (int64_t)blanks);
     if (big == QCU_LIME_MAGIC)
         return qcu_parse_lime(file, params);

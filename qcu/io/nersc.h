@@ -93,6 +93,7 @@ QCU_PRIVATE bool qcu_parse_nersc(qcu_file *file, int64_t start) {
          value[QCU_NERSC_VALUE_SIZE];
     if (!header)
         return false;
+    qcu_to_upper(header);
     char *end = strstr(header, "\nEND_HEADER");
     const size_t last_line = end ? 11 + strspn(end + 11, " \t\r") : 0;
     bool ok = QCU_WELL_FORMED(file, end && end[last_line] == '\n',
@@ -100,7 +101,6 @@ QCU_PRIVATE bool qcu_parse_nersc(qcu_file *file, int64_t start) {
     if (ok) {
         file->data_offset = start + (end - header) + (int64_t)last_line + 1;
         *end = '\0';
-        qcu_to_upper(header);
         file->info.format = QCU_FORMAT_NERSC;
         file->info.has_checksum = qcu_nersc_value(header, "CHECKSUM", value);
         ok = QCU_WELL_FORMED(file,

@@ -122,6 +122,7 @@ CASE(files, nersc_headers_read_as_editors_leave_them) {
                                     {"BEGIN_", "\xEF\xBB\xBF\nBEGIN_"},
                                     {"\nDIM", "\n\n  DIM"},
                                     {"DIMENSION", "dimension"},
+                                    {"BEGIN_HEADER", "begin_header"},
                                     {"CHECKSUM = ", "CHECKSUM = 0x"},
                                     {"CHECKSUM", "NOTHING"}};
     for (int i = 0; i < COUNT(edits); ++i)
