@@ -66,3 +66,21 @@ CASE(hard, a_cold_starts_first_steps_are_solved_in_every_precision) {
         OK(w, qcu_gauge_heat_bath(w->context, gauge, step == 0 ? 1e6 : 6, 1, 0, &w->random));
     }
 }
+
+/* Slightly outside, a compressed form still passes in 16 bits but not in f64. */
+CASE(hard, links_outside_the_group_are_solved_as_they_are) {
+    world *w = open_world(4, 4, 4, 4);
+    qcu_gauge *gauge = new_gauge(w, 0.5);
+    qcu_spinor *x = new_spinor(w, QCU_F64, QCU_ALL_SITES),
+               *b = new_noise(w, QCU_F64, QCU_ALL_SITES);
+    matrix *links = links_of(w, gauge);
+    const double stretches[] = {1e-7, 3e-5, 0.3};
+    for (int i = 0; i < COUNT(stretches); ++i) {
+        for (int n = 0; n < 4 * w->lattice.volume; ++n)
+            links[n].e[n % 3][n / 3 % 3] *= 1 + stretches[i];
+        set_links(w, gauge, links);
+        const setting s = setting_on(w, gauge, (qcu_dirac_params){.kappa = 0.11, .csw = 1});
+        for (qcu_storage precision = QCU_STORAGE_DEFAULT; precision < QCU_STORAGE_END; ++precision)
+            checked_solve(&s, (qcu_solve_params){.precision = precision}, x, b);
+    }
+}
