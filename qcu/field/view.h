@@ -36,10 +36,6 @@ QCU_INLINE char *qcu_view_site(const qcu_view *view, const int x[4]) {
     return view->base + position * view->site_stride;
 }
 
-QCU_INLINE double qcu_view_real(const qcu_view *view, const char *at) {
-    return view->single ? (double)*(const float *)at : *(const double *)at;
-}
-
 QCU_INLINE void qcu_view_set_real(const qcu_view *view, char *at, double value) {
     if (view->single)
         *(float *)at = (float)value;

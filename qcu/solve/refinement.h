@@ -49,11 +49,10 @@ QCU_PRIVATE void qcu_plan_attempts(qcu_refinement *s) {
     lowest = p->precision ? (int)p->precision : lowest;
     for (int m = 0; m < 2 && methods[m] != QCU_AUTO; ++m)
         for (int storage = lowest; storage >= (p->precision ? lowest : (int)QCU_F64); --storage) {
-            const bool fallback =
-                (m == 0 && methods[1] != QCU_AUTO) || (!p->precision && storage != QCU_F64);
-            const qcu_attempt attempt = {methods[m], (qcu_storage)storage, fallback};
+            const qcu_attempt attempt = {methods[m], (qcu_storage)storage, true};
             s->attempts[s->attempt_count++] = attempt;
         }
+    s->attempts[s->attempt_count - 1].has_fallback = false;
 }
 
 QCU_PRIVATE void qcu_scale(double scale, const qcu_spinor *x, const qcu_spinor *scaled) {
