@@ -13,6 +13,7 @@ typedef struct bench {
     qcu_storage storage;
     qcu_context_params params;
     qcu_context *context;
+    qcu_spinor_kind kind; /* of the fields that the helpers create */
     qcu_random random;
     int spinor_count, gauge_count, dirac_count;
     qcu_spinor *spinors[BENCH_MAX_OWNED];
@@ -49,6 +50,14 @@ measurement bench_solve(bench *b);
 measurement bench_solve_memory(bench *b);
 measurement bench_propagator(bench *b);
 
+measurement bench_su2_half(bench *b);
+measurement bench_su2_gorkov(bench *b);
+measurement bench_su2_half_arrays(bench *b);
+measurement bench_su2_gorkov_arrays(bench *b);
+measurement bench_su2_cg(bench *b);
+measurement bench_su2_half_gain(bench *b);
+measurement bench_su2_gorkov_gain(bench *b);
+
 extern const qcu_dirac_params bench_clover;
 
 void bench_open(bench *b);
@@ -75,6 +84,18 @@ double bench_median(double *values, int count);
 /* The median time of a call over batches of back-to-back calls, after a warm-up. */
 typedef void (*bench_work)(const bench *b, void *state, int turn);
 double bench_time(const bench *b, bench_work work, void *state);
+
+/* A solve, timed with its iterations over all columns; and the median of three after the first. */
+typedef struct problem {
+    qcu_gauge *gauge;
+    qcu_dirac *dirac;
+    qcu_spinor *x, *sources;
+    int columns;
+} problem;
+measurement bench_timed_solve(const bench *b, const problem *p, qcu_solve_params params);
+measurement bench_median_solve(bench *b, const problem *p, qcu_solve_params params);
+/* Per iteration, which counts if there are at most `allowance` times those of pure f64. */
+measurement bench_iteration(bench *b, const problem *p, qcu_solve_params params, double allowance);
 
 /* Bytes per second: of a device-to-device copy (read plus written), on the CPU of an axpy. */
 double bench_bandwidth(const program *self);

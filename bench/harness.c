@@ -45,7 +45,8 @@ qcu_spinor *bench_batch(bench *b, qcu_storage storage, qcu_sites sites, int colu
     qcu_spinor **spinor = &b->spinors[b->spinor_count++];
     bench_check(b, qcu_spinor_create(
                        b->context,
-                       &(qcu_spinor_params){.storage = storage, .sites = sites, .columns = columns},
+                       &(qcu_spinor_params){
+                           .storage = storage, .sites = sites, .columns = columns, .kind = b->kind},
                        spinor));
     bench_check(b, qcu_source_noise(b->context, *spinor, QCU_NOISE_GAUSSIAN, &b->random));
     return *spinor;

@@ -43,6 +43,17 @@ static const row rows[] = {
     {"solve", "s", bench_solve, QCU_F64, 32},
     {"propagator", "s", bench_propagator, QCU_F64, 32},
     {"memory", "B/site", bench_solve_memory, QCU_F64, 32},
+    {"su2.half.f32", "us", bench_su2_half, QCU_F32, 32},
+    {"su2.half.f64", "us", bench_su2_half, QCU_F64, 32},
+    {"su2.gorkov.f32", "us", bench_su2_gorkov, QCU_F32, 32},
+    {"su2.gorkov.f64", "us", bench_su2_gorkov, QCU_F64, 32},
+    {"su2.arrays.half.f32", "us", bench_su2_half_arrays, QCU_F32, 32},
+    {"su2.arrays.half.f64", "us", bench_su2_half_arrays, QCU_F64, 32},
+    {"su2.arrays.gorkov.f32", "us", bench_su2_gorkov_arrays, QCU_F32, 32},
+    {"su2.arrays.gorkov.f64", "us", bench_su2_gorkov_arrays, QCU_F64, 32},
+    {"su2.cg", "us", bench_su2_cg, QCU_F64, 32},
+    {"su2.even_odd.half", "ratio", bench_su2_half_gain, QCU_F64, 32},
+    {"su2.even_odd.gorkov", "ratio", bench_su2_gorkov_gain, QCU_F64, 32},
     {"cpu.schur.f32", "share", bench_schur, QCU_F32, 0},
     {"cpu.schur.f64", "share", bench_schur, QCU_F64, 0},
 };
@@ -124,6 +135,7 @@ static void run_case(const program *self, const selection *s, double bandwidth, 
     bench b = {.program = self, .id = s->id, .storage = s->row.storage, .params = self->context};
     for (int mu = 0; mu < 4; ++mu)
         b.params.lattice[mu] = s->row.extent ? s->row.extent : mu < 3 ? 24 : 32;
+    b.params.colours = strncmp(s->id, "su2.", 4) == 0 ? 2 : 3;
     bench_open(&b);
     const measurement m = s->row.run(&b);
     program_progress(self, "", 0, 0, 0);

@@ -25,13 +25,6 @@ static const double *thermalised_links(bench *b, int seed) {
     return kept[seed - 1].links;
 }
 
-typedef struct problem {
-    qcu_gauge *gauge;
-    qcu_dirac *dirac;
-    qcu_spinor *x, *sources;
-    int columns;
-} problem;
-
 static problem pose(bench *b, int seed, int columns) {
     const double *links = thermalised_links(b, seed);
     problem p = {.gauge = bench_gaussian_links(b, 0), .columns = columns};
@@ -45,7 +38,7 @@ static problem pose(bench *b, int seed, int columns) {
     return p;
 }
 
-static measurement timed_solve(const bench *b, const problem *p, qcu_solve_params params) {
+measurement bench_timed_solve(const bench *b, const problem *p, qcu_solve_params params) {
     qcu_solve_result results[COLUMNS];
     measurement m = {0};
     bench_check(b, qcu_synchronise(b->context));
@@ -58,11 +51,11 @@ static measurement timed_solve(const bench *b, const problem *p, qcu_solve_param
     return m;
 }
 
-static double verified_residual(bench *b, const problem *p) {
+static double verified_residual(bench *b, const problem *p, qcu_mode mode) {
     qcu_spinor *image = bench_batch(b, QCU_F64, QCU_ALL_SITES, 1);
     double largest = 0;
     for (int i = 0; i < p->columns; ++i) {
-        bench_check(b, qcu_dirac_apply(b->context, p->dirac, QCU_FULL, QCU_PLAIN, image,
+        bench_check(b, qcu_dirac_apply(b->context, p->dirac, QCU_FULL, mode, image,
                                        qcu_spinor_column(p->x, i)));
         largest = fmax(largest,
                        bench_verify(b, bench_distance(b, qcu_spinor_column(p->sources, i), image),
@@ -71,15 +64,27 @@ static double verified_residual(bench *b, const problem *p) {
     return largest;
 }
 
-static measurement median_solve(bench *b, const problem *p, qcu_solve_params params) {
+measurement bench_median_solve(bench *b, const problem *p, qcu_solve_params params) {
     double times[REPEATS];
-    const double first = timed_solve(b, p, params).seconds;
+    const double first = bench_timed_solve(b, p, params).seconds;
     measurement m = {0};
     for (int i = 0; i < REPEATS; ++i)
-        times[i] = (m = timed_solve(b, p, params)).seconds;
+        times[i] = (m = bench_timed_solve(b, p, params)).seconds;
     m.seconds = bench_median(times, REPEATS);
     m.first_seconds = first;
-    m.error = verified_residual(b, p);
+    m.error = verified_residual(b, p, params.mode);
+    return m;
+}
+
+measurement bench_iteration(bench *b, const problem *p, qcu_solve_params params, double allowance) {
+    qcu_solve_params pure = params;
+    pure.precision = QCU_F64;
+    const int in_f64 = bench_timed_solve(b, p, pure).iterations;
+    measurement m = bench_median_solve(b, p, params);
+    m.seconds /= m.iterations;
+    m.first_seconds /= m.iterations;
+    m.f64_iterations = in_f64;
+    m.too_many_iterations = m.iterations > allowance * in_f64;
     return m;
 }
 
@@ -87,13 +92,7 @@ static measurement median_solve(bench *b, const problem *p, qcu_solve_params par
 static measurement per_iteration(bench *b, qcu_method method, int columns, double allowance,
                                  double least) {
     const problem p = pose(b, 1, columns);
-    const int in_f64 =
-        timed_solve(b, &p, (qcu_solve_params){.method = method, .precision = QCU_F64}).iterations;
-    measurement m = median_solve(b, &p, (qcu_solve_params){.method = method});
-    m.seconds /= m.iterations;
-    m.first_seconds /= m.iterations;
-    m.f64_iterations = in_f64;
-    m.too_many_iterations = m.iterations > allowance * in_f64;
+    measurement m = bench_iteration(b, &p, (qcu_solve_params){.method = method}, allowance);
     m.least_bytes = least * bench_volume(b) / 2;
     return m;
 }
@@ -117,7 +116,7 @@ measurement bench_solve(bench *b) {
     measurement m[SEEDS];
     for (int seed = 1; seed <= SEEDS; ++seed) {
         const problem p = pose(b, seed, 1);
-        m[seed - 1] = median_solve(b, &p, (qcu_solve_params){0});
+        m[seed - 1] = bench_median_solve(b, &p, (qcu_solve_params){0});
     }
     qsort(m, SEEDS, sizeof *m, by_time);
     return m[SEEDS / 2];
@@ -126,9 +125,9 @@ measurement bench_solve(bench *b) {
 /* The peak of a context that holds the links, one source and its solution. */
 measurement bench_solve_memory(bench *b) {
     const problem p = pose(b, 1, 1);
-    measurement m = timed_solve(b, &p, (qcu_solve_params){0});
+    measurement m = bench_timed_solve(b, &p, (qcu_solve_params){0});
     m.bytes_per_site = (double)qcu_context_usage(b->context).peak_memory / bench_volume(b);
-    m.error = verified_residual(b, &p);
+    m.error = verified_residual(b, &p, QCU_PLAIN);
     return m;
 }
 
@@ -142,13 +141,13 @@ measurement bench_propagator(bench *b) {
     bench_check(b, qcu_synchronise(b->context));
     const double started = program_seconds();
     bench_check(b, qcu_gauge_import(b->context, p.gauge, links, NULL));
-    measurement m = timed_solve(b, &p, (qcu_solve_params){0});
+    measurement m = bench_timed_solve(b, &p, (qcu_solve_params){0});
     for (int i = 0; i < COLUMNS; ++i)
         bench_check(b, qcu_spinor_export(b->context, qcu_spinor_column(p.x, i),
                                          solutions + reals * (size_t)i, NULL));
     m.baseline = m.seconds;
     m.seconds = program_seconds() - started;
-    m.error = verified_residual(b, &p);
+    m.error = verified_residual(b, &p, QCU_PLAIN);
     free(solutions);
     return m;
 }

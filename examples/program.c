@@ -102,6 +102,19 @@ double program_real(const program *self, const char *option) {
     return value;
 }
 
+qcu_complex_f64 program_complex(const program *self, const char *option) {
+    char *end = NULL;
+    const char *last = optarg;
+    qcu_complex_f64 z = {strtod(last, &end), 0};
+    if (end != last && end[strspn(end, " ")] == ',')
+        z.im = strtod(last = strchr(end, ',') + 1, &end);
+    if (end == last || !only_blanks(end) || !isfinite(z.re) || !isfinite(z.im))
+        program_fail(self, EXIT_USAGE,
+                     "%s needs a finite number or two, such as 0.04 or 0.04,0.01, not \"%s\"",
+                     option, optarg);
+    return z;
+}
+
 int program_count(const program *self, const char *option, int least) {
     const double value = program_real(self, option);
     if (value != floor(value) || value < least || value > INT_MAX)

@@ -46,6 +46,7 @@ void program_check(const program *self, const qcu_context *context, qcu_status s
 
 /* Each reads `optarg` as the value of `option`, or ends the process naming the fault. */
 double program_real(const program *self, const char *option);
+qcu_complex_f64 program_complex(const program *self, const char *option); /* RE or RE,IM */
 int program_count(const program *self, const char *option, int least);
 uint64_t program_seed(const program *self, const char *option);
 void program_four_counts(const program *self, const char *option, int least, int values[4]);

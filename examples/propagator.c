@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_COLUMNS = 12 };
+enum { MAX_COLUMNS = 16 };
 
 typedef struct job {
     program program;
@@ -35,7 +35,10 @@ static void create_context(job *j) {
     params.memory_limit = o->memory_limit;
     check(j, qcu_context_create(&j->context, &params));
     j->info = qcu_context_describe(j->context);
-    j->columns = 4 * j->info.colours;
+    if (o->kind == QCU_GORKOV && j->info.colours != 2)
+        program_fail(&j->program, EXIT_USAGE, "--diquark needs two colours, but the field has %d",
+                     j->info.colours);
+    j->columns = (o->kind == QCU_GORKOV ? 8 : 4) * j->info.colours;
 }
 
 static void read_gauge(const job *j) {
@@ -62,7 +65,7 @@ static void thermalise(const job *j) {
 
 /* Solves `count` columns together and adds them to the correlator. False if they do not fit. */
 static bool solve_batch(job *j, qcu_dirac *dirac, int first, int count) {
-    const qcu_spinor_params batch = {.columns = count};
+    const qcu_spinor_params batch = {.columns = count, .kind = j->options.kind};
     const int slices = j->info.lattice[3], colours = j->info.colours;
     double *norms = j->pion + slices;
     qcu_spinor *sources = NULL, *solutions = NULL;
@@ -114,6 +117,7 @@ static void print_json(const job *j) {
         printf("%s%.17g", i ? ", " : "", j->results[i].residual);
     printf("], \"seconds\": %.17g, \"kappa\": %.17g, \"csw\": %.17g", j->seconds,
            j->options.dirac.kappa, j->options.dirac.csw);
+    printf(", \"colours\": %d", info->colours);
     printf(", \"lattice\": [%d, %d, %d, %d]", info->lattice[0], info->lattice[1], info->lattice[2],
            info->lattice[3]);
     printf(", \"grid\": [%d, %d, %d, %d]", info->grid[0], info->grid[1], info->grid[2],
@@ -143,7 +147,13 @@ static void print_table(const job *j) {
     if (info->ranks > 1)
         printf(", grid %dx%dx%dx%d", info->grid[0], info->grid[1], info->grid[2], info->grid[3]);
     printf("\nplaquette  %.12f\n", j->plaquette);
-    printf("quark      kappa %.10g, csw %.10g\n", j->options.dirac.kappa, j->options.dirac.csw);
+    const qcu_dirac_params *quark = &j->options.dirac;
+    printf("quark      SU(%d), kappa %.10g, csw %.10g", info->colours, quark->kappa, quark->csw);
+    if (quark->chemical_potential != 0)
+        printf(", mu %.10g", quark->chemical_potential);
+    if (j->options.kind == QCU_GORKOV)
+        printf(", diquark %.10g%+.10gi", quark->diquark.re, quark->diquark.im);
+    puts("");
     printf("solver     %s in %s: %d columns, %d iterations, largest true residual %.1e, %.3g s\n\n",
            qcu_method_name(last->method), qcu_storage_name(last->precision), j->columns, iterations,
            residual, j->seconds);

@@ -12,11 +12,11 @@ const char propagator_help[] =
     "Lists are in the order x, y, z, t.\n"
     "\n"
     "The gauge field\n"
-    "  --gauge FILE         NERSC, ILDG, SciDAC, MILC, openQCD or DDalphaAMG; without it, a\n"
-    "                       quenched field is thermalised\n"
+    "  --gauge FILE         NERSC, ILDG, SciDAC, MILC, openQCD, DDalphaAMG or su2hmc; without\n"
+    "                       it, a quenched field is thermalised\n"
     "  --lattice 8x8x8x16   that field's lattice, or that of a file which does not state it\n"
-    "  --colours 3          only 3 is supported\n"
-    "  --beta 6.0           the coupling of the thermalised field\n"
+    "  --colours 3          or 2; a file that states it decides\n"
+    "  --beta 6.0           the coupling of the thermalised field (2.4 with two colours)\n"
     "  --sweeps 60          its heat-bath steps, each with four over-relaxation sweeps\n"
     "  --seed 1             its random seed\n"
     "  --ignore-checksum    read a file whose writer is known to state a wrong checksum\n"
@@ -26,6 +26,8 @@ const char propagator_help[] =
     "  --csw C              clover coefficient (default: 0 with --gauge, otherwise 1.769)\n"
     "  --twist 0            adds 2 i kappa twist gamma_5\n"
     "  --mu 0               chemical potential\n"
+    "  --diquark RE[,IM]    the diquark source j: solves the Gor'kov operator G for all eight\n"
+    "                       spins, with two colours\n"
     "  --bc 1,1,1,-1        1 periodic, -1 antiperiodic, 0 open, or a phase angle such as 0.5pi\n"
     "  --source 0,0,0,0     the source's site\n"
     "\n"
@@ -123,8 +125,7 @@ static void read_option(const program *self, int option, propagator_options *o) 
     case CSW: o->dirac.csw = program_real(self, "--csw"); break;
     case TWIST: o->dirac.twist = program_real(self, "--twist"); break;
     case MU: o->dirac.chemical_potential = program_real(self, "--mu"); break;
-    case DIQUARK:
-        program_fail(self, EXIT_USAGE, "--diquark needs two colours, which are not supported");
+    case DIQUARK: o->dirac.diquark = program_complex(self, "--diquark"); break;
     case BC: read_boundaries(self, o->dirac.boundary); break;
     case SOURCE: program_four_counts(self, "--source", 0, o->source); break;
     case TOL: o->solve.tolerance = read_positive(self, "--tol", 0); break;
@@ -148,6 +149,11 @@ propagator_options read_propagator_options(program *self, int argc, char **argv)
     }
     if (given[KAPPA] && given[MASS])
         program_fail(self, EXIT_USAGE, "give --kappa or --mass, not both");
+    o.kind = given[DIQUARK] ? QCU_GORKOV : QCU_FOUR_SPIN;
+    if (!o.gauge && given[DIQUARK] && !given[COLOURS])
+        o.file.colours = 2;
+    if (!given[BETA] && o.file.colours == 2)
+        o.beta = 2.4;
     if (!o.gauge && !given[CSW])
         o.dirac.csw = 1.769;
     if (!o.gauge && !given[LATTICE])

@@ -1,8 +1,9 @@
-/* qcu's gauge file readers. Include this in the implementation file too, and link with zlib. */
+/* qcu's gauge file readers and writers. Include this in the implementation file too, and link with
+ * zlib. */
 #include "qcu.h"
 
 #include "io/api.h"
 
 #if defined(QCU_IMPLEMENTATION) || defined(QCU_STATIC)
-#include "io/read.h"
+#include "io/write.h"
 #endif

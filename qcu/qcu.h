@@ -6,11 +6,12 @@
  * For the implementation file:
  *     QCU_MPI                  many ranks
  *     QCU_STATIC               the implementation, private to this file
+ *     QCU_WITHOUT_SU2, _SU3    leave out a gauge group
  *     QCU_WITHOUT_I16          leaves out 16-bit storage
  *     QCU_WITHOUT_F32          leaves out single precision, and 16-bit storage with it
- *     QCU_WITHOUT_ARRAY_CALLS  leaves out qcu_apply_hop_* and qcu_apply_dirac_*
+ *     QCU_WITHOUT_ARRAY_CALLS  leaves out operators, transposes and sums on a caller's arrays
  *     QCU_WITHOUT_GENERATORS   leaves out random gauge fields and the heat bath
- *     QCU_WITHOUT_SOLVERS      leaves out qcu_solve and qcu_solve_operator */
+ *     QCU_WITHOUT_SOLVERS      leaves out the solvers, and what needs them */
 #ifndef QCU_H
 #define QCU_H
 
@@ -34,6 +35,7 @@
 #include "field/presets.h"
 #include "field/sources.h"
 #include "blas/calls.h"
+#include "blas/halves.h"
 #include "gauge/observables.h"
 #include "dirac/clover_transfer.h"
 #include "dirac/forms.h"
@@ -41,9 +43,11 @@
 #include "gauge/generate.h"
 #endif
 #ifndef QCU_WITHOUT_ARRAY_CALLS
-#include "dirac/arrays.h"
+#include "blas/reals.h"
+#include "blas/transpose.h"
+#include "dirac/su2hmc_arrays.h"
 #endif
 #ifndef QCU_WITHOUT_SOLVERS
-#include "solve/calls.h"
+#include "solve/estimators.h"
 #endif
 #endif

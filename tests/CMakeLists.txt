@@ -28,8 +28,11 @@ function(qcu_add_test name filter)
 endfunction()
 
 # The suites that also run on many ranks; the first list is quick enough for sixteen.
-set(quick_suites grid layout sources compression observables arrays files batches)
-set(rank_suites ${quick_suites} context blas generate forms identities clover methods failure callers fused shifts)
+set(quick_suites grid layout sources compression observables arrays files batches gorkov)
+set(rank_suites ${quick_suites} context blas generate forms identities clover methods failure callers fused shifts diquark)
+# Those that hold for two colours as they stand.
+set(quick_su2_suites grid layout sources compression observables arrays batches)
+set(su2_suites ${quick_su2_suites} blas generate forms identities clover methods failure fused shifts)
 foreach(suite ${rank_suites} site geometry statistics hard fuzz endurance programs)
     qcu_add_test(${suite} ${suite}/* LABEL single)
 endforeach()
@@ -38,11 +41,12 @@ qcu_add_test(pion pion/* LABEL conformance)
 qcu_add_test(long long/* LABEL long)
 set_tests_properties(long PROPERTIES TIMEOUT 7200)
 
-foreach(kind quick rank)
+foreach(kind quick rank quick_su2 su2)
     list(JOIN ${kind}_suites "/* " ${kind}_cases)
     string(APPEND ${kind}_cases "/*")
 endforeach()
 qcu_add_test(self_halos ranks/cases LABEL single ENVIRONMENT "QCU_TEST_CASES=${rank_cases}" QCU_TEST_OPTIONS=self)
+qcu_add_test(su2 ranks/cases LABEL single ENVIRONMENT "QCU_TEST_CASES=${su2_cases}" QCU_TEST_OPTIONS=su2)
 
 if(QCU_CUDA)
     qcu_add_test(cuda cuda/* LABEL single)

@@ -3,7 +3,7 @@ set(mpi_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OM
     OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
     OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1)
 
-# qcu_add_grid_test(GRID CASES [permuted] [subcommunicator] [blocking] [host] [self])
+# qcu_add_grid_test(GRID CASES [permuted] [subcommunicator] [blocking] [host] [self] [su2])
 function(qcu_add_grid_test grid cases)
     string(REPLACE x * ranks ${grid})
     if("subcommunicator" IN_LIST ARGN)
@@ -28,6 +28,7 @@ qcu_add_grid_test(1x1x1x3 "${quick_cases}" subcommunicator)
 qcu_add_grid_test(1x1x4x1 "${quick_cases}" permuted)
 qcu_add_grid_test(2x1x2x1 "${quick_cases} methods/every_method*")
 qcu_add_grid_test(2x2x2x2 "${quick_cases} forms/every_coefficient* methods/an_absolute*" permuted)
+qcu_add_grid_test(2x1x1x2 "${quick_su2_cases} forms/every_coefficient* methods/every_method*" su2)
 qcu_add_grid_test(1x2x1x2 conformance/*)
 set(transports auto)
 if(QCU_CUDA)
@@ -37,7 +38,7 @@ if(QCU_CUDA)
 endif()
 
 foreach(transport ${transports})
-    qcu_add_test(pion.4_ranks.${transport} pion/every_su3_row LABEL conformance
+    qcu_add_test(pion.4_ranks.${transport} pion/every_row LABEL conformance
                  ENVIRONMENT ${mpi_environment} "QCU_TEST_LAUNCHER=${MPIEXEC_EXECUTABLE} -n 4" QCU_TEST_ARGUMENTS=--halo=${transport})
     set_tests_properties(pion.4_ranks.${transport} PROPERTIES PROCESSORS 4)
 endforeach()

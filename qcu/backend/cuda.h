@@ -87,7 +87,7 @@ QCU_PRIVATE bool qcu_device_open(qcu_device *device, const qcu_device_choice *ch
     device->multiprocessors = properties.multiProcessorCount;
     device->chained = QCU_CHAINED;
     const size_t slots =
-        (size_t)qcu_partial_slots((unsigned)(sites / QCU_THREADS + 256)) * QCU_MAX_BATCH +
+        (size_t)qcu_partial_slots((unsigned)(sites / QCU_THREADS + 512)) * QCU_MAX_BATCH +
         qcu_partial_slots(QCU_BLOCKS_PER_UNIT * (unsigned)device->multiprocessors);
     const size_t bytes = sizeof(uint64_t) * slots * QCU_MAX_KERNEL_SUMS;
     device->side_slots = slots * QCU_MAX_KERNEL_SUMS / 2;
@@ -178,18 +178,21 @@ QCU_PRIVATE void qcu_device_clear(qcu_device *device, void *memory, size_t bytes
 }
 
 QCU_PRIVATE void qcu_launch_blocks(qcu_device *device, qcu_kernel kernel, const void *arguments,
-                                   qcu_work work, unsigned together) {
+                                   qcu_work work, qcu_pairing pairing) {
     if (device->error->status != QCU_OK || work.blocks == 0)
         return;
     /* A grid has at most 65535 rows. Blocks that fill up the last layer find no items. */
-    const unsigned layers = (work.blocks - 1) / 65535 + 1, rows = (work.blocks - 1) / layers + 1;
-    work.blocks = rows * layers;
+    const unsigned together = pairing == QCU_PAIR_COLUMNS && work.columns % 2 == 0 ? 2 : 1,
+                   stacked = pairing == QCU_PAIR_BLOCKS ? 2 : 1;
+    const unsigned last = (work.blocks - 1) / stacked, layers = last / 65535 + 1,
+                   rows = last / layers + 1;
+    work.blocks = rows * layers * stacked;
     void *parameters[] = {(void *)arguments, &work};
     cudaLaunchAttribute chain = QCU_ZEROED;
     chain.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     chain.val.programmaticStreamSerializationAllowed = 1;
     const cudaLaunchConfig_t config = {dim3(work.columns / together, rows, layers),
-                                       dim3(QCU_THREADS, together),
+                                       dim3(QCU_THREADS, together, stacked),
                                        0,
                                        device->current,
                                        &chain,
@@ -207,7 +210,7 @@ QCU_PRIVATE void qcu_launch(qcu_device *device, qcu_kernel kernel, const void *a
                             int64_t items, qcu_weight weight) {
     (void)weight;
     const qcu_work work = {items, 1, qcu_blocks_for(items), NULL, NULL};
-    qcu_launch_blocks(device, kernel, arguments, work, 1);
+    qcu_launch_blocks(device, kernel, arguments, work, QCU_UNPAIRED);
 }
 
 QCU_PRIVATE volatile uint64_t *qcu_await_sums(qcu_device *device, int count) {
@@ -227,7 +230,7 @@ QCU_PRIVATE void qcu_launch_sums(qcu_device *device, qcu_kernel kernel, const vo
                    turns = (needed + most - 1) / most;
     const qcu_work work = {items, 1, (needed + turns - 1) / turns, device->partial,
                            qcu_await_sums(device, count)};
-    qcu_launch_blocks(device, kernel, arguments, work, 1);
+    qcu_launch_blocks(device, kernel, arguments, work, QCU_UNPAIRED);
 }
 
 QCU_PRIVATE void qcu_launch_batch(qcu_device *device, qcu_kernel kernel, const void *arguments,
@@ -240,9 +243,7 @@ QCU_PRIVATE void qcu_launch_batch(qcu_device *device, qcu_kernel kernel, const v
     if (batch.summing)
         work.result = batch.resident ? (uint64_t *)batch.resident
                                      : qcu_await_sums(device, batch.columns * QCU_MAX_KERNEL_SUMS);
-    qcu_launch_blocks(
-        device, kernel, arguments, work,
-        batch.paired && batch.columns % QCU_PAIRED_COLUMNS == 0 ? (unsigned)QCU_PAIRED_COLUMNS : 1);
+    qcu_launch_blocks(device, kernel, arguments, work, batch.pairing);
 }
 
 /* Waits for the pending sums. After a while it lets the driver wait, which notices a failure. */

@@ -13,13 +13,16 @@ enum { QCU_MAX_PENDING_SUMS = 2 * QCU_MAX_BATCH * QCU_MAX_KERNEL_SUMS };
 /* Rough cost of an item, from which the CPU decides how many make a thread worthwhile. */
 typedef enum qcu_weight { QCU_HEAVY_ITEMS = 16, QCU_LIGHT_ITEMS = 256 } qcu_weight;
 
+/* What shares a thread block of a QCU_PAIRING_KERNEL. */
+typedef enum qcu_pairing { QCU_UNPAIRED, QCU_PAIR_COLUMNS, QCU_PAIR_BLOCKS } qcu_pairing;
+
 /* Whether a batch kernel sums, and where the QCU_MAX_KERNEL_SUMS sums of each column go: to
  * `resident` in device memory if that is set, otherwise to the pending ones. */
 typedef struct qcu_batch {
     int columns;
     bool summing;
     double *resident;
-    bool paired; /* the kernel is a QCU_PAIRING_KERNEL */
+    qcu_pairing pairing;
 } qcu_batch;
 
 typedef struct qcu_device_choice {

@@ -26,7 +26,8 @@ enum { QCU_THREADS = 128 };
 #define QCU_AWAITED UINT64_MAX
 
 /* A thread block takes QCU_THREADS items of one or two columns, which then share links in L1. The
- * blocks of a batch's other columns run next, and share them in L2. */
+ * blocks of a batch's other columns run next, and share them in L2. Or two blocks of one column are
+ * stacked, as one thread block, for the same reason. */
 typedef struct qcu_work {
     int64_t end;
     unsigned columns, blocks;   /* blocks per column */
@@ -57,7 +58,7 @@ QCU_DEVICE void qcu_await_predecessor(void) {
         name(const __grid_constant__ type qcu_arguments, const qcu_work qcu_range)
 #define QCU_ARGUMENTS(type) (qcu_await_predecessor(), &qcu_arguments)
 #define QCU_COLUMN ((int)(blockIdx.x * blockDim.y + threadIdx.y))
-#define QCU_BLOCK_INDEX (blockIdx.z * gridDim.y + blockIdx.y)
+#define QCU_BLOCK_INDEX ((blockIdx.z * gridDim.y + blockIdx.y) * blockDim.z + threadIdx.z)
 #define QCU_FIRST_ITEM ((int64_t)QCU_BLOCK_INDEX * QCU_THREADS + threadIdx.x)
 #define QCU_FOR_ITEMS(i)                                                                           \
     for (int64_t i = QCU_FIRST_ITEM, qcu_once = 1; qcu_once && i < qcu_range.end; qcu_once = 0)
@@ -71,6 +72,7 @@ QCU_INLINE unsigned qcu_partial_slots(unsigned blocks) { return blocks + blocks 
  * several values, it trades half of them for its partner's other half. */
 QCU_DEVICE double qcu_sum_over_threads(const double *values, int count) {
     __shared__ double warps[QCU_PAIRED_COLUMNS][QCU_THREADS / 32][QCU_MAX_KERNEL_SUMS];
+    const unsigned layer = threadIdx.y + threadIdx.z;
     const int width = count <= 2 ? count : count <= 4 ? 4 : 8;
     double v[QCU_MAX_KERNEL_SUMS];
     QCU_FOR_UNROLLED (k, QCU_MAX_KERNEL_SUMS)
@@ -87,11 +89,11 @@ QCU_DEVICE double qcu_sum_over_threads(const double *values, int count) {
         if (1 << step >= width)
             v[0] += __shfl_xor_sync(0xFFFFFFFFU, v[0], 1 << step);
     if ((int)threadIdx.x % 32 < width)
-        warps[threadIdx.y][threadIdx.x / 32][threadIdx.x % 32] = v[0];
+        warps[layer][threadIdx.x / 32][threadIdx.x % 32] = v[0];
     __syncthreads();
     QCU_FOR_UNROLLED (warp, QCU_THREADS / 32 - 1)
         if ((int)threadIdx.x < count)
-            v[0] += warps[threadIdx.y][warp + 1][threadIdx.x];
+            v[0] += warps[layer][warp + 1][threadIdx.x];
     return v[0];
 }
 

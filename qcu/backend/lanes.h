@@ -115,6 +115,8 @@ QCU_INLINE qcu_v32 qcu_splat_v32(double a) { return (float)a - (qcu_v32){0}; }
     (QCU_COLOUR_LIST(QCU_PICK_GROUP, QCU_STORAGE_F64, QCU_PICK_ALL, _##name##_, colours,           \
                      QCU_F64)(qcu_kernel) NULL)
 
+#define QCU_PICK_SU2_FLOAT(name, storage)                                                          \
+    (QCU_IF_SU2(QCU_BUILT_FLOAT_LIST(QCU_PICK_ONE, su2, _##name##_, storage))(qcu_kernel) NULL)
 #define QCU_PICK_GROUP(count, group, list, choice, name, colours, storage)                         \
     (colours) == (count) ? (list(choice, group, name, storage)(qcu_kernel) NULL):
 #define QCU_PICK_ONE(id, one, all, bytes, error, group, name, storage)                             \

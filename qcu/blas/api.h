@@ -48,6 +48,36 @@ QCU_API qcu_status qcu_blas_arrays(qcu_context *context, const qcu_blas_operator
 #define QCU_CALLS "../blas/prototypes.inc.h"
 #include "each_operand_kind.h"
 
+#ifndef QCU_WITHOUT_ARRAY_CALLS
+/* X(tag, C type) of the elements of plain arrays */
+#define QCU_ELEMENT_LIST(X)                                                                        \
+    X(real_f32, float)                                                                             \
+    X(real_f64, double)                                                                            \
+    X(complex_f32, qcu_complex_f32)                                                                \
+    X(complex_f64, qcu_complex_f64) X(int32, int32_t) X(uint32, uint32_t)
+
+/* qcu_transpose_real_f32...: out[column][row] = in[row][column]. With sites as rows this turns
+ * site-major into component-major order, with components as rows back. out may be in. */
+#define QCU_DECLARE_TRANSPOSE(tag, type)                                                           \
+    QCU_API qcu_status qcu_transpose_##tag(qcu_context *context, int64_t rows, int64_t columns,    \
+                                           const type in[], type out[]);
+QCU_ELEMENT_LIST(QCU_DECLARE_TRANSPOSE)
+
+/* y += x, for `count` reals. */
+QCU_API qcu_status qcu_add_f32_to_f64(qcu_context *context, int64_t count, const float *x,
+                                      double *y);
+/* The sum of `count` elements. */
+QCU_API qcu_status qcu_sum_real_f32(qcu_context *context, int64_t count, const float *x,
+                                    double *sum);
+QCU_API qcu_status qcu_sum_real_f64(qcu_context *context, int64_t count, const double *x,
+                                    double *sum);
+QCU_API qcu_status qcu_sum_complex_f32(qcu_context *context, int64_t count,
+                                       const qcu_complex_f32 *x, qcu_complex_f64 *sum);
+QCU_API qcu_status qcu_sum_complex_f64(qcu_context *context, int64_t count,
+                                       const qcu_complex_f64 *x, qcu_complex_f64 *sum);
+
+#endif
+
 /* The arrays' counterparts of the field calls that take two precisions. */
 QCU_API qcu_status qcu_copy_f32_to_f64(qcu_context *context, int64_t count,
                                        const qcu_complex_f32 *x, qcu_complex_f64 *y);

@@ -16,7 +16,7 @@
     X(QCU_ERROR_SINGULAR, "singular site-diagonal block")                                          \
     X(QCU_ERROR_MAX_ITERATIONS, "iteration limit reached")                                         \
     X(QCU_ERROR_STAGNATED, "solver stagnated")                                                     \
-    X(QCU_ERROR_FILE, "file cannot be read")                                                       \
+    X(QCU_ERROR_FILE, "file cannot be read or written")                                            \
     X(QCU_ERROR_FORMAT, "malformed file")                                                          \
     X(QCU_ERROR_CHECKSUM, "file fails its own check")
 

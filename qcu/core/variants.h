@@ -31,11 +31,27 @@
 #define QCU_BUILT_STORAGE_LIST(X, ...)                                                             \
     QCU_BUILT_FLOAT_LIST(X, __VA_ARGS__) QCU_IF_I16(QCU_STORAGE_I16(X, __VA_ARGS__))
 
+#ifdef QCU_WITHOUT_SU3
+#define QCU_IF_SU3(...)
+#else
+#define QCU_IF_SU3(...) __VA_ARGS__
+#endif
+#ifdef QCU_WITHOUT_SU2
+#define QCU_IF_SU2(...)
+#else
+#define QCU_IF_SU2(...) __VA_ARGS__
+#endif
+
+/* clang-format off */
 /* X(colours, tag) */
-#define QCU_COLOUR_LIST(X, ...) X(3, su3, __VA_ARGS__)
+#define QCU_COLOUR_LIST(X, ...) QCU_IF_SU3(X(3, su3, __VA_ARGS__)) QCU_IF_SU2(X(2, su2, __VA_ARGS__))
 
 /* X(reals per link), smallest first */
-#define QCU_LINK_FORM_LIST(X, ...) X(8, __VA_ARGS__) X(12, __VA_ARGS__) X(18, __VA_ARGS__)
+#define QCU_LINK_FORMS_su3(X, ...) X(8, __VA_ARGS__) X(12, __VA_ARGS__) X(18, __VA_ARGS__)
+#define QCU_LINK_FORMS_su2(X, ...) X(4, __VA_ARGS__) X(8, __VA_ARGS__)
+#define QCU_LINK_FORM_LIST(...) QCU_PASTE(QCU_LINK_FORMS_, QCU_GROUP, , )(__VA_ARGS__)
+/* clang-format on */
+enum { QCU_MOST_LINK_FORMS = 3 };
 
 #define QCU_STORAGE_ENUMERATOR(id, ...) id,
 typedef enum qcu_storage {

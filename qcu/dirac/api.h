@@ -1,9 +1,12 @@
-/* Wilson, clover and twisted-mass operators:
+/* Wilson, clover and twisted-mass operators on four-spin fields,
  *
- *     M = A - kappa H,    A = 1 + kappa C + 2 i kappa twist g_5,    C = -sum_{mu<nu} csw g_mu g_nu
- * F_mu,nu
+ *     M = A - kappa H,    A = 1 + kappa C + 2 i kappa twist g_5,
  *
- * docs/conventions.md defines H and F. In mass normalisation M and A are divided by 2 kappa. */
+ * and with two colours and the diquark source j, on Gor'kov fields,
+ *
+ *     G = ((M, kappa j* g_5), (-kappa j g_5, g_5 M^+ g_5)).
+ *
+ * docs/conventions.md defines H and C. In mass normalisation M, G and A are divided by 2 kappa. */
 #ifndef QCU_DIRAC_API_H
 #define QCU_DIRAC_API_H
 
@@ -21,14 +24,19 @@ typedef struct qcu_dirac_params {
     double csw, csw_temporal;
     double twist;
     double chemical_potential; /* exp(+mu) on forward hops in time, exp(-mu) on backward ones */
-    double hop_factor[4];      /* anisotropy: multiplies both hops of a direction; default 1 */
+    qcu_complex_f64 diquark;   /* j */
+    /* In place of exp(+mu) and exp(-mu): the factors on the links from each global time slice to
+     * the next. The boundary applies on top of them. The operator keeps a copy. */
+    const double *time_forward, *time_backward;
+    double hop_factor[4]; /* anisotropy: multiplies both hops of a direction; default 1 */
     qcu_boundary boundary[4];
     qcu_normalisation normalisation;
-    int link_reals;        /* the smallest form to try: 8, 12 or 18; default: the fastest */
+    int link_reals; /* the smallest form to try: 8, 12 or 18, for SU(2) 4 or 8; default: the fastest
+                     */
     bool use_csw_temporal; /* take csw_temporal, not csw, for the planes that contain t */
 } qcu_dirac_params;
 
-/* With p the parity of the fields and q the other one: */
+/* With p the parity of the fields and q the other one. On Gor'kov fields G takes the place of M. */
 typedef enum qcu_form {
     QCU_FULL,             /* M, on all sites */
     QCU_SCHUR_ASYMMETRIC, /* M_pp - M_pq M_qq^-1 M_qp */
@@ -38,7 +46,8 @@ typedef enum qcu_form {
     QCU_DIAGONAL_INVERSE
 } qcu_form;
 
-/* A form F itself, F^+, or F^+ F. */
+/* A form F itself, F^+, or F^+ F. For QCU_FULL on four-spin fields the last is the upper block of
+ * G^+ G, M^+ M + kappa^2 |j|^2; no other form on such fields contains j. */
 typedef enum qcu_mode { QCU_PLAIN, QCU_ADJOINT, QCU_NORMAL } qcu_mode;
 
 /* The operator follows the gauge field as it changes, and keeps it alive. */

@@ -8,21 +8,36 @@
 #include "clover_transfer.h"
 #include "forms.h"
 
+/* su2hmc's two arrays for the first rows of a site's matrices. */
+typedef struct qcu_array_pair {
+    char *base[2];
+    int64_t stride; /* bytes from one matrix of a site to the next */
+} qcu_array_pair;
+
 typedef struct qcu_array_arguments {
     qcu_geometry geometry;
+    qcu_sweep sweep;
     qcu_view out, in, links, clover;
-    const qcu_complex_f64 *factors[QCU_HOPS]; /* by coordinate */
+    qcu_array_pair link_pair, field_pair; /* in place of links and clover, if `native` */
+    const void *factors[2][QCU_HOPS];     /* by half; complex numbers by coordinate */
     qcu_boxes boxes;
     qcu_faces faces;
+    size_t face_bytes[4]; /* of one half in a box */
     qcu_couplings couplings;
     double direction;
-    int parity;
-    bool with_diagonal, boundary;
+    int parity, halves;
+    bool native, phases, with_diagonal, with_clover, boundary;
 } qcu_array_arguments;
 
+typedef struct qcu_field_strength_arguments {
+    qcu_geometry geometry;
+    qcu_links links;
+    qcu_array_pair pair;
+} qcu_field_strength_arguments;
+
 /* Whether the site that a hop comes from holds its link. */
-QCU_INLINE bool qcu_source_holds_link(const qcu_array_arguments *a, int hop) {
-    return a->links.paired ? a->parity == 0 : hop % 2;
+QCU_INLINE bool qcu_source_holds_link(const qcu_array_arguments *a, int hop, bool native) {
+    return !native && a->links.paired ? a->parity == 0 : hop % 2;
 }
 
 #define QCU_ONLY_FLOATS
@@ -71,18 +86,27 @@ QCU_PRIVATE bool qcu_views_collide(const qcu_view *a, const qcu_view *b) {
            shift + b->site_span > a->site_stride;
 }
 
+/* Everything that does not depend on the arrays. */
+QCU_PRIVATE bool qcu_start_array_call(qcu_context *context, const qcu_array_call *call, int halves,
+                                      qcu_array_arguments *a) {
+    a->geometry = context->geometry;
+    a->couplings = qcu_couplings_of(call->params, halves);
+    a->direction = call->mode == QCU_ADJOINT ? -1 : 1;
+    a->halves = halves;
+    a->phases = qcu_has_phases(call->params);
+    a->with_diagonal = call->with_diagonal;
+    return qcu_check_storage(context, call->precision, "the call's precision") &&
+           qcu_check_sites(context, call->sites) &&
+           QCU_REQUIRE(context, call->mode == QCU_PLAIN || call->mode == QCU_ADJOINT,
+                       "mode must be QCU_PLAIN or QCU_ADJOINT");
+}
+
 QCU_PRIVATE bool qcu_resolve_array_call(qcu_context *context, const qcu_array_call *call,
                                         qcu_array_arguments *a) {
     static const qcu_array_layouts plain = QCU_ZEROED;
     const qcu_array_layouts *layouts = call->layouts ? call->layouts : &plain;
-    a->geometry = context->geometry;
-    a->couplings = qcu_couplings_of(call->params);
-    a->direction = call->mode == QCU_ADJOINT ? -1 : 1;
-    a->with_diagonal = call->with_diagonal;
-    if (!qcu_check_storage(context, call->precision, "the call's precision") ||
-        !qcu_check_sites(context, call->sites) ||
-        !QCU_REQUIRE(context, call->mode == QCU_PLAIN || call->mode == QCU_ADJOINT,
-                     "mode must be QCU_PLAIN or QCU_ADJOINT") ||
+    a->with_clover = call->clover != NULL;
+    if (!qcu_start_array_call(context, call, 1, a) ||
         !QCU_REQUIRE(
             context,
             !call->with_diagonal || call->clover ||
@@ -110,21 +134,34 @@ QCU_PRIVATE bool qcu_resolve_array_call(qcu_context *context, const qcu_array_ca
 QCU_PRIVATE bool qcu_upload_array_factors(qcu_context *context, const qcu_array_call *call,
                                           qcu_array_arguments *a, qcu_allocation *memory) {
     const int *extent = context->geometry.extent;
-    const size_t count =
-        2 * ((size_t)extent[0] + (size_t)extent[1] + (size_t)extent[2] + (size_t)extent[3]);
-    qcu_complex_f64 *table =
-        (qcu_complex_f64 *)qcu_host_allocate(&context->team.error, count, sizeof *table);
-    const bool ok = table && qcu_pool_take(&context->pool, memory, count * sizeof *table);
-    for (int hop = 0, n = 0; ok && hop < QCU_HOPS; ++hop) {
-        a->factors[hop] = (const qcu_complex_f64 *)memory->data + n;
-        for (int at = 0; at < extent[hop / 2]; ++at)
-            table[n++] = qcu_hop_factor(call->params, &context->geometry, call->mode == QCU_ADJOINT,
-                                        hop, at);
+    const size_t real_bytes = (size_t)qcu_storage_bytes(call->precision);
+    const size_t bytes =
+        8 * real_bytes *
+        ((size_t)extent[0] + (size_t)extent[1] + (size_t)extent[2] + (size_t)extent[3]);
+    void *table = qcu_host_allocate(&context->team.error, bytes, 1);
+    const bool ok = table && qcu_pool_take(&context->pool, memory, bytes);
+    size_t n = 0;
+    for (int i = 0; ok && i < a->halves * QCU_HOPS; ++i) {
+        const int half = i / QCU_HOPS, hop = i % QCU_HOPS;
+        a->factors[half][hop] = (char *)memory->data + n * real_bytes;
+        for (int at = 0; at < extent[hop / 2]; ++at) {
+            const qcu_complex_f64 z = qcu_hop_factor(call->params, &context->geometry, QCU_ALL_HOPS,
+                                                     (call->mode == QCU_ADJOINT) != half, hop, at);
+            qcu_put_real(table, real_bytes == 4, n++, z.re);
+            qcu_put_real(table, real_bytes == 4, n++, z.im);
+        }
     }
     if (ok)
-        qcu_device_copy(&context->device, memory->data, table, count * sizeof *table);
+        qcu_device_copy(&context->device, memory->data, table, n * real_bytes);
     free(table);
     return ok;
+}
+
+QCU_PRIVATE void qcu_count_array_pass(qcu_context *context, qcu_storage precision,
+                                      const qcu_array_arguments *a) {
+    qcu_count_pass(context, precision, a->halves,
+                   a->native ? 4 : 2 * a->links.rows * context->colours, 2 + a->with_diagonal,
+                   a->with_clover);
 }
 
 QCU_PRIVATE void qcu_run_on_arrays(qcu_context *context, qcu_storage precision,
@@ -133,7 +170,9 @@ QCU_PRIVATE void qcu_run_on_arrays(qcu_context *context, qcu_storage precision,
     const qcu_kernel kernel = QCU_PICK_FLOAT(array_stencil, context->colours, precision);
     if (g->split) {
         size_t bytes[4];
-        a->faces = qcu_faces_of(g, qcu_site_bytes(precision, 4 * context->colours), bytes);
+        a->faces = qcu_faces_of(g, qcu_site_bytes(precision, 4 * context->colours), a->face_bytes);
+        for (int mu = 0; mu < 4; ++mu)
+            bytes[mu] = a->face_bytes[mu] * (size_t)a->halves;
         a->boxes = qcu_exchange_begin(&context->halos, bytes);
         qcu_launch(&context->device, QCU_PICK_FLOAT(array_pack_halo, context->colours, precision),
                    a, a->faces.first[QCU_HOPS], QCU_HEAVY_ITEMS);
@@ -148,8 +187,7 @@ QCU_PRIVATE void qcu_run_on_arrays(qcu_context *context, qcu_storage precision,
         qcu_exchange_end(&context->halos);
     }
 
-    qcu_count_pass(context, precision, 1, 2 * a->links.rows * context->colours,
-                   2 + a->with_diagonal, a->clover.base != NULL);
+    qcu_count_array_pass(context, precision, a);
 }
 
 QCU_PRIVATE qcu_status qcu_apply_to_arrays(qcu_context *context, const char *name,

@@ -1,10 +1,11 @@
+/* The kernels of the typed calls. */
+#include "array_access.inc.h"
+
 /* h moved along the link of a hop, which the array holds at x. */
 QCU_DEVICE QCU_C(half) QCU_K(array_transport)(const qcu_array_arguments *a, const int x[4], int hop,
-                                              bool at_source, const QCU_C(half) *h) {
-    const int mu = hop / 2;
+                                              bool at_source, bool native, const QCU_C(half) *h) {
     const bool backward = hop % 2;
-    const QCU_C(matrix) stored = QCU_K(view_link)(&a->links, &a->geometry, x, mu,
-                                                  qcu_component(x, mu), backward != at_source);
+    const QCU_C(matrix) stored = QCU_K(array_link)(a, x, hop / 2, backward != at_source, native);
     QCU_C(matrix) u;
     QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC)
         u.e[i] = backward ? QCU_C(entry)(&stored, true, i / QCU_NC, i % QCU_NC) : stored.e[i];
@@ -12,57 +13,66 @@ QCU_DEVICE QCU_C(half) QCU_K(array_transport)(const qcu_array_arguments *a, cons
 }
 
 /* What the local site y sends along a hop. */
-QCU_DEVICE QCU_C(half) QCU_K(array_send)(const qcu_array_arguments *a, const int y[4], int hop) {
-    const QCU_C(spinor) psi = QCU_K(view_spinor)(&a->in, y);
+QCU_DEVICE QCU_C(half) QCU_K(array_send)(const qcu_array_arguments *a, const int y[4], int half,
+                                         int hop, bool native) {
+    const QCU_C(spinor) psi = QCU_K(array_spinor)(a, y, half, native);
     const QCU_C(half) h =
-        QCU_K(project_along)(&psi, hop / 2, QCU_R(splat)(qcu_projector_sign(hop, a->direction)));
-    return qcu_source_holds_link(a, hop) ? QCU_K(array_transport)(a, y, hop, true, &h) : h;
+        QCU_K(project_along)(&psi, hop / 2, (QCU_REAL)qcu_projector_sign(hop, a->direction));
+    return qcu_source_holds_link(a, hop, native)
+               ? QCU_K(array_transport)(a, y, hop, true, native, &h)
+               : h;
+}
+
+QCU_DEVICE QCU_SCALAR *QCU_K(array_ghost)(const qcu_array_arguments *a, void *const boxes[QCU_HOPS],
+                                          int hop, int half, int place) {
+    return QCU_K(at)((char *)boxes[hop] + a->face_bytes[hop / 2] * (size_t)half, 4 * QCU_NC, place);
 }
 
 QCU_KERNEL(QCU_K(array_pack_halo), qcu_array_arguments) {
     const qcu_array_arguments *a = QCU_ARGUMENTS(qcu_array_arguments);
-    QCU_FOR_ITEMS (item) {
-        int y[4], place = 0;
-        const int hop = qcu_face_item(&a->geometry, &a->faces, 1 - a->parity, (int)item, &place, y);
-        const QCU_C(half) h = QCU_K(array_send)(a, y, hop);
-        QCU_K(store)(QCU_K(at)(a->boxes.out[hop], 4 * QCU_NC, place), 0, 2 * QCU_NC, h.e);
-    }
-}
-
-QCU_DEVICE QCU_C(spinor) QCU_K(array_hop_sum)(const qcu_array_arguments *a, const int x[4]) {
-    const qcu_geometry *g = &a->geometry;
-    QCU_C(spinor) sum = QCU_C(zero_spinor)();
-    QCU_NO_UNROLL
-    for (int hop = 0; hop < QCU_HOPS; ++hop) {
-        const int mu = hop / 2, at = qcu_component(x, mu), last = g->extent[mu] - 1;
-        const bool wraps = at == (hop % 2 ? 0 : last);
-        QCU_C(half) h;
-        if (wraps && qcu_is_split(g, mu)) {
-            QCU_K(load)(h.e, QCU_K(at)(a->boxes.in[hop], 4 * QCU_NC, qcu_face_site(g, x, mu)), 0,
-                        2 * QCU_NC, QCU_REUSED);
-        } else {
-            int y[4];
-            qcu_step(x, mu, (hop % 2 ? -1 : 1) * (wraps ? -last : 1), y);
-            h = QCU_K(array_send)(a, y, hop);
+    QCU_FOR_ITEMS (item)
+        for (int half = 0; half < a->halves; ++half) {
+            int y[4], place = 0;
+            const int hop =
+                qcu_face_item(&a->geometry, &a->faces, 1 - a->parity, (int)item, &place, y);
+            const QCU_C(half) h = QCU_K(array_send)(a, y, half, hop, QCU_NC == 2 && a->native);
+            QCU_K(store)(QCU_K(array_ghost)(a, a->boxes.out, hop, half, place), 0, 2 * QCU_NC, h.e);
         }
-        if (!qcu_source_holds_link(a, hop))
-            h = QCU_K(array_transport)(a, x, hop, false, &h);
-        QCU_C(scale_half)(&h, QCU_R(csplat)(a->factors[hop][at].re, a->factors[hop][at].im));
-        QCU_K(add_projected_along)(&sum, &h, mu,
-                                   QCU_R(splat)(qcu_projector_sign(hop, a->direction)));
-    }
-    return sum;
 }
 
-/* From H in to M in. */
-QCU_DEVICE void QCU_K(array_add_diagonal)(const qcu_array_arguments *a, const int x[4],
-                                          QCU_C(spinor) *sum) {
+QCU_DEVICE void QCU_K(array_add_hop)(const qcu_array_arguments *a, const int x[4], int half,
+                                     int hop, bool native, bool general, QCU_C(spinor) *sum) {
+    const qcu_geometry *g = &a->geometry;
+    const int mu = hop / 2, at = qcu_component(x, mu), last = g->extent[mu] - 1;
+    const bool wraps = at == (hop % 2 ? 0 : last);
+    QCU_C(half) h;
+    if (general && wraps && qcu_is_split(g, mu)) {
+        QCU_K(load)(h.e, QCU_K(array_ghost)(a, a->boxes.in, hop, half, qcu_face_site(g, x, mu)), 0,
+                    2 * QCU_NC, QCU_REUSED);
+    } else {
+        int y[4];
+        qcu_step(x, mu, (hop % 2 ? -1 : 1) * (wraps ? -last : 1), y);
+        h = QCU_K(array_send)(a, y, half, hop, native);
+    }
+    if (!qcu_source_holds_link(a, hop, native))
+        h = QCU_K(array_transport)(a, x, hop, false, native, &h);
+    const QCU_R(complex) *factor = (const QCU_R(complex) *)a->factors[half][hop] + at;
+    const bool phase = general && a->phases;
+    if (phase)
+        QCU_C(scale_half)(&h, *factor);
+    QCU_K(add_projected_along)(sum, &h, mu, (QCU_REAL)qcu_projector_sign(hop, a->direction),
+                               phase ? 1 : factor->re);
+}
+
+/* From H in to M in, or to one half of G in. */
+QCU_DEVICE void QCU_K(array_add_diagonal)(const qcu_array_arguments *a, const int x[4], int half,
+                                          bool native, QCU_C(spinor) *sum) {
     const qcu_couplings *c = &a->couplings;
-    const QCU_C(spinor) psi = QCU_K(view_spinor)(&a->in, x);
-    const int blocks = a->clover.base ? 2 : 0;
+    const QCU_C(spinor) psi = QCU_K(array_spinor)(a, x, half, native);
+    const int blocks = a->with_clover ? 2 : 0;
     QCU_NO_UNROLL
     for (int chirality = 0; chirality < blocks; ++chirality) {
-        const QCU_C(block) block = QCU_K(view_block)(&a->clover, x, chirality);
+        const QCU_C(block) block = QCU_K(array_block)(a, x, chirality, native);
         QCU_C(half) v;
         QCU_FOR_UNROLLED (i, 2 * QCU_NC)
             v.e[i] = chirality ? psi.e[2 * QCU_NC + i] : psi.e[i];
@@ -71,25 +81,80 @@ QCU_DEVICE void QCU_K(array_add_diagonal)(const qcu_array_arguments *a, const in
             if (i / (2 * QCU_NC) == chirality)
                 sum->e[i] = QCU_R(csub)(sum->e[i], v.e[i % (2 * QCU_NC)]);
     }
-    QCU_FOR_UNROLLED (i, 4 * QCU_NC) {
-        const QCU_R(complex) local =
-            QCU_R(csplat)(c->mass, a->direction * (i < 2 * QCU_NC ? c->twist : -c->twist));
-        sum->e[i] =
-            QCU_R(cmul_add)(local, psi.e[i], QCU_R(cscale)(QCU_R(splat)(-c->hop), sum->e[i]));
+    const double twist = a->direction * c->twist;
+    const QCU_R(complex) own = QCU_R(csplat)(c->mass, half ? -twist * c->axis : twist * c->axis);
+    QCU_FOR_UNROLLED (i, 4 * QCU_NC)
+        sum->e[i] = QCU_R(cproduct_add)(own, i >= 2 * QCU_NC, psi.e[i],
+                                        QCU_R(cscale)(QCU_R(splat)(-c->hop), sum->e[i]));
+    if (native && a->halves == 2) {
+        const QCU_C(spinor) other = QCU_K(array_spinor)(a, x, 1 - half, native);
+        const QCU_R(complex) coupling =
+            QCU_R(csplat)(half ? twist * c->off.im : -twist * c->off.im, twist * c->off.re);
+        QCU_FOR_UNROLLED (i, 4 * QCU_NC)
+            sum->e[i] = QCU_R(cmul_add)(i < 2 * QCU_NC ? coupling : QCU_R(cneg)(coupling),
+                                        other.e[i], sum->e[i]);
     }
 }
 
+/* Items are the sites of one parity. */
 QCU_KERNEL(QCU_K(array_stencil), qcu_array_arguments) {
     const qcu_array_arguments *a = QCU_ARGUMENTS(qcu_array_arguments);
+    const bool native = QCU_NC == 2 && a->native;
     QCU_FOR_ITEMS (item) {
         const qcu_box lattice = qcu_slice_box(&a->geometry, -1, 0);
         int x[4];
         qcu_box_coordinates(&lattice, a->parity, (int)item, x);
-        if (qcu_on_boundary(&a->geometry, x) != a->boundary)
-            continue;
-        QCU_C(spinor) sum = QCU_K(array_hop_sum)(a, x);
-        if (a->with_diagonal)
-            QCU_K(array_add_diagonal)(a, x, &sum);
-        QCU_K(view_put_spinor)(&a->out, x, sum);
+        for (int half = 0; qcu_on_boundary(&a->geometry, x) == a->boundary && half < a->halves;
+             ++half) {
+            QCU_C(spinor) sum = QCU_C(zero_spinor)();
+            QCU_NO_UNROLL
+            for (int hop = 0; hop < QCU_HOPS; ++hop)
+                QCU_K(array_add_hop)(a, x, half, hop, native, true, &sum);
+            if (a->with_diagonal)
+                QCU_K(array_add_diagonal)(a, x, half, native, &sum);
+            QCU_K(array_put_spinor)(a, x, half, native, &sum);
+        }
     }
 }
+
+#if QCU_NC == 2
+/* The same arithmetic, unrolled, on su2hmc's arrays without ghosts or phases. Items are all sites.
+ */
+QCU_PAIRING_KERNEL(QCU_K(native_stencil), qcu_array_arguments, sizeof(QCU_FLOAT) == 8 ? 128 : 80) {
+    const qcu_array_arguments *a = QCU_ARGUMENTS(qcu_array_arguments);
+    QCU_FOR_ITEMS (item) {
+        const qcu_box lattice = qcu_slice_box(&a->geometry, -1, 0);
+        int x[4];
+        if (QCU_ON_CUDA)
+            qcu_visit(&a->geometry, &a->sweep, 0, (int)(item >> 1), x);
+        else
+            qcu_box_coordinates(&lattice, 0, (int)(item >> 1), x);
+        x[0] = (x[0] & ~1) | (int)(item & 1);
+        QCU_NO_UNROLL
+        for (int half = 0; half < a->halves; ++half) {
+            QCU_C(spinor) sum = QCU_C(zero_spinor)();
+            QCU_FOR_UNROLLED (hop, QCU_HOPS)
+                QCU_K(array_add_hop)(a, x, half, hop, true, false, &sum);
+            QCU_K(array_add_diagonal)(a, x, half, true, &sum);
+            QCU_K(array_put_spinor)(a, x, half, true, &sum);
+        }
+    }
+}
+
+/* F / i from the links of a gauge field into su2hmc's arrays. Items are all sites. */
+QCU_KERNEL(QCU_K(native_field_strength), qcu_field_strength_arguments) {
+    const qcu_field_strength_arguments *a = QCU_ARGUMENTS(qcu_field_strength_arguments);
+    QCU_FOR_ITEMS (item) {
+        int x[4];
+        qcu_coordinates(&a->geometry, qcu_item_parity(item), qcu_item_site(item), x);
+        QCU_NO_UNROLL
+        for (int plane = 0; plane < QCU_PLANES; ++plane) {
+            const QCU_D(hermitian) f = QCU_D(field_strength)(
+                &a->geometry, &a->links, x, qcu_plane_axis(plane, 0), qcu_plane_axis(plane, 1));
+            *QCU_K(pair_entry)(&a->geometry, &a->pair, x, plane, 0) = QCU_R(csplat)(f.e[0], 0);
+            *QCU_K(pair_entry)(&a->geometry, &a->pair, x, plane, 1) =
+                QCU_R(csplat)(f.e[2], -f.e[1]);
+        }
+    }
+}
+#endif

@@ -5,10 +5,12 @@
 #include "../blas/run.h"
 #include "operator.h"
 
-/* shift + scale blocks + i twist g_5 twist_blocks. Missing blocks are 0, missing twist_blocks 1. */
+/* shift + scale blocks + i twist g_5 n twist_blocks, with n as in qcu_couplings. Missing blocks are
+ * 0, missing twist_blocks 1. */
 typedef struct qcu_diagonal {
     const void *blocks, *twist_blocks;
-    double shift, scale, twist;
+    double shift, scale, twist, axis;
+    qcu_complex_f64 off;
 } qcu_diagonal;
 
 typedef struct qcu_clover_arguments {
@@ -99,10 +101,10 @@ QCU_PRIVATE bool qcu_renew_term(qcu_dirac *dirac) {
 }
 
 /* Collective: A on one parity. */
-QCU_PRIVATE bool qcu_get_diagonal(qcu_dirac *dirac, qcu_storage storage, int parity,
+QCU_PRIVATE bool qcu_get_diagonal(qcu_dirac *dirac, qcu_storage storage, int halves, int parity,
                                   qcu_diagonal *diagonal) {
-    const qcu_diagonal scalar = {NULL, NULL, dirac->couplings.mass, dirac->couplings.hop,
-                                 dirac->couplings.twist};
+    const qcu_couplings c = qcu_couplings_of(&dirac->params, halves);
+    const qcu_diagonal scalar = {NULL, NULL, c.mass, c.hop, c.twist, c.axis, c.off};
     *diagonal = scalar;
     if (!qcu_has_clover(dirac))
         return true;
@@ -114,16 +116,20 @@ QCU_PRIVATE bool qcu_get_diagonal(qcu_dirac *dirac, qcu_storage storage, int par
     return true;
 }
 
+QCU_PRIVATE qcu_inverse *qcu_inverse_of(qcu_dirac *dirac, int halves, int parity) {
+    return &dirac->inverse[halves == 2 && qcu_has_diquark(&dirac->params)][parity];
+}
+
 /* Collective. Positive blocks, the usual case, need no pivoting; one other block on any rank
  * sends all through the general kernel, so that the result does not depend on the grid. */
-QCU_PRIVATE bool qcu_renew_inverse(qcu_dirac *dirac, int parity) {
+QCU_PRIVATE bool qcu_renew_inverse(qcu_dirac *dirac, int halves, int parity) {
     qcu_context *context = dirac->context;
-    qcu_derived *inverse = &dirac->inverse[QCU_F64][parity];
-    const bool twisted = dirac->couplings.twist != 0;
+    qcu_derived *inverse = &qcu_inverse_of(dirac, halves, parity)->blocks[QCU_F64];
+    const bool twisted = qcu_couplings_of(&dirac->params, halves).twist != 0;
     qcu_invert_arguments arguments = QCU_ZEROED;
     if (inverse->epoch == dirac->inverse_epoch)
         return true;
-    if (!qcu_get_diagonal(dirac, QCU_F64, parity, &arguments.diagonal) ||
+    if (!qcu_get_diagonal(dirac, QCU_F64, halves, parity, &arguments.diagonal) ||
         !qcu_agree(context, qcu_pool_take(&context->pool, &inverse->memory,
                                           (twisted ? 2 : 1) * qcu_clover_bytes(context, QCU_F64))))
         return false;
@@ -148,37 +154,42 @@ QCU_PRIVATE bool qcu_renew_inverse(qcu_dirac *dirac, int parity) {
                    "(or mass) and csw",
                    sums[QCU_SUM_REFUSED], qcu_sites_name(qcu_sites_of(parity))))
         return false;
-    dirac->log_det[parity][0] = sums[QCU_SUM_MODULUS];
-    dirac->log_det[parity][1] = sums[QCU_SUM_PHASE] + QCU_PI * fmod(sums[QCU_SUM_SIGN_CHANGES], 2);
+    qcu_inverse_of(dirac, halves, parity)->log_det = qcu_cmake_f64(
+        sums[QCU_SUM_MODULUS], sums[QCU_SUM_PHASE] + QCU_PI * fmod(sums[QCU_SUM_SIGN_CHANGES], 2));
     inverse->epoch = dirac->inverse_epoch;
     return true;
 }
 
 /* Collective: A^-1 on one parity. It also sets that parity's log_det. */
-QCU_PRIVATE bool qcu_get_inverse(qcu_dirac *dirac, qcu_storage storage, int parity,
+QCU_PRIVATE bool qcu_get_inverse(qcu_dirac *dirac, qcu_storage storage, int halves, int parity,
                                  qcu_diagonal *inverse) {
     qcu_context *context = dirac->context;
-    const qcu_couplings *c = &dirac->couplings;
+    const qcu_couplings couplings = qcu_couplings_of(&dirac->params, halves), *c = &couplings;
+    qcu_inverse *kept = qcu_inverse_of(dirac, halves, parity);
     const double norm = c->mass * c->mass + c->twist * c->twist,
                  shift = storage == QCU_I16 && norm > 0 ? c->mass / norm : 0;
     if (!qcu_has_clover(dirac)) {
         if (!QCU_CHECK(context, norm > 0, QCU_ERROR_SINGULAR,
                        "mass is -4, so the site-diagonal part is zero"))
             return false;
-        const qcu_diagonal scalar = {NULL, NULL, c->mass / norm, 0, -c->twist / norm};
+        const qcu_diagonal scalar = {NULL,    NULL,  c->mass / norm, 0, -c->twist / norm,
+                                     c->axis, c->off};
         *inverse = scalar;
-        dirac->log_det[parity][0] = context->colours * qcu_global_volume(context) * log(norm);
-        dirac->log_det[parity][1] = 0;
+        kept->log_det = qcu_cmake_f64(context->colours * qcu_global_volume(context) * log(norm), 0);
         return true;
     }
-    const qcu_allocation *memory = &dirac->inverse[storage][parity].memory;
-    if (!qcu_renew_inverse(dirac, parity) ||
-        !qcu_round_blocks(context, &dirac->inverse[QCU_F64][parity],
-                          &dirac->inverse[storage][parity], storage, shift))
+    const qcu_allocation *memory = &kept->blocks[storage].memory;
+    if (!qcu_renew_inverse(dirac, halves, parity) ||
+        !qcu_round_blocks(context, &kept->blocks[QCU_F64], &kept->blocks[storage], storage, shift))
         return false;
-    const qcu_diagonal blocks = {
-        memory->data, c->twist != 0 ? qcu_clover_part(context, memory, storage, 1) : NULL, shift, 1,
-        c->twist != 0 ? 1.0 : 0.0};
+    const qcu_diagonal blocks = {memory->data,
+                                 c->twist != 0 ? qcu_clover_part(context, memory, storage, 1)
+                                               : NULL,
+                                 shift,
+                                 1,
+                                 c->twist != 0 ? 1.0 : 0.0,
+                                 c->axis,
+                                 c->off};
     *inverse = blocks;
     return true;
 }
@@ -194,10 +205,9 @@ QCU_API qcu_status qcu_dirac_log_det(qcu_context *context, qcu_dirac *dirac, qcu
     qcu_complex_f64 sum = {0, 0};
     QCU_FOR_PARITIES (parity, sites) {
         qcu_diagonal inverse;
-        if (!qcu_get_inverse(dirac, QCU_F64, parity, &inverse))
+        if (!qcu_get_inverse(dirac, QCU_F64, 1, parity, &inverse))
             return qcu_leave(context);
-        sum =
-            qcu_cadd_f64(sum, qcu_cmake_f64(dirac->log_det[parity][0], dirac->log_det[parity][1]));
+        sum = qcu_cadd_f64(sum, qcu_inverse_of(dirac, 1, parity)->log_det);
     }
     *log_det = qcu_cmake_f64(sum.re, remainder(sum.im, 2 * QCU_PI));
     return qcu_leave(context);

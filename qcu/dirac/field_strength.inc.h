@@ -1,11 +1,5 @@
 /* The clover term from the links. */
 
-/* A Hermitian colour matrix as its real parts on and below the diagonal, and above it the
- * imaginary parts of the entries below. */
-typedef struct QCU_C(hermitian) {
-    double e[QCU_NC * QCU_NC];
-} QCU_C(hermitian);
-
 /* h += (m - m^+) / (8 i) */
 QCU_DEVICE void QCU_K(add_leaves)(QCU_C(hermitian) *h, const QCU_C(matrix) *m) {
     QCU_FOR_UNROLLED (i, QCU_NC)
@@ -55,8 +49,6 @@ QCU_DEVICE QCU_C(hermitian) QCU_K(field_strength)(const qcu_geometry *g, const q
     return f;
 }
 
-/* On chirality +-1, C = sum_k s_k sigma_k (x) (-csw F_ij +- csw_t F_kt) / i, with (i, j, k) cyclic
- * and s = (1, -1, 1). */
 QCU_KERNEL(QCU_K(clover_term), qcu_clover_arguments) {
     const qcu_clover_arguments *a = QCU_ARGUMENTS(qcu_clover_arguments);
     QCU_FOR_ITEMS (item) {
@@ -71,20 +63,7 @@ QCU_KERNEL(QCU_K(clover_term), qcu_clover_arguments) {
                                              plane < 3 ? (plane + 2) % 3 : 3);
         QCU_NO_UNROLL
         for (int chirality = 0; chirality < 2; ++chirality) {
-            QCU_C(matrix) parts[3];
-            QCU_FOR_UNROLLED (k, 3) {
-                const double magnetic = k == 1 ? a->csw[0] : -a->csw[0],
-                             electric = (k == 1) != (chirality == 1) ? -a->csw[1] : a->csw[1];
-                QCU_C(hermitian) h;
-                QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC)
-                    h.e[i] = qcu_fma_f64(magnetic, f[k].e[i], electric * f[3 + k].e[i]);
-                QCU_FOR_UNROLLED (n, QCU_NC * QCU_NC) {
-                    const int i = n / QCU_NC, j = n % QCU_NC, mirror = QCU_NC * j + i;
-                    parts[k].e[n] = j <= i ? qcu_cmake_f64(h.e[n], i == j ? 0 : h.e[mirror])
-                                           : qcu_cmake_f64(h.e[mirror], -h.e[n]);
-                }
-            }
-            const QCU_C(block) block = QCU_C(pauli_block)(parts);
+            const QCU_C(block) block = QCU_C(clover_block)(f, a->csw[0], a->csw[1], chirality);
             QCU_K(store_block)(a->term[parity], site, chirality, &block);
         }
     }

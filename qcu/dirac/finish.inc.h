@@ -6,12 +6,13 @@ QCU_DEVICE QCU_REAL QCU_K(coefficient)(const qcu_number *number) {
 
 /* `weights` applied to one chirality h of H in and to the same of x, times the scale of `blocks`.
  */
-QCU_DEVICE QCU_C(half) QCU_K(weigh)(const qcu_weights *weights, const QCU_R(complex) *h,
-                                    const void *x, const void *blocks, int site, int chirality) {
+QCU_DEVICE QCU_C(half)
+    QCU_K(weigh)(const qcu_weights *weights, const QCU_R(complex) *h, const void *x,
+                 const void *blocks, int site, int in_blocks, int chirality) {
     QCU_REAL of_hop = QCU_K(coefficient)(&weights->hop), of_x = QCU_K(coefficient)(&weights->x);
     if (QCU_FIXED && blocks) {
-        of_hop = QCU_K(scaled)(of_hop, QCU_K(scale_place)(blocks, 8 * QCU_NC * QCU_NC, site));
-        of_x = QCU_K(scaled)(of_x, QCU_K(scale_place)(blocks, 8 * QCU_NC * QCU_NC, site));
+        of_hop = QCU_K(scaled)(of_hop, QCU_K(scale_place)(blocks, 8 * QCU_NC * QCU_NC, in_blocks));
+        of_x = QCU_K(scaled)(of_x, QCU_K(scale_place)(blocks, 8 * QCU_NC * QCU_NC, in_blocks));
     }
     QCU_C(half) v, y;
     QCU_FOR_UNROLLED (i, 2 * QCU_NC)
@@ -38,28 +39,43 @@ QCU_DEVICE void QCU_K(add_block_product)(const void *blocks, int site, int chira
     }
 }
 
-/* From H in to the pass's result, on one chirality. */
-QCU_OUT_OF_LINE_ON_CPU void QCU_K(finish)(const qcu_pass *pass, int column, int site, int chirality,
-                                          const QCU_C(spinor) *hopped, QCU_C(spinor) *result) {
-    const void *x = qcu_column_data(pass->x, column);
+/* One chirality of n times the twisted terms of both halves; v is this half's. */
+QCU_DEVICE void QCU_K(mix_halves)(const qcu_pass *pass, qcu_place at, int chirality,
+                                  const QCU_C(spinor) *other, QCU_C(half) *v) {
+    const QCU_C(half) far = QCU_K(weigh)(
+        &pass->twisted, other->e + (ptrdiff_t)2 * QCU_NC * chirality,
+        qcu_column_data(pass->x, at.column), pass->twist_blocks, at.other, at.in_blocks, chirality);
+    const QCU_REAL axis = QCU_K(coefficient)(&pass->axis), im = QCU_K(coefficient)(&pass->off[1]);
+    const QCU_R(complex) off = QCU_R(cmake)(QCU_K(coefficient)(&pass->off[0]), at.half ? -im : im);
+    QCU_FOR_UNROLLED (i, 2 * QCU_NC)
+        v->e[i] = QCU_R(cmul_add)(off, far.e[i], QCU_R(cscale)(at.half ? -axis : axis, v->e[i]));
+}
+
+/* From H in to the pass's result, on one chirality. `other` is H in on the other half, or NULL. */
+QCU_OUT_OF_LINE_ON_CPU void QCU_K(finish)(const qcu_pass *pass, qcu_place at, int chirality,
+                                          const QCU_C(spinor) *hopped, const QCU_C(spinor) *other,
+                                          QCU_C(spinor) *result) {
+    const void *x = qcu_column_data(pass->x, at.column);
     const QCU_R(complex) *h = hopped->e + (ptrdiff_t)2 * QCU_NC * chirality;
     QCU_R(complex) *sum = result->e + (ptrdiff_t)2 * QCU_NC * chirality;
-    QCU_C(half) v = QCU_K(weigh)(&pass->direct, h, x, NULL, site, chirality);
+    QCU_C(half) v = QCU_K(weigh)(&pass->direct, h, x, NULL, at.own, at.in_blocks, chirality);
     QCU_FOR_UNROLLED (i, 2 * QCU_NC) {
         sum[i].re = v.e[i].re;
         sum[i].im = v.e[i].im;
     }
     QCU_SPILL(*result);
     if (pass->blocks) {
-        v = QCU_K(weigh)(&pass->blocked, h, x, pass->blocks, site, chirality);
-        QCU_K(add_block_product)(pass->blocks, site, chirality, &v, sum);
+        v = QCU_K(weigh)(&pass->blocked, h, x, pass->blocks, at.own, at.in_blocks, chirality);
+        QCU_K(add_block_product)(pass->blocks, at.in_blocks, chirality, &v, sum);
     }
     if (pass->is_twisted) {
-        v = QCU_K(weigh)(&pass->twisted, h, x, pass->twist_blocks, site, chirality);
+        v = QCU_K(weigh)(&pass->twisted, h, x, pass->twist_blocks, at.own, at.in_blocks, chirality);
+        if (QCU_NC == 2 && other)
+            QCU_K(mix_halves)(pass, at, chirality, other, &v);
         QCU_FOR_UNROLLED (i, 2 * QCU_NC)
             v.e[i] = QCU_R(cscale)(QCU_R(splat)(chirality ? -1 : 1), QCU_R(crotate)(1, v.e[i]));
         if (pass->twist_blocks)
-            QCU_K(add_block_product)(pass->twist_blocks, site, chirality, &v, sum);
+            QCU_K(add_block_product)(pass->twist_blocks, at.in_blocks, chirality, &v, sum);
         else
             QCU_FOR_UNROLLED (i, 2 * QCU_NC)
                 sum[i] = QCU_R(cadd)(sum[i], v.e[i]);
@@ -95,9 +111,14 @@ QCU_DEVICE void QCU_K(add_tail)(const qcu_tail *tail, int column, int site, cons
             sums[k] += QCU_K(lane)(terms[k], lane);
 }
 
-QCU_OUT_OF_LINE_ON_CPU void QCU_K(deliver)(const qcu_pass *pass, int column, int site,
-                                           const QCU_C(spinor) *result, double *sums) {
+QCU_OUT_OF_LINE_ON_CPU void QCU_K(deliver)(const qcu_pass *pass, qcu_place at,
+                                           QCU_C(spinor) *result, double *sums) {
+    if (pass->y.data) {
+        const QCU_C(spinor) y = QCU_K(load_spinor)(qcu_column_data(pass->y, at.column), at.own);
+        QCU_FOR_UNROLLED (i, 4 * QCU_NC)
+            result->e[i] = QCU_R(cscale_add)(QCU_K(coefficient)(&pass->of_y), y.e[i], result->e[i]);
+    }
     if (pass->tail.summing)
-        QCU_K(add_tail)(&pass->tail, column, site, result, sums);
-    QCU_K(store_spinor)(qcu_column_data(pass->out, column), site, result);
+        QCU_K(add_tail)(&pass->tail, at.column, at.own, result, sums);
+    QCU_K(store_spinor)(qcu_column_data(pass->out, at.column), at.own, result);
 }

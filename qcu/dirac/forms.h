@@ -1,4 +1,4 @@
-/* M, its Schur complements and its parts, as sequences of stencil passes. */
+/* M and G, their Schur complements and their parts, as sequences of stencil passes. */
 #ifndef QCU_DIRAC_FORMS_H
 #define QCU_DIRAC_FORMS_H
 
@@ -9,7 +9,8 @@ typedef struct qcu_bound {
     qcu_dirac *dirac;
     qcu_form form;
     qcu_storage storage;
-    const qcu_links *links;
+    qcu_hopping hopping;
+    double shift; /* added to F^+ F */
     qcu_gate gate;
     qcu_diagonal diagonal[2], inverse[2];
     qcu_spinor between; /* on the other parity, for Schur forms */
@@ -29,44 +30,51 @@ QCU_PRIVATE qcu_sites qcu_opposite_sites(qcu_sites sites) {
 QCU_PRIVATE int qcu_least_link_reals(const qcu_dirac *dirac, qcu_storage storage, int columns) {
     if (dirac->params.link_reals)
         return dirac->params.link_reals;
+    if (dirac->context->colours == 2)
+        return 4;
     if (columns >= 4 && storage != QCU_F32)
         return storage == QCU_I16 ? 18 : 12;
     return QCU_ON_CUDA ? 8 : 12;
 }
 
-/* Collective. `sites` and `columns` are those of the input. With `exact` the links are the caller's
- * own. The struct starts zeroed, and goes to qcu_unbind in any case. */
+/* Collective, for inputs of the kind `like`. With `exact` the links are the caller's own. The
+ * struct starts zeroed, and goes to qcu_unbind in any case. */
 QCU_PRIVATE bool qcu_bind(qcu_bound *bound, qcu_dirac *dirac, qcu_form form, qcu_mode mode,
-                          qcu_storage storage, qcu_sites sites, int columns, bool exact) {
+                          qcu_storage storage, const qcu_spinor *like, bool exact) {
     qcu_context *context = dirac->context;
+    const int columns = like->columns, halves = like->halves;
+    const qcu_spinor opposite =
+        qcu_pattern(context, storage, qcu_opposite_sites(like->sites), columns, halves);
     bound->dirac = dirac;
     bound->form = form;
     bound->storage = storage;
-    if (!qcu_agree(
-            context,
-            qcu_follow_gauge(dirac) && qcu_renew_factors(dirac, storage) &&
-                (!qcu_is_schur(form) || qcu_take_spinor(context, &bound->between, storage,
-                                                        qcu_opposite_sites(sites), columns)) &&
-                (mode != QCU_NORMAL ||
-                 qcu_take_spinor(context, &bound->middle, storage,
-                                 form == QCU_HOP ? qcu_opposite_sites(sites) : sites, columns))))
+    bound->shift = form == QCU_FULL && halves == 1 ? qcu_diquark_shift(&dirac->params) : 0;
+    if (!qcu_agree(context, qcu_follow_gauge(dirac) && qcu_renew_factors(dirac, storage) &&
+                                (!qcu_is_schur(form) ||
+                                 qcu_take_spinor(&bound->between, &opposite, storage, columns)) &&
+                                (mode != QCU_NORMAL ||
+                                 qcu_take_spinor(&bound->middle, form == QCU_HOP ? &opposite : like,
+                                                 storage, columns))))
         return false;
     for (int parity = 0; parity < 2; ++parity) {
-        const bool own = sites != qcu_sites_of(1 - parity);
+        const bool own = like->sites != qcu_sites_of(1 - parity);
         const bool diagonal =
             own && (form == QCU_FULL || form == QCU_SCHUR_ASYMMETRIC || form == QCU_DIAGONAL);
         const bool inverse =
             own ? form == QCU_SCHUR_SYMMETRIC || form == QCU_DIAGONAL_INVERSE : qcu_is_schur(form);
-        if ((diagonal && !qcu_get_diagonal(dirac, storage, parity, &bound->diagonal[parity])) ||
-            (inverse && !qcu_get_inverse(dirac, storage, parity, &bound->inverse[parity])))
+        if ((diagonal &&
+             !qcu_get_diagonal(dirac, storage, halves, parity, &bound->diagonal[parity])) ||
+            (inverse && !qcu_get_inverse(dirac, storage, halves, parity, &bound->inverse[parity])))
             return false;
     }
     if (form >= QCU_DIAGONAL)
         return true;
-    bound->links =
+    bound->hopping.factors = dirac->factors[storage].memory.data;
+    bound->hopping.phases = qcu_has_phases(&dirac->params);
+    bound->hopping.links =
         exact ? &dirac->gauge->links
               : qcu_links_in(dirac->gauge, storage, qcu_least_link_reals(dirac, storage, columns));
-    return bound->links != NULL;
+    return bound->hopping.links != NULL;
 }
 
 QCU_PRIVATE void qcu_unbind(qcu_bound *bound) {
@@ -78,7 +86,7 @@ QCU_PRIVATE qcu_pass qcu_hop_pass(const qcu_bound *bound, bool adjoint, const qc
                                   double hop_scale, const qcu_spinor *in, const qcu_spinor *x,
                                   qcu_finish finish, const qcu_diagonal *diagonal) {
     qcu_pass pass =
-        qcu_pass_of(adjoint, out, hop_scale * bound->links->unit, in, x, finish, diagonal);
+        qcu_pass_of(adjoint, out, hop_scale * bound->hopping.links->unit, in, x, finish, diagonal);
     pass.gate = bound->gate;
     return pass;
 }
@@ -88,7 +96,7 @@ QCU_PRIVATE void qcu_hop(const qcu_bound *bound, bool adjoint, const qcu_spinor 
                          double hop_scale, const qcu_spinor *in, const qcu_spinor *x,
                          qcu_finish finish, const qcu_diagonal *diagonal) {
     const qcu_pass pass = qcu_hop_pass(bound, adjoint, out, hop_scale, in, x, finish, diagonal);
-    qcu_run_pass(bound->dirac, bound->links, bound->storage, &pass);
+    qcu_run_pass(out->context, &bound->hopping, bound->storage, &pass);
 }
 
 /* out = D in or D^+ in, on one parity; the two may be the same. */
@@ -99,8 +107,28 @@ QCU_PRIVATE void qcu_run_diagonal(const qcu_bound *bound, const qcu_diagonal *d,
     qcu_run_diagonal_pass(out->context, bound->storage, &pass);
 }
 
+/* What the last pass of a form does besides. Either member may be NULL. */
+typedef struct qcu_ending {
+    const qcu_spinor *shifted; /* is added, times the bound's shift */
+    const qcu_tail *tail;
+} qcu_ending;
+
+/* `skipped` bytes of each of the ending's columns lie before the pass's sites. */
+QCU_PRIVATE void qcu_run_last_pass(const qcu_bound *bound, qcu_pass *pass, qcu_ending ending,
+                                   size_t skipped) {
+    if (ending.tail)
+        pass->tail = *ending.tail;
+    pass->y = qcu_columns_of(ending.shifted);
+    pass->of_y = qcu_number_of(bound->shift);
+    qcu_columns *const fields[] = {&pass->y, &pass->tail.a, &pass->tail.b};
+    for (int i = 0; i < 3; ++i)
+        if (fields[i]->data)
+            fields[i]->data = (char *)fields[i]->data + skipped;
+    qcu_run_pass(bound->dirac->context, &bound->hopping, bound->storage, pass);
+}
+
 QCU_PRIVATE void qcu_apply_schur(const qcu_bound *bound, bool adjoint, const qcu_spinor *out,
-                                 const qcu_spinor *in, const qcu_tail *tail) {
+                                 const qcu_spinor *in, qcu_ending ending) {
     const int parity = qcu_first_parity(in->sites);
     const double hop = bound->dirac->couplings.hop;
     const bool symmetric = bound->form == QCU_SCHUR_SYMMETRIC, inverse_first = symmetric && adjoint;
@@ -114,39 +142,68 @@ QCU_PRIVATE void qcu_apply_schur(const qcu_bound *bound, bool adjoint, const qcu
                                                  QCU_FINISH_ON_HOP, &bound->inverse[parity])
                                   : qcu_hop_pass(bound, adjoint, out, -hop, &bound->between, in,
                                                  QCU_FINISH_ON_X, &bound->diagonal[parity]);
-    if (tail)
-        last.tail = *tail;
-    qcu_run_pass(bound->dirac, bound->links, bound->storage, &last);
+    qcu_run_last_pass(bound, &last, ending, 0);
+}
+
+/* M or H. Without halos, both parities are one pass. */
+QCU_PRIVATE void qcu_apply_hops(const qcu_bound *bound, bool adjoint, const qcu_spinor *out,
+                                const qcu_spinor *in, qcu_ending ending) {
+    const bool full = bound->form == QCU_FULL,
+               whole = out->sites == QCU_ALL_SITES && !out->context->geometry.split;
+    QCU_FOR_PARITIES (parity, whole ? QCU_EVEN_SITES : out->sites) {
+        const qcu_spinor target = whole ? *out : qcu_parity_view(out, parity),
+                         same = whole ? *in : qcu_parity_view(in, parity),
+                         other = whole ? *in : qcu_parity_view(in, 1 - parity);
+        qcu_pass pass =
+            full ? qcu_hop_pass(bound, adjoint, &target, -bound->dirac->couplings.hop, &other,
+                                &same, QCU_FINISH_ON_X, &bound->diagonal[parity])
+                 : qcu_hop_pass(bound, adjoint, &target, 1, &other, NULL, QCU_FINISH_SUM, NULL);
+        qcu_run_last_pass(bound, &pass, ending, (size_t)((char *)target.data - (char *)out->data));
+    }
 }
 
 QCU_PRIVATE void qcu_apply_once(const qcu_bound *bound, bool adjoint, const qcu_spinor *out,
-                                const qcu_spinor *in, const qcu_tail *tail) {
-    if (qcu_is_schur(bound->form)) {
-        qcu_apply_schur(bound, adjoint, out, in, tail);
-        return;
-    }
-    QCU_FOR_PARITIES (parity, out->sites) {
-        const qcu_spinor target = qcu_parity_view(out, parity), same = qcu_parity_view(in, parity),
-                         other = qcu_parity_view(in, 1 - parity);
-        if (bound->form == QCU_FULL)
-            qcu_hop(bound, adjoint, &target, -bound->dirac->couplings.hop, &other, &same,
-                    QCU_FINISH_ON_X, &bound->diagonal[parity]);
-        else if (bound->form == QCU_HOP)
-            qcu_hop(bound, adjoint, &target, 1, &other, NULL, QCU_FINISH_SUM, NULL);
-        else
+                                const qcu_spinor *in, qcu_ending ending) {
+    if (qcu_is_schur(bound->form))
+        qcu_apply_schur(bound, adjoint, out, in, ending);
+    else if (bound->form < QCU_DIAGONAL)
+        qcu_apply_hops(bound, adjoint, out, in, ending);
+    else
+        QCU_FOR_PARITIES (parity, out->sites) {
+            const qcu_spinor target = qcu_parity_view(out, parity),
+                             same = qcu_parity_view(in, parity);
             qcu_run_diagonal(bound,
                              bound->form == QCU_DIAGONAL ? &bound->diagonal[parity]
                                                          : &bound->inverse[parity],
                              adjoint, &target, &same);
-    }
+        }
 }
 
-/* Collective. Only the Schur forms take a tail, which may be NULL. */
+/* Collective. `tail` may be NULL; the diagonal forms take none. */
 QCU_PRIVATE void qcu_apply_bound(const qcu_bound *bound, qcu_mode mode, const qcu_spinor *out,
                                  const qcu_spinor *in, const qcu_tail *tail) {
+    const qcu_ending none = {NULL, NULL},
+                     ending = {mode == QCU_NORMAL && bound->shift != 0 ? in : NULL, tail};
     if (mode == QCU_NORMAL)
-        qcu_apply_once(bound, false, &bound->middle, in, NULL);
-    qcu_apply_once(bound, mode != QCU_PLAIN, out, mode == QCU_NORMAL ? &bound->middle : in, tail);
+        qcu_apply_once(bound, false, &bound->middle, in, none);
+    qcu_apply_once(bound, mode != QCU_PLAIN, out, mode == QCU_NORMAL ? &bound->middle : in, ending);
+}
+
+/* Collective: out = F in, for fields that are known to fit. */
+QCU_PRIVATE bool qcu_apply_form(qcu_dirac *dirac, qcu_form form, qcu_mode mode,
+                                const qcu_spinor *out, const qcu_spinor *in) {
+    const int limit = qcu_batch_limit(in);
+    bool ok = true;
+    for (int first = 0; ok && first < in->columns; first += limit) {
+        const qcu_spinor from = qcu_column_view(in, first, limit),
+                         to = qcu_column_view(out, first, limit);
+        qcu_bound bound = QCU_ZEROED;
+        ok = qcu_bind(&bound, dirac, form, mode, in->storage, &from, false);
+        if (ok)
+            qcu_apply_bound(&bound, mode, &to, &from, NULL);
+        qcu_unbind(&bound);
+    }
+    return ok;
 }
 
 QCU_PRIVATE bool qcu_check_form(qcu_context *context, qcu_form form, qcu_mode mode,
@@ -185,19 +242,10 @@ QCU_API qcu_status qcu_dirac_apply(qcu_context *context, qcu_dirac *dirac, qcu_f
         !qcu_agree(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
                                 qcu_check_application(context, form, mode, out, in)))
         return qcu_leave(context);
-    const double choices[] = {(double)form, (double)mode, (double)in->sites, (double)in->storage,
-                              (double)in->columns};
-    const int limit = qcu_batch_limit(context);
-    bool ok = qcu_team_same(&context->team, choices, 5, "form, mode or the kind of the fields");
-    for (int first = 0; ok && first < in->columns; first += limit) {
-        const qcu_spinor from = qcu_column_view(in, first, limit),
-                         to = qcu_column_view(out, first, limit);
-        qcu_bound bound = QCU_ZEROED;
-        ok = qcu_bind(&bound, dirac, form, mode, in->storage, in->sites, from.columns, false);
-        if (ok)
-            qcu_apply_bound(&bound, mode, &to, &from, NULL);
-        qcu_unbind(&bound);
-    }
+    const double choices[] = {(double)form,        (double)mode,        (double)in->sites,
+                              (double)in->storage, (double)in->columns, (double)in->halves};
+    if (qcu_team_same(&context->team, choices, 6, "form, mode or the kind of the fields"))
+        qcu_apply_form(dirac, form, mode, out, in);
     return qcu_leave(context);
 }
 
@@ -212,14 +260,15 @@ QCU_API qcu_status qcu_dirac_prepare(qcu_context *context, qcu_dirac *dirac, qcu
                                      int *link_reals) {
     if (!qcu_enter(context, __func__))
         return qcu_leave(context);
+    const qcu_spinor like = qcu_pattern(context, storage ? storage : qcu_fastest_storage(context),
+                                        QCU_EVEN_SITES, 1, 1);
     qcu_bound bound = QCU_ZEROED;
     if (qcu_agree(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
                                qcu_check_storage(context, storage, "storage")) &&
         qcu_same_choice(context, storage, "storage") &&
-        qcu_bind(&bound, dirac, QCU_SCHUR_SYMMETRIC, QCU_PLAIN,
-                 storage ? storage : qcu_fastest_storage(context), QCU_EVEN_SITES, 1, false) &&
+        qcu_bind(&bound, dirac, QCU_SCHUR_SYMMETRIC, QCU_PLAIN, like.storage, &like, false) &&
         link_reals)
-        *link_reals = bound.links->reals;
+        *link_reals = bound.hopping.links->reals;
     qcu_unbind(&bound);
     return qcu_leave(context);
 }

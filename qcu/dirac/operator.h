@@ -10,25 +10,30 @@ typedef struct qcu_derived {
     uint64_t epoch;
 } qcu_derived;
 
+/* A^-1 = P + i g_5 n R on one parity: P, then R if there is a twist or a diquark source. */
+typedef struct qcu_inverse {
+    qcu_derived blocks[QCU_STORAGE_END];
+    qcu_complex_f64 log_det;
+} qcu_inverse;
+
 struct qcu_dirac {
     qcu_context *context;
     qcu_gauge *gauge;
     qcu_dirac_params params;
-    qcu_couplings couplings;
-    bool supplied;          /* the clover term is the caller's */
-    uint64_t gauge_version; /* that the epochs refer to */
+    qcu_couplings couplings; /* on four-spin fields */
+    double *time_factors;    /* that params points to */
+    bool supplied;           /* the clover term is the caller's */
+    uint64_t gauge_version;  /* that the epochs refer to */
     uint64_t term_epoch, params_epoch, inverse_epoch;
-    qcu_derived factors[QCU_STORAGE_END]; /* [adjoint][hop][row][re, im][site of the item] */
+    qcu_derived factors[QCU_STORAGE_END]; /* [mirrored][hop][row][re, im][site of the item] */
     qcu_derived term[QCU_STORAGE_END];    /* C: [parity][site] */
-    qcu_derived inverse[QCU_STORAGE_END]
-                       [2]; /* per parity: P, then R if twisted; A^-1 = P + i g_5 R */
-    double log_det[2][2];   /* per parity: modulus and phase */
+    qcu_inverse inverse[2][2];            /* [with the diquark source][parity] */
 };
 
-/* Reals before the factors of a hop; hop 8 of the adjoint is the end. */
-QCU_PRIVATE size_t qcu_factor_offset(const qcu_routes *routes, bool adjoint, int hop) {
+/* Reals before the factors of a hop; hop 8 of the mirrored ones is the end. */
+QCU_PRIVATE size_t qcu_factor_offset(const qcu_routes *routes, bool mirrored, int hop) {
     size_t rows = 0;
-    for (int before = 0; before < hop + (adjoint ? QCU_HOPS : 0); ++before)
+    for (int before = 0; before < hop + (mirrored ? QCU_HOPS : 0); ++before)
         rows += (size_t)routes->rows[before % QCU_HOPS / 2];
     return rows * 2 * QCU_ITEM_SITES;
 }
@@ -41,12 +46,10 @@ QCU_PRIVATE void qcu_put_real(void *array, bool single, size_t index, double val
 }
 
 /* Not collective. */
-QCU_PRIVATE bool qcu_renew_factors(qcu_dirac *dirac, qcu_storage storage) {
+QCU_PRIVATE bool qcu_upload_factors(const qcu_dirac *dirac, qcu_hops hops, qcu_storage storage,
+                                    qcu_allocation *memory) {
     qcu_context *context = dirac->context;
     const qcu_routes *routes = &context->routes;
-    qcu_derived *factors = &dirac->factors[storage];
-    if (factors->epoch == dirac->params_epoch)
-        return true;
     const bool single = storage != QCU_F64;
     const size_t bytes =
         qcu_factor_offset(routes, true, QCU_HOPS) * (single ? sizeof(float) : sizeof(double));
@@ -56,17 +59,24 @@ QCU_PRIVATE bool qcu_renew_factors(qcu_dirac *dirac, qcu_storage storage) {
         const size_t first = qcu_factor_offset(routes, i >= QCU_HOPS, hop);
         for (size_t n = 0; n < (size_t)routes->rows[hop / 2] * QCU_ITEM_SITES; ++n) {
             const qcu_complex_f64 z =
-                qcu_hop_factor(&dirac->params, &context->geometry, i >= QCU_HOPS, hop,
+                qcu_hop_factor(&dirac->params, &context->geometry, hops, i >= QCU_HOPS, hop,
                                routes->row_coordinates[hop / 2][n]);
             const size_t re = first + 2 * n - n % QCU_ITEM_SITES;
             qcu_put_real(table, single, re, z.re);
             qcu_put_real(table, single, re + QCU_ITEM_SITES, z.im);
         }
     }
-    if (table && qcu_pool_upload(&context->pool, &factors->memory, table, bytes) &&
-        qcu_healthy(context))
-        factors->epoch = dirac->params_epoch;
+    const bool ok = table && qcu_pool_upload(&context->pool, memory, table, bytes);
     free(table);
+    return ok && qcu_healthy(context);
+}
+
+/* Not collective. */
+QCU_PRIVATE bool qcu_renew_factors(qcu_dirac *dirac, qcu_storage storage) {
+    qcu_derived *factors = &dirac->factors[storage];
+    if (factors->epoch != dirac->params_epoch &&
+        qcu_upload_factors(dirac, QCU_ALL_HOPS, storage, &factors->memory))
+        factors->epoch = dirac->params_epoch;
     return factors->epoch == dirac->params_epoch;
 }
 
@@ -93,15 +103,23 @@ QCU_PRIVATE bool qcu_follow_gauge(qcu_dirac *dirac) {
 }
 
 QCU_PRIVATE void qcu_adopt_params(qcu_dirac *dirac, const qcu_dirac_params *params) {
-    const qcu_couplings old = dirac->couplings, now = qcu_couplings_of(params);
+    const qcu_couplings old = dirac->couplings, now = qcu_couplings_of(params, 1);
     const bool new_term =
         !dirac->supplied && (now.csw[0] != old.csw[0] || now.csw[1] != old.csw[1]);
     dirac->term_epoch += new_term;
-    dirac->inverse_epoch +=
-        new_term || now.mass != old.mass || now.hop != old.hop || now.twist != old.twist;
+    dirac->inverse_epoch += new_term || now.mass != old.mass || now.hop != old.hop ||
+                            now.twist != old.twist ||
+                            qcu_diquark_shift(params) != qcu_diquark_shift(&dirac->params);
     ++dirac->params_epoch;
     dirac->params = *params;
     dirac->couplings = now;
+    if (params->time_forward) {
+        const size_t slices = (size_t)dirac->context->geometry.global[3];
+        dirac->params.time_forward =
+            (double *)memcpy(dirac->time_factors, params->time_forward, sizeof(double) * slices);
+        dirac->params.time_backward = (double *)memcpy(
+            dirac->time_factors + slices, params->time_backward, sizeof(double) * slices);
+    }
 }
 
 QCU_API qcu_status qcu_dirac_create(qcu_context *context, qcu_gauge *gauge,
@@ -110,11 +128,14 @@ QCU_API qcu_status qcu_dirac_create(qcu_context *context, qcu_gauge *gauge,
         *dirac = NULL;
     if (!qcu_enter(context, __func__))
         return qcu_leave(context);
-    qcu_dirac *created = (qcu_dirac *)qcu_host_allocate(&context->team.error, 1, sizeof *created);
+    qcu_dirac *created = (qcu_dirac *)qcu_host_allocate(
+        &context->team.error, 1,
+        sizeof *created + 2 * sizeof(double) * (size_t)context->geometry.global[3]);
     if (qcu_agree(context, created && QCU_REQUIRE_OWN(context, gauge, "gauge") &&
                                QCU_REQUIRE_SET(context, dirac)) &&
         qcu_check_dirac_params(context, params, false)) {
         created->context = context;
+        created->time_factors = (double *)(created + 1);
         created->gauge = gauge;
         ++gauge->references;
         qcu_adopt_params(created, params);
@@ -142,8 +163,8 @@ QCU_API void qcu_dirac_destroy(qcu_dirac *dirac) {
     for (int storage = 0; storage < QCU_STORAGE_END; ++storage) {
         qcu_pool_free(pool, &dirac->factors[storage].memory);
         qcu_pool_free(pool, &dirac->term[storage].memory);
-        qcu_pool_free(pool, &dirac->inverse[storage][0].memory);
-        qcu_pool_free(pool, &dirac->inverse[storage][1].memory);
+        for (int i = 0; i < 4; ++i)
+            qcu_pool_free(pool, &dirac->inverse[i / 2][i % 2].blocks[storage].memory);
     }
     qcu_gauge_destroy(dirac->gauge);
     free(dirac);

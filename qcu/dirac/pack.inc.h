@@ -7,26 +7,27 @@ QCU_DEVICE QCU_C(half) QCU_K(project_along)(const QCU_C(spinor) *psi, int mu, QC
 }
 
 QCU_DEVICE void QCU_K(add_projected_along)(QCU_C(spinor) *sum, const QCU_C(half) *h, int mu,
-                                           QCU_REAL sign) {
+                                           QCU_REAL sign, QCU_REAL factor) {
     QCU_FOR_UNROLLED (nu, 4)
         if (nu == mu)
-            QCU_C(add_projected)(sum, h, nu, sign, 1);
+            QCU_C(add_projected)(sum, h, nu, sign, factor);
 }
 
 /* Projects the faces of `in` into the outboxes. */
 QCU_KERNEL(QCU_K(pack_halo), qcu_stencil_arguments) {
     const qcu_stencil_arguments *a = QCU_ARGUMENTS(qcu_stencil_arguments);
-    const int column = QCU_COLUMN;
+    const int part = QCU_COLUMN, column = part / a->pass.halves, half = part % a->pass.halves;
     if (!qcu_gate_open(a->pass.gate, column))
         return;
     QCU_FOR_ITEMS (item) {
         int x[4], place = 0;
         const int hop =
             qcu_face_item(&a->geometry, &a->faces, 1 - a->pass.parity, (int)item, &place, x);
-        const QCU_C(spinor) psi = QCU_K(load_spinor)(qcu_column_data(a->pass.in, column),
-                                                     qcu_local_site(&a->geometry, x));
+        const QCU_C(spinor) psi =
+            QCU_K(load_spinor)(qcu_column_data(a->pass.in, column),
+                               qcu_local_site(&a->geometry, x) + half * a->pass.sites);
         const QCU_C(half) h =
             QCU_K(project_along)(&psi, hop / 2, QCU_R(splat)(a->signs[hop % 2].in_f32));
-        QCU_K(store_site)(qcu_box_column(a, a->boxes.out, hop, column), 2 * QCU_NC, place, h.e);
+        QCU_K(store_site)(qcu_box_part(a, a->boxes.out, hop, part), 2 * QCU_NC, place, h.e);
     }
 }

@@ -6,20 +6,41 @@
 #include "../field/compression.h"
 #include "api.h"
 
-/* The operator is  mass + hop (C - H) + i twist g_5. */
+/* The operator is  mass + hop (C - H) + i twist g_5 n.  On a Gor'kov field n is the Hermitian
+ * matrix
+ * ((axis, off), (off*, -axis)) between the halves, whose square is 1; otherwise it is 1. */
 typedef struct qcu_couplings {
     double mass, hop, twist;
     double csw[2]; /* spatial, temporal */
+    double axis;
+    qcu_complex_f64 off;
 } qcu_couplings;
 
-QCU_PRIVATE qcu_couplings qcu_couplings_of(const qcu_dirac_params *p) {
+QCU_PRIVATE qcu_couplings qcu_couplings_of(const qcu_dirac_params *p, int halves) {
     const bool by_mass = p->normalisation == QCU_MASS_NORMALISATION;
-    const double hop = by_mass ? 0.5 : p->kappa;
-    const qcu_couplings couplings = {by_mass ? 4 + p->mass : 1,
-                                     hop,
-                                     2 * hop * p->twist,
-                                     {p->csw, p->use_csw_temporal ? p->csw_temporal : p->csw}};
-    return couplings;
+    const double hop = by_mass ? 0.5 : p->kappa, twist = 2 * hop * p->twist;
+    qcu_couplings c = {by_mass ? 4 + p->mass : 1,
+                       hop,
+                       twist,
+                       {p->csw, p->use_csw_temporal ? p->csw_temporal : p->csw},
+                       1,
+                       {0, 0}};
+    const qcu_complex_f64 off = {-hop * p->diquark.im, -hop * p->diquark.re};
+    if (halves == 2 && (off.re != 0 || off.im != 0)) {
+        c.twist = hypot(twist, hypot(off.re, off.im));
+        c.axis = twist / c.twist;
+        c.off = qcu_cmake_f64(off.re / c.twist, off.im / c.twist);
+    }
+    return c;
+}
+
+QCU_PRIVATE bool qcu_has_diquark(const qcu_dirac_params *p) {
+    return p->diquark.re != 0 || p->diquark.im != 0;
+}
+
+/* kappa^2 |j|^2 */
+QCU_PRIVATE double qcu_diquark_shift(const qcu_dirac_params *p) {
+    return qcu_cnorm_f64(qcu_cscale_f64(qcu_couplings_of(p, 1).hop, p->diquark));
 }
 
 QCU_PRIVATE bool qcu_check_strength(qcu_context *context, const qcu_dirac_params *p) {
@@ -33,59 +54,88 @@ QCU_PRIVATE bool qcu_check_strength(qcu_context *context, const qcu_dirac_params
            QCU_REQUIRE(context, p->kappa != 0, "kappa is not set");
 }
 
+/* Gives a hash of the factors, by which the ranks compare them. */
+QCU_PRIVATE bool qcu_check_time_factors(qcu_context *context, const qcu_dirac_params *p,
+                                        double *hash) {
+    bool ok =
+        QCU_REQUIRE(context, !p->time_forward == !p->time_backward,
+                    "time_forward and time_backward must be set together") &&
+        QCU_REQUIRE(
+            context, !p->time_forward || p->chemical_potential == 0,
+            "time_forward and time_backward replace chemical_potential; set one or the other");
+    uint64_t mixed = p->time_forward != NULL;
+    for (int i = 0;
+         ok && p->time_forward && p->time_backward && i < 2 * context->geometry.global[3]; ++i) {
+        const double factor = (i % 2 ? p->time_backward : p->time_forward)[i / 2];
+        uint64_t bits = 0;
+        memcpy(&bits, &factor, sizeof bits);
+        mixed = (mixed ^ bits ^ bits >> 32) * 0x100000001B3U;
+        ok = QCU_CHECK(context, isfinite(factor), QCU_ERROR_NOT_FINITE, "time_%s[%d] is %g",
+                       i % 2 ? "backward" : "forward", i / 2, factor);
+    }
+    *hash = (double)((mixed ^ mixed >> 32) << 11 >> 11);
+    return ok;
+}
+
 /* Collective. H alone needs neither kappa nor mass. */
 QCU_PRIVATE bool qcu_check_dirac_params(qcu_context *context, const qcu_dirac_params *p,
                                         bool hop_only) {
     static const char *const names[] = {"kappa",         "mass",          "csw",
                                         "csw_temporal",  "twist",         "chemical_potential",
-                                        "hop_factor[0]", "hop_factor[1]", "hop_factor[2]",
-                                        "hop_factor[3]"};
+                                        "diquark.re",    "diquark.im",    "hop_factor[0]",
+                                        "hop_factor[1]", "hop_factor[2]", "hop_factor[3]"};
     if (!qcu_agree(context, QCU_REQUIRE(context, p != NULL, "params is NULL")))
         return false;
-    double values[25] = {p->kappa,
-                         p->mass,
-                         p->csw,
-                         p->csw_temporal,
-                         p->twist,
-                         p->chemical_potential,
-                         p->hop_factor[0],
-                         p->hop_factor[1],
-                         p->hop_factor[2],
-                         p->hop_factor[3],
-                         (double)p->normalisation,
-                         (double)p->use_csw_temporal,
-                         (double)p->link_reals};
+    double values[28] = {p->kappa,        p->mass,      p->csw,
+                         p->csw_temporal, p->twist,     p->chemical_potential,
+                         p->diquark.re,   p->diquark.im};
+    for (int mu = 0; mu < 4; ++mu) {
+        values[8 + mu] = p->hop_factor[mu];
+        values[12 + mu] = p->boundary[mu].angle;
+        values[16 + mu] = p->boundary[mu].kind;
+        values[20 + mu] = p->boundary[mu].origin;
+    }
+    values[24] = p->normalisation;
+    values[25] = p->use_csw_temporal;
+    values[26] = p->link_reals;
     bool ok = true;
-    for (int i = 0; ok && i < 10; ++i)
+    for (int i = 0; ok && i < 12; ++i)
         ok = QCU_CHECK(context, isfinite(values[i]), QCU_ERROR_NOT_FINITE, "%s is %g", names[i],
                        values[i]);
-    for (int mu = 0; mu < 4; ++mu) {
-        values[13 + mu] = p->boundary[mu].angle;
-        values[17 + mu] = p->boundary[mu].kind;
-        values[21 + mu] = p->boundary[mu].origin;
-    }
-    return qcu_agree(context,
-                     ok && (hop_only || qcu_check_strength(context, p)) &&
-                         qcu_check_boundaries(context, p->boundary, "boundary") &&
-                         QCU_REQUIRE(context, fabs(p->chemical_potential) < 50,
-                                     "chemical_potential is %g, far beyond saturation",
-                                     p->chemical_potential) &&
-                         QCU_REQUIRE(context, p->use_csw_temporal || p->csw_temporal == 0,
-                                     "csw_temporal is set, but use_csw_temporal is not") &&
-                         QCU_REQUIRE(context, !p->link_reals || qcu_form_of(p->link_reals) >= 0,
-                                     "link_reals is %d, but must be 8, 12 or 18", p->link_reals)) &&
-           qcu_team_same(&context->team, values, 25, "the Dirac operator's params");
+    ok = ok && (hop_only || qcu_check_strength(context, p)) &&
+         qcu_check_boundaries(context, p->boundary, "boundary") &&
+         QCU_REQUIRE(context, fabs(p->chemical_potential) < 50,
+                     "chemical_potential is %g, far beyond saturation", p->chemical_potential) &&
+         QCU_REQUIRE(context, p->use_csw_temporal || p->csw_temporal == 0,
+                     "csw_temporal is set, but use_csw_temporal is not") &&
+         QCU_REQUIRE(context, !qcu_has_diquark(p) || context->colours == 2,
+                     "diquark is set, which needs two colours") &&
+         qcu_check_link_reals(context, p->link_reals) &&
+         qcu_check_time_factors(context, p, &values[27]);
+    return qcu_agree(context, ok) &&
+           qcu_team_same(&context->team, values, 28, "the Dirac operator's params");
 }
 
-/* The factor of H, or of H^+, on a hop that arrives at local coordinate `at`. */
+/* Which terms of H are meant: all, those in time, or the derivative of those by mu. */
+typedef enum qcu_hops { QCU_ALL_HOPS, QCU_TIME_HOPS, QCU_CURRENT_HOPS } qcu_hops;
+
+/* The factor on a hop that arrives at local coordinate `at`. `mirrored` exchanges the sizes of the
+ * two directions, as H^+ and the lower half of G do. */
 QCU_PRIVATE qcu_complex_f64 qcu_hop_factor(const qcu_dirac_params *p, const qcu_geometry *g,
-                                           bool adjoint, int hop, int at) {
+                                           qcu_hops hops, bool mirrored, int hop, int at) {
     const int mu = hop / 2, backward = hop % 2;
     const qcu_phases phases = qcu_phases_of(&p->boundary[mu], g->global[mu], mu == 3);
     const qcu_complex_f64 phase = qcu_phase_at(&phases, g, mu, at - backward);
-    double size = p->hop_factor[mu] != 0 ? p->hop_factor[mu] : 1;
-    if (mu == 3)
-        size *= exp(backward != (int)adjoint ? -p->chemical_potential : p->chemical_potential);
+    double size = mu < 3 && hops != QCU_ALL_HOPS ? 0
+                  : p->hop_factor[mu] != 0       ? p->hop_factor[mu]
+                                                 : 1;
+    if (mu == 3) {
+        const bool against = backward != (int)mirrored;
+        const double *given = against ? p->time_backward : p->time_forward;
+        size *= given ? given[(g->origin[3] + at - backward + g->global[3]) % g->global[3]]
+                      : exp(against ? -p->chemical_potential : p->chemical_potential);
+        size = against && hops == QCU_CURRENT_HOPS ? -size : size;
+    }
     return qcu_cscale_f64(size, backward ? qcu_conj_f64(phase) : phase);
 }
 

@@ -1,26 +1,26 @@
-/* One pass of the stencil: a hop onto one parity, with the site-diagonal work fused in. */
+/* One pass of the stencil: a hop onto one parity or both, with the site-diagonal work fused in. */
 #ifndef QCU_DIRAC_STENCIL_H
 #define QCU_DIRAC_STENCIL_H
 
-#include "pass.h"
+#include "visit.h"
 
-typedef struct qcu_stencil_arguments {
-    qcu_pass pass;
-    qcu_route route;
-    qcu_sweep sweep;
-    const void *links[QCU_HOPS], *factors[QCU_HOPS];
-    qcu_boxes boxes;
-    qcu_faces faces;
-    size_t face_bytes[4]; /* of one column in a box */
-    qcu_number signs[2];  /* of the projectors of forward and backward hops */
-    bool phases;
-    qcu_geometry geometry;
-} qcu_stencil_arguments;
+/* X(reals per link, general, halves). The general kernels have branches for phases and, on the GPU,
+ * for ghosts. */
+/* clang-format off */
+#define QCU_STENCILS_su3(X) X(8, 0, 1) X(12, 0, 1) X(18, 0, 1) X(8, 1, 1) X(12, 1, 1) X(18, 1, 1)
+#if QCU_ON_CUDA
+#define QCU_STENCILS_su2(X) X(4, 0, 1) X(4, 0, 2) X(4, 1, 1) X(4, 1, 2) X(8, 1, 1) X(8, 1, 2)
+#else
+#define QCU_STENCILS_su2(X) X(4, 1, 2) X(8, 1, 2)
+#endif
+#define QCU_STENCIL_LIST(X) QCU_PASTE(QCU_STENCILS_, QCU_GROUP, , )(X)
+/* clang-format on */
 
-QCU_INLINE void *qcu_box_column(const qcu_stencil_arguments *a, void *const boxes[QCU_HOPS],
-                                int hop, int column) {
-    return (char *)boxes[hop] + a->face_bytes[hop / 2] * (size_t)column;
-}
+/* Of a GPU thread; fewer make it spill. */
+#define QCU_STENCIL_REGISTERS(colours, real_bytes, halves)                                         \
+    ((colours) == 2 && (halves) == 1 ? ((real_bytes) == 8 ? 128 : 80)                              \
+     : (real_bytes) == 8             ? 255                                                         \
+                                     : 128)
 
 #define QCU_ALL_LANES
 #if QCU_ON_CUDA
@@ -29,98 +29,128 @@ QCU_INLINE void *qcu_box_column(const qcu_stencil_arguments *a, void *const boxe
 #define QCU_COLOUR_TEMPLATE "../dirac/survey_cpu.inc.h"
 #endif
 #include "../core/each_storage.h"
+
 #define QCU_ALL_LANES
 #define QCU_COLOUR_TEMPLATE "../dirac/finish.inc.h"
 #include "../core/each_storage.h"
+
 #define QCU_ALL_LANES
 #define QCU_COLOUR_TEMPLATE "../dirac/stencil.inc.h"
 #include "../core/each_storage.h"
+
 #define QCU_COLOUR_TEMPLATE "../dirac/pack.inc.h"
 #include "../core/each_storage.h"
 
-/* The general kernels have branches for phases and, on the GPU, for ghosts. */
-#define QCU_STENCIL_CASE(count, reals, general, colours, storage)                                  \
-    (reals) == (count) ? ((general) ? QCU_PICK_LANES(general_stencil_##count, colours, storage)    \
-                                    : QCU_PICK_LANES(plain_stencil_##count, colours, storage))     \
-                       :
+typedef qcu_kernel (*qcu_stencil_chooser)(int link_reals, bool branches, int field_halves);
 
 QCU_PRIVATE void qcu_launch_region(qcu_context *context, qcu_stencil_arguments *arguments,
                                    qcu_storage storage, int reals, qcu_region region) {
-    const qcu_kernel kernel = QCU_LINK_FORM_LIST(
-        QCU_STENCIL_CASE, reals, arguments->phases || (QCU_ON_CUDA && region == QCU_BOUNDARY),
-        context->colours, storage) NULL;
-    arguments->route = context->routes.route[arguments->pass.parity][region];
-    /* A pair of f64 columns would take all of a multiprocessor's registers. */
-    const qcu_batch batch = {arguments->pass.columns, arguments->pass.tail.summing,
-                             arguments->pass.tail.resident, storage != QCU_F64};
-    qcu_launch_batch(&context->device, kernel, arguments, arguments->route.items, batch);
+    const qcu_pass *pass = &arguments->pass;
+    const qcu_stencil_chooser choose =
+        (qcu_stencil_chooser)QCU_PICK_LANES(choose_stencil, context->colours, storage);
+    for (int layer = 0; layer <= (int)pass->whole; ++layer)
+        arguments->route[layer] = context->routes.route[pass->parity + layer][region];
+    const int64_t items = arguments->route[0].items;
+    /* Two blocks of the largest kernels would take all of a multiprocessor's registers. */
+    const bool fit =
+        QCU_STENCIL_REGISTERS(context->colours, qcu_storage_bytes(storage), pass->halves) <= 128;
+    const qcu_batch batch = {pass->columns, pass->tail.summing, pass->tail.resident,
+                             !fit          ? QCU_UNPAIRED
+                             : pass->whole ? QCU_PAIR_BLOCKS
+                                           : QCU_PAIR_COLUMNS};
+    qcu_launch_batch(
+        &context->device,
+        choose(reals, arguments->phases || (QCU_ON_CUDA && region == QCU_BOUNDARY), pass->halves),
+        arguments, pass->whole ? (items + QCU_STRIPE - 1) / QCU_STRIPE * QCU_STRIPE * 2 : items,
+        batch);
 }
 
 QCU_PRIVATE int qcu_blocks_read(const qcu_pass *pass) {
     return (pass->blocks != NULL) + (pass->twist_blocks != NULL);
 }
 
-/* Adds a pass to the counters; one without a hop has no links. Columns share links and blocks. */
-QCU_PRIVATE void qcu_count_pass(qcu_context *context, qcu_storage storage, int columns,
+/* Adds a pass onto one parity to the counters; one without a hop has no links. The halves of all
+ * columns, `parts`, share links and blocks. */
+QCU_PRIVATE void qcu_count_pass(qcu_context *context, qcu_storage storage, int parts,
                                 int link_reals, int spinors, int blocks) {
     const double sites = context->geometry.sites, n = context->colours;
-    context->flops += sites * columns *
+    context->flops += sites * parts *
                       ((link_reals ? 128 * n * n + 56 * n : 0) + 16 * n * (spinors - 2) +
                        blocks * (64 * n * n - 24 * n));
-    context->bytes += sites * (8.0 * link_reals + 8 * n * spinors * columns + 8 * n * n * blocks) *
+    context->bytes += sites * (8.0 * link_reals + 8 * n * spinors * parts + 8 * n * n * blocks) *
                       qcu_storage_bytes(storage);
 }
 
-/* Collective. The factors must be current. With halos, the interior and the boundary each add
- * their sums to the pending ones. */
-QCU_PRIVATE void qcu_run_pass(const qcu_dirac *dirac, const qcu_links *links, qcu_storage storage,
-                              const qcu_pass *pass) {
-    qcu_context *context = dirac->context;
-    const qcu_geometry *g = &context->geometry;
+/* What H is made of, in one storage. */
+typedef struct qcu_hopping {
+    const qcu_links *links;
+    const void *factors; /* from qcu_upload_factors */
+    bool phases;
+} qcu_hopping;
+
+QCU_PRIVATE qcu_stencil_arguments qcu_stencil_arguments_of(const qcu_context *context,
+                                                           const qcu_hopping *h,
+                                                           qcu_storage storage,
+                                                           const qcu_pass *pass) {
     qcu_stencil_arguments arguments = QCU_ZEROED;
     arguments.pass = *pass;
-    arguments.geometry = *g;
-    arguments.sweep = qcu_sweep_of(g, qcu_site_bytes(storage, 8 * context->colours) *
-                                          (size_t)(1 + pass->columns));
+    arguments.geometry = context->geometry;
+    arguments.sweep = qcu_sweep_of(&context->geometry,
+                                   qcu_site_bytes(storage, 8 * context->colours) *
+                                       (size_t)((1 + pass->columns * pass->halves) << pass->whole));
     for (int backward = 0; backward < 2; ++backward)
         arguments.signs[backward] =
             qcu_number_of(qcu_projector_sign(backward, pass->adjoint ? -1 : 1));
-    arguments.phases = qcu_has_phases(&dirac->params);
+    arguments.phases = h->phases;
     for (int hop = 0; hop < QCU_HOPS; ++hop) {
-        arguments.links[hop] = qcu_links_part(links, hop / 2, pass->parity ^ hop % 2);
-        arguments.factors[hop] = (const char *)dirac->factors[storage].memory.data +
-                                 qcu_factor_offset(&context->routes, pass->adjoint, hop) *
-                                     (storage == QCU_F64 ? sizeof(double) : sizeof(float));
+        arguments.links[hop / 2] = qcu_links_part(h->links, hop / 2, 0);
+        for (int half = 0; half < 2; ++half)
+            arguments.factors[half][hop] =
+                (const char *)h->factors +
+                qcu_factor_offset(&context->routes, pass->adjoint != (bool)half, hop) *
+                    (storage == QCU_F64 ? sizeof(double) : sizeof(float));
     }
+    return arguments;
+}
+
+/* Collective. With halos a pass is onto one parity, and its interior and boundary each add their
+ * sums to the pending ones. */
+QCU_PRIVATE void qcu_run_pass(qcu_context *context, const qcu_hopping *h, qcu_storage storage,
+                              const qcu_pass *pass) {
+    const qcu_geometry *g = &context->geometry;
+    const int parts = pass->columns * pass->halves, reals = h->links->reals;
+    qcu_stencil_arguments arguments = qcu_stencil_arguments_of(context, h, storage, pass);
     if (g->split) {
         size_t bytes[4];
         arguments.faces =
             qcu_faces_of(g, qcu_site_bytes(storage, 4 * context->colours), arguments.face_bytes);
         for (int mu = 0; mu < 4; ++mu)
-            bytes[mu] = arguments.face_bytes[mu] * (size_t)pass->columns;
+            bytes[mu] = arguments.face_bytes[mu] * (size_t)parts;
         arguments.boxes = qcu_exchange_begin(&context->halos, bytes);
-        const qcu_batch batch = {pass->columns, false, NULL, false};
+        const qcu_batch batch = {parts, false, NULL, QCU_UNPAIRED};
         qcu_launch_batch(&context->device, QCU_PICK(pack_halo, context->colours, storage),
                          &arguments, arguments.faces.first[QCU_HOPS], batch);
         qcu_exchange_send(&context->halos);
     }
-    qcu_launch_region(context, &arguments, storage, links->reals, QCU_INTERIOR);
+    qcu_launch_region(context, &arguments, storage, reals, QCU_INTERIOR);
     if (g->split) {
         qcu_exchange_receive(&context->halos);
-        qcu_launch_region(context, &arguments, storage, links->reals, QCU_BOUNDARY);
+        qcu_launch_region(context, &arguments, storage, reals, QCU_BOUNDARY);
         qcu_exchange_end(&context->halos);
     }
-    qcu_count_pass(context, storage, pass->columns, links->reals,
-                   2 + (pass->x.data != NULL) + (pass->tail.b.data != NULL), qcu_blocks_read(pass));
+    for (int layer = 0; layer <= (int)pass->whole; ++layer)
+        qcu_count_pass(context, storage, parts, reals,
+                       2 + (pass->x.data != NULL) + (pass->y.data || pass->tail.b.data),
+                       qcu_blocks_read(pass));
 }
 
-/* Runs a pass that has no hop. */
+/* Runs a pass onto one parity that has no hop. */
 QCU_PRIVATE void qcu_run_diagonal_pass(qcu_context *context, qcu_storage storage,
                                        const qcu_pass *pass) {
-    const qcu_batch batch = {pass->columns, false, NULL, false};
+    const qcu_batch batch = {pass->columns, false, NULL, QCU_UNPAIRED};
     qcu_launch_batch(&context->device, QCU_PICK_LANES(diagonal, context->colours, storage), pass,
-                     context->geometry.sites / qcu_lanes_of(storage), batch);
-    qcu_count_pass(context, storage, pass->columns, 0, 2, qcu_blocks_read(pass));
+                     pass->sites / qcu_lanes_of(storage), batch);
+    qcu_count_pass(context, storage, pass->columns * pass->halves, 0, 2, qcu_blocks_read(pass));
 }
 
 #endif

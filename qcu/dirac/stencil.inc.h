@@ -9,9 +9,10 @@ QCU_DEVICE void QCU_K(add_hop)(const qcu_stencil_arguments *a, const QCU_K(surro
     const QCU_REAL sign = QCU_K(coefficient)(&a->signs[backward]);
     const QCU_SCALAR *psi = s->spinor[hop] + lane, *link = s->link[hop] + lane;
     const QCU_FLOAT *factor = s->factor[hop] + lane;
-    const QCU_C(matrix) u = QCU_K(load_link)(link, reals, QCU_STREAMED);
+    const QCU_C(matrix) u = QCU_K(load_link)(link, reals, QCU_NC == 2 ? QCU_REUSED : QCU_STREAMED);
     /* Entries that are stored as they are can be read again where they lie. */
-    const int stored = QCU_SHORT_OF_REGISTERS && !QCU_FIXED && reals != 8 ? reals / 2 : 0;
+    const int stored =
+        QCU_SHORT_OF_REGISTERS && !QCU_FIXED && (QCU_NC == 2 || reals != 8) ? reals / 2 : 0;
     QCU_REAL rebuilt[QCU_NC * QCU_NC][2];
     QCU_FOR_UNROLLED (n, QCU_NC * QCU_NC - stored) {
         rebuilt[n][0] = u.e[stored + n].re;
@@ -55,64 +56,99 @@ QCU_DEVICE void QCU_K(add_hop)(const qcu_stencil_arguments *a, const QCU_K(surro
 #define QCU_FOR_GROUPS(group) QCU_FOR_COMPACT (group, QCU_GROUPS)
 #endif
 
+/* The halves of a site that one item may cover. The CPU counts them at run time. */
+#define QCU_MOST_HALVES (QCU_NC == 2 ? 2 : 1)
+#if QCU_ON_CUDA || QCU_NC == 3
+#define QCU_FOR_HALVES(half, halves)                                                               \
+    QCU_FOR_UNROLLED (half, QCU_MOST_HALVES)                                                       \
+        if ((half) < (halves))
+#else
+#define QCU_FOR_HALVES QCU_FOR_COMPACT
+#endif
+
 /* Every site adds its eight hops in the same order, whichever kernel it falls to. */
 QCU_DEVICE void QCU_K(stencil)(const qcu_stencil_arguments *a, qcu_work qcu_range, int reals,
-                               bool general) {
+                               bool general, int most_halves) {
     const qcu_pass *pass = &a->pass;
-    const int column = QCU_COLUMN;
+    const int column = QCU_COLUMN,
+              halves = QCU_ON_CUDA || most_halves == 1 ? most_halves : pass->halves;
     if (!qcu_gate_open(pass->gate, column)) {
         qcu_submit_zeros(qcu_range, QCU_MAX_KERNEL_SUMS);
         return;
     }
     double sums[QCU_MAX_KERNEL_SUMS] = {0};
     QCU_FOR_ITEMS (item) {
-        QCU_K(surroundings) s;
-        if (!QCU_K(survey)(a, (int)item, column, reals, general, &s))
+        qcu_visitor v;
+        if (!qcu_start_visit(a, (int)item, column, halves, general, &v))
             continue;
-        QCU_C(spinor) hopped[QCU_GROUPS], results[QCU_GROUPS];
-        QCU_FOR_UNROLLED (group, QCU_GROUPS)
-            QCU_FOR_UNROLLED (i, 4 * QCU_NC)
-                hopped[group].e[i].re = hopped[group].e[i].im = QCU_R(splat)(0);
-        QCU_FOR_COMPACT (plane, 2)
-            QCU_FOR_UNROLLED (step, 4)
-                QCU_FOR_GROUPS (group)
-                    QCU_K(add_hop)(a, &s, QCU_LANES * group, reals, general, plane, step,
-                                   &hopped[group]);
+        QCU_C(spinor) hopped[QCU_MOST_HALVES][QCU_GROUPS], results[QCU_MOST_HALVES][QCU_GROUPS];
+        QCU_FOR_HALVES(half, halves) {
+            QCU_K(surroundings) s;
+            QCU_K(survey)(a, &v, half, reals, general, &s);
+            QCU_FOR_UNROLLED (group, QCU_GROUPS)
+                QCU_FOR_UNROLLED (i, 4 * QCU_NC)
+                    hopped[half][group].e[i].re = hopped[half][group].e[i].im = QCU_R(splat)(0);
+            QCU_FOR_COMPACT (plane, 2)
+                QCU_FOR_UNROLLED (step, 4)
+                    QCU_FOR_GROUPS (group)
+                        QCU_K(add_hop)(a, &s, QCU_LANES * group, reals, general, plane, step,
+                                       &hopped[half][group]);
+        }
         QCU_FOR_COMPACT (chirality, 2)
-            QCU_FOR_GROUPS (group)
-                QCU_K(finish)(pass, column, s.site + QCU_LANES * group, chirality, &hopped[group],
-                              &results[group]);
+            QCU_FOR_HALVES(half, halves)
         QCU_FOR_GROUPS (group)
-            QCU_K(deliver)(pass, column, s.site + QCU_LANES * group, &results[group], sums);
+            QCU_K(finish)(pass, qcu_visited_place(pass, &v, half, QCU_LANES * group), chirality,
+                          &hopped[half][group],
+                          halves == 2 ? &hopped[QCU_MOST_HALVES - 1 - half][group] : NULL,
+                          &results[half][group]);
+        QCU_FOR_HALVES(half, halves)
+        QCU_FOR_GROUPS (group)
+            QCU_K(deliver)(pass, qcu_visited_place(pass, &v, half, QCU_LANES * group),
+                           &results[half][group], sums);
     }
     if (pass->tail.summing)
         QCU_SUBMIT_SUMS(sums, QCU_MAX_KERNEL_SUMS);
 }
 
-#undef QCU_GROUPS
-#undef QCU_FOR_GROUPS
-
-/* A GPU thread gets 128 registers in f32 and 255 in f64; fewer make it spill. */
-#define QCU_STENCIL_KERNEL(reals, kind, general)                                                   \
-    QCU_PAIRING_KERNEL(QCU_K(kind##_stencil_##reals), qcu_stencil_arguments,                       \
-                       sizeof(QCU_FLOAT) == 8 ? 255 : 128) {                                       \
-        QCU_K(stencil)(QCU_ARGUMENTS(qcu_stencil_arguments), qcu_range, reals, general);           \
+#define QCU_STENCIL_KERNEL(reals, general, halves)                                                 \
+    QCU_PAIRING_KERNEL(QCU_K(stencil_##reals##_##general##_##halves), qcu_stencil_arguments,       \
+                       QCU_STENCIL_REGISTERS(QCU_NC, sizeof(QCU_FLOAT), halves)) {                 \
+        QCU_K(stencil)(QCU_ARGUMENTS(qcu_stencil_arguments), qcu_range, reals, general, halves);   \
     }
-QCU_LINK_FORM_LIST(QCU_STENCIL_KERNEL, general, true)
-QCU_LINK_FORM_LIST(QCU_STENCIL_KERNEL, plain, false)
+QCU_STENCIL_LIST(QCU_STENCIL_KERNEL)
 #undef QCU_STENCIL_KERNEL
 
-/* A pass without the hop. */
+/* The first kernel of the list that can do the pass. */
+QCU_PRIVATE qcu_kernel QCU_K(choose_stencil)(int link_reals, bool branches, int field_halves) {
+#define QCU_STENCIL_CASE(reals, general, halves)                                                   \
+    if (link_reals == (reals) && ((general) || !branches) && field_halves <= (halves))             \
+        return (qcu_kernel)QCU_K(stencil_##reals##_##general##_##halves);
+    QCU_STENCIL_LIST(QCU_STENCIL_CASE)
+#undef QCU_STENCIL_CASE
+    return NULL;
+}
+
+/* A pass without the hop, on one parity. */
 QCU_KERNEL(QCU_K(diagonal), qcu_pass) {
     const qcu_pass *pass = QCU_ARGUMENTS(qcu_pass);
-    const int column = QCU_COLUMN;
+    const int column = QCU_COLUMN, halves = QCU_NC == 2 ? pass->halves : 1;
     if (!qcu_gate_open(pass->gate, column))
         return;
     QCU_FOR_ITEMS (item) {
         const QCU_C(spinor) nothing = QCU_C(zero_spinor)();
-        QCU_C(spinor) result;
+        const int site = (int)item * QCU_LANES;
+        QCU_C(spinor) results[QCU_MOST_HALVES];
+        QCU_FOR_HALVES(half, halves)
         QCU_FOR_COMPACT (chirality, 2)
-            QCU_K(finish)(pass, column, (int)item * QCU_LANES, chirality, &nothing, &result);
-        QCU_K(store_spinor)(qcu_column_data(pass->out, column), (int)item * QCU_LANES, &result);
+            QCU_K(finish)(pass, qcu_place_of(pass, column, halves, half, 0, site), chirality,
+                          &nothing, halves == 2 ? &nothing : NULL, &results[half]);
+        QCU_FOR_HALVES(half, halves)
+        QCU_K(store_spinor)(qcu_column_data(pass->out, column), site + half * pass->sites,
+                            &results[half]);
     }
 }
+
+#undef QCU_GROUPS
+#undef QCU_FOR_GROUPS
+#undef QCU_MOST_HALVES
+#undef QCU_FOR_HALVES

@@ -2,7 +2,6 @@
  * lane for lane are first gathered into one. */
 
 typedef struct QCU_K(surroundings) {
-    int site;
     const QCU_SCALAR *spinor[QCU_HOPS], *link[QCU_HOPS];
     const int16_t *scale[QCU_HOPS];
     const QCU_FLOAT *factor[QCU_HOPS];
@@ -57,23 +56,25 @@ static void QCU_K(gather)(QCU_SCALAR *restrict room, const QCU_SCALAR *const fro
 }
 
 __attribute__((noinline)) static void QCU_K(gather_hop)(const qcu_stencil_arguments *a,
+                                                        const qcu_visitor *v, int half,
                                                         const int sites[QCU_BLOCK], int hop,
-                                                        int column, int reals,
-                                                        QCU_K(surroundings) *s) {
+                                                        int reals, QCU_K(surroundings) *s) {
     static const QCU_SCALAR zeros[QCU_BLOCK * 8 * QCU_NC] __attribute__((aligned(64))) = {0};
     const QCU_SCALAR *upper[QCU_BLOCK], *lower[QCU_BLOCK], *links[QCU_BLOCK];
     for (int lane = 0; lane < QCU_BLOCK; ++lane) {
         const bool ghost = sites[lane] >= a->geometry.sites;
-        const void *field = ghost ? qcu_box_column(a, a->boxes.in, hop, column)
-                                  : qcu_column_data(a->pass.in, column);
-        const int site = ghost ? sites[lane] - qcu_face_start(&a->geometry, hop) : sites[lane],
+        const void *field = ghost ? qcu_box_part(a, a->boxes.in, hop, v->halves * v->column + half)
+                                  : qcu_column_data(a->pass.in, v->column);
+        const int site = ghost ? sites[lane] - qcu_face_start(&a->geometry, hop)
+                               : sites[lane] + qcu_sites_before_in(&a->pass, v, half),
                   held = (ghost ? 4 : 8) * QCU_NC;
         upper[lane] = QCU_K(at)(field, held, site);
 #if QCU_FIXED
         s->scale_room[hop][lane] = *QCU_K(scale_place)(field, held, site);
 #endif
         lower[lane] = ghost ? zeros : upper[lane];
-        links[lane] = QCU_K(link_place)(a->links[hop], reals, sites[lane]);
+        links[lane] = QCU_K(link_place)(a->links[hop / 2], reals,
+                                        qcu_sites_before_links(&a->geometry, v, hop) + sites[lane]);
     }
     QCU_K(gather)(s->spinor_room[hop], upper, 0, 4 * QCU_NC);
     QCU_K(gather)(s->spinor_room[hop], lower, 4 * QCU_NC, 8 * QCU_NC);
@@ -85,32 +86,35 @@ __attribute__((noinline)) static void QCU_K(gather_hop)(const qcu_stencil_argume
     }
 }
 
-QCU_DEVICE bool QCU_K(survey)(const qcu_stencil_arguments *a, int item, int column, int reals,
-                              bool general, QCU_K(surroundings) *s) {
+QCU_DEVICE void QCU_K(survey)(const qcu_stencil_arguments *a, const qcu_visitor *v, int half,
+                              int reals, bool general, QCU_K(surroundings) *s) {
     (void)general;
-    const int block = a->route.order[item];
-    const qcu_steps *steps = &a->route.steps[block];
+    const qcu_pass *pass = &a->pass;
+    const qcu_route *route = &a->route[v->layer];
+    const qcu_steps *steps = &route->steps[v->site / QCU_BLOCK];
     __builtin_prefetch(steps + 4);
-    s->site = QCU_BLOCK * block;
-    const void *in = qcu_column_data(a->pass.in, column);
-    s->out = QCU_K(at)(qcu_column_data(a->pass.out, column), 8 * QCU_NC, s->site);
-    s->x = a->pass.x.data ? QCU_K(at)(qcu_column_data(a->pass.x, column), 8 * QCU_NC, s->site)
-                          : s->spinor_room[0];
-    s->blocks = a->pass.blocks ? QCU_K(at)(a->pass.blocks, 8 * QCU_NC * QCU_NC, s->site)
-                               : s->spinor_room[0];
+    const qcu_place at = qcu_visited_place(pass, v, half, 0);
+    const void *in = QCU_K(at)(qcu_column_data(pass->in, v->column), 8 * QCU_NC,
+                               qcu_sites_before_in(pass, v, half));
+    s->out = QCU_K(at)(qcu_column_data(pass->out, v->column), 8 * QCU_NC, at.own);
+    s->x = pass->x.data ? QCU_K(at)(qcu_column_data(pass->x, v->column), 8 * QCU_NC, at.own)
+                        : s->spinor_room[0];
+    s->blocks = pass->blocks ? QCU_K(at)(pass->blocks, 8 * QCU_NC * QCU_NC, at.in_blocks)
+                             : s->spinor_room[0];
     QCU_FOR_UNROLLED (hop, QCU_HOPS) {
-        const int next = steps->next[hop], whole = next < 0 ? s->site : next;
+        const int next = steps->next[hop], block = next < 0 ? v->site : next;
         s->projected[hop] = false;
-        s->factor[hop] =
-            (const QCU_FLOAT *)a->factors[hop] + (ptrdiff_t)2 * QCU_BLOCK * steps->row[hop / 2];
-        s->link[hop] = QCU_K(link_place)(a->links[hop], reals, hop % 2 ? whole : s->site);
-        s->spinor[hop] = QCU_K(at)(in, 8 * QCU_NC, whole);
-        s->scale[hop] = QCU_K(scale_place)(in, 8 * QCU_NC, whole);
+        s->factor[hop] = (const QCU_FLOAT *)a->factors[half][hop] +
+                         (ptrdiff_t)2 * QCU_BLOCK * steps->row[hop / 2];
+        s->link[hop] = QCU_K(link_place)(a->links[hop / 2], reals,
+                                         qcu_sites_before_links(&a->geometry, v, hop) +
+                                             (hop % 2 ? block : v->site));
+        s->spinor[hop] = QCU_K(at)(in, 8 * QCU_NC, block);
+        s->scale[hop] = QCU_K(scale_place)(in, 8 * QCU_NC, block);
         if (next < 0)
-            QCU_K(gather_hop)(a, a->route.gathers + (ptrdiff_t)QCU_BLOCK * ~next, hop, column,
-                              reals, s);
+            QCU_K(gather_hop)(a, v, half, route->gathers + (ptrdiff_t)QCU_BLOCK * ~next, hop, reals,
+                              s);
     }
-    return true;
 }
 
 /* Prefetches from the block after `block`, which has `reals` a site: of its share `turn` of

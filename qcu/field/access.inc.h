@@ -65,9 +65,9 @@ QCU_DEVICE void QCU_K(store_spinor)(void *field, int site, const QCU_C(spinor) *
 }
 
 /* From a link's stored numbers to the link, but for the field's `unit`. In fixed point, the first
- * two of 8 reals each carry a row's sign: the stored number is sign (1 + real) / 2. */
+ * two of SU(3)'s 8 reals each carry a row's sign: the stored number is sign (1 + real) / 2. */
 QCU_DEVICE void QCU_K(decode_link)(QCU_C(matrix) *u, int reals) {
-#if QCU_FIXED
+#if QCU_FIXED && QCU_NC == 3
     const QCU_R(complex) first = u->e[0],
                          signs = QCU_R(cmake)(QCU_R(sign)(first.re), QCU_R(sign)(first.im));
     if (reals < 2 * QCU_NC * QCU_NC)
@@ -85,7 +85,7 @@ QCU_DEVICE void QCU_K(decode_link)(QCU_C(matrix) *u, int reals) {
 
 QCU_DEVICE QCU_C(matrix) QCU_K(load_link)(const QCU_SCALAR *place, int reals, qcu_reuse reuse) {
     QCU_C(matrix) u;
-    QCU_K(load)(u.e, place, 0, reals / 2, reuse);
+    QCU_K(load_link_numbers)(u.e, place, reals, reuse);
     QCU_K(decode_link)(&u, reals);
     return u;
 }

@@ -11,10 +11,15 @@ typedef struct qcu_gauge qcu_gauge;
 /* A site is even if x + y + z + t is. */
 typedef enum qcu_sites { QCU_ALL_SITES, QCU_EVEN_SITES, QCU_ODD_SITES } qcu_sites;
 
+/* A Gor'kov field has eight spins: 0 to 3 are its upper half, 4 to 7 its lower. Two colours only.
+ */
+typedef enum qcu_spinor_kind { QCU_FOUR_SPIN, QCU_GORKOV } qcu_spinor_kind;
+
 typedef struct qcu_spinor_params {
     qcu_storage storage; /* default f64 */
     qcu_sites sites;
     int columns; /* a batch of this many fields; default 1 */
+    qcu_spinor_kind kind;
 } qcu_spinor_params;
 
 /* A zero field. NULL params give f64 on all sites. */
@@ -28,6 +33,12 @@ QCU_API qcu_spinor *qcu_spinor_part(qcu_spinor *spinor, qcu_sites sites);
 
 /* The same for one column of a batch. Import, export, and point and wall sources take one. */
 QCU_API qcu_spinor *qcu_spinor_column(qcu_spinor *spinor, int column);
+
+/* Copies between a four-spin field and the upper (0) or lower (1) half of a Gor'kov field. */
+QCU_API qcu_status qcu_gorkov_get_half(qcu_context *context, const qcu_spinor *gorkov, int half,
+                                       qcu_spinor *spinor);
+QCU_API qcu_status qcu_gorkov_set_half(qcu_context *context, qcu_spinor *gorkov, int half,
+                                       const qcu_spinor *spinor);
 
 /* A NULL layout is the zeroed one. Export leaves the gaps of a padded array as they are. */
 QCU_API qcu_status qcu_spinor_import(qcu_context *context, qcu_spinor *spinor, const void *array,
@@ -72,6 +83,11 @@ QCU_API qcu_status qcu_gauge_import_directions(qcu_context *context, qcu_gauge *
 QCU_API qcu_status qcu_gauge_export_directions(qcu_context *context, const qcu_gauge *gauge,
                                                void *const arrays[4], const qcu_layout *layout);
 
+/* The same with one array for each of the two numbers of an SU(2) link. */
+QCU_API qcu_status qcu_gauge_import_su2(qcu_context *context, qcu_gauge *gauge, const void *u11,
+                                        const void *u12, const qcu_layout *layout);
+QCU_API qcu_status qcu_gauge_export_su2(qcu_context *context, const qcu_gauge *gauge, void *u11,
+                                        void *u12, const qcu_layout *layout);
 QCU_API qcu_status qcu_gauge_copy(qcu_context *context, const qcu_gauge *from, qcu_gauge *to);
 
 #endif

@@ -24,8 +24,14 @@ QCU_INLINE int qcu_piece_reals(int real_bytes) {
     return !QCU_ON_CUDA ? 1 : real_bytes == 2 ? 8 : real_bytes == 4 ? 4 : 2;
 }
 
-QCU_INLINE unsigned qcu_value_bytes(qcu_shape shape) {
+/* An SU(2) link in 16 bits is half a piece. */
+QCU_INLINE int qcu_first_piece_reals(qcu_shape shape) {
     const int piece = qcu_piece_reals(shape.real_bytes);
+    return shape.reals < piece ? shape.reals : piece;
+}
+
+QCU_INLINE unsigned qcu_value_bytes(qcu_shape shape) {
+    const int piece = qcu_first_piece_reals(shape);
     return (unsigned)(((shape.reals + piece - 1) & -piece) * shape.real_bytes);
 }
 
@@ -41,7 +47,7 @@ QCU_INLINE uint64_t qcu_entry_offset(qcu_shape shape, unsigned entry, int site) 
 }
 
 QCU_INLINE uint64_t qcu_site_offset(qcu_shape shape, int site) {
-    return qcu_entry_offset(shape, (unsigned)(shape.real_bytes * qcu_piece_reals(shape.real_bytes)),
+    return qcu_entry_offset(shape, (unsigned)(shape.real_bytes * qcu_first_piece_reals(shape)),
                             site);
 }
 

@@ -16,17 +16,24 @@ typedef struct qcu_compress_arguments {
 #define QCU_FORM_ENTRY(reals, ...) reals,
 #define QCU_TOLERANCE_CASE(id, one, all, bytes, error, storage) (storage) == (id) ? (error):
 
-QCU_PRIVATE int qcu_form_reals(int form) {
-    const int reals[] = {QCU_LINK_FORM_LIST(QCU_FORM_ENTRY, ~)};
-    return reals[form];
+QCU_PRIVATE int qcu_form_reals(int colours, int form) {
+    const int reals[2][QCU_MOST_LINK_FORMS] = {{QCU_LINK_FORMS_su2(QCU_FORM_ENTRY, ~)},
+                                               {QCU_LINK_FORMS_su3(QCU_FORM_ENTRY, ~)}};
+    return reals[colours - 2][form];
 }
 
-/* The position in QCU_LINK_FORM_LIST, or -1. */
-QCU_PRIVATE int qcu_form_of(int reals) {
-    int form = QCU_LINK_FORMS - 1;
-    while (form >= 0 && qcu_form_reals(form) != reals)
+/* The position in the group's list of forms, or -1. */
+QCU_PRIVATE int qcu_form_of(int colours, int reals) {
+    int form = QCU_MOST_LINK_FORMS - 1;
+    while (form >= 0 && qcu_form_reals(colours, form) != reals)
         --form;
     return form;
+}
+
+QCU_PRIVATE bool qcu_check_link_reals(qcu_context *context, int reals) {
+    return QCU_REQUIRE(context, !reals || qcu_form_of(context->colours, reals) >= 0,
+                       "link_reals is %d, but must be %s", reals,
+                       context->colours == 2 ? "4 or 8" : "8, 12 or 18");
 }
 
 /* Collective: current links in this storage with at least `least_reals` each, or NULL on failure.
@@ -34,9 +41,10 @@ QCU_PRIVATE int qcu_form_of(int reals) {
 QCU_PRIVATE const qcu_links *qcu_links_in(qcu_gauge *gauge, qcu_storage storage, int least_reals) {
     qcu_context *context = gauge->context;
     const int full = gauge->links.reals;
-    qcu_link_copy *copy = &gauge->copies[storage][qcu_form_of(least_reals)];
-    for (int form = qcu_form_of(least_reals); copy->version != gauge->version; ++form) {
-        const int reals = qcu_form_reals(form);
+    const int first = qcu_form_of(context->colours, least_reals);
+    qcu_link_copy *copy = &gauge->copies[storage][first];
+    for (int form = first; copy->version != gauge->version; ++form) {
+        const int reals = qcu_form_reals(context->colours, form);
         if (reals == full && storage == QCU_F64) {
             qcu_pool_free(&context->pool, &copy->memory);
             copy->links = gauge->links;
@@ -50,7 +58,9 @@ QCU_PRIVATE const qcu_links *qcu_links_in(qcu_gauge *gauge, qcu_storage storage,
         const bool ranged = reals == full && storage == QCU_I16;
         double misses = 1;
         for (int range = 0; misses > 0 && range < (ranged ? 100 : 1); ++range) {
-            copy->links.unit = ranged ? ldexp(1 / (double)QCU_FULL_SCALE, range) : 1;
+            copy->links.unit = storage == QCU_I16 && qcu_link_is_linear(context->colours, reals)
+                                   ? ldexp(1 / (double)QCU_FULL_SCALE, range)
+                                   : 1;
             const qcu_compress_arguments arguments = {
                 gauge->links, copy->links, context->geometry.sites, context->geometry.all_sites,
                 ldexp(QCU_STORAGE_LIST(QCU_TOLERANCE_CASE, storage) 0, range)};

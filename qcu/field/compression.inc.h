@@ -1,12 +1,16 @@
 /* The numbers to store for a link, as decode_link will find them. */
 QCU_DEVICE QCU_C(matrix) QCU_K(encode_link)(QCU_D(matrix) exact, int reals, double unit) {
+#if QCU_NC == 3
     double signs[2] = {1, 1};
     if (reals == 8)
         QCU_D(compress_charts)(&exact, QCU_FIXED, signs);
     if (reals == 8 && QCU_FIXED)
         exact.e[0] = qcu_cmake_f64(signs[0] * fmax((1 + exact.e[0].re) / 2, 2e-5),
                                    signs[1] * fmax((1 + exact.e[0].im) / 2, 2e-5));
-    const double scale = !QCU_FIXED ? 1 : reals == 2 * QCU_NC * QCU_NC ? 1 / unit : QCU_FULL_SCALE;
+#endif
+    const double scale = !QCU_FIXED                          ? 1
+                         : qcu_link_is_linear(QCU_NC, reals) ? 1 / unit
+                                                             : QCU_FULL_SCALE;
     QCU_C(matrix) u;
     QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC) {
         u.e[i] = QCU_R(csplat)(scale * exact.e[i].re, scale * exact.e[i].im);
@@ -25,7 +29,7 @@ QCU_DEVICE bool QCU_K(store_compressed)(const qcu_compress_arguments *a, void *f
     if (QCU_FIXED)
         QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC)
             stored.e[i] = QCU_R(cadd)(u.e[i], QCU_R(csplat)(QCU_ROUNDER, QCU_ROUNDER));
-    QCU_K(store)(QCU_K(link_place)(field, reals, site), 0, reals / 2, stored.e);
+    QCU_K(store_link_numbers)(QCU_K(link_place)(field, reals, site), reals, stored.e);
     QCU_K(decode_link)(&u, reals);
     bool close = true;
     QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC)

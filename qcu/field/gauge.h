@@ -12,16 +12,13 @@ typedef struct qcu_link_copy {
     qcu_allocation memory;
 } qcu_link_copy;
 
-#define QCU_COUNT_ENTRY(...) +1 /* NOLINT(bugprone-macro-parentheses): a term of a sum */
-enum { QCU_LINK_FORMS = 0 QCU_LINK_FORM_LIST(QCU_COUNT_ENTRY, ~) };
-
 struct qcu_gauge {
     qcu_context *context;
     int references;
     uint64_t version;
     qcu_links links;
     qcu_allocation memory;
-    qcu_link_copy copies[QCU_STORAGE_END][QCU_LINK_FORMS]; /* by the smallest form allowed */
+    qcu_link_copy copies[QCU_STORAGE_END][QCU_MOST_LINK_FORMS]; /* by the smallest form allowed */
 };
 
 /* What kernels over a gauge field take. Items run over [direction][parity][site] or a part of it.
@@ -139,7 +136,7 @@ QCU_API void qcu_gauge_destroy(qcu_gauge *gauge) {
     if (!gauge || --gauge->references > 0)
         return;
     for (int storage = 0; storage < QCU_STORAGE_END; ++storage)
-        for (int form = 0; form < QCU_LINK_FORMS; ++form)
+        for (int form = 0; form < QCU_MOST_LINK_FORMS; ++form)
             qcu_pool_free(&gauge->context->pool, &gauge->copies[storage][form].memory);
     qcu_pool_free(&gauge->context->pool, &gauge->memory);
     qcu_context_destroy(gauge->context);

@@ -70,9 +70,23 @@ QCU_PRIVATE bool qcu_import_links(qcu_context *context, qcu_gauge *gauge, const 
     }
     qcu_unstage(context, &staging, false);
     if (ok) {
+        gauge->links = fresh.links;
         qcu_swap_links(gauge, replaced);
         qcu_gauge_changed(gauge);
     }
+    return ok;
+}
+
+/* Collective: fills a zeroed struct with the links of a typed call's arrays, in work space. Its
+ * `memory` goes back to the pool in any case. */
+QCU_PRIVATE bool qcu_borrow_links(qcu_context *context, qcu_gauge *copy, const void *const *arrays,
+                                  qcu_layout layout, qcu_storage precision, qcu_content content) {
+    qcu_allocation replaced = QCU_ZEROED;
+    layout.precision = precision;
+    layout.memory = QCU_DEVICE_MEMORY;
+    copy->context = context;
+    const bool ok = qcu_import_links(context, copy, arrays, &layout, content, &replaced);
+    qcu_pool_give_back(&context->pool, &replaced);
     return ok;
 }
 
@@ -116,6 +130,18 @@ QCU_API qcu_status qcu_gauge_import_directions(qcu_context *context, qcu_gauge *
                                                const void *const arrays[4],
                                                const qcu_layout *layout) {
     return qcu_gauge_import_as(context, __func__, gauge, arrays, layout, QCU_LINK_DIRECTIONS);
+}
+
+QCU_API qcu_status qcu_gauge_import_su2(qcu_context *context, qcu_gauge *gauge, const void *u11,
+                                        const void *u12, const qcu_layout *layout) {
+    const void *const arrays[] = {u11, u12};
+    return qcu_gauge_import_as(context, __func__, gauge, arrays, layout, QCU_LINK_NUMBERS);
+}
+
+QCU_API qcu_status qcu_gauge_export_su2(qcu_context *context, const qcu_gauge *gauge, void *u11,
+                                        void *u12, const qcu_layout *layout) {
+    void *const arrays[] = {u11, u12};
+    return qcu_gauge_export_as(context, __func__, gauge, arrays, layout, QCU_LINK_NUMBERS);
 }
 
 QCU_API qcu_status qcu_gauge_export(qcu_context *context, const qcu_gauge *gauge, void *array,

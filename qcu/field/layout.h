@@ -19,13 +19,14 @@ typedef enum qcu_site_order {
 typedef enum qcu_link_format {
     QCU_LINKS_FULL,     /* U_mu(x) at x */
     QCU_LINKS_TWO_ROWS, /* its first two rows */
-    QCU_LINKS_PAIRED    /* U_mu(x), then U_mu(x - mu), at odd x only; positions count odd sites */
+    QCU_LINKS_PAIRED,   /* U_mu(x), then U_mu(x - mu), at odd x only; positions count odd sites */
+    QCU_LINKS_FIRST_ROW /* of SU(2): the two numbers of ((a, b), (-b*, a*)) */
 } qcu_link_format;
 
 /* Two Hermitian blocks per site, one for each pair of spins. */
 typedef enum qcu_clover_format {
-    QCU_CLOVER_MATRICES, /* 6 x 6 complex numbers, row after row */
-    QCU_CLOVER_LOWER,    /* 6 reals on the diagonal, then the 15 complex numbers below, by rows */
+    QCU_CLOVER_MATRICES, /* n x n complex numbers, row after row; n is twice the colours */
+    QCU_CLOVER_LOWER,    /* n reals on the diagonal, then the complex numbers below, by rows */
     QCU_CLOVER_UPPER     /* the same with those above */
 } qcu_clover_format;
 
@@ -54,6 +55,7 @@ typedef struct qcu_layout {
     int64_t direction_stride; /* links only */
     int64_t site_stride;
 
+    bool site_fastest; /* zero strides pack in the order imaginary, site, direction, colour, row */
     qcu_storage precision;
     qcu_memory memory;
     qcu_site_order order;
@@ -72,7 +74,7 @@ typedef struct qcu_layout {
     qcu_boundary stored_boundary[4]; /* factors that the array's links contain; default none */
 } qcu_layout;
 
-#define QCU_HOST_CODE_LIST(X) X(QCU_MILC) X(QCU_OPENQCD) X(QCU_TMLQCD) X(QCU_HIREP)
+#define QCU_HOST_CODE_LIST(X) X(QCU_MILC) X(QCU_OPENQCD) X(QCU_TMLQCD) X(QCU_HIREP) X(QCU_SU2HMC)
 #define QCU_HOST_CODE_ENUMERATOR(id) id,
 typedef enum qcu_host_code {
     QCU_HOST_CODE_LIST(QCU_HOST_CODE_ENUMERATOR) QCU_HOST_CODE_COUNT

@@ -2,6 +2,18 @@
  * the bare integers, and store takes values plus QCU_ROUNDER. */
 
 #if QCU_ON_CUDA
+#if QCU_FIXED
+/* The two halves go through different units, since the one for 16 bits is slow. */
+QCU_DEVICE QCU_R(complex) QCU_K(unpack_word)(int word) {
+    int upper;
+    asm("prmt.b32 %0, %1, 0, 0xBB32;" : "=r"(upper) : "r"(word));
+    return QCU_R(cmake)((float)(int16_t)word, (float)upper);
+}
+
+QCU_DEVICE int QCU_K(pack_word)(QCU_R(complex) z) {
+    return (int)__byte_perm(__float_as_uint(z.re), __float_as_uint(z.im), 0x5410);
+}
+#endif
 
 /* `count` numbers from number `first` on. */
 QCU_DEVICE void QCU_K(load)(QCU_R(complex) *z, const QCU_SCALAR *site, int first, int count,
@@ -12,14 +24,9 @@ QCU_DEVICE void QCU_K(load)(QCU_R(complex) *z, const QCU_SCALAR *site, int first
         const int4 bits = reuse == QCU_STREAMED ? __ldcs(from) : *from;
         QCU_R(complex) piece[8 / sizeof(QCU_SCALAR)];
 #if QCU_FIXED
-        /* The two halves go through different units, since the one for 16 bits is slow. */
         const int words[4] = {bits.x, bits.y, bits.z, bits.w};
-        QCU_FOR_UNROLLED (k, 4) {
-            piece[k].re = (float)(int16_t)words[k];
-            int upper;
-            asm("prmt.b32 %0, %1, 0, 0xBB32;" : "=r"(upper) : "r"(words[k]));
-            piece[k].im = (float)upper;
-        }
+        QCU_FOR_UNROLLED (k, 4)
+            piece[k] = QCU_K(unpack_word)(words[k]);
 #else
         memcpy(piece, &bits, sizeof bits);
 #endif
@@ -38,11 +45,8 @@ QCU_DEVICE void QCU_K(store)(QCU_SCALAR *site, int first, int count, const QCU_R
             piece[k] = per_piece * i + k < count ? z[per_piece * i + k] : QCU_R(csplat)(0, 0);
         int4 bits;
 #if QCU_FIXED
-        unsigned words[4];
-        QCU_FOR_UNROLLED (k, 4)
-            words[k] =
-                __byte_perm(__float_as_uint(piece[k].re), __float_as_uint(piece[k].im), 0x5410);
-        bits = make_int4((int)words[0], (int)words[1], (int)words[2], (int)words[3]);
+        bits = make_int4(QCU_K(pack_word)(piece[0]), QCU_K(pack_word)(piece[1]),
+                         QCU_K(pack_word)(piece[2]), QCU_K(pack_word)(piece[3]));
 #else
         memcpy(&bits, piece, sizeof bits);
 #endif
@@ -81,3 +85,26 @@ QCU_DEVICE void QCU_K(store)(QCU_SCALAR *site, int first, int count, const QCU_R
 }
 
 #endif
+
+QCU_DEVICE void QCU_K(load_link_numbers)(QCU_R(complex) *z, const QCU_SCALAR *place, int reals,
+                                         qcu_reuse reuse) {
+#if QCU_ON_CUDA && QCU_FIXED
+    if (reals == 4) {
+        const int2 bits = *(const int2 *)place;
+        z[0] = QCU_K(unpack_word)(bits.x);
+        z[1] = QCU_K(unpack_word)(bits.y);
+        return;
+    }
+#endif
+    QCU_K(load)(z, place, 0, reals / 2, reuse);
+}
+
+QCU_DEVICE void QCU_K(store_link_numbers)(QCU_SCALAR *place, int reals, const QCU_R(complex) *z) {
+#if QCU_ON_CUDA && QCU_FIXED
+    if (reals == 4) {
+        *(int2 *)place = make_int2(QCU_K(pack_word)(z[0]), QCU_K(pack_word)(z[1]));
+        return;
+    }
+#endif
+    QCU_K(store)(place, 0, reals / 2, z);
+}

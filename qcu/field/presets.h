@@ -13,6 +13,13 @@ QCU_API qcu_layout qcu_layout_preset(qcu_host_code code) {
             layout.spin_map[spin][spin].re = spin < 2 ? 1 : -1;
         return layout;
     }
+    if (code == QCU_SU2HMC) {
+        layout.site_fastest = true;
+        layout.link_format = QCU_LINKS_FIRST_ROW;
+        for (int spin = 0; spin < 4; ++spin)
+            layout.spin_map[spin][spin ^ 1].re = spin % 2 ? 1 : -1;
+        return layout;
+    }
     for (int i = 0; i < 4; ++i) {
         layout.axis_order[i] = i < 3 ? 2 - i : 3;
         layout.direction_order[i] = (i + 3) % 4;

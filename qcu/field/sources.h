@@ -7,7 +7,7 @@
 typedef struct qcu_source_arguments {
     qcu_geometry geometry;
     void *field;
-    int parity;
+    int parity, half;
     int component; /* -1 for noise */
     int at[4];     /* global coordinates; -1 matches any */
     qcu_noise noise;
@@ -28,12 +28,14 @@ QCU_INLINE qcu_complex_f64 qcu_noise_entry(qcu_stream *stream, qcu_noise noise) 
 QCU_PRIVATE void qcu_fill_source(const qcu_spinor *spinor, qcu_source_arguments *arguments) {
     qcu_context *context = spinor->context;
     arguments->geometry = context->geometry;
-    QCU_FOR_PARITIES (parity, spinor->sites) {
-        arguments->parity = parity;
-        arguments->field = qcu_parity_view(spinor, parity).data;
-        qcu_launch(&context->device, QCU_PICK(source, context->colours, spinor->storage), arguments,
-                   context->geometry.sites, QCU_HEAVY_ITEMS);
-    }
+    QCU_FOR_PARITIES (parity, spinor->sites)
+        for (int half = 0; half < spinor->halves; ++half) {
+            arguments->parity = parity;
+            arguments->half = half;
+            arguments->field = qcu_half_view(spinor, parity, half).data;
+            qcu_launch(&context->device, QCU_PICK(source, context->colours, spinor->storage),
+                       arguments, context->geometry.sites, QCU_HEAVY_ITEMS);
+        }
 }
 
 QCU_PRIVATE bool qcu_check_coordinate(qcu_context *context, int mu, int at) {
@@ -42,8 +44,10 @@ QCU_PRIVATE bool qcu_check_coordinate(qcu_context *context, int mu, int at) {
                        context -> geometry.global[mu] - 1);
 }
 
-QCU_PRIVATE bool qcu_check_component(qcu_context *context, int spin, int colour) {
-    return QCU_REQUIRE(context, spin >= 0 && spin < 4, "spin is %d, but must be 0 to 3", spin) &&
+QCU_PRIVATE bool qcu_check_component(const qcu_spinor *spinor, int spin, int colour) {
+    qcu_context *context = spinor->context;
+    return QCU_REQUIRE(context, spin >= 0 && spin < 4 * spinor->halves,
+                       "spin is %d, but must be 0 to %d", spin, 4 * spinor->halves - 1) &&
            QCU_REQUIRE(context, colour >= 0 && colour < context->colours,
                        "colour is %d, but must be 0 to %d", colour, context->colours - 1);
 }
@@ -64,7 +68,7 @@ QCU_API qcu_status qcu_source_point(qcu_context *context, qcu_spinor *spinor, co
     if (!qcu_enter(context, __func__))
         return qcu_leave(context);
     bool ok = qcu_check_one_column(context, spinor, "spinor") && QCU_REQUIRE_SET(context, x) &&
-              qcu_check_component(context, spin, colour);
+              qcu_check_component(spinor, spin, colour);
     for (int mu = 0; ok && mu < 4; ++mu)
         ok = qcu_check_coordinate(context, mu, x[mu]);
     if (qcu_agree(context,
@@ -81,7 +85,7 @@ QCU_API qcu_status qcu_source_wall(qcu_context *context, qcu_spinor *spinor, int
     if (qcu_enter(context, __func__) &&
         qcu_agree(context, qcu_check_one_column(context, spinor, "spinor") &&
                                qcu_check_coordinate(context, 3, t) &&
-                               qcu_check_component(context, spin, colour)))
+                               qcu_check_component(spinor, spin, colour)))
         qcu_fill_unit_source(spinor, at, spin, colour);
     return qcu_leave(context);
 }

@@ -1,4 +1,4 @@
-/* Spinor fields: [column][parity][block]. */
+/* Spinor fields: [column][parity][half][block]. Only a Gor'kov field has two halves. */
 #ifndef QCU_FIELD_SPINOR_H
 #define QCU_FIELD_SPINOR_H
 
@@ -10,7 +10,7 @@ struct qcu_spinor {
     qcu_context *context;
     qcu_storage storage;
     qcu_sites sites;
-    int columns;
+    int columns, halves;
     void *data;
     size_t column_bytes;
     qcu_allocation memory;
@@ -26,9 +26,10 @@ QCU_PRIVATE const char *qcu_sites_name(qcu_sites sites) {
     return sites == QCU_ALL_SITES ? "all" : sites == QCU_EVEN_SITES ? "the even" : "the odd";
 }
 
-/* Of one column. */
+/* Of one column, with each half counted. */
 QCU_PRIVATE int qcu_spinor_sites(const qcu_spinor *spinor) {
-    return spinor->context->geometry.sites * (spinor->sites == QCU_ALL_SITES ? 2 : 1);
+    return spinor->context->geometry.sites * (spinor->sites == QCU_ALL_SITES ? 2 : 1) *
+           spinor->halves;
 }
 
 QCU_PRIVATE size_t qcu_spinor_bytes(const qcu_spinor *spinor) {
@@ -43,13 +44,11 @@ QCU_PRIVATE qcu_columns qcu_columns_of(const qcu_spinor *spinor) {
 
 /* A view of `count` columns from `first` on, or of as many as are left. */
 QCU_PRIVATE qcu_spinor qcu_column_view(const qcu_spinor *spinor, int first, int count) {
-    const qcu_spinor view = {spinor->context,
-                             spinor->storage,
-                             spinor->sites,
-                             count < spinor->columns - first ? count : spinor->columns - first,
-                             qcu_column_data(qcu_columns_of(spinor), first),
-                             spinor->column_bytes,
-                             {NULL, 0}};
+    const qcu_spinor view = {
+        spinor->context,      spinor->storage,
+        spinor->sites,        count < spinor->columns - first ? count : spinor->columns - first,
+        spinor->halves,       qcu_column_data(qcu_columns_of(spinor), first),
+        spinor->column_bytes, {NULL, 0}};
     return view;
 }
 
@@ -62,6 +61,20 @@ QCU_PRIVATE qcu_spinor qcu_parity_view(const qcu_spinor *spinor, int parity) {
     return view;
 }
 
+/* A four-spin view of one half on one parity. */
+QCU_PRIVATE qcu_spinor qcu_half_view(const qcu_spinor *spinor, int parity, int half) {
+    qcu_spinor view = qcu_parity_view(spinor, parity);
+    view.halves = 1;
+    view.data = (char *)view.data + (size_t)half * qcu_spinor_bytes(&view);
+    return view;
+}
+
+/* The most columns that go through a kernel together. */
+QCU_PRIVATE int qcu_batch_limit(const qcu_spinor *spinor) {
+    return (spinor->context->geometry.split ? (int)QCU_MAX_HALO_COLUMNS : (int)QCU_MAX_BATCH) /
+           spinor->halves;
+}
+
 QCU_PRIVATE bool qcu_spinors_overlap(const qcu_spinor *a, const qcu_spinor *b) {
     const size_t a_bytes = qcu_spinor_bytes(a), b_bytes = qcu_spinor_bytes(b);
     for (int i = 0; i < a->columns; ++i)
@@ -72,9 +85,13 @@ QCU_PRIVATE bool qcu_spinors_overlap(const qcu_spinor *a, const qcu_spinor *b) {
     return false;
 }
 
+/* The same kind, and as many columns. */
 QCU_PRIVATE bool qcu_check_columns(qcu_context *context, const qcu_spinor *a, const char *a_name,
                                    const qcu_spinor *b, const char *b_name) {
-    return QCU_CHECK(context, a->columns == b->columns, QCU_ERROR_MISMATCH,
+    return QCU_CHECK(context, a->halves == b->halves, QCU_ERROR_MISMATCH,
+                     "%s has %d spins, but %s has %d", a_name, 4 * a->halves, b_name,
+                     4 * b->halves) &&
+           QCU_CHECK(context, a->columns == b->columns, QCU_ERROR_MISMATCH,
                      "%s has %d columns, but %s has %d", a_name, a->columns, b_name, b->columns);
 }
 
@@ -93,12 +110,21 @@ QCU_PRIVATE bool qcu_check_one_column(qcu_context *context, const qcu_spinor *sp
                      "%s has %d columns; pass one, from qcu_spinor_column", name, spinor->columns);
 }
 
-/* Work space with any content, in a zeroed struct. Not collective. */
-QCU_PRIVATE bool qcu_take_spinor(qcu_context *context, qcu_spinor *spinor, qcu_storage storage,
-                                 qcu_sites sites, int columns) {
-    spinor->context = context;
+/* A field without data, to say what kind is meant. */
+QCU_PRIVATE qcu_spinor qcu_pattern(qcu_context *context, qcu_storage storage, qcu_sites sites,
+                                   int columns, int halves) {
+    const qcu_spinor pattern = {context, storage, sites, columns, halves, NULL, 0, {NULL, 0}};
+    return pattern;
+}
+
+/* Work space with the sites and spins of `like` and any content, in a zeroed struct. Not
+ * collective. */
+QCU_PRIVATE bool qcu_take_spinor(qcu_spinor *spinor, const qcu_spinor *like, qcu_storage storage,
+                                 int columns) {
+    qcu_context *context = spinor->context = like->context;
     spinor->storage = storage;
-    spinor->sites = sites;
+    spinor->sites = like->sites;
+    spinor->halves = like->halves;
     spinor->columns = columns;
     spinor->column_bytes = qcu_spinor_bytes(spinor);
     const bool ok =
@@ -128,6 +154,15 @@ QCU_PRIVATE bool qcu_check_sites(qcu_context *context, qcu_sites sites) {
                        "sites is %d, which is no qcu_sites", (int)sites);
 }
 
+QCU_PRIVATE bool qcu_check_kind(qcu_context *context, qcu_spinor_kind kind) {
+    return QCU_REQUIRE(context, (unsigned)kind <= QCU_GORKOV,
+                       "kind is %d, which is no qcu_spinor_kind", (int)kind) &&
+           QCU_REQUIRE(context, kind != QCU_GORKOV || context->colours == 2,
+                       "a Gor'kov field needs two colours") &&
+           QCU_REQUIRE(context, kind != QCU_GORKOV || context->geometry.sites < 1 << 29,
+                       "a rank holds fewer than 2^30 sites of a Gor'kov field; use more ranks");
+}
+
 QCU_API qcu_status qcu_spinor_create(qcu_context *context, const qcu_spinor_params *params,
                                      qcu_spinor **spinor) {
     if (spinor)
@@ -139,16 +174,18 @@ QCU_API qcu_status qcu_spinor_create(qcu_context *context, const qcu_spinor_para
     const int columns = params && params->columns ? params->columns : 1;
     const bool counted = QCU_REQUIRE(context, columns > 0 && columns <= 1024,
                                      "columns is %d, but must be 1 to 1024", columns);
-    const double compared[] = {(double)storage, (double)sites, (double)columns};
+    const qcu_spinor_kind kind = params ? params->kind : QCU_FOUR_SPIN;
+    const qcu_spinor like = qcu_pattern(context, storage, sites, columns, 1 + (kind == QCU_GORKOV));
+    const double compared[] = {(double)storage, (double)sites, (double)columns, (double)kind};
     qcu_spinor *created =
         counted ? (qcu_spinor *)qcu_host_allocate(&context->team.error, 3 * (1 + (size_t)columns),
                                                   sizeof *created)
                 : NULL;
     if (qcu_agree(context, created && QCU_REQUIRE_SET(context, spinor) &&
                                qcu_check_storage(context, storage, "storage") &&
-                               qcu_check_sites(context, sites) &&
-                               qcu_take_spinor(context, created, storage, sites, columns)) &&
-        qcu_team_same(&context->team, compared, 3, "storage, sites or columns")) {
+                               qcu_check_sites(context, sites) && qcu_check_kind(context, kind) &&
+                               qcu_take_spinor(created, &like, storage, columns)) &&
+        qcu_team_same(&context->team, compared, 4, "storage, sites, columns or kind")) {
         qcu_device_clear(&context->device, created->data, created->memory.bytes);
         qcu_context_retain(context);
         qcu_attach_parts(created);
@@ -174,6 +211,7 @@ QCU_API qcu_spinor_params qcu_spinor_describe(const qcu_spinor *spinor) {
         params.storage = spinor->storage;
         params.sites = spinor->sites;
         params.columns = spinor->columns;
+        params.kind = spinor->halves == 2 ? QCU_GORKOV : QCU_FOUR_SPIN;
     }
     return params;
 }

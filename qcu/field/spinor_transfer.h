@@ -17,7 +17,7 @@ typedef struct qcu_slice_arguments {
     qcu_geometry geometry;
     qcu_box slice;
     qcu_columns field[2]; /* by parity, or empty */
-    int columns;
+    int columns, halves;
 } qcu_slice_arguments;
 
 #define QCU_COLOUR_TEMPLATE "../field/spinor_transfer.inc.h"
@@ -27,17 +27,23 @@ QCU_PRIVATE void qcu_transfer_spinor(qcu_context *context, const qcu_spinor *spi
                                      const void *array, const qcu_layout *layout, bool exporting) {
     qcu_staging staging = QCU_ZEROED;
     staging.exporting = exporting;
-    if (qcu_agree(context,
-                  qcu_check_one_column(context, spinor, "spinor") &&
-                      qcu_stage(context, &staging, &array, layout, QCU_SPINORS, spinor->sites)))
-        QCU_FOR_PARITIES (parity, spinor->sites) {
-            const qcu_transfer_arguments arguments = {
-                context->geometry, staging.view, qcu_parity_view(spinor, parity).data, parity, 0,
-                exporting,         false};
-            qcu_launch(&context->device,
-                       QCU_PICK(transfer_spinor, context->colours, spinor->storage), &arguments,
-                       context->geometry.sites, QCU_LIGHT_ITEMS);
-        }
+    if (qcu_agree(context, qcu_check_one_column(context, spinor, "spinor") &&
+                               qcu_stage(context, &staging, &array, layout,
+                                         qcu_spinor_content(spinor->halves), spinor->sites)))
+        QCU_FOR_PARITIES (parity, spinor->sites)
+            for (int half = 0; half < spinor->halves; ++half) {
+                qcu_transfer_arguments arguments = {context->geometry,
+                                                    staging.view,
+                                                    qcu_half_view(spinor, parity, half).data,
+                                                    parity,
+                                                    0,
+                                                    exporting,
+                                                    false};
+                arguments.view.base += 4 * staging.view.row_stride * half;
+                qcu_launch(&context->device,
+                           QCU_PICK(transfer_spinor, context->colours, spinor->storage), &arguments,
+                           context->geometry.sites, QCU_LIGHT_ITEMS);
+            }
     qcu_unstage(context, &staging, true);
 }
 
@@ -64,7 +70,7 @@ QCU_PRIVATE void qcu_sum_slices(qcu_context *context, const qcu_spinor *spinor, 
                                 double *norms) {
     const qcu_geometry *g = &context->geometry;
     qcu_slice_arguments arguments = {
-        *g, qcu_slice_box(g, axis, 0), {{NULL, 0}, {NULL, 0}}, spinor->columns};
+        *g, qcu_slice_box(g, axis, 0), {{NULL, 0}, {NULL, 0}}, spinor->columns, spinor->halves};
     QCU_FOR_PARITIES (parity, spinor->sites) {
         const qcu_spinor part = qcu_parity_view(spinor, parity);
         arguments.field[parity] = qcu_columns_of(&part);

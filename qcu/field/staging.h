@@ -45,11 +45,12 @@ QCU_PRIVATE bool qcu_copy_stretches(qcu_context *context, qcu_staging *staging, 
     return true;
 }
 
-/* `arrays` holds four addresses for QCU_LINK_DIRECTIONS, otherwise one. */
+/* `arrays` holds four addresses for QCU_LINK_DIRECTIONS, two for QCU_LINK_NUMBERS, otherwise one.
+ */
 QCU_PRIVATE bool qcu_stage(qcu_context *context, qcu_staging *staging, const void *const *arrays,
                            const qcu_layout *layout, qcu_content content, qcu_sites sites) {
     static const qcu_layout plain = QCU_ZEROED;
-    const int count = content == QCU_LINK_DIRECTIONS ? 4 : 1;
+    const int count = content == QCU_LINK_DIRECTIONS ? 4 : content == QCU_LINK_NUMBERS ? 2 : 1;
     qcu_view *view = &staging->view;
     char *reachable[4] = {NULL, NULL, NULL, NULL};
     layout = layout ? layout : &plain;
@@ -70,6 +71,8 @@ QCU_PRIVATE bool qcu_stage(qcu_context *context, qcu_staging *staging, const voi
         view->table = (const int *)staging->table.data;
     }
     view->base = reachable[0];
+    if (count == 2)
+        view->colour_stride = (int64_t)((intptr_t)reachable[1] - (intptr_t)reachable[0]);
     for (int mu = 0; count == 4 && mu < 4; ++mu)
         view->direction_offset[mu] =
             (int64_t)((intptr_t)reachable[view->direction_offset[mu]] - (intptr_t)reachable[0]);

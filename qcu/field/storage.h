@@ -19,6 +19,9 @@ typedef struct qcu_links {
     double unit; /* what load_link leaves for its caller to multiply by */
 } qcu_links;
 
+/* Whether a link is linear in its stored numbers, so that their scale can wait in `unit`. */
+QCU_INLINE bool qcu_link_is_linear(int colours, int reals) { return colours == 2 || reals == 18; }
+
 QCU_INLINE void *qcu_links_part(const qcu_links *links, int mu, int parity) {
     return (char *)links->data + links->part_bytes * (size_t)(2 * mu + parity);
 }

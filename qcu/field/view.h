@@ -5,12 +5,19 @@
 #include "boundary.h"
 #include "storage.h"
 
+/* What an array holds. Links come in one array, one per direction, or one per number of SU(2). */
 typedef enum qcu_content {
     QCU_SPINORS,
+    QCU_GORKOV_SPINORS,
+    QCU_CLOVER_BLOCKS,
     QCU_LINKS,
     QCU_LINK_DIRECTIONS,
-    QCU_CLOVER_BLOCKS
+    QCU_LINK_NUMBERS
 } qcu_content;
+
+QCU_PRIVATE qcu_content qcu_spinor_content(int halves) {
+    return halves == 2 ? QCU_GORKOV_SPINORS : QCU_SPINORS;
+}
 
 typedef struct qcu_view {
     char *base;
@@ -111,10 +118,13 @@ QCU_PRIVATE bool qcu_scan_site_table(qcu_context *context, qcu_view *view, qcu_s
 
 /* Fills in zero strides, and refuses strides under which two reals share an address. */
 QCU_PRIVATE bool qcu_resolve_strides(qcu_context *context, int64_t stride[5],
-                                     const int64_t count[5], int64_t real_bytes, qcu_view *view,
+                                     const int64_t count[5], bool site_fastest, qcu_view *view,
                                      const char *name) {
+    const int64_t real_bytes = view->single ? 4 : 8;
+    const int by_site[5] = {0, 4, 3, 1, 2};
     static const char *const members[] = {"imaginary", "colour", "row", "direction", "site"};
-    for (int i = 0; i < 5; ++i) {
+    for (int n = 0, inner = 0; n < 5; ++n) {
+        const int i = site_fastest ? by_site[n] : n;
         if (!QCU_REQUIRE(context,
                          stride[i] >= 0 && stride[i] % real_bytes == 0 &&
                              (double)stride[i] * (double)count[i] < 1e18,
@@ -122,7 +132,8 @@ QCU_PRIVATE bool qcu_resolve_strides(qcu_context *context, int64_t stride[5],
                          members[i], (long long)stride[i], (int)real_bytes))
             return false;
         if (!stride[i])
-            stride[i] = i == 0 ? real_bytes : stride[i - 1] * count[i - 1];
+            stride[i] = i == 0 ? real_bytes : stride[inner] * count[inner];
+        inner = i;
     }
     int64_t span = real_bytes, reals = 1;
     for (int done = 0, left = 5; left > 0; --left) {
@@ -195,12 +206,14 @@ QCU_PRIVATE bool qcu_resolve_directions(qcu_context *context, const qcu_layout *
 QCU_PRIVATE bool qcu_resolve_layout(qcu_context *context, const qcu_layout *layout,
                                     qcu_content content, qcu_sites sites, qcu_view *view,
                                     const char *name) {
-    const bool links = content == QCU_LINKS || content == QCU_LINK_DIRECTIONS;
+    const bool links = content >= QCU_LINKS, directions = links && content != QCU_LINK_DIRECTIONS;
     const int64_t colours = context->colours;
     memset(view, 0, sizeof *view);
     view->single = layout->precision == QCU_F32;
     view->paired = links && layout->link_format == QCU_LINKS_PAIRED;
-    view->rows = layout->link_format == QCU_LINKS_TWO_ROWS ? 2 : context->colours;
+    view->rows = layout->link_format == QCU_LINKS_FIRST_ROW || content == QCU_LINK_NUMBERS ? 1
+                 : layout->link_format == QCU_LINKS_TWO_ROWS                               ? 2
+                                                             : context->colours;
     view->clover_format = layout->clover_format;
     if (!QCU_REQUIRE(context, (unsigned)layout->precision <= QCU_F32,
                      "%s.precision must be f64 or f32", name) ||
@@ -208,10 +221,12 @@ QCU_PRIVATE bool qcu_resolve_layout(qcu_context *context, const qcu_layout *layo
             context,
             (unsigned)layout->memory <= QCU_DEVICE_MEMORY &&
                 (unsigned)layout->order <= QCU_ORDER_ODD_EVEN &&
-                (unsigned)layout->link_format <= QCU_LINKS_PAIRED &&
+                (unsigned)layout->link_format <= QCU_LINKS_FIRST_ROW &&
                 (unsigned)layout->clover_format <= QCU_CLOVER_UPPER,
             "%s.memory, order, link_format or clover_format is not one of its enum's values",
             name) ||
+        !QCU_REQUIRE(context, !links || view->rows >= colours - 1,
+                     "%s gives links by their first row, which needs two colours", name) ||
         !qcu_resolve_sites(context, layout, sites, view, name))
         return false;
     if (view->table) {
@@ -224,24 +239,25 @@ QCU_PRIVATE bool qcu_resolve_layout(qcu_context *context, const qcu_layout *layo
              !qcu_scan_site_table(context, view, view->paired ? QCU_ODD_SITES : sites, name)))
             return false;
     }
-    int64_t stride[5] = {layout->imaginary_stride, layout->colour_stride, layout->row_stride,
-                         content == QCU_LINKS ? layout->direction_stride : 0, layout->site_stride};
-    int64_t count[5] = {2, colours, 4, content == QCU_LINKS ? 4 : 1, view->positions};
+    int64_t stride[5] = {
+        layout->imaginary_stride, content == QCU_LINK_NUMBERS ? 0 : layout->colour_stride,
+        layout->row_stride, directions ? layout->direction_stride : 0, layout->site_stride};
+    int64_t count[5] = {2, content == QCU_LINK_NUMBERS ? 1 : colours,
+                        content == QCU_GORKOV_SPINORS ? 8 : 4, directions ? 4 : 1, view->positions};
     if (links)
         count[2] = view->paired ? 2 * view->rows : view->rows;
     if (content == QCU_CLOVER_BLOCKS) {
         count[1] = (layout->clover_format == QCU_CLOVER_MATRICES ? 4 : 2) * colours * colours;
         count[2] = 2;
     }
-    if (!qcu_resolve_strides(context, stride, count, view->single ? 4 : 8, view, name))
+    if (!qcu_resolve_strides(context, stride, count, layout->site_fastest, view, name))
         return false;
     view->imaginary_stride = stride[0];
     view->colour_stride = stride[1];
     view->row_stride = stride[2];
     view->pair_stride = view->rows * stride[2];
     view->site_stride = stride[4];
-    return links ? qcu_resolve_directions(context, layout, content == QCU_LINKS ? stride[3] : 1,
-                                          view, name)
+    return links ? qcu_resolve_directions(context, layout, directions ? stride[3] : 1, view, name)
                  : qcu_resolve_spin_map(context, layout, content, view, name);
 }
 

@@ -1,4 +1,4 @@
-/* Reading gauge configurations. With many ranks each reads its own part. */
+/* Reading and writing gauge configurations. With many ranks each does its own part. */
 #ifndef QCU_IO_API_H
 #define QCU_IO_API_H
 
@@ -13,7 +13,8 @@
     X(QCU_FORMAT_SCIDAC, "scidac")                                                                 \
     X(QCU_FORMAT_MILC, "milc")                                                                     \
     X(QCU_FORMAT_OPENQCD, "openqcd")                                                               \
-    X(QCU_FORMAT_DDALPHAAMG, "ddalphaamg")
+    X(QCU_FORMAT_DDALPHAAMG, "ddalphaamg") \
+    X(QCU_FORMAT_SU2HMC, "su2hmc")
 /* clang-format on */
 #define QCU_FORMAT_ENUMERATOR(id, name) id,
 typedef enum qcu_format { QCU_FORMAT_LIST(QCU_FORMAT_ENUMERATOR) QCU_FORMAT_COUNT } qcu_format;
@@ -41,6 +42,7 @@ typedef struct qcu_file_info {
      * writer left its quarks' antiperiodic sign in them. The sign is taken out, since operators
      * apply their own. */
     bool boundary_sign[4];
+    uint64_t seed;                  /* the bits of the first seed in a file of su2hmc's */
     char message[QCU_MESSAGE_SIZE]; /* why qcu_file_inspect failed */
 } qcu_file_info;
 
@@ -52,5 +54,17 @@ QCU_API qcu_status qcu_file_inspect(const char *path, const qcu_file_params *par
  * leaves the field as it was. params and info may be NULL. */
 QCU_API qcu_status qcu_gauge_read(qcu_context *context, qcu_gauge *gauge, const char *path,
                                   const qcu_file_params *params, qcu_file_info *info);
+
+typedef struct qcu_write_params {
+    qcu_format format; /* NERSC (the default), ILDG or su2hmc, all in f64 */
+    bool overwrite;    /* replace an existing file, which is otherwise an error */
+    uint64_t seed;     /* for su2hmc to restart from */
+} qcu_write_params;
+
+/* The file appears whole or not at all, and reads back bit for bit; su2hmc's format, which
+ * holds first rows, refuses links whose second row differs from SU(2)'s by more than 1e-13. params
+ * may be NULL. */
+QCU_API qcu_status qcu_gauge_write(qcu_context *context, const qcu_gauge *gauge, const char *path,
+                                   const qcu_write_params *params);
 
 #endif

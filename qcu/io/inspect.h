@@ -6,6 +6,7 @@
 #include "milc.h"
 #include "nersc.h"
 #include "openqcd.h"
+#include "su2hmc.h"
 
 #define QCU_FORMAT_NAME(id, name) name,
 QCU_API const char *qcu_format_name(qcu_format format) {
@@ -36,7 +37,9 @@ QCU_PRIVATE bool qcu_parse_header(qcu_file *file, const qcu_file_params *params)
                            "the file is compressed; unpack it with gunzip") &&
            QCU_WELL_FORMED(file, strncmp(text, "version https://git-lfs", 23) != 0,
                            "the file is a Git LFS pointer; fetch its content with git lfs pull") &&
-           qcu_parse_openqcd(file, start, params);
+           (!qcu_has_extents(start) && qcu_is_su2hmc(file, start, params)
+                ? qcu_parse_su2hmc(file, start, params)
+                : qcu_parse_openqcd(file, start, params));
 }
 
 QCU_PRIVATE bool qcu_check_expectations(const qcu_file *file, const qcu_file_params *params) {

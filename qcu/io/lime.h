@@ -113,7 +113,9 @@ QCU_PRIVATE bool qcu_lime_links(qcu_file *file, const qcu_lime *lime,
                *record = lime->text[QCU_LIME_RECORD_XML];
     char value[QCU_TAG_SIZE];
     int *colours = &file->info.colours, bits = 0, matrices = 4, matrix_bytes = 0;
-    *colours = params->colours ? params->colours : 3;
+    /* A bare record of SU(2) has a length that none of SU(3) has. */
+    const double site_bytes = (double)lime->data_bytes / qcu_file_volume(file);
+    *colours = params->colours ? params->colours : site_bytes == 128 || site_bytes == 256 ? 2 : 3;
     if (qcu_tag_text(record, "precision", value))
         bits = value[0] == 'F' ? 32 : 64;
     if (!qcu_tag_number(file, record, "colors", colours) ||

@@ -1,4 +1,4 @@
-/* One rank's share of a file's links: reading it, its byte order, and the checksums. */
+/* One rank's share of a file's links: reading or writing it, its byte order, and the checksums. */
 #ifndef QCU_IO_LOCAL_PART_H
 #define QCU_IO_LOCAL_PART_H
 
@@ -14,7 +14,9 @@ QCU_PRIVATE qcu_layout qcu_file_layout(const qcu_file *file) {
         layout = qcu_layout_preset(QCU_OPENQCD);
     for (int i = 0; file->info.format == QCU_FORMAT_DDALPHAAMG && i < 4; ++i)
         layout.direction_order[i] = 3 - i;
-    if (file->rows < file->info.colours)
+    if (file->info.format == QCU_FORMAT_SU2HMC)
+        layout = qcu_layout_preset(QCU_SU2HMC);
+    else if (file->rows < file->info.colours)
         layout.link_format = QCU_LINKS_TWO_ROWS;
     layout.precision = file->info.precision;
     return layout;
@@ -25,13 +27,14 @@ QCU_PRIVATE size_t qcu_local_bytes(const qcu_context *context, const qcu_file *f
 }
 
 #ifdef QCU_MPI
-
-/* Collective. An element is two sites along the fastest axis: in openQCD's files, one odd site. */
-QCU_PRIVATE void qcu_read_subarray(qcu_context *context, const qcu_file *file, MPI_File handle,
-                                   void *data) {
+/* Collective. An element is two sites along the fastest axis: in openQCD's files, one odd site.
+ * su2hmc's hold eight lattices of one number each. */
+QCU_PRIVATE void qcu_move_subarray(qcu_context *context, const qcu_file *file, MPI_File handle,
+                                   void *data, bool writing) {
     const qcu_geometry *g = &context->geometry;
     qcu_team *team = &context->team;
-    int whole[4], part[4], start[4], count = 0;
+    const int lattices = file->info.format == QCU_FORMAT_SU2HMC ? 8 : 1;
+    int whole[4], part[4], start[4];
     for (int i = 0; i < 4; ++i) {
         const int mu = file->info.format == QCU_FORMAT_OPENQCD && i < 3 ? 2 - i : i,
                   pair = i == 0 ? 2 : 1;
@@ -40,44 +43,55 @@ QCU_PRIVATE void qcu_read_subarray(qcu_context *context, const qcu_file *file, M
         start[i] = g->origin[mu] / pair;
     }
     MPI_Datatype element, share;
-    MPI_Status status;
-    MPI_Type_contiguous(2 * qcu_file_site_bytes(file), MPI_BYTE, &element);
+    MPI_Type_contiguous(2 * qcu_file_site_bytes(file) / lattices, MPI_BYTE, &element);
     MPI_Type_commit(&element);
     MPI_Type_create_subarray(4, whole, part, start, MPI_ORDER_FORTRAN, element, &share);
     MPI_Type_commit(&share);
-    if (qcu_agree(context, qcu_mpi_ok(team,
-                                      MPI_File_set_view(handle, file->data_offset, MPI_BYTE, share,
-                                                        "native", MPI_INFO_NULL),
-                                      "to view the file")) &&
-        qcu_mpi_ok(team, MPI_File_read_all(handle, data, g->sites, element, &status),
-                   "to read the file")) {
-        MPI_Get_count(&status, element, &count);
-        if (count != g->sites)
-            qcu_record_file_failure(file, QCU_ERROR_FILE,
-                                    "only %d of this rank's %d site pairs could be read", count,
-                                    g->sites);
+    bool ok = qcu_mpi_ok(
+        team,
+        MPI_File_set_view(handle, file->data_offset, MPI_BYTE, share, "native", MPI_INFO_NULL),
+        "to view the file");
+    for (int i = 0; qcu_agree(context, ok) && i < lattices; ++i) {
+        char *first = (char *)data + qcu_local_bytes(context, file) / (size_t)lattices * (size_t)i;
+        MPI_Status status;
+        int count = 0;
+        ok = qcu_mpi_ok(team,
+                        writing ? MPI_File_write_all(handle, first, g->sites, element, &status)
+                                : MPI_File_read_all(handle, first, g->sites, element, &status),
+                        writing ? "to write the file" : "to read the file") &&
+             qcu_mpi_ok(team, MPI_Get_count(&status, element, &count), "to count") &&
+             QCU_FILE_CHECK(file, count == g->sites, QCU_ERROR_FILE,
+                            "only %d of this rank's %d site pairs could be %s", count, g->sites,
+                            writing ? "written" : "read");
     }
+    if (writing && qcu_healthy(context))
+        qcu_mpi_ok(team, MPI_File_sync(handle), "to flush the file");
     MPI_Type_free(&share);
     MPI_Type_free(&element);
 }
 
+/* Collective. */
+QCU_PRIVATE bool qcu_move_parts(qcu_context *context, const qcu_file *file, const char *path,
+                                void *data, bool writing) {
+    MPI_File handle = MPI_FILE_NULL;
+    const int code =
+        MPI_File_open(context->team.all, path, writing ? MPI_MODE_WRONLY : MPI_MODE_RDONLY,
+                      MPI_INFO_NULL, &handle);
+    if (qcu_agree(context, qcu_mpi_ok(&context->team, code, "to open the file"))) {
+        qcu_move_subarray(context, file, handle, data, writing);
+        qcu_mpi_ok(&context->team, MPI_File_close(&handle), "to close the file");
+    }
+    return qcu_agree(context, true);
+}
+#else
+#define qcu_move_parts(context, file, path, data, writing) false
 #endif
 
 /* Collective. */
 QCU_PRIVATE bool qcu_read_local_part(qcu_context *context, const qcu_file *file, void *data) {
-#ifdef QCU_MPI
-    if (context->team.size > 1) {
-        MPI_File handle = MPI_FILE_NULL;
-        const int code =
-            MPI_File_open(context->team.all, file->path, MPI_MODE_RDONLY, MPI_INFO_NULL, &handle);
-        if (qcu_agree(context, qcu_mpi_ok(&context->team, code, "to open the file"))) {
-            qcu_read_subarray(context, file, handle, data);
-            MPI_File_close(&handle);
-        }
-        return qcu_agree(context, true);
-    }
-#endif
-    return qcu_file_read(file, file->data_offset, data, qcu_local_bytes(context, file));
+    return context->team.size > 1
+               ? qcu_move_parts(context, file, file->path, data, false)
+               : qcu_file_read(file, file->data_offset, data, qcu_local_bytes(context, file));
 }
 
 QCU_PRIVATE void qcu_swap_bytes(void *data, size_t bytes, qcu_storage precision) {

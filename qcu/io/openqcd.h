@@ -109,14 +109,18 @@ QCU_PRIVATE bool qcu_tell_formats_apart(qcu_file *file, const int extents[4],
 
 /* These files have no magic number: any that begins with four plausible extents is taken for one.
  */
+QCU_PRIVATE bool qcu_has_extents(const unsigned char header[QCU_OPENQCD_HEADER]) {
+    bool plausible = true;
+    for (size_t i = 0; i < 4; ++i)
+        plausible = plausible && qcu_decode_integer(header + 4 * i, 4, false) - 1 < 4096;
+    return plausible;
+}
+
 QCU_PRIVATE bool qcu_parse_openqcd(qcu_file *file, const unsigned char header[QCU_OPENQCD_HEADER],
                                    const qcu_file_params *params) {
     int extents[4];
-    bool plausible = true;
-    for (size_t i = 0; i < 4; ++i) {
+    for (size_t i = 0; i < 4; ++i)
         extents[i] = (int)qcu_decode_integer(header + 4 * i, 4, false);
-        plausible = plausible && extents[i] > 0 && extents[i] <= 4096;
-    }
     file->info.colours = file->rows = 3;
     file->info.precision = QCU_F64;
     file->info.plaquette = qcu_decode_little_double(header + 16) / 3;
@@ -124,8 +128,8 @@ QCU_PRIVATE bool qcu_parse_openqcd(qcu_file *file, const unsigned char header[QC
     file->data_offset = QCU_OPENQCD_HEADER;
     qcu_assume_format(file, QCU_FORMAT_OPENQCD, extents);
     return QCU_WELL_FORMED(
-               file, plausible && isfinite(file->info.plaquette),
-               "this is no NERSC, ILDG, SciDAC, MILC, openQCD or DDalphaAMG gauge file") &&
+               file, qcu_has_extents(header) && isfinite(file->info.plaquette),
+               "this is no NERSC, ILDG, SciDAC, MILC, openQCD, DDalphaAMG or su2hmc gauge file") &&
            qcu_check_data_length(file, file->size - QCU_OPENQCD_HEADER, 0) &&
            qcu_tell_formats_apart(file, extents, params) && file->error->status == QCU_OK;
 }

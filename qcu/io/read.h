@@ -15,7 +15,7 @@ typedef struct qcu_sign_arguments {
 } qcu_sign_arguments;
 
 #define QCU_ONLY_F64
-#define QCU_COLOUR_TEMPLATE "../io/signs.inc.h"
+#define QCU_COLOUR_TEMPLATE "../io/scans.inc.h"
 #include "../core/each_storage.h"
 
 /* Collective. */

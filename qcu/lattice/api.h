@@ -19,7 +19,7 @@ typedef enum qcu_transport {
 /* Lists are in the order x, y, z, t. Only `lattice` is required. */
 typedef struct qcu_context_params {
     int lattice[4];           /* global extents, all even */
-    int colours;              /* default 3 */
+    int colours;              /* 3 (the default) or 2 */
     const void *communicator; /* address of an MPI_Comm, which is duplicated; default: no MPI */
     int grid[4];              /* ranks along each axis; zeros are chosen */
     const int *rank_map;      /* the rank at each grid position, x fastest; default 0, 1, 2... */

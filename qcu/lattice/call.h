@@ -116,11 +116,6 @@ QCU_PRIVATE double qcu_total(qcu_context *context, qcu_kernel kernel, const void
     return sum;
 }
 
-/* The most columns that go through a kernel together. */
-QCU_PRIVATE int qcu_batch_limit(const qcu_context *context) {
-    return context->geometry.split ? (int)QCU_MAX_HALO_COLUMNS : (int)QCU_MAX_BATCH;
-}
-
 QCU_PRIVATE double qcu_global_volume(const qcu_context *context) {
     return 2.0 * context->geometry.sites * context->team.size;
 }

@@ -19,8 +19,10 @@ QCU_PRIVATE bool qcu_check_context_params(qcu_context *context, const qcu_contex
     context->colours = p->colours ? p->colours : 3;
     return QCU_REQUIRE(context, volume < ldexp(1, 48), "lattice has %g sites; the limit is 2^48",
                        volume) &&
+           QCU_REQUIRE(context, context->colours == 2 || context->colours == 3,
+                       "colours is %d, but must be 2 or 3", context->colours) &&
            QCU_CHECK(context, QCU_COLOUR_LIST(QCU_COLOURS_MATCH, context->colours) false,
-                     QCU_ERROR_UNSUPPORTED, "colours is %d, but only 3 colours are supported",
+                     QCU_ERROR_UNSUPPORTED, "colours is %d, which this build leaves out",
                      context->colours) &&
            QCU_REQUIRE(context, p->threads >= 0 && p->threads <= 4096, "threads is %d",
                        p->threads) &&

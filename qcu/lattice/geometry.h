@@ -13,6 +13,14 @@
 /* Hop directions are 2 mu (forward) and 2 mu + 1 (backward). */
 enum { QCU_HOPS = 8, QCU_REGIONS = 81 };
 
+/* The planes xy, xz, xt, yz, yt, zt: the first (0) or second (1) axis of one, and the one of two
+ * axes. */
+enum { QCU_PLANES = 6 };
+QCU_INLINE int qcu_plane_axis(int plane, int which) {
+    return (which ? 0x332321 : 0x211000) >> 4 * plane & 3;
+}
+QCU_INLINE int qcu_plane_of(int mu, int nu) { return mu + nu - (mu == 0 || nu == 0); }
+
 /* Division of a non-negative int by a constant, as a product and a shift. */
 typedef struct qcu_divisor {
     uint32_t magic;

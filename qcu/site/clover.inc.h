@@ -66,6 +66,32 @@ QCU_INLINE QCU_C(block) QCU_C(pauli_block)(const QCU_C(matrix) g[3]) {
     return b;
 }
 
+/* A Hermitian colour matrix as its real parts on and below the diagonal, and above it the
+ * imaginary parts of the entries below. */
+typedef struct QCU_C(hermitian) {
+    QCU_REAL e[QCU_NC * QCU_NC];
+} QCU_C(hermitian);
+
+/* C from F / i in the planes yz, zx, xy, xt, yt, zt. On chirality +-1 it is
+ * sum_k s_k sigma_k (x) (-csw F_ij +- csw_t F_kt) / i, with (i, j, k) cyclic and s = (1, -1, 1). */
+QCU_INLINE QCU_C(block) QCU_C(clover_block)(const QCU_C(hermitian) f[6], QCU_REAL csw,
+                                            QCU_REAL csw_temporal, int chirality) {
+    QCU_C(matrix) parts[3];
+    QCU_FOR_UNROLLED (k, 3) {
+        const QCU_REAL magnetic = k == 1 ? csw : -csw,
+                       electric = (k == 1) != (chirality == 1) ? -csw_temporal : csw_temporal;
+        QCU_C(hermitian) h;
+        QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC)
+            h.e[i] = QCU_R(fma)(magnetic, f[k].e[i], QCU_R(times)(electric, f[3 + k].e[i]));
+        QCU_FOR_UNROLLED (n, QCU_NC * QCU_NC) {
+            const int i = n / QCU_NC, j = n % QCU_NC, mirror = QCU_NC * j + i;
+            parts[k].e[n] = j <= i ? QCU_R(cmake)(h.e[n], i == j ? QCU_R(splat)(0) : h.e[mirror])
+                                   : QCU_R(cmake)(h.e[mirror], -h.e[n]);
+        }
+    }
+    return QCU_C(pauli_block)(parts);
+}
+
 /* Inverts b in place by symmetric sweeps and gives the pivots, whose product is the determinant.
  * Nothing is exchanged, so this is stable only if the pivots have one sign. */
 QCU_INLINE void QCU_C(invert_definite_block)(QCU_C(block) *b, QCU_REAL pivots[2 * QCU_NC]) {

@@ -1,12 +1,13 @@
-/* SU(3) from 18, 12 or 8 reals.
+/* SU(2) from 8 or 4 reals, and SU(3) from 18, 12 or 8.
  *
- * The 8-real form is rational, and regular at the unit matrix. With the stored numbers
+ * The 8-real form of SU(3) is rational, and regular at the unit matrix. With the stored numbers
  * (p + i q, v1, v2, u), w = (1 + i p, v1, v2) and w' = (1 + i q, u):
  *     row 0         = 2 w / |w|^2 - (1, 0, 0)           a stereographic chart of the 5-sphere
  *     (alpha, beta) = 2 w' / |w'|^2 - (1, 0)            one of the 3-sphere
  *     row 1         = (0, alpha, beta) - c (alpha v1* + beta v2*) w,    c = 2 / (|w|^2 w0*)
  * Row 1 combines the last two rows of the reflection c w^+ w - 1, whose first row is row 0. */
 
+#if QCU_NC == 3
 /* The first two rows from the 8 reals in u, each times its sign. */
 QCU_INLINE void QCU_C(expand_charts)(QCU_C(matrix) *u, QCU_REAL sign0, QCU_REAL sign1) {
     const QCU_REAL one = QCU_R(splat)(1), p = u->e[0].re, q = u->e[0].im;
@@ -31,10 +32,14 @@ QCU_INLINE void QCU_C(expand_charts)(QCU_C(matrix) *u, QCU_REAL sign0, QCU_REAL 
     u->e[5] = QCU_R(cmul_add)(s, v2, beta);
 }
 
+#endif
+
 /* On entry the first reals/2 entries of u hold the stored numbers. */
 QCU_INLINE void QCU_C(expand_link)(QCU_C(matrix) *u, int reals) {
+#if QCU_NC == 3
     if (reals == 8)
         QCU_C(expand_charts)(u, QCU_R(splat)(1), QCU_R(splat)(1));
+#endif
     if (reals < 2 * QCU_NC * QCU_NC)
         QCU_C(complete_last_row)(u);
 }

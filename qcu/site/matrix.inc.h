@@ -64,8 +64,12 @@ QCU_INLINE QCU_REAL QCU_C(inner)(const QCU_C(matrix) *a, const QCU_C(matrix) *b)
     return sum;
 }
 
-/* Sets the last row to the one that gives determinant 1: the conjugate cross product. */
+/* Sets the last row to the conjugate cofactors, which completes a matrix of SU(N). */
 QCU_INLINE void QCU_C(complete_last_row)(QCU_C(matrix) *u) {
+#if QCU_NC == 2
+    u->e[2] = QCU_R(cmake)(-u->e[1].re, u->e[1].im);
+    u->e[3] = QCU_R(conj)(u->e[0]);
+#else
     QCU_FOR_UNROLLED (i, 3) {
         const int j = (i + 1) % 3, k = (i + 2) % 3;
         const QCU_R(complex) a = u->e[j], b = u->e[3 + k], c = u->e[k], d = u->e[3 + j];
@@ -75,6 +79,7 @@ QCU_INLINE void QCU_C(complete_last_row)(QCU_C(matrix) *u) {
         u->e[6 + i].re = QCU_R(fma)(c.im, d.im, QCU_R(fnma)(c.re, d.re, re));
         u->e[6 + i].im = QCU_R(fnma)(a.im, b.re, QCU_R(fnma)(a.re, b.im, im));
     }
+#endif
 }
 
 QCU_INLINE QCU_R(complex) QCU_C(determinant)(const QCU_C(matrix) *u) {

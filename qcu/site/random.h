@@ -31,11 +31,15 @@ QCU_INLINE qcu_stream qcu_stream_of(qcu_random source, int64_t site) {
     return stream;
 }
 
+QCU_INLINE void qcu_skip_pairs(qcu_stream *stream, int pairs) {
+    stream->counter[1] += 0x10000U * (uint32_t)pairs;
+}
+
 /* Two uniform numbers in (0, 1), of 52 bits each. */
 QCU_INLINE qcu_complex_f64 qcu_uniform_pair(qcu_stream *stream) {
     uint32_t bits[4];
     qcu_philox(stream->key, stream->counter, bits);
-    stream->counter[1] += 0x10000U;
+    qcu_skip_pairs(stream, 1);
     const double unit = 1.0 / 4503599627370496.0;
     return qcu_cmake_f64(((double)((uint64_t)bits[0] << 20 | bits[1] >> 12) + 0.5) * unit,
                          ((double)((uint64_t)bits[2] << 20 | bits[3] >> 12) + 0.5) * unit);

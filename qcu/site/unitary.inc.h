@@ -43,6 +43,7 @@ QCU_INLINE QCU_C(matrix) QCU_C(exponential)(const QCU_C(matrix) *a) {
     return result;
 }
 
+#if QCU_NC == 3
 /* 1 + re for a unit vector whose other components have squared norm `rest`, without cancelling. */
 QCU_INLINE double QCU_C(height_above_pole)(double re, double rest) {
     return re >= 0 ? 1 + re : rest / (1 - re);
@@ -75,9 +76,15 @@ QCU_INLINE void QCU_C(compress_charts)(QCU_C(matrix) *u, bool bounded, double si
     u->e[3] = qcu_cscale_f64(over_k, beta);
 }
 
+#endif
+
 /* The inverse of expand_link. */
 QCU_INLINE void QCU_C(compress_link)(QCU_C(matrix) *u, int reals) {
+#if QCU_NC == 3
     double signs[2];
     if (reals == 8)
         QCU_C(compress_charts)(u, false, signs);
+#else
+    (void)u, (void)reals;
+#endif
 }

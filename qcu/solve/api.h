@@ -74,4 +74,21 @@ QCU_API qcu_status qcu_solve_operator_shifts(qcu_context *context, const qcu_ope
                                              const qcu_spinor *b, const qcu_solve_params *params,
                                              qcu_solve_result *result);
 
+/* A mean over noise vectors with its standard error, which is NaN for a single vector. */
+typedef struct qcu_estimate {
+    double mean, error;
+} qcu_estimate;
+
+/* Per flavour, without subtractions; docs/two-colours.md has the formulas. */
+typedef struct qcu_quark_observables {
+    qcu_estimate chiral_condensate, diquark_condensate, energy_density, number_density;
+    int iterations; /* of all solves */
+} qcu_quark_observables;
+
+/* Estimates them with each column of `noise`, which is on all sites and has <|z|^2> = 1. It is a
+ * Gor'kov field or, without a diquark source, may have four spins. params may be NULL. */
+QCU_API qcu_status qcu_measure_quarks(qcu_context *context, qcu_dirac *dirac,
+                                      const qcu_spinor *noise, const qcu_solve_params *params,
+                                      qcu_quark_observables *observables);
+
 #endif

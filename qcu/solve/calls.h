@@ -103,6 +103,7 @@ QCU_PRIVATE bool qcu_same_problem(qcu_context *context, const qcu_problem *probl
                              (double)x->sites,
                              (double)x->storage,
                              (double)x->columns,
+                             (double)x->halves,
                              qcu_operator_traits(p->preconditioner),
                              qcu_operator_traits(problem->callers)};
     return qcu_team_same(&context->team, values, (int)(sizeof values / sizeof values[0]),
@@ -159,6 +160,15 @@ QCU_PRIVATE qcu_status qcu_make_solve_call(qcu_context *context, qcu_solve_call 
     if (!result)
         free(problem.results);
     return qcu_leave(context);
+}
+
+/* Collective: a solve inside another public call, whose name it keeps. */
+QCU_PRIVATE bool qcu_solve_inside(qcu_dirac *dirac, const qcu_spinor *x, const qcu_spinor *b,
+                                  const qcu_solve_params *params, qcu_solve_result *result) {
+    qcu_context *context = dirac->context;
+    const qcu_solve_call call = {context->team.error.call, false, false, dirac, NULL, NULL};
+    return qcu_agree(context, true) &&
+           qcu_make_solve_call(context, call, x, b, params, result) == QCU_OK;
 }
 
 QCU_API qcu_status qcu_solve(qcu_context *context, qcu_dirac *dirac, qcu_spinor *x,

@@ -29,8 +29,10 @@ QCU_PRIVATE bool qcu_bind_system(qcu_system *system, const qcu_problem *problem,
     system->shift = problem->shift;
     system->callers = problem->callers;
     system->mode = problem->params.mode;
-    return problem->callers || qcu_bind(&system->bound, problem->dirac, form, system->mode, storage,
-                                        like->sites, like->columns, exact);
+    const bool ok = problem->callers || qcu_bind(&system->bound, problem->dirac, form, system->mode,
+                                                 storage, like, exact);
+    system->bound.shift += problem->shift;
+    return ok;
 }
 
 QCU_PRIVATE void qcu_run_method(qcu_krylov *k, qcu_method method) {
@@ -46,7 +48,8 @@ QCU_PRIVATE void qcu_run_method(qcu_krylov *k, qcu_method method) {
 QCU_PRIVATE void qcu_run_even_odd(qcu_krylov *k, qcu_method method, const qcu_spinor *e,
                                   const qcu_spinor *r) {
     const qcu_bound *exact = &k->exact->bound;
-    const qcu_couplings *c = &exact->dirac->couplings;
+    const qcu_couplings couplings = qcu_couplings_of(&exact->dirac->params, r->halves),
+                        *c = &couplings;
     const bool adjoint = k->exact->mode == QCU_ADJOINT;
     const qcu_spinor e_even = qcu_parity_view(e, 0), e_odd = qcu_parity_view(e, 1);
     const qcu_spinor r_even = qcu_parity_view(r, 0), r_odd = qcu_parity_view(r, 1);
@@ -75,9 +78,9 @@ QCU_PRIVATE double qcu_fall_between_updates(qcu_attempt attempt) {
 
 /* Collective. e and r are f64, and r is overwritten. `progress` brings each column's target and
  * budget, and takes back its counts. */
-QCU_PRIVATE void qcu_find_correction(const qcu_problem *problem, qcu_attempt attempt,
-                                     const qcu_spinor *e, const qcu_spinor *r,
-                                     qcu_progress *progress) {
+QCU_PRIVATE void qcu_correct_directly(const qcu_problem *problem, qcu_attempt attempt,
+                                      const qcu_spinor *e, const qcu_spinor *r,
+                                      qcu_progress *progress) {
     const qcu_solve_params *params = &problem->params;
     const bool even_odd = problem->dirac && params->form == QCU_FULL &&
                           params->mode != QCU_NORMAL && !params->preconditioner;

@@ -88,14 +88,13 @@ QCU_PRIVATE void qcu_gcr_cycles(qcu_krylov *k, qcu_gcr *g) {
 /* Collective. */
 QCU_PRIVATE void qcu_run_gcr(qcu_krylov *k) {
     qcu_context *context = k->b->context;
-    const qcu_sites sites = k->b->sites;
     qcu_gcr *g = (qcu_gcr *)qcu_host_allocate(&context->team.error, 1, sizeof *g);
-    bool ok = g && qcu_take_spinor(context, &g->r, k->storage, sites, 1) &&
-              qcu_take_spinor(context, &g->true_r, QCU_F64, sites, 1) &&
-              qcu_take_spinor(context, &g->step, qcu_step_storage(k->storage), sites, 1);
+    bool ok = g && qcu_take_spinor(&g->r, k->b, k->storage, 1) &&
+              qcu_take_spinor(&g->true_r, k->b, QCU_F64, 1) &&
+              qcu_take_spinor(&g->step, k->b, qcu_step_storage(k->storage), 1);
     for (int j = 0; ok && j < k->restart; ++j)
-        ok = qcu_take_spinor(context, &g->z[j], k->storage, sites, 1) &&
-             qcu_take_spinor(context, &g->q[j], k->storage, sites, 1);
+        ok = qcu_take_spinor(&g->z[j], k->b, k->storage, 1) &&
+             qcu_take_spinor(&g->q[j], k->b, k->storage, 1);
     if (qcu_agree(context, ok))
         qcu_gcr_cycles(k, g);
     if (!g)

@@ -54,7 +54,7 @@ QCU_PRIVATE qcu_gate qcu_gate_of(const qcu_iteration *it, int wanted) {
 QCU_PRIVATE qcu_batch qcu_batch_of(const qcu_iteration *it, bool summing) {
     const qcu_batch batch = {
         it->r.columns, summing,
-        it->on_device ? ((qcu_iteration_state *)it->resident.data)->sums[0] : NULL, false};
+        it->on_device ? ((qcu_iteration_state *)it->resident.data)->sums[0] : NULL, QCU_UNPAIRED};
     return batch;
 }
 
@@ -128,7 +128,7 @@ QCU_PRIVATE void qcu_take_sums(qcu_iteration *it, qcu_scalar_stage stage, int wa
     double sums[QCU_MAX_PENDING_SUMS];
     qcu_collect_local_sums(context, sums, pending);
     for (int k = count; k < pending; ++k)
-        sums[k - count] += sums[k];
+        sums[k % count] += sums[k];
     qcu_sum_over_ranks(context, sums, count);
     memcpy(it->state.sums, sums, sizeof(double) * (size_t)count);
     for (int column = 0; column < it->r.columns; ++column)
@@ -138,7 +138,7 @@ QCU_PRIVATE void qcu_take_sums(qcu_iteration *it, qcu_scalar_stage stage, int wa
 }
 
 /* Collective: out = A in or A^+ in on the wanted columns, and the stage that follows its sums with
- * a and b. A Schur form takes those in its last pass. */
+ * a and b. The library's operators take those in their last pass. */
 QCU_PRIVATE void qcu_apply_and_advance(qcu_iteration *it, bool adjoint, const qcu_spinor *out,
                                        const qcu_spinor *in, const qcu_spinor *a,
                                        const qcu_spinor *b, qcu_scalar_stage stage, int wanted) {
@@ -148,7 +148,7 @@ QCU_PRIVATE void qcu_apply_and_advance(qcu_iteration *it, bool adjoint, const qc
         return;
     qcu_pass pass = qcu_pass_of(false, out, 0, NULL, NULL, QCU_FINISH_SUM, NULL);
     const qcu_tail tail = {true, qcu_columns_of(a), qcu_columns_of(b), batch.resident};
-    const bool fused = qcu_takes_tails(system);
+    const bool fused = !system->callers;
     system->bound.gate = qcu_gate_of(it, wanted);
     qcu_apply_system_with(system, adjoint, out, in, fused ? &tail : NULL);
     pass.tail = tail;
@@ -250,11 +250,10 @@ QCU_PRIVATE bool qcu_take_vectors(qcu_iteration *it) {
     const qcu_krylov *k = it->task;
     qcu_spinor *const own[] = {&it->r, &it->p, &it->v, &it->t, &it->shadow};
     bool ok = qcu_pool_take(&it->context->pool, &it->resident, sizeof it->state) &&
-              qcu_take_spinor(it->context, &it->image, QCU_F64, k->b->sites, k->b->columns) &&
-              (k->storage == QCU_F64 ||
-               qcu_take_spinor(it->context, &it->step, QCU_F32, k->b->sites, k->b->columns));
+              qcu_take_spinor(&it->image, k->b, QCU_F64, k->b->columns) &&
+              (k->storage == QCU_F64 || qcu_take_spinor(&it->step, k->b, QCU_F32, k->b->columns));
     for (int i = 0; ok && i < (it->state.recurrence == QCU_BICGSTAB_RECURRENCE ? 5 : 3); ++i)
-        ok = qcu_take_spinor(it->context, own[i], k->storage, k->b->sites, k->b->columns);
+        ok = qcu_take_spinor(own[i], k->b, k->storage, k->b->columns);
     return ok;
 }
 

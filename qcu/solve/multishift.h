@@ -99,14 +99,13 @@ QCU_PRIVATE void qcu_solve_shifted(qcu_problem *problem, const double *shifts, c
         const qcu_shifted start = {shifts[i] - problem->shift, 1, 1, 0};
         m.shifts[i] = start;
     }
-    bool ok =
-        qcu_agree(context, m.shifts && qcu_take_spinor(context, &m.x, QCU_F64, b->sites, count) &&
-                               qcu_take_spinor(context, &m.p, storage, b->sites, count) &&
-                               qcu_take_spinor(context, &m.r, storage, b->sites, 1) &&
-                               qcu_take_spinor(context, &m.v, storage, b->sites, 1) &&
-                               qcu_take_spinor(context, &m.base, storage, b->sites, 1)) &&
-        qcu_bind_system(&m.system, problem, problem->params.form, storage, b, false) &&
-        qcu_guess_shifts(&m, &problem->params, b);
+    bool ok = qcu_agree(context, m.shifts && qcu_take_spinor(&m.x, b, QCU_F64, count) &&
+                                     qcu_take_spinor(&m.p, b, storage, count) &&
+                                     qcu_take_spinor(&m.r, b, storage, 1) &&
+                                     qcu_take_spinor(&m.v, b, storage, 1) &&
+                                     qcu_take_spinor(&m.base, b, storage, 1)) &&
+              qcu_bind_system(&m.system, problem, problem->params.form, storage, b, false) &&
+              qcu_guess_shifts(&m, &problem->params, b);
     qcu_unbind(&m.system.bound);
     qcu_spinor *const done[] = {&m.p, &m.r, &m.v, &m.base};
     for (int i = 0; i < 4; ++i)

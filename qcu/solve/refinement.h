@@ -4,7 +4,7 @@
 #ifndef QCU_SOLVE_REFINEMENT_H
 #define QCU_SOLVE_REFINEMENT_H
 
-#include "correction.h"
+#include "factors.h"
 
 enum { QCU_MAX_ATTEMPTS = 2 * QCU_STORAGE_END };
 
@@ -33,22 +33,25 @@ QCU_PRIVATE void qcu_plan_attempts(qcu_refinement *s) {
     const qcu_operator *callers = s->problem->callers;
     qcu_method methods[2] = {p->method, QCU_AUTO};
     if (p->method == QCU_AUTO) {
-        methods[0] = p->preconditioner              ? QCU_GCR
-                     : qcu_is_hermitian(&s->system) ? QCU_CG
-                                                    : QCU_BICGSTAB;
+        methods[0] = p->preconditioner                                              ? QCU_GCR
+                     : qcu_is_hermitian(&s->system) && !qcu_has_factors(s->problem) ? QCU_CG
+                                                                                    : QCU_BICGSTAB;
         if (methods[0] == QCU_BICGSTAB)
             methods[1] = qcu_has_adjoint(&s->system) ? QCU_CG : QCU_GCR;
     }
     int lowest = qcu_fastest_storage(s->context);
     /* Only the fused kernels are fast in 16 bits. */
-    if (lowest == QCU_I16 && (methods[0] == QCU_GCR || callers || s->problem->shift != 0 ||
-                              (p->form == QCU_FULL && p->mode == QCU_NORMAL)))
+    if (lowest == QCU_I16 && (methods[0] == QCU_GCR || callers))
         lowest = QCU_F32;
     if ((callers && !callers->takes_f32) || (p->preconditioner && !p->preconditioner->takes_f32))
         lowest = QCU_F64;
     lowest = p->precision ? (int)p->precision : lowest;
+    /* Where BiCGStab fails on the factors, the spectrum is the cause more often than the precision.
+     */
+    const bool one_try = methods[1] == QCU_CG && qcu_has_factors(s->problem);
     for (int m = 0; m < 2 && methods[m] != QCU_AUTO; ++m)
-        for (int storage = lowest; storage >= (p->precision ? lowest : (int)QCU_F64); --storage) {
+        for (int storage = lowest;
+             storage >= (p->precision || (one_try && m == 0) ? lowest : (int)QCU_F64); --storage) {
             const qcu_attempt attempt = {methods[m], (qcu_storage)storage, true};
             s->attempts[s->attempt_count++] = attempt;
         }
@@ -98,7 +101,7 @@ QCU_PRIVATE bool qcu_start_column(qcu_refinement *s, qcu_column *c, qcu_storage 
     const qcu_solve_params *p = &s->problem->params;
     if (!qcu_choose_scale(&c->b, &c->r, &c->scale, &c->b2) ||
         ((solution != QCU_F64 || fabs(log2(c->scale)) > 400) &&
-         !qcu_agree(s->context, qcu_take_spinor(s->context, &s->rounded, solution, c->b.sites, 1))))
+         !qcu_agree(s->context, qcu_take_spinor(&s->rounded, &c->b, solution, 1))))
         return false;
     const double target = p->tolerance * (p->absolute ? c->scale : sqrt(c->b2));
     c->target2 = target * target;
@@ -208,11 +211,10 @@ QCU_PRIVATE bool qcu_solve_batch(const qcu_problem *problem, const qcu_spinor *x
     qcu_refinement s = QCU_ZEROED;
     s.context = context;
     s.problem = problem;
-    bool ok =
-        qcu_agree(context, qcu_take_spinor(context, &s.x, QCU_F64, b->sites, b->columns) &&
-                               qcu_take_spinor(context, &s.trial, QCU_F64, b->sites, b->columns) &&
-                               qcu_take_spinor(context, &s.r, QCU_F64, b->sites, b->columns)) &&
-        qcu_bind_system(&s.system, problem, problem->params.form, QCU_F64, &first, true);
+    bool ok = qcu_agree(context, qcu_take_spinor(&s.x, b, QCU_F64, b->columns) &&
+                                     qcu_take_spinor(&s.trial, b, QCU_F64, b->columns) &&
+                                     qcu_take_spinor(&s.r, b, QCU_F64, b->columns)) &&
+              qcu_bind_system(&s.system, problem, problem->params.form, QCU_F64, &first, true);
     qcu_plan_attempts(&s);
     for (int i = 0; ok && i < b->columns; ++i) {
         const qcu_column start = {qcu_column_view(b, i, 1),
@@ -253,9 +255,8 @@ QCU_PRIVATE void qcu_solve_columns(const qcu_problem *problem, const qcu_spinor 
                                    const qcu_spinor *b) {
     const qcu_solve_params *p = &problem->params;
     qcu_error *error = &b->context->team.error;
-    int limit = problem->callers || p->preconditioner || p->method == QCU_GCR
-                    ? 1
-                    : qcu_batch_limit(b->context);
+    int limit =
+        problem->callers || p->preconditioner || p->method == QCU_GCR ? 1 : qcu_batch_limit(b);
     for (int first = 0; first < b->columns;) {
         const qcu_spinor solutions = qcu_column_view(x, first, limit),
                          sources = qcu_column_view(b, first, limit);

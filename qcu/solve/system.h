@@ -9,7 +9,7 @@ typedef struct qcu_system {
     const qcu_operator *callers; /* or NULL for `bound` in `mode` */
     qcu_bound bound;
     qcu_mode mode;
-    double shift; /* added to the operator */
+    double shift; /* added to a caller's operator */
 } qcu_system;
 
 /* Collective. If the function fails on any rank, all ranks fail and their next sums are NaN. */
@@ -44,11 +44,8 @@ QCU_PRIVATE bool qcu_has_adjoint(const qcu_system *system) {
     return !system->callers || system->callers->hermitian || system->callers->apply_adjoint;
 }
 
-QCU_PRIVATE bool qcu_takes_tails(const qcu_system *system) {
-    return !system->callers && qcu_is_schur(system->bound.form) && system->shift == 0;
-}
-
-/* Collective. The adjoint is for a system that is not Hermitian. `tail` may be NULL. */
+/* Collective. The adjoint is for a system that is not Hermitian. `tail` may be NULL, and must be
+ * for a caller's operator. */
 QCU_PRIVATE void qcu_apply_system_with(const qcu_system *system, bool adjoint,
                                        const qcu_spinor *out, const qcu_spinor *in,
                                        const qcu_tail *tail) {
@@ -61,7 +58,7 @@ QCU_PRIVATE void qcu_apply_system_with(const qcu_system *system, bool adjoint,
                         : system->mode == QCU_PLAIN ? QCU_ADJOINT
                                                     : QCU_PLAIN,
                         out, in, tail);
-    if (system->shift != 0)
+    if (system->callers && system->shift != 0)
         QCU_BLAS(axpy, qcu_reals(system->shift, 0, 0), in, out);
 }
 

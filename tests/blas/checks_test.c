@@ -60,8 +60,8 @@ CASE(blas, counters_follow_the_rows) {
     const qcu_usage before = qcu_context_usage(w->context);
     OK(w, qcu_axpy(w->context, 2, x, y));
     const qcu_usage after = qcu_context_usage(w->context);
-    cr_assert(after.flops - before.flops == 2 * 24.0 * w->local.volume);
-    cr_assert(after.bytes - before.bytes == (4 + 8 + 8) * 24.0 * w->local.volume);
+    cr_assert(after.flops - before.flops == 16.0 * case_colours() * w->local.volume);
+    cr_assert(after.bytes - before.bytes == (4 + 8 + 8) * 8.0 * case_colours() * w->local.volume);
 }
 
 CASE(blas, a_users_operator_runs_on_fields_and_arrays) {

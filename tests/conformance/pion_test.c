@@ -1,12 +1,16 @@
-/* qcu-propagator against the SU(3) rows of the reference's pion.json. */
+/* qcu-propagator against the rows of the reference's pion.json. */
 #include "support/text.h"
 #include "support/world.h"
 
 #include <string.h>
 
 static void check_row(const char *row, const char *options) {
-    const char *name = strstr(row, "su3/");
-    double bc[4], source[4], expected[8], found[9];
+    const char *name = strstr(row, "su");
+    double bc[4], source[4], expected[8], found[9], mu = 0, j[2];
+    json_numbers(row, "mu", &mu, 1);
+    options = formatted("%s --mu %.17g", options, mu);
+    if (json_numbers(row, "diquark", j, 2) == 2)
+        options = formatted("%s --diquark %.17g,%.17g", options, j[0], j[1]);
     cr_assert(json_numbers(row, "bc", bc, 4) == 4 && json_numbers(row, "source", source, 4) == 4);
     const char *arguments =
         formatted("--gauge '%s' --kappa %.17g --csw %.17g --bc %g,%g,%g,%g --source %g,%g,%g,%g "
@@ -28,9 +32,9 @@ static void check_row(const char *row, const char *options) {
 static int check_rows(const char *kind, const char *options) {
     int rows = 0;
     for (const char *line = file_text(reference_path("pion.json"));
-         (line = strstr(line, "{\"file\": \"su3/")); ++line) {
+         (line = strstr(line, "{\"file\": \"su")); ++line) {
         const char *row = formatted("%.*s", (int)strcspn(line, "\n"), line);
-        if (strstr(row, kind) && !strstr(row, "_su2_")) {
+        if (strstr(row, kind)) {
             check_row(row, options);
             ++rows;
         }
@@ -38,13 +42,14 @@ static int check_rows(const char *kind, const char *options) {
     return rows;
 }
 
-CASE(pion, every_su3_row) { cr_assert(check_rows("", "") >= 6); }
+CASE(pion, every_row) { cr_assert(check_rows("", "") >= 9); }
 
 static void check_every_precision(qcu_method method) {
     for (qcu_storage precision = QCU_STORAGE_DEFAULT; precision < QCU_STORAGE_END; ++precision) {
         const char *options = formatted("--solver %s --precision %s", qcu_method_name(method),
                                         qcu_storage_name(precision));
-        cr_assert(check_rows("nersc", options) > 0 && check_rows("ildg", options) > 0);
+        cr_assert(check_rows("nersc", options) > 0 && check_rows("ildg", options) > 0 &&
+                  check_rows("golden", options) > 0);
     }
 }
 

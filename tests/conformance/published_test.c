@@ -135,17 +135,21 @@ static const char *column_of(const char *line, int column) {
     return line;
 }
 
-CASE(conformance, every_su3_file_has_its_plaquette_and_link_trace) {
+CASE(conformance, every_file_has_its_plaquette_and_link_trace) {
     int files = 0;
     for (const char *line = strchr(file_text(reference_path("su3/gauge/index.tsv")), '\n') + 1;
          *line; line += strcspn(line, "\n") + 1) {
-        if (*column_of(line, 7) != '3')
-            continue;
+        use_colours(*column_of(line, 7) - '0');
         const char *name = formatted("su3/gauge/%.*s", (int)strcspn(line, "\t"), line);
         qcu_context_params params = case_settings();
         qcu_file_info info;
-        cr_assert_eq(qcu_file_inspect(reference_path(name), NULL, &info), QCU_OK, "%s",
-                     info.message);
+        cr_assert_eq(qcu_file_inspect(reference_path(name),
+                                      strstr(name, "su2_bare")
+                                          ? &(qcu_file_params){.lattice = {4, 4, 4, 4}}
+                                          : NULL,
+                                      &info),
+                     QCU_OK, "%s", info.message);
+        cr_assert_eq(info.colours, case_colours());
         memcpy(params.lattice, info.lattice, sizeof params.lattice);
         const bool divides = case_ranks() == 1 || info.lattice[0] % 4 == 0;
         world *w = divides ? open_world_with(params)
@@ -161,5 +165,5 @@ CASE(conformance, every_su3_file_has_its_plaquette_and_link_trace) {
                   "%s", name);
         ++files;
     }
-    cr_assert(files >= 13);
+    cr_assert(files >= 15);
 }

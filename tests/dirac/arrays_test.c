@@ -66,7 +66,7 @@ CASE(arrays, have_the_bits_of_one_rank) {
     for (qcu_storage precision = QCU_F64; precision <= QCU_F32; ++precision) {
         const host_array part = run_typed(w, &r, 0, precision, QCU_PLAIN, QCU_ALL_SITES, true),
                          all = run_typed(single, &r, 0, precision, QCU_PLAIN, QCU_ALL_SITES, true);
-        const size_t bytes = 24 * (size_t)qcu_storage_bytes(precision);
+        const size_t bytes = 8 * (size_t)case_colours() * (size_t)qcu_storage_bytes(precision);
         for (int site = 0; site < w->local.volume; ++site)
             cr_assert(memcmp(part.data + bytes * (size_t)site,
                              all.data + bytes * (size_t)w->global_site[site], bytes) == 0);

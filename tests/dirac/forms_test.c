@@ -29,6 +29,32 @@ CASE(forms, wilson) { check_all_forms(open_small_world(), (qcu_dirac_params){.ka
 CASE(forms, clover) { check_all_forms(open_small_world(), clover_params()); }
 CASE(forms, every_coefficient_generic) { check_all_forms(open_small_world(), generic_params()); }
 
+CASE(forms, time_factors_by_slice) {
+    world *w = open_small_world();
+    const int slices = w->lattice.extent[3];
+    double *factors = (double *)random_numbers((size_t)slices, 3);
+    qcu_dirac_params params = generic_params();
+    params.chemical_potential = 0;
+    params.time_forward = factors;
+    params.time_backward = factors + slices;
+    check_all_forms(w, params);
+
+    qcu_dirac *dirac = new_dirac(w, new_gauge(w, 0.4), params);
+    const site_vector *in = random_vector(w, 1),
+                      *before = applied(w, dirac, QCU_HOP, QCU_PLAIN, QCU_F32, QCU_ALL_SITES, in);
+    factors[slices + 1] = NAN;
+    AT_MOST(vector_distance(w, applied(w, dirac, QCU_HOP, QCU_PLAIN, QCU_F64, QCU_ALL_SITES, in),
+                            before),
+            rounding(QCU_F32));
+    FAILS(w, qcu_dirac_set_params(w->context, dirac, &params), QCU_ERROR_NOT_FINITE,
+          "time_backward[1]");
+    params.chemical_potential = 1;
+    FAILS(w, qcu_dirac_set_params(w->context, dirac, &params), QCU_ERROR_ARGUMENT,
+          "one or the other");
+    params.time_forward = NULL;
+    FAILS(w, qcu_dirac_set_params(w->context, dirac, &params), QCU_ERROR_ARGUMENT, "together");
+}
+
 CASE(forms, mass_normalisation) {
     qcu_dirac_params params = {.normalisation = QCU_MASS_NORMALISATION, .mass = -0.3, .twist = 0.2};
     check_all_forms(open_small_world(), params);
@@ -40,14 +66,14 @@ CASE(forms, mass_normalisation) {
 CASE(forms, every_link_form_on_awkward_lattices) {
     const int extents[][4] = {
         {2, 4, 6, 10}, {6, 6, 6, 6}, {2, 2, 2, 2}, {12, 2, 4, 2}, {8, 8, 4, 4}};
-    const int forms[] = {8, 12, 18};
+
     for (int i = 0; i < COUNT(extents); ++i) {
         world *w = open_world(extents[i][0], extents[i][1], extents[i][2], extents[i][3]);
         qcu_gauge *gauge = new_gauge(w, 0.4);
         qcu_dirac_params params = i % 2 ? generic_params() : clover_params();
         const reference r = reference_dirac(&w->lattice, links_of(w, gauge), params, NULL);
-        for (int k = 0; k < COUNT(forms); ++k) {
-            params.link_reals = forms[k];
+        for (int k = 0; k < 3; ++k) {
+            params.link_reals = link_form(k);
             check_form(w, new_dirac(w, gauge, params), &r, QCU_FULL, (qcu_mode)(k % 2),
                        QCU_ALL_SITES);
         }
@@ -103,5 +129,6 @@ CASE(forms, unfit_fields_are_refused) {
     const qcu_usage before = qcu_context_usage(c);
     OK(w, qcu_dirac_apply(c, dirac, QCU_HOP, QCU_PLAIN, qcu_spinor_part(all, QCU_ODD_SITES),
                           qcu_spinor_part(all, QCU_EVEN_SITES)));
-    cr_assert(qcu_context_usage(c).flops - before.flops == 660.0 * w->local.volume);
+    cr_assert(qcu_context_usage(c).flops - before.flops ==
+              (case_colours() == 2 ? 312.0 : 660.0) * w->local.volume);
 }

@@ -81,7 +81,7 @@ CASE(identities, free_spectrum_with_boundary_phases) {
         .boundary = {{.kind = QCU_BOUNDARY_PHASE, .angle = angles[0]},
                      {.kind = QCU_BOUNDARY_SPREAD_PHASE, .angle = angles[1]}}};
     qcu_dirac *dirac = new_dirac(w, new_gauge(w, 0), params);
-    const number *polarisation = random_numbers(12, 1);
+    const number *polarisation = (const number *)random_vector(w, 1);
     for (int mode = 0; mode < 3; ++mode) {
         double wave_vector[4], cosines = 1, sines = pow(2 * params.kappa * params.twist, 2);
         for (int mu = 0; mu < 4; ++mu) {

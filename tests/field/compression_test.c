@@ -6,7 +6,7 @@ static void check_forms(world *w, const matrix *links, const int expected_reals[
     set_links(w, gauge, links);
     qcu_dirac_params params = clover_params();
     params.kappa = 0.1;
-    params.link_reals = 8;
+    params.link_reals = link_form(0);
     qcu_dirac *dirac = new_dirac(w, gauge, params);
     const reference r = reference_dirac(&w->lattice, links, params, NULL);
     const site_vector *in = random_vector(w, 1),
@@ -33,11 +33,12 @@ static void check_forms(world *w, const matrix *links, const int expected_reals[
     }
 }
 
-CASE(compression, links_in_the_group_take_8_reals) {
+CASE(compression, links_in_the_group_take_the_smallest_form) {
     world *w = open_small_world();
     const double sigmas[] = {0, 1e-9, 3};
     for (int i = 0; i < COUNT(sigmas); ++i)
-        check_forms(w, links_of(w, new_gauge(w, sigmas[i])), (int[]){8, 8, 8});
+        check_forms(w, links_of(w, new_gauge(w, sigmas[i])),
+                    (int[]){link_form(0), link_form(0), link_form(0)});
 }
 
 CASE(compression, links_from_a_32_bit_file_are_compressed_below_f64_only) {
@@ -46,10 +47,11 @@ CASE(compression, links_from_a_32_bit_file_are_compressed_below_f64_only) {
     double *reals = (double *)links;
     for (int i = 0; i < 72 * w->lattice.volume; ++i)
         reals[i] = (float)reals[i];
-    check_forms(w, links, (int[]){18, 8, 8});
+    check_forms(w, links, case_colours() == 2 ? (int[]){4, 4, 4} : (int[]){18, 8, 8});
 }
 
 CASE(compression, one_odd_link_on_any_rank_decides_the_form) {
+    use_colours(3);
     world *w = open_small_world();
     matrix *links = links_of(w, new_gauge(w, 0.5)), *last = &links[4 * w->lattice.volume - 1];
     *last = (matrix){{{-1, 0, 0}, {0, -1, 0}, {0, 0, 1}}};
@@ -60,4 +62,16 @@ CASE(compression, one_odd_link_on_any_rank_decides_the_form) {
     check_forms(w, links, (int[]){12, 12, 12});
     *last = (matrix){{{3, 0, 0}, {0, 0.5, I}, {0, 0, 0.1}}};
     check_forms(w, links, (int[]){18, 18, 18});
+}
+
+CASE(compression, one_odd_su2_link_decides_the_form) {
+    use_colours(2);
+    world *w = open_small_world();
+    matrix *links = links_of(w, new_gauge(w, 0.5)), *last = &links[4 * w->lattice.volume - 1];
+    *last = (matrix){0};
+    check_forms(w, links, (int[]){4, 4, 4});
+    *last = (matrix){{{0, 2}, {-2, 0}}};
+    check_forms(w, links, (int[]){4, 4, 8});
+    *last = (matrix){{{I, 0}, {0, I}}};
+    check_forms(w, links, (int[]){8, 8, 8});
 }

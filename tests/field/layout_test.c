@@ -75,7 +75,9 @@ CASE(layout, directions_may_be_separate_or_interleaved_arrays) {
     matrix *shared = case_memory(4 * volume, sizeof(matrix));
     for (int interleaved = 0; interleaved < 2; ++interleaved) {
         const qcu_layout layout = {.direction_order = {3, 0, 1, 2},
-                                   .site_stride = interleaved ? 4 * sizeof(matrix) : 0};
+                                   .row_stride = 3 * sizeof(number),
+                                   .site_stride =
+                                       interleaved ? 4 * sizeof(matrix) : sizeof(matrix)};
         void *arrays[4];
         for (int i = 0; i < 4; ++i)
             arrays[i] = interleaved ? shared + 3 - i : case_memory(volume, sizeof(matrix));
@@ -101,8 +103,9 @@ CASE(layout, presets_map_each_codes_gamma_matrices) {
                 const number chiral = k < 2 && j >= 2   ? -I * pauli[mu][k][j - 2]
                                       : k >= 2 && j < 2 ? conj(-I * pauli[mu][j][k - 2])
                                                         : 0;
-                gap += layout.spin_map[i][k].re *
-                           (code == QCU_MILC ? -gamma_matrices[mu][k][j] : chiral) -
+                gap += layout.spin_map[i][k].re * (code == QCU_MILC ? -gamma_matrices[mu][k][j]
+                                                   : code == QCU_SU2HMC && mu == 3 ? -chiral
+                                                                                   : chiral) -
                        gamma_matrices[mu][i][k] * layout.spin_map[k][j].re;
             }
             cr_assert(gap == 0, "code %d, direction %d", code, mu);
@@ -111,6 +114,7 @@ CASE(layout, presets_map_each_codes_gamma_matrices) {
 }
 
 CASE(layout, bad_layouts_are_named) {
+    use_colours(3);
     world *w = open_small_world();
     qcu_spinor *spinor = new_spinor(w, QCU_F64, QCU_ALL_SITES);
     char *array = case_memory((size_t)w->local.volume, 4 * sizeof(matrix));

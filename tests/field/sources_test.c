@@ -31,19 +31,21 @@ CASE(sources, places_outside_the_field_are_refused) {
 
 CASE(sources, noise_has_the_right_moments) {
     world *w = open_world(6, 6, 6, 8);
-    const int count = 12 * w->lattice.volume;
+    const int colours = case_colours(), count = 4 * colours * w->lattice.volume;
     const double error = 1 / sqrt(count);
     qcu_spinor *spinor = new_spinor(w, QCU_F64, QCU_ALL_SITES);
     for (qcu_noise noise = QCU_NOISE_GAUSSIAN; noise <= QCU_NOISE_COMPLEX_Z2; ++noise) {
         OK(w, qcu_source_noise(w->context, spinor, noise, &w->random));
-        const number *z = (number *)values_of(w, spinor);
+        number *z = (number *)values_of(w, spinor);
+        for (int i = 0; i < count; ++i)
+            z[i] = z[i / colours * 3 + i % colours];
         number mean = 0, square = 0, by_component = 0, by_site = 0;
         double second = 0, fourth = 0;
         for (int i = 0; i < count; ++i) {
             mean += z[i] / count;
             square += z[i] * z[i] / count;
             by_component += conj(z[i]) * z[(i + 1) % count] / count;
-            by_site += conj(z[i]) * z[(i + 12) % count] / count;
+            by_site += conj(z[i]) * z[(i + 4 * colours) % count] / count;
             second += pow(cabs(z[i]), 2) / count;
             fourth += pow(cabs(z[i]), 4) / count;
         }

@@ -9,7 +9,7 @@ static double plaquette_of(const world *w, const qcu_gauge *gauge) {
     return plaquettes.mean;
 }
 
-/* Under the Haar measure of SU(3), <tr U> = 0, <|tr U|^2> = 1 and <(tr U)^3> = 1. */
+/* Under the Haar measure of SU(N), <tr U> = 0, <|tr U|^2> = 1 and <(tr U)^N> = 1. */
 CASE(generate, haar_links_have_the_groups_moments) {
     world *w = open_world(8, 8, 8, 8);
     qcu_gauge *gauge = new_gauge(w, 0);
@@ -21,7 +21,7 @@ CASE(generate, haar_links_have_the_groups_moments) {
         const number t = trace(links[n]);
         moments[0] += t / count;
         moments[1] += t * conj(t) / count;
-        moments[2] += t * t * t / count;
+        moments[2] += cpow(t, case_colours()) / count;
     }
     AT_MOST(cabs(moments[0]), 4 / sqrt(count));
     AT_MOST(cabs(moments[1] - 1), 4 / sqrt(count));
@@ -30,12 +30,13 @@ CASE(generate, haar_links_have_the_groups_moments) {
     cr_assert(plaquette_of(w, gauge) == 1);
 }
 
-/* 1 - Re tr U / 3 = sigma^2 sum_a w_a^2 / 12, to leading order. */
+/* 1 - Re tr U / N = sigma^2 sum_a w_a^2 / 4N, to leading order. */
 CASE(generate, gaussian_links_have_the_stated_width) {
     world *w = open_world(8, 8, 8, 8);
     double link_trace = 0;
     OK(w, qcu_link_trace(w->context, new_gauge(w, 0.01), &link_trace));
-    AT_MOST(fabs((1 - link_trace) / (1e-4 * 8 / 12) - 1), 2 / sqrt(4 * w->lattice.volume));
+    AT_MOST(fabs((1 - link_trace) / (1e-4 * (case_colours() == 2 ? 3.0 / 8 : 8.0 / 12)) - 1),
+            (case_colours() == 2 ? 3.3 : 2) / sqrt(4 * w->lattice.volume));
 }
 
 /* Returns the mean plaquette, and its error from 20 bins. */
@@ -59,6 +60,7 @@ static double mean_plaquette(world *w, double beta, int warm_up, int steps, int 
 
 /* At strong coupling the plaquette is beta/18 + beta^2/216; at weak, 1 - 2/beta - 1.22/beta^2. */
 CASE(statistics, heat_bath_matches_both_expansions) {
+    use_colours(3);
     world *w = open_world(6, 6, 6, 6);
     double error = 0;
     const double strong = mean_plaquette(w, 1.2, 5, 100, 0, &error);
@@ -66,6 +68,20 @@ CASE(statistics, heat_bath_matches_both_expansions) {
     AT_MOST(error, 4e-4);
     const double weak = mean_plaquette(w, 60, 10, 60, 1, &error);
     AT_MOST(fabs(weak - (1 - 2.0 / 60 * (1 - 1.0 / w->lattice.volume) - 1.22 / 3600)),
+            4 * error + 2e-5);
+    AT_MOST(error, 8e-5);
+}
+
+/* For SU(2) they are beta/4 - beta^3/96 + 7 beta^5/1536 and 1 - 3/(4 beta) - 0.153/beta^2. */
+CASE(statistics, su2_heat_bath_matches_both_expansions) {
+    use_colours(2);
+    world *w = open_world(6, 6, 6, 6);
+    double error = 0;
+    const double strong = mean_plaquette(w, 0.6, 5, 200, 0, &error);
+    AT_MOST(fabs(strong - (0.15 - pow(0.6, 3) / 96 + 7 * pow(0.6, 5) / 1536)), 4 * error);
+    AT_MOST(error, 6e-4);
+    const double weak = mean_plaquette(w, 30, 10, 100, 1, &error);
+    AT_MOST(fabs(weak - (1 - 0.75 / 30 * (1 - 1.0 / w->lattice.volume) - 0.153 / 900)),
             4 * error + 2e-5);
     AT_MOST(error, 8e-5);
 }
@@ -82,7 +98,7 @@ CASE(generate, over_relaxation_keeps_the_action) {
     OK(w, qcu_link_deviation(w->context, gauges[1], &deviation));
     AT_MOST(deviation, 2e-15);
     OK(w, qcu_gauge_heat_bath(w->context, gauges[0], 0, 1, 0, &w->random));
-    AT_MOST(fabs(plaquette_of(w, gauges[0])), 0.02);
+    AT_MOST(fabs(plaquette_of(w, gauges[0])), case_colours() == 2 ? 0.04 : 0.02);
     FAILS(w, qcu_gauge_heat_bath(w->context, gauges[0], NAN, 1, 0, &w->random),
           QCU_ERROR_NOT_FINITE, "beta");
     FAILS(w, qcu_gauge_heat_bath(w->context, gauges[0], 6, -1, 0, &w->random), QCU_ERROR_ARGUMENT,

@@ -8,7 +8,7 @@ static number plain_polyakov_loop(const lattice *l, const matrix *links, int axi
     for (int site = 0; site < l->volume; ++site)
         if (coordinate(l, site, axis) == 0)
             sum += trace(path_product(l, links, site, steps, l->extent[axis]));
-    return sum * l->extent[axis] / (3.0 * l->volume);
+    return sum * l->extent[axis] / (case_colours() * l->volume);
 }
 
 CASE(observables, match_plain_sums) {
@@ -26,7 +26,7 @@ CASE(observables, match_plain_sums) {
         OK(w, qcu_link_trace(w->context, gauge, &link_trace));
         for (int n = 0; n < 4 * w->lattice.volume; ++n)
             expected += creal(trace(links[n]));
-        AT_MOST(fabs(link_trace - expected / (12 * w->lattice.volume)), 1e-14);
+        AT_MOST(fabs(link_trace - expected / (4 * case_colours() * w->lattice.volume)), 1e-14);
         for (int axis = 0; axis < 4; ++axis) {
             qcu_complex_f64 loop;
             OK(w, qcu_polyakov_loop(w->context, gauge, axis, &loop));
@@ -46,9 +46,9 @@ CASE(observables, deviation_sees_one_link_outside_the_group) {
     links[9] = (matrix){0};
     set_links(w, gauge, links);
     OK(w, qcu_link_deviation(w->context, gauge, &deviation));
-    AT_MOST(fabs(deviation - sqrt(1.0 / w->lattice.volume)), 1e-15);
+    AT_MOST(fabs(deviation - sqrt((case_colours() + 1) / 4.0 / w->lattice.volume)), 1e-15);
     FAILS(w, qcu_gauge_heat_bath(w->context, gauge, 6, 1, 0, &w->random), QCU_ERROR_ARGUMENT,
-          "not in SU(3)");
+          case_colours() == 2 ? "not in SU(2)" : "not in SU(3)");
     FAILS(w, qcu_polyakov_loop(w->context, gauge, 4, &(qcu_complex_f64){0, 0}), QCU_ERROR_ARGUMENT,
           "axis is 4");
 }

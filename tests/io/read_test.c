@@ -21,8 +21,8 @@ static const file_style styles[] = {
     {.format = QCU_FORMAT_MILC, .single = true, .little = true},
 };
 
-/* The first rows have one style of each format. */
-enum { FORMATS = QCU_FORMAT_COUNT - 1 };
+/* The first rows have one style of each SU(3) format. */
+enum { FORMATS = QCU_FORMAT_DDALPHAAMG };
 
 static qcu_file_info check_read(world *w, const char *path, const qcu_file_params *params,
                                 const matrix *links, double tolerance) {

@@ -21,7 +21,7 @@ CASE(context, bad_parameters_are_named) {
             "more ranks");
     refused((qcu_context_params){.lattice = {1 << 30, 1 << 30, 1 << 30, 1 << 30}},
             QCU_ERROR_ARGUMENT, "2^48");
-    refused((qcu_context_params){.lattice = {4, 4, 4, 4}, .colours = 4}, QCU_ERROR_UNSUPPORTED,
+    refused((qcu_context_params){.lattice = {4, 4, 4, 4}, .colours = 4}, QCU_ERROR_ARGUMENT,
             "colours is 4");
     refused((qcu_context_params){.lattice = {4, 4, 4, 4}, .grid = {1, 1, 1, 2}}, QCU_ERROR_ARGUMENT,
             "grids that work on 1: 1x1x1x1");

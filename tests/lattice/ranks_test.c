@@ -55,10 +55,10 @@ CASE(grid, operators_have_the_bits_of_one_rank) {
     for (int i = 0; i < 2; ++i) {
         world *w = worlds[i], *single = open_single(w);
         qcu_gauge *gauges[2] = {new_gauge(w, 0.5), new_gauge(single, 0.5)};
-        const int forms[] = {8, 12, 18};
+
         for (int k = 0; k < 6; ++k) {
             qcu_dirac_params params = k % 2 ? generic_params() : clover_params();
-            params.link_reals = forms[k / 2];
+            params.link_reals = link_form(k / 2);
             compare_operators(w, single, gauges, params);
         }
     }
@@ -113,7 +113,10 @@ CASE(grid, a_bad_argument_on_one_rank_fails_on_all) {
     matrix *links = links_of(w, gauge);
     links[4 * w->lattice.volume - 1].e[0][0] = NAN;
     FAILS(w,
-          qcu_gauge_import(w->context, gauge, links, &(qcu_layout){.site_table = w->global_site}),
+          qcu_gauge_import(w->context, gauge, links,
+                           &(qcu_layout){.site_table = w->global_site,
+                                         .row_stride = 3 * sizeof(number),
+                                         .direction_stride = sizeof(matrix)}),
           QCU_ERROR_NOT_FINITE, "a link");
     OK(w, qcu_solve(w->context, dirac, x, b, NULL, NULL));
 }

@@ -102,6 +102,8 @@ CASE(programs, failures_name_their_cause) {
         {"--seed -1", "--seed needs"},
         {"--source 0,0,0,16", "source's t is 16"},
         {"--solver qmr", "one of auto, cg"},
+        {"--colours 3 --diquark 0.1", "needs two colours"},
+        {"--diquark 0.1,", "--diquark needs a finite"},
         {"--colours 5", "colours is 5"},
         {"--frobnicate", "--frobnicate"},
         {"--csw", "needs a value"},

@@ -5,7 +5,7 @@ CASE(failure, a_nan_source_or_guess_is_an_error_and_x_is_kept) {
     const setting s = small_setting(clover_params());
     world *w = s.w;
     site_vector *values = random_vector(w, 1);
-    values[w->lattice.volume - 1].e[3][2] = NAN;
+    values[w->lattice.volume - 1].e[3][1] = NAN;
     qcu_spinor *poisoned = spinor_from(w, QCU_F64, QCU_ALL_SITES, values),
                *clean = new_noise(w, QCU_F64, QCU_ALL_SITES);
     const site_vector *before = values_of(w, clean);

@@ -95,12 +95,17 @@ static void check_steps(const setting *s, qcu_solve_params params, qcu_sites sit
 CASE(fused, iterations_equal_their_unfused_composition) {
     const setting rows[] = {small_setting(clover_params()), small_setting(generic_params())};
     for (int k = 0; k < 12; ++k)
-        check_steps(&rows[(k + k / 4) % 2],
-                    (qcu_solve_params){.method = k % 2 ? QCU_CG : QCU_BICGSTAB,
-                                       .form = (qcu_form)(1 + k / 2 % 2),
-                                       .mode = (qcu_mode)(k / 4)},
-                    (qcu_sites)(1 + k / 6));
+        check_steps(
+            &rows[(k + k / 4) % 2],
+            (qcu_solve_params){.method = k % 2 || k / 4 == QCU_NORMAL ? QCU_CG : QCU_BICGSTAB,
+                               .form = (qcu_form)(1 + k / 2 % 2),
+                               .mode = (qcu_mode)(k / 4)},
+            (qcu_sites)(1 + k / 6));
     check_steps(&rows[0], (qcu_solve_params){.method = QCU_CG, .mode = QCU_NORMAL}, QCU_ALL_SITES);
+    use_colours(2);
+    const setting shifted = small_setting(
+        (qcu_dirac_params){.kappa = 0.12, .csw = 1, .chemical_potential = 0.2, .diquark = {1, 2}});
+    check_steps(&shifted, (qcu_solve_params){.method = QCU_CG, .mode = QCU_NORMAL}, QCU_ALL_SITES);
 }
 
 /* Large enough for a GPU's sums to need both levels of their tree. */

@@ -51,7 +51,7 @@ CASE(methods, special_sources_and_guesses) {
         cr_assert_eq(checked_solve(&s, warm, x, b).iterations, 0);
         cr_assert(vector_distance(w, values_of(w, x), values_of(w, b)) == 0);
         for (int parity = 0; parity < 2; ++parity) {
-            OK(w, qcu_source_point(w->context, b, (int[]){parity, 0, 0, 0}, 1, 2));
+            OK(w, qcu_source_point(w->context, b, (int[]){parity, 0, 0, 0}, 2, 1));
             checked_solve(&s, cold, x, b);
         }
         OK(w, qcu_source_noise(w->context, qcu_spinor_part(b, QCU_ODD_SITES), QCU_NOISE_Z2,

@@ -43,7 +43,9 @@ void *case_memory(size_t count, size_t size) {
 }
 
 void run_case(const test_case *entry) {
+    const int colours = settings.colours;
     entry->body();
+    settings.colours = colours;
     while (possessions) {
         possession *done = possessions;
         possessions = done->next;
@@ -53,6 +55,8 @@ void run_case(const test_case *entry) {
 }
 
 qcu_context_params case_settings(void) { return settings; }
+int case_colours(void) { return settings.colours ? settings.colours : 3; }
+void use_colours(int colours) { settings.colours = colours; }
 int case_rank(void) { return own_rank; }
 int case_ranks(void) { return rank_count; }
 
@@ -128,6 +132,7 @@ Test(ranks, cases) {
         return;
     }
     const bool takes_part = !grid || join_ranks(grid);
+    settings.colours = has_option("su2") ? 2 : 0;
     settings.blocking_halos = has_option("blocking");
     settings.transport = has_option("host") ? QCU_TRANSPORT_HOST : QCU_TRANSPORT_AUTO;
     for (int mu = 0; mu < 4; ++mu)

@@ -4,7 +4,7 @@
  * runs, in a row, all cases that match QCU_TEST_CASES (globs with spaces between) under
  *
  *     QCU_TEST_GRID      such as 1x1x2x2; unset: one rank without MPI
- *     QCU_TEST_OPTIONS   any of: permuted subcommunicator blocking host self */
+ *     QCU_TEST_OPTIONS   any of: permuted subcommunicator blocking host self su2 */
 #ifndef TESTS_CASES_H
 #define TESTS_CASES_H
 
@@ -31,6 +31,9 @@ void run_case(const test_case *entry);
 
 /* The communicator, grid and halo options under which cases run; no lattice. */
 qcu_context_params case_settings(void);
+/* 3, unless the option su2 is set or the case has asked for 2. */
+int case_colours(void);
+void use_colours(int colours);
 int case_rank(void);
 int case_ranks(void);
 

@@ -30,7 +30,8 @@ static qcu_layout sample_conventions(const world *w, int which, array_content co
                               .direction_order = {2, 0, 3, 1},
                               .scale = 0.25,
                               .clover_shift = 4.1,
-                              .link_format = QCU_LINKS_TWO_ROWS};
+                              .link_format =
+                                  case_colours() == 2 ? QCU_LINKS_FIRST_ROW : QCU_LINKS_TWO_ROWS};
         rotate_spins(&layout, content != CLOVER);
     }
     if (which == 2 || which == 4 || which == 5) {
@@ -43,15 +44,20 @@ static qcu_layout sample_conventions(const world *w, int which, array_content co
     return layout;
 }
 
+static int rows_of(const qcu_layout *layout) {
+    return layout->link_format == QCU_LINKS_FIRST_ROW  ? 1
+           : layout->link_format == QCU_LINKS_TWO_ROWS ? 2
+                                                       : case_colours();
+}
+
 qcu_layout sample_layout(const world *w, int which, array_content content, qcu_storage precision) {
     qcu_layout layout = sample_conventions(w, which, content);
     const int64_t real = real_bytes(precision), sites = w->local.volume + 3;
-    const int64_t columns = content != CLOVER                             ? 3
-                            : layout.clover_format == QCU_CLOVER_MATRICES ? 36
-                                                                          : 18;
-    const int64_t link_rows = layout.link_format == QCU_LINKS_PAIRED     ? 6
-                              : layout.link_format == QCU_LINKS_TWO_ROWS ? 2
-                                                                         : 3;
+    const int64_t columns =
+        case_colours() * (content != CLOVER                             ? 1L
+                          : layout.clover_format == QCU_CLOVER_MATRICES ? 4L * case_colours()
+                                                                        : 2L * case_colours());
+    const int64_t link_rows = (layout.link_format == QCU_LINKS_PAIRED ? 2L : 1L) * rows_of(&layout);
     const int64_t rows = content == SPINORS ? 4 : content == CLOVER ? 2 : link_rows;
     /* 5 has the site fastest and the imaginary parts last, 6 has rows and columns exchanged. */
     layout.precision = precision;
@@ -130,7 +136,8 @@ host_array spinor_array(const world *w, const qcu_layout *layout, qcu_sites site
             for (int spin = 0; spin < 4; ++spin)
                 z += to_array_basis(layout, i / 3, spin) *
                      values[w->global_site[site]].e[spin][i % 3];
-            put(array, layout, offset, i / 3, i % 3, scale_of(layout) * z);
+            if (i % 3 < case_colours())
+                put(array, layout, offset, i / 3, i % 3, scale_of(layout) * z);
         }
     }
     return array;
@@ -139,8 +146,7 @@ host_array spinor_array(const world *w, const qcu_layout *layout, qcu_sites site
 host_array link_array(const world *w, const qcu_layout *layout, const matrix *links) {
     const host_array array = blank_array(w, layout);
     const bool paired = layout->link_format == QCU_LINKS_PAIRED;
-    const int *order = layout->direction_order,
-              rows = layout->link_format == QCU_LINKS_TWO_ROWS ? 2 : 3;
+    const int *order = layout->direction_order, colours = case_colours();
     for (int site = 0; site < w->local.volume; ++site)
         for (int slot = 0; is_among(&w->local, site, paired ? QCU_ODD_SITES : QCU_ALL_SITES) &&
                            slot < (paired ? 8 : 4);
@@ -152,33 +158,34 @@ host_array link_array(const world *w, const qcu_layout *layout, const matrix *li
                                 w->lattice.extent[mu]);
             const int64_t offset =
                 site_offset(w, layout, site, paired) + slot % 4 * layout->direction_stride;
-            for (int n = 0; n < 3 * rows; ++n)
-                put(array, layout, offset, 3 * behind + n / 3, n % 3,
-                    factor * links[4 * start + mu].e[n / 3][n % 3]);
+            for (int n = 0; n < colours * rows_of(layout); ++n)
+                put(array, layout, offset, colours * behind + n / colours, n % colours,
+                    factor * links[4 * start + mu].e[n / colours][n % colours]);
         }
     return array;
 }
 
 static number clover_entry(const qcu_layout *layout, const site_matrix *c, int i, int j) {
+    const int n = case_colours();
     number z = 0;
     for (int s = 0; s < 4; ++s)
         for (int t = 0; t < 4; ++t)
-            z += to_array_basis(layout, i / 3, s) * c->e[3 * s + i % 3][3 * t + j % 3] *
-                 conj(to_array_basis(layout, j / 3, t));
+            z += to_array_basis(layout, i / n, s) * c->e[3 * s + i % n][3 * t + j % n] *
+                 conj(to_array_basis(layout, j / n, t));
     return scale_of(layout) * z + (i == j ? layout->clover_shift : 0);
 }
 
 static void put_block(host_array array, const qcu_layout *layout, int64_t offset, int block,
                       const site_matrix *c) {
     const qcu_clover_format format = layout->clover_format;
-    const int first = 6 * block;
+    const int size = 2 * case_colours(), first = size * block;
     int next = 0;
-    for (int i = first; format != QCU_CLOVER_MATRICES && i < first + 6; i += 2)
+    for (int i = first; format != QCU_CLOVER_MATRICES && i < first + size; i += 2)
         put(array, layout, offset, block, next++,
             creal(clover_entry(layout, c, i, i)) +
                 I * creal(clover_entry(layout, c, i + 1, i + 1)));
-    for (int i = first; i < first + 6; ++i)
-        for (int j = first; j < first + 6; ++j)
+    for (int i = first; i < first + size; ++i)
+        for (int j = first; j < first + size; ++j)
             if (format == QCU_CLOVER_MATRICES || (format == QCU_CLOVER_LOWER ? j < i : j > i))
                 put(array, layout, offset, block, next++, clover_entry(layout, c, i, j));
 }

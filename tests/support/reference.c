@@ -71,7 +71,7 @@ double reference_plaquette(const lattice *l, const matrix *links, bool temporal)
         for (int b = temporal ? 4 : 2; b <= (temporal ? 4 : 3); ++b)
             for (int a = 1; a < b; ++a)
                 sum += creal(trace(path_product(l, links, site, (int[]){a, b, -a, -b}, 4)));
-    return (double)(sum / (9 * l->volume));
+    return (double)(sum / (3 * case_colours() * l->volume));
 }
 
 number boundary_factor(qcu_boundary boundary, int at, int extent) {
@@ -155,8 +155,10 @@ reference reference_dirac(const lattice *l, const matrix *links, qcu_dirac_param
             for (int j = 0; j < 12; ++j)
                 r.diagonal[site].e[i][j] = r.hopping * r.clover[site].e[i][j];
             r.diagonal[site].e[i][i] +=
-                (by_mass ? 4 + params.mass : 1) +
-                2 * I * r.hopping * params.twist * gamma_matrices[4][i / 3][i / 3];
+                i % 3 >= case_colours()
+                    ? 1
+                    : (by_mass ? 4 + params.mass : 1) +
+                          2 * I * r.hopping * params.twist * gamma_matrices[4][i / 3][i / 3];
         }
         r.log_det[is_among(l, site, QCU_ODD_SITES)] += invert(&r.diagonal[site], &r.inverse[site]);
     }
@@ -192,10 +194,15 @@ static site_vector *hop(const reference *r, bool adjoint, const site_vector *in)
             const number phase =
                 boundary_factor(r->params.boundary[mu], coordinate(l, site, mu), l->extent[mu]);
             const double size = r->params.hop_factor[mu] != 0 ? r->params.hop_factor[mu] : 1;
-            const double fugacity = mu == 3 ? exp(r->params.chemical_potential) : 1;
-            add_hop(site, ahead, size * fugacity * phase, mu, -1, r->links[4 * site + mu], adjoint,
+            const int t = coordinate(l, site, 3);
+            const double *given[] = {r->params.time_forward, r->params.time_backward};
+            const double forward = mu < 3     ? 1
+                                   : given[0] ? given[0][t]
+                                              : exp(r->params.chemical_potential),
+                         backward = mu == 3 && given[1] ? given[1][t] : 1 / forward;
+            add_hop(site, ahead, size * forward * phase, mu, -1, r->links[4 * site + mu], adjoint,
                     out, in);
-            add_hop(ahead, site, size / fugacity * conj(phase), mu, 1,
+            add_hop(ahead, site, size * backward * conj(phase), mu, 1,
                     dagger(r->links[4 * site + mu]), adjoint, out, in);
         }
     return out;

@@ -1,5 +1,6 @@
 /* A plain, slow lattice in global arrays, which shares no code with qcu. Sites are lexicographic;
- * spinors are [site][spin][colour] and links [site][direction][row][column]. */
+ * spinors are [site][spin][colour] and links [site][direction][row][column]. With two colours the
+ * third row and column are zero. */
 #ifndef TESTS_REFERENCE_H
 #define TESTS_REFERENCE_H
 

@@ -44,6 +44,46 @@ char *reference_path(const char *name) {
     return formatted("%s/%s", folder, name);
 }
 
+static void wait_for_all_ranks(void) { merge_over_ranks(&(char){0}, 1); }
+
+static void remove_folder(void *path) {
+    char command[600];
+    snprintf(command, sizeof command, "rm -rf '%s'", (char *)path);
+    wait_for_all_ranks();
+    cr_assert(case_rank() != 0 || system(command) == 0);
+}
+
+const char *new_folder(void) {
+    char *path = case_memory(512, 1);
+    if (case_rank() == 0) {
+        snprintf(path, 512, "%s/qcu-folder-XXXXXX", variable("TMPDIR", "/tmp"));
+        cr_assert(mkdtemp(path));
+    }
+    merge_over_ranks(path, 512);
+    return case_owns(path, remove_folder);
+}
+
+unsigned char *file_bytes(const char *path, size_t *size) {
+    FILE *stream = fopen(path, "rb");
+    if (!stream)
+        return NULL;
+    cr_assert(fseek(stream, 0, SEEK_END) == 0);
+    *size = (size_t)ftell(stream);
+    unsigned char *bytes = case_memory(*size + 64, 1);
+    cr_assert(fseek(stream, 0, SEEK_SET) == 0 && fread(bytes, 1, *size, stream) == *size);
+    fclose(stream);
+    return bytes;
+}
+
+void save_bytes(const char *path, const void *bytes, size_t size) {
+    wait_for_all_ranks();
+    if (case_rank() == 0) {
+        FILE *stream = fopen(path, "wb");
+        cr_assert(stream && fwrite(bytes, 1, size, stream) == size && fclose(stream) == 0);
+    }
+    wait_for_all_ranks();
+}
+
 outcome run_program(const char *name, const char *arguments) {
     char *errors = formatted("%s/qcu-errors-XXXXXX", variable("TMPDIR", "/tmp"));
     cr_assert(close(mkstemp(errors)) == 0);

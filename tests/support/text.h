@@ -11,6 +11,13 @@ char *file_text(const char *path);
 /* A file of the reference data; skips the test if QCU_REFERENCE_DIR is not set. */
 char *reference_path(const char *name);
 
+/* An empty folder that all ranks see, until the case ends. */
+const char *new_folder(void);
+/* A file's bytes; NULL if it is missing. */
+unsigned char *file_bytes(const char *path, size_t *size);
+/* Rank 0 writes, and all ranks wait for it. */
+void save_bytes(const char *path, const void *bytes, size_t size);
+
 typedef struct outcome {
     int status;
     char *output, *errors;

@@ -59,14 +59,16 @@ world *open_world(int x, int y, int z, int t) {
 world *open_small_world(void) { return open_world(4, 4, 4, 6); }
 
 world *open_single(const world *w) {
-    qcu_context_params params = {.threads = 1};
+    qcu_context_params params = {.threads = 1, .colours = case_colours()};
     memcpy(params.lattice, w->lattice.extent, sizeof params.lattice);
     return open_world_with(params);
 }
 
 /* Each rank finds its sites in the global array through a table. */
 static qcu_layout global_layout(const world *w) {
-    return (qcu_layout){.site_table = w->global_site};
+    return (qcu_layout){.site_table = w->global_site,
+                        .row_stride = 3 * sizeof(number),
+                        .direction_stride = sizeof(matrix)};
 }
 
 static size_t vector_bytes(const world *w) {
@@ -115,7 +117,10 @@ site_vector *values_of(const world *w, const qcu_spinor *spinor) {
 }
 
 site_vector *random_vector(const world *w, unsigned seed) {
-    return (site_vector *)random_numbers(12 * (size_t)w->lattice.volume, seed);
+    number *numbers = random_numbers(12 * (size_t)w->lattice.volume, seed);
+    for (int i = 2; case_colours() == 2 && i < 12 * w->lattice.volume; i += 3)
+        numbers[i] = 0;
+    return (site_vector *)numbers;
 }
 
 double vector_distance(const world *w, const site_vector *a, const site_vector *b) {
@@ -176,6 +181,10 @@ qcu_dirac_params generic_params(void) {
                                            {.kind = QCU_BOUNDARY_SPREAD_PHASE, .angle = -1.9},
                                            {.kind = QCU_BOUNDARY_OPEN},
                                            {.kind = QCU_BOUNDARY_PHASE, .angle = 2.2}}};
+}
+
+int link_form(int size) {
+    return case_colours() == 2 ? 4 + size / 2 * 4 : size == 2 ? 18 : 8 + 4 * size;
 }
 
 qcu_dirac_params clover_params(void) { return (qcu_dirac_params){.kappa = 0.125, .csw = 1.5}; }

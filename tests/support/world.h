@@ -60,6 +60,8 @@ site_vector *applied(const world *w, qcu_dirac *dirac, qcu_form form, qcu_mode m
 /* Every coefficient set, and none special. */
 qcu_dirac_params generic_params(void);
 qcu_dirac_params clover_params(void);
+/* The reals of a small (0), middling or full (2) link. */
+int link_form(int size);
 
 /* A copy of host data that kernels can reach, and a copy back. */
 void *to_device(const world *w, const void *data, size_t bytes);

@@ -1,4 +1,22 @@
-/* Boundary signs stored in the links of a last slice. Items are its sites of both parities. */
+/* Kernels that look over the links on their way from or to a file. */
+
+/* Counts the links whose last row does not follow from the others to rounding. */
+QCU_KERNEL(QCU_K(count_incomplete), qcu_gauge_arguments) {
+    const qcu_gauge_arguments *a = QCU_ARGUMENTS(qcu_gauge_arguments);
+    double count = 0;
+    QCU_FOR_SUMMED_ITEMS (item)
+        for (int mu = 0; mu < 4; ++mu) {
+            const QCU_C(matrix) u = QCU_K(load_matrix)(
+                qcu_links_part(&a->links, mu, qcu_item_parity(item)), qcu_item_site(item));
+            QCU_C(matrix) defect = u;
+            QCU_C(complete_last_row)(&defect);
+            QCU_C(add_scaled)(&defect, -1, &u);
+            count += !(QCU_C(inner)(&defect, &defect) < 1e-26);
+        }
+    QCU_SUBMIT_SUMS(&count, 1);
+}
+
+/* For boundary signs stored in a last slice. Items are its sites of both parities. */
 
 QCU_DEVICE QCU_SCALAR *QCU_K(slice_link)(const qcu_sign_arguments *a, int64_t item) {
     int x[4];

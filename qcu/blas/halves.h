@@ -1,0 +1,45 @@
+/* Copies between four-spin fields and the halves of Gor'kov fields. */
+#ifndef QCU_BLAS_HALVES_H
+#define QCU_BLAS_HALVES_H
+
+#include "run.h"
+
+QCU_PRIVATE void qcu_copy_half(const qcu_spinor *gorkov, int half, const qcu_spinor *spinor,
+                               bool setting) {
+    QCU_FOR_PARITIES (parity, gorkov->sites) {
+        const qcu_spinor part = qcu_half_view(gorkov, parity, half),
+                         whole = qcu_parity_view(spinor, parity);
+        qcu_convert(setting ? &whole : &part, setting ? &part : &whole);
+    }
+}
+
+QCU_PRIVATE bool qcu_check_half(qcu_context *context, const qcu_spinor *gorkov, int half,
+                                const qcu_spinor *spinor) {
+    if (!QCU_REQUIRE_OWN(context, gorkov, "gorkov") || !QCU_REQUIRE_OWN(context, spinor, "spinor"))
+        return false;
+    const qcu_spinor one_half =
+        qcu_pattern(context, gorkov->storage, gorkov->sites, gorkov->columns, 1);
+    return QCU_CHECK(context, gorkov->halves == 2, QCU_ERROR_MISMATCH,
+                     "gorkov is a four-spin field") &&
+           QCU_REQUIRE(context, half == 0 || half == 1,
+                       "half is %d, but must be 0 (upper) or 1 (lower)", half) &&
+           qcu_check_alike(context, &one_half, "a half of gorkov", spinor, "spinor");
+}
+
+QCU_API qcu_status qcu_gorkov_get_half(qcu_context *context, const qcu_spinor *gorkov, int half,
+                                       qcu_spinor *spinor) {
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context, qcu_check_half(context, gorkov, half, spinor)))
+        qcu_copy_half(gorkov, half, spinor, false);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_gorkov_set_half(qcu_context *context, qcu_spinor *gorkov, int half,
+                                       const qcu_spinor *spinor) {
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context, qcu_check_half(context, gorkov, half, spinor)))
+        qcu_copy_half(gorkov, half, spinor, true);
+    return qcu_leave(context);
+}
+
+#endif

@@ -1,0 +1,77 @@
+/* What a stencil kernel is given, and which sites an item of it stands for. */
+#ifndef QCU_DIRAC_VISIT_H
+#define QCU_DIRAC_VISIT_H
+
+#include "pass.h"
+
+typedef struct qcu_stencil_arguments {
+    qcu_pass pass;
+    qcu_route route[2]; /* by layer */
+    qcu_sweep sweep;
+    const void *links[4];             /* by direction, the even sites first */
+    const void *factors[2][QCU_HOPS]; /* by half */
+    qcu_boxes boxes;
+    qcu_faces faces;
+    size_t face_bytes[4]; /* of one half of one column in a box */
+    qcu_number signs[2];  /* of the projectors of forward and backward hops */
+    bool phases;
+    qcu_geometry geometry;
+} qcu_stencil_arguments;
+
+/* `part` counts the halves of all columns. */
+QCU_INLINE void *qcu_box_part(const qcu_stencil_arguments *a, void *const boxes[QCU_HOPS], int hop,
+                              int part) {
+    return (char *)boxes[hop] + a->face_bytes[hop / 2] * (size_t)part;
+}
+
+/* A pass over the whole lattice takes this many items of each parity in turn. They cover the same
+ * region, so that each link and spinor comes from memory once. */
+#if QCU_ON_CUDA
+enum { QCU_STRIPE = QCU_THREADS };
+#else
+enum { QCU_STRIPE = 1 };
+#endif
+
+typedef struct qcu_visitor {
+    int column, halves, layer, parity, site;
+    int x[4]; /* on the GPU */
+} qcu_visitor;
+
+/* False if the item is beyond the lattice, or left to the boundary kernel. */
+QCU_INLINE bool qcu_start_visit(const qcu_stencil_arguments *a, int item, int column, int halves,
+                                bool general, qcu_visitor *v) {
+    const qcu_geometry *g = &a->geometry;
+    const unsigned stripe = (unsigned)item / QCU_STRIPE;
+    v->column = column;
+    v->halves = halves;
+    v->layer = (int)(stripe & a->pass.whole);
+    v->parity = a->pass.parity + v->layer;
+    item = (int)((stripe >> a->pass.whole) * QCU_STRIPE + (unsigned)item % QCU_STRIPE);
+    if (!QCU_ON_CUDA) {
+        v->site = QCU_BLOCK * a->route[v->layer].order[item];
+        return true;
+    }
+    if (general && a->route[0].order) {
+        qcu_coordinates(g, v->parity, v->site = a->route[0].order[item], v->x);
+        return true;
+    }
+    v->site = qcu_visit(g, &a->sweep, v->parity, item, v->x);
+    return item < g->sites && !(g->split && qcu_on_boundary(g, v->x));
+}
+
+QCU_INLINE qcu_place qcu_visited_place(const qcu_pass *pass, const qcu_visitor *v, int half,
+                                       int lane) {
+    return qcu_place_of(pass, v->column, v->halves, half, v->layer, v->site + lane);
+}
+
+/* The sites of `in` that lie before those which a visitor's half hops from. */
+QCU_INLINE int qcu_sites_before_in(const qcu_pass *pass, const qcu_visitor *v, int half) {
+    return ((pass->whole - v->layer) * v->halves + half) * pass->sites;
+}
+
+/* The same for the links of a hop. */
+QCU_INLINE int qcu_sites_before_links(const qcu_geometry *g, const qcu_visitor *v, int hop) {
+    return (v->parity ^ hop % 2) * g->all_sites;
+}
+
+#endif

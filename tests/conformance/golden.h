@@ -1,0 +1,20 @@
+/* su2hmc's own outputs in the reference data, in qcu's basis. */
+#ifndef TESTS_CONFORMANCE_GOLDEN_H
+#define TESTS_CONFORMANCE_GOLDEN_H
+
+#include "support/gorkov.h"
+
+typedef struct golden {
+    world *w;
+    qcu_gauge *gauge;
+    const char *values;
+    qcu_dirac_params params;
+    const char *suffix; /* of names: nothing, or _clover */
+} golden;
+
+golden open_golden(bool clover);
+/* The data of an .npy file, which must have `bytes` of it. */
+void *golden_array(const char *name, size_t bytes);
+pair golden_spinors(const golden *g, const char *name, int halves);
+
+#endif

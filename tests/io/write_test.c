@@ -1,0 +1,161 @@
+/* Writing, and su2hmc's files. */
+#include "writers.h"
+
+#include "support/text.h"
+
+#include <dirent.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/resource.h>
+
+static int files_in(const char *folder) {
+    DIR *listing = opendir(folder);
+    int count = -2;
+    while (listing && readdir(listing))
+        ++count;
+    cr_assert(listing && closedir(listing) == 0);
+    merge_over_ranks(&(char){0}, 1);
+    return count;
+}
+
+static qcu_file_info read_back(world *w, const char *path, const matrix *links) {
+    qcu_gauge *gauge = new_gauge(w, 0);
+    qcu_file_info info;
+    OK(w, qcu_gauge_read(w->context, gauge, path, NULL, &info));
+    cr_assert(same_link_bits(w, links_of(w, gauge), links), "%s", path);
+    return info;
+}
+
+CASE(files, written_files_read_back_bit_for_bit_and_do_not_depend_on_the_grid) {
+    const qcu_format formats[] = {QCU_FORMAT_NERSC, QCU_FORMAT_ILDG, QCU_FORMAT_NERSC,
+                                  QCU_FORMAT_ILDG, QCU_FORMAT_SU2HMC};
+    for (int i = 0; i < COUNT(formats); ++i) {
+        use_colours(i < 2 ? 3 : 2);
+        world *w = open_world(4, 2, 6, 4);
+        const qcu_gauge *gauge = new_gauge(w, 0.7);
+        const char *folder = new_folder(), *path = formatted("%s/field", folder);
+        OK(w, qcu_gauge_write(w->context, gauge, path, &(qcu_write_params){.format = formats[i]}));
+        const matrix *links = links_of(w, gauge);
+        const qcu_file_info info = read_back(w, path, links);
+        cr_assert(info.format == formats[i] &&
+                  info.has_checksum == (formats[i] != QCU_FORMAT_SU2HMC) && files_in(folder) == 1);
+        read_back(open_single(w), path, links);
+    }
+}
+
+CASE(files, a_file_is_replaced_only_when_asked_and_only_by_a_whole_one) {
+    world *w = open_small_world();
+    const qcu_gauge *first = new_gauge(w, 0.7), *second = new_gauge(w, 0.7);
+    const qcu_write_params replacing = {.overwrite = true};
+    const char *folder = new_folder(), *path = formatted("%s/field", folder);
+    OK(w, qcu_gauge_write(w->context, first, path, NULL));
+    FAILS(w, qcu_gauge_write(w->context, second, path, NULL), QCU_ERROR_FILE,
+          "overwrite is not set");
+    FAILS(w, qcu_gauge_write(w->context, second, formatted("%s/none/field", folder), NULL),
+          QCU_ERROR_FILE, "No such file");
+    FAILS(
+        w,
+        qcu_gauge_write(w->context, second, path, &(qcu_write_params){.format = QCU_FORMAT_SCIDAC}),
+        QCU_ERROR_UNSUPPORTED, "scidac");
+    struct rlimit limit;
+    cr_assert(getrlimit(RLIMIT_FSIZE, &limit) == 0 && signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
+    if (case_ranks() == 1) {
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){20000, limit.rlim_max});
+        const qcu_status status = qcu_gauge_write(w->context, second, path, &replacing);
+        setrlimit(RLIMIT_FSIZE, &limit);
+        FAILS(w, status, QCU_ERROR_FILE, "too large");
+    }
+    read_back(w, path, links_of(w, first));
+    OK(w, qcu_gauge_write(w->context, second, path, &replacing));
+    read_back(w, path, links_of(w, second));
+    cr_assert_eq(files_in(folder), 1);
+}
+
+/* `word` is -1 for Fortran's record length; seeds begin with the bytes 7 and 0. */
+static file_image su2hmc_image(const lattice *l, const matrix *links, int word, size_t seed_bytes,
+                               bool big_endian) {
+    const size_t link_bytes = 128 * (size_t)l->volume,
+                 size = link_bytes + seed_bytes + (word < 0 ? 8 : 4);
+    unsigned char *bytes = case_memory(size, 1);
+    const uint32_t first = word < 0 ? (uint32_t)size - 8 : (uint32_t)word,
+                   stored = big_endian ? __builtin_bswap32(first) : first;
+    memcpy(bytes, &stored, 4);
+    for (int n = 0; n < 16 * l->volume; ++n) {
+        const number z =
+            links[n / 2 % l->volume * 4 + n / 2 / l->volume % 4].e[0][n / 8 / l->volume];
+        uint64_t bits = 0;
+        memcpy(&bits, &(double){n % 2 ? cimag(z) : creal(z)}, 8);
+        bits = big_endian ? __builtin_bswap64(bits) : bits;
+        memcpy(bytes + 4 + 8 * (size_t)n, &bits, 8);
+    }
+    bytes[4 + link_bytes] = 7;
+    if (word < 0)
+        memcpy(bytes + size - 4, &stored, 4);
+    return (file_image){bytes, size, 4};
+}
+
+CASE(files, every_version_of_su2hmcs_format_is_read) {
+    use_colours(2);
+    world *w = open_world(4, 2, 6, 4);
+    const qcu_gauge *gauge = new_gauge(w, 0.7);
+    const matrix *links = links_of(w, gauge);
+    const int versions[][3] = {{1, 8, 0},  {6, 48, 0}, {3, 12, 0}, {-1, 8, 0},
+                               {-1, 4, 0}, {-1, 8, 1}, {2, 16, 1}};
+    for (int i = 0; i < COUNT(versions); ++i) {
+        const char *path = save_image(su2hmc_image(&w->lattice, links, versions[i][0],
+                                                   (size_t)versions[i][1], versions[i][2]));
+        cr_assert(read_back(w, path, links).seed == (versions[i][2] ? (uint64_t)7 << 56 : 7));
+        qcu_file_info info;
+        cr_assert(qcu_file_inspect(path, NULL, &info) == QCU_ERROR_FORMAT &&
+                      strstr(info.message, "must be given"),
+                  "%s", info.message);
+    }
+    const char *path = formatted("%s/con", new_folder());
+    const file_image expected = su2hmc_image(&w->lattice, links, 1, 8, false);
+    size_t size = 0;
+    OK(w, qcu_gauge_write(w->context, gauge, path,
+                          &(qcu_write_params){.format = QCU_FORMAT_SU2HMC, .seed = 7}));
+    const unsigned char *written = file_bytes(path, &size);
+    cr_assert(size == expected.size && memcmp(written, expected.bytes, size) == 0);
+}
+
+CASE(files, su2hmcs_names_state_the_lattice) {
+    use_colours(2);
+    world *w = open_single(&(world){.lattice.extent = {2, 2, 2, 16}});
+    matrix *links = links_of(w, new_gauge(w, 0.7));
+    const file_image image = su2hmc_image(&w->lattice, links, 1, 8, false);
+    const char *folder = new_folder();
+    const struct {
+        const char *name, *words;
+        size_t missing;
+    } rows[] = {{"config.b170k1780mu0250j040s02t16.000040", "", 0},
+                {"config.b170k1780mu-250j040c125s02t16.000040.copy", "", 0},
+                {"config.b170k1780mu0250j040s04t16.000040", "cut short", 0},
+                {"config.b170k1780mu0250j040s02t16.000041", "cut short", 3000},
+                {"config.b170k1780mu0250j040s02t16.000042", "seeds", 3}};
+    for (int i = 0; i < COUNT(rows); ++i) {
+        const char *path = formatted("%s/%s", folder, rows[i].name);
+        save_bytes(path, image.bytes, image.size - rows[i].missing);
+        qcu_file_info info;
+        cr_assert((qcu_file_inspect(path, NULL, &info) == QCU_OK) == !*rows[i].words &&
+                      strstr(info.message, rows[i].words),
+                  "%s", info.message);
+        cr_assert(*rows[i].words ||
+                  (info.lattice[0] == 2 && info.lattice[3] == 16 && info.colours == 2));
+    }
+    world *other = open_single(&(world){.lattice.extent = {4, 4, 4, 2}});
+    FAILS(other,
+          qcu_gauge_read(other->context, new_gauge(other, 0),
+                         formatted("%s/%s", folder, rows[0].name), NULL, NULL),
+          QCU_ERROR_MISMATCH, "2x2x2x16, not 4x4x4x2");
+
+    const qcu_write_params params = {.format = QCU_FORMAT_SU2HMC};
+    qcu_gauge *gauge = new_gauge(w, 0);
+    FAILS(w,
+          qcu_gauge_write(w->context, gauge, formatted("%s/%s.new", folder, rows[2].name), &params),
+          QCU_ERROR_MISMATCH, "another lattice");
+    links[5].e[1][0] += 1e-9;
+    set_links(w, gauge, links);
+    FAILS(w, qcu_gauge_write(w->context, gauge, formatted("%s/con", folder), &params),
+          QCU_ERROR_MISMATCH, "1 links are not of the form");
+}
