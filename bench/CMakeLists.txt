@@ -1,3 +1,3 @@
-add_executable(qcu-bench main.c harness.c blas_cases.c dirac_cases.c solve_cases.c su2_cases.c)
+add_executable(qcu-bench main.c harness.c blas_cases.c dirac_cases.c solve_cases.c su2_cases.c hmc_cases.c)
 target_link_libraries(qcu-bench PRIVATE qcu_program)
 install(TARGETS qcu-bench)

@@ -55,6 +55,9 @@ measurement bench_su2_gorkov(bench *b);
 measurement bench_su2_half_arrays(bench *b);
 measurement bench_su2_gorkov_arrays(bench *b);
 measurement bench_su2_cg(bench *b);
+measurement bench_su2_trajectory(bench *b);
+measurement bench_clover_derivative(bench *b);
+measurement bench_clover_force(bench *b);
 measurement bench_su2_half_gain(bench *b);
 measurement bench_su2_gorkov_gain(bench *b);
 

@@ -54,6 +54,9 @@ static const row rows[] = {
     {"su2.cg", "us", bench_su2_cg, QCU_F64, 32},
     {"su2.even_odd.half", "ratio", bench_su2_half_gain, QCU_F64, 32},
     {"su2.even_odd.gorkov", "ratio", bench_su2_gorkov_gain, QCU_F64, 32},
+    {"clover_derivative.f64", "us", bench_clover_derivative, QCU_F64, 32},
+    {"clover_force.f64", "us", bench_clover_force, QCU_F64, 32},
+    {"su2.trajectory", "s", bench_su2_trajectory, QCU_F64, 16},
     {"cpu.schur.f32", "share", bench_schur, QCU_F32, 0},
     {"cpu.schur.f64", "share", bench_schur, QCU_F64, 0},
 };

@@ -91,12 +91,13 @@ static problem pose(bench *b, qcu_gauge *gauge) {
                      bench_noise(b, QCU_F64, QCU_ALL_SITES), 1};
 }
 
-/* In 16 bits two passes read links (32 bytes); spinors take 36 bytes, and the step 64. */
+/* In 16 bits two passes read links (32 bytes); spinors take 36 bytes, and the step 64 every
+ * second iteration. */
 measurement bench_su2_cg(bench *b) {
     const problem p = pose(b, random_links(b));
     measurement m =
         bench_iteration(b, &p, (qcu_solve_params){.mode = QCU_NORMAL, .method = QCU_CG}, 1.4);
-    m.least_bytes = (2 * 32 + 11 * 36 + 2 * 64) * bench_volume(b);
+    m.least_bytes = (2 * 32 + 11 * 36 + 64) * bench_volume(b);
     return m;
 }
 

@@ -1,11 +1,17 @@
-add_library(qcu_program STATIC program.c)
+add_library(qcu_program STATIC program.c option_values.c simulation.c)
 target_include_directories(qcu_program PUBLIC .)
 target_compile_definitions(qcu_program PUBLIC _POSIX_C_SOURCE=200809L)
 target_link_libraries(qcu_program PUBLIC qcu_implementation)
 
 add_executable(qcu-propagator propagator.c propagator_options.c)
 target_link_libraries(qcu-propagator PRIVATE qcu_program)
-install(TARGETS qcu-propagator)
+
+add_executable(qcu-hmc hmc.c hmc_options.c checkpoint.c step_count.c)
+target_link_libraries(qcu-hmc PRIVATE qcu_program)
+
+add_executable(qcu-su2hmc su2hmc.c su2hmc_input.c su2hmc_files.c)
+target_link_libraries(qcu-su2hmc PRIVATE qcu_program)
+install(TARGETS qcu-propagator qcu-hmc qcu-su2hmc)
 
 add_executable(qcu-minimal minimal.c)
 target_link_libraries(qcu-minimal PRIVATE qcu_implementation)

@@ -1,12 +1,10 @@
 #include "program.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -56,6 +54,20 @@ void program_fail(const program *self, int status, const char *format, ...) {
     program_exit(self, status);
 }
 
+void program_require(const program *self, bool holds, const char *format, ...) {
+    char message[2 * QCU_MESSAGE_SIZE];
+    int everywhere = holds;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+#ifdef QCU_MPI
+    MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+#endif
+    if (!everywhere)
+        program_fail(self, EXIT_FAILURE, "%s%s", message, holds ? " (on another rank)" : "");
+}
+
 void program_check(const program *self, const qcu_context *context, qcu_status status) {
     if (status != QCU_OK)
         program_fail(self, EXIT_FAILURE, "%s", qcu_message(context));
@@ -84,80 +96,12 @@ int program_next_option(program *self, int argc, char **argv, const struct optio
                              optopt);
             program_fail(self, EXIT_USAGE, "unknown or ambiguous option %s", argv[optind - 1]);
         default:
-            if (option == -1 && optind < argc)
-                program_fail(self, EXIT_USAGE, "unexpected argument \"%s\"", argv[optind]);
+            if (option == -1 && optind + self->operands < argc)
+                program_fail(self, EXIT_USAGE, "unexpected argument \"%s\"",
+                             argv[optind + self->operands]);
             return option;
         }
     }
-}
-
-static bool only_blanks(const char *text) { return text[strspn(text, " \t\r\n")] == '\0'; }
-
-double program_real(const program *self, const char *option) {
-    char *end = NULL;
-    const double value = strtod(optarg, &end);
-    if (end == optarg || !only_blanks(end) || !isfinite(value))
-        program_fail(self, EXIT_USAGE, "%s needs a finite number such as 0.125, not \"%s\"", option,
-                     optarg);
-    return value;
-}
-
-qcu_complex_f64 program_complex(const program *self, const char *option) {
-    char *end = NULL;
-    const char *last = optarg;
-    qcu_complex_f64 z = {strtod(last, &end), 0};
-    if (end != last && end[strspn(end, " ")] == ',')
-        z.im = strtod(last = strchr(end, ',') + 1, &end);
-    if (end == last || !only_blanks(end) || !isfinite(z.re) || !isfinite(z.im))
-        program_fail(self, EXIT_USAGE,
-                     "%s needs a finite number or two, such as 0.04 or 0.04,0.01, not \"%s\"",
-                     option, optarg);
-    return z;
-}
-
-int program_count(const program *self, const char *option, int least) {
-    const double value = program_real(self, option);
-    if (value != floor(value) || value < least || value > INT_MAX)
-        program_fail(self, EXIT_USAGE, "%s needs a whole number from %d to %d, not \"%s\"", option,
-                     least, INT_MAX, optarg);
-    return (int)value;
-}
-
-uint64_t program_seed(const program *self, const char *option) {
-    char *end = NULL;
-    errno = 0;
-    const uint64_t value = strtoull(optarg, &end, 10);
-    if (end == optarg || !only_blanks(end) || errno || strchr(optarg, '-'))
-        program_fail(self, EXIT_USAGE, "%s needs a whole number from 0 to 2^64 - 1, not \"%s\"",
-                     option, optarg);
-    return value;
-}
-
-void program_four_counts(const program *self, const char *option, int least, int values[4]) {
-    const char *text = optarg;
-    for (int mu = 0; mu < 4; ++mu) {
-        char *end = NULL;
-        const long value = strtol(text, &end, 10);
-        const bool read = end != text && value >= least && value <= INT_MAX;
-        end += strspn(end, " ");
-        if (!read || (mu < 3 ? !*end || !strchr("xX,", *end) : !only_blanks(end)))
-            program_fail(
-                self, EXIT_USAGE,
-                "%s needs four whole numbers from %d up, for x, y, z and t, such as %s, not \"%s\"",
-                option, least, least ? "2x2x2x4" : "0,0,0,4", optarg);
-        values[mu] = (int)value;
-        text = end + 1;
-    }
-}
-
-int program_choice(const program *self, const char *option, const char *const *names, int count) {
-    char list[200] = "";
-    for (int i = 0, used = 0; i < count; ++i) {
-        if (strcasecmp(optarg, names[i]) == 0)
-            return i;
-        used += snprintf(list + used, sizeof list - (size_t)used, "%s%s", i ? ", " : "", names[i]);
-    }
-    program_fail(self, EXIT_USAGE, "%s takes one of %s, not \"%s\"", option, list, optarg);
 }
 
 double program_seconds(void) {

@@ -26,6 +26,7 @@ enum { OPTION_HELP = 256, OPTION_JSON, OPTION_GRID, OPTION_HALO, OPTION_BLOCKING
 
 typedef struct program {
     const char *name, *help;
+    int operands; /* arguments that may follow the options */
     bool json;
     bool prints;                /* this is rank 0 */
     qcu_context_params context; /* communicator, grid and halo options */
@@ -41,6 +42,9 @@ _Noreturn void program_exit(const program *self, int status);
 __attribute__((format(printf, 3, 4))) _Noreturn void program_fail(const program *self, int status,
                                                                   const char *format, ...);
 
+/* Ends the process unless this holds on every rank. */
+__attribute__((format(printf, 3, 4))) void program_require(const program *self, bool holds,
+                                                           const char *format, ...);
 /* Ends the process with the context's message unless the status is QCU_OK. */
 void program_check(const program *self, const qcu_context *context, qcu_status status);
 
@@ -51,6 +55,13 @@ int program_count(const program *self, const char *option, int least);
 uint64_t program_seed(const program *self, const char *option);
 void program_four_counts(const program *self, const char *option, int least, int values[4]);
 int program_choice(const program *self, const char *option, const char *const *names, int count);
+
+/* Gives the value plus `offset`, which must be above zero. */
+double program_positive(const program *self, const char *option, double offset);
+void program_boundaries(const program *self, qcu_boundary boundary[4]);
+qcu_method program_method(const program *self);
+qcu_storage program_precision(const program *self);
+qcu_integrator program_integrator(const program *self);
 
 double program_seconds(void);
 

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 const char propagator_help[] =
     "Usage: qcu-propagator [options]\n"
@@ -68,49 +67,6 @@ const char propagator_help[] =
 #define OPTION_ROW(id, name, argument) {name, argument, NULL, OPTION_OWN + (id)},
 enum { OPTION_LIST(OPTION_ENUMERATOR) OPTION_COUNT };
 
-static void read_boundaries(const program *self, qcu_boundary boundary[4]) {
-    const char *text = optarg;
-    for (int mu = 0; mu < 4; ++mu) {
-        char *end = NULL;
-        const double value = strtod(text, &end);
-        const bool read = end != text && isfinite(value), phase = strncasecmp(end, "pi", 2) == 0;
-        end += phase ? 2 : 0;
-        end += strspn(end, " \t\r\n");
-        if (!read || *end != (mu < 3 ? ',' : '\0') || (!phase && value != 0 && fabs(value) != 1))
-            program_fail(
-                self, EXIT_USAGE,
-                "--bc needs four entries, each 1, -1, 0 or an angle such as 0.5pi, not \"%s\"",
-                optarg);
-        boundary[mu].angle = phase ? value * QCU_PI : 0;
-        boundary[mu].kind = phase       ? QCU_BOUNDARY_PHASE
-                            : value > 0 ? QCU_BOUNDARY_PERIODIC
-                            : value < 0 ? QCU_BOUNDARY_ANTIPERIODIC
-                                        : QCU_BOUNDARY_OPEN;
-        text = end + 1;
-    }
-}
-
-static double read_positive(const program *self, const char *option, double offset) {
-    const double value = program_real(self, option) + offset;
-    if (value <= 0)
-        program_fail(self, EXIT_USAGE, "%s must be greater than %g, not %s", option, 0 - offset,
-                     optarg);
-    return value;
-}
-
-static void read_solver(const program *self, int option, qcu_solve_params *solve) {
-    const char *methods[QCU_METHOD_COUNT], *precisions[QCU_STORAGE_END];
-    for (int i = 0; i < QCU_METHOD_COUNT; ++i)
-        methods[i] = qcu_method_name((qcu_method)i);
-    for (int i = 0; i < QCU_STORAGE_END; ++i)
-        precisions[i] = qcu_storage_name((qcu_storage)i);
-    if (option == SOLVER)
-        solve->method = (qcu_method)program_choice(self, "--solver", methods, QCU_METHOD_COUNT);
-    else
-        solve->precision =
-            (qcu_storage)program_choice(self, "--precision", precisions, QCU_STORAGE_END);
-}
-
 static void read_option(const program *self, int option, propagator_options *o) {
     switch (option) {
     case GAUGE: o->gauge = optarg; break;
@@ -120,20 +76,21 @@ static void read_option(const program *self, int option, propagator_options *o) 
     case SWEEPS: o->sweeps = program_count(self, "--sweeps", 0); break;
     case SEED: o->seed = program_seed(self, "--seed"); break;
     case IGNORE_CHECKSUM: o->file.ignore_checksum = true; break;
-    case KAPPA: o->dirac.kappa = read_positive(self, "--kappa", 0); break;
-    case MASS: o->dirac.kappa = 0.5 / read_positive(self, "--mass", 4); break;
+    case KAPPA: o->dirac.kappa = program_positive(self, "--kappa", 0); break;
+    case MASS: o->dirac.kappa = 0.5 / program_positive(self, "--mass", 4); break;
     case CSW: o->dirac.csw = program_real(self, "--csw"); break;
     case TWIST: o->dirac.twist = program_real(self, "--twist"); break;
     case MU: o->dirac.chemical_potential = program_real(self, "--mu"); break;
     case DIQUARK: o->dirac.diquark = program_complex(self, "--diquark"); break;
-    case BC: read_boundaries(self, o->dirac.boundary); break;
+    case BC: program_boundaries(self, o->dirac.boundary); break;
     case SOURCE: program_four_counts(self, "--source", 0, o->source); break;
-    case TOL: o->solve.tolerance = read_positive(self, "--tol", 0); break;
+    case TOL: o->solve.tolerance = program_positive(self, "--tol", 0); break;
     case MAX_ITER: o->solve.max_iterations = program_count(self, "--max-iter", 1); break;
     case MEMORY:
-        o->memory_limit = (size_t)fmin(ceil(1e6 * read_positive(self, "--memory", 0)), 1e18);
+        o->memory_limit = (size_t)fmin(ceil(1e6 * program_positive(self, "--memory", 0)), 1e18);
         break;
-    default: read_solver(self, option, &o->solve);
+    case SOLVER: o->solve.method = program_method(self); break;
+    default: o->solve.precision = program_precision(self);
     }
 }
 

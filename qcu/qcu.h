@@ -11,7 +11,8 @@
  *     QCU_WITHOUT_F32          leaves out single precision, and 16-bit storage with it
  *     QCU_WITHOUT_ARRAY_CALLS  leaves out operators, transposes and sums on a caller's arrays
  *     QCU_WITHOUT_GENERATORS   leaves out random gauge fields and the heat bath
- *     QCU_WITHOUT_SOLVERS      leaves out the solvers, and what needs them */
+ *     QCU_WITHOUT_HMC          leaves out forces and molecular dynamics
+ *     QCU_WITHOUT_SOLVERS       leaves out the solvers, and what needs them */
 #ifndef QCU_H
 #define QCU_H
 
@@ -24,6 +25,9 @@
 #include "dirac/api.h"
 #ifndef QCU_WITHOUT_SOLVERS
 #include "solve/api.h"
+#endif
+#if !defined(QCU_WITHOUT_SOLVERS) && !defined(QCU_WITHOUT_HMC)
+#include "hmc/api.h"
 #endif
 
 #endif
@@ -49,5 +53,9 @@
 #endif
 #ifndef QCU_WITHOUT_SOLVERS
 #include "solve/estimators.h"
+#endif
+#if !defined(QCU_WITHOUT_SOLVERS) && !defined(QCU_WITHOUT_HMC)
+#include "hmc/derivative_arrays.h"
+#include "hmc/trajectory.h"
 #endif
 #endif

@@ -73,16 +73,18 @@
 #endif
 #define QCU_FOR_UNROLLED(index, count) QCU_UNROLL for (int index = 0; (index) < (count); ++(index))
 
+/* Hides where a value came from: gcc unrolls short loops whatever the pragma says, and nvcc would
+ * rather work out a site's number again than keep it. */
+QCU_DEVICE int qcu_opaque(int value) {
+    __asm__ volatile("" : "+r"(value));
+    return value;
+}
+
 /* Unrolled for a GPU's registers, but a loop on the CPU, where the kernel must fit the cache of
  * decoded instructions. */
 #if QCU_ON_CUDA
 #define QCU_FOR_COMPACT QCU_FOR_UNROLLED
 #else
-/* Hides a constant, since gcc unrolls short loops whatever the pragma says. */
-QCU_INLINE int qcu_opaque(int value) {
-    __asm__("" : "+r"(value));
-    return value;
-}
 #define QCU_FOR_COMPACT(index, count)                                                              \
     for (int index = qcu_opaque(0); (index) < (count); (index) = qcu_opaque((index) + 1))
 #endif
@@ -97,5 +99,6 @@ QCU_INLINE int qcu_opaque(int value) {
 /* clang-format on */
 
 #define QCU_PI 3.14159265358979323846
+#define QCU_OVER_ROOT_3 0.57735026918962576451
 
 #endif

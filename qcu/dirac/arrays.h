@@ -133,28 +133,9 @@ QCU_PRIVATE bool qcu_resolve_array_call(qcu_context *context, const qcu_array_ca
 
 QCU_PRIVATE bool qcu_upload_array_factors(qcu_context *context, const qcu_array_call *call,
                                           qcu_array_arguments *a, qcu_allocation *memory) {
-    const int *extent = context->geometry.extent;
-    const size_t real_bytes = (size_t)qcu_storage_bytes(call->precision);
-    const size_t bytes =
-        8 * real_bytes *
-        ((size_t)extent[0] + (size_t)extent[1] + (size_t)extent[2] + (size_t)extent[3]);
-    void *table = qcu_host_allocate(&context->team.error, bytes, 1);
-    const bool ok = table && qcu_pool_take(&context->pool, memory, bytes);
-    size_t n = 0;
-    for (int i = 0; ok && i < a->halves * QCU_HOPS; ++i) {
-        const int half = i / QCU_HOPS, hop = i % QCU_HOPS;
-        a->factors[half][hop] = (char *)memory->data + n * real_bytes;
-        for (int at = 0; at < extent[hop / 2]; ++at) {
-            const qcu_complex_f64 z = qcu_hop_factor(call->params, &context->geometry, QCU_ALL_HOPS,
-                                                     (call->mode == QCU_ADJOINT) != half, hop, at);
-            qcu_put_real(table, real_bytes == 4, n++, z.re);
-            qcu_put_real(table, real_bytes == 4, n++, z.im);
-        }
-    }
-    if (ok)
-        qcu_device_copy(&context->device, memory->data, table, n * real_bytes);
-    free(table);
-    return ok;
+    return qcu_upload_factors_by_coordinate(context, call->params, call->precision,
+                                            call->mode == QCU_ADJOINT, a->halves, a->factors,
+                                            memory);
 }
 
 QCU_PRIVATE void qcu_count_array_pass(qcu_context *context, qcu_storage precision,

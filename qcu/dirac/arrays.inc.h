@@ -6,9 +6,7 @@ QCU_DEVICE QCU_C(half) QCU_K(array_transport)(const qcu_array_arguments *a, cons
                                               bool at_source, bool native, const QCU_C(half) *h) {
     const bool backward = hop % 2;
     const QCU_C(matrix) stored = QCU_K(array_link)(a, x, hop / 2, backward != at_source, native);
-    QCU_C(matrix) u;
-    QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC)
-        u.e[i] = backward ? QCU_C(entry)(&stored, true, i / QCU_NC, i % QCU_NC) : stored.e[i];
+    const QCU_C(matrix) u = QCU_C(oriented)(&stored, backward);
     return QCU_C(transport)(&u, false, h);
 }
 

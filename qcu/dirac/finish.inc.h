@@ -111,9 +111,9 @@ QCU_DEVICE void QCU_K(add_tail)(const qcu_tail *tail, int column, int site, cons
             sums[k] += QCU_K(lane)(terms[k], lane);
 }
 
-QCU_OUT_OF_LINE_ON_CPU void QCU_K(deliver)(const qcu_pass *pass, qcu_place at,
+QCU_OUT_OF_LINE_ON_CPU void QCU_K(deliver)(const qcu_pass *pass, qcu_place at, bool takes_y,
                                            QCU_C(spinor) *result, double *sums) {
-    if (pass->y.data) {
+    if (takes_y && pass->y.data) {
         const QCU_C(spinor) y = QCU_K(load_spinor)(qcu_column_data(pass->y, at.column), at.own);
         QCU_FOR_UNROLLED (i, 4 * QCU_NC)
             result->e[i] = QCU_R(cscale_add)(QCU_K(coefficient)(&pass->of_y), y.e[i], result->e[i]);

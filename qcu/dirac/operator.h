@@ -18,6 +18,7 @@ typedef struct qcu_inverse {
 
 struct qcu_dirac {
     qcu_context *context;
+    int references;
     qcu_gauge *gauge;
     qcu_dirac_params params;
     qcu_couplings couplings; /* on four-spin fields */
@@ -69,6 +70,37 @@ QCU_PRIVATE bool qcu_upload_factors(const qcu_dirac *dirac, qcu_hops hops, qcu_s
     const bool ok = table && qcu_pool_upload(&context->pool, memory, table, bytes);
     free(table);
     return ok && qcu_healthy(context);
+}
+
+/* Not collective. For kernels on one lane: complex numbers by local coordinate, in one or two sets
+ * of which the second is the first mirrored. */
+QCU_PRIVATE bool qcu_upload_factors_by_coordinate(qcu_context *context,
+                                                  const qcu_dirac_params *params,
+                                                  qcu_storage precision, bool mirrored, int sets,
+                                                  const void *factors[2][QCU_HOPS],
+                                                  qcu_allocation *memory) {
+    const int *extent = context->geometry.extent;
+    const size_t real_bytes = (size_t)qcu_storage_bytes(precision);
+    const size_t bytes =
+        8 * real_bytes *
+        ((size_t)extent[0] + (size_t)extent[1] + (size_t)extent[2] + (size_t)extent[3]);
+    void *table = qcu_host_allocate(&context->team.error, bytes, 1);
+    const bool ok = table && qcu_pool_take(&context->pool, memory, bytes);
+    size_t n = 0;
+    for (int i = 0; ok && i < sets * QCU_HOPS; ++i) {
+        const int set = i / QCU_HOPS, hop = i % QCU_HOPS;
+        factors[set][hop] = (char *)memory->data + n * real_bytes;
+        for (int at = 0; at < extent[hop / 2]; ++at) {
+            const qcu_complex_f64 z = qcu_hop_factor(params, &context->geometry, QCU_ALL_HOPS,
+                                                     mirrored != (bool)set, hop, at);
+            qcu_put_real(table, real_bytes == 4, n++, z.re);
+            qcu_put_real(table, real_bytes == 4, n++, z.im);
+        }
+    }
+    if (ok)
+        qcu_device_copy(&context->device, memory->data, table, n * real_bytes);
+    free(table);
+    return ok;
 }
 
 /* Not collective. */
@@ -135,6 +167,7 @@ QCU_API qcu_status qcu_dirac_create(qcu_context *context, qcu_gauge *gauge,
                                QCU_REQUIRE_SET(context, dirac)) &&
         qcu_check_dirac_params(context, params, false)) {
         created->context = context;
+        created->references = 1;
         created->time_factors = (double *)(created + 1);
         created->gauge = gauge;
         ++gauge->references;
@@ -157,7 +190,7 @@ QCU_API qcu_status qcu_dirac_set_params(qcu_context *context, qcu_dirac *dirac,
 }
 
 QCU_API void qcu_dirac_destroy(qcu_dirac *dirac) {
-    if (!dirac)
+    if (!dirac || --dirac->references > 0)
         return;
     qcu_pool *pool = &dirac->context->pool;
     for (int storage = 0; storage < QCU_STORAGE_END; ++storage) {

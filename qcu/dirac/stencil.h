@@ -5,7 +5,7 @@
 #include "visit.h"
 
 /* X(reals per link, general, halves). The general kernels have branches for phases and, on the GPU,
- * for ghosts. */
+ * for ghosts. Of SU(3)'s, only they take a pass that is whole or has a y. */
 /* clang-format off */
 #define QCU_STENCILS_su3(X) X(8, 0, 1) X(12, 0, 1) X(18, 0, 1) X(8, 1, 1) X(12, 1, 1) X(18, 1, 1)
 #if QCU_ON_CUDA
@@ -16,9 +16,11 @@
 #define QCU_STENCIL_LIST(X) QCU_PASTE(QCU_STENCILS_, QCU_GROUP, , )(X)
 /* clang-format on */
 
-/* Of a GPU thread; fewer make it spill. */
+/* Of a GPU thread, by the bytes of a stored real. */
 #define QCU_STENCIL_REGISTERS(colours, real_bytes, halves)                                         \
-    ((colours) == 2 && (halves) == 1 ? ((real_bytes) == 8 ? 128 : 80)                              \
+    ((colours) == 2 && (halves) == 1 ? ((real_bytes) == 8   ? 128                                  \
+                                        : (real_bytes) == 4 ? 80                                   \
+                                                            : 64)                                  \
      : (real_bytes) == 8             ? 255                                                         \
                                      : 128)
 
@@ -58,11 +60,11 @@ QCU_PRIVATE void qcu_launch_region(qcu_context *context, qcu_stencil_arguments *
                              !fit          ? QCU_UNPAIRED
                              : pass->whole ? QCU_PAIR_BLOCKS
                                            : QCU_PAIR_COLUMNS};
-    qcu_launch_batch(
-        &context->device,
-        choose(reals, arguments->phases || (QCU_ON_CUDA && region == QCU_BOUNDARY), pass->halves),
-        arguments, pass->whole ? (items + QCU_STRIPE - 1) / QCU_STRIPE * QCU_STRIPE * 2 : items,
-        batch);
+    const bool general = arguments->phases || (QCU_ON_CUDA && region == QCU_BOUNDARY) ||
+                         (context->colours == 3 && (pass->whole || pass->y.data));
+    qcu_launch_batch(&context->device, choose(reals, general, pass->halves), arguments,
+                     pass->whole ? (items + QCU_STRIPE - 1) / QCU_STRIPE * QCU_STRIPE * 2 : items,
+                     batch);
 }
 
 QCU_PRIVATE int qcu_blocks_read(const qcu_pass *pass) {

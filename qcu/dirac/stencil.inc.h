@@ -72,6 +72,7 @@ QCU_DEVICE void QCU_K(stencil)(const qcu_stencil_arguments *a, qcu_work qcu_rang
     const qcu_pass *pass = &a->pass;
     const int column = QCU_COLUMN,
               halves = QCU_ON_CUDA || most_halves == 1 ? most_halves : pass->halves;
+    const bool versatile = general || QCU_NC == 2;
     if (!qcu_gate_open(pass->gate, column)) {
         qcu_submit_zeros(qcu_range, QCU_MAX_KERNEL_SUMS);
         return;
@@ -79,7 +80,7 @@ QCU_DEVICE void QCU_K(stencil)(const qcu_stencil_arguments *a, qcu_work qcu_rang
     double sums[QCU_MAX_KERNEL_SUMS] = {0};
     QCU_FOR_ITEMS (item) {
         qcu_visitor v;
-        if (!qcu_start_visit(a, (int)item, column, halves, general, &v))
+        if (!qcu_start_visit(a, (int)item, column, halves, versatile && pass->whole, general, &v))
             continue;
         QCU_C(spinor) hopped[QCU_MOST_HALVES][QCU_GROUPS], results[QCU_MOST_HALVES][QCU_GROUPS];
         QCU_FOR_HALVES(half, halves) {
@@ -103,7 +104,7 @@ QCU_DEVICE void QCU_K(stencil)(const qcu_stencil_arguments *a, qcu_work qcu_rang
                           &results[half][group]);
         QCU_FOR_HALVES(half, halves)
         QCU_FOR_GROUPS (group)
-            QCU_K(deliver)(pass, qcu_visited_place(pass, &v, half, QCU_LANES * group),
+            QCU_K(deliver)(pass, qcu_visited_place(pass, &v, half, QCU_LANES * group), versatile,
                            &results[half][group], sums);
     }
     if (pass->tail.summing)
@@ -112,7 +113,8 @@ QCU_DEVICE void QCU_K(stencil)(const qcu_stencil_arguments *a, qcu_work qcu_rang
 
 #define QCU_STENCIL_KERNEL(reals, general, halves)                                                 \
     QCU_PAIRING_KERNEL(QCU_K(stencil_##reals##_##general##_##halves), qcu_stencil_arguments,       \
-                       QCU_STENCIL_REGISTERS(QCU_NC, sizeof(QCU_FLOAT), halves)) {                 \
+                       QCU_STENCIL_REGISTERS(                                                      \
+                           QCU_NC, (general) ? sizeof(QCU_FLOAT) : sizeof(QCU_SCALAR), halves)) {  \
         QCU_K(stencil)(QCU_ARGUMENTS(qcu_stencil_arguments), qcu_range, reals, general, halves);   \
     }
 QCU_STENCIL_LIST(QCU_STENCIL_KERNEL)

@@ -33,20 +33,21 @@ enum { QCU_STRIPE = 1 };
 #endif
 
 typedef struct qcu_visitor {
-    int column, halves, layer, parity, site;
+    int column, halves, whole, layer, parity, site;
     int x[4]; /* on the GPU */
 } qcu_visitor;
 
 /* False if the item is beyond the lattice, or left to the boundary kernel. */
-QCU_INLINE bool qcu_start_visit(const qcu_stencil_arguments *a, int item, int column, int halves,
-                                bool general, qcu_visitor *v) {
+QCU_DEVICE bool qcu_start_visit(const qcu_stencil_arguments *a, int item, int column, int halves,
+                                bool whole, bool general, qcu_visitor *v) {
     const qcu_geometry *g = &a->geometry;
     const unsigned stripe = (unsigned)item / QCU_STRIPE;
     v->column = column;
     v->halves = halves;
-    v->layer = (int)(stripe & a->pass.whole);
+    v->whole = whole;
+    v->layer = (int)(stripe & whole);
     v->parity = a->pass.parity + v->layer;
-    item = (int)((stripe >> a->pass.whole) * QCU_STRIPE + (unsigned)item % QCU_STRIPE);
+    item = (int)((stripe >> whole) * QCU_STRIPE + (unsigned)item % QCU_STRIPE);
     if (!QCU_ON_CUDA) {
         v->site = QCU_BLOCK * a->route[v->layer].order[item];
         return true;
@@ -55,8 +56,8 @@ QCU_INLINE bool qcu_start_visit(const qcu_stencil_arguments *a, int item, int co
         qcu_coordinates(g, v->parity, v->site = a->route[0].order[item], v->x);
         return true;
     }
-    v->site = qcu_visit(g, &a->sweep, v->parity, item, v->x);
-    return item < g->sites && !(g->split && qcu_on_boundary(g, v->x));
+    v->site = qcu_opaque(qcu_visit(g, &a->sweep, v->parity, item, v->x));
+    return (!whole || item < g->sites) && !(g->split && qcu_on_boundary(g, v->x));
 }
 
 QCU_INLINE qcu_place qcu_visited_place(const qcu_pass *pass, const qcu_visitor *v, int half,
@@ -66,7 +67,7 @@ QCU_INLINE qcu_place qcu_visited_place(const qcu_pass *pass, const qcu_visitor *
 
 /* The sites of `in` that lie before those which a visitor's half hops from. */
 QCU_INLINE int qcu_sites_before_in(const qcu_pass *pass, const qcu_visitor *v, int half) {
-    return ((pass->whole - v->layer) * v->halves + half) * pass->sites;
+    return ((v->whole - v->layer) * v->halves + half) * pass->sites;
 }
 
 /* The same for the links of a hop. */

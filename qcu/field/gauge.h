@@ -3,7 +3,7 @@
 #define QCU_FIELD_GAUGE_H
 
 #include "../lattice/context.h"
-#include "storage.h"
+#include "ghosts.h"
 
 /* The links in another storage or form, and the version of the field they were made from. */
 typedef struct qcu_link_copy {
@@ -28,15 +28,6 @@ typedef struct qcu_gauge_arguments {
     qcu_links links;
 } qcu_gauge_arguments;
 
-typedef struct qcu_ghost_arguments {
-    qcu_geometry geometry;
-    void *field;
-    void *boxes[2];
-    qcu_box faces[2];
-    int parity, face_sites;
-    bool unpacking;
-} qcu_ghost_arguments;
-
 #define QCU_ONLY_F64
 #define QCU_COLOUR_TEMPLATE "../field/gauge.inc.h"
 #include "../core/each_storage.h"
@@ -60,47 +51,11 @@ QCU_PRIVATE bool qcu_take_links(qcu_context *context, qcu_links *links, qcu_allo
     return ok;
 }
 
-/* Collective: renews the ghosts, corners included, of one parity of an f64 matrix field. */
-QCU_PRIVATE void qcu_exchange_matrices(qcu_context *context, void *field, int parity) {
-    const qcu_geometry *g = &context->geometry;
-    const qcu_kernel kernel = QCU_PICK_F64(move_ghosts, context->colours);
-    for (int mu = 0; mu < 4; ++mu) {
-        if (!qcu_is_split(g, mu))
-            continue;
-        size_t bytes[4] = {0, 0, 0, 0};
-        bytes[mu] = context->halos.matrix_bytes[mu];
-        const qcu_boxes boxes = qcu_exchange_begin(&context->halos, bytes);
-        const int ahead = 2 * mu, behind = ahead + 1, extent = g->extent[mu];
-        const qcu_box first = qcu_widened_face(g, mu, 0);
-        const int sites = (int)qcu_box_sites(&first);
-        const qcu_ghost_arguments pack = {*g,
-                                          field,
-                                          {boxes.out[ahead], boxes.out[behind]},
-                                          {first, qcu_widened_face(g, mu, extent - 1)},
-                                          parity,
-                                          sites,
-                                          false};
-        const qcu_ghost_arguments unpack = {
-            *g,
-            field,
-            {boxes.in[ahead], boxes.in[behind]},
-            {qcu_widened_face(g, mu, extent), qcu_widened_face(g, mu, -1)},
-            parity,
-            sites,
-            true};
-        qcu_launch(&context->device, kernel, &pack, 2 * (int64_t)sites, QCU_LIGHT_ITEMS);
-        qcu_exchange_send(&context->halos);
-        qcu_exchange_receive(&context->halos);
-        qcu_launch(&context->device, kernel, &unpack, 2 * (int64_t)sites, QCU_LIGHT_ITEMS);
-        qcu_exchange_end(&context->halos);
-    }
-}
-
 /* Collective: ends every change of the local links. */
 QCU_PRIVATE void qcu_gauge_changed(qcu_gauge *gauge) {
     for (int part = 0; part < 8; ++part)
-        qcu_exchange_matrices(gauge->context, qcu_links_part(&gauge->links, part / 2, part % 2),
-                              part % 2);
+        qcu_exchange_matrices(gauge->context, QCU_F64,
+                              qcu_links_part(&gauge->links, part / 2, part % 2), part % 2);
     ++gauge->version;
 }
 

@@ -33,7 +33,7 @@ QCU_PRIVATE void qcu_read_links(qcu_context *context, const qcu_staging *staging
                                            qcu_links_part(links, mu, 0), mu};
         if (staging->view.paired) {
             qcu_transfer_links(context, staging, qcu_links_part(links, mu, 1), mu, 1, true);
-            qcu_exchange_matrices(context, qcu_links_part(links, mu, 1), 1);
+            qcu_exchange_matrices(context, QCU_F64, qcu_links_part(links, mu, 1), 1);
             qcu_launch(&context->device, QCU_PICK_F64(shift_links, context->colours), &shift,
                        context->geometry.sites, QCU_LIGHT_ITEMS);
         } else {

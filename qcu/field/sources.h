@@ -97,6 +97,17 @@ QCU_PRIVATE bool qcu_same_random(qcu_context *context, const qcu_random *random)
     return qcu_team_same(&context->team, halves, 4, "random's seed or draw");
 }
 
+QCU_PRIVATE void qcu_fill_noise(const qcu_spinor *spinor, qcu_noise noise, qcu_random *random) {
+    qcu_source_arguments arguments = QCU_ZEROED;
+    arguments.component = -1;
+    arguments.noise = noise;
+    for (int column = 0; column < spinor->columns; ++column, ++random->draw) {
+        const qcu_spinor one = qcu_column_view(spinor, column, 1);
+        arguments.random = *random;
+        qcu_fill_source(&one, &arguments);
+    }
+}
+
 QCU_API qcu_status qcu_source_noise(qcu_context *context, qcu_spinor *spinor, qcu_noise noise,
                                     qcu_random *random) {
     if (qcu_enter(context, __func__) &&
@@ -104,16 +115,8 @@ QCU_API qcu_status qcu_source_noise(qcu_context *context, qcu_spinor *spinor, qc
                                QCU_REQUIRE_SET(context, random) &&
                                QCU_REQUIRE(context, (unsigned)noise <= QCU_NOISE_COMPLEX_Z2,
                                            "noise is %d, which is no qcu_noise", (int)noise)) &&
-        qcu_same_random(context, random)) {
-        qcu_source_arguments arguments = QCU_ZEROED;
-        arguments.component = -1;
-        arguments.noise = noise;
-        for (int column = 0; column < spinor->columns; ++column, ++random->draw) {
-            const qcu_spinor one = qcu_column_view(spinor, column, 1);
-            arguments.random = *random;
-            qcu_fill_source(&one, &arguments);
-        }
-    }
+        qcu_same_random(context, random))
+        qcu_fill_noise(spinor, noise, random);
     return qcu_leave(context);
 }
 

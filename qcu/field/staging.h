@@ -8,7 +8,7 @@
 /* Disjoint stretches of host memory and their copies. Arrays that interleave share a stretch. */
 typedef struct qcu_staging {
     qcu_view view;
-    bool exporting;
+    bool exporting, adding;
     int stretches;
     char *start[4];
     size_t bytes[4];
@@ -35,7 +35,7 @@ QCU_PRIVATE bool qcu_copy_stretches(qcu_context *context, qcu_staging *staging, 
     for (int s = 0; s < staging->stretches; ++s) {
         if (!qcu_pool_take(&context->pool, &staging->copy[s], staging->bytes[s]))
             return false;
-        if (!staging->exporting || !staging->view.dense)
+        if (!staging->exporting || staging->adding || !staging->view.dense)
             qcu_device_copy(&context->device, staging->copy[s].data, staging->start[s],
                             staging->bytes[s]);
     }

@@ -10,6 +10,8 @@ typedef enum qcu_content {
     QCU_SPINORS,
     QCU_GORKOV_SPINORS,
     QCU_CLOVER_BLOCKS,
+    QCU_ALGEBRA_REALS,
+    QCU_PLANE_MATRICES,
     QCU_LINKS,
     QCU_LINK_DIRECTIONS,
     QCU_LINK_NUMBERS
@@ -27,6 +29,8 @@ typedef struct qcu_view {
     int64_t positions, site_span; /* in the array; bytes from a site's first to its last real */
     int axis_stride[4], parity_offset[2];
     int halve, rows;
+    int components; /* of QCU_ALGEBRA_REALS: set before the layout is resolved */
+    int axes[4];    /* of the stored directions */
     bool single, mapped, phased, paired, dense;
     qcu_clover_format clover_format;
     double scale, clover_shift;
@@ -185,8 +189,8 @@ QCU_PRIVATE bool qcu_resolve_spin_map(qcu_context *context, const qcu_layout *la
 QCU_PRIVATE bool qcu_resolve_directions(qcu_context *context, const qcu_layout *layout,
                                         int64_t direction_stride, qcu_view *view,
                                         const char *name) {
-    int axes[4];
-    if (!qcu_resolve_order(context, layout->direction_order, axes, name, "direction_order") ||
+    const int *axes = view->axes;
+    if (!qcu_resolve_order(context, layout->direction_order, view->axes, name, "direction_order") ||
         !qcu_check_boundaries(context, layout->stored_boundary, "stored_boundary"))
         return false;
     for (int mu = 0; mu < 4; ++mu) {
@@ -206,9 +210,12 @@ QCU_PRIVATE bool qcu_resolve_directions(qcu_context *context, const qcu_layout *
 QCU_PRIVATE bool qcu_resolve_layout(qcu_context *context, const qcu_layout *layout,
                                     qcu_content content, qcu_sites sites, qcu_view *view,
                                     const char *name) {
-    const bool links = content >= QCU_LINKS, directions = links && content != QCU_LINK_DIRECTIONS;
+    const bool links = content >= QCU_LINKS, by_direction = content >= QCU_ALGEBRA_REALS,
+               directions = by_direction && content != QCU_LINK_DIRECTIONS;
+    const int components = view->components;
     const int64_t colours = context->colours;
     memset(view, 0, sizeof *view);
+    view->components = components;
     view->single = layout->precision == QCU_F32;
     view->paired = links && layout->link_format == QCU_LINKS_PAIRED;
     view->rows = layout->link_format == QCU_LINKS_FIRST_ROW || content == QCU_LINK_NUMBERS ? 1
@@ -246,6 +253,14 @@ QCU_PRIVATE bool qcu_resolve_layout(qcu_context *context, const qcu_layout *layo
                         content == QCU_GORKOV_SPINORS ? 8 : 4, directions ? 4 : 1, view->positions};
     if (links)
         count[2] = view->paired ? 2 * view->rows : view->rows;
+    if (content == QCU_PLANE_MATRICES) {
+        count[2] = colours;
+        count[3] = QCU_PLANES;
+    }
+    if (content == QCU_ALGEBRA_REALS) {
+        count[0] = count[2] = 1;
+        count[1] = components;
+    }
     if (content == QCU_CLOVER_BLOCKS) {
         count[1] = (layout->clover_format == QCU_CLOVER_MATRICES ? 4 : 2) * colours * colours;
         count[2] = 2;
@@ -257,8 +272,9 @@ QCU_PRIVATE bool qcu_resolve_layout(qcu_context *context, const qcu_layout *layo
     view->row_stride = stride[2];
     view->pair_stride = view->rows * stride[2];
     view->site_stride = stride[4];
-    return links ? qcu_resolve_directions(context, layout, directions ? stride[3] : 1, view, name)
-                 : qcu_resolve_spin_map(context, layout, content, view, name);
+    return by_direction
+               ? qcu_resolve_directions(context, layout, directions ? stride[3] : 1, view, name)
+               : qcu_resolve_spin_map(context, layout, content, view, name);
 }
 
 QCU_PRIVATE size_t qcu_view_bytes(const qcu_view *view) {

@@ -41,7 +41,7 @@ QCU_PRIVATE void qcu_sweep_links(qcu_gauge *gauge, qcu_kernel kernel, bool rando
         for (arguments.parity = 0; arguments.parity < 2; ++arguments.parity) {
             qcu_launch(&context->device, kernel, &arguments, context->geometry.sites,
                        QCU_HEAVY_ITEMS);
-            qcu_exchange_matrices(context,
+            qcu_exchange_matrices(context, QCU_F64,
                                   qcu_links_part(&gauge->links, arguments.mu, arguments.parity),
                                   arguments.parity);
         }
@@ -79,14 +79,6 @@ QCU_API qcu_status qcu_gauge_gaussian(qcu_context *context, qcu_gauge *gauge, do
     if (qcu_enter(context, __func__) && qcu_check_generator(context, gauge, random, sigma, "sigma"))
         qcu_sweep_links(gauge, QCU_PICK_F64(random_links, context->colours), false, sigma, random);
     return qcu_leave(context);
-}
-
-QCU_PRIVATE bool qcu_check_in_group(const qcu_gauge *gauge) {
-    const double deviation = qcu_link_means_of(gauge).deviation;
-    return QCU_REQUIRE(gauge->context,
-                       deviation * sqrt(4 * qcu_global_volume(gauge->context)) < 0.5,
-                       "gauge is not in SU(%d): its links are off by %.1e in the mean",
-                       gauge->context->colours, deviation);
 }
 
 QCU_API qcu_status qcu_gauge_heat_bath(qcu_context *context, qcu_gauge *gauge, double beta,

@@ -28,29 +28,6 @@ QCU_KERNEL(QCU_K(random_links), qcu_generate_arguments) {
     }
 }
 
-/* S such that Re tr U_mu(x) S is the sum of the six plaquettes through that link. */
-QCU_DEVICE QCU_C(matrix)
-    QCU_K(staples)(const qcu_geometry *g, const qcu_links *links, const int x[4], int mu) {
-    QCU_C(matrix) sum = QCU_C(diagonal_matrix)(0);
-    QCU_NO_UNROLL
-    for (int turn = 1; turn < 4; ++turn) {
-        const int nu = (mu + turn) % 4;
-        QCU_FOR_UNROLLED (below, 2) {
-            int foot[4], far_foot[4], across[4];
-            qcu_step(x, nu, -below, foot);
-            qcu_step(foot, mu, 1, far_foot);
-            qcu_step(x, nu, below ? -1 : 1, across);
-            const QCU_C(matrix) out = QCU_K(link_at)(g, links, far_foot, nu),
-                                over = QCU_K(link_at)(g, links, across, mu);
-            const QCU_C(matrix) corner = QCU_C(product)(&out, below, &over, true),
-                                back = QCU_K(link_at)(g, links, foot, nu);
-            const QCU_C(matrix) staple = QCU_C(product)(&corner, false, &back, !below);
-            QCU_C(add_scaled)(&sum, 1, &staple);
-        }
-    }
-    return sum;
-}
-
 /* Multiplies rows i and j from the left. */
 QCU_DEVICE void QCU_K(rotate_rows)(QCU_C(matrix) *m, qcu_quaternion r, int i, int j) {
     QCU_FOR_UNROLLED (k, QCU_NC) {

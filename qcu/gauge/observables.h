@@ -53,6 +53,15 @@ QCU_PRIVATE qcu_link_means qcu_link_means_of(const qcu_gauge *gauge) {
     return means;
 }
 
+/* Collective. */
+QCU_PRIVATE bool qcu_check_in_group(const qcu_gauge *gauge) {
+    const double deviation = qcu_link_means_of(gauge).deviation;
+    return QCU_REQUIRE(gauge->context,
+                       deviation * sqrt(4 * qcu_global_volume(gauge->context)) < 0.5,
+                       "gauge is not in SU(%d): its links are off by %.1e in the mean",
+                       gauge->context->colours, deviation);
+}
+
 QCU_API qcu_status qcu_plaquette(qcu_context *context, const qcu_gauge *gauge,
                                  qcu_plaquettes *plaquettes) {
     if (qcu_enter(context, __func__) &&

@@ -1,3 +1,26 @@
+/* S such that Re tr U_mu(x) S is the sum of the six plaquettes through that link. */
+QCU_DEVICE QCU_C(matrix)
+    QCU_K(staples)(const qcu_geometry *g, const qcu_links *links, const int x[4], int mu) {
+    QCU_C(matrix) sum = QCU_C(diagonal_matrix)(0);
+    QCU_NO_UNROLL
+    for (int turn = 1; turn < 4; ++turn) {
+        const int nu = (mu + turn) % 4;
+        QCU_FOR_UNROLLED (below, 2) {
+            int foot[4], far_foot[4], across[4];
+            qcu_step(x, nu, -below, foot);
+            qcu_step(foot, mu, 1, far_foot);
+            qcu_step(x, nu, below ? -1 : 1, across);
+            const QCU_C(matrix) out = QCU_K(link_at)(g, links, far_foot, nu),
+                                over = QCU_K(link_at)(g, links, across, mu);
+            const QCU_C(matrix) corner = QCU_C(product)(&out, below, &over, true),
+                                back = QCU_K(link_at)(g, links, foot, nu);
+            const QCU_C(matrix) staple = QCU_C(product)(&corner, false, &back, !below);
+            QCU_C(add_scaled)(&sum, 1, &staple);
+        }
+    }
+    return sum;
+}
+
 /* Sums Re tr of the spatial and of the temporal plaquettes. */
 QCU_KERNEL(QCU_K(plaquette), qcu_gauge_arguments) {
     const qcu_gauge_arguments *a = QCU_ARGUMENTS(qcu_gauge_arguments);

@@ -31,6 +31,8 @@ typedef struct qcu_file_params {
     const void *communicator; /* for qcu_file_inspect: as in qcu_context_params */
 } qcu_file_params;
 
+enum { QCU_NOTE_SIZE = 768 };
+
 typedef struct qcu_file_info {
     int lattice[4], colours;
     qcu_format format;
@@ -43,6 +45,7 @@ typedef struct qcu_file_info {
      * apply their own. */
     bool boundary_sign[4];
     uint64_t seed;                  /* the bits of the first seed in a file of su2hmc's */
+    char note[QCU_NOTE_SIZE];       /* from qcu_write_params */
     char message[QCU_MESSAGE_SIZE]; /* why qcu_file_inspect failed */
 } qcu_file_info;
 
@@ -59,6 +62,7 @@ typedef struct qcu_write_params {
     qcu_format format; /* NERSC (the default), ILDG or su2hmc, all in f64 */
     bool overwrite;    /* replace an existing file, which is otherwise an error */
     uint64_t seed;     /* for su2hmc to restart from */
+    const char *note;  /* a line for a NERSC header, such as the state of a run */
 } qcu_write_params;
 
 /* The file appears whole or not at all, and reads back bit for bit; su2hmc's format, which

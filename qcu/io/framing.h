@@ -43,6 +43,8 @@ QCU_PRIVATE void qcu_frame_nersc(const qcu_file *file, qcu_frame *head) {
     qcu_frame_observable(head, "PLAQUETTE", file->info.plaquette);
     for (int mu = 0; mu < 4; ++mu)
         qcu_frame_text(head, "BOUNDARY_%d = PERIODIC\n", mu + 1);
+    if (file->info.note[0])
+        qcu_frame_text(head, "QCU_NOTE = %s\n", file->info.note);
     qcu_frame_text(
         head,
         "CHECKSUM = %08x\nENSEMBLE_ID = qcu\nSEQUENCE_NUMBER = 0\nCREATOR = qcu " QCU_VERSION

@@ -93,6 +93,10 @@ QCU_PRIVATE bool qcu_parse_nersc(qcu_file *file, int64_t start) {
          value[QCU_NERSC_VALUE_SIZE];
     if (!header)
         return false;
+    const char *note = strstr(header, "\nQCU_NOTE = ");
+    if (note)
+        snprintf(file->info.note, QCU_NOTE_SIZE, "%.*s", (int)strcspn(note + 12, "\r\n"),
+                 note + 12);
     qcu_to_upper(header);
     char *end = strstr(header, "\nEND_HEADER");
     const size_t last_line = end ? 11 + strspn(end + 11, " \t\r") : 0;

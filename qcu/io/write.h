@@ -16,18 +16,26 @@ QCU_PRIVATE bool qcu_describe_file(const qcu_gauge *gauge, const qcu_write_param
     info->colours = context->colours;
     info->precision = QCU_F64;
     info->seed = params->seed;
+    const char *note = params->note ? params->note : "";
+    snprintf(info->note, QCU_NOTE_SIZE, "%s", note);
     const bool first_row = info->format == QCU_FORMAT_SU2HMC;
     file->rows = first_row ? 1 : context->colours;
     file->big_endian = !first_row;
-    if (!qcu_agree(context,
-                   QCU_CHECK(context,
-                             first_row || info->format == QCU_FORMAT_NERSC ||
-                                 info->format == QCU_FORMAT_ILDG,
-                             QCU_ERROR_UNSUPPORTED,
-                             "format is %s, but only nersc, ildg and su2hmc can be written",
-                             qcu_format_name(info->format)) &&
-                       QCU_REQUIRE(context, !first_row || context->colours == 2,
-                                   "su2hmc's format needs two colours")) ||
+    if (!qcu_agree(
+            context,
+            QCU_CHECK(context,
+                      first_row || info->format == QCU_FORMAT_NERSC ||
+                          info->format == QCU_FORMAT_ILDG,
+                      QCU_ERROR_UNSUPPORTED,
+                      "format is %s, but only nersc, ildg and su2hmc can be written",
+                      qcu_format_name(info->format)) &&
+                QCU_REQUIRE(context, !first_row || context->colours == 2,
+                            "su2hmc's format needs two colours") &&
+                QCU_REQUIRE(context,
+                            !*note || (info->format == QCU_FORMAT_NERSC &&
+                                       strlen(note) < QCU_NOTE_SIZE && !strpbrk(note, "\r\n")),
+                            "note must be one line of fewer than %d bytes, and the format nersc",
+                            QCU_NOTE_SIZE)) ||
         !qcu_same_choice(context, info->format, "format"))
         return false;
     info->plaquette = qcu_plaquettes_of(gauge).mean;

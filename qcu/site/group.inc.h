@@ -3,3 +3,5 @@
 #include "link_forms.inc.h"
 #include "spinor.inc.h"
 #include "clover.inc.h"
+
+#include "algebra.inc.h"

@@ -16,6 +16,14 @@ QCU_INLINE QCU_R(complex) QCU_C(entry)(const QCU_C(matrix) *a, bool adjoint, int
     return adjoint ? QCU_R(conj)(a->e[QCU_NC * j + i]) : a->e[QCU_NC * i + j];
 }
 
+/* a or its adjoint, for a choice made at run time. */
+QCU_INLINE QCU_C(matrix) QCU_C(oriented)(const QCU_C(matrix) *a, bool adjoint) {
+    QCU_C(matrix) m;
+    QCU_FOR_UNROLLED (n, QCU_NC * QCU_NC)
+        m.e[n] = QCU_C(entry)(a, adjoint, n / QCU_NC, n % QCU_NC);
+    return m;
+}
+
 /* a b, with either factor replaced by its adjoint. */
 QCU_INLINE QCU_C(matrix)
     QCU_C(product)(const QCU_C(matrix) *a, bool adjoint_a, const QCU_C(matrix) *b, bool adjoint_b) {
@@ -35,6 +43,15 @@ QCU_INLINE QCU_C(matrix)
 /* a b */
 QCU_INLINE QCU_C(matrix) QCU_C(mul)(const QCU_C(matrix) *a, const QCU_C(matrix) *b) {
     return QCU_C(product)(a, false, b, false);
+}
+
+/* sum += a b */
+QCU_INLINE void QCU_C(add_product)(QCU_C(matrix) *sum, const QCU_C(matrix) *a,
+                                   const QCU_C(matrix) *b) {
+    QCU_FOR_UNROLLED (n, QCU_NC * QCU_NC)
+        QCU_FOR_UNROLLED (k, QCU_NC)
+            sum->e[n] = QCU_R(cmul_add)(a->e[n / QCU_NC * QCU_NC + k],
+                                        b->e[QCU_NC * k + n % QCU_NC], sum->e[n]);
 }
 
 /* sum += r a */

@@ -98,6 +98,8 @@ QCU_PRIVATE void qcu_correct_directly(const qcu_problem *problem, qcu_attempt at
     for (int column = 0; column < r->columns; ++column) {
         k.progress[column] = progress[column];
         k.progress[column].fall2 = pow(qcu_fall_between_updates(attempt), 2);
+        k.progress[column].quick_fall2 =
+            fmin(k.progress[column].fall2, attempt.storage == QCU_I16 ? 1e-5 : 1e-7);
         k.progress[column].patience =
             (attempt.method == QCU_CG ? 10000 : 2000) / (attempt.has_fallback ? 6 : 1);
     }

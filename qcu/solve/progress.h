@@ -7,13 +7,17 @@
 
 #include "../site/api.h"
 
+/* A residual that falls quickly belongs to a well-conditioned system, and drifts little. */
+enum { QCU_QUICK_ITERATIONS = 40 };
+
 typedef struct qcu_progress {
     double target2, fall2; /* an update is due at the target, or fall2 below the last peak */
+    double quick_fall2; /* ... but within QCU_QUICK_ITERATIONS of the last, only this far below */
     int budget;
     int patience; /* iterations without halving the residual after which to give up */
 
     double r2, peak2, mark2, best_true2;
-    int iterations, marked_at, updates, strikes;
+    int iterations, marked_at, updated_at, updates, strikes;
     bool started, stopping;
 } qcu_progress;
 
@@ -29,7 +33,9 @@ QCU_INLINE bool qcu_count_iteration(qcu_progress *p, double r2) {
     const bool diverged = !(r2 < 1e16 * p->mark2);
     p->stopping |= diverged || p->iterations >= p->budget ||
                    p->iterations - p->marked_at > p->patience + p->marked_at / 2;
-    return p->stopping || r2 <= p->target2 || r2 < p->fall2 * p->peak2;
+    return p->stopping || r2 <= p->target2 ||
+           r2 < (p->iterations - p->updated_at < QCU_QUICK_ITERATIONS ? p->quick_fall2 : p->fall2) *
+                    p->peak2;
 }
 
 /* Takes a true |r|^2, the first being |b|^2. Stops at the target, or when rounding has three times
@@ -47,6 +53,7 @@ QCU_INLINE void qcu_count_update(qcu_progress *p, double true2) {
     }
     p->stopping |= !(true2 > p->target2) || p->strikes >= 3 || p->budget <= 0;
     p->r2 = p->peak2 = true2;
+    p->updated_at = p->iterations;
 }
 
 QCU_INLINE qcu_complex_f64 qcu_quotient(qcu_complex_f64 a, qcu_complex_f64 b) {

@@ -27,7 +27,8 @@ typedef struct qcu_scalars {
     qcu_progress progress;
     qcu_complex_f64 alpha, beta, omega, rho; /* in CG, rho is |r|^2 or |A^+ r|^2 */
     double shadow2, operator_norm2;
-    bool restart; /* the next update drops the search direction */
+    double owed, repaid; /* see qcu_defer_step */
+    bool restart;        /* the next update drops the search direction */
 } qcu_scalars;
 
 typedef struct qcu_iteration_state {
@@ -92,6 +93,13 @@ QCU_INLINE void qcu_cg_beta(qcu_scalars *s, double rho) {
     s->rho.re = rho;
 }
 
+/* Hermitian CG adds to its step only every second iteration. The last direction is (p - r) / beta,
+ * so its share is `owed` (p - r), which the next iteration has `repaid`. */
+QCU_INLINE void qcu_defer_step(qcu_scalars *s, bool allowed) {
+    s->repaid = s->owed;
+    s->owed = allowed && s->repaid == 0 && s->beta.re > 0.5 ? s->alpha.re / s->beta.re : 0;
+}
+
 /* After v = A p, with a = r and, if Hermitian, b = p. The step is the exact minimum along p, which
  * stays sound when rounding and updates disturb the directions. */
 QCU_INLINE int qcu_cg_alpha(const qcu_iteration_state *state, qcu_scalars *s, const double *sums) {
@@ -102,11 +110,11 @@ QCU_INLINE int qcu_cg_alpha(const qcu_iteration_state *state, qcu_scalars *s, co
     s->progress.stopping |= !(curvature > 0 && isfinite(alpha));
     s->alpha = qcu_cmake_f64(s->progress.stopping ? 0 : alpha, 0);
     s->operator_norm2 = fmax(s->operator_norm2, curvature / s->rho.re);
-    if (qcu_count_iteration(&s->progress, qcu_remaining_norm2(state, sums, s->alpha)))
-        return QCU_DUE;
-    if (hermitian)
+    const bool due = qcu_count_iteration(&s->progress, qcu_remaining_norm2(state, sums, s->alpha));
+    if (hermitian && !due)
         qcu_cg_beta(s, s->progress.r2);
-    return QCU_RUNNING;
+    qcu_defer_step(s, hermitian && !due);
+    return due ? QCU_DUE : QCU_RUNNING;
 }
 
 /* After v = A^+ r. Once that is only rounding, what remains of r lies outside the range of A. */

@@ -60,8 +60,8 @@ QCU_KERNEL(QCU_K(bicgstab_step), qcu_vector_arguments) {
     }
 }
 
-/* step += alpha p, and unless an update is due p = z + beta p. If Hermitian, z is r -= alpha v;
- * otherwise it is v. */
+/* step += alpha p, now or in the next iteration, and unless an update is due p = z + beta p. If
+ * Hermitian, z is r -= alpha v; otherwise it is v. */
 QCU_KERNEL(QCU_K(cg_step), qcu_vector_arguments) {
     const qcu_vector_arguments *a = QCU_ARGUMENTS(qcu_vector_arguments);
     const int column = QCU_COLUMN;
@@ -71,14 +71,20 @@ QCU_KERNEL(QCU_K(cg_step), qcu_vector_arguments) {
                           beta = a->state->scalars[column].beta;
     const bool due = a->state->phases[column] == QCU_DUE,
                hermitian = a->state->recurrence == QCU_HERMITIAN_CG;
+    const bool deferred = a->state->scalars[column].owed != 0;
+    const double repaid = a->state->scalars[column].repaid;
     QCU_FOR_ITEMS (item) {
         const int site = qcu_site_from_the_end(a, item * QCU_LANES);
         const QCU_C(spinor) p = QCU_K(load_spinor)(qcu_column_data(a->p, column), site);
         QCU_C(spinor) z =
             QCU_K(load_spinor)(qcu_column_data(hermitian ? a->r : a->v, column), site);
-        QCU_C(spinor) step = QCU_C(load_spinor)(qcu_column_data(a->step, column), site);
-        QCU_K(add_multiple)(&step, alpha, &p);
-        QCU_C(store_spinor)(qcu_column_data(a->step, column), site, &step);
+        if (!deferred) {
+            QCU_C(spinor) step = QCU_C(load_spinor)(qcu_column_data(a->step, column), site);
+            QCU_K(add_multiple)(&step, qcu_cmake_f64(alpha.re + repaid, 0), &p);
+            if (repaid != 0)
+                QCU_K(add_multiple)(&step, qcu_cmake_f64(-repaid, 0), &z);
+            QCU_C(store_spinor)(qcu_column_data(a->step, column), site, &step);
+        }
         if (due)
             continue;
         if (hermitian) {

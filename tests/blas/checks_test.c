@@ -47,7 +47,7 @@ CASE(blas, aliasing_follows_the_documented_rule) {
 CASE(blas, a_nan_in_a_sum_is_an_error) {
     const world *w = open_small_world();
     site_vector *values = random_vector(w, 1);
-    values[5].e[1][2] = NAN;
+    values[5].e[1][1] = NAN;
     double norm2 = 0;
     for (qcu_storage storage = QCU_F64; storage < QCU_STORAGE_END; ++storage)
         FAILS(w, qcu_norm2(w->context, spinor_from(w, storage, QCU_ALL_SITES, values), &norm2),

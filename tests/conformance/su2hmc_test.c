@@ -1,6 +1,7 @@
-/* Operators, solutions and observables against su2hmc's, to the reference's tolerances. */
+/* Operators, solutions, observables and forces against su2hmc's, to the reference's tolerances. */
 #include "golden.h"
 
+#include "hmc/probe.h"
 #include "support/text.h"
 
 static void check_operator(const golden *g, int halves, qcu_mode mode) {
@@ -108,5 +109,40 @@ CASE(conformance, su2hmc_solutions_and_observables) {
         check_value(&g, "qq", true, quarks.diquark_condensate.mean, 1e-5);
         check_value(&g, "energy_corrected", true, quarks.energy_density.mean, 1e-5);
         check_value(&g, "density_corrected", true, quarks.number_density.mean, 1e-5);
+    }
+}
+
+/* su2hmc's generators are twice qcu's. Its forces are in single precision. */
+CASE(conformance, su2hmc_forces) {
+    for (int clover = 0; clover < 2; ++clover) {
+        const golden g = open_golden(clover);
+        world *w = g.w;
+        const size_t count = 12 * (size_t)w->lattice.volume;
+        const qcu_algebra_layout layout = {.array = {.site_table = w->global_site,
+                                                     .site_stride = 24,
+                                                     .direction_stride = 24L * w->lattice.volume,
+                                                     .scale = 2}};
+        qcu_algebra *force = new_algebra(w, QCU_F64);
+        qcu_term *term =
+            new_quark_term(w, (qcu_quark_term_params){.quark = new_dirac(w, g.gauge, g.params)});
+        OK(w,
+           qcu_copy(w->context,
+                    spinor_from(w, QCU_F64, QCU_ALL_SITES, golden_spinors(&g, "input", 2).half[0]),
+                    qcu_term_pseudofermion(term)));
+        for (int total = 0; total < 2; ++total) {
+            double *found = case_memory(count, sizeof *found);
+            OK(w, total ? qcu_term_force(w->context, term, 1, force)
+                        : qcu_gauge_force(w->context, g.gauge,
+                                          &(qcu_gauge_action){json_number(g.values, "beta"), 0}, 1,
+                                          force));
+            OK(w, qcu_algebra_export(w->context, force, found, &layout));
+            merge_over_ranks(found, count * sizeof *found);
+            AT_MOST(
+                distance(found,
+                         golden_array(total ? formatted("force_total%s", g.suffix) : "force_gauge",
+                                      count * sizeof *found),
+                         count / 2),
+                2e-6);
+        }
     }
 }

@@ -5,9 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { ROOM = 1 << 16 };
+enum { ROOM = 1 << 16, MOST_OUTPUT = 1 << 23 };
 
 char *formatted(const char *format, ...) {
     char *text = case_memory(ROOM, 1);
@@ -19,8 +20,8 @@ char *formatted(const char *format, ...) {
 }
 
 static char *read_all(FILE *stream) {
-    char *text = case_memory(ROOM, 1);
-    cr_assert(stream && fread(text, 1, ROOM, stream) < ROOM);
+    char *text = case_memory(MOST_OUTPUT, 1);
+    cr_assert(stream && fread(text, 1, MOST_OUTPUT, stream) < MOST_OUTPUT);
     return text;
 }
 
@@ -85,12 +86,19 @@ void save_bytes(const char *path, const void *bytes, size_t size) {
 }
 
 outcome run_program(const char *name, const char *arguments) {
+    return run_program_in(".", 0, name, arguments);
+}
+
+outcome run_program_in(const char *folder, double seconds, const char *name,
+                       const char *arguments) {
     char *errors = formatted("%s/qcu-errors-XXXXXX", variable("TMPDIR", "/tmp"));
     cr_assert(close(mkstemp(errors)) == 0);
-    FILE *stream = popen(formatted("%s '%s/%s' %s %s 2>'%s'", variable("QCU_TEST_LAUNCHER", ""),
-                                   variable("QCU_TEST_BIN", QCU_BUILD_BIN), name,
-                                   variable("QCU_TEST_ARGUMENTS", ""), arguments, errors),
-                         "r");
+    FILE *stream =
+        popen(formatted("cd '%s' && exec timeout --foreground -s KILL %g %s '%s/%s' %s %s 2>'%s'",
+                        folder, seconds, variable("QCU_TEST_LAUNCHER", ""),
+                        variable("QCU_TEST_BIN", QCU_BUILD_BIN), name,
+                        variable("QCU_TEST_ARGUMENTS", ""), arguments, errors),
+              "r");
     outcome result = {.output = read_all(stream)};
     const int status = pclose(stream);
     result.status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
@@ -111,8 +119,30 @@ int json_numbers(const char *json, const char *key, double *values, int room) {
     return count;
 }
 
+int json_series(const char *lines, const char *key, double *values, int room) {
+    const char *label = formatted("\"%s\": ", key);
+    int count = 0;
+    for (; count < room && (lines = strstr(lines, label)); ++count) {
+        lines += strlen(label);
+        values[count] = *lines == 't' ? 1 : strtod(lines, NULL);
+    }
+    return count;
+}
+
 double json_number(const char *json, const char *key) {
     double value = NAN;
     cr_assert(json_numbers(json, key, &value, 1) == 1, "no %s in %s", key, json);
     return value;
+}
+
+bool same_files(const char *a, const char *b) {
+    size_t sizes[2] = {0, 1};
+    const unsigned char *first = file_bytes(a, &sizes[0]), *second = file_bytes(b, &sizes[1]);
+    return sizes[0] == sizes[1] && memcmp(first, second, sizes[0]) == 0;
+}
+
+double now(void) {
+    struct timespec t;
+    timespec_get(&t, TIME_UTC);
+    return (double)t.tv_sec + 1e-9 * (double)t.tv_nsec;
 }

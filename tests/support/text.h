@@ -15,6 +15,7 @@ char *reference_path(const char *name);
 const char *new_folder(void);
 /* A file's bytes; NULL if it is missing. */
 unsigned char *file_bytes(const char *path, size_t *size);
+bool same_files(const char *a, const char *b);
 /* Rank 0 writes, and all ranks wait for it. */
 void save_bytes(const char *path, const void *bytes, size_t size);
 
@@ -26,8 +27,16 @@ typedef struct outcome {
 /* Runs a program of this build, with QCU_TEST_LAUNCHER and QCU_TEST_ARGUMENTS if set. */
 outcome run_program(const char *name, const char *arguments);
 
+/* The same in a folder, and killed with SIGKILL after `seconds` unless that is 0. */
+outcome run_program_in(const char *folder, double seconds, const char *name, const char *arguments);
+
 /* The number or list of numbers of the first such key; returns how many, 0 if it is absent. */
 int json_numbers(const char *json, const char *key, double *values, int room);
+/* The key's value on each line, with true as 1; returns how many. */
+int json_series(const char *lines, const char *key, double *values, int room);
 double json_number(const char *json, const char *key);
+
+/* In seconds, to time a kill by. */
+double now(void);
 
 #endif

@@ -1,0 +1,118 @@
+/* Clover forces, checked against a finite difference, and a two-colour trajectory. */
+#include "bench.h"
+#include "simulation.h"
+
+#include <stdlib.h>
+
+typedef struct forcing {
+    qcu_gauge *gauge;
+    qcu_dirac *dirac;
+    qcu_planes *planes;
+    qcu_spinor *x, *image;
+    qcu_algebra *force;
+} forcing;
+
+/* The force along a random direction, against the slope of `action`. */
+static measurement measure(bench *b, forcing *f, bench_work work,
+                           double (*action)(const bench *, const forcing *)) {
+    const double step = 1e-4;
+    qcu_algebra *direction = NULL;
+    double along = 0, ends[2];
+    bench_check(b, qcu_algebra_create(b->context, QCU_F64, &f->force));
+    bench_check(b, qcu_algebra_create(b->context, QCU_F64, &direction));
+    bench_check(b, qcu_momenta_refresh(b->context, direction, &b->random));
+    work(b, f, 0);
+    bench_check(b, qcu_algebra_dot(b->context, f->force, direction, &along));
+    for (int i = 0; i < 2; ++i) {
+        bench_check(b, qcu_gauge_evolve(b->context, f->gauge, i ? -2 * step : step, direction));
+        ends[i] = action(b, f);
+    }
+    const measurement m = {
+        .error = bench_verify(b, fabs((ends[0] - ends[1]) / (2 * step * along) - 1), 1e-5),
+        .seconds = bench_time(b, work, f)};
+    qcu_algebra_destroy(direction);
+    qcu_algebra_destroy(f->force);
+    return m;
+}
+
+static void derive(const bench *b, void *state, int turn) {
+    const forcing *f = state;
+    (void)turn;
+    bench_check(b, qcu_clover_derivative(b->context, f->gauge, 0, f->planes, 1, f->force));
+}
+
+/* With L = l(x) times the unit matrix and l = 1 + c(x), where c sums to zero around each plaquette,
+ * sum Re tr L Q is four times that of the plaquettes. */
+static double leaf_sum(const bench *b, const forcing *f) {
+    qcu_energy energy;
+    bench_check(b, qcu_gauge_energy(b->context, f->gauge, &(qcu_gauge_action){-12, 0}, &energy));
+    return energy.coarse + energy.fine;
+}
+
+/* The least traffic reads the links and the six matrices, and updates the force. */
+measurement bench_clover_derivative(bench *b) {
+    const size_t matrices = 6 * (size_t)bench_volume(b);
+    forcing f = {.gauge = bench_gaussian_links(b, 0.3)};
+    double *array = bench_host_array(b, 18 * matrices);
+    for (size_t n = 0; n < 18 * matrices; ++n)
+        array[n] = n % 18 % 8 ? 0 : n < 9 * matrices ? 1.37 : 0.63;
+    bench_check(b, qcu_planes_create(b->context, QCU_F64, QCU_ALL_SITES, &f.planes));
+    bench_check(b, qcu_planes_import(b->context, f.planes, array,
+                                     &(qcu_layout){.order = QCU_ORDER_EVEN_ODD}));
+    free(array);
+    measurement m = measure(b, &f, derive, leaf_sum);
+    m.least_bytes = (10 * 144 + 2 * 256) * bench_volume(b);
+    qcu_planes_destroy(f.planes);
+    return m;
+}
+
+static void push(const bench *b, void *state, int turn) {
+    const forcing *f = state;
+    (void)turn;
+    bench_check(b, qcu_two_flavour_force(b->context, f->dirac, QCU_SCHUR_ASYMMETRIC, true, f->x, 1,
+                                         f->force));
+}
+
+/* At fixed x the force is that of -|F x|^2 - 2 ln det A. */
+static double quark_action(const bench *b, const forcing *f) {
+    qcu_complex_f64 log_det;
+    double norm2 = 0;
+    bench_check(
+        b, qcu_dirac_apply(b->context, f->dirac, QCU_SCHUR_ASYMMETRIC, QCU_PLAIN, f->image, f->x));
+    bench_check(b, qcu_norm2(b->context, f->image, &norm2));
+    bench_check(b, qcu_dirac_log_det(b->context, f->dirac, QCU_ODD_SITES, &log_det));
+    return -norm2 - 2 * log_det.re;
+}
+
+measurement bench_clover_force(bench *b) {
+    forcing f = {.gauge = bench_gaussian_links(b, 0.3),
+                 .x = bench_noise(b, QCU_F64, QCU_EVEN_SITES),
+                 .image = bench_noise(b, QCU_F64, QCU_EVEN_SITES)};
+    f.dirac = bench_dirac(b, f.gauge, bench_clover);
+    return measure(b, &f, push, quark_action);
+}
+
+/* The tenth update from a hot start, with 20 steps of 0.05 in su2hmc's units. The first is checked:
+ * its energy change must be tiny beside the action's. */
+measurement bench_su2_trajectory(bench *b) {
+    const model dense = {.action.beta = 1.7,
+                         .quark = {.kappa = 0.178, .diquark = {0.04, 0}},
+                         .solver = {.force_tolerance = 1e-7, .energy_tolerance = 1e-10},
+                         .length = 2};
+    simulation s = simulation_open(b->program, b->params.lattice, 2, &dense);
+    measurement m = {0};
+    simulation_check(&s, qcu_gauge_haar(s.context, s.gauge, &b->random));
+    for (int trajectory = 1; trajectory <= 10; ++trajectory) {
+        const double started = program_seconds();
+        const qcu_trajectory_result result = simulation_update(&s, trajectory, 20, &b->random);
+        m = (measurement){
+            .seconds = program_seconds() - started,
+            .iterations = result.force_iterations + result.energy_iterations,
+            .error =
+                trajectory > 1
+                    ? m.error
+                    : bench_verify(b, fabs(result.energy_change / result.action_change), 1e-2)};
+    }
+    simulation_close(&s);
+    return m;
+}

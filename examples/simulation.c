@@ -1,0 +1,62 @@
+#include "simulation.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void simulation_check(const simulation *s, qcu_status status) {
+    program_check(s->program, s->context, status);
+}
+
+simulation simulation_open(const program *self, const int lattice[4], int colours, const model *m) {
+    simulation s = {.program = self,
+                    .dynamics = {m->length,
+                                 {{.integrator = m->integrator},
+                                  {.integrator = m->integrator, .steps = m->gauge_steps}}}};
+    qcu_context_params params = self->context;
+    memcpy(params.lattice, lattice, sizeof params.lattice);
+    params.colours = colours;
+    simulation_check(&s, qcu_context_create(&s.context, &params));
+    simulation_check(&s, qcu_gauge_create(s.context, &s.gauge));
+    simulation_check(&s, qcu_dirac_create(s.context, s.gauge, &m->quark, &s.diracs[0]));
+    int ratios = 0;
+    for (; ratios < MAX_RATIOS && m->heavy_kappas[ratios] != 0; ++ratios) {
+        qcu_dirac_params heavy = m->quark;
+        heavy.kappa = m->heavy_kappas[ratios];
+        heavy.diquark = qcu_cmake_f64(0, 0);
+        simulation_check(&s, qcu_dirac_create(s.context, s.gauge, &heavy, &s.diracs[1 + ratios]));
+    }
+    for (int i = 0; i <= ratios; ++i) {
+        qcu_quark_term_params term = m->solver;
+        term.quark = s.diracs[i];
+        term.heavy = i < ratios ? s.diracs[i + 1] : NULL;
+        simulation_check(&s,
+                         qcu_quark_term_create(s.context, &term, &s.dynamics.levels[0].terms[i]));
+    }
+    simulation_check(
+        &s, qcu_gauge_term_create(s.context, s.gauge, &m->action,
+                                  &s.dynamics.levels[m->gauge_steps > 0].terms[ratios + 1]));
+    return s;
+}
+
+void simulation_close(simulation *s) {
+    for (int n = 0; n < 2 * QCU_LEVEL_TERMS; ++n)
+        qcu_term_destroy(s->dynamics.levels[n % 2].terms[n / 2]);
+    for (int i = 0; i <= MAX_RATIOS; ++i)
+        qcu_dirac_destroy(s->diracs[i]);
+    qcu_gauge_destroy(s->gauge);
+    qcu_context_destroy(s->context);
+}
+
+qcu_random simulation_random(uint64_t seed, int trajectory) {
+    return (qcu_random){seed, (uint64_t)trajectory << 20};
+}
+
+qcu_trajectory_result simulation_update(simulation *s, int trajectory, int steps,
+                                        qcu_random *random) {
+    qcu_trajectory_result result;
+    s->dynamics.levels[0].steps = steps;
+    if (qcu_trajectory(s->context, s->gauge, &s->dynamics, random, &result) != QCU_OK)
+        program_fail(s->program, EXIT_FAILURE, "trajectory %d: %s", trajectory,
+                     qcu_message(s->context));
+    return result;
+}

@@ -1,0 +1,231 @@
+/* qcu-su2hmc: su2hmc's simulation, with its files and conventions. */
+#include "su2hmc_files.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static const char help[] =
+    "Usage: qcu-su2hmc --lattice 8x8x8x16 [options] [midout]\n"
+    "\n"
+    "Stands in for su2hmc: two colours and two flavours, with a chemical potential and a\n"
+    "diquark source. The input file holds\n"
+    "\n"
+    "    dt beta akappa jqq c_sw fmu aNf stepl ntraj istart icheck iread\n"
+    "\n"
+    "in su2hmc's units: c_sw is twice the usual one, and dt is for the generators sigma_a.\n"
+    "The run goes on from config.*.<iread> unless iread is 0, and writes config.*, bose.*,\n"
+    "fermi.*, diq.* and Output.* in the current folder. In Output.*, dH is old minus new.\n"
+    "\n"
+    "  --lattice 8x8x8x16   x, y, z and t, with equal spatial extents\n"
+    "  --seed N             default: that of the configuration, or 1 for a new start.\n"
+    "                       Independent chains need different seeds\n"
+    "  --integrator omf2    or leapfrog, omf4\n"
+    "  --max-iter 100000    a solve that fails ends the run\n" PROGRAM_HELP;
+
+/* X(id, name) */
+/* clang-format off */
+#define OPTION_LIST(X) \
+    X(LATTICE, "lattice") X(SEED, "seed") X(INTEGRATOR, "integrator") \
+    X(MAX_ITER, "max-iter")
+/* clang-format on */
+#define OPTION_ENUMERATOR(id, name) id,
+#define OPTION_ROW(id, name) {name, required_argument, NULL, OPTION_OWN + (id)},
+enum { OPTION_LIST(OPTION_ENUMERATOR) OPTION_COUNT };
+
+/* Relative, where su2hmc's are absolute. */
+#define FORCE_TOLERANCE 1e-7
+#define ENERGY_TOLERANCE 1e-10
+#define MEASUREMENT_TOLERANCE 1e-8
+
+/* What is averaged over the run. */
+enum {
+    ACCEPTED,
+    DH,
+    DH2,
+    WEIGHT,
+    WEIGHT2,
+    GUIDANCE,
+    ACCEPTANCE,
+    PBP,
+    VELOCITY2,
+    ACTION,
+    ENERGY,
+    DENSITY,
+    AVERAGES
+};
+
+typedef struct run {
+    program program;
+    int lattice[4];
+    uint64_t seed;
+    bool seed_given;
+    su2hmc_input input;
+    model model;
+    simulation simulation;
+    run_files files;
+    qcu_spinor *noise;
+    double means[AVERAGES];
+} run;
+
+static void read_options(run *r, int argc, char **argv) {
+    static const struct option rows[] = {OPTION_LIST(OPTION_ROW) PROGRAM_OPTIONS};
+    program *self = &r->program;
+    self->operands = 1;
+    for (int option; (option = program_next_option(self, argc, argv, rows)) != -1;)
+        switch (option - OPTION_OWN) {
+        case LATTICE: program_four_counts(self, "--lattice", 1, r->lattice); break;
+        case INTEGRATOR: r->model.integrator = program_integrator(self); break;
+        case MAX_ITER: r->model.solver.max_iterations = program_count(self, "--max-iter", 1); break;
+        default: r->seed = program_seed(self, "--seed"); r->seed_given = true;
+        }
+    if (r->lattice[0] == 0)
+        program_fail(self, EXIT_USAGE, "--lattice is needed");
+    if (r->lattice[1] != r->lattice[0] || r->lattice[2] != r->lattice[0])
+        program_fail(
+            self, EXIT_USAGE,
+            "--lattice needs equal spatial extents, since su2hmc's file names state only one");
+    r->input = read_su2hmc_input(self, optind < argc ? argv[optind] : "midout");
+}
+
+/* With the generators sigma_a / 2, the same trajectory has twice the length. */
+static void set_up(run *r) {
+    const su2hmc_input *in = &r->input;
+    simulation *s = &r->simulation;
+    r->model.action.beta = in->beta;
+    r->model.quark = (qcu_dirac_params){.kappa = in->akappa,
+                                        .csw = in->c_sw / 2,
+                                        .chemical_potential = in->fmu,
+                                        .diquark = {in->jqq, 0}};
+    r->model.length = 2 * in->dt * in->stepl;
+    r->model.solver.force_tolerance = FORCE_TOLERANCE;
+    r->model.solver.energy_tolerance = ENERGY_TOLERANCE;
+    r->model.solver.whole_lattice = true;
+    *s = simulation_open(&r->program, r->lattice, 2, &r->model);
+    r->files = run_files_of(s, in);
+    simulation_check(
+        s, qcu_spinor_create(s->context, &(qcu_spinor_params){.kind = QCU_GORKOV}, &r->noise));
+    qcu_random random = simulation_random(r->seed, 0);
+    if (in->iread > 0) {
+        const uint64_t saved = load_configuration(&r->files, in);
+        r->seed = r->seed_given ? r->seed : saved;
+    } else if (in->istart > 0) {
+        simulation_check(s, qcu_gauge_haar(s->context, s->gauge, &random));
+    }
+    rewind_series(&r->files, in->iread);
+    add_to_output(
+        &r->files,
+        "ksize = %d ksizet = %d Nf = 1 Halo =0\nTime step dt = %e Trajectory length = %e\nNo. of "
+        "Trajectories = %d β = %e\nκ = %e μ = %e\nDiquark source = %e Clover coefficient = %e\n"
+        "Stopping Residuals: Guidance: %e Acceptance: %e, Estimator: %e\nSeed = %llu\n",
+        r->lattice[0], r->lattice[3], in->dt, in->dt * in->stepl, in->ntraj, in->beta, in->akappa,
+        in->fmu, in->jqq, in->c_sw, FORCE_TOLERANCE, ENERGY_TOLERANCE, MEASUREMENT_TOLERANCE,
+        (unsigned long long)r->seed);
+}
+
+typedef struct record {
+    qcu_trajectory_result update;
+    qcu_plaquettes plaquettes;
+    qcu_complex_f64 polyakov;
+    qcu_quark_observables quarks;
+} record;
+
+static record make_trajectory(run *r, int trajectory) {
+    simulation *s = &r->simulation;
+    qcu_random random = simulation_random(r->seed, trajectory);
+    record found = {.update = simulation_update(s, trajectory, r->input.stepl, &random)};
+    simulation_check(s, qcu_plaquette(s->context, s->gauge, &found.plaquettes));
+    simulation_check(s, qcu_polyakov_loop(s->context, s->gauge, 3, &found.polyakov));
+    simulation_check(s, qcu_source_noise(s->context, r->noise, QCU_NOISE_GAUSSIAN, &random));
+    simulation_check(
+        s, qcu_measure_quarks(s->context, s->diracs[0], r->noise,
+                              &(qcu_solve_params){.tolerance = MEASUREMENT_TOLERANCE,
+                                                  .max_iterations = r->model.solver.max_iterations},
+                              &found.quarks));
+    return found;
+}
+
+/* su2hmc's gauge action lacks the constant 6 beta per site. */
+static void write_record(run *r, const record *found) {
+    const qcu_trajectory_result *u = &found->update;
+    const qcu_quark_observables *q = &found->quarks;
+    const double volume = pow(r->lattice[0], 3) * r->lattice[3], dh = -u->energy_change;
+    const double values[AVERAGES] = {u->accepted,
+                                     dh,
+                                     dh * dh,
+                                     exp(dh),
+                                     exp(2 * dh),
+                                     (double)u->force_iterations / r->input.stepl,
+                                     u->energy_iterations / 2.0,
+                                     q->chiral_condensate.mean,
+                                     u->kinetic_energy / (6 * volume),
+                                     u->action / volume - 6 * r->input.beta,
+                                     q->energy_density.mean,
+                                     q->number_density.mean};
+    for (int i = 0; i < AVERAGES; ++i)
+        r->means[i] += values[i] / r->input.ntraj;
+    add_to_output(&r->files,
+                  "dH = %e dS = %e\nMeasure (CG) %d Update (CG) %.3f Hamiltonian (CG) %.3f\n", dh,
+                  -u->action_change, q->iterations, values[GUIDANCE], values[ACCEPTANCE]);
+    add_to_series(&r->files, BOSE, "%e\t%e\t%e\n", found->plaquettes.spatial,
+                  found->plaquettes.temporal, found->polyakov.re);
+    add_to_series(&r->files, FERMI, "%e\t%e\t%e\n", values[PBP], values[ENERGY], values[DENSITY]);
+    add_to_series(&r->files, DIQ, "%e\n", q->diquark_condensate.mean);
+}
+
+static void print_record(const program *self, int trajectory, const record *found, double seconds) {
+    const qcu_trajectory_result *u = &found->update;
+    const qcu_quark_observables *q = &found->quarks;
+    if (self->json)
+        printf("{\"trajectory\": %d, \"dH\": %.17g, \"accepted\": %s, \"plaquette\": %.17g, "
+               "\"seconds\": %.17g, \"avplaqs\": %.17g, \"avplaqt\": %.17g, \"poly\": %.17g, "
+               "\"pbp\": %.17g, \"endenf\": %.17g, \"denf\": %.17g, \"qq\": %.17g}\n",
+               trajectory, -u->energy_change, u->accepted ? "true" : "false",
+               found->plaquettes.mean, seconds, found->plaquettes.spatial,
+               found->plaquettes.temporal, found->polyakov.re, q->chiral_condensate.mean,
+               q->energy_density.mean, q->number_density.mean, q->diquark_condensate.mean);
+    else
+        printf("%10d %14.4g %9s %10.6f %9.5f %9.5f %9.3g\n", trajectory, -u->energy_change,
+               u->accepted ? "yes" : "no", found->plaquettes.mean, q->diquark_condensate.mean,
+               q->number_density.mean, seconds);
+    fflush(stdout);
+}
+
+static void write_averages(const run *r) {
+    const double *m = r->means, others = fmax(r->input.ntraj - 1, 1);
+    add_to_output(
+        &r->files,
+        "Averages for the last %d trajectories\nNumber of acceptances: %ld\tAverage Trajectory "
+        "Length = %e\n<dH>=%e+/-%e\t<exp(dH)>=%e+/-%e\tTrajectory cost=N_cg/dt =%e\n"
+        "Average number of congrad iter guidance: %.3f acceptance %.3f\npsibarpsi = %e\nMean "
+        "Square Velocity = %e\tAction Per Site = %e\nEnergy Density = %e\tNumber Density %e\n",
+        r->input.ntraj, lround(m[ACCEPTED] * r->input.ntraj), r->input.dt * r->input.stepl, m[DH],
+        sqrt(fmax(m[DH2] - m[DH] * m[DH], 0) / others), m[WEIGHT],
+        sqrt(fmax(m[WEIGHT2] - m[WEIGHT] * m[WEIGHT], 0) / others), m[GUIDANCE] / r->input.dt,
+        m[GUIDANCE], m[ACCEPTANCE], m[PBP], m[VELOCITY2], m[ACTION], m[ENERGY], m[DENSITY]);
+}
+
+int main(int argc, char **argv) {
+    run r = {.program = program_start("qcu-su2hmc", help, &argc, &argv), .seed = 1};
+    read_options(&r, argc, argv);
+    set_up(&r);
+    if (r.program.prints && !r.program.json)
+        printf("%10s %14s %9s %10s %9s %9s %9s\n", "trajectory", "dH (old - new)", "accepted",
+               "plaquette", "Re(qq)", "denf", "seconds");
+    const double started = program_seconds();
+    for (int done = 0; done < r.input.ntraj; ++done) {
+        const int trajectory = r.input.iread + done + 1;
+        const double begun = program_seconds();
+        program_progress(&r.program, "trajectories", done, r.input.ntraj, started);
+        const record found = make_trajectory(&r, trajectory);
+        program_progress(&r.program, "", 0, 0, 0);
+        write_record(&r, &found);
+        if (r.program.prints)
+            print_record(&r.program, trajectory, &found, program_seconds() - begun);
+        if (trajectory % r.input.icheck == 0)
+            save_configuration(&r.files, trajectory, r.seed);
+    }
+    write_averages(&r);
+    qcu_spinor_destroy(r.noise);
+    simulation_close(&r.simulation);
+    program_exit(&r.program, EXIT_SUCCESS);
+}

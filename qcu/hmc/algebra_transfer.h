@@ -1,0 +1,106 @@
+/* Momenta and forces to and from a caller's arrays and basis. */
+#ifndef QCU_HMC_ALGEBRA_TRANSFER_H
+#define QCU_HMC_ALGEBRA_TRANSFER_H
+
+#include "../field/staging.h"
+#include "../solve/dense.h"
+#include "algebra.h"
+
+typedef struct qcu_algebra_transfer {
+    qcu_geometry geometry;
+    qcu_view view;
+    qcu_links field;
+    double map[QCU_MAX_COMPONENTS]
+              [8]; /* the basis, or for an import the transpose of its inverse */
+    bool exporting, adding;
+} qcu_algebra_transfer;
+
+#define QCU_ONLY_FLOATS
+#define QCU_COLOUR_TEMPLATE "../hmc/algebra_transfer.inc.h"
+#include "../core/each_storage.h"
+
+/* B (B^T B)^-1 in place of B. */
+QCU_PRIVATE bool qcu_invert_basis(qcu_context *context, int components, int generators,
+                                  double map[][8]) {
+    qcu_complex_f64 gram[QCU_MAX_DENSE][QCU_MAX_DENSE] = QCU_ZEROED, row[QCU_MAX_DENSE];
+    for (int k = 0; k < components; ++k)
+        for (int n = 0; n < generators * generators; ++n)
+            gram[n / generators][n % generators].re +=
+                map[k][n / generators] * map[k][n % generators];
+    bool ok = true;
+    for (int k = 0; ok && k < components; ++k) {
+        for (int a = 0; a < generators; ++a)
+            row[a] = qcu_cmake_f64(map[k][a], 0);
+        ok = QCU_REQUIRE(context, qcu_solve_dense(generators, gram, row) == generators,
+                         "layout.basis does not span the algebra, so it cannot be undone");
+        for (int a = 0; a < generators; ++a)
+            map[k][a] = row[a].re;
+    }
+    return ok;
+}
+
+/* Gives the number of components, or 0. */
+QCU_PRIVATE int qcu_resolve_basis(qcu_context *context, const qcu_algebra_layout *layout,
+                                  qcu_algebra_transfer *a) {
+    const int generators = context->colours * context->colours - 1,
+              components = layout->basis ? layout->components : generators;
+    const double scale = layout->array.scale != 0 ? layout->array.scale : 1;
+    bool ok =
+        QCU_REQUIRE(context,
+                    components >= 1 && components <= QCU_MAX_COMPONENTS &&
+                        (!layout->components || layout->components == components),
+                    "layout.components is %d, but must be 1 to %d with a basis, and 0 without",
+                    layout->components, QCU_MAX_COMPONENTS) &&
+        QCU_CHECK(context, layout->array.link_format != QCU_LINKS_PAIRED, QCU_ERROR_UNSUPPORTED,
+                  "momenta and forces cannot be paired at odd sites");
+    for (int n = 0; ok && n < components * generators; ++n) {
+        double *entry = &a->map[n / generators][n % generators];
+        *entry = scale * (layout->basis ? layout->basis[n] : n % (generators + 1) == 0);
+        ok = qcu_check_number(context, *entry, "an entry of layout.basis times scale");
+    }
+    return ok && (a->exporting || qcu_invert_basis(context, components, generators, a->map))
+               ? components
+               : 0;
+}
+
+/* Collective. */
+QCU_PRIVATE void qcu_transfer_algebra(qcu_context *context, const qcu_algebra *algebra,
+                                      const void *array, const qcu_algebra_layout *layout,
+                                      bool exporting) {
+    static const qcu_algebra_layout plain = QCU_ZEROED;
+    qcu_algebra_transfer a = QCU_ZEROED;
+    qcu_staging staging = QCU_ZEROED;
+    layout = layout ? layout : &plain;
+    a.exporting = staging.exporting = exporting;
+    a.adding = staging.adding = layout->add;
+    staging.view.components = qcu_resolve_basis(context, layout, &a);
+    if (qcu_agree(context, staging.view.components &&
+                               QCU_REQUIRE_OWN(context, algebra, "algebra") &&
+                               qcu_stage(context, &staging, &array, &layout->array,
+                                         QCU_ALGEBRA_REALS, QCU_ALL_SITES))) {
+        const qcu_batch directions = {4, false, NULL, QCU_UNPAIRED};
+        a.geometry = context->geometry;
+        a.view = staging.view;
+        a.field = algebra->parts;
+        qcu_launch_batch(&context->device,
+                         QCU_PICK_FLOAT(transfer_algebra, context->colours, algebra->storage), &a,
+                         2 * (int64_t)a.geometry.sites, directions);
+    }
+    qcu_unstage(context, &staging, true);
+}
+
+QCU_API qcu_status qcu_algebra_import(qcu_context *context, qcu_algebra *algebra, const void *array,
+                                      const qcu_algebra_layout *layout) {
+    if (qcu_enter(context, __func__))
+        qcu_transfer_algebra(context, algebra, array, layout, false);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_algebra_export(qcu_context *context, const qcu_algebra *algebra, void *array,
+                                      const qcu_algebra_layout *layout) {
+    if (qcu_enter(context, __func__))
+        qcu_transfer_algebra(context, algebra, array, layout, true);
+    return qcu_leave(context);
+}
+
+#endif

@@ -1,0 +1,32 @@
+/* Items are all sites, and the column is the direction. */
+QCU_KERNEL(QCU_K(transfer_algebra), qcu_algebra_transfer) {
+    const qcu_algebra_transfer *a = QCU_ARGUMENTS(qcu_algebra_transfer);
+    const qcu_view *view = &a->view;
+    const int mu = QCU_COLUMN;
+    QCU_FOR_ITEMS (item) {
+        const int parity = qcu_item_parity(item), site = qcu_item_site(item);
+        int x[4];
+        qcu_coordinates(&a->geometry, parity, site, x);
+        char *at = qcu_view_site(view, x) + view->direction_offset[mu];
+        QCU_C(algebra) p = QCU_K(load_algebra)(&a->field, mu, parity, site);
+        double c[2 * (QCU_NC * QCU_NC / 2)];
+        QCU_FOR_UNROLLED (i, 2 * (QCU_NC * QCU_NC / 2))
+            c[i] = !a->exporting && !a->adding ? 0 : i % 2 ? p.e[i / 2].im : p.e[i / 2].re;
+        for (int k = 0; k < view->components; ++k, at += view->colour_stride) {
+            double value = a->exporting && !a->adding ? 0
+                           : view->single             ? *(float *)at
+                                                      : *(double *)at;
+            QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC - 1)
+                if (a->exporting)
+                    value = qcu_fma_f64(a->map[k][i], c[i], value);
+                else
+                    c[i] = qcu_fma_f64(a->map[k][i], value, c[i]);
+            if (a->exporting)
+                qcu_view_set_real(view, at, value);
+        }
+        QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC / 2)
+            p.e[i] = QCU_R(csplat)(c[(ptrdiff_t)2 * i], c[2 * i + 1]);
+        if (!a->exporting)
+            QCU_K(store_algebra)(&a->field, mu, parity, site, &p);
+    }
+}

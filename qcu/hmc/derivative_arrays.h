@@ -1,0 +1,73 @@
+/* The clover derivative on a caller's arrays. It needs the corners of links and matrices, so it
+ * works on f64 copies with ghosts. */
+#ifndef QCU_HMC_DERIVATIVE_ARRAYS_H
+#define QCU_HMC_DERIVATIVE_ARRAYS_H
+
+#include "../field/gauge_transfer.h"
+#include "algebra_transfer.h"
+#include "derivative.h"
+
+typedef struct qcu_derivative_call {
+    const qcu_derivative_layouts *layouts;
+    qcu_storage precision;
+    const void *links, *planes;
+    qcu_sites sites;
+    double coefficient;
+    void *force;
+} qcu_derivative_call;
+
+QCU_PRIVATE qcu_status qcu_derivative_on_arrays(qcu_context *context, const char *name,
+                                                const qcu_derivative_call *call) {
+    if (!qcu_enter(context, name))
+        return qcu_leave(context);
+    qcu_derivative_layouts layouts = QCU_ZEROED;
+    if (call->layouts)
+        layouts = *call->layouts;
+    qcu_layout *const all[] = {&layouts.links, &layouts.planes, &layouts.force.array};
+    bool ok = qcu_check_sites(context, call->sites) &&
+              qcu_check_number(context, call->coefficient, "coefficient");
+    for (int i = 0; ok && i < 3; ++i) {
+        ok = QCU_CHECK(context, !all[i]->precision || all[i]->precision == call->precision,
+                       QCU_ERROR_MISMATCH, "a layout's precision differs from the call's");
+        all[i]->precision = call->precision;
+        all[i]->memory = QCU_DEVICE_MEMORY;
+    }
+    layouts.force.add = true;
+    qcu_gauge gauge = QCU_ZEROED;
+    qcu_planes planes = QCU_ZEROED;
+    qcu_algebra force = QCU_ZEROED;
+    if (qcu_agree(context, ok && qcu_take_planes(context, &planes, QCU_F64, call->sites) &&
+                               qcu_take_algebra(context, &force, QCU_F64)) &&
+        qcu_same_choice(context, call->sites, "sites") &&
+        qcu_borrow_links(context, &gauge, &call->links, layouts.links, call->precision,
+                         QCU_LINKS) &&
+        qcu_import_planes(context, &planes, call->planes, &layouts.planes)) {
+        qcu_clear_algebra(&force);
+        qcu_add_clover_derivative(&gauge.links, &planes, call->coefficient, &force);
+        qcu_transfer_algebra(context, &force, call->force, &layouts.force, true);
+    }
+    qcu_pool_give_back(&context->pool, &gauge.memory);
+    qcu_pool_give_back(&context->pool, &planes.memory);
+    qcu_pool_give_back(&context->pool, &force.memory);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_clover_derivative_f64(qcu_context *context,
+                                             const qcu_derivative_layouts *layouts,
+                                             const double *links, const double *planes,
+                                             qcu_sites sites, double coefficient, double *force) {
+    void *const result = force;
+    const qcu_derivative_call call = {layouts, QCU_F64, links, planes, sites, coefficient, result};
+    return qcu_derivative_on_arrays(context, __func__, &call);
+}
+
+QCU_API qcu_status qcu_clover_derivative_f32(qcu_context *context,
+                                             const qcu_derivative_layouts *layouts,
+                                             const float *links, const float *planes,
+                                             qcu_sites sites, double coefficient, float *force) {
+    void *const result = force;
+    const qcu_derivative_call call = {layouts, QCU_F32, links, planes, sites, coefficient, result};
+    return qcu_derivative_on_arrays(context, __func__, &call);
+}
+
+#endif

@@ -1,0 +1,139 @@
+/* Starting guesses from earlier solutions: the combination with the least error in the operator's
+ * norm (Brower, Ivanenko, Levi and Orginos). */
+#ifndef QCU_HMC_HISTORY_H
+#define QCU_HMC_HISTORY_H
+
+#include "../solve/calls.h"
+#include "../solve/dense.h"
+#include "api.h"
+
+struct qcu_history {
+    qcu_context *context;
+    int depth, count;
+    qcu_spinor kept[QCU_MAX_HISTORY]; /* the newest first */
+};
+
+QCU_PRIVATE void qcu_forget(qcu_history *history) {
+    for (int i = 0; i < history->depth; ++i)
+        qcu_give_back_spinor(&history->kept[i]);
+    history->count = 0;
+}
+
+/* Collective. `x` is its work space first. */
+QCU_PRIVATE bool qcu_guess(const qcu_history *history, qcu_dirac *dirac, qcu_form form,
+                           const qcu_spinor *x, const qcu_spinor *b) {
+    const int n = history->count;
+    qcu_bound bound = QCU_ZEROED;
+    const bool ok = qcu_bind(&bound, dirac, form, QCU_NORMAL, QCU_F64, x, true);
+    for (int j = 0; ok && j < n; ++j) {
+        qcu_apply_bound(&bound, QCU_NORMAL, x, &history->kept[j], NULL);
+        for (int i = j; i <= n; ++i)
+            QCU_BLAS(dot, QCU_NO_COEFFICIENTS, &history->kept[i < n ? i : j], i < n ? x : b);
+    }
+    qcu_unbind(&bound);
+    if (!ok)
+        return false;
+    double sums[QCU_MAX_HISTORY * (QCU_MAX_HISTORY + 3)];
+    qcu_complex_f64 gram[QCU_MAX_DENSE][QCU_MAX_DENSE], weights[QCU_MAX_DENSE];
+    qcu_collect_sums(history->context, sums, n * (n + 3));
+    for (int j = 0, next = 0; j < n; ++j)
+        for (int i = j; i <= n; ++i, next += 2)
+            *(i < n ? &gram[i][j] : &weights[j]) = qcu_complex_sum(sums, next);
+    qcu_solve_dense(n, gram, weights);
+    QCU_BLAS(zero, QCU_NO_COEFFICIENTS, x);
+    qcu_add_combination(weights, history->kept, n, x);
+    return qcu_check_finite(history->context, sums, n * (n + 3), "b");
+}
+
+/* Collective. x and b are known to fit the form and the history. */
+QCU_PRIVATE bool qcu_solve_remembering(qcu_history *history, qcu_dirac *dirac, const qcu_spinor *x,
+                                       const qcu_spinor *b, qcu_solve_params params,
+                                       qcu_solve_result *result) {
+    qcu_spinor fresh = QCU_ZEROED;
+    params.use_guess = history->count > 0;
+    const bool ready = qcu_agree(dirac->context, qcu_take_spinor(&fresh, x, QCU_F64, 1)) &&
+                       (!params.use_guess || qcu_guess(history, dirac, params.form, &fresh, b));
+    const bool solved = ready && qcu_solve_inside(dirac, &fresh, b, &params, result);
+    qcu_error *error = &dirac->context->team.error;
+    const qcu_status status = error->status;
+    if (solved || status == QCU_ERROR_STAGNATED || status == QCU_ERROR_MAX_ITERATIONS) {
+        error->status = QCU_OK;
+        qcu_convert(&fresh, x);
+        error->status = error->status ? error->status : status;
+    }
+    for (int i = 0; solved && i < history->depth; ++i) {
+        const qcu_spinor older = history->kept[i];
+        history->kept[i] = fresh;
+        fresh = older;
+    }
+    history->count += solved && history->count < history->depth;
+    qcu_give_back_spinor(&fresh);
+    return solved;
+}
+
+QCU_PRIVATE bool qcu_check_depth(qcu_context *context, int depth, const char *name) {
+    return QCU_REQUIRE(context, depth >= 0 && depth <= QCU_MAX_HISTORY,
+                       "%s is %d, but must be 0 to %d", name, depth, QCU_MAX_HISTORY);
+}
+
+QCU_API qcu_status qcu_history_create(qcu_context *context, int depth, qcu_history **history) {
+    if (history)
+        *history = NULL;
+    if (!qcu_enter(context, __func__))
+        return qcu_leave(context);
+    qcu_history *created =
+        (qcu_history *)qcu_host_allocate(&context->team.error, 1, sizeof *created);
+    if (qcu_agree(context, created && QCU_REQUIRE_SET(context, history) &&
+                               qcu_check_depth(context, depth, "depth")) &&
+        qcu_same_choice(context, depth, "depth")) {
+        created->context = qcu_context_retain(context);
+        created->depth = depth;
+        *history = created;
+    } else {
+        free(created);
+    }
+    return qcu_leave(context);
+}
+
+QCU_API void qcu_history_destroy(qcu_history *history) {
+    if (!history)
+        return;
+    qcu_forget(history);
+    qcu_context_destroy(history->context);
+    free(history);
+}
+
+QCU_API qcu_status qcu_history_clear(qcu_context *context, qcu_history *history) {
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context, QCU_REQUIRE_OWN(context, history, "history")))
+        qcu_forget(history);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_solve_with_history(qcu_context *context, qcu_dirac *dirac,
+                                          qcu_history *history, qcu_spinor *x, const qcu_spinor *b,
+                                          const qcu_solve_params *params,
+                                          qcu_solve_result *result) {
+    qcu_problem problem = QCU_ZEROED;
+    problem.dirac = dirac;
+    if (params)
+        problem.params = *params;
+    problem.params.mode = problem.params.mode ? problem.params.mode : QCU_NORMAL;
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context,
+                  QCU_REQUIRE_OWN(context, history, "history") &&
+                      qcu_check_one_column(context, x, "x") &&
+                      qcu_check_solve_fields(context, x, b, false) &&
+                      qcu_check_system(context, &problem, false, x->sites) &&
+                      QCU_REQUIRE(context,
+                                  x->storage == QCU_F64 && b->storage == QCU_F64 &&
+                                      problem.params.mode == QCU_NORMAL,
+                                  "a history needs f64 fields and the mode QCU_NORMAL") &&
+                      (!history->count ||
+                       qcu_check_alike(context, x, "x", &history->kept[0], "the history"))) &&
+        qcu_same_problem(context, &problem, x))
+        qcu_solve_remembering(history, dirac, x, b, problem.params, result);
+    return qcu_leave(context);
+}
+
+#endif

@@ -1,0 +1,107 @@
+/* Momenta, and the links that they move. */
+#ifndef QCU_HMC_MOTION_H
+#define QCU_HMC_MOTION_H
+
+#include "../field/sources.h"
+#include "../gauge/observables.h"
+#include "energy.h"
+
+typedef struct qcu_motion_arguments {
+    qcu_geometry geometry;
+    qcu_links links, momenta; /* without momenta, the links stay where they are */
+    double step;
+    bool projecting; /* onto SU(N), at the end */
+    qcu_random random;
+} qcu_motion_arguments;
+
+#define QCU_ONLY_F64
+#define QCU_COLOUR_TEMPLATE "../hmc/motion.inc.h"
+#include "../core/each_storage.h"
+
+QCU_PRIVATE void qcu_draw_momenta(const qcu_algebra *momenta, qcu_random *random) {
+    qcu_context *context = momenta->context;
+    const qcu_motion_arguments arguments = {
+        context->geometry, momenta->parts, momenta->parts, 0, false, *random};
+    qcu_launch(&context->device, QCU_PICK_F64(draw_momenta, context->colours), &arguments,
+               2 * (int64_t)context->geometry.sites, QCU_HEAVY_ITEMS);
+    ++random->draw;
+}
+
+/* Collective. */
+QCU_PRIVATE bool qcu_kinetic_energy_of(const qcu_algebra *momenta, qcu_energy *energy) {
+    qcu_run_on_algebras(&qcu_energy_operator, 0.5, momenta, momenta);
+    return qcu_collect_energy(momenta->context, energy, "momenta");
+}
+
+/* Collective. `momenta` may be NULL. */
+QCU_PRIVATE void qcu_move_links(qcu_gauge *gauge, double step, const qcu_algebra *momenta,
+                                bool projecting) {
+    qcu_context *context = gauge->context;
+    const qcu_links none = QCU_ZEROED;
+    const qcu_motion_arguments arguments = {
+        context->geometry, gauge->links, momenta ? momenta->parts : none, step, projecting, {0, 0}};
+    const qcu_batch directions = {4, false, NULL, QCU_UNPAIRED};
+    qcu_launch_batch(&context->device, QCU_PICK_F64(move_links, context->colours), &arguments,
+                     2 * (int64_t)context->geometry.sites, directions);
+    qcu_gauge_changed(gauge);
+}
+
+QCU_API qcu_status qcu_momenta_refresh(qcu_context *context, qcu_algebra *momenta,
+                                       qcu_random *random) {
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context, qcu_check_f64_algebra(context, momenta, "momenta") &&
+                               QCU_REQUIRE_SET(context, random)) &&
+        qcu_same_random(context, random))
+        qcu_draw_momenta(momenta, random);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_kinetic_energy(qcu_context *context, const qcu_algebra *momenta,
+                                      qcu_energy *energy) {
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context, qcu_check_f64_algebra(context, momenta, "momenta") &&
+                               QCU_REQUIRE_SET(context, energy)))
+        qcu_kinetic_energy_of(momenta, energy);
+    return qcu_leave(context);
+}
+
+/* The momenta are checked first, so that a NaN among them does not reach the links. */
+QCU_API qcu_status qcu_gauge_evolve(qcu_context *context, qcu_gauge *gauge, double step,
+                                    const qcu_algebra *momenta) {
+    qcu_energy energy;
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context, QCU_REQUIRE_OWN(context, gauge, "gauge") &&
+                               qcu_check_number(context, step, "step") &&
+                               qcu_check_f64_algebra(context, momenta, "momenta")) &&
+        qcu_same_choice(context, step, "step") && qcu_kinetic_energy_of(momenta, &energy) &&
+        QCU_REQUIRE(context, fabs(step) * sqrt(energy.coarse + energy.fine) < 1e9,
+                    "step times the momenta is too large to leave any digits"))
+        qcu_move_links(gauge, step, momenta, false);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_gauge_reunitarise(qcu_context *context, qcu_gauge *gauge) {
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context, QCU_REQUIRE_OWN(context, gauge, "gauge")) && qcu_check_in_group(gauge))
+        qcu_move_links(gauge, 0, NULL, true);
+    return qcu_leave(context);
+}
+
+QCU_PRIVATE bool qcu_metropolis(double change, qcu_random *random) {
+    qcu_stream stream = qcu_stream_of(*random, 0);
+    ++random->draw;
+    return qcu_uniform_pair(&stream).re < exp(-change);
+}
+
+QCU_API qcu_status qcu_accept(qcu_context *context, double change, qcu_random *random,
+                              bool *accepted) {
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context, qcu_check_number(context, change, "change") &&
+                               QCU_REQUIRE_SET(context, random) &&
+                               QCU_REQUIRE_SET(context, accepted)) &&
+        qcu_same_random(context, random) && qcu_same_choice(context, change, "change"))
+        *accepted = qcu_metropolis(change, random);
+    return qcu_leave(context);
+}
+
+#endif

@@ -1,0 +1,155 @@
+/* The forces of M, G and their Schur complements. With M^ = A_pp - M_pq A_qq^-1 M_qp,
+ * y^+ dM^ x = y^+ dM x once x_q = -A_qq^-1 M_qp x_p, and y_q likewise with M^+. */
+#ifndef QCU_HMC_QUARK_FORCE_H
+#define QCU_HMC_QUARK_FORCE_H
+
+#include "hop_force.h"
+#include "insertions.h"
+
+typedef struct qcu_force_vectors {
+    qcu_bound bound;
+    qcu_spinor x, y, image; /* f64; the first two on all sites */
+} qcu_force_vectors;
+
+QCU_PRIVATE qcu_spinor qcu_own_part(const qcu_spinor *whole, qcu_sites sites) {
+    return sites == QCU_ALL_SITES ? qcu_column_view(whole, 0, 1)
+                                  : qcu_parity_view(whole, qcu_first_parity(sites));
+}
+
+/* The symmetric complement S = A_pp^-1 M^ has dS = A_pp^-1 (dM^ - dA_pp S). */
+QCU_PRIVATE void qcu_extend_vectors(qcu_force_vectors *v, int parity) {
+    const qcu_bound *bound = &v->bound;
+    for (int adjoint = 0; adjoint < 2; ++adjoint) {
+        const qcu_spinor own = qcu_parity_view(adjoint ? &v->y : &v->x, parity),
+                         other = qcu_parity_view(adjoint ? &v->y : &v->x, 1 - parity);
+        if (adjoint && bound->form == QCU_SCHUR_SYMMETRIC)
+            qcu_run_diagonal(bound, &bound->inverse[parity], true, &own, &own);
+        qcu_hop(bound, adjoint, &other, bound->dirac->couplings.hop, &own, NULL, QCU_FINISH_ON_HOP,
+                &bound->inverse[1 - parity]);
+    }
+}
+
+/* Collective: one column. Without y, it is F x. */
+QCU_PRIVATE bool qcu_add_column_force(qcu_force_sum *sum, qcu_force_vectors *v, const qcu_spinor *y,
+                                      const qcu_spinor *x, double coefficient) {
+    const qcu_dirac *dirac = v->bound.dirac;
+    const qcu_spinor own_x = qcu_own_part(&v->x, x->sites), own_y = qcu_own_part(&v->y, x->sites);
+    qcu_convert(x, &own_x);
+    if (y)
+        qcu_convert(y, &own_y);
+    else
+        qcu_apply_bound(&v->bound, QCU_PLAIN, &own_y, &own_x, NULL);
+    if (x->sites != QCU_ALL_SITES)
+        qcu_extend_vectors(v, qcu_first_parity(x->sites));
+    bool ok =
+        qcu_add_hop_force(dirac, &v->y, &v->x, -coefficient * dirac->couplings.hop, sum->force);
+    if (ok && v->image.data) {
+        qcu_apply_bound(&v->bound, QCU_PLAIN, &v->image, &own_x, NULL);
+        QCU_BLAS(mxpy, QCU_NO_COEFFICIENTS, &v->image, &own_x);
+    }
+    for (int part = 0; ok && qcu_has_clover(dirac) && part < 2 * x->halves; ++part)
+        ok = qcu_insert(sum, dirac, part % 2, qcu_half_view(&v->y, part % 2, part / 2).data,
+                        qcu_half_view(&v->x, part % 2, part / 2).data, NULL, coefficient);
+    return ok;
+}
+
+QCU_PRIVATE bool qcu_check_differentiable(const qcu_dirac *dirac) {
+    return QCU_REQUIRE(dirac->context, !dirac->supplied,
+                       "the operator's clover term was imported, so its derivative is unknown");
+}
+
+/* Collective: the force of 2 Re y^+ F x. Without y, that is F x. */
+QCU_PRIVATE bool qcu_add_dirac_force(qcu_force_sum *sum, qcu_dirac *dirac, qcu_form form,
+                                     const qcu_spinor *y, const qcu_spinor *x, double coefficient) {
+    qcu_context *context = dirac->context;
+    const qcu_spinor whole = qcu_pattern(context, QCU_F64, QCU_ALL_SITES, 1, x->halves),
+                     first = qcu_column_view(x, 0, 1);
+    qcu_force_vectors v = QCU_ZEROED;
+    bool ok = qcu_agree(context, qcu_check_differentiable(dirac) &&
+                                     qcu_take_spinor(&v.x, &whole, QCU_F64, 1) &&
+                                     qcu_take_spinor(&v.y, &whole, QCU_F64, 1) &&
+                                     (form != QCU_SCHUR_SYMMETRIC || !qcu_has_clover(dirac) ||
+                                      qcu_take_spinor(&v.image, x, QCU_F64, 1))) &&
+              qcu_bind(&v.bound, dirac, form, QCU_PLAIN, QCU_F64, &first, true);
+    for (int column = 0; ok && column < x->columns; ++column) {
+        const qcu_spinor right = qcu_column_view(x, column, 1),
+                         left = qcu_column_view(y ? y : x, column, 1);
+        ok = qcu_add_column_force(sum, &v, y ? &left : NULL, &right, coefficient);
+    }
+    qcu_unbind(&v.bound);
+    qcu_give_back_spinor(&v.x);
+    qcu_give_back_spinor(&v.y);
+    qcu_give_back_spinor(&v.image);
+    return ok;
+}
+
+/* Collective: d ln |det A| = tr(P dA) for each half, where P is the Hermitian part of A^-1. */
+QCU_PRIVATE bool qcu_add_log_det_force(qcu_force_sum *sum, qcu_dirac *dirac, qcu_sites sites,
+                                       int halves, double coefficient) {
+    bool ok = qcu_agree(dirac->context, qcu_check_differentiable(dirac) && qcu_follow_gauge(dirac));
+    QCU_FOR_PARITIES (parity, sites) {
+        qcu_diagonal inverse;
+        ok = ok &&
+             (!qcu_has_clover(dirac) ||
+              (qcu_get_inverse(dirac, QCU_F64, halves, parity, &inverse) &&
+               qcu_insert(sum, dirac, parity, NULL, NULL, inverse.blocks, halves * coefficient)));
+    }
+    return ok;
+}
+
+/* Collective. `y` is NULL for two flavours. */
+QCU_PRIVATE void qcu_make_force_call(qcu_context *context, qcu_dirac *dirac, qcu_form form,
+                                     bool with_log_det, const qcu_spinor *y, const qcu_spinor *x,
+                                     double coefficient, const qcu_algebra *force) {
+    if (!qcu_agree(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
+                                QCU_REQUIRE_OWN(context, x, "x") &&
+                                qcu_check_form(context, form, QCU_PLAIN, x->sites) &&
+                                QCU_REQUIRE(context, form < QCU_HOP,
+                                            "form must be QCU_FULL or a Schur complement") &&
+                                (!y || (QCU_REQUIRE_OWN(context, y, "y") &&
+                                        qcu_check_alike(context, y, "y", x, "x"))) &&
+                                qcu_check_force(context, coefficient, force)))
+        return;
+    const double choices[] = {(double)form, (double)with_log_det, (double)x->sites,
+                              (double)x->columns, (double)x->halves};
+    qcu_force_sum sum = qcu_start_forces(dirac->gauge, force);
+    if (qcu_team_same(&context->team, choices, 5, "form or the kind of the fields") &&
+        qcu_add_dirac_force(&sum, dirac, form, y, x, y ? coefficient : -coefficient) &&
+        with_log_det && form != QCU_FULL)
+        qcu_add_log_det_force(
+            &sum, dirac, form == QCU_SCHUR_SYMMETRIC ? QCU_ALL_SITES : qcu_opposite_sites(x->sites),
+            x->halves, -2 * coefficient);
+    qcu_finish_forces(&sum);
+}
+
+QCU_API qcu_status qcu_dirac_force(qcu_context *context, qcu_dirac *dirac, qcu_form form,
+                                   const qcu_spinor *y, const qcu_spinor *x, double coefficient,
+                                   qcu_algebra *force) {
+    if (qcu_enter(context, __func__) && qcu_agree(context, QCU_REQUIRE_SET(context, y)))
+        qcu_make_force_call(context, dirac, form, false, y, x, coefficient, force);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_two_flavour_force(qcu_context *context, qcu_dirac *dirac, qcu_form form,
+                                         bool with_log_det, const qcu_spinor *x, double coefficient,
+                                         qcu_algebra *force) {
+    if (qcu_enter(context, __func__))
+        qcu_make_force_call(context, dirac, form, with_log_det, NULL, x, coefficient, force);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_log_det_force(qcu_context *context, qcu_dirac *dirac, qcu_sites sites,
+                                     double coefficient, qcu_algebra *force) {
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
+                               qcu_check_sites(context, sites) &&
+                               qcu_check_force(context, coefficient, force)) &&
+        qcu_same_choice(context, sites, "sites")) {
+        qcu_force_sum sum = qcu_start_forces(dirac->gauge, force);
+        qcu_add_log_det_force(&sum, dirac, sites, 1, coefficient);
+        qcu_finish_forces(&sum);
+    }
+    return qcu_leave(context);
+}
+
+#endif

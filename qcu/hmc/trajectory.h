@@ -1,0 +1,125 @@
+/* Molecular dynamics and whole trajectories. Both work on a copy, which a failure or rejection
+ * drops. */
+#ifndef QCU_HMC_TRAJECTORY_H
+#define QCU_HMC_TRAJECTORY_H
+
+#include "../field/gauge_transfer.h"
+#include "integrator.h"
+
+/* Collective: `former` takes the links' memory, and the field a copy of them. */
+QCU_PRIVATE bool qcu_set_links_aside(qcu_gauge *gauge, qcu_allocation *former) {
+    qcu_context *context = gauge->context;
+    if (!qcu_agree(context, qcu_pool_take(&context->pool, former, gauge->memory.bytes)))
+        return false;
+    qcu_device_copy(&context->device, former->data, gauge->memory.data, gauge->memory.bytes);
+    qcu_swap_links(gauge, former);
+    return true;
+}
+
+QCU_PRIVATE void qcu_restore_links(qcu_gauge *gauge, qcu_allocation *former) {
+    qcu_swap_links(gauge, former);
+    ++gauge->version;
+}
+
+QCU_API qcu_status qcu_integrate(qcu_context *context, qcu_gauge *gauge, qcu_algebra *momenta,
+                                 const qcu_dynamics *dynamics) {
+    if (!qcu_enter(context, __func__))
+        return qcu_leave(context);
+    qcu_algebra moving = QCU_ZEROED;
+    qcu_allocation former = QCU_ZEROED;
+    qcu_energy energy;
+    if (qcu_check_dynamics(context, gauge, dynamics) &&
+        qcu_agree(context, qcu_check_f64_algebra(context, momenta, "momenta") &&
+                               qcu_take_algebra(context, &moving, QCU_F64)) &&
+        qcu_kinetic_energy_of(momenta, &energy) && qcu_set_links_aside(gauge, &former)) {
+        qcu_device_copy(&context->device, moving.memory.data, momenta->memory.data,
+                        moving.memory.bytes);
+        if (qcu_run_dynamics(gauge, &moving, dynamics) && qcu_kinetic_energy_of(&moving, &energy) &&
+            qcu_check_in_group(gauge))
+            qcu_device_copy(&context->device, momenta->memory.data, moving.memory.data,
+                            moving.memory.bytes);
+        else
+            qcu_restore_links(gauge, &former);
+    }
+    qcu_pool_give_back(&context->pool, &moving.memory);
+    qcu_pool_give_back(&context->pool, &former);
+    return qcu_leave(context);
+}
+
+/* Collective. */
+QCU_PRIVATE bool qcu_total_action(const qcu_dynamics *dynamics, qcu_energy *action) {
+    bool ok = true;
+    action->coarse = action->fine = 0;
+    for (int n = 0; ok && n < QCU_ALL_TERMS; ++n) {
+        qcu_energy part = {0, 0};
+        ok = !qcu_term_at(dynamics, n) || qcu_energy_of_term(qcu_term_at(dynamics, n), &part);
+        *action = qcu_energy_sum(*action, part);
+    }
+    return ok;
+}
+
+/* Since the last call. */
+QCU_PRIVATE int qcu_iterations_spent(const qcu_dynamics *dynamics) {
+    int iterations = 0;
+    for (int n = 0; n < QCU_ALL_TERMS; ++n)
+        if (qcu_term_at(dynamics, n)) {
+            iterations += qcu_term_at(dynamics, n)->iterations;
+            qcu_term_at(dynamics, n)->iterations = 0;
+        }
+    return iterations;
+}
+
+/* Collective. */
+QCU_PRIVATE bool qcu_propose(qcu_gauge *gauge, const qcu_algebra *momenta,
+                             const qcu_dynamics *dynamics, qcu_random *random,
+                             qcu_trajectory_result *result) {
+    const qcu_energy none = {0, 0};
+    qcu_energy kinetic[2], action[2];
+    qcu_iterations_spent(dynamics);
+    qcu_draw_momenta(momenta, random);
+    for (int n = 0; n < QCU_ALL_TERMS; ++n)
+        if (qcu_term_at(dynamics, n) && !qcu_refresh_term(qcu_term_at(dynamics, n), random))
+            return false;
+    if (!qcu_kinetic_energy_of(momenta, &kinetic[0]) || !qcu_total_action(dynamics, &action[0]))
+        return false;
+    result->energy_iterations = qcu_iterations_spent(dynamics);
+    if (!qcu_run_dynamics(gauge, momenta, dynamics))
+        return false;
+    result->force_iterations = qcu_iterations_spent(dynamics);
+    if (!qcu_kinetic_energy_of(momenta, &kinetic[1]) || !qcu_total_action(dynamics, &action[1]))
+        return false;
+    result->energy_iterations += qcu_iterations_spent(dynamics);
+    result->action_change = qcu_energy_difference(action[1], action[0]);
+    result->energy_change = qcu_energy_difference(qcu_energy_sum(action[1], kinetic[1]),
+                                                  qcu_energy_sum(action[0], kinetic[0]));
+    result->accepted = qcu_metropolis(result->energy_change, random);
+    result->action = qcu_energy_difference(action[result->accepted], none);
+    result->kinetic_energy = qcu_energy_difference(kinetic[1], none);
+    return qcu_agree(gauge->context, true) &&
+           qcu_same_choice(gauge->context, result->accepted, "the accept step");
+}
+
+QCU_API qcu_status qcu_trajectory(qcu_context *context, qcu_gauge *gauge,
+                                  const qcu_dynamics *dynamics, qcu_random *random,
+                                  qcu_trajectory_result *result) {
+    if (!qcu_enter(context, __func__))
+        return qcu_leave(context);
+    qcu_algebra momenta = QCU_ZEROED;
+    qcu_allocation former = QCU_ZEROED;
+    if (qcu_check_dynamics(context, gauge, dynamics) &&
+        qcu_agree(context, QCU_REQUIRE_SET(context, random) && QCU_REQUIRE_SET(context, result) &&
+                               qcu_take_algebra(context, &momenta, QCU_F64)) &&
+        qcu_same_random(context, random) && qcu_set_links_aside(gauge, &former)) {
+        qcu_random advanced = *random;
+        const bool ok = qcu_propose(gauge, &momenta, dynamics, &advanced, result);
+        if (ok)
+            *random = advanced;
+        if (!ok || !result->accepted)
+            qcu_restore_links(gauge, &former);
+    }
+    qcu_pool_give_back(&context->pool, &momenta.memory);
+    qcu_pool_give_back(&context->pool, &former);
+    return qcu_leave(context);
+}
+
+#endif

@@ -1,0 +1,88 @@
+#include "probe.h"
+
+static void destroy_algebra(void *object) { qcu_algebra_destroy(object); }
+static void destroy_term(void *object) { qcu_term_destroy(object); }
+
+qcu_algebra *new_algebra(const world *w, qcu_storage storage) {
+    qcu_algebra *algebra = NULL;
+    OK(w, qcu_algebra_create(w->context, storage, &algebra));
+    return case_owns(algebra, destroy_algebra);
+}
+
+qcu_algebra *new_momenta(world *w) {
+    qcu_algebra *momenta = new_algebra(w, QCU_F64);
+    OK(w, qcu_momenta_refresh(w->context, momenta, &w->random));
+    return momenta;
+}
+
+double *components_of(const world *w, const qcu_algebra *algebra) {
+    const size_t bytes = 32 * sizeof(double) * (size_t)w->lattice.volume;
+    double *all = case_memory(bytes, 1);
+    OK(w, qcu_algebra_export(
+              w->context, algebra, all,
+              &(qcu_algebra_layout){.array = {.site_table = w->global_site,
+                                              .direction_stride = 8 * sizeof(double)}}));
+    if (w->info.ranks > 1)
+        merge_over_ranks(all, bytes);
+    return all;
+}
+
+double algebra_distance(const world *w, const qcu_algebra *a, const qcu_algebra *b) {
+    return distance(components_of(w, a), components_of(w, b), 16 * (size_t)w->lattice.volume);
+}
+
+qcu_term *new_gauge_term(const world *w, qcu_gauge *gauge, qcu_gauge_action action) {
+    qcu_term *term = NULL;
+    OK(w, qcu_gauge_term_create(w->context, gauge, &action, &term));
+    return case_owns(term, destroy_term);
+}
+
+qcu_term *new_quark_term(const world *w, qcu_quark_term_params params) {
+    qcu_term *term = NULL;
+    OK(w, qcu_quark_term_create(w->context, &params, &term));
+    return case_owns(term, destroy_term);
+}
+
+matrix plain_generator(int a) {
+    const double r = 0.5 / sqrt(3);
+    const matrix all[8] = {{{{0, 0.5}, {0.5, 0}}},
+                           {{{0, -0.5 * I}, {0.5 * I, 0}}},
+                           {{{0.5, 0}, {0, -0.5}}},
+                           {{{0, 0, 0.5}, {0}, {0.5}}},
+                           {{{0, 0, -0.5 * I}, {0}, {0.5 * I}}},
+                           {{{0}, {0, 0, 0.5}, {0, 0.5}}},
+                           {{{0}, {0, 0, -0.5 * I}, {0, 0.5 * I}}},
+                           {{{r}, {0, r}, {0, 0, -2 * r}}}};
+    return all[a];
+}
+
+matrix *plain_evolved(const world *w, const matrix *links, const double *momenta, double step) {
+    matrix *moved = case_memory(4 * (size_t)w->lattice.volume, sizeof *moved);
+    for (int link = 0; link < 4 * w->lattice.volume; ++link) {
+        matrix exponent = {0}, term = moved[link] = links[link];
+        for (int a = 0; a < 8; ++a) {
+            const matrix t = plain_generator(a);
+            for (int n = 0; n < 9; ++n)
+                exponent.e[n / 3][n % 3] += I * step * momenta[8 * link + a] * t.e[n / 3][n % 3];
+        }
+        for (int order = 1; order < (fabs(step) < 0.01 ? 9 : 40); ++order) {
+            term = times(exponent, term);
+            for (int n = 0; n < 9; ++n)
+                moved[link].e[n / 3][n % 3] += term.e[n / 3][n % 3] /= order;
+        }
+    }
+    return moved;
+}
+
+double force_error(world *w, const matrix *links, const qcu_algebra *force, action_function action,
+                   void *state) {
+    const double *direction = components_of(w, new_momenta(w)),
+                 *components = components_of(w, force), step = 1e-3;
+    double slope = 0, along = 0;
+    for (int k = -2; k <= 2; k += 1 + (k == -1))
+        slope += action(w, plain_evolved(w, links, direction, k * step), state) *
+                 (k % 2 ? 8.0 * k : -0.5 * k) / (12 * step);
+    for (int i = 0; i < 32 * w->lattice.volume; ++i)
+        along += direction[i] * components[i];
+    return fabs(along / slope - 1);
+}

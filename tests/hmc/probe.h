@@ -1,0 +1,25 @@
+/* Forces against finite differences of their actions, along a random direction. */
+#ifndef TESTS_HMC_PROBE_H
+#define TESTS_HMC_PROBE_H
+
+#include "support/gorkov.h"
+
+qcu_algebra *new_algebra(const world *w, qcu_storage storage);
+qcu_algebra *new_momenta(world *w);
+/* [site][direction][a] of the whole lattice, with room for 8 components. */
+double *components_of(const world *w, const qcu_algebra *algebra);
+double algebra_distance(const world *w, const qcu_algebra *a, const qcu_algebra *b);
+qcu_term *new_gauge_term(const world *w, qcu_gauge *gauge, qcu_gauge_action action);
+qcu_term *new_quark_term(const world *w, qcu_quark_term_params params);
+
+/* T_a as the textbooks write them. */
+matrix plain_generator(int a);
+/* exp(i step p_a T_a) U, by a long Taylor series. */
+matrix *plain_evolved(const world *w, const matrix *links, const double *momenta, double step);
+
+typedef double (*action_function)(const world *w, const matrix *links, void *state);
+/* The relative difference between the force and the slope of `action`. */
+double force_error(world *w, const matrix *links, const qcu_algebra *force, action_function action,
+                   void *state);
+
+#endif
