@@ -49,6 +49,10 @@ measurement bench_cg(bench *b);
 measurement bench_solve(bench *b);
 measurement bench_solve_memory(bench *b);
 measurement bench_propagator(bench *b);
+measurement bench_mg_setup(bench *b);
+measurement bench_mg_solve(bench *b);
+measurement bench_mg_propagator(bench *b);
+measurement bench_mass_scan(bench *b);
 
 measurement bench_su2_half(bench *b);
 measurement bench_su2_gorkov(bench *b);
@@ -95,6 +99,11 @@ typedef struct problem {
     qcu_spinor *x, *sources;
     int columns;
 } problem;
+enum { BENCH_SEEDS = 3, BENCH_COLUMNS = 12 };
+/* Point sources on the thermalised field of a seed from 1 on. */
+problem bench_pose(bench *b, int seed, int columns);
+double bench_verified_residual(bench *b, const problem *p, qcu_mode mode);
+measurement bench_median_over_seeds(measurement m[BENCH_SEEDS]);
 measurement bench_timed_solve(const bench *b, const problem *p, qcu_solve_params params);
 measurement bench_median_solve(bench *b, const problem *p, qcu_solve_params params);
 /* Per iteration, which counts if there are at most `allowance` times those of pure f64. */

@@ -43,6 +43,21 @@ static const row rows[] = {
     {"solve", "s", bench_solve, QCU_F64, 32},
     {"propagator", "s", bench_propagator, QCU_F64, 32},
     {"memory", "B/site", bench_solve_memory, QCU_F64, 32},
+    {"mg.setup", "s", bench_mg_setup, QCU_F64, 32},
+    {"mg.solve", "s", bench_mg_solve, QCU_F64, 32},
+    {"mg.propagator", "s", bench_mg_propagator, QCU_F64, 32},
+    {"mass.mg.1342", "s", bench_mass_scan, QCU_F64, 32},
+    {"mass.bicgstab.1342", "s", bench_mass_scan, QCU_F64, 32},
+    {"mass.cg.1342", "s", bench_mass_scan, QCU_F64, 32},
+    {"mass.mg.1346", "s", bench_mass_scan, QCU_F64, 32},
+    {"mass.bicgstab.1346", "s", bench_mass_scan, QCU_F64, 32},
+    {"mass.cg.1346", "s", bench_mass_scan, QCU_F64, 32},
+    {"mass.mg.1348", "s", bench_mass_scan, QCU_F64, 32},
+    {"mass.bicgstab.1348", "s", bench_mass_scan, QCU_F64, 32},
+    {"mass.cg.1348", "s", bench_mass_scan, QCU_F64, 32},
+    {"mass.mg.1350", "s", bench_mass_scan, QCU_F64, 32},
+    {"mass.bicgstab.1350", "s", bench_mass_scan, QCU_F64, 32},
+    {"mass.cg.1350", "s", bench_mass_scan, QCU_F64, 32},
     {"su2.half.f32", "us", bench_su2_half, QCU_F32, 32},
     {"su2.half.f64", "us", bench_su2_half, QCU_F64, 32},
     {"su2.gorkov.f32", "us", bench_su2_gorkov, QCU_F32, 32},
@@ -114,6 +129,8 @@ static void report(const bench *b, const row *r, measurement m, double bandwidth
                    m.too_many_iterations ? "false" : "true");
         if (m.first_seconds > 0)
             printf(", \"first_seconds\": %.17g", m.first_seconds);
+        if (m.bytes_per_site > 0)
+            printf(", \"bytes_per_site\": %.17g", m.bytes_per_site);
         if (m.baseline > 0)
             printf(", \"baseline_seconds\": %.17g", m.baseline);
         puts("}");

@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SEEDS = 3, REPEATS = 3, COLUMNS = 12 };
+enum { REPEATS = 3 };
 
 /* Quenched, at beta 6.0: 400 steps of one heat-bath and four over-relaxation sweeps from a hot
  * start. The host keeps the last field of each seed for the next case. */
 static const double *thermalised_links(bench *b, int seed) {
-    static struct { double volume, *links; } kept[SEEDS];
+    static struct { double volume, *links; } kept[BENCH_SEEDS];
     if (kept[seed - 1].volume == bench_volume(b))
         return kept[seed - 1].links;
     qcu_random random = {.seed = (uint64_t)seed};
@@ -25,7 +25,7 @@ static const double *thermalised_links(bench *b, int seed) {
     return kept[seed - 1].links;
 }
 
-static problem pose(bench *b, int seed, int columns) {
+problem bench_pose(bench *b, int seed, int columns) {
     const double *links = thermalised_links(b, seed);
     problem p = {.gauge = bench_gaussian_links(b, 0), .columns = columns};
     bench_check(b, qcu_gauge_import(b->context, p.gauge, links, NULL));
@@ -39,7 +39,7 @@ static problem pose(bench *b, int seed, int columns) {
 }
 
 measurement bench_timed_solve(const bench *b, const problem *p, qcu_solve_params params) {
-    qcu_solve_result results[COLUMNS];
+    qcu_solve_result results[BENCH_COLUMNS];
     measurement m = {0};
     bench_check(b, qcu_synchronise(b->context));
     const double started = program_seconds();
@@ -51,7 +51,7 @@ measurement bench_timed_solve(const bench *b, const problem *p, qcu_solve_params
     return m;
 }
 
-static double verified_residual(bench *b, const problem *p, qcu_mode mode) {
+double bench_verified_residual(bench *b, const problem *p, qcu_mode mode) {
     qcu_spinor *image = bench_batch(b, QCU_F64, QCU_ALL_SITES, 1);
     double largest = 0;
     for (int i = 0; i < p->columns; ++i) {
@@ -72,7 +72,7 @@ measurement bench_median_solve(bench *b, const problem *p, qcu_solve_params para
         times[i] = (m = bench_timed_solve(b, p, params)).seconds;
     m.seconds = bench_median(times, REPEATS);
     m.first_seconds = first;
-    m.error = verified_residual(b, p, params.mode);
+    m.error = bench_verified_residual(b, p, params.mode);
     return m;
 }
 
@@ -91,7 +91,7 @@ measurement bench_iteration(bench *b, const problem *p, qcu_solve_params params,
 /* `least` is the bytes per site of one parity that an iteration moves for each source. */
 static measurement per_iteration(bench *b, qcu_method method, int columns, double allowance,
                                  double least) {
-    const problem p = pose(b, 1, columns);
+    const problem p = bench_pose(b, 1, columns);
     measurement m = bench_iteration(b, &p, (qcu_solve_params){.method = method}, allowance);
     m.least_bytes = least * bench_volume(b) / 2;
     return m;
@@ -104,7 +104,8 @@ measurement bench_bicgstab(bench *b) {
 }
 measurement bench_cg(bench *b) { return per_iteration(b, QCU_CG, 1, 1.4, 4 * 276 + 19 * 52 + 192); }
 measurement bench_bicgstab12(bench *b) {
-    return per_iteration(b, QCU_BICGSTAB, COLUMNS, 1.15, 4 * 276.0 / COLUMNS + 21 * 52 + 192);
+    return per_iteration(b, QCU_BICGSTAB, BENCH_COLUMNS, 1.15,
+                         4 * 276.0 / BENCH_COLUMNS + 21 * 52 + 192);
 }
 
 static int by_time(const void *a, const void *b) {
@@ -112,22 +113,26 @@ static int by_time(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
+measurement bench_median_over_seeds(measurement m[BENCH_SEEDS]) {
+    qsort(m, BENCH_SEEDS, sizeof *m, by_time);
+    return m[BENCH_SEEDS / 2];
+}
+
 measurement bench_solve(bench *b) {
-    measurement m[SEEDS];
-    for (int seed = 1; seed <= SEEDS; ++seed) {
-        const problem p = pose(b, seed, 1);
+    measurement m[BENCH_SEEDS];
+    for (int seed = 1; seed <= BENCH_SEEDS; ++seed) {
+        const problem p = bench_pose(b, seed, 1);
         m[seed - 1] = bench_median_solve(b, &p, (qcu_solve_params){0});
     }
-    qsort(m, SEEDS, sizeof *m, by_time);
-    return m[SEEDS / 2];
+    return bench_median_over_seeds(m);
 }
 
 /* The peak of a context that holds the links, one source and its solution. */
 measurement bench_solve_memory(bench *b) {
-    const problem p = pose(b, 1, 1);
+    const problem p = bench_pose(b, 1, 1);
     measurement m = bench_timed_solve(b, &p, (qcu_solve_params){0});
     m.bytes_per_site = (double)qcu_context_usage(b->context).peak_memory / bench_volume(b);
-    m.error = verified_residual(b, &p, QCU_PLAIN);
+    m.error = bench_verified_residual(b, &p, QCU_PLAIN);
     return m;
 }
 
@@ -135,19 +140,19 @@ measurement bench_solve_memory(bench *b) {
 measurement bench_propagator(bench *b) {
     const size_t reals = 24 * (size_t)bench_volume(b);
     const double *links = thermalised_links(b, 1);
-    double *solutions = bench_host_array(b, COLUMNS * reals);
-    memset(solutions, 1, sizeof *solutions * COLUMNS * reals);
-    const problem p = pose(b, 1, COLUMNS);
+    double *solutions = bench_host_array(b, BENCH_COLUMNS * reals);
+    memset(solutions, 1, sizeof *solutions * BENCH_COLUMNS * reals);
+    const problem p = bench_pose(b, 1, BENCH_COLUMNS);
     bench_check(b, qcu_synchronise(b->context));
     const double started = program_seconds();
     bench_check(b, qcu_gauge_import(b->context, p.gauge, links, NULL));
     measurement m = bench_timed_solve(b, &p, (qcu_solve_params){0});
-    for (int i = 0; i < COLUMNS; ++i)
+    for (int i = 0; i < BENCH_COLUMNS; ++i)
         bench_check(b, qcu_spinor_export(b->context, qcu_spinor_column(p.x, i),
                                          solutions + reals * (size_t)i, NULL));
     m.baseline = m.seconds;
     m.seconds = program_seconds() - started;
-    m.error = verified_residual(b, &p, QCU_PLAIN);
+    m.error = bench_verified_residual(b, &p, QCU_PLAIN);
     free(solutions);
     return m;
 }

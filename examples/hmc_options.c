@@ -38,7 +38,7 @@ const char hmc_help[] =
     "  --hasenbusch K1,K2   split the determinant at up to four smaller kappas\n"
     "  --force-tol 1e-9     true relative residuals in forces\n"
     "  --energy-tol 1e-11   and in energies\n"
-    "  --solver auto        or cg, bicgstab, gcr\n"
+    "  --solver auto        or cg, bicgstab, gcr, mg\n"
     "  --max-iter 100000    a solve that fails ends the run\n"
     "\n"
     "Running\n"

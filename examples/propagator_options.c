@@ -33,7 +33,7 @@ const char propagator_help[] =
     "The solver\n"
     "  --tol 1e-10          on the true relative residual of each column\n"
     "  --max-iter 100000    for each column\n"
-    "  --solver auto        or cg, bicgstab, gcr\n"
+    "  --solver auto        or cg, bicgstab, gcr, mg\n"
     "  --precision auto     of the inner iteration, or f64, f32, i16\n"
     "  --memory MB          use at most this much per rank, in smaller batches of columns\n"
     "\n"

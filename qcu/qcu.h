@@ -11,7 +11,8 @@
  *     QCU_WITHOUT_F32          leaves out single precision, and 16-bit storage with it
  *     QCU_WITHOUT_ARRAY_CALLS  leaves out operators, transposes and sums on a caller's arrays
  *     QCU_WITHOUT_GENERATORS   leaves out random gauge fields and the heat bath
- *     QCU_WITHOUT_HMC          leaves out forces and molecular dynamics
+ *     QCU_WITHOUT_MULTIGRID    leaves out multigrid, as does QCU_WITHOUT_F32
+ *     QCU_WITHOUT_HMC           leaves out forces and molecular dynamics
  *     QCU_WITHOUT_SOLVERS       leaves out the solvers, and what needs them */
 #ifndef QCU_H
 #define QCU_H
@@ -25,6 +26,9 @@
 #include "dirac/api.h"
 #ifndef QCU_WITHOUT_SOLVERS
 #include "solve/api.h"
+#endif
+#if QCU_WITH_MULTIGRID
+#include "multigrid/api.h"
 #endif
 #if !defined(QCU_WITHOUT_SOLVERS) && !defined(QCU_WITHOUT_HMC)
 #include "hmc/api.h"
@@ -53,6 +57,11 @@
 #endif
 #ifndef QCU_WITHOUT_SOLVERS
 #include "solve/estimators.h"
+#endif
+#if QCU_WITH_MULTIGRID
+#include "multigrid/calls.h"
+#include "multigrid/solve.h"
+#include "multigrid/supplied.h"
 #endif
 #if !defined(QCU_WITHOUT_SOLVERS) && !defined(QCU_WITHOUT_HMC)
 #include "hmc/derivative_arrays.h"

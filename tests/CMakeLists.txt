@@ -29,11 +29,11 @@ endfunction()
 
 # The suites that also run on many ranks; the first list is quick enough for sixteen.
 set(quick_suites grid layout sources compression observables arrays files batches gorkov)
-set(rank_suites ${quick_suites} context blas generate forms identities clover methods failure callers fused shifts diquark forces momenta dynamics)
+set(rank_suites ${quick_suites} context blas generate forms identities clover methods failure callers fused shifts diquark forces momenta dynamics levels supplied multigrid)
 # Those that hold for two colours as they stand.
 set(quick_su2_suites grid layout sources compression observables arrays batches)
-set(su2_suites ${quick_su2_suites} blas generate forms identities clover methods failure fused shifts forces momenta dynamics)
-foreach(suite ${rank_suites} site geometry statistics hard fuzz endurance programs hmc su2hmc)
+set(su2_suites ${quick_su2_suites} blas generate forms identities clover methods failure fused shifts forces momenta dynamics multigrid)
+foreach(suite ${rank_suites} site geometry statistics hard adaptive fuzz endurance programs hmc su2hmc)
     qcu_add_test(${suite} ${suite}/* LABEL single)
 endforeach()
 qcu_add_test(conformance conformance/* LABEL conformance)

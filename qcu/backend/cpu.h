@@ -89,7 +89,7 @@ QCU_PRIVATE void qcu_device_copy(qcu_device *device, void *to, const void *from,
 /* The runs depend on the item count alone, so sums do not depend on the thread count. A run takes
  * all columns while its links are in the cache. */
 QCU_PRIVATE int qcu_run_items(qcu_device *device, qcu_kernel kernel, const void *arguments,
-                              int64_t items, qcu_weight weight, int columns) {
+                              int64_t items, qcu_weight weight, int first, int columns) {
     if (device->error->status != QCU_OK)
         return 0;
     const int64_t wanted = (items + weight - 1) / weight;
@@ -99,7 +99,7 @@ QCU_PRIVATE int qcu_run_items(qcu_device *device, qcu_kernel kernel, const void 
 #endif
     for (int run = 0; run < runs; ++run)
         for (int column = 0; column < columns; ++column) {
-            const qcu_work work = {items * run / runs, items * (run + 1) / runs, column,
+            const qcu_work work = {items * run / runs, items * (run + 1) / runs, first + column,
                                    device->partial[run] + (ptrdiff_t)QCU_MAX_KERNEL_SUMS * column};
             ((void (*)(const void *, qcu_work))kernel)(arguments, work);
         }
@@ -108,29 +108,38 @@ QCU_PRIVATE int qcu_run_items(qcu_device *device, qcu_kernel kernel, const void 
 
 QCU_PRIVATE void qcu_launch(qcu_device *device, qcu_kernel kernel, const void *arguments,
                             int64_t items, qcu_weight weight) {
-    qcu_run_items(device, kernel, arguments, items, weight, 1);
+    qcu_run_items(device, kernel, arguments, items, weight, 0, 1);
 }
 
-QCU_PRIVATE void qcu_add_up_runs(qcu_device *device, int runs, int count) {
+/* The sums go to `resident`, or else join the pending ones. */
+QCU_PRIVATE void qcu_add_up_runs(qcu_device *device, int runs, int count, double *resident) {
     for (int gap = 1; gap < runs; gap *= 2)
         for (int run = 0; run + gap < runs; run += 2 * gap)
             for (int k = 0; k < count; ++k)
                 device->partial[run][k] += device->partial[run + gap][k];
     for (int k = 0; k < count; ++k)
-        device->results[device->pending++] = runs ? device->partial[0][k] : 0;
+        *(resident ? &resident[k] : &device->results[device->pending++]) =
+            runs ? device->partial[0][k] : 0;
 }
 
 /* Appends the kernel's `count` sums to the pending ones. */
 QCU_PRIVATE void qcu_launch_sums(qcu_device *device, qcu_kernel kernel, const void *arguments,
                                  int64_t items, qcu_weight weight, int count) {
-    qcu_add_up_runs(device, qcu_run_items(device, kernel, arguments, items, weight, 1), count);
+    qcu_add_up_runs(device, qcu_run_items(device, kernel, arguments, items, weight, 0, 1), count,
+                    NULL);
 }
 
 QCU_PRIVATE void qcu_launch_batch(qcu_device *device, qcu_kernel kernel, const void *arguments,
                                   int64_t items, qcu_batch batch) {
-    const int runs =
-        qcu_run_items(device, kernel, arguments, items, QCU_HEAVY_ITEMS, batch.columns);
-    qcu_add_up_runs(device, runs, batch.summing ? batch.columns * QCU_MAX_KERNEL_SUMS : 0);
+    for (int first = 0; first < batch.columns; first += QCU_MAX_BATCH) {
+        const int columns =
+            batch.columns - first < QCU_MAX_BATCH ? batch.columns - first : QCU_MAX_BATCH;
+        const int runs =
+            qcu_run_items(device, kernel, arguments, items, QCU_HEAVY_ITEMS, first, columns);
+        qcu_add_up_runs(device, runs, batch.summing ? columns * QCU_MAX_KERNEL_SUMS : 0,
+                        batch.resident ? batch.resident + (ptrdiff_t)first * QCU_MAX_KERNEL_SUMS
+                                       : NULL);
+    }
 }
 
 QCU_PRIVATE const volatile double *qcu_device_results(qcu_device *device) {

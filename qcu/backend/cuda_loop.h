@@ -1,8 +1,5 @@
-/* A solver's two nested loops as one CUDA graph, so that the GPU runs them without the host:
- *
- *     do { do inner(); while (inner condition); outer(); } while (outer condition);
- *
- * Kernels set the conditions. */
+/* Nested loops as one CUDA graph, so that the GPU runs them without the host. Launches are recorded
+ * on the side stream, since the caller's may be one that cannot be captured. */
 #ifndef QCU_BACKEND_CUDA_LOOP_H
 #define QCU_BACKEND_CUDA_LOOP_H
 
@@ -10,71 +7,110 @@
 
 #if CUDART_VERSION < 12040
 #error "qcu's solvers need CUDA 12.4 or later"
+#elif CUDART_VERSION < 13000
+#define QCU_WITH_EDGES(function, version) function##_v##version
+#else
+#define QCU_WITH_EDGES(function, version) function
 #endif
 
-typedef struct qcu_conditions {
-    cudaGraphConditionalHandle inner, outer;
-} qcu_conditions;
+/* Kernels set it with cudaGraphSetConditional. It is true when the graph starts. */
+typedef cudaGraphConditionalHandle qcu_condition;
 
 /* Makes its launches, which are recorded once and not run. */
 typedef void (*qcu_loop_body)(void *state);
 
-/* Adds a loop to an empty graph, and returns the graph of its body. */
-QCU_PRIVATE cudaGraph_t qcu_add_loop(qcu_device *device, cudaGraph_t graph,
-                                     cudaGraphConditionalHandle *condition, cudaGraphNode_t *node) {
-    if (!graph || !qcu_cuda_ok(device,
-                               cudaGraphConditionalHandleCreate(condition, graph, 1,
-                                                                cudaGraphCondAssignDefault),
-                               "to build a loop"))
-        return NULL;
+enum { QCU_MAX_LOOPS = 8 };
+
+/* The whole graph, then the bodies of its loops, each recorded after the one around it. */
+typedef struct qcu_recording {
+    qcu_device *device;
+    cudaGraphExec_t runnable;
+    int parts, current;
+    struct {
+        cudaGraph_t graph;
+        qcu_loop_body body;
+        void *state;
+    } part[1 + QCU_MAX_LOOPS];
+} qcu_recording;
+
+/* For a loop that the body under way is about to add. */
+QCU_PRIVATE qcu_condition qcu_new_condition(const qcu_recording *r) {
+    qcu_condition condition = 0;
+    qcu_cuda_ok(r->device,
+                cudaGraphConditionalHandleCreate(&condition, r->part[r->current].graph, 1,
+                                                 cudaGraphCondAssignDefault),
+                "to build a loop");
+    return condition;
+}
+
+/* while (condition) body(state); */
+QCU_PRIVATE void qcu_record_loop(qcu_recording *r, qcu_condition condition, qcu_loop_body body,
+                                 void *state) {
+    qcu_device *device = r->device;
+    cudaStreamCaptureStatus status;
+    cudaGraph_t graph = NULL;
+    const cudaGraphNode_t *last = NULL;
+    const cudaGraphEdgeData *edges = NULL;
+    size_t count = 0;
+    cudaGraphNode_t node = NULL;
     cudaGraphNodeParams params = {cudaGraphNodeTypeConditional};
-    params.conditional.handle = *condition;
+    params.conditional.handle = condition;
     params.conditional.type = cudaGraphCondTypeWhile;
     params.conditional.size = 1;
-#if CUDART_VERSION >= 13000
-    const cudaError_t code = cudaGraphAddNode(node, graph, NULL, NULL, 0, &params);
-#else
-    const cudaError_t code = cudaGraphAddNode(node, graph, NULL, 0, &params);
-#endif
-    return qcu_cuda_ok(device, code, "to build a loop") ? params.conditional.phGraph_out[0] : NULL;
+    if (device->error->status == QCU_OK &&
+        qcu_cuda_ok(device,
+                    QCU_WITH_EDGES(cudaStreamGetCaptureInfo, 3)(device->side, &status, NULL, &graph,
+                                                                &last, &edges, &count),
+                    "to build a loop") &&
+        qcu_cuda_ok(device,
+                    QCU_WITH_EDGES(cudaGraphAddNode, 2)(&node, graph, last, edges, count, &params),
+                    "to build a loop") &&
+        qcu_cuda_ok(device,
+                    QCU_WITH_EDGES(cudaStreamUpdateCaptureDependencies, 2)(
+                        device->side, &node, NULL, 1, cudaStreamSetCaptureDependencies),
+                    "to build a loop")) {
+        r->part[r->parts].graph = params.conditional.phGraph_out[0];
+        r->part[r->parts].body = body;
+        r->part[r->parts++].state = state;
+    }
 }
 
-/* Records on the side stream, since the caller's may be one that cannot be captured. */
-QCU_PRIVATE bool qcu_record_body(qcu_device *device, cudaGraph_t graph,
-                                 const cudaGraphNode_t *after, qcu_loop_body body, void *state) {
-    if (!graph ||
-        !qcu_cuda_ok(device,
-                     cudaStreamBeginCaptureToGraph(device->side, graph, after, NULL, after ? 1 : 0,
-                                                   cudaStreamCaptureModeRelaxed),
-                     "to record a loop"))
-        return false;
-    qcu_device_use_side(device, true);
-    body(state);
-    qcu_device_use_side(device, false);
-    return qcu_cuda_ok(device, cudaStreamEndCapture(device->side, &graph), "to record a loop") &&
-           device->error->status == QCU_OK;
+/* The recording starts zeroed, and goes to qcu_discard in any case. */
+QCU_PRIVATE void qcu_record(qcu_device *device, qcu_recording *r, qcu_loop_body body, void *state) {
+    r->device = device;
+    r->parts = 1;
+    r->part[0].body = body;
+    r->part[0].state = state;
+    bool ok = device->error->status == QCU_OK &&
+              qcu_cuda_ok(device, cudaGraphCreate(&r->part[0].graph, 0), "to build a loop");
+    for (r->current = 0; ok && r->current < r->parts; ++r->current) {
+        cudaGraph_t graph = r->part[r->current].graph;
+        if (!qcu_cuda_ok(device,
+                         cudaStreamBeginCaptureToGraph(device->side, graph, NULL, NULL, 0,
+                                                       cudaStreamCaptureModeRelaxed),
+                         "to record a loop"))
+            return;
+        qcu_device_use_side(device, true);
+        r->part[r->current].body(r->part[r->current].state);
+        qcu_device_use_side(device, false);
+        ok = qcu_cuda_ok(device, cudaStreamEndCapture(device->side, &graph), "to record a loop") &&
+             device->error->status == QCU_OK;
+    }
+    if (ok)
+        qcu_cuda_ok(device, cudaGraphInstantiate(&r->runnable, r->part[0].graph, 0),
+                    "to build a loop");
 }
 
-/* `conditions` is filled before the bodies are called. Returns when the loops have ended. */
-QCU_PRIVATE void qcu_run_loops(qcu_device *device, qcu_conditions *conditions, qcu_loop_body inner,
-                               qcu_loop_body outer, void *state) {
-    cudaGraph_t graph = NULL;
-    cudaGraphExec_t runnable = NULL;
-    cudaGraphNode_t outer_node = NULL, inner_node = NULL;
-    if (device->error->status != QCU_OK ||
-        !qcu_cuda_ok(device, cudaGraphCreate(&graph, 0), "to build a loop"))
-        return;
-    const cudaGraph_t outer_body = qcu_add_loop(device, graph, &conditions->outer, &outer_node);
-    const cudaGraph_t inner_body =
-        qcu_add_loop(device, outer_body, &conditions->inner, &inner_node);
-    if (qcu_record_body(device, inner_body, NULL, inner, state) &&
-        qcu_record_body(device, outer_body, &inner_node, outer, state) &&
-        qcu_cuda_ok(device, cudaGraphInstantiate(&runnable, graph, 0), "to build a loop") &&
-        qcu_cuda_ok(device, cudaGraphLaunch(runnable, device->main), "to start a loop"))
-        qcu_device_wait(device);
-    if (runnable)
-        cudaGraphExecDestroy(runnable);
-    cudaGraphDestroy(graph);
+QCU_PRIVATE void qcu_play(const qcu_recording *r) {
+    if (r->device->error->status == QCU_OK)
+        qcu_cuda_ok(r->device, cudaGraphLaunch(r->runnable, r->device->main), "to start a loop");
+}
+
+QCU_PRIVATE void qcu_discard(const qcu_recording *r) {
+    if (r->runnable)
+        cudaGraphExecDestroy(r->runnable);
+    if (r->part[0].graph)
+        cudaGraphDestroy(r->part[0].graph);
 }
 
 #endif

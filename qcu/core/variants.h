@@ -26,6 +26,12 @@
 #define QCU_WITH_I16 1
 #define QCU_IF_I16(...) __VA_ARGS__
 #endif
+#if defined(QCU_WITHOUT_F32) || defined(QCU_WITHOUT_SOLVERS) || defined(QCU_WITHOUT_MULTIGRID)
+#define QCU_WITH_MULTIGRID 0
+#else
+#define QCU_WITH_MULTIGRID 1
+#endif
+
 #define QCU_BUILT_FLOAT_LIST(X, ...)                                                               \
     QCU_STORAGE_F64(X, __VA_ARGS__) QCU_IF_F32(QCU_STORAGE_F32(X, __VA_ARGS__))
 #define QCU_BUILT_STORAGE_LIST(X, ...)                                                             \

@@ -16,6 +16,12 @@ typedef struct qcu_inverse {
     qcu_complex_f64 log_det;
 } qcu_inverse;
 
+#if QCU_WITH_MULTIGRID
+QCU_PRIVATE void qcu_free_multigrid(qcu_dirac *dirac);
+#else
+#define qcu_free_multigrid(dirac) ((void)0)
+#endif
+
 struct qcu_dirac {
     qcu_context *context;
     int references;
@@ -29,6 +35,7 @@ struct qcu_dirac {
     qcu_derived factors[QCU_STORAGE_END]; /* [mirrored][hop][row][re, im][site of the item] */
     qcu_derived term[QCU_STORAGE_END];    /* C: [parity][site] */
     qcu_inverse inverse[2][2];            /* [with the diquark source][parity] */
+    struct qcu_multigrid *multigrid;      /* or NULL */
 };
 
 /* Reals before the factors of a hop; hop 8 of the mirrored ones is the end. */
@@ -46,8 +53,9 @@ QCU_PRIVATE void qcu_put_real(void *array, bool single, size_t index, double val
         ((double *)array)[index] = value;
 }
 
-/* Not collective. */
-QCU_PRIVATE bool qcu_upload_factors(const qcu_dirac *dirac, qcu_hops hops, qcu_storage storage,
+/* Not collective. `only` may be NULL. */
+QCU_PRIVATE bool qcu_upload_factors(const qcu_dirac *dirac, qcu_hops hops,
+                                    const qcu_block_term *only, qcu_storage storage,
                                     qcu_allocation *memory) {
     qcu_context *context = dirac->context;
     const qcu_routes *routes = &context->routes;
@@ -63,6 +71,8 @@ QCU_PRIVATE bool qcu_upload_factors(const qcu_dirac *dirac, qcu_hops hops, qcu_s
                 qcu_hop_factor(&dirac->params, &context->geometry, hops, i >= QCU_HOPS, hop,
                                routes->row_coordinates[hop / 2][n]);
             const size_t re = first + 2 * n - n % QCU_ITEM_SITES;
+            if (only && !qcu_in_block_term(only, hop, routes->row_coordinates[hop / 2][n]))
+                continue;
             qcu_put_real(table, single, re, z.re);
             qcu_put_real(table, single, re + QCU_ITEM_SITES, z.im);
         }
@@ -107,7 +117,7 @@ QCU_PRIVATE bool qcu_upload_factors_by_coordinate(qcu_context *context,
 QCU_PRIVATE bool qcu_renew_factors(qcu_dirac *dirac, qcu_storage storage) {
     qcu_derived *factors = &dirac->factors[storage];
     if (factors->epoch != dirac->params_epoch &&
-        qcu_upload_factors(dirac, QCU_ALL_HOPS, storage, &factors->memory))
+        qcu_upload_factors(dirac, QCU_ALL_HOPS, NULL, storage, &factors->memory))
         factors->epoch = dirac->params_epoch;
     return factors->epoch == dirac->params_epoch;
 }
@@ -193,6 +203,7 @@ QCU_API void qcu_dirac_destroy(qcu_dirac *dirac) {
     if (!dirac || --dirac->references > 0)
         return;
     qcu_pool *pool = &dirac->context->pool;
+    qcu_free_multigrid(dirac);
     for (int storage = 0; storage < QCU_STORAGE_END; ++storage) {
         qcu_pool_free(pool, &dirac->factors[storage].memory);
         qcu_pool_free(pool, &dirac->term[storage].memory);

@@ -119,6 +119,17 @@ QCU_PRIVATE bool qcu_check_dirac_params(qcu_context *context, const qcu_dirac_pa
 /* Which terms of H are meant: all, those in time, or the derivative of those by mu. */
 typedef enum qcu_hops { QCU_ALL_HOPS, QCU_TIME_HOPS, QCU_CURRENT_HOPS } qcu_hops;
 
+/* A term of H on a lattice of blocks: one hop where it leaves a block, or for QCU_HOPS all that do
+ * not. */
+typedef struct qcu_block_term {
+    int block[4], term;
+} qcu_block_term;
+
+QCU_INLINE bool qcu_in_block_term(const qcu_block_term *t, int hop, int at) {
+    const bool leaves = at % t->block[hop / 2] == (hop % 2 ? 0 : t->block[hop / 2] - 1);
+    return t->term == (leaves ? hop : QCU_HOPS);
+}
+
 /* The factor on a hop that arrives at local coordinate `at`. `mirrored` exchanges the sizes of the
  * two directions, as H^+ and the lower half of G do. */
 QCU_PRIVATE qcu_complex_f64 qcu_hop_factor(const qcu_dirac_params *p, const qcu_geometry *g,

@@ -40,7 +40,6 @@ typedef struct qcu_visitor {
 /* False if the item is beyond the lattice, or left to the boundary kernel. */
 QCU_DEVICE bool qcu_start_visit(const qcu_stencil_arguments *a, int item, int column, int halves,
                                 bool whole, bool general, qcu_visitor *v) {
-    const qcu_geometry *g = &a->geometry;
     const unsigned stripe = (unsigned)item / QCU_STRIPE;
     v->column = column;
     v->halves = halves;
@@ -52,6 +51,7 @@ QCU_DEVICE bool qcu_start_visit(const qcu_stencil_arguments *a, int item, int co
         v->site = QCU_BLOCK * a->route[v->layer].order[item];
         return true;
     }
+    const qcu_geometry *g = &a->geometry;
     if (general && a->route[0].order) {
         qcu_coordinates(g, v->parity, v->site = a->route[0].order[item], v->x);
         return true;

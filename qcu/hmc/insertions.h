@@ -26,7 +26,9 @@ typedef struct qcu_force_sum {
 } qcu_force_sum;
 
 QCU_PRIVATE qcu_force_sum qcu_start_forces(const qcu_gauge *gauge, const qcu_algebra *force) {
-    const qcu_force_sum sum = {gauge, force, QCU_ZEROED, {false, false}};
+    qcu_force_sum sum = QCU_ZEROED;
+    sum.gauge = gauge;
+    sum.force = force;
     return sum;
 }
 

@@ -54,8 +54,8 @@ QCU_PRIVATE bool qcu_step_momenta(qcu_integration *in) {
 }
 
 /* Collective. */
-QCU_PRIVATE bool qcu_run_level(qcu_integration *in, int depth,
-                               double length) { /* NOLINT(misc-no-recursion): one call per level */
+/* NOLINTNEXTLINE(misc-no-recursion): one call per level */
+QCU_PRIVATE bool qcu_run_level(qcu_integration *in, int depth, double length) {
     if (depth == QCU_MAX_LEVELS || in->dynamics->levels[depth].steps == 0) {
         const bool ok = qcu_step_momenta(in);
         if (ok)

@@ -68,6 +68,9 @@ QCU_PRIVATE bool qcu_refresh_term(qcu_term *term, qcu_random *random) {
         return true;
     qcu_term_work work = QCU_ZEROED;
     qcu_forget(&term->history);
+    qcu_reset_multigrid(p->quark);
+    if (p->heavy)
+        qcu_reset_multigrid(p->heavy);
     term->method = p->method;
     bool ok = qcu_begin_term(term, &work);
     if (ok) {
@@ -83,6 +86,7 @@ QCU_PRIVATE bool qcu_refresh_term(qcu_term *term, qcu_random *random) {
         qcu_solve_params solver = qcu_term_solver(p, term->form, p->energy_tolerance);
         qcu_solve_result result = QCU_ZEROED;
         solver.mode = QCU_ADJOINT;
+        solver.method = p->method == QCU_MULTIGRID ? QCU_AUTO : p->method;
         ok = qcu_solve_inside(p->heavy, &work.x, &work.b, &solver, &result);
         term->iterations += result.iterations;
     }

@@ -11,7 +11,8 @@
 
 /* X(enumerator, name) */
 #define QCU_METHOD_LIST(X)                                                                         \
-    X(QCU_AUTO, "auto") X(QCU_CG, "cg") X(QCU_BICGSTAB, "bicgstab") X(QCU_GCR, "gcr")
+    X(QCU_AUTO, "auto")                                                                            \
+    X(QCU_CG, "cg") X(QCU_BICGSTAB, "bicgstab") X(QCU_GCR, "gcr") X(QCU_MULTIGRID, "mg")
 #define QCU_METHOD_ENUMERATOR(id, name) id,
 typedef enum qcu_method { QCU_METHOD_LIST(QCU_METHOD_ENUMERATOR) QCU_METHOD_COUNT } qcu_method;
 

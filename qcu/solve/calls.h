@@ -142,9 +142,14 @@ QCU_PRIVATE qcu_status qcu_make_solve_call(qcu_context *context, qcu_solve_call 
                                                                      sizeof unknown);
     for (int i = 0; problem.results && i < problem.result_count; ++i)
         problem.results[i] = unknown;
-    if (qcu_agree(context, problem.results && qcu_check_solve_fields(context, x, b, call.shifted) &&
-                               qcu_check_solve_params(context, p) &&
-                               qcu_check_system(context, &problem, call.for_callers, b->sites)) &&
+    if (qcu_agree(context,
+                  problem.results && qcu_check_solve_fields(context, x, b, call.shifted) &&
+                      qcu_check_solve_params(context, p) &&
+                      qcu_check_system(context, &problem, call.for_callers, b->sites) &&
+                      QCU_CHECK(context,
+                                p->method != QCU_MULTIGRID || !qcu_multigrid_obstacle(&problem, b),
+                                QCU_ERROR_UNSUPPORTED, "method is multigrid, but %s",
+                                qcu_multigrid_obstacle(&problem, b))) &&
         qcu_same_problem(context, &problem, x) &&
         (!call.shifted || qcu_check_shifts(context, &problem, call.shifts, x->columns))) {
         p->tolerance = p->tolerance != 0 ? p->tolerance : x->storage == QCU_F64 ? 1e-10 : 1e-6;

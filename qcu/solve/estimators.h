@@ -90,8 +90,8 @@ QCU_API qcu_status qcu_measure_quarks(qcu_context *context, qcu_dirac *dirac,
                   qcu_take_spinor(&e.noise, noise, QCU_F64, batch) &&
                       qcu_take_spinor(&e.xi, noise, QCU_F64, batch) &&
                       qcu_take_spinor(&e.image, noise, QCU_F64, 1) &&
-                      qcu_upload_factors(dirac, QCU_TIME_HOPS, QCU_F64, &e.factors[0]) &&
-                      qcu_upload_factors(dirac, QCU_CURRENT_HOPS, QCU_F64, &e.factors[1])) &&
+                      qcu_upload_factors(dirac, QCU_TIME_HOPS, NULL, QCU_F64, &e.factors[0]) &&
+                      qcu_upload_factors(dirac, QCU_CURRENT_HOPS, NULL, QCU_F64, &e.factors[1])) &&
         qcu_bind(&e.bound, dirac, QCU_HOP, QCU_PLAIN, QCU_F64, &e.image, true) &&
         qcu_estimate_columns(&e, noise, params)) {
         qcu_estimate *const estimates[QCU_ESTIMATED] = {

@@ -3,7 +3,7 @@
 #ifndef QCU_SOLVE_FACTORS_H
 #define QCU_SOLVE_FACTORS_H
 
-#include "correction.h"
+#include "multigrid_hooks.h"
 
 /* About |F|^2, by which F^+ enlarges the residual of F. */
 QCU_PRIVATE double qcu_factor_size2(const qcu_problem *problem) {
@@ -28,15 +28,17 @@ QCU_PRIVATE void qcu_correct_in_two_steps(const qcu_problem *problem, qcu_attemp
         qcu_progress own[QCU_MAX_BATCH] = QCU_ZEROED;
         for (int i = 0; i < r->columns; ++i) {
             own[i].target2 = progress[i].target2 / (step ? 2 * qcu_factor_size2(problem) : 2);
+            own[i].affordable = progress[i].affordable / 2;
             own[i].budget =
                 step ? progress[i].budget - progress[i].iterations : (progress[i].budget + 1) / 2;
         }
         if (step)
             qcu_convert(e, r);
-        qcu_correct_directly(&factor, attempt, e, r, own);
+        qcu_correct_plainly(&factor, attempt, e, r, own);
         for (int i = 0; i < r->columns; ++i) {
             progress[i].iterations += own[i].iterations;
             progress[i].updates += own[i].updates;
+            progress[i].too_slow |= own[i].too_slow;
         }
     }
 }
@@ -89,7 +91,7 @@ QCU_PRIVATE void qcu_find_correction(const qcu_problem *problem, qcu_attempt att
                                      const qcu_spinor *e, const qcu_spinor *r,
                                      qcu_progress *progress) {
     if (attempt.method == QCU_CG || !qcu_has_factors(problem)) {
-        qcu_correct_directly(problem, attempt, e, r, progress);
+        qcu_correct_plainly(problem, attempt, e, r, progress);
     } else if (problem->params.form != QCU_FULL || r->halves == 2 ||
                qcu_diquark_shift(&problem->dirac->params) < 1e-14 * qcu_factor_size2(problem)) {
         qcu_correct_in_two_steps(problem, attempt, e, r, progress);

@@ -11,6 +11,11 @@
 
 #if QCU_ON_CUDA
 #include "../backend/cuda_loop.h"
+
+/* do { do iterate; while (inner); update; } while (outer); */
+typedef struct qcu_conditions {
+    qcu_condition inner, outer;
+} qcu_conditions;
 #endif
 
 typedef struct qcu_vector_arguments {
@@ -43,6 +48,7 @@ typedef struct qcu_iteration {
     double flops[2], bytes[2]; /* of one iteration and of one update of all columns */
 #if QCU_ON_CUDA
     qcu_conditions conditions;
+    qcu_recording recording;
 #endif
 } qcu_iteration;
 
@@ -213,14 +219,28 @@ QCU_PRIVATE void qcu_record_counted(qcu_iteration *it, int body) {
 }
 
 QCU_PRIVATE void qcu_record_iteration(void *it) { qcu_record_counted((qcu_iteration *)it, 0); }
-QCU_PRIVATE void qcu_record_update(void *it) { qcu_record_counted((qcu_iteration *)it, 1); }
+
+QCU_PRIVATE void qcu_record_round(void *state) {
+    qcu_iteration *it = (qcu_iteration *)state;
+    it->conditions.inner = qcu_new_condition(&it->recording);
+    qcu_record_loop(&it->recording, it->conditions.inner, qcu_record_iteration, it);
+    qcu_record_counted(it, 1);
+}
+
+QCU_PRIVATE void qcu_record_rounds(void *state) {
+    qcu_iteration *it = (qcu_iteration *)state;
+    it->conditions.outer = qcu_new_condition(&it->recording);
+    qcu_record_loop(&it->recording, it->conditions.outer, qcu_record_round, it);
+}
 
 QCU_PRIVATE void qcu_loop_on_device(qcu_iteration *it) {
     qcu_context *context = it->context;
     it->on_device = true;
-    qcu_run_loops(&context->device, &it->conditions, qcu_record_iteration, qcu_record_update, it);
+    qcu_record(&context->device, &it->recording, qcu_record_rounds, it);
+    qcu_play(&it->recording);
     qcu_device_copy(&context->device, &it->state, it->resident.data, sizeof it->state);
     qcu_device_wait(&context->device);
+    qcu_discard(&it->recording);
     for (int column = 0; column < it->r.columns; ++column) {
         const qcu_progress *done = &it->state.scalars[column].progress;
         context->flops += done->iterations * it->flops[0] + done->updates * it->flops[1];

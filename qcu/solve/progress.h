@@ -16,9 +16,10 @@ typedef struct qcu_progress {
     int budget;
     int patience; /* iterations without halving the residual after which to give up */
 
-    double r2, peak2, mark2, best_true2;
+    int affordable; /* give up once more iterations than this are in sight; 0: never */
+    double first2, r2, peak2, mark2, best_true2;
     int iterations, marked_at, updated_at, updates, strikes;
-    bool started, stopping;
+    bool started, stopping, too_slow;
 } qcu_progress;
 
 /* Counts an iteration that left |r|^2 = r2. True if an update is due. */
@@ -31,7 +32,11 @@ QCU_INLINE bool qcu_count_iteration(qcu_progress *p, double r2) {
         p->marked_at = p->iterations;
     }
     const bool diverged = !(r2 < 1e16 * p->mark2);
-    p->stopping |= diverged || p->iterations >= p->budget ||
+    /* The pace so far, carried on to the target. Convergence starts fast, so this errs low. */
+    p->too_slow = p->affordable > 0 && p->iterations >= 64 && p->iterations % 32 == 0 &&
+                  (p->affordable + p->iterations) * log(p->first2 / fmin(r2, p->mark2)) <
+                      p->iterations * log(p->first2 / p->target2);
+    p->stopping |= p->too_slow || diverged || p->iterations >= p->budget ||
                    p->iterations - p->marked_at > p->patience + p->marked_at / 2;
     return p->stopping || r2 <= p->target2 ||
            r2 < (p->iterations - p->updated_at < QCU_QUICK_ITERATIONS ? p->quick_fall2 : p->fall2) *
@@ -44,7 +49,7 @@ QCU_INLINE void qcu_count_update(qcu_progress *p, double true2) {
     if (!p->started) {
         /* Below the lower bound, a new start from the true residual does better. */
         p->target2 = fmax(fmin(p->target2, true2 / 16), 1e-30 * true2);
-        p->mark2 = p->best_true2 = true2;
+        p->first2 = p->mark2 = p->best_true2 = true2;
         p->started = true;
     } else {
         ++p->updates;

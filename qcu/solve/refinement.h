@@ -1,12 +1,12 @@
 /* The outer loop of every solve. It alone decides on success, from the true residual. A correction
  * is kept if it lowers that residual; an attempt that fails to halve it gives way to the next.
- * The columns of a batch make their first attempt together, and any further ones alone. */
+ * The columns of a batch go together while they are at the same attempt. */
 #ifndef QCU_SOLVE_REFINEMENT_H
 #define QCU_SOLVE_REFINEMENT_H
 
 #include "factors.h"
 
-enum { QCU_MAX_ATTEMPTS = 2 * QCU_STORAGE_END };
+enum { QCU_MAX_ATTEMPTS = 2 * QCU_STORAGE_END + 1 };
 
 /* One column. The work is on the system scaled by a power of two that brings |b| near 1. */
 typedef struct qcu_column {
@@ -22,13 +22,16 @@ typedef struct qcu_refinement {
     const qcu_problem *problem;
     qcu_system system;
     qcu_spinor x, trial, r;
-    qcu_spinor rounded; /* one column in the storage of the caller's x, if that loses bits */
+    qcu_spinor rounded;    /* one column in the storage of the caller's x, if that loses bits */
+    bool weighs_multigrid; /* QCU_AUTO may turn to it */
+    int affordable;
     int attempt_count;
     qcu_attempt attempts[QCU_MAX_ATTEMPTS];
     qcu_column columns[QCU_MAX_BATCH];
 } qcu_refinement;
 
-QCU_PRIVATE void qcu_plan_attempts(qcu_refinement *s) {
+/* Collective. */
+QCU_PRIVATE void qcu_plan_attempts(qcu_refinement *s, const qcu_spinor *b) {
     const qcu_solve_params *p = &s->problem->params;
     const qcu_operator *callers = s->problem->callers;
     qcu_method methods[2] = {p->method, QCU_AUTO};
@@ -46,6 +49,20 @@ QCU_PRIVATE void qcu_plan_attempts(qcu_refinement *s) {
     if ((callers && !callers->takes_f32) || (p->preconditioner && !p->preconditioner->takes_f32))
         lowest = QCU_F64;
     lowest = p->precision ? (int)p->precision : lowest;
+    s->attempt_count = 0;
+    s->weighs_multigrid =
+        p->method == QCU_AUTO && p->precision != QCU_F64 && !qcu_multigrid_obstacle(s->problem, b);
+    const qcu_multigrid_advice never = {false, 0},
+                               advice = s->weighs_multigrid
+                                            ? qcu_advise_on_multigrid(s->problem->dirac, b->columns)
+                                            : never;
+    s->affordable = advice.affordable;
+    if (advice.use || p->method == QCU_MULTIGRID) {
+        /* Its cycle has no form in f64. */
+        const qcu_attempt attempt = {QCU_MULTIGRID, lowest == QCU_I16 ? QCU_I16 : QCU_F32, true};
+        s->attempts[s->attempt_count++] = attempt;
+        methods[0] = advice.use ? methods[0] : QCU_AUTO;
+    }
     /* Where BiCGStab fails on the factors, the spectrum is the cause more often than the precision.
      */
     const bool one_try = methods[1] == QCU_CG && qcu_has_factors(s->problem);
@@ -128,15 +145,16 @@ QCU_PRIVATE bool qcu_has_work(const qcu_refinement *s, const qcu_column *c) {
 }
 
 /* Collective: adds the correction in `trial` if it helps. */
-QCU_PRIVATE bool qcu_weigh_correction(const qcu_refinement *s, qcu_column *c) {
+QCU_PRIVATE bool qcu_weigh_correction(const qcu_refinement *s, qcu_column *c,
+                                      const qcu_progress *progress) {
     QCU_BLAS(xpy, QCU_NO_COEFFICIENTS, &c->x, &c->trial);
     const double r2 = qcu_judge(s, c, &c->trial);
     c->finite = c->finite || isfinite(r2);
-    c->attempt += !(r2 < c->r2 / 4);
+    /* Multigrid has already gone on for as long as it pays. */
+    c->attempt += !(r2 < c->r2 / 4) ||
+                  (progress->too_slow && s->attempts[c->attempt].method == QCU_MULTIGRID);
     if (r2 < c->r2) {
-        const qcu_spinor old = c->x;
-        c->x = c->trial;
-        c->trial = old;
+        qcu_convert(&c->trial, &c->x);
         c->r2 = r2;
     } else if (qcu_has_work(s, c)) {
         qcu_judge(s, c, &c->x);
@@ -147,9 +165,9 @@ QCU_PRIVATE bool qcu_weigh_correction(const qcu_refinement *s, qcu_column *c) {
 
 /* Collective: one attempt for the columns from `first` on that `trial` and `r` hold. False after an
  * error other than a failure to converge. */
-QCU_PRIVATE bool qcu_make_attempt(qcu_refinement *s, qcu_column *first, const qcu_spinor *trial,
-                                  const qcu_spinor *r) {
-    const qcu_attempt attempt = s->attempts[first->attempt];
+QCU_PRIVATE bool qcu_make_attempt(qcu_refinement *s, int index, qcu_column *first,
+                                  const qcu_spinor *trial, const qcu_spinor *r) {
+    const qcu_attempt attempt = s->attempts[index];
     qcu_progress progress[QCU_MAX_BATCH] = QCU_ZEROED;
     int working = 0;
     for (int i = 0; i < r->columns; ++i) {
@@ -158,21 +176,40 @@ QCU_PRIVATE bool qcu_make_attempt(qcu_refinement *s, qcu_column *first, const qc
         progress[i].budget = qcu_has_work(s, &first[i])
                                  ? s->problem->params.max_iterations - first[i].result->iterations
                                  : 0;
+        progress[i].affordable = attempt.method == QCU_BICGSTAB ? s->affordable : 0;
         working += progress[i].budget > 0;
     }
     if (working > 0)
         qcu_find_correction(s->problem, attempt, trial, r, progress);
-    bool ok = qcu_agree(s->context, true);
+    bool ok = qcu_agree(s->context, true), too_slow = false;
     for (int i = 0; ok && i < r->columns; ++i)
         if (progress[i].budget > 0) {
+            if (s->weighs_multigrid)
+                qcu_report_to_multigrid(s->problem->dirac, attempt.method, &progress[i]);
+            too_slow = too_slow || (progress[i].too_slow && attempt.method != QCU_MULTIGRID);
             qcu_solve_result *result = first[i].result;
             result->iterations += progress[i].iterations;
             result->reliable_updates += progress[i].updates;
             result->method = attempt.method;
             result->precision = attempt.storage;
-            ok = qcu_weigh_correction(s, &first[i]);
+            ok = qcu_weigh_correction(s, &first[i], &progress[i]);
         }
+    if (ok && too_slow) {
+        qcu_plan_attempts(s, &s->x);
+        s->affordable = 0;
+        for (int i = 0; i < s->x.columns; ++i)
+            s->columns[i].attempt = 0;
+    }
     return ok;
+}
+
+/* The attempt that all unfinished columns are at; -1 if they differ, or fewer than two are left. */
+QCU_PRIVATE int qcu_common_attempt(const qcu_refinement *s) {
+    int attempt = -1, working = 0;
+    for (const qcu_column *c = s->columns; c < s->columns + s->x.columns; ++c)
+        if (qcu_has_work(s, c))
+            attempt = working++ == 0 || attempt == c->attempt ? c->attempt : -1;
+    return working > 1 ? attempt : -1;
 }
 
 /* Fills in the result, and notes the first column that falls short. */
@@ -215,7 +252,8 @@ QCU_PRIVATE bool qcu_solve_batch(const qcu_problem *problem, const qcu_spinor *x
                                      qcu_take_spinor(&s.trial, b, QCU_F64, b->columns) &&
                                      qcu_take_spinor(&s.r, b, QCU_F64, b->columns)) &&
               qcu_bind_system(&s.system, problem, problem->params.form, QCU_F64, &first, true);
-    qcu_plan_attempts(&s);
+    if (ok)
+        qcu_plan_attempts(&s, b);
     for (int i = 0; ok && i < b->columns; ++i) {
         const qcu_column start = {qcu_column_view(b, i, 1),
                                   qcu_column_view(&s.x, i, 1),
@@ -232,10 +270,16 @@ QCU_PRIVATE bool qcu_solve_batch(const qcu_problem *problem, const qcu_spinor *x
         s.columns[i] = start;
         ok = qcu_start_column(&s, &s.columns[i], x->storage, guess ? &own_guess : NULL);
     }
-    ok = ok && qcu_make_attempt(&s, s.columns, &s.trial, &s.r);
-    for (qcu_column *c = s.columns; c < s.columns + b->columns; ++c)
-        while (ok && qcu_has_work(&s, c))
-            ok = qcu_make_attempt(&s, c, &c->trial, &c->r);
+    for (int i = 0; ok && i < b->columns;) {
+        qcu_column *c = &s.columns[i];
+        const int common = qcu_common_attempt(&s);
+        if (common >= 0)
+            ok = qcu_make_attempt(&s, common, s.columns, &s.trial, &s.r);
+        else if (qcu_has_work(&s, c))
+            ok = qcu_make_attempt(&s, c->attempt, c, &c->trial, &c->r);
+        else
+            ++i;
+    }
     ok = qcu_agree(context, ok);
     for (int i = 0; ok && i < b->columns; ++i) {
         const qcu_spinor solution = qcu_column_view(x, i, 1);

@@ -57,3 +57,4 @@ CASE(pion, auto_in_every_precision) { check_every_precision(QCU_AUTO); }
 CASE(pion, cg_in_every_precision) { check_every_precision(QCU_CG); }
 CASE(pion, bicgstab_in_every_precision) { check_every_precision(QCU_BICGSTAB); }
 CASE(pion, gcr_in_every_precision) { check_every_precision(QCU_GCR); }
+CASE(pion, multigrid) { cr_assert(check_rows("su3/", "--solver mg") > 0); }

@@ -96,11 +96,12 @@ CASE(dynamics, the_energy_change_falls_with_the_integrators_order) {
         qcu_dynamics dynamics =
             two_levels(w, gauge, (qcu_quark_term_params){.force_tolerance = 1e-12}, integrator, 0);
         dynamics.length = 0.25;
+        dynamics.levels[1].steps = 1;
         /* One dH can lie near a zero of its leading term, so several are taken together. */
         double squares[2] = {0, 0};
         for (int i = 0; i < 6; ++i) {
             qcu_trajectory_result result;
-            dynamics.levels[0].steps = 3 << i % 2;
+            dynamics.levels[0].steps = 5 << i % 2;
             set_links(w, gauge, links);
             OK(w, qcu_trajectory(w->context, gauge, &dynamics,
                                  &(qcu_random){.seed = (uint64_t)i / 2}, &result));

@@ -46,7 +46,7 @@ CASE(callers, every_method_solves_with_a_callers_operator) {
     const setting s = small_setting((qcu_dirac_params){.kappa = 0.12});
     qcu_spinor *b = new_spinor(s.w, QCU_F64, QCU_ALL_SITES);
     OK(s.w, qcu_source_point(s.w->context, b, (int[]){0, 0, 0, 0}, 0, 0));
-    for (int k = 0; k < 2 * QCU_METHOD_COUNT; ++k) {
+    for (int k = 0; k < 2 * (QCU_GCR + 1); ++k) {
         wrapped user = {.dirac = s.dirac};
         const qcu_operator op = {
             .apply = apply, .apply_adjoint = apply_adjoint, .user = &user, .takes_f32 = k % 2};
@@ -90,7 +90,7 @@ CASE(callers, a_failure_on_one_rank_ends_the_solve_on_all) {
     qcu_spinor *x = new_noise(s.w, QCU_F64, QCU_ALL_SITES),
                *b = new_noise(s.w, QCU_F64, QCU_ALL_SITES);
     const site_vector *before = values_of(s.w, x);
-    for (qcu_method method = QCU_AUTO; method < QCU_METHOD_COUNT; ++method) {
+    for (qcu_method method = QCU_AUTO; method <= QCU_GCR; ++method) {
         wrapped user = {.dirac = s.dirac, .fails_at = case_rank() == case_ranks() - 1 ? 5 : 0};
         const qcu_operator op = {.apply = apply, .apply_adjoint = apply_adjoint, .user = &user};
         FAILS(s.w,

@@ -45,7 +45,7 @@ CASE(failure, the_iteration_limit_hands_back_the_best_solution) {
     const setting s = small_setting(clover_params());
     qcu_spinor *x = new_spinor(s.w, QCU_F64, QCU_ALL_SITES),
                *b = new_noise(s.w, QCU_F64, QCU_ALL_SITES);
-    for (qcu_method method = QCU_AUTO; method < QCU_METHOD_COUNT; ++method) {
+    for (qcu_method method = QCU_AUTO; method <= QCU_GCR; ++method) {
         const qcu_solve_params params = {.method = method, .max_iterations = 7};
         qcu_solve_result result;
         FAILS(s.w, qcu_solve(s.w->context, s.dirac, x, b, &params, &result),

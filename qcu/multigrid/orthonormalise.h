@@ -1,0 +1,116 @@
+/* Orthonormal rows in each block: L^-1 times the matrix, where L L^+ is its Gram matrix in f64. A
+ * second turn removes what rounding leaves of nearly parallel rows. */
+#ifndef QCU_MULTIGRID_ORTHONORMALISE_H
+#define QCU_MULTIGRID_ORTHONORMALISE_H
+
+#include "transfer.h"
+
+typedef struct qcu_gram_arguments {
+    qcu_complex_f32 *matrices;
+    qcu_complex_f64
+        *gram; /* [entry of the lower triangle][item]; then L, with its diagonal inverted */
+    int items, rows, inner;
+} qcu_gram_arguments;
+
+QCU_DEVICE qcu_complex_f64 *qcu_gram_entry(const qcu_gram_arguments *a, int64_t item, int i,
+                                           int j) {
+    return a->gram + (int64_t)(i * (i + 1) / 2 + j) * a->items + item;
+}
+
+/* Items run over [item][the lower triangle, in squares of 2 x 2]. */
+QCU_KERNEL(qcu_gram_kernel, qcu_gram_arguments) {
+    const qcu_gram_arguments *a = QCU_ARGUMENTS(qcu_gram_arguments);
+    const int squares = a->rows / 2 * (a->rows / 2 + 1) / 2;
+    QCU_FOR_ITEMS (n) {
+        int i = 0, j = (int)(n % squares);
+        for (; j > i; j -= i)
+            ++i;
+        const int rows[4] = {2 * i, 2 * i + 1, 2 * j, 2 * j + 1};
+        const qcu_complex_f32 *matrix = a->matrices + n / squares * a->rows * a->inner;
+        qcu_complex_f64 sums[4] = QCU_ZEROED;
+        for (int k = 0; k < a->inner; k += 4) {
+            qcu_complex_f32 z[4][4];
+            QCU_FOR_UNROLLED (row, 4)
+                memcpy(z[row],
+                       __builtin_assume_aligned(
+                           (const char *)(matrix + (ptrdiff_t)rows[row] * a->inner + k), 16),
+                       sizeof z[row]);
+            QCU_FOR_UNROLLED (e, 16) {
+                const qcu_complex_f32 left = z[e / 2 % 2][e / 4], right = z[2 + e % 2][e / 4];
+                sums[e % 4] = qcu_cproduct_add_f64(qcu_cmake_f64(right.re, right.im), true,
+                                                   qcu_cmake_f64(left.re, left.im), sums[e % 4]);
+            }
+        }
+        QCU_FOR_UNROLLED (e, 4)
+            if (rows[2 + e % 2] <= rows[e / 2])
+                *qcu_gram_entry(a, n / squares, rows[e / 2], rows[2 + e % 2]) = sums[e];
+    }
+}
+
+/* What rounding leaves of a dependent row serves as a random one. */
+QCU_KERNEL(qcu_cholesky_kernel, qcu_gram_arguments) {
+    const qcu_gram_arguments *a = QCU_ARGUMENTS(qcu_gram_arguments);
+    QCU_FOR_ITEMS (item)
+        for (int i = 0; i < a->rows; ++i)
+            for (int j = 0; j <= i; ++j) {
+                const qcu_complex_f64 entry = *qcu_gram_entry(a, item, i, j);
+                qcu_complex_f64 rest = entry;
+                for (int k = 0; k < j; ++k)
+                    rest = qcu_csub_f64(rest, qcu_cproduct_f64(*qcu_gram_entry(a, item, j, k), true,
+                                                               *qcu_gram_entry(a, item, i, k)));
+                *qcu_gram_entry(a, item, i, j) =
+                    j < i ? qcu_cscale_f64(qcu_gram_entry(a, item, j, j)->re, rest)
+                          : qcu_cmake_f64(1 / sqrt(fmax(rest.re, 1e-14 * entry.re + 1e-60)), 0);
+            }
+}
+
+/* Items run over [item][four of the inner index]. */
+QCU_KERNEL(qcu_substitute_kernel, qcu_gram_arguments) {
+    const qcu_gram_arguments *a = QCU_ARGUMENTS(qcu_gram_arguments);
+    QCU_FOR_ITEMS (n) {
+        const int64_t item = n / (a->inner / 4);
+        qcu_complex_f32 *first = a->matrices + item * a->rows * a->inner + n % (a->inner / 4) * 4;
+        for (int i = 0; i < a->rows; ++i) {
+            qcu_complex_f32 own[4], other[4];
+            memcpy(own,
+                   __builtin_assume_aligned((const char *)(first + (ptrdiff_t)i * a->inner), 16),
+                   sizeof own);
+            for (int j = 0; j < i; ++j) {
+                const qcu_complex_f64 l = *qcu_gram_entry(a, item, i, j);
+                memcpy(
+                    other,
+                    __builtin_assume_aligned((const char *)(first + (ptrdiff_t)j * a->inner), 16),
+                    sizeof other);
+                QCU_FOR_UNROLLED (e, 4)
+                    own[e] = qcu_cmul_add_f32(qcu_csplat_f32(-l.re, -l.im), other[e], own[e]);
+            }
+            QCU_FOR_UNROLLED (e, 4)
+                own[e] = qcu_cscale_f32((float)qcu_gram_entry(a, item, i, i)->re, own[e]);
+            memcpy(__builtin_assume_aligned((const char *)(first + (ptrdiff_t)i * a->inner), 16),
+                   own, sizeof own);
+        }
+    }
+}
+
+/* Collective. */
+QCU_PRIVATE bool qcu_orthonormalise_blocks(qcu_context *context, qcu_transfer *t, int turns) {
+    const qcu_transfer_shape *s = &t->shape;
+    qcu_allocation gram = QCU_ZEROED;
+    const bool ok = qcu_agree(
+        context, qcu_pool_take(&context->pool, &gram,
+                               8 * (size_t)s->items * (size_t)(s->vectors * (s->vectors + 1))));
+    const qcu_gram_arguments a = {(qcu_complex_f32 *)t->matrices.data, (qcu_complex_f64 *)gram.data,
+                                  s->items, s->vectors, qcu_transfer_inner(s)};
+    for (int turn = 0; ok && turn < turns; ++turn) {
+        qcu_launch(&context->device, (qcu_kernel)qcu_gram_kernel, &a,
+                   (int64_t)a.items * (a.rows / 2 * (a.rows / 2 + 1) / 2), QCU_HEAVY_ITEMS);
+        qcu_launch(&context->device, (qcu_kernel)qcu_cholesky_kernel, &a, a.items, QCU_HEAVY_ITEMS);
+        qcu_launch(&context->device, (qcu_kernel)qcu_substitute_kernel, &a,
+                   (int64_t)a.items * (a.inner / 4), QCU_HEAVY_ITEMS);
+    }
+    t->halved_range = -1;
+    qcu_pool_give_back(&context->pool, &gram);
+    return ok;
+}
+
+#endif

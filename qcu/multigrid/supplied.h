@@ -1,0 +1,119 @@
+/* Restriction, prolongation and coarse operators from a caller's own vectors and matrices. */
+#ifndef QCU_MULTIGRID_SUPPLIED_H
+#define QCU_MULTIGRID_SUPPLIED_H
+
+#include "box.h"
+
+typedef struct qcu_supplied_arguments {
+    qcu_box_shape fine, coarse;
+    qcu_box_view out, in,
+        matrices[3]; /* the vectors; or the site's, the hops' and the diagonals' */
+    qcu_coarse_lattice lattice;
+    int block[4];
+    bool prolonging;
+} qcu_supplied_arguments;
+
+/* Entry `item` of `out` as it lies in memory: its component, and its site in x. */
+QCU_DEVICE int qcu_supplied_item(const qcu_supplied_arguments *a, int64_t item, int x[4]) {
+    const qcu_box_shape *shape = a->prolonging ? &a->fine : &a->coarse;
+    QCU_FOR_UNROLLED (mu, 4)
+        x[mu] = (int)(item / a->out.axis_stride[mu] % shape->extent[mu]);
+    return (int)(item / a->out.entry_stride % shape->components);
+}
+
+typedef struct qcu_supplied_call {
+    const char *name;
+    qcu_kernel kernel;
+    size_t real_bytes;
+    const qcu_box_layout *layout;
+    const void *out, *in, *matrices[3];
+} qcu_supplied_call;
+
+QCU_PRIVATE bool qcu_view_operands(qcu_context *context, const qcu_supplied_call *call,
+                                   const qcu_box_shape *out, const qcu_box_shape *in,
+                                   qcu_supplied_arguments *a) {
+    bool ok = qcu_view_box(context, call->layout, out->extent, out->components, call->out,
+                           call->real_bytes, "the result", &a->out) &&
+              qcu_view_box(context, call->layout, in->extent, in->components, call->in,
+                           call->real_bytes, "the input", &a->in);
+    for (int i = 0; ok && i < 4; ++i) {
+        const qcu_box_view *read = i < 3 ? &a->matrices[i] : &a->in;
+        ok = QCU_REQUIRE(context,
+                         !qcu_overlap(call->out, 2 * call->real_bytes * (size_t)a->out.count,
+                                      read->base, 2 * call->real_bytes * (size_t)read->count),
+                         "the result overlaps another array");
+    }
+    return ok;
+}
+
+QCU_PRIVATE qcu_status qcu_supplied_transfer_call(qcu_context *context,
+                                                  const qcu_supplied_call *call,
+                                                  const qcu_box_shape *fine,
+                                                  const qcu_box_shape *coarse, bool prolonging) {
+    if (!qcu_enter(context, call->name))
+        return qcu_leave(context);
+    qcu_supplied_arguments a = QCU_ZEROED;
+    bool ok = qcu_check_box(context, fine, "fine_shape") &&
+              qcu_check_box(context, coarse, "coarse_shape");
+    for (int mu = 0; ok && mu < 4; ++mu) {
+        a.block[mu] = fine->extent[mu] / coarse->extent[mu];
+        ok = QCU_REQUIRE(context, fine->extent[mu] % coarse->extent[mu] == 0,
+                         "the coarse extent %d along %c does not divide the fine one, %d",
+                         coarse->extent[mu], "xyzt"[mu], fine -> extent[mu]);
+    }
+    if (qcu_agree(context, ok &&
+                               qcu_view_box(context, call->layout, fine->extent,
+                                            (int64_t)fine->components * coarse->components,
+                                            call->matrices[0], call->real_bytes, "vectors",
+                                            &a.matrices[0]) &&
+                               qcu_view_operands(context, call, prolonging ? fine : coarse,
+                                                 prolonging ? coarse : fine, &a))) {
+        a.fine = *fine;
+        a.coarse = *coarse;
+        a.prolonging = prolonging;
+        qcu_launch(&context->device, call->kernel, &a, a.out.count, QCU_HEAVY_ITEMS);
+    }
+    return qcu_leave(context);
+}
+
+QCU_PRIVATE qcu_status qcu_supplied_stencil_call(qcu_context *context,
+                                                 const qcu_supplied_call *call,
+                                                 const qcu_box_shape *shape, bool wrap_locally) {
+    static const char *const names[] = {"stencil.site", "stencil.hops", "stencil.diagonals"};
+    const int64_t points[] = {1, 8, 24};
+    if (!qcu_enter(context, call->name))
+        return qcu_leave(context);
+    qcu_supplied_arguments a = QCU_ZEROED;
+    qcu_allocation chart = QCU_ZEROED, copy = QCU_ZEROED;
+    bool ok = qcu_check_box(context, shape, "shape");
+    for (int i = 0; ok && i < (call->matrices[2] ? 3 : 2); ++i)
+        ok = qcu_view_box(context, call->layout, shape->extent,
+                          points[i] * shape->components * shape->components, call->matrices[i],
+                          call->real_bytes, names[i], &a.matrices[i]);
+    ok = ok && qcu_view_operands(context, call, shape, shape, &a) &&
+         qcu_chart_coarse_lattice(context, shape->extent, !wrap_locally, &a.lattice, &chart) &&
+         qcu_pool_take(&context->pool, &copy,
+                       2 * call->real_bytes * (size_t)shape->components *
+                           (size_t)a.lattice.all_sites);
+    if (qcu_agree(context, ok)) {
+        const int *e = shape->extent, words = shape->components * (int)call->real_bytes / 4;
+        const double choices[] = {(double)wrap_locally, (double)words, (double)e[0],
+                                  (double)e[1],         (double)e[2],  (double)e[3]};
+        const qcu_columns field = {copy.data, 0};
+        ok = qcu_team_same(&context->team, choices, 6, "shape or wrap_locally");
+        qcu_reorder(context, &a.lattice, &a.in, call->real_bytes, copy.data, false);
+        for (int mu = 0; ok && mu < 4; ++mu)
+            qcu_exchange_coarse(context, &a.lattice, 1 << mu, field, words, 1);
+        a.coarse = *shape;
+        a.in.base = copy.data;
+        qcu_launch(&context->device, call->kernel, &a, a.out.count, QCU_HEAVY_ITEMS);
+    }
+    qcu_pool_give_back(&context->pool, &chart);
+    qcu_pool_give_back(&context->pool, &copy);
+    return qcu_leave(context);
+}
+
+#define QCU_TEMPLATE "../multigrid/supplied.inc.h"
+#include "../core/each_precision.h"
+
+#endif

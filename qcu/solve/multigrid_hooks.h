@@ -1,0 +1,57 @@
+/* What the solvers ask of multigrid, which is built on them and defined after them. */
+#ifndef QCU_SOLVE_MULTIGRID_HOOKS_H
+#define QCU_SOLVE_MULTIGRID_HOOKS_H
+
+#include "correction.h"
+
+/* What QCU_AUTO does about multigrid. */
+typedef struct qcu_multigrid_advice {
+    bool use;
+    int affordable; /* otherwise, the Krylov iterations per column beyond which to ask again; or 0
+                     */
+} qcu_multigrid_advice;
+
+#if QCU_WITH_MULTIGRID
+/* Collective. */
+QCU_PRIVATE qcu_multigrid_advice qcu_advise_on_multigrid(qcu_dirac *dirac, int columns);
+/* Tells how a column of an attempt under QCU_AUTO went. */
+QCU_PRIVATE void qcu_report_to_multigrid(qcu_dirac *dirac, qcu_method method,
+                                         const qcu_progress *progress);
+/* Collective, with the contract of qcu_correct_directly. */
+QCU_PRIVATE void qcu_correct_by_multigrid(const qcu_problem *problem, qcu_attempt attempt,
+                                          const qcu_spinor *e, const qcu_spinor *r,
+                                          qcu_progress *progress);
+/* Forgets the vectors and all experience, but not the parameters. */
+QCU_PRIVATE void qcu_reset_multigrid(qcu_dirac *dirac);
+#else
+QCU_PRIVATE qcu_multigrid_advice qcu_advise_on_multigrid(qcu_dirac *dirac, int columns) {
+    const qcu_multigrid_advice never = {false, 0};
+    (void)dirac, (void)columns;
+    return never;
+}
+#define qcu_report_to_multigrid(dirac, method, progress) ((void)0)
+#define qcu_correct_by_multigrid qcu_correct_directly
+#define qcu_reset_multigrid(dirac) ((void)0)
+#endif
+
+/* Why multigrid cannot take this problem on fields like b, or NULL. */
+QCU_PRIVATE const char *qcu_multigrid_obstacle(const qcu_problem *problem, const qcu_spinor *b) {
+    const qcu_solve_params *p = &problem->params;
+    if (!QCU_WITH_MULTIGRID)
+        return "this build leaves it out";
+    if (problem->callers || p->preconditioner)
+        return "it works on the library's operators, without another preconditioner";
+    if (problem->shift != 0 || b->halves == 2 ||
+        (p->form == QCU_FULL && p->mode == QCU_NORMAL && qcu_has_diquark(&problem->dirac->params)))
+        return "it takes no shift, Gor'kov field or diquark source";
+    return NULL;
+}
+
+QCU_PRIVATE void qcu_correct_plainly(const qcu_problem *problem, qcu_attempt attempt,
+                                     const qcu_spinor *e, const qcu_spinor *r,
+                                     qcu_progress *progress) {
+    (attempt.method == QCU_MULTIGRID ? qcu_correct_by_multigrid
+                                     : qcu_correct_directly)(problem, attempt, e, r, progress);
+}
+
+#endif
