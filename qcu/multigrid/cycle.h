@@ -8,7 +8,8 @@
 #include "hierarchy.h"
 #include "smoother.h"
 
-enum { QCU_COARSE_FIELDS = 6, QCU_OUTER_KEPT = 6, QCU_COARSE_KEPT = 10 };
+/* Coarse levels keep all the directions they can: near the critical mass they stall with fewer. */
+enum { QCU_COARSE_FIELDS = 6, QCU_OUTER_KEPT = 6 };
 
 /* A solve of D x = b on one coarse level. */
 typedef struct qcu_coarse_solve {
@@ -117,7 +118,7 @@ QCU_PRIVATE bool qcu_take_coarse_solve(qcu_cycle *c, int l) {
     qcu_context *context = c->dirac->context;
     qcu_multigrid *mg = c->dirac->multigrid;
     const qcu_multigrid_params *p = &mg->info.params;
-    const int columns = c->r.columns, kept = QCU_COARSE_KEPT;
+    const int columns = c->r.columns, kept = QCU_MAX_KEPT;
     qcu_coarse_solve *s = &c->coarse[l];
     s->level = &mg->coarse[l];
     s->op = &s->level->side[qcu_side_for(c->dirac, c->adjoint)];

@@ -22,6 +22,7 @@ typedef struct qcu_multigrid {
     qcu_stamp built[2]; /* of each side's operators */
     double fresh_pace;  /* iterations per digit with new vectors; 0 until known */
     bool worn;          /* the last solve was much slower than that */
+    int rescues;        /* refreshes on the same links */
 
     bool requested; /* by the caller, rather than by QCU_AUTO */
     /* What QCU_AUTO knows about these links: */

@@ -146,6 +146,7 @@ QCU_PRIVATE bool qcu_find_vectors(qcu_dirac *dirac, bool anew) {
     const int rounds = anew ? p->setup_rounds : 1;
     const double pace = anew ? 0 : mg->fresh_pace;
     qcu_random random = {p->seed ^ 0x6D756C7469677269U, 0};
+    mg->rescues = mg->vectors_version == dirac->gauge->version && !anew ? mg->rescues : 0;
     qcu_forget_vectors(mg);
     bool ok = qcu_take_levels(dirac->context, mg);
     if (ok && anew)
@@ -189,8 +190,7 @@ QCU_PRIVATE bool qcu_ready_multigrid(qcu_dirac *dirac, int side) {
         !mg->vectors_version ||
         (moved && mg->built[0].links != dirac->gauge->version &&
          mg->built[1].links != dirac->gauge->version && qcu_vectors_are_foreign(dirac));
-    if (!qcu_agree(context, true) ||
-        ((anew || (moved && mg->worn)) && !qcu_find_vectors(dirac, anew)))
+    if (!qcu_agree(context, true) || ((anew || mg->worn) && !qcu_find_vectors(dirac, anew)))
         return false;
     if (qcu_side_is_current(dirac, side))
         return true;

@@ -8,6 +8,8 @@
 enum { QCU_SETUP_COST = 1900, QCU_CYCLES_COST = 160 };
 /* Iterations in f32 between true residuals, at most. */
 enum { QCU_RUN_LIMIT = 24 };
+/* Further rounds for vectors that are slow on their own links. */
+enum { QCU_MAX_RESCUES = 2 };
 
 /* The experience starts again with new links. */
 QCU_PRIVATE qcu_multigrid_advice qcu_advise_on_multigrid(qcu_dirac *dirac, int columns) {
@@ -88,8 +90,8 @@ QCU_PRIVATE bool qcu_any_goes_on(const qcu_progress *progress, int columns) {
     return any;
 }
 
-/* Collective. Vectors from other links are refreshed as soon as they prove slow, or after the solve
- * if they are only worn. */
+/* Collective. Vectors are refreshed as soon as they prove slow, or after the solve if they are only
+ * worn. */
 QCU_PRIVATE void qcu_iterate_multigrid(qcu_outer_solve *s, qcu_dirac *dirac, qcu_attempt attempt) {
     qcu_context *context = dirac->context;
     const bool adjoint = s->exact.mode == QCU_ADJOINT;
@@ -107,7 +109,10 @@ QCU_PRIVATE void qcu_iterate_multigrid(qcu_outer_solve *s, qcu_dirac *dirac, qcu
             const double pace = qcu_run_between_updates(s, &cycle, QCU_RUN_LIMIT);
             mg->fresh_pace = moved ? mg->fresh_pace : fmax(mg->fresh_pace, fmin(pace, 3));
             mg->worn = mg->worn || (moved && pace > 1.5 * fmax(mg->fresh_pace, 1));
-            again = moved && pace > QCU_RUN_LIMIT / 4.0;
+            again = pace > QCU_RUN_LIMIT / 4.0 && (moved || mg->rescues < QCU_MAX_RESCUES);
+            mg->rescues += again && !moved;
+            mg->worn = mg->worn || again;
+
             mg->useless = !again && pace > hopeless;
             ok = qcu_agree(context, !mg->useless);
         }
