@@ -25,6 +25,11 @@ QUDA = {
     "cg.32": 535,
     "bicgstab12.32": 528,
     "solve.32": 0.195,
+    "clover_derivative.f64.32": 14500,
+    "clover_force.f64.32": 18900,
+    "mg.setup.32": 2.96,
+    "mg.solve.32": 0.113,
+    "mg.propagator.32": 4.3,
 }
 
 

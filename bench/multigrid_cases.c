@@ -72,7 +72,8 @@ measurement bench_mass_scan(bench *b) {
     const qcu_method method = strstr(b->id, ".mg.")   ? QCU_MULTIGRID
                               : strstr(b->id, ".cg.") ? QCU_CG
                                                       : QCU_BICGSTAB;
-    const problem p = pose_at(b, 1e-4 * strtod(strpbrk(b->id, "0123456789"), NULL), 1, 1);
+    const problem p =
+        pose_at(b, (double)strtol(strpbrk(b->id, "0123456789"), NULL, 10) / 1e4, 1, 1);
     const double preparation = method == QCU_MULTIGRID ? timed_setup(b, &p).seconds : 0;
     bench_timed_solve(b, &p, (qcu_solve_params){.method = method, .tolerance = 0.1});
     measurement m =

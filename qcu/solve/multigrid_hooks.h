@@ -36,9 +36,9 @@ QCU_PRIVATE qcu_multigrid_advice qcu_advise_on_multigrid(qcu_dirac *dirac, int c
 
 /* Why multigrid cannot take this problem on fields like b, or NULL. */
 QCU_PRIVATE const char *qcu_multigrid_obstacle(const qcu_problem *problem, const qcu_spinor *b) {
-    const qcu_solve_params *p = &problem->params;
     if (!QCU_WITH_MULTIGRID)
         return "this build leaves it out";
+    const qcu_solve_params *p = &problem->params;
     if (problem->callers || p->preconditioner)
         return "it works on the library's operators, without another preconditioner";
     if (problem->shift != 0 || b->halves == 2 ||
