@@ -22,8 +22,8 @@ QCU_PRIVATE qcu_multigrid_advice qcu_advise_on_multigrid(qcu_dirac *dirac, int c
         mg->krylov_excess = 0;
         mg->useless = false;
     }
-    /* On a small lattice, launches cost more than the iterations that multigrid saves. */
-    const bool large = dirac->context->geometry.sites >= (QCU_ON_CUDA ? 1 << 16 : 1 << 13);
+    /* The costs hold for a busy GPU. On small lattices and on the CPU multigrid is dearer. */
+    const bool large = dirac->context->geometry.sites >= 1 << 16 && QCU_ON_CUDA;
     advice.use = !mg->useless && (mg->requested || (large && mg->krylov_excess >= QCU_SETUP_COST));
     if (large && !mg->useless && !advice.use)
         advice.affordable = QCU_CYCLES_COST + (int)((QCU_SETUP_COST - mg->krylov_excess) / columns);
