@@ -64,6 +64,9 @@ measurement bench_clover_derivative(bench *b);
 measurement bench_clover_force(bench *b);
 measurement bench_su2_half_gain(bench *b);
 measurement bench_su2_gorkov_gain(bench *b);
+measurement bench_import(bench *b);
+measurement bench_einsum(bench *b);
+measurement bench_read(bench *b);
 
 extern const qcu_dirac_params bench_clover;
 

@@ -6,6 +6,7 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 include(CheckLanguage)
 if(NOT DEFINED QCU_CUDA)
@@ -25,6 +26,7 @@ endif()
 option(QCU_MPI "Run on many ranks (default: where there is MPI)" ${MPI_C_FOUND})
 option(QCU_NATIVE "Use all vector instructions of the building machine" ON)
 option(QCU_WERROR "Treat warnings as errors" OFF)
+option(QCU_COVERAGE "Count the lines of the CPU implementation that run" OFF)
 
 if(QCU_CUDA)
     if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
@@ -50,7 +52,14 @@ else()
     if(QCU_NATIVE AND QCU_HAS_MARCH_NATIVE)
         target_compile_options(qcu_implementation PRIVATE -march=native)
     endif()
+    if(QCU_COVERAGE)
+        # Without __OPTIMIZE__ nothing is inlined by force, so every function has counters of its own.
+        target_compile_options(qcu_implementation PRIVATE --coverage -O1 -U__OPTIMIZE__ -fno-early-inlining)
+        target_link_options(qcu_implementation PUBLIC --coverage)
+    endif()
 endif()
+
+set_target_properties(qcu_implementation PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 add_library(qcu_warnings INTERFACE)
 target_compile_options(qcu_warnings INTERFACE

@@ -24,7 +24,15 @@ static simulation open_for(const program *self, const hmc_options *o) {
         program_fail(self, EXIT_FAILURE, "%s", file.message);
     const simulation s = simulation_open(self, file.lattice, file.colours, &o->model);
     if (o->gauge) {
-        simulation_check(&s, qcu_gauge_read(s.context, s.gauge, o->gauge, &o->file, NULL));
+        qcu_file_params in_group = o->file;
+        in_group.remove_boundary_signs = true;
+        program_read_gauge(self, s.context, s.gauge, o->gauge, &in_group, &file);
+        for (int mu = 0; self->prints && mu < 4; ++mu)
+            if (file.boundary_sign[mu])
+                fprintf(stderr,
+                        "%s: the sign in the file's %c links is taken out, as HMC needs links in "
+                        "SU(3); --bc alone counts\n",
+                        self->name, "xyzt"[mu]);
         simulation_check(&s, qcu_gauge_reunitarise(s.context, s.gauge));
     }
     return s;

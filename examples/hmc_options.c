@@ -14,6 +14,7 @@ const char hmc_help[] =
     "The start\n"
     "  --lattice 8x8x8x16   of a new field, or of a file that does not state it\n"
     "  --gauge FILE         start from this field\n"
+    "  --ignore-checksum    read it despite a wrong checksum or stated plaquette\n"
     "  --start quenched     without --gauge: a short heat bath, or hot, or cold\n"
     "  --colours 3          or 2; a file that states it decides\n"
     "  --seed 1             independent chains need different seeds\n"
@@ -60,7 +61,7 @@ const char hmc_help[] =
 /* clang-format on */
 #define OPTION_ENUMERATOR(id, name) id,
 #define OPTION_ROW(id, name) {name, required_argument, NULL, OPTION_OWN + (id)},
-enum { OPTION_LIST(OPTION_ENUMERATOR) OPTION_COUNT };
+enum { OPTION_LIST(OPTION_ENUMERATOR) IGNORE_CHECKSUM, OPTION_COUNT };
 
 static void read_kappas(const program *self, double kappas[MAX_RATIOS]) {
     const char *text = optarg;
@@ -107,6 +108,7 @@ static void read_option(const program *self, int option, hmc_options *o) {
     case ENERGY_TOL: m->solver.energy_tolerance = program_positive(self, "--energy-tol", 0); break;
     case MAX_ITER: m->solver.max_iterations = program_count(self, "--max-iter", 1); break;
     case SOLVER: m->solver.method = program_method(self); break;
+    case IGNORE_CHECKSUM: o->file.ignore_checksum = true; break;
     case CHECKPOINT: o->checkpoint = optarg; break;
     default: o->keep = program_count(self, "--keep", 1);
     }
@@ -135,6 +137,7 @@ static void check_options(const program *self, const hmc_options *o,
 hmc_options read_hmc_options(program *self, int argc, char **argv) {
     static const struct option rows[] = {
         OPTION_LIST(OPTION_ROW){"colors", required_argument, NULL, OPTION_OWN + COLOURS},
+        {"ignore-checksum", no_argument, NULL, OPTION_OWN + IGNORE_CHECKSUM},
         PROGRAM_OPTIONS};
     hmc_options o = {
         .seed = 1,

@@ -3,7 +3,7 @@
 #define PROGRAM_H
 
 #include <getopt.h>
-#include <qcu/qcu.h>
+#include <qcu/io.h>
 
 enum { EXIT_USAGE = 2 };
 
@@ -62,6 +62,13 @@ void program_boundaries(const program *self, qcu_boundary boundary[4]);
 qcu_method program_method(const program *self);
 qcu_storage program_precision(const program *self);
 qcu_integrator program_integrator(const program *self);
+
+/* These end the process on a failure. */
+void program_read_gauge(const program *self, qcu_context *context, qcu_gauge *gauge,
+                        const char *path, const qcu_file_params *params, qcu_file_info *info);
+/* From a hot start, with four over-relaxations to each heat-bath step. */
+void program_thermalise(const program *self, qcu_context *context, qcu_gauge *gauge, double beta,
+                        int sweeps, uint64_t seed);
 
 double program_seconds(void);
 

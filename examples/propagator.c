@@ -1,4 +1,5 @@
 /* qcu-propagator: a point-source quark propagator and its pion correlator. */
+#include "mesons.h"
 #include "propagator_options.h"
 
 #include <stdio.h>
@@ -15,7 +16,8 @@ typedef struct job {
     qcu_gauge *gauge;
     int columns;
     double plaquette, seconds;
-    double *pion;
+    double *pion, *mesons;
+    qcu_tensor *propagator; /* for --mesons */
     qcu_solve_result results[MAX_COLUMNS];
 } job;
 
@@ -33,7 +35,8 @@ static void create_context(job *j) {
     memcpy(params.lattice, file.lattice, sizeof params.lattice);
     params.colours = file.colours;
     params.memory_limit = o->memory_limit;
-    check(j, qcu_context_create(&j->context, &params));
+    const qcu_status status = qcu_context_create(&j->context, &params);
+    check(j, status);
     j->info = qcu_context_describe(j->context);
     if (o->kind == QCU_GORKOV && j->info.colours != 2)
         program_fail(&j->program, EXIT_USAGE, "--diquark needs two colours, but the field has %d",
@@ -43,24 +46,15 @@ static void create_context(job *j) {
 
 static void read_gauge(const job *j) {
     qcu_file_info file;
-    check(j, qcu_gauge_read(j->context, j->gauge, j->options.gauge, &j->options.file, &file));
-    for (int mu = 0; j->program.prints && mu < 4; ++mu)
-        if (file.boundary_sign[mu])
-            fprintf(stderr,
-                    "%s: the file's links hold an antiperiodic sign in %c; it is taken out, and "
-                    "--bc alone counts\n",
-                    j->program.name, "xyzt"[mu]);
-}
-
-static void thermalise(const job *j) {
-    const propagator_options *o = &j->options;
-    qcu_random random = {.seed = o->seed};
-    const double started = program_seconds();
-    check(j, qcu_gauge_haar(j->context, j->gauge, &random));
-    for (int step = 0; step < o->sweeps; ++step) {
-        check(j, qcu_gauge_heat_bath(j->context, j->gauge, o->beta, 1, 4, &random));
-        program_progress(&j->program, "heat bath", step + 1, o->sweeps, started);
-    }
+    program_read_gauge(&j->program, j->context, j->gauge, j->options.gauge, &j->options.file,
+                       &file);
+    for (int mu = 0; mu < 4; ++mu)
+        if (file.boundary_sign[mu] && !j->options.has_boundaries)
+            program_fail(&j->program, EXIT_USAGE,
+                         "%s holds an antiperiodic sign in its %c links, so --bc must be given. It "
+                         "applies on top of "
+                         "the links as stored: with --bc 1,1,1,1 the stored sign alone counts",
+                         j->options.gauge, "xyzt"[mu]);
 }
 
 /* Solves `count` columns together and adds them to the correlator. False if they do not fit. */
@@ -78,6 +72,8 @@ static bool solve_batch(job *j, qcu_dirac *dirac, int first, int count) {
     if (status == QCU_OK)
         status =
             qcu_solve(j->context, dirac, solutions, sources, &j->options.solve, &j->results[first]);
+    if (status == QCU_OK && j->propagator)
+        status = propagator_store(j->context, j->propagator, first, solutions);
     if (status == QCU_OK)
         status = qcu_spinor_slice_norms(j->context, solutions, 3, norms);
     for (int t = 0; status == QCU_OK && t < slices; ++t)
@@ -104,6 +100,30 @@ static void solve_columns(job *j, qcu_dirac *dirac) {
     program_progress(&j->program, "columns", j->columns, j->columns, started);
 }
 
+static void contract_mesons(job *j) {
+    const size_t slices = (size_t)j->info.lattice[3];
+    qcu_complex_f64 *pairs = calloc(256 * slices, sizeof *pairs);
+    j->mesons = calloc(MESONS * slices, sizeof *j->mesons);
+    program_require(&j->program, pairs && j->mesons, "out of memory");
+    check(j, measure_mesons(j->context, j->propagator, pairs, j->mesons));
+    free(pairs);
+}
+
+static void print_mesons(const job *j) {
+    const int slices = j->info.lattice[3];
+    for (int first = 0; first < MESONS; first += 4) {
+        printf("\n%4s", "t");
+        for (int i = first; i < first + 4; ++i)
+            printf("  %19s", meson_names[i]);
+        for (int t = 0; t < slices; ++t) {
+            printf("\n%4d", t);
+            for (int i = first; i < first + 4; ++i)
+                printf("  %19.12e", j->mesons[i * slices + t]);
+        }
+        puts("");
+    }
+}
+
 static void print_json(const job *j) {
     const qcu_context_info *info = &j->info;
     printf("{\"plaquette\": %.17g, \"pion\": [", j->plaquette);
@@ -117,6 +137,12 @@ static void print_json(const job *j) {
         printf("%s%.17g", i ? ", " : "", j->results[i].residual);
     printf("], \"seconds\": %.17g, \"kappa\": %.17g, \"csw\": %.17g", j->seconds,
            j->options.dirac.kappa, j->options.dirac.csw);
+    for (int i = 0; j->mesons && i < MESONS; ++i) {
+        printf("%s\"%s\": [", i ? ", " : ", \"mesons\": {", meson_names[i]);
+        for (int t = 0; t < info->lattice[3]; ++t)
+            printf("%s%.17g", t ? ", " : "", j->mesons[i * info->lattice[3] + t]);
+        printf(i + 1 < MESONS ? "]" : "]}");
+    }
     printf(", \"colours\": %d", info->colours);
     printf(", \"lattice\": [%d, %d, %d, %d]", info->lattice[0], info->lattice[1], info->lattice[2],
            info->lattice[3]);
@@ -166,6 +192,8 @@ static void print_table(const job *j) {
         else
             printf("%14s\n", "-");
     }
+    if (j->mesons)
+        print_mesons(j);
 }
 
 int main(int argc, char **argv) {
@@ -186,14 +214,24 @@ int main(int argc, char **argv) {
     qcu_spinor_destroy(source);
 
     qcu_plaquettes plaquettes;
-    (j.options.gauge ? read_gauge : thermalise)(&j);
+    if (j.options.gauge)
+        read_gauge(&j);
+    else
+        program_thermalise(&j.program, j.context, j.gauge, j.options.beta, j.options.sweeps,
+                           j.options.seed);
     check(&j, qcu_plaquette(j.context, j.gauge, &plaquettes));
     j.plaquette = plaquettes.mean;
+    if (j.options.mesons)
+        check(&j, propagator_create(j.context, &j.propagator));
     solve_columns(&j, dirac);
+    if (j.options.mesons)
+        contract_mesons(&j);
     if (j.program.prints)
         (j.program.json ? print_json : print_table)(&j);
 
     free(j.pion);
+    free(j.mesons);
+    qcu_tensor_destroy(j.propagator);
     qcu_dirac_destroy(dirac);
     qcu_gauge_destroy(j.gauge);
     qcu_context_destroy(j.context);

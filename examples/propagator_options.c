@@ -11,14 +11,14 @@ const char propagator_help[] =
     "Lists are in the order x, y, z, t.\n"
     "\n"
     "The gauge field\n"
-    "  --gauge FILE         NERSC, ILDG, SciDAC, MILC, openQCD, DDalphaAMG or su2hmc; without\n"
-    "                       it, a quenched field is thermalised\n"
+    "  --gauge FILE         NERSC, ILDG, SciDAC, MILC, openQCD, DDalphaAMG, HiRep or su2hmc;\n"
+    "                       without it, a quenched field is thermalised\n"
     "  --lattice 8x8x8x16   that field's lattice, or that of a file which does not state it\n"
     "  --colours 3          or 2; a file that states it decides\n"
     "  --beta 6.0           the coupling of the thermalised field (2.4 with two colours)\n"
     "  --sweeps 60          its heat-bath steps, each with four over-relaxation sweeps\n"
     "  --seed 1             its random seed\n"
-    "  --ignore-checksum    read a file whose writer is known to state a wrong checksum\n"
+    "  --ignore-checksum    read a file despite a wrong checksum or stated plaquette\n"
     "\n"
     "The quark\n"
     "  --kappa 0.13         or --mass M, with 1/(2 kappa) = 4 + M; either way M = 1 - kappa H ...\n"
@@ -27,8 +27,10 @@ const char propagator_help[] =
     "  --mu 0               chemical potential\n"
     "  --diquark RE[,IM]    the diquark source j: solves the Gor'kov operator G for all eight\n"
     "                       spins, with two colours\n"
-    "  --bc 1,1,1,-1        1 periodic, -1 antiperiodic, 0 open, or a phase angle such as 0.5pi\n"
+    "  --bc 1,1,1,-1        1 periodic, -1 antiperiodic, 0 open, or a phase angle such as 0.5pi;\n"
+    "                       on top of any sign that the file's links hold\n"
     "  --source 0,0,0,0     the source's site\n"
+    "  --mesons             also print all 16 local meson channels\n"
     "\n"
     "The solver\n"
     "  --tol 1e-10          on the true relative residual of each column\n"
@@ -61,6 +63,7 @@ const char propagator_help[] =
     X(MAX_ITER, "max-iter", required_argument)                                                     \
     X(SOLVER, "solver", required_argument)                                                         \
     X(PRECISION, "precision", required_argument)                                                   \
+    X(MESONS, "mesons", no_argument)                                                               \
     X(MEMORY, "memory", required_argument)
 /* clang-format on */
 #define OPTION_ENUMERATOR(id, name, argument) id,
@@ -89,6 +92,7 @@ static void read_option(const program *self, int option, propagator_options *o) 
     case MEMORY:
         o->memory_limit = (size_t)fmin(ceil(1e6 * program_positive(self, "--memory", 0)), 1e18);
         break;
+    case MESONS: o->mesons = true; break;
     case SOLVER: o->solve.method = program_method(self); break;
     default: o->solve.precision = program_precision(self);
     }
@@ -106,6 +110,9 @@ propagator_options read_propagator_options(program *self, int argc, char **argv)
     }
     if (given[KAPPA] && given[MASS])
         program_fail(self, EXIT_USAGE, "give --kappa or --mass, not both");
+    if (given[DIQUARK] && o.mesons)
+        program_fail(self, EXIT_USAGE, "--mesons needs four spins, so it excludes --diquark");
+    o.has_boundaries = given[BC];
     o.kind = given[DIQUARK] ? QCU_GORKOV : QCU_FOUR_SPIN;
     if (!o.gauge && given[DIQUARK] && !given[COLOURS])
         o.file.colours = 2;

@@ -13,6 +13,7 @@ typedef struct propagator_options {
     int sweeps;
     uint64_t seed;
     qcu_dirac_params dirac;
+    bool has_boundaries, mesons;
     qcu_spinor_kind kind;
     qcu_solve_params solve;
     int source[4];

@@ -11,9 +11,10 @@
  *     QCU_WITHOUT_F32          leaves out single precision, and 16-bit storage with it
  *     QCU_WITHOUT_ARRAY_CALLS  leaves out operators, transposes and sums on a caller's arrays
  *     QCU_WITHOUT_GENERATORS   leaves out random gauge fields and the heat bath
+ *     QCU_WITHOUT_TENSORS      leaves out tensors, the Laplacian and smearing
  *     QCU_WITHOUT_MULTIGRID    leaves out multigrid, as does QCU_WITHOUT_F32
- *     QCU_WITHOUT_HMC           leaves out forces and molecular dynamics
- *     QCU_WITHOUT_SOLVERS       leaves out the solvers, and what needs them */
+ *     QCU_WITHOUT_HMC          leaves out forces and molecular dynamics
+ *     QCU_WITHOUT_SOLVERS      leaves out the solvers, and what needs them */
 #ifndef QCU_H
 #define QCU_H
 
@@ -22,6 +23,9 @@
 #include "lattice/api.h"
 #include "field/api.h"
 #include "blas/api.h"
+#ifndef QCU_WITHOUT_TENSORS
+#include "tensor/api.h"
+#endif
 #include "gauge/api.h"
 #include "dirac/api.h"
 #ifndef QCU_WITHOUT_SOLVERS
@@ -32,6 +36,9 @@
 #endif
 #if !defined(QCU_WITHOUT_SOLVERS) && !defined(QCU_WITHOUT_HMC)
 #include "hmc/api.h"
+#endif
+#ifndef QCU_WITHOUT_SOLVERS
+#include "host/api.h"
 #endif
 
 #endif
@@ -47,6 +54,12 @@
 #include "gauge/observables.h"
 #include "dirac/clover_transfer.h"
 #include "dirac/forms.h"
+#ifndef QCU_WITHOUT_TENSORS
+#include "tensor/matrices.h"
+#include "tensor/slice_sums.h"
+#include "gauge/laplacian.h"
+#include "gauge/stout.h"
+#endif
 #ifndef QCU_WITHOUT_GENERATORS
 #include "gauge/generate.h"
 #endif
@@ -57,14 +70,19 @@
 #endif
 #ifndef QCU_WITHOUT_SOLVERS
 #include "solve/estimators.h"
+#include "solve/memory.h"
+#include "host/check.h"
 #endif
 #if QCU_WITH_MULTIGRID
 #include "multigrid/calls.h"
+#include "multigrid/memory.h"
 #include "multigrid/solve.h"
 #include "multigrid/supplied.h"
 #endif
 #if !defined(QCU_WITHOUT_SOLVERS) && !defined(QCU_WITHOUT_HMC)
 #include "hmc/derivative_arrays.h"
+#include "hmc/presets.h"
 #include "hmc/trajectory.h"
+#include "host/force.h"
 #endif
 #endif

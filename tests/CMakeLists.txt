@@ -1,15 +1,17 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
+find_package(Threads REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
-list(FILTER sources EXCLUDE REGEX "/tests/(header|backend)/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/tests/(header|backend|fuzz)/[^/]*$")
 qcu_compile_for_back_end(blas/own_operator.c)
 add_executable(qcu-tests ${sources})
 target_include_directories(qcu-tests PRIVATE . ../examples)
 target_compile_definitions(qcu-tests PRIVATE _POSIX_C_SOURCE=200809L
                                              QCU_BUILD_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
-target_link_libraries(qcu-tests PRIVATE qcu_implementation PkgConfig::CRITERION)
-add_dependencies(qcu-tests qcu-propagator qcu-hmc qcu-su2hmc qcu-bench qcu-minimal qcu-own-operator)
+target_link_libraries(qcu-tests PRIVATE qcu_implementation PkgConfig::CRITERION Threads::Threads)
+add_dependencies(qcu-tests qcu-propagator qcu-hmc qcu-su2hmc qcu-bench qcu-minimal qcu-own-operator
+    qcu-gauge qcu-c-host qcu-cpp-host qcu-own-hmc)
 if(QCU_CUDA)
     target_sources(qcu-tests PRIVATE backend/cuda_test.c)
     target_include_directories(qcu-tests SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
@@ -28,12 +30,14 @@ function(qcu_add_test name filter)
 endfunction()
 
 # The suites that also run on many ranks; the first list is quick enough for sixteen.
-set(quick_suites grid layout sources compression observables arrays files batches gorkov)
-set(rank_suites ${quick_suites} context blas generate forms identities clover methods failure callers fused shifts diquark forces momenta dynamics levels supplied multigrid)
+set(quick_suites grid layout sources compression observables arrays files batches gorkov
+    tensors einsum smearing)
+set(rank_suites ${quick_suites} context blas generate forms identities clover methods failure callers fused shifts diquark forces momenta dynamics levels supplied multigrid hosts hooks matrices history)
 # Those that hold for two colours as they stand.
-set(quick_su2_suites grid layout sources compression observables arrays batches)
-set(su2_suites ${quick_su2_suites} blas generate forms identities clover methods failure fused shifts forces momenta dynamics multigrid)
-foreach(suite ${rank_suites} site geometry statistics hard adaptive fuzz endurance programs hmc su2hmc)
+set(quick_su2_suites grid layout sources compression observables arrays batches tensors smearing)
+set(su2_suites ${quick_su2_suites} blas generate forms identities clover methods failure fused shifts forces momenta dynamics multigrid history)
+foreach(suite ${rank_suites} site geometry statistics hard adaptive fuzz endurance programs hmc su2hmc
+        conventions memory starvation threads embedding gauge_program)
     qcu_add_test(${suite} ${suite}/* LABEL single)
 endforeach()
 qcu_add_test(conformance conformance/* LABEL conformance)
@@ -56,15 +60,10 @@ if(QCU_CUDA)
     set_tests_properties(no_gpu PROPERTIES ENVIRONMENT CUDA_VISIBLE_DEVICES=-1
                          PASS_REGULAR_EXPRESSION "CUDA build, but there is no usable GPU")
 else()
-    add_test(NAME header COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/header/check ${CMAKE_C_COMPILER} $<TARGET_FILE:qcu_implementation>)
-    add_test(NAME install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --component headers --prefix installed)
-    add_test(NAME consumer COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/header/consumer consumer
-             --build-generator ${CMAKE_GENERATOR} --build-options -DCMAKE_PREFIX_PATH=${CMAKE_CURRENT_BINARY_DIR}/installed --test-command guest)
-    set_tests_properties(header install consumer PROPERTIES LABELS packaging)
-    set_tests_properties(install PROPERTIES FIXTURES_SETUP installed)
-    set_tests_properties(consumer PROPERTIES FIXTURES_REQUIRED installed)
+    include(header/Packaging.cmake)
 endif()
 
 if(QCU_MPI)
     include(Grids.cmake)
+    include(python/Python.cmake)
 endif()

@@ -61,7 +61,7 @@ QCU_PRIVATE void qcu_device_use_side(qcu_device *device, bool side) { (void)devi
 
 #ifdef __linux__
 /* madvise, which -std=c11 hides, and MADV_HUGEPAGE. */
-extern int qcu_advise(void *start, size_t bytes, int advice) __asm__("madvise");
+extern int qcu_madvise(void *start, size_t bytes, int advice) __asm__("madvise");
 enum { QCU_ADVISE_HUGE_PAGES = 14 };
 #endif
 
@@ -71,7 +71,7 @@ QCU_PRIVATE void *qcu_device_allocate(size_t bytes) {
     void *memory = aligned_alloc(alignment, (bytes + alignment - 1) / alignment * alignment);
 #ifdef __linux__
     if (memory && bytes >= huge_page)
-        qcu_advise(memory, bytes, QCU_ADVISE_HUGE_PAGES);
+        qcu_madvise(memory, bytes, QCU_ADVISE_HUGE_PAGES);
 #endif
     return memory;
 }

@@ -53,7 +53,8 @@ QCU_PRIVATE void qcu_record_loop(qcu_recording *r, qcu_condition condition, qcu_
     const cudaGraphEdgeData *edges = NULL;
     size_t count = 0;
     cudaGraphNode_t node = NULL;
-    cudaGraphNodeParams params = {cudaGraphNodeTypeConditional};
+    cudaGraphNodeParams params = {};
+ params.type = cudaGraphNodeTypeConditional;
     params.conditional.handle = condition;
     params.conditional.type = cudaGraphCondTypeWhile;
     params.conditional.size = 1;

@@ -5,7 +5,7 @@
 #ifndef QCU_BACKEND_DEVICE_H
 #define QCU_BACKEND_DEVICE_H
 
-#include "../core/error.h"
+#include "../core/host_memory.h"
 #include "kernel.h"
 
 enum { QCU_MAX_PENDING_SUMS = 2 * QCU_MAX_BATCH * QCU_MAX_KERNEL_SUMS };

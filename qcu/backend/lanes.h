@@ -73,8 +73,14 @@ QCU_INLINE qcu_v64 qcu_times_v64(qcu_v64 a, qcu_v64 b) { return a * b; }
 QCU_INLINE qcu_v32 qcu_times_v32(qcu_v32 a, qcu_v32 b) { return a * b; }
 QCU_INLINE qcu_v64 qcu_reciprocal_v64(qcu_v64 a) { return 1 / a; }
 QCU_INLINE qcu_v32 qcu_reciprocal_v32(qcu_v32 a) { return 1 / a; }
-QCU_INLINE qcu_v64 qcu_splat_v64(double a) { return a - (qcu_v64){0}; }
-QCU_INLINE qcu_v32 qcu_splat_v32(double a) { return (float)a - (qcu_v32){0}; }
+QCU_INLINE qcu_v64 qcu_splat_v64(double a) {
+    const qcu_v64 zero = {0};
+    return a - zero;
+}
+QCU_INLINE qcu_v32 qcu_splat_v32(double a) {
+    const qcu_v32 zero = {0};
+    return (float)a - zero;
+}
 #endif
 
 /* Keeps an object in memory at this point, and makes later loads load again. Sixteen vector

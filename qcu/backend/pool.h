@@ -15,29 +15,59 @@ typedef struct qcu_pool {
     qcu_device *device;
     size_t limit, held, peak, cached_bytes; /* `held` includes the cache */
     int64_t allocations;
+    qcu_allocator allocator; /* the caller's, or zeros */
     int cached;
     qcu_allocation cache[QCU_CACHE_SLOTS];
+    bool parked[QCU_CACHE_SLOTS];
 } qcu_pool;
 
+QCU_PRIVATE size_t qcu_whole_lines(size_t bytes) { return (bytes + 63) / 64 * 64; }
+
 QCU_PRIVATE void qcu_pool_free(qcu_pool *pool, qcu_allocation *allocation) {
-    if (allocation->data) {
+    if (allocation->data && pool->allocator.release) {
+        qcu_device_wait(pool->device);
+        pool->allocator.release(pool->allocator.user, allocation->data,
+                                qcu_whole_lines(allocation->bytes), QCU_DEVICE_MEMORY);
+    } else if (allocation->data) {
         qcu_device_free(allocation->data);
-        pool->held -= allocation->bytes;
     }
+    pool->held -= allocation->data ? allocation->bytes : 0;
     allocation->data = NULL;
     allocation->bytes = 0;
 }
 
-QCU_PRIVATE void qcu_pool_trim(qcu_pool *pool) {
-    while (pool->cached > 0)
-        qcu_pool_free(pool, &pool->cache[--pool->cached]);
-    pool->cached_bytes = 0;
+QCU_PRIVATE qcu_allocation qcu_pool_uncache(qcu_pool *pool, int slot) {
+    const qcu_allocation allocation = pool->cache[slot];
+    pool->cache[slot] = pool->cache[--pool->cached];
+    pool->parked[slot] = pool->parked[pool->cached];
+    pool->cached_bytes -= allocation.bytes;
+    return allocation;
 }
 
+QCU_PRIVATE void qcu_pool_evict(qcu_pool *pool, bool only_parked) {
+    for (int slot = pool->cached - 1; slot >= 0; --slot)
+        if (!only_parked || pool->parked[slot]) {
+            qcu_allocation evicted = qcu_pool_uncache(pool, slot);
+            qcu_pool_free(pool, &evicted);
+        }
+}
+
+QCU_PRIVATE void qcu_pool_trim(qcu_pool *pool) { qcu_pool_evict(pool, false); }
+
 QCU_PRIVATE void *qcu_pool_try(const qcu_pool *pool, size_t bytes) {
-    const bool allowed =
-        bytes < SIZE_MAX / 2 && (!pool->limit || pool->held + bytes <= pool->limit);
-    return allowed ? qcu_device_allocate(bytes) : NULL;
+    const qcu_allocator *callers = &pool->allocator;
+    if (bytes >= SIZE_MAX / 2 || (pool->limit && pool->held + bytes > pool->limit))
+        return NULL;
+    if (!callers->allocate)
+        return qcu_device_allocate(bytes);
+    void *block = callers->allocate(callers->user, qcu_whole_lines(bytes), QCU_DEVICE_MEMORY);
+    if (!block ||
+        QCU_ENSURE(pool->device->error, (uintptr_t)block % 64 == 0 && qcu_kernels_can_reach(block),
+                   QCU_ERROR_ARGUMENT,
+                   "allocator must give device memory that is aligned to 64 bytes"))
+        return block;
+    callers->release(callers->user, block, qcu_whole_lines(bytes), QCU_DEVICE_MEMORY);
+    return NULL;
 }
 
 /* Makes `allocation` hold `bytes` unless it does already. New memory is zero; memory from the
@@ -49,15 +79,14 @@ QCU_PRIVATE bool qcu_pool_take(qcu_pool *pool, qcu_allocation *allocation, size_
     qcu_pool_free(pool, allocation);
     for (int slot = pool->cached - 1; slot >= 0; --slot)
         if (pool->cache[slot].bytes == bytes) {
-            *allocation = pool->cache[slot];
-            pool->cache[slot] = pool->cache[--pool->cached];
-            pool->cached_bytes -= bytes;
+            *allocation = qcu_pool_uncache(pool, slot);
             return true;
         }
     if (pool->device->error->status != QCU_OK)
         return false;
+    qcu_pool_evict(pool, true);
     void *data = qcu_pool_try(pool, bytes);
-    if (!data) {
+    if (!data && pool->cached > 0) {
         qcu_pool_trim(pool);
         data = qcu_pool_try(pool, bytes);
     }
@@ -74,14 +103,24 @@ QCU_PRIVATE bool qcu_pool_take(qcu_pool *pool, qcu_allocation *allocation, size_
     return true;
 }
 
-/* Keeps work space for the next taker. All users share one stream, so it need not be idle. */
-QCU_PRIVATE void qcu_pool_give_back(qcu_pool *pool, qcu_allocation *allocation) {
+QCU_PRIVATE void qcu_pool_cache(qcu_pool *pool, qcu_allocation *allocation, bool parked) {
     if (allocation->data && pool->cached < QCU_CACHE_SLOTS) {
+        pool->parked[pool->cached] = parked;
         pool->cache[pool->cached++] = *allocation;
         pool->cached_bytes += allocation->bytes;
         allocation->data = NULL;
     }
     qcu_pool_free(pool, allocation);
+}
+
+/* Keeps work space for the next taker. All users share one stream, so it need not be idle. */
+QCU_PRIVATE void qcu_pool_give_back(qcu_pool *pool, qcu_allocation *allocation) {
+    qcu_pool_cache(pool, allocation, false);
+}
+
+/* The same until anything new is allocated, so that it never raises the peak. */
+QCU_PRIVATE void qcu_pool_park(qcu_pool *pool, qcu_allocation *allocation) {
+    qcu_pool_cache(pool, allocation, true);
 }
 
 /* A copy of pageable host data. */

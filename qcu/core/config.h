@@ -50,7 +50,7 @@
 #define QCU_SHARED static __attribute__((noinline, unused))
 #endif
 
-/* For the end of a stencil, whose data the CPU has in memory anyway. */
+/* For code whose data the CPU has in memory anyway: the end of a stencil, or a caller's array. */
 #if QCU_ON_CUDA
 #define QCU_OUT_OF_LINE_ON_CPU QCU_DEVICE
 #else

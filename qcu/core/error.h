@@ -2,6 +2,7 @@
 #ifndef QCU_CORE_ERROR_H
 #define QCU_CORE_ERROR_H
 
+#include "hooks.h"
 #include "status.h"
 
 #include <stdarg.h>
@@ -17,6 +18,7 @@ typedef struct qcu_error {
     const char *call;
     qcu_status status;
     char message[QCU_MESSAGE_SIZE];
+    qcu_allocator allocator; /* here, since whatever allocates can fail */
 } qcu_error;
 
 #define QCU_STATUS_TEXT(name, text) text,
@@ -42,13 +44,5 @@ QCU_PRIVATE bool qcu_false(void) { return false; }
 /* Both are expressions: false after recording the failure, so that checks chain with &&. */
 #define QCU_FAIL(error, ...) (qcu_record_failure(error, __VA_ARGS__), qcu_false())
 #define QCU_ENSURE(error, condition, ...) ((condition) ? true : QCU_FAIL(error, __VA_ARGS__))
-
-/* Zeroed host memory, or NULL with the failure recorded. */
-QCU_PRIVATE void *qcu_host_allocate(qcu_error *error, size_t count, size_t size) {
-    void *memory = calloc(count ? count : 1, size);
-    if (!memory)
-        qcu_record_failure(error, QCU_ERROR_MEMORY, "no host memory for %zu bytes", count * size);
-    return memory;
-}
 
 #endif

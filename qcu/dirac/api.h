@@ -36,6 +36,9 @@ typedef struct qcu_dirac_params {
     bool use_csw_temporal; /* take csw_temporal, not csw, for the planes that contain t */
 } qcu_dirac_params;
 
+/* From a host's own twist, diquark source and csw to qcu's, by its spinors' layout. */
+QCU_API qcu_dirac_params qcu_translate_params(const qcu_layout *layout, qcu_dirac_params params);
+
 /* With p the parity of the fields and q the other one. On Gor'kov fields G takes the place of M. */
 typedef enum qcu_form {
     QCU_FULL,             /* M, on all sites */
@@ -79,6 +82,19 @@ QCU_API qcu_status qcu_dirac_import_clover(qcu_context *context, qcu_dirac *dira
                                            const void *array, const qcu_layout *layout);
 QCU_API qcu_status qcu_dirac_export_clover(qcu_context *context, qcu_dirac *dirac, void *array,
                                            const qcu_layout *layout);
+
+/* The same for hosts that keep A or A^-1, without a twist, in an array for each parity: even, then
+ * odd. C follows from the present kappa or mass. */
+typedef struct qcu_diagonal_array {
+    const void *array;
+    qcu_form form; /* QCU_DIAGONAL or QCU_DIAGONAL_INVERSE */
+} qcu_diagonal_array;
+QCU_API qcu_status qcu_dirac_import_diagonal(qcu_context *context, qcu_dirac *dirac,
+                                             const qcu_diagonal_array parts[2],
+                                             const qcu_layout *layout);
+QCU_API qcu_status qcu_dirac_export_diagonal(qcu_context *context, qcu_dirac *dirac, qcu_form form,
+                                             qcu_sites sites, void *array,
+                                             const qcu_layout *layout);
 
 /* The layouts of the typed calls' arrays. Precision and memory follow from the call. */
 typedef struct qcu_array_layouts {

@@ -71,7 +71,7 @@ QCU_PRIVATE bool qcu_view_in_place(qcu_context *context, const qcu_array_call *c
         !qcu_check_array(context, array, (size_t)qcu_storage_bytes(call->precision),
                          QCU_DEVICE_MEMORY, name))
         return false;
-    view->base = (char *)array;
+    qcu_view_at(view, array);
     return true;
 }
 

@@ -120,8 +120,32 @@ QCU_PRIVATE qcu_inverse *qcu_inverse_of(qcu_dirac *dirac, int halves, int parity
     return &dirac->inverse[halves == 2 && qcu_has_diquark(&dirac->params)][parity];
 }
 
-/* Collective. Positive blocks, the usual case, need no pivoting; one other block on any rank
- * sends all through the general kernel, so that the result does not depend on the grid. */
+/* Collective. Positive blocks, the usual case, need no pivoting; one other block on any rank sends
+ * all through the general kernel, so that the result does not depend on the grid. */
+QCU_PRIVATE bool qcu_invert_blocks(qcu_context *context, const qcu_invert_arguments *arguments,
+                                   int parity, qcu_complex_f64 *log_det) {
+    const int sites = context->geometry.sites;
+    double sums[QCU_INVERSE_SUMS] = {1, 0, 0, 0};
+    if (!arguments->twist_inverse) {
+        qcu_launch_sums(&context->device, QCU_PICK_LANES_F64(invert_definite, context->colours),
+                        arguments, sites / QCU_LANES_F64, QCU_HEAVY_ITEMS, 2);
+        qcu_collect_sums(context, sums, 2);
+    }
+    if (sums[QCU_SUM_REFUSED] != 0) {
+        qcu_launch_sums(&context->device, QCU_PICK_F64(invert_general, context->colours), arguments,
+                        sites, QCU_HEAVY_ITEMS, QCU_INVERSE_SUMS);
+        qcu_collect_sums(context, sums, QCU_INVERSE_SUMS);
+    }
+    *log_det = qcu_cmake_f64(sums[QCU_SUM_MODULUS],
+                             sums[QCU_SUM_PHASE] + QCU_PI * fmod(sums[QCU_SUM_SIGN_CHANGES], 2));
+    return qcu_check_finite(context, sums, 1, "the clover term") &&
+           QCU_CHECK(context, sums[QCU_SUM_REFUSED] == 0, QCU_ERROR_SINGULAR,
+                     "%.0f clover blocks on %s sites are singular to double precision; check kappa "
+                     "(or mass) and csw",
+                     sums[QCU_SUM_REFUSED], qcu_sites_name(qcu_sites_of(parity)));
+}
+
+/* Collective. */
 QCU_PRIVATE bool qcu_renew_inverse(qcu_dirac *dirac, int halves, int parity) {
     qcu_context *context = dirac->context;
     qcu_derived *inverse = &qcu_inverse_of(dirac, halves, parity)->blocks[QCU_F64];
@@ -136,26 +160,9 @@ QCU_PRIVATE bool qcu_renew_inverse(qcu_dirac *dirac, int halves, int parity) {
     arguments.inverse = inverse->memory.data;
     arguments.twist_inverse =
         twisted ? qcu_clover_part(context, &inverse->memory, QCU_F64, 1) : NULL;
-    const int sites = context->geometry.sites;
-    double sums[QCU_INVERSE_SUMS] = {1, 0, 0, 0};
-    if (!twisted) {
-        qcu_launch_sums(&context->device, QCU_PICK_LANES_F64(invert_definite, context->colours),
-                        &arguments, sites / QCU_LANES_F64, QCU_HEAVY_ITEMS, 2);
-        qcu_collect_sums(context, sums, 2);
-    }
-    if (sums[QCU_SUM_REFUSED] != 0) {
-        qcu_launch_sums(&context->device, QCU_PICK_F64(invert_general, context->colours),
-                        &arguments, sites, QCU_HEAVY_ITEMS, QCU_INVERSE_SUMS);
-        qcu_collect_sums(context, sums, QCU_INVERSE_SUMS);
-    }
-    if (!qcu_check_finite(context, sums, 1, "the clover term") ||
-        !QCU_CHECK(context, sums[QCU_SUM_REFUSED] == 0, QCU_ERROR_SINGULAR,
-                   "%.0f clover blocks on %s sites are singular to double precision; check kappa "
-                   "(or mass) and csw",
-                   sums[QCU_SUM_REFUSED], qcu_sites_name(qcu_sites_of(parity))))
+    if (!qcu_invert_blocks(context, &arguments, parity,
+                           &qcu_inverse_of(dirac, halves, parity)->log_det))
         return false;
-    qcu_inverse_of(dirac, halves, parity)->log_det = qcu_cmake_f64(
-        sums[QCU_SUM_MODULUS], sums[QCU_SUM_PHASE] + QCU_PI * fmod(sums[QCU_SUM_SIGN_CHANGES], 2));
     inverse->epoch = dirac->inverse_epoch;
     return true;
 }

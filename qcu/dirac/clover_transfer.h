@@ -12,26 +12,40 @@
 #define QCU_COLOUR_TEMPLATE "../dirac/clover_transfer.inc.h"
 #include "../core/each_storage.h"
 
-/* Collective. On import it also checks the array. */
+/* Collective: one parity, with array = scale blocks + shift. On import it also checks the array. */
+QCU_PRIVATE bool qcu_transfer_blocks(qcu_context *context, const qcu_staging *staging,
+                                     const void *blocks, int parity, double scale, double shift) {
+    qcu_transfer_arguments arguments = {context->geometry, staging->view, (void *)blocks, parity,
+                                        staging->exporting};
+    double sums[2];
+    arguments.view.clover_shift += shift * arguments.view.scale;
+    arguments.view.scale *= scale;
+    qcu_launch_sums(&context->device, QCU_PICK_F64(transfer_clover, context->colours), &arguments,
+                    context->geometry.sites, QCU_HEAVY_ITEMS, 2);
+    qcu_collect_sums(context, sums, 2);
+    return qcu_check_finite(context, sums, 2, "the clover term") &&
+           QCU_REQUIRE(context, sums[1] == 0,
+                       "array holds %.0f blocks that are not Hermitian; check layout.clover_format",
+                       sums[1]);
+}
+
+/* Collective: both parities of C. */
 QCU_PRIVATE bool qcu_transfer_clover(qcu_context *context, const qcu_staging *staging,
                                      const qcu_allocation *term) {
-    double sums[4];
-    for (int parity = 0; parity < 2; ++parity) {
-        const qcu_transfer_arguments arguments = {context->geometry,
-                                                  staging->view,
-                                                  qcu_clover_part(context, term, QCU_F64, parity),
-                                                  parity,
-                                                  0,
-                                                  staging->exporting,
-                                                  false};
-        qcu_launch_sums(&context->device, QCU_PICK_F64(transfer_clover, context->colours),
-                        &arguments, context->geometry.sites, QCU_HEAVY_ITEMS, 2);
-    }
-    qcu_collect_sums(context, sums, 4);
-    return qcu_check_finite(context, sums, 4, "the clover term") &&
-           QCU_REQUIRE(context, sums[1] + sums[3] == 0,
-                       "array holds %.0f blocks that are not Hermitian; check layout.clover_format",
-                       sums[1] + sums[3]);
+    return qcu_transfer_blocks(context, staging, term->data, 0, 1, 0) &&
+           qcu_transfer_blocks(context, staging, qcu_clover_part(context, term, QCU_F64, 1), 1, 1,
+                               0);
+}
+
+/* `term` becomes the operator's C, or if it is empty the library's does. It takes the former one.
+ */
+QCU_PRIVATE void qcu_adopt_clover(qcu_dirac *dirac, qcu_allocation *term) {
+    const qcu_allocation former = dirac->term[QCU_F64].memory;
+    qcu_outdate_clover(dirac);
+    dirac->supplied = term->data != NULL;
+    dirac->term[QCU_F64].memory = *term;
+    dirac->term[QCU_F64].epoch = dirac->supplied ? dirac->term_epoch : 0;
+    *term = former;
 }
 
 QCU_API qcu_status qcu_dirac_import_clover(qcu_context *context, qcu_dirac *dirac,
@@ -41,20 +55,14 @@ QCU_API qcu_status qcu_dirac_import_clover(qcu_context *context, qcu_dirac *dira
         !qcu_same_choice(context, !array, "whether array is NULL"))
         return qcu_leave(context);
     qcu_staging staging = QCU_ZEROED;
-    qcu_derived fresh = QCU_ZEROED;
+    qcu_allocation term = QCU_ZEROED;
     if (!array || (qcu_agree(context, qcu_stage(context, &staging, &array, layout,
                                                 QCU_CLOVER_BLOCKS, QCU_ALL_SITES) &&
-                                          qcu_pool_take(&context->pool, &fresh.memory,
+                                          qcu_pool_take(&context->pool, &term,
                                                         2 * qcu_clover_bytes(context, QCU_F64))) &&
-                   qcu_transfer_clover(context, &staging, &fresh.memory))) {
-        const qcu_derived old = dirac->term[QCU_F64];
-        qcu_outdate_clover(dirac);
-        dirac->supplied = array != NULL;
-        fresh.epoch = array ? dirac->term_epoch : 0;
-        dirac->term[QCU_F64] = fresh;
-        fresh = old;
-    }
-    qcu_pool_free(&context->pool, &fresh.memory);
+                   qcu_transfer_clover(context, &staging, &term)))
+        qcu_adopt_clover(dirac, &term);
+    qcu_pool_park(&context->pool, &term);
     qcu_unstage(context, &staging, false);
     return qcu_leave(context);
 }
@@ -71,6 +79,92 @@ QCU_API qcu_status qcu_dirac_export_clover(qcu_context *context, qcu_dirac *dira
                                          QCU_ALL_SITES)) &&
         qcu_renew_term(dirac))
         qcu_transfer_clover(context, &staging, &dirac->term[QCU_F64].memory);
+    qcu_unstage(context, &staging, false);
+    return qcu_leave(context);
+}
+
+/* Collective. */
+QCU_PRIVATE bool qcu_check_diagonal_form(qcu_context *context, const qcu_dirac *dirac,
+                                         qcu_form form) {
+    return qcu_agree(context,
+                     QCU_REQUIRE_OWN(context, dirac, "dirac") &&
+                         QCU_REQUIRE(context, form == QCU_DIAGONAL || form == QCU_DIAGONAL_INVERSE,
+                                     "form must be QCU_DIAGONAL or QCU_DIAGONAL_INVERSE") &&
+                         QCU_CHECK(context, dirac->params.twist == 0, QCU_ERROR_UNSUPPORTED,
+                                   "with a twist the blocks are not Hermitian; move the clover "
+                                   "term instead")) &&
+           qcu_same_choice(context, form, "form");
+}
+
+/* Collective: C on one parity. From an array of A^-1, it is (hop A^-1)^-1 - mass / hop. */
+QCU_PRIVATE bool qcu_import_diagonal_part(const qcu_dirac *dirac, const qcu_diagonal_array *part,
+                                          const qcu_layout *layout, int parity, void *term) {
+    qcu_context *context = dirac->context;
+    const qcu_couplings *c = &dirac->couplings;
+    const bool inverted = part->form == QCU_DIAGONAL_INVERSE;
+    qcu_staging staging = QCU_ZEROED;
+    qcu_allocation blocks = QCU_ZEROED;
+    bool ok =
+        qcu_agree(context, qcu_stage(context, &staging, &part->array, layout, QCU_CLOVER_BLOCKS,
+                                     qcu_sites_of(parity)) &&
+                               (!inverted || qcu_pool_take(&context->pool, &blocks,
+                                                           qcu_clover_bytes(context, QCU_F64)))) &&
+        (inverted ? qcu_transfer_blocks(context, &staging, blocks.data, parity, 1, 0)
+                  : qcu_transfer_blocks(context, &staging, term, parity, c->hop, c->mass));
+    if (ok && inverted) {
+        const qcu_invert_arguments invert = {
+            {blocks.data, NULL, 0, c->hop, 0, 1, {0, 0}}, term, NULL};
+        const qcu_round_arguments shift = {term, term, context->geometry.sites, c->mass / c->hop};
+        qcu_complex_f64 log_det;
+        ok = qcu_invert_blocks(context, &invert, parity, &log_det);
+        qcu_launch(&context->device, QCU_PICK_F64(round_blocks, context->colours), &shift,
+                   shift.shifted_sites, QCU_LIGHT_ITEMS);
+    }
+    qcu_pool_give_back(&context->pool, &blocks);
+    qcu_unstage(context, &staging, false);
+    return ok;
+}
+
+QCU_API qcu_status qcu_dirac_import_diagonal(qcu_context *context, qcu_dirac *dirac,
+                                             const qcu_diagonal_array parts[2],
+                                             const qcu_layout *layout) {
+    if (!qcu_enter(context, __func__))
+        return qcu_leave(context);
+    qcu_allocation term = QCU_ZEROED;
+    bool ok = qcu_agree(
+        context, QCU_REQUIRE_SET(context, parts) &&
+                     qcu_pool_take(&context->pool, &term, 2 * qcu_clover_bytes(context, QCU_F64)));
+    for (int parity = 0; ok && parity < 2; ++parity)
+        ok = qcu_check_diagonal_form(context, dirac, parts[parity].form) &&
+             qcu_import_diagonal_part(dirac, &parts[parity], layout, parity,
+                                      qcu_clover_part(context, &term, QCU_F64, parity));
+    if (ok)
+        qcu_adopt_clover(dirac, &term);
+    qcu_pool_park(&context->pool, &term);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_dirac_export_diagonal(qcu_context *context, qcu_dirac *dirac, qcu_form form,
+                                             qcu_sites sites, void *array,
+                                             const qcu_layout *layout) {
+    if (!qcu_enter(context, __func__) || !qcu_check_diagonal_form(context, dirac, form))
+        return qcu_leave(context);
+    const void *const target = array;
+    qcu_staging staging = QCU_ZEROED;
+    staging.exporting = true;
+    bool ok = qcu_agree(context, qcu_check_sites(context, sites) && qcu_follow_gauge(dirac) &&
+                                     qcu_stage(context, &staging, &target, layout,
+                                               QCU_CLOVER_BLOCKS, sites)) &&
+              qcu_same_choice(context, sites, "sites") && qcu_renew_term(dirac);
+    QCU_FOR_PARITIES (parity, sites) {
+        qcu_diagonal d;
+        ok = ok &&
+             (form == QCU_DIAGONAL ? qcu_get_diagonal : qcu_get_inverse)(dirac, QCU_F64, 1, parity,
+                                                                         &d) &&
+             qcu_transfer_blocks(context, &staging,
+                                 d.blocks ? d.blocks : dirac->term[QCU_F64].memory.data, parity,
+                                 d.scale, d.shift);
+    }
     qcu_unstage(context, &staging, false);
     return qcu_leave(context);
 }

@@ -10,7 +10,7 @@ QCU_DEVICE void QCU_K(view_put_block)(const qcu_view *view, const int x[4], int 
         const int i = n / (2 * QCU_NC), j = n % (2 * QCU_NC);
         const qcu_complex_f64 z = QCU_C(block_entry)(&b, i, j);
         if (format == QCU_CLOVER_MATRICES)
-            QCU_K(view_put)(view, site, stored, n, z);
+            QCU_K(view_put)(view, site + i * view->block_row_gap, stored, n, z);
         else if (i == j)
             QCU_K(view_put)(view, site, stored, i / 2, b.e[i / 2]);
         else if (i > j)
@@ -27,9 +27,10 @@ QCU_DEVICE bool QCU_K(stored_block_is_hermitian)(const qcu_view *view, const int
         return true;
     QCU_NO_UNROLL
     for (int n = 0; n < 4 * QCU_NC * QCU_NC; ++n) {
-        const qcu_complex_f64 z = QCU_K(view_get)(view, site, stored, n);
+        const int i = n / (2 * QCU_NC), j = n % (2 * QCU_NC);
+        const qcu_complex_f64 z = QCU_K(view_get)(view, site + i * view->block_row_gap, stored, n);
         const qcu_complex_f64 mirrored =
-            QCU_K(view_get)(view, site, stored, n % (2 * QCU_NC) * 2 * QCU_NC + n / (2 * QCU_NC));
+            QCU_K(view_get)(view, site + j * view->block_row_gap, stored, 2 * QCU_NC * j + i);
         size = qcu_cnorm_add_f64(z, size);
         defect = qcu_cnorm_add_f64(qcu_csub_f64(z, qcu_conj_f64(mirrored)), defect);
     }

@@ -19,7 +19,7 @@ QCU_DEVICE int QCU_K(stored_entry)(qcu_clover_format format, int i, int j) {
 }
 
 /* s b s^+, with s the part of the spin map, or of its inverse, between these chiralities. */
-QCU_DEVICE QCU_C(block)
+QCU_OUT_OF_LINE_ON_CPU QCU_C(block)
     QCU_K(map_block)(const qcu_view *view, bool inverse, int to, int from, const QCU_C(block) *b) {
     if (!view->mapped)
         return *b;
@@ -27,8 +27,8 @@ QCU_DEVICE QCU_C(block)
     QCU_FOR_UNROLLED (k, 4)
         s[k / 2][k % 2] = QCU_K(map_entry)(view, inverse, 2 * to + k / 2, 2 * from + k % 2);
     QCU_C(block) mapped;
-    QCU_FOR_UNROLLED (i, 2 * QCU_NC)
-        QCU_FOR_UNROLLED (j, 2 * QCU_NC) {
+    QCU_FOR_COMPACT (i, 2 * QCU_NC)
+        QCU_FOR_COMPACT (j, 2 * QCU_NC) {
             if (j > i)
                 continue;
             QCU_R(complex) sum = QCU_R(csplat)(0, 0);
@@ -45,17 +45,18 @@ QCU_DEVICE QCU_C(block)
     return mapped;
 }
 
-QCU_DEVICE QCU_C(block) QCU_K(view_block)(const qcu_view *view, const int x[4], int chirality) {
+QCU_OUT_OF_LINE_ON_CPU QCU_C(block)
+    QCU_K(view_block)(const qcu_view *view, const int x[4], int chirality) {
     const char *site = qcu_view_site(view, x);
     const int stored = QCU_K(stored_chirality)(view, chirality);
     const qcu_clover_format format = view->clover_format;
     QCU_C(block) b;
-    QCU_FOR_UNROLLED (i, 2 * QCU_NC)
-        QCU_FOR_UNROLLED (j, 2 * QCU_NC) {
+    QCU_FOR_COMPACT (i, 2 * QCU_NC)
+        QCU_FOR_COMPACT (j, 2 * QCU_NC) {
             if (j > i)
                 continue;
-            QCU_R(complex) z =
-                QCU_K(view_get)(view, site, stored, QCU_K(stored_entry)(format, i, j));
+            QCU_R(complex) z = QCU_K(view_get)(view, site + i * view->block_row_gap, stored,
+                                               QCU_K(stored_entry)(format, i, j));
             z.re = i == j && i % 2 && format != QCU_CLOVER_MATRICES ? z.im : z.re;
             QCU_C(set_block_entry)(&b, i, j, format == QCU_CLOVER_UPPER ? QCU_R(conj)(z) : z);
         }

@@ -78,7 +78,7 @@ QCU_PRIVATE bool qcu_upload_factors(const qcu_dirac *dirac, qcu_hops hops,
         }
     }
     const bool ok = table && qcu_pool_upload(&context->pool, memory, table, bytes);
-    free(table);
+    qcu_host_free(table);
     return ok && qcu_healthy(context);
 }
 
@@ -109,7 +109,7 @@ QCU_PRIVATE bool qcu_upload_factors_by_coordinate(qcu_context *context,
     }
     if (ok)
         qcu_device_copy(&context->device, memory->data, table, n * real_bytes);
-    free(table);
+    qcu_host_free(table);
     return ok;
 }
 
@@ -134,6 +134,11 @@ QCU_PRIVATE void qcu_outdate_clover(qcu_dirac *dirac) {
 
 /* Notices a change of the links. */
 QCU_PRIVATE bool qcu_follow_gauge(qcu_dirac *dirac) {
+    if (dirac->gauge->signed_axes >> 3 && dirac->params.boundary[3].kind == QCU_BOUNDARY_DEFAULT)
+        return QCU_FAIL(
+            &dirac->context->team.error, QCU_ERROR_MISMATCH,
+            "the links hold an antiperiodic sign in time, which the default boundary would cancel; "
+            "set boundary[3] to periodic to use it, or declare it in the layout's stored_boundary");
     if (dirac->gauge_version == dirac->gauge->version)
         return true;
     if (dirac->supplied)
@@ -185,7 +190,7 @@ QCU_API qcu_status qcu_dirac_create(qcu_context *context, qcu_gauge *gauge,
         qcu_outdate_clover(created);
         *dirac = created;
     } else {
-        free(created);
+        qcu_host_free(created);
     }
     return qcu_leave(context);
 }
@@ -211,7 +216,7 @@ QCU_API void qcu_dirac_destroy(qcu_dirac *dirac) {
             qcu_pool_free(pool, &dirac->inverse[i / 2][i % 2].blocks[storage].memory);
     }
     qcu_gauge_destroy(dirac->gauge);
-    free(dirac);
+    qcu_host_free(dirac);
 }
 
 #endif

@@ -14,9 +14,9 @@ typedef struct QCU_K(surroundings) {
 
 #if QCU_LANES > 1 && !QCU_FIXED
 /* Reals `first` to `end` of sites that all lie in `vector`. */
-QCU_DEVICE void QCU_K(permute)(QCU_SCALAR *restrict room, const QCU_SCALAR *vector,
+QCU_DEVICE void QCU_K(permute)(QCU_SCALAR *__restrict__ room, const QCU_SCALAR *vector,
                                const QCU_SCALAR *const *from, int first, int end) {
-    __typeof__((QCU_REAL){0} < 0) order;
+    __typeof__(QCU_R(splat)(0) < 0) order;
     QCU_FOR_UNROLLED (lane, QCU_LANES)
         order[lane] = (int)(from[lane] - vector);
     for (int at = QCU_BLOCK * first; at < QCU_BLOCK * end; at += QCU_BLOCK) {
@@ -35,7 +35,7 @@ QCU_DEVICE void QCU_K(permute)(QCU_SCALAR *restrict room, const QCU_SCALAR *vect
 
 /* Reals `first` to `end` of eight sites. Across a cut, they are one block with its lanes exchanged.
  */
-static void QCU_K(gather)(QCU_SCALAR *restrict room, const QCU_SCALAR *const from[QCU_BLOCK],
+static void QCU_K(gather)(QCU_SCALAR *__restrict__ room, const QCU_SCALAR *const from[QCU_BLOCK],
                           int first, int end) {
     for (int group = 0; group < QCU_BLOCK; group += QCU_LANES) {
 #if QCU_LANES > 1 && !QCU_FIXED

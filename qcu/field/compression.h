@@ -71,6 +71,9 @@ QCU_PRIVATE const qcu_links *qcu_links_in(qcu_gauge *gauge, qcu_storage storage,
             return NULL;
         if (misses == 0 || reals == full)
             copy->version = gauge->version;
+        else
+            qcu_log(context, "links: %d reals in %s do not reproduce them", reals,
+                    qcu_storage_name(storage));
     }
     return &copy->links;
 }

@@ -16,6 +16,7 @@ struct qcu_gauge {
     qcu_context *context;
     int references;
     uint64_t version;
+    int signed_axes; /* bit mu: one slice of these links has determinant -1 */
     qcu_links links;
     qcu_allocation memory;
     qcu_link_copy copies[QCU_STORAGE_END][QCU_MOST_LINK_FORMS]; /* by the smallest form allowed */
@@ -64,6 +65,7 @@ QCU_PRIVATE void qcu_fill_unit_links(qcu_gauge *gauge) {
     const qcu_gauge_arguments arguments = {context->geometry, gauge->links};
     qcu_launch(&context->device, QCU_PICK_F64(unit_links, context->colours), &arguments,
                context->geometry.all_sites, QCU_LIGHT_ITEMS);
+    gauge->signed_axes = 0;
     ++gauge->version;
 }
 
@@ -82,7 +84,7 @@ QCU_API qcu_status qcu_gauge_create(qcu_context *context, qcu_gauge **gauge) {
         *gauge = created;
     } else if (created) {
         qcu_pool_free(&context->pool, &created->memory);
-        free(created);
+        qcu_host_free(created);
     }
     return qcu_leave(context);
 }
@@ -95,7 +97,7 @@ QCU_API void qcu_gauge_destroy(qcu_gauge *gauge) {
             qcu_pool_free(&gauge->context->pool, &gauge->copies[storage][form].memory);
     qcu_pool_free(&gauge->context->pool, &gauge->memory);
     qcu_context_destroy(gauge->context);
-    free(gauge);
+    qcu_host_free(gauge);
 }
 
 QCU_API uint64_t qcu_gauge_version(const qcu_gauge *gauge) { return gauge ? gauge->version : 0; }
@@ -106,6 +108,7 @@ QCU_API qcu_status qcu_gauge_copy(qcu_context *context, const qcu_gauge *from, q
                   QCU_REQUIRE_OWN(context, from, "from") && QCU_REQUIRE_OWN(context, to, "to")) &&
         from != to) {
         qcu_device_copy(&context->device, to->links.data, from->links.data, from->memory.bytes);
+        to->signed_axes = from->signed_axes;
         ++to->version;
     }
     return qcu_leave(context);

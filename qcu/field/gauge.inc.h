@@ -11,3 +11,9 @@ QCU_KERNEL(QCU_K(unit_links), qcu_gauge_arguments) {
         for (int part = 0; part < 8; ++part)
             QCU_K(store_matrix)(qcu_links_part(&a->links, part / 2, part % 2), (int)site, &one);
 }
+
+/* Whether a link is minus one of SU(3), as a quark's antiperiodic sign leaves it. */
+QCU_DEVICE bool QCU_K(is_signed)(const QCU_C(matrix) *u) {
+    return QCU_NC == 3 &&
+           qcu_cnorm_f64(qcu_cadd_f64(QCU_C(determinant)(u), qcu_cmake_f64(1, 0))) < 1e-8;
+}

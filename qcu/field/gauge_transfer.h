@@ -5,6 +5,28 @@
 #include "gauge.h"
 #include "spinor_transfer.h"
 
+typedef struct qcu_link_transfer {
+    qcu_geometry geometry;
+    qcu_view view;
+    qcu_links links;
+    int slice; /* the one local time slice to move, or -1 */
+} qcu_link_transfer;
+
+enum { QCU_SUM_SQUARES, QCU_SUM_SIGNED };
+
+/* The site at which the array holds an item's link, and the parity of the link's start. */
+QCU_INLINE int qcu_link_item(const qcu_link_transfer *a, int64_t item, int *parity, int x[4]) {
+    if (a->slice < 0) {
+        *parity = qcu_item_parity(item);
+        qcu_coordinates(&a->geometry, *parity | (int)a->view.paired, qcu_item_site(item), x);
+        return qcu_item_site(item);
+    }
+    const qcu_box slice = qcu_slice_box(&a->geometry, 3, a->slice);
+    *parity = (int)(item % 2);
+    qcu_box_coordinates(&slice, *parity | (int)a->view.paired, (int)(item / 2), x);
+    return qcu_local_site(&a->geometry, x);
+}
+
 typedef struct qcu_shift_arguments {
     qcu_geometry geometry;
     const void *odd;
@@ -16,31 +38,65 @@ typedef struct qcu_shift_arguments {
 #define QCU_COLOUR_TEMPLATE "../field/gauge_transfer.inc.h"
 #include "../core/each_storage.h"
 
-/* Moves the links that the array holds at sites of one parity. */
-QCU_PRIVATE void qcu_transfer_links(qcu_context *context, const qcu_staging *staging, void *field,
-                                    int mu, int parity, bool behind) {
-    const qcu_transfer_arguments arguments = {context->geometry,  staging->view, field, parity, mu,
-                                              staging->exporting, behind};
-    qcu_launch(&context->device, QCU_PICK_F64(transfer_link, context->colours), &arguments,
-               context->geometry.sites, QCU_LIGHT_ITEMS);
+QCU_PRIVATE void qcu_launch_link_transfer(const qcu_gauge *gauge, const qcu_view *view, int slice,
+                                          bool exporting) {
+    qcu_context *context = gauge->context;
+    const qcu_geometry *g = &context->geometry;
+    const qcu_link_transfer arguments = {*g, *view, gauge->links, slice};
+    const qcu_batch directions = {4, !exporting, NULL, QCU_UNPAIRED};
+    qcu_launch_batch(&context->device,
+                     exporting ? QCU_PICK_F64(export_links, context->colours)
+                               : QCU_PICK_F64(import_links, context->colours),
+                     &arguments, 2 * (int64_t)(slice < 0 ? g->sites : qcu_face_sites(g, 3)),
+                     directions);
 }
 
-/* With paired links an even site's link is held by the odd site ahead, maybe on the next rank. */
-QCU_PRIVATE void qcu_read_links(qcu_context *context, const qcu_staging *staging,
-                                const qcu_links *links) {
+/* Links on their way in. They replace a field's only when they are whole and sound. */
+typedef struct qcu_arrival {
+    qcu_gauge gauge;
+    qcu_allocation spare; /* one direction and parity, for paired links */
+    double sums[4][QCU_MAX_KERNEL_SUMS];
+} qcu_arrival;
+
+/* Not collective. The struct starts zeroed, and goes to qcu_end_arrival in any case. */
+QCU_PRIVATE bool qcu_start_arrival(qcu_context *context, qcu_arrival *a, bool paired) {
+    a->gauge.context = context;
+    return qcu_take_links(context, &a->gauge.links, &a->gauge.memory, QCU_F64,
+                          qcu_matrix_reals(context)) &&
+           (!paired || qcu_pool_take(&context->pool, &a->spare, a->gauge.links.part_bytes));
+}
+
+/* Not collective. */
+QCU_PRIVATE void qcu_receive_links(qcu_arrival *a, const qcu_view *view, int slice) {
+    double sums[4 * QCU_MAX_KERNEL_SUMS];
+    qcu_launch_link_transfer(&a->gauge, view, slice, false);
+    qcu_collect_local_sums(a->gauge.context, sums, 4 * QCU_MAX_KERNEL_SUMS);
+    for (int n = 0; n < 4 * QCU_MAX_KERNEL_SUMS; ++n)
+        a->sums[n / QCU_MAX_KERNEL_SUMS][n % QCU_MAX_KERNEL_SUMS] += sums[n];
+}
+
+/* Collective. With paired links an even site's link came from the odd site ahead, maybe on the next
+ * rank. */
+QCU_PRIVATE bool qcu_complete_arrival(qcu_arrival *a) {
+    qcu_context *context = a->gauge.context;
+    qcu_sum_over_ranks(context, (double *)a->sums, 4 * QCU_MAX_KERNEL_SUMS);
+    if (!qcu_check_finite(context, (double *)a->sums, 4 * QCU_MAX_KERNEL_SUMS, "a link"))
+        return false;
     for (int mu = 0; mu < 4; ++mu) {
-        const qcu_shift_arguments shift = {context->geometry, qcu_links_part(links, mu, 1),
-                                           qcu_links_part(links, mu, 0), mu};
-        if (staging->view.paired) {
-            qcu_transfer_links(context, staging, qcu_links_part(links, mu, 1), mu, 1, true);
-            qcu_exchange_matrices(context, QCU_F64, qcu_links_part(links, mu, 1), 1);
+        const qcu_shift_arguments shift = {context->geometry, a->spare.data,
+                                           qcu_links_part(&a->gauge.links, mu, 0), mu};
+        if (a->spare.data) {
+            qcu_device_copy(&context->device, a->spare.data, shift.even, a->spare.bytes);
+            qcu_exchange_matrices(context, QCU_F64, a->spare.data, 1);
             qcu_launch(&context->device, QCU_PICK_F64(shift_links, context->colours), &shift,
                        context->geometry.sites, QCU_LIGHT_ITEMS);
-        } else {
-            qcu_transfer_links(context, staging, shift.even, mu, 0, false);
         }
-        qcu_transfer_links(context, staging, qcu_links_part(links, mu, 1), mu, 1, false);
+        a->gauge.signed_axes |= (a->sums[mu][QCU_SUM_SIGNED] * context->geometry.global[mu] ==
+                                 qcu_global_volume(context))
+                                << mu;
     }
+    qcu_gauge_changed(&a->gauge);
+    return true;
 }
 
 QCU_PRIVATE void qcu_swap_links(qcu_gauge *gauge, qcu_allocation *memory) {
@@ -50,30 +106,34 @@ QCU_PRIVATE void qcu_swap_links(qcu_gauge *gauge, qcu_allocation *memory) {
     *memory = old;
 }
 
-/* Collective. On success `replaced` holds the former links; the caller frees it in any case. */
+/* The links go to `target`, unless that is NULL. */
+QCU_PRIVATE void qcu_end_arrival(qcu_context *context, qcu_arrival *a, qcu_gauge *target) {
+    if (target) {
+        target->links = a->gauge.links;
+        target->signed_axes = a->gauge.signed_axes;
+        qcu_swap_links(target, &a->gauge.memory);
+        ++target->version;
+    }
+    qcu_pool_park(&context->pool, &a->gauge.memory);
+    qcu_pool_park(&context->pool, &a->spare);
+}
+
+/* Collective. */
 QCU_PRIVATE bool qcu_import_links(qcu_context *context, qcu_gauge *gauge, const void *const *arrays,
-                                  const qcu_layout *layout, qcu_content content,
-                                  qcu_allocation *replaced) {
+                                  const qcu_layout *layout, qcu_content content) {
     qcu_staging staging = QCU_ZEROED;
-    qcu_gauge_arguments fresh = {context->geometry, {NULL, 0, 0, 0}};
+    qcu_arrival arrival = QCU_ZEROED;
     bool ok = qcu_agree(context,
                         QCU_REQUIRE_OWN(context, gauge, "gauge") &&
                             qcu_stage(context, &staging, arrays, layout, content, QCU_ALL_SITES) &&
-                            qcu_take_links(context, &fresh.links, replaced, QCU_F64,
-                                           qcu_matrix_reals(context))) &&
+                            qcu_start_arrival(context, &arrival, staging.view.paired)) &&
               qcu_same_choice(context, staging.view.paired, "link_format");
     if (ok) {
-        qcu_read_links(context, &staging, &fresh.links);
-        const double norm = qcu_total(context, QCU_PICK_F64(link_norm, context->colours), &fresh,
-                                      context->geometry.sites);
-        ok = qcu_check_finite(context, &norm, 1, "a link");
+        qcu_receive_links(&arrival, &staging.view, -1);
+        ok = qcu_complete_arrival(&arrival);
     }
     qcu_unstage(context, &staging, false);
-    if (ok) {
-        gauge->links = fresh.links;
-        qcu_swap_links(gauge, replaced);
-        qcu_gauge_changed(gauge);
-    }
+    qcu_end_arrival(context, &arrival, ok ? gauge : NULL);
     return ok;
 }
 
@@ -81,23 +141,17 @@ QCU_PRIVATE bool qcu_import_links(qcu_context *context, qcu_gauge *gauge, const 
  * `memory` goes back to the pool in any case. */
 QCU_PRIVATE bool qcu_borrow_links(qcu_context *context, qcu_gauge *copy, const void *const *arrays,
                                   qcu_layout layout, qcu_storage precision, qcu_content content) {
-    qcu_allocation replaced = QCU_ZEROED;
     layout.precision = precision;
     layout.memory = QCU_DEVICE_MEMORY;
     copy->context = context;
-    const bool ok = qcu_import_links(context, copy, arrays, &layout, content, &replaced);
-    qcu_pool_give_back(&context->pool, &replaced);
-    return ok;
+    return qcu_import_links(context, copy, arrays, &layout, content);
 }
 
 QCU_PRIVATE qcu_status qcu_gauge_import_as(qcu_context *context, const char *call, qcu_gauge *gauge,
                                            const void *const *arrays, const qcu_layout *layout,
                                            qcu_content content) {
-    if (qcu_enter(context, call)) {
-        qcu_allocation replaced = QCU_ZEROED;
-        qcu_import_links(context, gauge, arrays, layout, content, &replaced);
-        qcu_pool_free(&context->pool, &replaced);
-    }
+    if (qcu_enter(context, call))
+        qcu_import_links(context, gauge, arrays, layout, content);
     return qcu_leave(context);
 }
 
@@ -111,12 +165,7 @@ QCU_PRIVATE qcu_status qcu_gauge_export_as(qcu_context *context, const char *cal
     if (qcu_agree(context, QCU_REQUIRE_OWN(context, gauge, "gauge") &&
                                qcu_stage(context, &staging, (const void *const *)arrays, layout,
                                          content, QCU_ALL_SITES)))
-        for (int part = 0; part < 8; ++part) {
-            const int mu = part / 2, parity = part % 2;
-            const bool behind = staging.view.paired && parity == 0;
-            qcu_transfer_links(context, &staging, qcu_links_part(&gauge->links, mu, parity), mu,
-                               parity || behind, behind);
-        }
+        qcu_launch_link_transfer(gauge, &staging.view, -1, true);
     qcu_unstage(context, &staging, false);
     return qcu_leave(context);
 }

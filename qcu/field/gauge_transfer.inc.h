@@ -1,19 +1,31 @@
-/* With `behind`, export reads the link at x - mu, while import leaves it at x for shift_links. */
-QCU_KERNEL(QCU_K(transfer_link), qcu_transfer_arguments) {
-    const qcu_transfer_arguments *a = QCU_ARGUMENTS(qcu_transfer_arguments);
-    const qcu_geometry *g = &a->geometry;
-    QCU_FOR_ITEMS (site) {
-        int x[4], start[4];
-        qcu_coordinates(g, a->parity, (int)site, x);
-        qcu_step(x, a->mu, a->behind ? -1 : 0, start);
-        const int at = qcu_component(x, a->mu);
-        if (a->exporting) {
-            QCU_K(view_put_link)(&a->view, g, x, a->mu, at, a->behind,
-                                 QCU_K(load_matrix)(a->field, qcu_site(g, start)));
-        } else {
-            const QCU_C(matrix) u = QCU_K(view_link)(&a->view, g, x, a->mu, at, a->behind);
-            QCU_K(store_matrix)(a->field, (int)site, &u);
-        }
+/* The column is the direction. With paired links, parity 0 stands for the link behind an odd site,
+ * which import leaves under that site's number for shift_links. */
+QCU_KERNEL(QCU_K(import_links), qcu_link_transfer) {
+    const qcu_link_transfer *a = QCU_ARGUMENTS(qcu_link_transfer);
+    const int mu = QCU_COLUMN;
+    double sums[QCU_MAX_KERNEL_SUMS] = {0};
+    QCU_FOR_ITEMS (item) {
+        int x[4], parity = 0;
+        const int site = qcu_link_item(a, item, &parity, x);
+        const QCU_C(matrix) u = QCU_K(view_link)(&a->view, &a->geometry, x, mu,
+                                                 qcu_component(x, mu), a->view.paired && !parity);
+        QCU_K(store_matrix)(qcu_links_part(&a->links, mu, parity), site, &u);
+        sums[QCU_SUM_SQUARES] += QCU_C(inner)(&u, &u);
+        sums[QCU_SUM_SIGNED] += QCU_K(is_signed)(&u);
+    }
+    QCU_SUBMIT_SUMS(sums, QCU_MAX_KERNEL_SUMS);
+}
+
+QCU_KERNEL(QCU_K(export_links), qcu_link_transfer) {
+    const qcu_link_transfer *a = QCU_ARGUMENTS(qcu_link_transfer);
+    const int mu = QCU_COLUMN;
+    QCU_FOR_ITEMS (item) {
+        int x[4], start[4], parity = 0;
+        qcu_link_item(a, item, &parity, x);
+        const bool behind = a->view.paired && !parity;
+        qcu_step(x, mu, behind ? -1 : 0, start);
+        QCU_K(view_put_link)(&a->view, &a->geometry, x, mu, qcu_component(x, mu), behind,
+                             QCU_K(link_at)(&a->geometry, &a->links, start, mu));
     }
 }
 
@@ -27,16 +39,4 @@ QCU_KERNEL(QCU_K(shift_links), qcu_shift_arguments) {
         const QCU_C(matrix) u = QCU_K(load_matrix)(a->odd, qcu_site(&a->geometry, x));
         QCU_K(store_matrix)(a->even, (int)site, &u);
     }
-}
-
-QCU_KERNEL(QCU_K(link_norm), qcu_gauge_arguments) {
-    const qcu_gauge_arguments *a = QCU_ARGUMENTS(qcu_gauge_arguments);
-    double sum = 0;
-    QCU_FOR_SUMMED_ITEMS (site)
-        for (int part = 0; part < 8; ++part) {
-            const QCU_C(matrix) u =
-                QCU_K(load_matrix)(qcu_links_part(&a->links, part / 2, part % 2), (int)site);
-            sum += QCU_C(inner)(&u, &u);
-        }
-    QCU_SUBMIT_SUMS(&sum, 1);
 }

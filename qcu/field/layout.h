@@ -2,11 +2,9 @@
 #ifndef QCU_FIELD_LAYOUT_H
 #define QCU_FIELD_LAYOUT_H
 
+#include "../core/hooks.h"
 #include "../core/status.h"
 #include "../site/api.h"
-
-/* On the CPU back end both mean ordinary memory. */
-typedef enum qcu_memory { QCU_HOST_MEMORY, QCU_DEVICE_MEMORY } qcu_memory;
 
 /* With n a site's lexicographic number under the axis order, its position in the array is: */
 typedef enum qcu_site_order {
@@ -54,7 +52,8 @@ typedef struct qcu_layout {
     int64_t row_stride;       /* a spinor's spin, a link's row, a site's clover block */
     int64_t direction_stride; /* links only */
     int64_t site_stride;
-
+    int64_t parity_stride;    /* if set, from the first parity of an even-odd order to the second */
+    int64_t block_row_stride; /* if set, between the rows of a QCU_CLOVER_MATRICES block */
     bool site_fastest; /* zero strides pack in the order imaginary, site, direction, colour, row */
     qcu_storage precision;
     qcu_memory memory;
@@ -64,9 +63,14 @@ typedef struct qcu_layout {
 
     /* Spinors and clover terms. */
     qcu_complex_f64 spin_map[4][4]; /* unitary; qcu's spinor = spin_map times the array's */
+    bool reversed_hop;              /* after spin_map, the host's forward hop has 1 + gamma */
     double scale;                   /* array = scale times qcu's field; default 1 */
     double clover_shift;            /* added to the diagonal of the array's clover blocks */
     qcu_clover_format clover_format;
+
+    /* What the host's parameters mean; see qcu_translate_params. */
+    bool reversed_gamma5; /* its g_5, after spin_map, is minus qcu's */
+    double csw_factor;    /* qcu's csw over the host's; default 1 */
 
     /* Links. */
     qcu_link_format link_format;
@@ -74,7 +78,8 @@ typedef struct qcu_layout {
     qcu_boundary stored_boundary[4]; /* factors that the array's links contain; default none */
 } qcu_layout;
 
-#define QCU_HOST_CODE_LIST(X) X(QCU_MILC) X(QCU_OPENQCD) X(QCU_TMLQCD) X(QCU_HIREP) X(QCU_SU2HMC)
+#define QCU_HOST_CODE_LIST(X)                                                                      \
+    X(QCU_MILC) X(QCU_OPENQCD) X(QCU_TMLQCD) X(QCU_HIREP) X(QCU_SU2HMC) X(QCU_ILDG)
 #define QCU_HOST_CODE_ENUMERATOR(id) id,
 typedef enum qcu_host_code {
     QCU_HOST_CODE_LIST(QCU_HOST_CODE_ENUMERATOR) QCU_HOST_CODE_COUNT

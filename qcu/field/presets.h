@@ -6,20 +6,23 @@
 
 QCU_API qcu_layout qcu_layout_preset(qcu_host_code code) {
     qcu_layout layout = QCU_ZEROED;
+    if (code == QCU_ILDG)
+        return layout;
     if (code == QCU_MILC) {
         layout.order = QCU_ORDER_EVEN_ODD;
         layout.clover_format = QCU_CLOVER_LOWER;
-        for (int spin = 0; spin < 4; ++spin)
-            layout.spin_map[spin][spin].re = spin < 2 ? 1 : -1;
+        layout.reversed_hop = true;
         return layout;
     }
     if (code == QCU_SU2HMC) {
         layout.site_fastest = true;
+        layout.csw_factor = 0.5;
         layout.link_format = QCU_LINKS_FIRST_ROW;
         for (int spin = 0; spin < 4; ++spin)
             layout.spin_map[spin][spin ^ 1].re = spin % 2 ? 1 : -1;
         return layout;
     }
+    layout.reversed_gamma5 = true;
     for (int i = 0; i < 4; ++i) {
         layout.axis_order[i] = i < 3 ? 2 - i : 3;
         layout.direction_order[i] = (i + 3) % 4;

@@ -192,7 +192,7 @@ QCU_API qcu_status qcu_spinor_create(qcu_context *context, const qcu_spinor_para
         *spinor = created;
     } else if (created) {
         qcu_pool_free(&context->pool, &created->memory);
-        free(created);
+        qcu_host_free(created);
     }
     return qcu_leave(context);
 }
@@ -202,7 +202,7 @@ QCU_API void qcu_spinor_destroy(qcu_spinor *spinor) {
         return;
     qcu_pool_free(&spinor->context->pool, &spinor->memory);
     qcu_context_destroy(spinor->context);
-    free(spinor);
+    qcu_host_free(spinor);
 }
 
 QCU_API qcu_spinor_params qcu_spinor_describe(const qcu_spinor *spinor) {

@@ -9,8 +9,8 @@ typedef struct qcu_transfer_arguments {
     qcu_geometry geometry;
     qcu_view view;
     void *field;
-    int parity, mu;
-    bool exporting, behind;
+    int parity;
+    bool exporting;
 } qcu_transfer_arguments;
 
 typedef struct qcu_slice_arguments {
@@ -32,13 +32,9 @@ QCU_PRIVATE void qcu_transfer_spinor(qcu_context *context, const qcu_spinor *spi
                                          qcu_spinor_content(spinor->halves), spinor->sites)))
         QCU_FOR_PARITIES (parity, spinor->sites)
             for (int half = 0; half < spinor->halves; ++half) {
-                qcu_transfer_arguments arguments = {context->geometry,
-                                                    staging.view,
+                qcu_transfer_arguments arguments = {context->geometry, staging.view,
                                                     qcu_half_view(spinor, parity, half).data,
-                                                    parity,
-                                                    0,
-                                                    exporting,
-                                                    false};
+                                                    parity, exporting};
                 arguments.view.base += 4 * staging.view.row_stride * half;
                 qcu_launch(&context->device,
                            QCU_PICK(transfer_spinor, context->colours, spinor->storage), &arguments,

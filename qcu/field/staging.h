@@ -45,12 +45,15 @@ QCU_PRIVATE bool qcu_copy_stretches(qcu_context *context, qcu_staging *staging, 
     return true;
 }
 
-/* `arrays` holds four addresses for QCU_LINK_DIRECTIONS, two for QCU_LINK_NUMBERS, otherwise one.
+/* `arrays` holds four addresses for QCU_LINK_DIRECTIONS, two for QCU_LINK_NUMBERS and
+ * QCU_TENSOR_PARTS, otherwise one.
  */
 QCU_PRIVATE bool qcu_stage(qcu_context *context, qcu_staging *staging, const void *const *arrays,
                            const qcu_layout *layout, qcu_content content, qcu_sites sites) {
     static const qcu_layout plain = QCU_ZEROED;
-    const int count = content == QCU_LINK_DIRECTIONS ? 4 : content == QCU_LINK_NUMBERS ? 2 : 1;
+    const int count = content == QCU_LINK_DIRECTIONS                               ? 4
+                      : content == QCU_LINK_NUMBERS || content == QCU_TENSOR_PARTS ? 2
+                                                                                   : 1;
     qcu_view *view = &staging->view;
     char *reachable[4] = {NULL, NULL, NULL, NULL};
     layout = layout ? layout : &plain;
@@ -70,9 +73,11 @@ QCU_PRIVATE bool qcu_stage(qcu_context *context, qcu_staging *staging, const voi
             return false;
         view->table = (const int *)staging->table.data;
     }
-    view->base = reachable[0];
+    for (int i = count - 1; i >= 0; --i)
+        qcu_view_at(view, reachable[i]);
     if (count == 2)
-        view->colour_stride = (int64_t)((intptr_t)reachable[1] - (intptr_t)reachable[0]);
+        *(content == QCU_TENSOR_PARTS ? &view->imaginary_stride : &view->colour_stride) =
+            (int64_t)((intptr_t)reachable[1] - (intptr_t)reachable[0]);
     for (int mu = 0; count == 4 && mu < 4; ++mu)
         view->direction_offset[mu] =
             (int64_t)((intptr_t)reachable[view->direction_offset[mu]] - (intptr_t)reachable[0]);
@@ -87,7 +92,7 @@ QCU_PRIVATE void qcu_unstage(qcu_context *context, qcu_staging *staging, bool ke
     if (staging->stretches)
         qcu_device_wait(&context->device);
     for (int s = 0; s < staging->stretches; ++s)
-        (keep_copies ? qcu_pool_give_back : qcu_pool_free)(&context->pool, &staging->copy[s]);
+        (keep_copies ? qcu_pool_give_back : qcu_pool_park)(&context->pool, &staging->copy[s]);
     qcu_pool_give_back(&context->pool, &staging->table);
 }
 

@@ -5,11 +5,15 @@
 #include "boundary.h"
 #include "storage.h"
 
-/* What an array holds. Links come in one array, one per direction, or one per number of SU(2). */
+/* What an array holds. Links come in one array, one per direction, or one per number of SU(2). A
+ * complex tensor comes in one, or as its real and imaginary parts. */
 typedef enum qcu_content {
     QCU_SPINORS,
     QCU_GORKOV_SPINORS,
     QCU_CLOVER_BLOCKS,
+    QCU_TENSOR_NUMBERS,
+    QCU_TENSOR_REALS,
+    QCU_TENSOR_PARTS,
     QCU_ALGEBRA_REALS,
     QCU_PLANE_MATRICES,
     QCU_LINKS,
@@ -25,13 +29,16 @@ typedef struct qcu_view {
     char *base;
     const int *table;
     int64_t imaginary_stride, colour_stride, row_stride, site_stride;
-    int64_t direction_offset[4], pair_stride;
+    int64_t direction_offset[4], pair_stride, parity_bytes[2];
+    int64_t block_row_gap;        /* bytes that a clover block's row has beyond its entries */
     int64_t positions, site_span; /* in the array; bytes from a site's first to its last real */
     int axis_stride[4], parity_offset[2];
     int halve, rows;
-    int components; /* of QCU_ALGEBRA_REALS: set before the layout is resolved */
+    bool uniform;   /* all sites share one position; set before the layout is resolved, like ... */
+    int components; /* ... the reals of an algebra, or the entries of a tensor */
     int axes[4];    /* of the stored directions */
     bool single, mapped, phased, paired, dense;
+    bool whole_numbers; /* each complex number is one aligned access */
     qcu_clover_format clover_format;
     double scale, clover_shift;
     qcu_complex_f64 map[4][4];
@@ -42,9 +49,8 @@ QCU_INLINE char *qcu_view_site(const qcu_view *view, const int x[4]) {
     int n = 0;
     QCU_FOR_UNROLLED (mu, 4)
         n += x[mu] * view->axis_stride[mu];
-    const int position =
-        (view->table ? view->table[n] : n >> view->halve) + view->parity_offset[qcu_parity_of(x)];
-    return view->base + position * view->site_stride;
+    const int position = view->table ? view->table[n] : n >> view->halve;
+    return view->base + position * view->site_stride + view->parity_bytes[qcu_parity_of(x)];
 }
 
 QCU_INLINE void qcu_view_set_real(const qcu_view *view, char *at, double value) {
@@ -80,13 +86,22 @@ QCU_PRIVATE bool qcu_resolve_sites(qcu_context *context, const qcu_layout *layou
     const bool one_parity =
         view->paired || (sites != QCU_ALL_SITES && layout->order == QCU_ORDER_PACKED);
     view->halve = one_parity || layout->order >= QCU_ORDER_EVEN_ODD;
-    view->positions = one_parity ? g->sites : 2 * (int64_t)g->sites;
+    view->positions = one_parity || layout->parity_stride ? g->sites : 2 * (int64_t)g->sites;
     if (view->table && view->paired && layout->order == QCU_ORDER_EVEN_ODD)
         view->parity_offset[1] = -g->sites;
-    else if (!view->table && !one_parity && view->halve)
+    else if (!view->table && !one_parity && view->halve && !layout->parity_stride)
         view->parity_offset[layout->order == QCU_ORDER_EVEN_ODD] = g->sites;
     view->dense = !view->table && (one_parity || sites == QCU_ALL_SITES);
-    return true;
+    return QCU_REQUIRE(
+        context, !layout->parity_stride || (view->halve && !one_parity && !view->table),
+        "%s.parity_stride needs an even-odd order without a site_table or paired links", name);
+}
+
+QCU_PRIVATE int qcu_parity_of_number(const qcu_view *view, int n) {
+    int parity = 0;
+    for (int mu = 0; mu < 4; ++mu)
+        parity ^= n / view->axis_stride[mu] & 1;
+    return parity;
 }
 
 /* Sets the array's length from the table, whose positions must be distinct. */
@@ -100,10 +115,8 @@ QCU_PRIVATE bool qcu_scan_site_table(qcu_context *context, qcu_view *view, qcu_s
         if (pass == 1)
             ok = (seen = (unsigned char *)qcu_host_allocate(
                       &context->team.error, (size_t)view->positions / 8 + 1, 1)) != NULL;
-        for (int n = 0; ok && n < 2 * g->sites; ++n) {
-            int parity = 0;
-            for (int mu = 0; mu < 4; ++mu)
-                parity ^= n / view->axis_stride[mu] & 1;
+        for (int n = 0, parity = 0; ok && n < 2 * g->sites; ++n) {
+            parity = n % 2 ? parity ^ 1 : qcu_parity_of_number(view, n);
             if (sites == (parity ? QCU_EVEN_SITES : QCU_ODD_SITES))
                 continue;
             const int64_t position = (int64_t)view->table[n] + view->parity_offset[parity];
@@ -116,19 +129,22 @@ QCU_PRIVATE bool qcu_scan_site_table(qcu_context *context, qcu_view *view, qcu_s
                 seen[position / 8] |= (unsigned char)(1 << position % 8);
         }
     }
-    free(seen);
+    qcu_host_free(seen);
     return ok;
 }
 
+enum { QCU_STRIDES = 7 };
+
 /* Fills in zero strides, and refuses strides under which two reals share an address. */
-QCU_PRIVATE bool qcu_resolve_strides(qcu_context *context, int64_t stride[5],
-                                     const int64_t count[5], bool site_fastest, qcu_view *view,
-                                     const char *name) {
+QCU_PRIVATE bool qcu_resolve_strides(qcu_context *context, int64_t stride[QCU_STRIDES],
+                                     const int64_t count[QCU_STRIDES], bool site_fastest,
+                                     qcu_view *view, const char *name) {
     const int64_t real_bytes = view->single ? 4 : 8;
-    const int by_site[5] = {0, 4, 3, 1, 2};
-    static const char *const members[] = {"imaginary", "colour", "row", "direction", "site"};
-    for (int n = 0, inner = 0; n < 5; ++n) {
-        const int i = site_fastest ? by_site[n] : n;
+    const int orders[2][QCU_STRIDES] = {{0, 1, 6, 2, 3, 4, 5}, {0, 4, 3, 1, 6, 2, 5}};
+    static const char *const members[] = {"imaginary", "colour", "row",      "direction",
+                                          "site",      "parity", "block_row"};
+    for (int n = 0, inner = 0; n < QCU_STRIDES; ++n) {
+        const int i = orders[site_fastest][n];
         if (!QCU_REQUIRE(context,
                          stride[i] >= 0 && stride[i] % real_bytes == 0 &&
                              (double)stride[i] * (double)count[i] < 1e18,
@@ -140,9 +156,10 @@ QCU_PRIVATE bool qcu_resolve_strides(qcu_context *context, int64_t stride[5],
         inner = i;
     }
     int64_t span = real_bytes, reals = 1;
-    for (int done = 0, left = 5; left > 0; --left) {
+    view->whole_numbers = stride[0] == real_bytes;
+    for (int done = 0, left = QCU_STRIDES; left > 0; --left) {
         int next = -1;
-        for (int i = 0; i < 5; ++i)
+        for (int i = 0; i < QCU_STRIDES; ++i)
             if (!(done >> i & 1) && (next < 0 || stride[i] < stride[next]))
                 next = i;
         done |= 1 << next;
@@ -152,33 +169,47 @@ QCU_PRIVATE bool qcu_resolve_strides(qcu_context *context, int64_t stride[5],
             return false;
         span += stride[next] * (count[next] - 1);
         reals *= count[next];
+        view->whole_numbers &= next == 0 || stride[next] % (2 * real_bytes) == 0;
     }
     view->dense = view->dense && span == reals * real_bytes;
     view->site_span = span - stride[4] * (count[4] - 1);
     return true;
 }
 
+/* Gives the map with the hop's sign in it. False, and the unit matrix, if the layout has neither.
+ */
+QCU_PRIVATE bool qcu_spin_map_of(const qcu_layout *layout, qcu_complex_f64 map[4][4]) {
+    bool given = false;
+    for (int n = 0; n < 16; ++n)
+        given = given || qcu_cnorm_f64(layout->spin_map[n / 4][n % 4]) != 0;
+    for (int n = 0; n < 16; ++n) {
+        const qcu_complex_f64 z =
+            given ? layout->spin_map[n / 4][n % 4] : qcu_cmake_f64(n % 5 == 0, 0);
+        map[n / 4][n % 4] = layout->reversed_hop && n >= 8 ? qcu_cneg_f64(z) : z;
+    }
+    return given || layout->reversed_hop;
+}
+
 QCU_PRIVATE bool qcu_resolve_spin_map(qcu_context *context, const qcu_layout *layout,
                                       qcu_content content, qcu_view *view, const char *name) {
-    double size = 0, defect = 0;
+    double defect = 0;
     bool keeps = false, swaps = false;
+    view->mapped = qcu_spin_map_of(layout, view->map);
     for (int i = 0; i < 4; ++i)
         for (int j = 0; j < 4; ++j) {
             qcu_complex_f64 product = {i == j ? -1.0 : 0.0, 0};
             for (int k = 0; k < 4; ++k)
-                product = qcu_cmul_add_f64(layout->spin_map[i][k],
-                                           qcu_conj_f64(layout->spin_map[j][k]), product);
-            const double entry = qcu_cnorm_f64(layout->spin_map[i][j]);
+                product = qcu_cmul_add_f64(view->map[i][k], qcu_conj_f64(view->map[j][k]), product);
+
             defect += qcu_cnorm_f64(product);
-            size += entry;
-            *(i / 2 == j / 2 ? &keeps : &swaps) |= entry != 0;
+
+            *(i / 2 == j / 2 ? &keeps : &swaps) |= qcu_cnorm_f64(view->map[i][j]) != 0;
         }
-    view->mapped = size != 0;
-    memcpy(view->map, layout->spin_map, sizeof view->map);
+
     view->scale = layout->scale != 0 ? layout->scale : 1;
     view->clover_shift = layout->clover_shift;
-    return QCU_REQUIRE(context, !view->mapped || defect < 1e-26,
-                       "%s.spin_map is not unitary to double precision", name) &&
+    return QCU_REQUIRE(context, defect < 1e-26, "%s.spin_map is not unitary to double precision",
+                       name) &&
            QCU_REQUIRE(context, content != QCU_CLOVER_BLOCKS || !(keeps && swaps),
                        "%s.spin_map mixes chiralities, so the clover term has no two blocks",
                        name) &&
@@ -206,6 +237,32 @@ QCU_PRIVATE bool qcu_resolve_directions(qcu_context *context, const qcu_layout *
     return true;
 }
 
+/* The lengths of the indices whose strides qcu_resolve_strides takes. */
+QCU_PRIVATE void qcu_count_indices(int64_t colours, const qcu_layout *layout, qcu_content content,
+                                   const qcu_view *view, int64_t count[QCU_STRIDES]) {
+    const bool tensor = content >= QCU_TENSOR_NUMBERS && content <= QCU_TENSOR_PARTS,
+               clover = content == QCU_CLOVER_BLOCKS,
+               matrices = clover && layout->clover_format == QCU_CLOVER_MATRICES;
+    count[0] = content >= QCU_TENSOR_REALS && content <= QCU_ALGEBRA_REALS ? 1 : 2;
+    count[1] = tensor || content == QCU_ALGEBRA_REALS ? view->components
+               : content == QCU_LINK_NUMBERS          ? 1
+               : matrices                             ? 2 * colours
+               : clover                               ? 2 * colours * colours
+                                                      : colours;
+    count[2] = tensor                          ? 1
+               : clover                        ? 2
+               : content == QCU_PLANE_MATRICES ? colours
+               : content >= QCU_ALGEBRA_REALS  ? (1 + view->paired) * view->rows
+               : content == QCU_GORKOV_SPINORS ? 8
+                                               : 4;
+    count[3] = content == QCU_PLANE_MATRICES                                    ? (int)QCU_PLANES
+               : content >= QCU_ALGEBRA_REALS && content != QCU_LINK_DIRECTIONS ? 4
+                                                                                : 1;
+    count[4] = view->positions;
+    count[5] = layout->parity_stride ? 2 : 1;
+    count[6] = matrices ? 2 * colours : 1;
+}
+
 /* Everything but the base address. For QCU_LINK_DIRECTIONS, direction_offset numbers the arrays. */
 QCU_PRIVATE bool qcu_resolve_layout(qcu_context *context, const qcu_layout *layout,
                                     qcu_content content, qcu_sites sites, qcu_view *view,
@@ -213,13 +270,17 @@ QCU_PRIVATE bool qcu_resolve_layout(qcu_context *context, const qcu_layout *layo
     const bool links = content >= QCU_LINKS, by_direction = content >= QCU_ALGEBRA_REALS,
                directions = by_direction && content != QCU_LINK_DIRECTIONS;
     const int components = view->components;
+    const bool uniform = view->uniform;
     const int64_t colours = context->colours;
     memset(view, 0, sizeof *view);
     view->components = components;
     view->single = layout->precision == QCU_F32;
-    view->paired = links && layout->link_format == QCU_LINKS_PAIRED;
-    view->rows = layout->link_format == QCU_LINKS_FIRST_ROW || content == QCU_LINK_NUMBERS ? 1
-                 : layout->link_format == QCU_LINKS_TWO_ROWS                               ? 2
+    view->paired =
+        (links || content == QCU_ALGEBRA_REALS) && layout->link_format == QCU_LINKS_PAIRED;
+    view->rows = layout->link_format == QCU_LINKS_FIRST_ROW || content == QCU_LINK_NUMBERS ||
+                         content == QCU_ALGEBRA_REALS
+                     ? 1
+                 : layout->link_format == QCU_LINKS_TWO_ROWS ? 2
                                                              : context->colours;
     view->clover_format = layout->clover_format;
     if (!QCU_REQUIRE(context, (unsigned)layout->precision <= QCU_F32,
@@ -236,6 +297,11 @@ QCU_PRIVATE bool qcu_resolve_layout(qcu_context *context, const qcu_layout *layo
                      "%s gives links by their first row, which needs two colours", name) ||
         !qcu_resolve_sites(context, layout, sites, view, name))
         return false;
+    if (uniform) {
+        view->table = NULL;
+        view->positions = 1;
+        view->parity_offset[0] = 0;
+    }
     if (view->table) {
         const bool on_host = layout->memory == QCU_HOST_MEMORY || !QCU_ON_CUDA;
         if (!QCU_REQUIRE(context,
@@ -246,25 +312,15 @@ QCU_PRIVATE bool qcu_resolve_layout(qcu_context *context, const qcu_layout *layo
              !qcu_scan_site_table(context, view, view->paired ? QCU_ODD_SITES : sites, name)))
             return false;
     }
-    int64_t stride[5] = {
-        layout->imaginary_stride, content == QCU_LINK_NUMBERS ? 0 : layout->colour_stride,
-        layout->row_stride, directions ? layout->direction_stride : 0, layout->site_stride};
-    int64_t count[5] = {2, content == QCU_LINK_NUMBERS ? 1 : colours,
-                        content == QCU_GORKOV_SPINORS ? 8 : 4, directions ? 4 : 1, view->positions};
-    if (links)
-        count[2] = view->paired ? 2 * view->rows : view->rows;
-    if (content == QCU_PLANE_MATRICES) {
-        count[2] = colours;
-        count[3] = QCU_PLANES;
-    }
-    if (content == QCU_ALGEBRA_REALS) {
-        count[0] = count[2] = 1;
-        count[1] = components;
-    }
-    if (content == QCU_CLOVER_BLOCKS) {
-        count[1] = (layout->clover_format == QCU_CLOVER_MATRICES ? 4 : 2) * colours * colours;
-        count[2] = 2;
-    }
+    int64_t count[QCU_STRIDES];
+    qcu_count_indices(colours, layout, content, view, count);
+    int64_t stride[QCU_STRIDES] = {count[0] > 1 ? layout->imaginary_stride : 0,
+                                   content == QCU_LINK_NUMBERS ? 0 : layout->colour_stride,
+                                   count[2] > 1 ? layout->row_stride : 0,
+                                   directions ? layout->direction_stride : 0,
+                                   layout->site_stride,
+                                   layout->parity_stride,
+                                   count[6] > 1 ? layout->block_row_stride : 0};
     if (!qcu_resolve_strides(context, stride, count, layout->site_fastest, view, name))
         return false;
     view->imaginary_stride = stride[0];
@@ -272,9 +328,20 @@ QCU_PRIVATE bool qcu_resolve_layout(qcu_context *context, const qcu_layout *layo
     view->row_stride = stride[2];
     view->pair_stride = view->rows * stride[2];
     view->site_stride = stride[4];
+    view->block_row_gap = count[6] > 1 ? stride[6] - count[1] * stride[1] : 0;
+    for (int parity = 0; parity < 2; ++parity)
+        view->parity_bytes[parity] =
+            view->parity_offset[parity] * stride[4] +
+            (parity == (layout->order == QCU_ORDER_EVEN_ODD) ? layout->parity_stride : 0);
     return by_direction
                ? qcu_resolve_directions(context, layout, directions ? stride[3] : 1, view, name)
                : qcu_resolve_spin_map(context, layout, content, view, name);
+}
+
+/* Notes an address that the view will be used at. */
+QCU_PRIVATE void qcu_view_at(qcu_view *view, const void *array) {
+    view->base = (char *)array;
+    view->whole_numbers &= (uintptr_t)array % (view->single ? 8 : 16) == 0;
 }
 
 QCU_PRIVATE size_t qcu_view_bytes(const qcu_view *view) {

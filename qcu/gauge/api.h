@@ -1,8 +1,11 @@
-/* Gauge observables and generators. Traces are divided by the number of colours. */
+/* Gauge observables, generators and smearing. Traces are divided by the number of colours. */
 #ifndef QCU_GAUGE_API_H
 #define QCU_GAUGE_API_H
 
 #include "../field/api.h"
+#ifndef QCU_WITHOUT_TENSORS
+#include "../tensor/api.h"
+#endif
 
 /* Means of Re tr U_mu(x) U_nu(x + mu) U_mu(x + nu)^+ U_nu(x)^+. */
 typedef struct qcu_plaquettes {
@@ -22,6 +25,26 @@ QCU_API qcu_status qcu_link_deviation(qcu_context *context, const qcu_gauge *gau
 /* The mean of tr of the product of the links around `axis` (3 is time). */
 QCU_API qcu_status qcu_polyakov_loop(qcu_context *context, const qcu_gauge *gauge, int axis,
                                      qcu_complex_f64 *loop);
+
+#ifndef QCU_WITHOUT_TENSORS
+/* The periodic Laplacian within the slices across `axis` (3 is time), which is negative:
+ *     out(x) = sum_{k != axis} [U_k(x) in(x + k) + U_k(x - k)^+ in(x - k) - 2 in(x)].
+ * Fields are on all sites, and `out` may be `in`. A tensor's last index is its colour. */
+QCU_API qcu_status qcu_laplacian(qcu_context *context, const qcu_gauge *gauge, int axis,
+                                 qcu_spinor *out, const qcu_spinor *in);
+QCU_API qcu_status qcu_tensor_laplacian(qcu_context *context, const qcu_gauge *gauge, int axis,
+                                        qcu_tensor *out, const qcu_tensor *in);
+
+/* spinor = (1 + width^2 / (4 steps) Laplacian)^steps spinor, in space. It is smooth from
+ * 3 width^2 / 2 steps on; with fewer, the roughest modes grow. */
+QCU_API qcu_status qcu_smear_gaussian(qcu_context *context, const qcu_gauge *gauge, double width,
+                                      int steps, qcu_spinor *spinor);
+
+/* Morningstar and Peardon's steps with weight rho. With `spatial` the time links stay as they are,
+ * and take no part. `out` may be `in`. */
+QCU_API qcu_status qcu_smear_stout(qcu_context *context, const qcu_gauge *in, double rho, int steps,
+                                   bool spatial, qcu_gauge *out);
+#endif
 
 #ifndef QCU_WITHOUT_GENERATORS
 

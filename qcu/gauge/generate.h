@@ -46,6 +46,7 @@ QCU_PRIVATE void qcu_sweep_links(qcu_gauge *gauge, qcu_kernel kernel, bool rando
                                   arguments.parity);
         }
     }
+    gauge->signed_axes = 0;
     ++gauge->version;
 }
 

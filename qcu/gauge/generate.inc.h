@@ -46,7 +46,7 @@ QCU_KERNEL(QCU_K(update_links), qcu_generate_arguments) {
         int x[4];
         const int site = qcu_visit(&a->geometry, &a->sweep, a->parity, (int)item, x);
         qcu_stream stream = qcu_stream_of(a->random, qcu_global_site(&a->geometry, x));
-        const QCU_C(matrix) staples = QCU_K(staples)(&a->geometry, &a->links, x, a->mu);
+        const QCU_C(matrix) staples = QCU_K(staples)(&a->geometry, &a->links, x, a->mu, 4);
         QCU_C(matrix) u = QCU_K(load_matrix)(field, site), w = QCU_C(mul)(&u, &staples);
         QCU_FOR_UNROLLED (pair, QCU_NC * (QCU_NC - 1) / 2) {
             const int i = pair % 2, j = pair == 0 ? 1 : 2;

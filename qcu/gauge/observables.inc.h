@@ -1,10 +1,11 @@
-/* S such that Re tr U_mu(x) S is the sum of the six plaquettes through that link. */
-QCU_DEVICE QCU_C(matrix)
-    QCU_K(staples)(const qcu_geometry *g, const qcu_links *links, const int x[4], int mu) {
+/* S such that Re tr U_mu(x) S is the sum of the plaquettes through that link within the first
+ * `axes` axes. */
+QCU_OUT_OF_LINE_ON_CPU QCU_C(matrix) QCU_K(staples)(const qcu_geometry *g, const qcu_links *links,
+                                                    const int x[4], int mu, int axes) {
     QCU_C(matrix) sum = QCU_C(diagonal_matrix)(0);
     QCU_NO_UNROLL
-    for (int turn = 1; turn < 4; ++turn) {
-        const int nu = (mu + turn) % 4;
+    for (int turn = 1; turn < axes; ++turn) {
+        const int nu = (mu + turn) % axes;
         QCU_FOR_UNROLLED (below, 2) {
             int foot[4], far_foot[4], across[4];
             qcu_step(x, nu, -below, foot);

@@ -72,7 +72,7 @@ QCU_API qcu_status qcu_algebra_create(qcu_context *context, qcu_storage storage,
         *algebra = created;
     } else if (created) {
         qcu_pool_free(&context->pool, &created->memory);
-        free(created);
+        qcu_host_free(created);
     }
     return qcu_leave(context);
 }
@@ -82,7 +82,7 @@ QCU_API void qcu_algebra_destroy(qcu_algebra *algebra) {
         return;
     qcu_pool_free(&algebra->context->pool, &algebra->memory);
     qcu_context_destroy(algebra->context);
-    free(algebra);
+    qcu_host_free(algebra);
 }
 
 QCU_API qcu_status qcu_algebra_zero(qcu_context *context, qcu_algebra *x) {

@@ -2,6 +2,7 @@
 #ifndef QCU_HMC_ALGEBRA_TRANSFER_H
 #define QCU_HMC_ALGEBRA_TRANSFER_H
 
+#include "../field/gauge.h"
 #include "../field/staging.h"
 #include "../solve/dense.h"
 #include "algebra.h"
@@ -14,6 +15,14 @@ typedef struct qcu_algebra_transfer {
               [8]; /* the basis, or for an import the transpose of its inverse */
     bool exporting, adding;
 } qcu_algebra_transfer;
+
+/* Between the even sites of one direction and a field of matrices, which has ghosts. */
+typedef struct qcu_carry_arguments {
+    qcu_geometry geometry;
+    qcu_links field;
+    void *carrier;
+    int mu, steps; /* 0 fills the carrier */
+} qcu_carry_arguments;
 
 #define QCU_ONLY_FLOATS
 #define QCU_COLOUR_TEMPLATE "../hmc/algebra_transfer.inc.h"
@@ -50,9 +59,7 @@ QCU_PRIVATE int qcu_resolve_basis(qcu_context *context, const qcu_algebra_layout
                     components >= 1 && components <= QCU_MAX_COMPONENTS &&
                         (!layout->components || layout->components == components),
                     "layout.components is %d, but must be 1 to %d with a basis, and 0 without",
-                    layout->components, QCU_MAX_COMPONENTS) &&
-        QCU_CHECK(context, layout->array.link_format != QCU_LINKS_PAIRED, QCU_ERROR_UNSUPPORTED,
-                  "momenta and forces cannot be paired at odd sites");
+                    layout->components, QCU_MAX_COMPONENTS);
     for (int n = 0; ok && n < components * generators; ++n) {
         double *entry = &a->map[n / generators][n % generators];
         *entry = scale * (layout->basis ? layout->basis[n] : n % (generators + 1) == 0);
@@ -63,29 +70,55 @@ QCU_PRIVATE int qcu_resolve_basis(qcu_context *context, const qcu_algebra_layout
                : 0;
 }
 
+/* Collective. A paired array holds the link from an even x at the odd x + mu: steps = -1 renumbers
+ * the even parts by those sites, and 1 undoes that. */
+QCU_PRIVATE void qcu_renumber_even_links(const qcu_algebra *algebra, void *carrier, int steps) {
+    qcu_context *context = algebra->context;
+    const qcu_kernel kernel = QCU_PICK_FLOAT(carry_algebra, context->colours, algebra->storage);
+    for (int mu = 0; mu < 4; ++mu) {
+        const qcu_carry_arguments fill = {context->geometry, algebra->parts, carrier, mu, 0},
+                                  fetch = {context->geometry, algebra->parts, carrier, mu, steps};
+        qcu_launch(&context->device, kernel, &fill, context->geometry.sites, QCU_LIGHT_ITEMS);
+        qcu_exchange_matrices(context, algebra->storage, carrier, steps > 0);
+        qcu_launch(&context->device, kernel, &fetch, context->geometry.sites, QCU_LIGHT_ITEMS);
+    }
+}
+
 /* Collective. */
 QCU_PRIVATE void qcu_transfer_algebra(qcu_context *context, const qcu_algebra *algebra,
                                       const void *array, const qcu_algebra_layout *layout,
                                       bool exporting) {
     static const qcu_algebra_layout plain = QCU_ZEROED;
+    const qcu_batch directions = {4, false, NULL, QCU_UNPAIRED};
     qcu_algebra_transfer a = QCU_ZEROED;
     qcu_staging staging = QCU_ZEROED;
+    qcu_allocation carrier = QCU_ZEROED;
     layout = layout ? layout : &plain;
+    const bool paired = layout->array.link_format == QCU_LINKS_PAIRED;
     a.exporting = staging.exporting = exporting;
     a.adding = staging.adding = layout->add;
     staging.view.components = qcu_resolve_basis(context, layout, &a);
-    if (qcu_agree(context, staging.view.components &&
-                               QCU_REQUIRE_OWN(context, algebra, "algebra") &&
-                               qcu_stage(context, &staging, &array, &layout->array,
-                                         QCU_ALGEBRA_REALS, QCU_ALL_SITES))) {
-        const qcu_batch directions = {4, false, NULL, QCU_UNPAIRED};
+    if (qcu_agree(context,
+                  staging.view.components && QCU_REQUIRE_OWN(context, algebra, "algebra") &&
+                      qcu_stage(context, &staging, &array, &layout->array, QCU_ALGEBRA_REALS,
+                                QCU_ALL_SITES) &&
+                      (!paired || qcu_pool_take(&context->pool, &carrier,
+                                                (size_t)context->geometry.all_sites *
+                                                    qcu_link_bytes(algebra->storage,
+                                                                   qcu_matrix_reals(context))))) &&
+        qcu_same_choice(context, paired, "link_format")) {
         a.geometry = context->geometry;
         a.view = staging.view;
         a.field = algebra->parts;
+        if (paired)
+            qcu_renumber_even_links(algebra, carrier.data, -1);
         qcu_launch_batch(&context->device,
                          QCU_PICK_FLOAT(transfer_algebra, context->colours, algebra->storage), &a,
                          2 * (int64_t)a.geometry.sites, directions);
+        if (paired)
+            qcu_renumber_even_links(algebra, carrier.data, 1);
     }
+    qcu_pool_give_back(&context->pool, &carrier);
     qcu_unstage(context, &staging, true);
 }
 

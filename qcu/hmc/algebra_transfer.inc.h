@@ -6,8 +6,9 @@ QCU_KERNEL(QCU_K(transfer_algebra), qcu_algebra_transfer) {
     QCU_FOR_ITEMS (item) {
         const int parity = qcu_item_parity(item), site = qcu_item_site(item);
         int x[4];
-        qcu_coordinates(&a->geometry, parity, site, x);
-        char *at = qcu_view_site(view, x) + view->direction_offset[mu];
+        qcu_coordinates(&a->geometry, parity | (int)view->paired, site, x);
+        char *at = qcu_view_site(view, x) + view->direction_offset[mu] +
+                   (view->paired && !parity ? view->pair_stride : 0);
         QCU_C(algebra) p = QCU_K(load_algebra)(&a->field, mu, parity, site);
         double c[2 * (QCU_NC * QCU_NC / 2)];
         QCU_FOR_UNROLLED (i, 2 * (QCU_NC * QCU_NC / 2))
@@ -28,5 +29,20 @@ QCU_KERNEL(QCU_K(transfer_algebra), qcu_algebra_transfer) {
             p.e[i] = QCU_R(csplat)(c[(ptrdiff_t)2 * i], c[2 * i + 1]);
         if (!a->exporting)
             QCU_K(store_algebra)(&a->field, mu, parity, site, &p);
+    }
+}
+
+QCU_KERNEL(QCU_K(carry_algebra), qcu_carry_arguments) {
+    const qcu_carry_arguments *a = QCU_ARGUMENTS(qcu_carry_arguments);
+    const int count = QCU_NC * QCU_NC / 2;
+    QCU_FOR_ITEMS (site) {
+        int x[4];
+        qcu_coordinates(&a->geometry, a->steps < 0, (int)site, x);
+        qcu_step(x, a->mu, a->steps, x);
+        QCU_SCALAR *carried = QCU_K(at)(a->carrier, 2 * QCU_NC * QCU_NC, qcu_site(&a->geometry, x)),
+                   *own = QCU_K(at)(qcu_links_part(&a->field, a->mu, 0), 2 * count, (int)site);
+        QCU_C(algebra) p;
+        QCU_K(load)(p.e, a->steps ? carried : own, 0, count, QCU_REUSED);
+        QCU_K(store)(a->steps ? own : carried, 0, count, p.e);
     }
 }

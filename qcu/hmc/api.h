@@ -33,6 +33,10 @@ typedef struct qcu_algebra_layout {
     bool add; /* to the target, which is otherwise overwritten */
 } qcu_algebra_layout;
 
+/* The sites and directions of a code's links. MILC and openQCD get the entries of i p_a T_a that
+ * their SU(3) structs hold; the others the p_a themselves. The caller adds `scale`. */
+QCU_API qcu_algebra_layout qcu_algebra_preset(qcu_host_code code);
+
 /* Import undoes the basis by least squares. */
 QCU_API qcu_status qcu_algebra_import(qcu_context *context, qcu_algebra *algebra, const void *array,
                                       const qcu_algebra_layout *layout);

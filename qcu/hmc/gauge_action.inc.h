@@ -39,7 +39,7 @@ QCU_KERNEL(QCU_K(plaquette_force), qcu_staple_arguments) {
     QCU_FOR_ITEMS (item) {
         int x[4];
         const int site = qcu_visit_any_parity(a, item, x), parity = qcu_item_parity(item);
-        const QCU_C(matrix) staples = QCU_K(staples)(&a->geometry, &a->links, x, mu),
+        const QCU_C(matrix) staples = QCU_K(staples)(&a->geometry, &a->links, x, mu, 4),
                             u = QCU_K(load_matrix)(qcu_links_part(&a->links, mu, parity), site),
                             loops = QCU_C(mul)(&u, &staples);
         QCU_K(add_force)(&a->force, mu, parity, site, a->coefficient, &loops);

@@ -90,7 +90,7 @@ QCU_API qcu_status qcu_history_create(qcu_context *context, int depth, qcu_histo
         created->depth = depth;
         *history = created;
     } else {
-        free(created);
+        qcu_host_free(created);
     }
     return qcu_leave(context);
 }
@@ -100,7 +100,7 @@ QCU_API void qcu_history_destroy(qcu_history *history) {
         return;
     qcu_forget(history);
     qcu_context_destroy(history->context);
-    free(history);
+    qcu_host_free(history);
 }
 
 QCU_API qcu_status qcu_history_clear(qcu_context *context, qcu_history *history) {

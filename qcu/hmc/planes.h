@@ -87,7 +87,7 @@ QCU_API qcu_status qcu_planes_create(qcu_context *context, qcu_storage storage, 
         *planes = created;
     } else if (created) {
         qcu_pool_free(&context->pool, &created->memory);
-        free(created);
+        qcu_host_free(created);
     }
     return qcu_leave(context);
 }
@@ -97,7 +97,7 @@ QCU_API void qcu_planes_destroy(qcu_planes *planes) {
         return;
     qcu_pool_free(&planes->context->pool, &planes->memory);
     qcu_context_destroy(planes->context);
-    free(planes);
+    qcu_host_free(planes);
 }
 
 QCU_API qcu_status qcu_planes_import(qcu_context *context, qcu_planes *planes, const void *array,

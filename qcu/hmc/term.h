@@ -25,7 +25,7 @@ QCU_API void qcu_term_destroy(qcu_term *term) {
     qcu_dirac_destroy(term->params.quark);
     qcu_dirac_destroy(term->params.heavy);
     qcu_gauge_destroy(term->gauge);
-    free(term);
+    qcu_host_free(term);
 }
 
 /* Collective; NULL on failure. */
@@ -33,7 +33,7 @@ QCU_PRIVATE qcu_term *qcu_new_term(qcu_gauge *gauge, qcu_term **term) {
     qcu_context *context = gauge->context;
     qcu_term *created = (qcu_term *)qcu_host_allocate(&context->team.error, 1, sizeof *created);
     if (!qcu_agree(context, created && QCU_REQUIRE_SET(context, term))) {
-        free(created);
+        qcu_host_free(created);
         return NULL;
     }
     created->context = created->history.context = context;

@@ -14,6 +14,7 @@
     X(QCU_FORMAT_MILC, "milc")                                                                     \
     X(QCU_FORMAT_OPENQCD, "openqcd")                                                               \
     X(QCU_FORMAT_DDALPHAAMG, "ddalphaamg") \
+    X(QCU_FORMAT_HIREP, "hirep")                                                                   \
     X(QCU_FORMAT_SU2HMC, "su2hmc")
 /* clang-format on */
 #define QCU_FORMAT_ENUMERATOR(id, name) id,
@@ -25,10 +26,10 @@ QCU_API const char *qcu_format_name(qcu_format format);
 typedef struct qcu_file_params {
     int lattice[4]; /* for a file that does not state it; qcu_gauge_read takes the context's */
     int colours;
-    qcu_format format;        /* needed only where openQCD and DDalphaAMG cannot be told apart */
-    bool ignore_checksum;     /* read a file from a writer that is known to get it wrong */
-    bool keep_boundary_signs; /* see qcu_file_info.boundary_sign */
-    const void *communicator; /* for qcu_file_inspect: as in qcu_context_params */
+    qcu_format format;          /* needed only where openQCD and DDalphaAMG cannot be told apart */
+    bool ignore_checksum;       /* read despite a wrong checksum, plaquette or link trace */
+    bool remove_boundary_signs; /* see qcu_file_info.boundary_sign */
+    const void *communicator;   /* for qcu_file_inspect: as in qcu_context_params */
 } qcu_file_params;
 
 enum { QCU_NOTE_SIZE = 768 };
@@ -40,9 +41,9 @@ typedef struct qcu_file_info {
     bool has_checksum;
     double plaquette, link_trace; /* as stated in the file and normalised to 1, or NaN */
 
-    /* Set by qcu_gauge_read: the links across this boundary all had determinant -1, because the
-     * writer left its quarks' antiperiodic sign in them. The sign is taken out, since operators
-     * apply their own. */
+    /* Set by qcu_gauge_read: a slice of the links along this axis has determinant -1, because the
+     * writer left its quarks' antiperiodic sign in them. While the sign is in the time links, an
+     * operator refuses to work unless its boundary in time is stated. */
     bool boundary_sign[4];
     uint64_t seed;                  /* the bits of the first seed in a file of su2hmc's */
     char note[QCU_NOTE_SIZE];       /* from qcu_write_params */
@@ -59,15 +60,17 @@ QCU_API qcu_status qcu_gauge_read(qcu_context *context, qcu_gauge *gauge, const 
                                   const qcu_file_params *params, qcu_file_info *info);
 
 typedef struct qcu_write_params {
-    qcu_format format; /* NERSC (the default), ILDG or su2hmc, all in f64 */
-    bool overwrite;    /* replace an existing file, which is otherwise an error */
-    uint64_t seed;     /* for su2hmc to restart from */
-    const char *note;  /* a line for a NERSC header, such as the state of a run */
+    qcu_format format;     /* NERSC (the default), ILDG, MILC, openQCD or su2hmc */
+    bool overwrite;        /* replace an existing file, which is otherwise an error */
+    qcu_storage precision; /* f64 by default, or f32 for NERSC and ILDG. MILC is always f32 */
+    bool two_rows;         /* NERSC without the third row */
+    uint64_t seed;         /* for su2hmc to restart from */
+    const char *note;      /* a line for a NERSC header, such as the state of a run */
 } qcu_write_params;
 
-/* The file appears whole or not at all, and reads back bit for bit; su2hmc's format, which
- * holds first rows, refuses links whose second row differs from SU(2)'s by more than 1e-13. params
- * may be NULL. */
+/* The file appears whole or not at all. In f64 and with all rows it reads back bit for bit. Two
+ * rows, or su2hmc's one, are refused unless the last row follows from them to rounding. params may
+ * be NULL. */
 QCU_API qcu_status qcu_gauge_write(qcu_context *context, const qcu_gauge *gauge, const char *path,
                                    const qcu_write_params *params);
 

@@ -75,7 +75,7 @@ QCU_PRIVATE void qcu_draft_close(qcu_team *team, qcu_draft *draft, bool overwrit
             qcu_draft_publish(draft, overwrite);
         unlink(draft->path);
     }
-    free(draft->path);
+    qcu_host_free(draft->path);
 }
 
 #endif

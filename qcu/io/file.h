@@ -17,7 +17,7 @@ typedef struct qcu_file {
     int64_t data_offset;
     int rows;
     bool big_endian;
-    bool order_in_doubt;  /* the checksum decides the byte order */
+
     bool format_in_doubt; /* the whole plaquette decides between openQCD and DDalphaAMG */
     uint32_t checksum[2];
     double plaquette_tolerance, link_trace_tolerance;
@@ -75,7 +75,7 @@ QCU_PRIVATE char *qcu_file_text(const qcu_file *file, int64_t offset, int64_t le
     char *text = (char *)qcu_host_allocate(file->error, bytes + 1, 1);
     if (text && qcu_file_read(file, offset, text, bytes))
         return text;
-    free(text);
+    qcu_host_free(text);
     return NULL;
 }
 
@@ -86,11 +86,32 @@ QCU_PRIVATE uint64_t qcu_decode_integer(const unsigned char *bytes, int count, b
     return value;
 }
 
-QCU_PRIVATE double qcu_decode_little_double(const unsigned char *bytes) {
-    const uint64_t bits = qcu_decode_integer(bytes, 8, false);
+QCU_PRIVATE double qcu_decode_real(const unsigned char *bytes, int count, bool big_endian) {
+    const uint64_t bits = qcu_decode_integer(bytes, count, big_endian);
+    const uint32_t word = (uint32_t)bits;
     double value = 0;
+    float single = 0;
     memcpy(&value, &bits, sizeof value);
-    return value;
+    memcpy(&single, &word, sizeof single);
+    return count == 8 ? value : single;
+}
+
+enum { QCU_VALUE_SIZE = 64 };
+
+/* A stated observable, which is good to its last digit, and to 1e-5 if it was taken before rounding
+ * to f32. Digits and exponent are read apart, since strtod follows the host's locale. */
+QCU_PRIVATE bool qcu_parse_observable(const char value[QCU_VALUE_SIZE], double *stated,
+                                      double *tolerance) {
+    const size_t point = strcspn(value, "."),
+                 decimals = value[point] ? strspn(value + point + 1, "0123456789") : 0;
+    const char *exponent = strpbrk(value, "eE");
+    char digits[QCU_VALUE_SIZE], *end = NULL;
+    snprintf(digits, sizeof digits, "%.*s%s", (int)point, value,
+             value + point + (value[point] != '\0'));
+    *stated = strtod(digits, &end) * pow(10, -(double)decimals);
+    *tolerance =
+        1e-5 + pow(10, (exponent ? (double)strtol(exponent + 1, NULL, 10) : 0) - (double)decimals);
+    return end != digits && !*end && isfinite(*stated);
 }
 
 /* A whole number up to `most`, ended by a blank or by the text's end. */

@@ -3,6 +3,7 @@
 #define QCU_IO_FRAMING_H
 
 #include "lime.h"
+#include "milc.h"
 
 enum { QCU_FRAME_SIZE = 2048 };
 
@@ -36,7 +37,9 @@ QCU_PRIVATE void qcu_frame_observable(qcu_frame *frame, const char *key, double 
 
 QCU_PRIVATE void qcu_frame_nersc(const qcu_file *file, qcu_frame *head) {
     qcu_frame_text(head, "BEGIN_HEADER\nHDR_VERSION = 1.0\nDATATYPE = %s\nSTORAGE_FORMAT = 1.0\n",
-                   file->info.colours == 2 ? "4D_SU2_GAUGE_2x2" : "4D_SU3_GAUGE_3x3");
+                   file->info.colours == 2 ? "4D_SU2_GAUGE_2x2"
+                   : file->rows == 2       ? "4D_SU3_GAUGE"
+                                           : "4D_SU3_GAUGE_3x3");
     for (int mu = 0; mu < 4; ++mu)
         qcu_frame_text(head, "DIMENSION_%d = %d\n", mu + 1, file->info.lattice[mu]);
     qcu_frame_observable(head, "LINK_TRACE", file->info.link_trace);
@@ -48,8 +51,8 @@ QCU_PRIVATE void qcu_frame_nersc(const qcu_file *file, qcu_frame *head) {
     qcu_frame_text(
         head,
         "CHECKSUM = %08x\nENSEMBLE_ID = qcu\nSEQUENCE_NUMBER = 0\nCREATOR = qcu " QCU_VERSION
-        "\nFLOATING_POINT = IEEE64BIG\nEND_HEADER\n",
-        (unsigned)file->checksum[0]);
+        "\nFLOATING_POINT = IEEE%dBIG\nEND_HEADER\n",
+        (unsigned)file->checksum[0], 8 * qcu_storage_bytes(file->info.precision));
 }
 
 enum { QCU_LIME_FIRST = 0x8000, QCU_LIME_LAST = 0x4000 };
@@ -79,8 +82,9 @@ QCU_PRIVATE void qcu_frame_ildg(const qcu_file *file, qcu_frame *head, qcu_frame
         &format,
         "%s<ildgFormat "
         "xmlns=\"http://www.lqcd.org/ildg\"><version>1.0</version><field>su%dgauge</"
-        "field><precision>64</precision><lx>%d</lx><ly>%d</ly><lz>%d</lz><lt>%d</lt></ildgFormat>",
-        declaration, file->info.colours, lattice[0], lattice[1], lattice[2], lattice[3]);
+        "field><precision>%d</precision><lx>%d</lx><ly>%d</ly><lz>%d</lz><lt>%d</lt></ildgFormat>",
+        declaration, file->info.colours, 8 * qcu_storage_bytes(file->info.precision), lattice[0],
+        lattice[1], lattice[2], lattice[3]);
     qcu_frame_text(&checksum,
                    "%s<scidacChecksum><version>1.0</version><suma>%08x</suma><sumb>%08x</sumb></"
                    "scidacChecksum>",
@@ -91,13 +95,34 @@ QCU_PRIVATE void qcu_frame_ildg(const qcu_file *file, qcu_frame *head, qcu_frame
     qcu_frame_lime_record(foot, "scidac-checksum", QCU_LIME_LAST, &checksum);
 }
 
-/* The frames start zeroed. */
+QCU_PRIVATE void qcu_frame_milc(const qcu_file *file, qcu_frame *head) {
+    qcu_frame_integer(head, QCU_MILC_MAGIC, 4, false);
+    for (int mu = 0; mu < 4; ++mu)
+        qcu_frame_integer(head, (uint64_t)file->info.lattice[mu], 4, false);
+    qcu_frame_text(head, "qcu " QCU_VERSION);
+    head->length = QCU_MILC_HEADER - 8;
+    for (int i = 0; i < 2; ++i)
+        qcu_frame_integer(head, file->checksum[i], 4, false);
+}
+
+QCU_PRIVATE void qcu_frame_openqcd(const qcu_file *file, qcu_frame *head) {
+    const double trace = 3 * file->info.plaquette;
+    uint64_t bits = 0;
+    memcpy(&bits, &trace, sizeof bits);
+    for (int i = 0; i < 4; ++i)
+        qcu_frame_integer(head, (uint64_t)file->info.lattice[(i + 3) % 4], 4, false);
+    qcu_frame_integer(head, bits, 8, false);
+}
+
 QCU_PRIVATE void qcu_frame_file(const qcu_file *file, qcu_frame *head, qcu_frame *foot) {
-    if (file->info.format == QCU_FORMAT_NERSC) {
-        qcu_frame_nersc(file, head);
-    } else if (file->info.format == QCU_FORMAT_ILDG) {
-        qcu_frame_ildg(file, head, foot);
-    } else {
+    memset(head, 0, sizeof *head);
+    memset(foot, 0, sizeof *foot);
+    switch (file->info.format) {
+    case QCU_FORMAT_NERSC: qcu_frame_nersc(file, head); break;
+    case QCU_FORMAT_ILDG: qcu_frame_ildg(file, head, foot); break;
+    case QCU_FORMAT_MILC: qcu_frame_milc(file, head); break;
+    case QCU_FORMAT_OPENQCD: qcu_frame_openqcd(file, head); break;
+    default:
         qcu_frame_integer(head, 1, 4, false);
         qcu_frame_integer(foot, file->info.seed, 8, false);
     }

@@ -2,6 +2,7 @@
 #ifndef QCU_IO_INSPECT_H
 #define QCU_IO_INSPECT_H
 
+#include "hirep.h"
 #include "lime.h"
 #include "milc.h"
 #include "nersc.h"
@@ -33,11 +34,15 @@ QCU_PRIVATE bool qcu_parse_header(qcu_file *file, const qcu_file_params *params)
         return qcu_parse_lime(file, params);
     if (big == QCU_MILC_MAGIC || little == QCU_MILC_MAGIC)
         return qcu_parse_milc(file, big == QCU_MILC_MAGIC);
-    return QCU_WELL_FORMED(file, big >> 8 != 0x1F8B08,
+    if (qcu_is_hirep(start))
+        return qcu_parse_hirep(file, start);
+    return QCU_WELL_FORMED(file, !qcu_is_old_milc(big) && !qcu_is_old_milc(little),
+                           "this is MILC's format before version 5; let MILC save it again") &&
+           QCU_WELL_FORMED(file, big >> 8 != 0x1F8B08,
                            "the file is compressed; unpack it with gunzip") &&
            QCU_WELL_FORMED(file, strncmp(text, "version https://git-lfs", 23) != 0,
                            "the file is a Git LFS pointer; fetch its content with git lfs pull") &&
-           (!qcu_has_extents(start) && qcu_is_su2hmc(file, start, params)
+           (!qcu_has_extents(start, false) && qcu_is_su2hmc(file, start, params)
                 ? qcu_parse_su2hmc(file, start, params)
                 : qcu_parse_openqcd(file, start, params));
 }
@@ -74,7 +79,7 @@ QCU_PRIVATE bool qcu_open_gauge_file(qcu_team *team, qcu_file *file, const char 
                              (double)file->checksum[0],
                              (double)file->checksum[1],
                              (double)params->ignore_checksum,
-                             (double)params->keep_boundary_signs};
+                             (double)params->remove_boundary_signs};
     return qcu_team_agree(team) && ok &&
            qcu_team_same(team, traits, (int)(sizeof traits / sizeof traits[0]),
                          "which file to read, or how");

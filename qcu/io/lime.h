@@ -13,6 +13,7 @@ enum { QCU_LIME_MAGIC = 0x456789ab, QCU_LIME_HEADER = 144, QCU_TAG_SIZE = 96 };
     X(FILE_XML, "scidac-private-file-xml")                                                         \
     X(RECORD_XML, "scidac-private-record-xml")                                                     \
     X(CHECKSUM, "scidac-checksum")                                                                 \
+    X(XLF, "xlf-info")                                                                             \
     X(ILDG_DATA, "ildg-binary-data") X(SCIDAC_DATA, "scidac-binary-data")
 #define QCU_LIME_ENUMERATOR(id, type) QCU_LIME_##id,
 #define QCU_LIME_TYPE(id, type) type,
@@ -103,6 +104,7 @@ QCU_PRIVATE bool qcu_lime_lattice(qcu_file *file, const qcu_lime *lime,
     return QCU_WELL_FORMED(file, qcu_file_volume(file) > 0,
                            "the file does not state its lattice, so it must be given") &&
            qcu_tag_number(file, lime->text[QCU_LIME_FILE_XML], "volfmt", &parts) &&
+           qcu_tag_number(file, lime->text[QCU_LIME_FILE_XML], "multifile", &parts) &&
            QCU_WELL_FORMED(file, parts == 0,
                            "this is one part of a partitioned SciDAC file; join the parts first");
 }
@@ -157,14 +159,29 @@ QCU_PRIVATE bool qcu_lime_checksum(qcu_file *file, const char *xml) {
     return true;
 }
 
+/* Free text from tmLQCD and CL2QCD. The latter has written the sum over all plaquettes, and
+ * converters write zero. */
+QCU_PRIVATE void qcu_lime_plaquette(qcu_file *file, const char *text) {
+    const char *start = text ? strstr(text, "plaquette = ") : NULL;
+    char value[QCU_VALUE_SIZE];
+    double stated = 0;
+    start = start ? start + strlen("plaquette = ") : "";
+    qcu_copy_trimmed(value, sizeof value, start, start + strcspn(start, "\n"));
+    if (qcu_parse_observable(value, &stated, &file->plaquette_tolerance) && stated != 0 &&
+        (stated <= 1 || stated > 3))
+        file->info.plaquette = stated > 3 ? stated / (6 * qcu_file_volume(file)) : stated;
+}
+
 QCU_PRIVATE bool qcu_parse_lime(qcu_file *file, const qcu_file_params *params) {
     qcu_lime lime = QCU_ZEROED;
     file->big_endian = true;
     const bool ok = qcu_scan_records(file, &lime) && qcu_lime_lattice(file, &lime, params) &&
                     qcu_lime_links(file, &lime, params) &&
                     qcu_lime_checksum(file, lime.text[QCU_LIME_CHECKSUM]);
+    if (ok)
+        qcu_lime_plaquette(file, lime.text[QCU_LIME_XLF]);
     for (int record = 0; record < QCU_LIME_ILDG_DATA; ++record)
-        free(lime.text[record]);
+        qcu_host_free(lime.text[record]);
     return ok;
 }
 

@@ -6,6 +6,8 @@
 
 enum { QCU_MILC_MAGIC = 20103, QCU_MILC_HEADER = 96 };
 
+QCU_PRIVATE bool qcu_is_old_milc(uint64_t magic) { return magic == 59354 || magic == 53546; }
+
 QCU_PRIVATE bool qcu_parse_milc(qcu_file *file, bool big_endian) {
     unsigned char header[QCU_MILC_HEADER];
     if (!qcu_file_read(file, 0, header, sizeof header))

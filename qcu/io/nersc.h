@@ -6,21 +6,18 @@
 
 #include <ctype.h>
 
-enum { QCU_NERSC_VALUE_SIZE = 64 };
-
 QCU_PRIVATE void qcu_to_upper(char *text) {
     for (; *text; ++text)
         *text = (char)toupper((unsigned char)*text);
 }
 
 /* The first value of a key. A value may hold further = signs. */
-QCU_PRIVATE bool qcu_nersc_value(const char *header, const char *key,
-                                 char value[QCU_NERSC_VALUE_SIZE]) {
+QCU_PRIVATE bool qcu_nersc_value(const char *header, const char *key, char value[QCU_VALUE_SIZE]) {
     for (const char *line = header; *line; line += strspn(line, "\r\n")) {
         const char *end = line + strcspn(line, "\r\n"), *equals = line + strcspn(line, "=\r\n");
-        qcu_copy_trimmed(value, QCU_NERSC_VALUE_SIZE, line, equals);
+        qcu_copy_trimmed(value, QCU_VALUE_SIZE, line, equals);
         if (equals < end && strcmp(value, key) == 0) {
-            qcu_copy_trimmed(value, QCU_NERSC_VALUE_SIZE, equals + 1, end);
+            qcu_copy_trimmed(value, QCU_VALUE_SIZE, equals + 1, end);
             return true;
         }
         line = end;
@@ -29,43 +26,46 @@ QCU_PRIVATE bool qcu_nersc_value(const char *header, const char *key,
     return false;
 }
 
-/* An observable is good to its last digit, and to 1e-5 if it was taken before rounding to f32. */
 QCU_PRIVATE bool qcu_nersc_observable(const qcu_file *file, const char *header, const char *key,
                                       double *stated, double *tolerance) {
-    char value[QCU_NERSC_VALUE_SIZE], *end = NULL;
-    if (!qcu_nersc_value(header, key, value) || !value[0])
-        return true;
-    /* Digits and exponent are read apart, since strtod follows the host's locale. */
-    const size_t point = strcspn(value, ".");
-    const size_t decimals = value[point] ? strspn(value + point + 1, "0123456789") : 0;
-    char digits[QCU_NERSC_VALUE_SIZE];
-    snprintf(digits, sizeof digits, "%.*s%s", (int)point, value,
-             value + point + (value[point] != '\0'));
-    *stated = strtod(digits, &end) * pow(10, -(double)decimals);
-    const char *exponent = strchr(value, 'E');
-    *tolerance =
-        1e-5 + pow(10, (exponent ? (double)strtol(exponent + 1, NULL, 10) : 0) - (double)decimals);
-    return QCU_WELL_FORMED(file, end != digits && !*end && isfinite(*stated),
+    char value[QCU_VALUE_SIZE];
+    return !qcu_nersc_value(header, key, value) || !value[0] ||
+           QCU_WELL_FORMED(file, qcu_parse_observable(value, stated, tolerance),
                            "%s is \"%s\", which is no number", key, value);
+}
+
+/* Writers disagree on what a bare IEEE32 means. It is little-endian if only so the first row has
+ * length 1. */
+QCU_PRIVATE bool qcu_looks_big_endian(const qcu_file *file) {
+    const int bytes = qcu_storage_bytes(file->info.precision), reals = 2 * file->info.colours;
+    unsigned char row[6 * 8] = {0};
+    double norms[2] = {0, 0};
+    qcu_file_read(file, file->data_offset, row, (size_t)reals * (size_t)bytes);
+    for (int n = 0; n < 2 * reals; ++n)
+        norms[n % 2] += pow(qcu_decode_real(row + (ptrdiff_t)(n / 2) * bytes, bytes, n % 2), 2);
+    return !(fabs(norms[0] - 1) < 1e-4) || fabs(norms[1] - 1) < 1e-4;
 }
 
 QCU_PRIVATE bool qcu_nersc_number_format(qcu_file *file, const char *header) {
     static const char *const names[] = {"IEEE32", "IEEE32BIG", "IEEE32LITTLE",
                                         "IEEE64", "IEEE64BIG", "IEEE64LITTLE"};
-    char value[QCU_NERSC_VALUE_SIZE];
+    char value[QCU_VALUE_SIZE];
     int found = qcu_nersc_value(header, "FLOATING_POINT", value) ? -1 : 0;
     for (int i = 0; i < 6; ++i)
         found = strcmp(value, names[i]) == 0 ? i : found;
     file->info.precision = found < 3 ? QCU_F32 : QCU_F64;
-    file->big_endian = found % 3 != 2;
-    file->order_in_doubt = found % 3 == 0;
+    /* Grid once labelled every group SU(3), so that only the length tells. */
+    if (file->rows == 3 && (double)(file->size - file->data_offset) ==
+                               qcu_file_volume(file) * 32 * qcu_storage_bytes(file->info.precision))
+        file->info.colours = file->rows = 2;
+    file->big_endian = found % 3 == 0 ? qcu_looks_big_endian(file) : found % 3 != 2;
     return QCU_WELL_FORMED(
         file, found >= 0,
         "FLOATING_POINT is \"%s\"; only IEEE32 and IEEE64, BIG or LITTLE, can be read", value);
 }
 
 QCU_PRIVATE bool qcu_nersc_shape(qcu_file *file, const char *header) {
-    char value[QCU_NERSC_VALUE_SIZE], key[] = "DIMENSION_?";
+    char value[QCU_VALUE_SIZE], key[] = "DIMENSION_?";
     for (int mu = 0; mu < 4; ++mu) {
         uint32_t extent = 0;
         key[10] = (char)('1' + mu);
@@ -89,8 +89,7 @@ QCU_PRIVATE bool qcu_nersc_shape(qcu_file *file, const char *header) {
 
 /* `start` is where BEGIN_HEADER stands. */
 QCU_PRIVATE bool qcu_parse_nersc(qcu_file *file, int64_t start) {
-    char *header = qcu_file_text(file, start, file->size - start, 1 << 20),
-         value[QCU_NERSC_VALUE_SIZE];
+    char *header = qcu_file_text(file, start, file->size - start, 1 << 20), value[QCU_VALUE_SIZE];
     if (!header)
         return false;
     const char *note = strstr(header, "\nQCU_NOTE = ");
@@ -118,7 +117,7 @@ QCU_PRIVATE bool qcu_parse_nersc(qcu_file *file, int64_t start) {
                                   &file->link_trace_tolerance) &&
              qcu_check_data_length(file, file->size - file->data_offset, 2);
     }
-    free(header);
+    qcu_host_free(header);
     return ok;
 }
 

@@ -33,8 +33,8 @@ QCU_PRIVATE qcu_su3_matrix_f64 qcu_sample_link(const qcu_file *file, qcu_format 
     qcu_file_read(file, QCU_OPENQCD_HEADER + link * QCU_SU3_BYTES, bytes, sizeof bytes);
     qcu_su3_matrix_f64 u;
     for (size_t i = 0; i < 9; ++i)
-        u.e[i] = qcu_cmake_f64(qcu_decode_little_double(bytes + 16 * i),
-                               qcu_decode_little_double(bytes + 16 * i + 8));
+        u.e[i] = qcu_cmake_f64(qcu_decode_real(bytes + 16 * i, 8, false),
+                               qcu_decode_real(bytes + 16 * i + 8, 8, false));
     return u;
 }
 
@@ -69,12 +69,11 @@ QCU_PRIVATE double qcu_sample_plaquette(const qcu_file *file, qcu_format format,
     return sum / (18 * samples);
 }
 
-/* How much nearer to the stated plaquette a file comes as openQCD's than as DDalphaAMG's. */
-QCU_PRIVATE double qcu_openqcd_advantage(const qcu_file *file, const int extents[4], bool all) {
-    return fabs(qcu_sample_plaquette(file, QCU_FORMAT_DDALPHAAMG, extents, all) -
-                file->info.plaquette) -
-           fabs(qcu_sample_plaquette(file, QCU_FORMAT_OPENQCD, extents, all) -
-                file->info.plaquette);
+/* How much nearer to this plaquette a file comes as openQCD's than as DDalphaAMG's. */
+QCU_PRIVATE double qcu_openqcd_advantage(const qcu_file *file, const int extents[4],
+                                         double plaquette, bool all) {
+    return fabs(qcu_sample_plaquette(file, QCU_FORMAT_DDALPHAAMG, extents, all) - plaquette) -
+           fabs(qcu_sample_plaquette(file, QCU_FORMAT_OPENQCD, extents, all) - plaquette);
 }
 
 QCU_PRIVATE bool qcu_tell_formats_apart(qcu_file *file, const int extents[4],
@@ -86,11 +85,12 @@ QCU_PRIVATE bool qcu_tell_formats_apart(qcu_file *file, const int extents[4],
         return true;
     }
     /* The wrong order gives zero on a thermalised field, but not on a hot or a gauge-fixed one. */
-    double advantage = qcu_openqcd_advantage(file, extents, false);
+    double advantage = qcu_openqcd_advantage(
+        file, extents, params->ignore_checksum ? 1 : file->info.plaquette, false);
     bool clear = fabs(advantage) > 0.07;
-    if (!clear && extents[1] != extents[3] && !params->lattice[0] &&
+    if (!clear && extents[1] != extents[3] && !params->lattice[0] && !params->ignore_checksum &&
         qcu_file_volume(file) <= QCU_SMALL_VOLUME) {
-        advantage = qcu_openqcd_advantage(file, extents, true);
+        advantage = qcu_openqcd_advantage(file, extents, file->info.plaquette, true);
         clear = fabs(advantage) > 1e-10;
     }
     const bool by_lattice = !clear && extents[1] != extents[3];
@@ -109,10 +109,10 @@ QCU_PRIVATE bool qcu_tell_formats_apart(qcu_file *file, const int extents[4],
 
 /* These files have no magic number: any that begins with four plausible extents is taken for one.
  */
-QCU_PRIVATE bool qcu_has_extents(const unsigned char header[QCU_OPENQCD_HEADER]) {
+QCU_PRIVATE bool qcu_has_extents(const unsigned char header[16], bool big_endian) {
     bool plausible = true;
     for (size_t i = 0; i < 4; ++i)
-        plausible = plausible && qcu_decode_integer(header + 4 * i, 4, false) - 1 < 4096;
+        plausible = plausible && qcu_decode_integer(header + 4 * i, 4, big_endian) - 1 < 4096;
     return plausible;
 }
 
@@ -123,13 +123,13 @@ QCU_PRIVATE bool qcu_parse_openqcd(qcu_file *file, const unsigned char header[QC
         extents[i] = (int)qcu_decode_integer(header + 4 * i, 4, false);
     file->info.colours = file->rows = 3;
     file->info.precision = QCU_F64;
-    file->info.plaquette = qcu_decode_little_double(header + 16) / 3;
+    file->info.plaquette = qcu_decode_real(header + 16, 8, false) / 3;
     file->plaquette_tolerance = 1e-9;
     file->data_offset = QCU_OPENQCD_HEADER;
     qcu_assume_format(file, QCU_FORMAT_OPENQCD, extents);
-    return QCU_WELL_FORMED(
-               file, qcu_has_extents(header) && isfinite(file->info.plaquette),
-               "this is no NERSC, ILDG, SciDAC, MILC, openQCD, DDalphaAMG or su2hmc gauge file") &&
+    return QCU_WELL_FORMED(file, qcu_has_extents(header, false) && isfinite(file->info.plaquette),
+                           "this is no NERSC, ILDG, SciDAC, MILC, openQCD, DDalphaAMG, HiRep or "
+                           "su2hmc gauge file") &&
            qcu_check_data_length(file, file->size - QCU_OPENQCD_HEADER, 0) &&
            qcu_tell_formats_apart(file, extents, params) && file->error->status == QCU_OK;
 }

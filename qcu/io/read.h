@@ -2,41 +2,24 @@
 #ifndef QCU_IO_READ_H
 #define QCU_IO_READ_H
 
-#include "../field/gauge_transfer.h"
 #include "../gauge/observables.h"
 #include "inspect.h"
-#include "local_part.h"
-
-typedef struct qcu_sign_arguments {
-    qcu_geometry geometry;
-    qcu_links links;
-    qcu_box slice;
-    int mu;
-} qcu_sign_arguments;
-
-#define QCU_ONLY_F64
-#define QCU_COLOUR_TEMPLATE "../io/scans.inc.h"
-#include "../core/each_storage.h"
+#include "scans.h"
+#include "slices.h"
 
 /* Collective. */
-QCU_PRIVATE void qcu_find_boundary_signs(qcu_gauge *gauge, bool found[4], bool remove) {
-    qcu_context *context = gauge->context;
-    const qcu_geometry *g = &context->geometry;
-    bool changed = false;
-    for (int mu = 0; mu < 4; ++mu) {
-        const qcu_sign_arguments arguments = {*g, gauge->links,
-                                              qcu_slice_box(g, mu, g->extent[mu] - 1), mu};
-        const int items =
-            g->origin[mu] + g->extent[mu] == g->global[mu] ? 2 * qcu_face_sites(g, mu) : 0;
-        found[mu] = qcu_total(context, QCU_PICK_F64(count_unsigned, context->colours), &arguments,
-                              items) == 0;
-        if (found[mu] && remove)
-            qcu_launch(&context->device, QCU_PICK_F64(negate_slice, context->colours), &arguments,
-                       items, QCU_LIGHT_ITEMS);
-        changed = changed || (found[mu] && remove);
-    }
-    if (changed)
-        qcu_gauge_changed(gauge);
+QCU_PRIVATE bool qcu_matches_checksum(qcu_slices *s) {
+    const qcu_file *file = s->file;
+    const size_t room = file->info.format == QCU_FORMAT_NERSC ? 9 : 18;
+    uint32_t sums[2];
+    char text[2][18];
+    qcu_finish_checksum(&s->context->team, &s->checksum, sums);
+    snprintf(text[0], room, "%08x %08x", (unsigned)file->checksum[0], (unsigned)file->checksum[1]);
+    snprintf(text[1], room, "%08x %08x", (unsigned)sums[0], (unsigned)sums[1]);
+    return QCU_FILE_CHECK(file, memcmp(sums, file->checksum, sizeof sums) == 0, QCU_ERROR_CHECKSUM,
+                          "the checksum is stated as %s, but the links give %s; the file is "
+                          "damaged, or its writer's sum is wrong",
+                          text[0], text[1]);
 }
 
 /* Collective. */
@@ -47,8 +30,11 @@ QCU_PRIVATE bool qcu_matches_header(const qcu_gauge *gauge, const qcu_file *file
     return qcu_agree(gauge->context, true) &&
            QCU_FILE_CHECK(file, !(fabs(plaquette - info->plaquette) > file->plaquette_tolerance),
                           QCU_ERROR_CHECKSUM,
-                          "the plaquette is stated as %.12g, but the links give %.12g",
-                          info->plaquette, plaquette) &&
+                          "the plaquette is stated as %.12g, but the links give %.12g%s",
+                          info->plaquette, plaquette,
+                          file->format_in_doubt ? "; it is either openQCD's or DDalphaAMG's, and "
+                                                  "without the plaquette the format must be given"
+                                                : "") &&
            QCU_FILE_CHECK(file, !(fabs(trace - info->link_trace) > file->link_trace_tolerance),
                           QCU_ERROR_CHECKSUM,
                           "the link trace is stated as %.12g, but the links give %.12g",
@@ -56,7 +42,7 @@ QCU_PRIVATE bool qcu_matches_header(const qcu_gauge *gauge, const qcu_file *file
 }
 
 /* Collective. With nothing else to go by, links far from the group betray a wrong guess at the
- * shape. Zero links, as at an open boundary, are too few to matter. */
+ * shape. Zero or signed links, as on a boundary, are too few to matter. */
 QCU_PRIVATE bool qcu_is_plausible(const qcu_gauge *gauge, const qcu_file *file) {
     if (file->info.has_checksum || !isnan(file->info.plaquette))
         return true;
@@ -68,26 +54,41 @@ QCU_PRIVATE bool qcu_is_plausible(const qcu_gauge *gauge, const qcu_file *file) 
 }
 
 /* Collective. */
+QCU_PRIVATE bool qcu_stream_links_in(qcu_context *context, qcu_arrival *arrival,
+                                     const qcu_file *file, bool ignore_checksum) {
+    qcu_slices s = QCU_ZEROED;
+    bool ok = qcu_open_slices(context, &s, file, NULL) &&
+              qcu_agree(context, qcu_start_arrival(context, arrival, s.view.paired));
+    for (int t = 0; ok && t < context->geometry.extent[3]; ++t) {
+        ok = qcu_move_slice(&s, t);
+        qcu_convert_slice(&context->geometry, file, t, false, s.data, &s.checksum);
+        qcu_device_copy(&context->device, s.copy.data, s.data, s.copy.bytes);
+        qcu_receive_links(arrival, &s.view, t);
+    }
+    ok = qcu_agree(context, ok) && (ignore_checksum || qcu_matches_checksum(&s));
+    qcu_close_slices(&s);
+    return qcu_agree(context, ok) && qcu_complete_arrival(arrival);
+}
+
+/* Collective. */
 QCU_PRIVATE bool qcu_load_links(qcu_gauge *gauge, qcu_file *file, const qcu_file_params *params) {
     qcu_context *context = gauge->context;
-    unsigned char *data =
-        (unsigned char *)qcu_host_allocate(&context->team.error, qcu_local_bytes(context, file), 1);
-    const void *const array = data;
-    const qcu_layout layout = qcu_file_layout(file);
-    qcu_allocation replaced = QCU_ZEROED;
-    const bool imported = qcu_agree(context, data != NULL) &&
-                          qcu_read_local_part(context, file, data) &&
-                          qcu_verify_local_part(context, file, data, params->ignore_checksum) &&
-                          qcu_import_links(context, gauge, &array, &layout, QCU_LINKS, &replaced);
-    free(data);
-    const bool ok = imported && qcu_matches_header(gauge, file) && qcu_is_plausible(gauge, file);
-    if (ok)
-        qcu_find_boundary_signs(gauge, file->info.boundary_sign, !params->keep_boundary_signs);
-    if (imported && !ok) {
-        qcu_swap_links(gauge, &replaced);
-        --gauge->version;
+    qcu_arrival arrival = QCU_ZEROED;
+    qcu_gauge *fresh = &arrival.gauge;
+    const bool ok =
+        qcu_stream_links_in(context, &arrival, file, params->ignore_checksum) &&
+        ((params->ignore_checksum && !file->format_in_doubt) || qcu_matches_header(fresh, file)) &&
+        qcu_is_plausible(fresh, file);
+    for (int mu = 0; ok && mu < 4; ++mu)
+        file->info.boundary_sign[mu] = fresh->signed_axes >> mu & 1;
+    if (ok && fresh->signed_axes && params->remove_boundary_signs) {
+        const qcu_scan_arguments arguments = {fresh->links, fresh->signed_axes, 0, 0};
+        qcu_launch(&context->device, QCU_PICK_F64(remove_signs, context->colours), &arguments,
+                   2 * (int64_t)context->geometry.sites, QCU_LIGHT_ITEMS);
+        qcu_gauge_changed(fresh);
+        fresh->signed_axes = 0;
     }
-    qcu_pool_free(&context->pool, &replaced);
+    qcu_end_arrival(context, &arrival, ok ? gauge : NULL);
     return ok;
 }
 

@@ -2,99 +2,108 @@
 #ifndef QCU_IO_WRITE_H
 #define QCU_IO_WRITE_H
 
-#include "draft.h"
 #include "framing.h"
 #include "read.h"
 
-/* Collective. */
-QCU_PRIVATE bool qcu_describe_file(const qcu_gauge *gauge, const qcu_write_params *params,
+/* Not collective. */
+QCU_PRIVATE bool qcu_describe_file(qcu_context *context, const qcu_write_params *params,
                                    qcu_file *file) {
-    qcu_context *context = gauge->context;
     qcu_file_info *info = &file->info;
-    memcpy(info->lattice, context->geometry.global, sizeof info->lattice);
-    info->format = params->format ? params->format : QCU_FORMAT_NERSC;
-    info->colours = context->colours;
-    info->precision = QCU_F64;
-    info->seed = params->seed;
-    const char *note = params->note ? params->note : "";
-    snprintf(info->note, QCU_NOTE_SIZE, "%s", note);
-    const bool first_row = info->format == QCU_FORMAT_SU2HMC;
-    file->rows = first_row ? 1 : context->colours;
-    file->big_endian = !first_row;
-    if (!qcu_agree(
-            context,
-            QCU_CHECK(context,
-                      first_row || info->format == QCU_FORMAT_NERSC ||
-                          info->format == QCU_FORMAT_ILDG,
-                      QCU_ERROR_UNSUPPORTED,
-                      "format is %s, but only nersc, ildg and su2hmc can be written",
-                      qcu_format_name(info->format)) &&
-                QCU_REQUIRE(context, !first_row || context->colours == 2,
-                            "su2hmc's format needs two colours") &&
-                QCU_REQUIRE(context,
-                            !*note || (info->format == QCU_FORMAT_NERSC &&
-                                       strlen(note) < QCU_NOTE_SIZE && !strpbrk(note, "\r\n")),
-                            "note must be one line of fewer than %d bytes, and the format nersc",
-                            QCU_NOTE_SIZE)) ||
-        !qcu_same_choice(context, info->format, "format"))
-        return false;
-    info->plaquette = qcu_plaquettes_of(gauge).mean;
-    info->link_trace = qcu_link_means_of(gauge).trace;
-    const qcu_gauge_arguments arguments = {context->geometry, gauge->links};
-    const double lost = first_row
-                            ? qcu_total(context, QCU_PICK_F64(count_incomplete, context->colours),
-                                        &arguments, 2 * (int64_t)context->geometry.sites)
-                            : 0;
+    const qcu_format format = params->format ? params->format : QCU_FORMAT_NERSC;
+    const bool nersc = format == QCU_FORMAT_NERSC, any_kind = nersc || format == QCU_FORMAT_ILDG,
+               su2hmc = format == QCU_FORMAT_SU2HMC;
+    const qcu_storage usual = format == QCU_FORMAT_MILC ? QCU_F32 : QCU_F64;
+    const char *note = params->note ? params->note : "", *name = qcu_format_name(format);
     int named[4];
-    return qcu_agree(context, true) &&
-           qcu_agree(context, QCU_FILE_CHECK(file, lost == 0, QCU_ERROR_MISMATCH,
-                                             "%.0f links are not of the form ((a, b), (-b*, a*)), "
-                                             "which is all that su2hmc's format holds",
-                                             lost) &&
-                                  QCU_FILE_CHECK(
-                                      file,
-                                      !first_row || !qcu_su2hmc_named_lattice(file->path, named) ||
-                                          memcmp(named, info->lattice, sizeof named) == 0,
-                                      QCU_ERROR_MISMATCH,
-                                      "the name states another lattice than the field's"));
+    memcpy(info->lattice, context->geometry.global, sizeof info->lattice);
+    info->format = format;
+    info->colours = context->colours;
+    info->precision = params->precision ? params->precision : usual;
+    info->has_checksum = any_kind || format == QCU_FORMAT_MILC;
+    info->seed = params->seed;
+    snprintf(info->note, QCU_NOTE_SIZE, "%s", note);
+    file->rows = context->colours - (su2hmc || params->two_rows);
+    file->big_endian = any_kind;
+    return QCU_CHECK(context,
+                     any_kind || su2hmc || format == QCU_FORMAT_MILC ||
+                         format == QCU_FORMAT_OPENQCD,
+                     QCU_ERROR_UNSUPPORTED,
+                     "format is %s, but only nersc, ildg, milc, openqcd and su2hmc can be written",
+                     name) &&
+           QCU_REQUIRE(context, any_kind || context->colours == (su2hmc ? 2 : 3),
+                       "the format %s needs %s colours", name, su2hmc ? "two" : "three") &&
+           QCU_REQUIRE(context,
+                       info->precision == usual || (any_kind && info->precision == QCU_F32),
+                       "the format %s cannot hold %s", name, qcu_storage_name(info->precision)) &&
+           QCU_REQUIRE(context, !params->two_rows || (nersc && context->colours == 3),
+                       "two_rows needs the format nersc and three colours") &&
+           QCU_REQUIRE(context,
+                       !*note || (nersc && strlen(note) < QCU_NOTE_SIZE && !strpbrk(note, "\r\n")),
+                       "note must be one line of fewer than %d bytes, and the format nersc",
+                       QCU_NOTE_SIZE) &&
+           QCU_FILE_CHECK(file,
+                          !su2hmc || !qcu_su2hmc_named_lattice(file->path, named) ||
+                              memcmp(named, info->lattice, sizeof named) == 0,
+                          QCU_ERROR_MISMATCH, "the name states another lattice than the field's");
 }
 
-/* Collective: this rank's links as the file holds them, and the checksum of all. */
-QCU_PRIVATE bool qcu_encode_local_part(const qcu_gauge *gauge, qcu_file *file,
-                                       unsigned char *data) {
+/* Collective: whether the file can hold these links, and what its header says about them. */
+QCU_PRIVATE bool qcu_survey_links(const qcu_gauge *gauge, qcu_file *file) {
     qcu_context *context = gauge->context;
-    const qcu_layout layout = qcu_file_layout(file);
-    void *const array = data;
-    if (qcu_gauge_export_as(context, context->team.error.call, gauge, &array, &layout, QCU_LINKS) !=
-        QCU_OK)
-        return false;
-    if (file->info.format == QCU_FORMAT_NERSC)
-        qcu_checksum(context, file, data, file->checksum);
-    if (file->big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__))
-        qcu_swap_bytes(data, qcu_local_bytes(context, file), QCU_F64);
-    if (file->info.format == QCU_FORMAT_ILDG)
-        qcu_checksum(context, file, data, file->checksum);
-    return true;
+    const bool single = file->info.precision == QCU_F32, shortened = file->rows < context->colours;
+    const qcu_scan_arguments arguments = {gauge->links, 0,
+                                          !shortened ? (double)INFINITY
+                                          : single   ? 4e-11
+                                                     : 1e-26,
+                                          single ? 1e76 : (double)INFINITY};
+    file->info.plaquette = qcu_plaquettes_of(gauge).mean;
+    file->info.link_trace = qcu_link_means_of(gauge).trace;
+    const double unfit = single || shortened
+                             ? qcu_total(context, QCU_PICK_F64(count_unfit, context->colours),
+                                         &arguments, 2 * (int64_t)context->geometry.sites)
+                             : 0;
+    return qcu_agree(context, true) &&
+           QCU_FILE_CHECK(
+               file, unfit == 0, QCU_ERROR_MISMATCH, "%.0f links are %s", unfit,
+               !shortened ? "too large for f32"
+               : context->colours == 2
+                   ? "not of the form ((a, b), (-b*, a*)), which is all that su2hmc's format holds"
+                   : "not in SU(3) to this precision, so two rows would not hold them");
 }
 
-/* Collective. */
-QCU_PRIVATE void qcu_write_file(qcu_context *context, qcu_file *file, unsigned char *data,
-                                bool overwrite) {
-    qcu_frame head = QCU_ZEROED, foot = QCU_ZEROED;
+/* Collective: the links, which also give the checksum. */
+QCU_PRIVATE void qcu_stream_links_out(const qcu_gauge *gauge, qcu_file *file,
+                                      const qcu_draft *draft) {
+    qcu_context *context = gauge->context;
+    qcu_slices s = QCU_ZEROED;
+    bool ok = qcu_open_slices(context, &s, file, draft);
+    for (int t = 0; ok && t < context->geometry.extent[3]; ++t) {
+        qcu_launch_link_transfer(gauge, &s.view, t, true);
+        qcu_device_copy(&context->device, s.data, s.copy.data, s.copy.bytes);
+        qcu_device_wait(&context->device);
+        qcu_convert_slice(&context->geometry, file, t, true, s.data, &s.checksum);
+        ok = qcu_move_slice(&s, t);
+    }
+    qcu_finish_checksum(&context->team, &s.checksum, file->checksum);
+    qcu_close_slices(&s);
+}
+
+/* Collective. A header's length does not depend on its checksum. */
+QCU_PRIVATE void qcu_write_file(const qcu_gauge *gauge, qcu_file *file, bool overwrite) {
+    qcu_team *team = &gauge->context->team;
+    qcu_frame head, foot;
     qcu_draft draft;
     qcu_frame_file(file, &head, &foot);
     file->data_offset = (int64_t)head.length;
-    if (qcu_draft_open(&context->team, &draft, file, overwrite)) {
-        const size_t bytes = qcu_local_bytes(context, file);
-        if (context->team.size == 1)
-            qcu_draft_put(&draft, file->data_offset, data, bytes);
-        else
-            (void)qcu_move_parts(context, file, draft.path, data, true);
+    if (qcu_draft_open(team, &draft, file, overwrite)) {
+        qcu_stream_links_out(gauge, file, &draft);
+        qcu_frame_file(file, &head, &foot);
         qcu_draft_put(&draft, 0, head.bytes, head.length);
-        qcu_draft_put(&draft, file->data_offset + (int64_t)bytes * context->team.size, foot.bytes,
-                      foot.length);
+        qcu_draft_put(
+            &draft, file->data_offset + (int64_t)qcu_file_volume(file) * qcu_file_site_bytes(file),
+            foot.bytes, foot.length);
     }
-    qcu_draft_close(&context->team, &draft, overwrite);
+    qcu_draft_close(team, &draft, overwrite);
 }
 
 QCU_API qcu_status qcu_gauge_write(qcu_context *context, const qcu_gauge *gauge, const char *path,
@@ -106,15 +115,15 @@ QCU_API qcu_status qcu_gauge_write(qcu_context *context, const qcu_gauge *gauge,
     file.error = &context->team.error;
     file.path = path;
     params = params ? params : &none;
+    const double choices[] = {(double)params->format, (double)params->precision,
+                              (double)params->two_rows,
+                              params->note ? (double)strlen(params->note) : 0};
     if (qcu_agree(context, QCU_REQUIRE_OWN(context, gauge, "gauge") &&
-                               QCU_REQUIRE(context, path && *path, "path is NULL or empty")) &&
-        qcu_describe_file(gauge, params, &file)) {
-        unsigned char *data =
-            (unsigned char *)qcu_host_allocate(file.error, qcu_local_bytes(context, &file), 1);
-        if (qcu_agree(context, data != NULL) && qcu_encode_local_part(gauge, &file, data))
-            qcu_write_file(context, &file, data, params->overwrite);
-        free(data);
-    }
+                               QCU_REQUIRE(context, path && *path, "path is NULL or empty") &&
+                               qcu_describe_file(context, params, &file)) &&
+        qcu_team_same(&context->team, choices, 4, "format, precision, two_rows or note") &&
+        qcu_survey_links(gauge, &file))
+        qcu_write_file(gauge, &file, params->overwrite);
     return qcu_leave(context);
 }
 

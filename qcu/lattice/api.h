@@ -5,6 +5,7 @@
 #ifndef QCU_LATTICE_API_H
 #define QCU_LATTICE_API_H
 
+#include "../core/hooks.h"
 #include "../core/status.h"
 
 typedef struct qcu_context qcu_context;
@@ -25,9 +26,11 @@ typedef struct qcu_context_params {
     const int *rank_map;      /* the rank at each grid position, x fastest; default 0, 1, 2... */
     bool use_device;          /* take GPU `device`, not the current one or the node-local rank's */
     int device;
-    void *stream;        /* a cudaStream_t; default: the default stream */
-    int threads;         /* CPU threads; default: OpenMP's, shared among the ranks of a node */
-    size_t memory_limit; /* bytes per rank; default: none */
+    void *stream;            /* a cudaStream_t; default: the default stream */
+    int threads;             /* CPU threads; default: OpenMP's, shared among the ranks of a node */
+    size_t memory_limit;     /* bytes per rank; default: none */
+    qcu_allocator allocator; /* default: calloc, and cudaMalloc or aligned_alloc */
+    qcu_logger logger;       /* default: silence */
     qcu_transport transport;
     bool blocking_halos; /* finish each exchange before computing, for debugging */
     bool self_halos[4];  /* exchange halos even along an axis of one rank, for testing */

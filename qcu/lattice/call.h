@@ -20,6 +20,8 @@ struct qcu_context {
     qcu_team team;
     qcu_status broken; /* why creation failed */
     int references, depth, colours;
+    const char *outer_call; /* under whose name nested calls fail, or NULL */
+    qcu_logger logger;
     qcu_grid grid;
     qcu_geometry geometry;
     qcu_device device;
@@ -51,11 +53,36 @@ QCU_PRIVATE bool qcu_healthy(const qcu_context *context) {
 QCU_PRIVATE bool qcu_enter(qcu_context *context, const char *call) {
     if (!context || context->broken != QCU_OK)
         return false;
-    context->team.error.call = call;
+    context->team.error.call = context->outer_call ? context->outer_call : call;
     context->team.error.status = QCU_OK;
     if (context->depth++ == 0)
         qcu_device_enter(&context->device);
     return true;
+}
+
+/* For a call that is made of other public calls. */
+QCU_PRIVATE bool qcu_enter_outer(qcu_context *context, const char *call) {
+    const bool entered = qcu_enter(context, call);
+    if (entered && context->depth == 1)
+        context->outer_call = call;
+    return entered;
+}
+
+__attribute__((format(printf, 2, 3))) QCU_PRIVATE void qcu_log(const qcu_context *context,
+                                                               const char *format, ...) {
+    if (!context->logger.line)
+        return;
+    char text[QCU_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    context->logger.line(context->logger.user, QCU_LOG_PROGRESS, text);
+}
+
+QCU_PRIVATE void qcu_log_failure(const qcu_context *context) {
+    if (context->logger.line && !qcu_healthy(context))
+        context->logger.line(context->logger.user, QCU_LOG_ERROR, context->team.error.message);
 }
 
 /* Collective: true if `ok` holds and nothing has failed, on every rank. */
@@ -67,8 +94,11 @@ QCU_PRIVATE qcu_status qcu_leave(qcu_context *context) {
     if (!context || context->broken != QCU_OK)
         return context ? context->broken : QCU_ERROR_ARGUMENT;
     qcu_team_agree(&context->team);
-    if (--context->depth == 0)
+    if (--context->depth == 0) {
+        context->outer_call = NULL;
         qcu_device_leave(&context->device);
+        qcu_log_failure(context);
+    }
     return context->team.error.status;
 }
 

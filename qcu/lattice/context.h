@@ -69,6 +69,9 @@ QCU_PRIVATE void qcu_context_set_up(qcu_context *context, const qcu_context_para
 QCU_API qcu_status qcu_context_create(qcu_context **context, const qcu_context_params *params) {
     qcu_team team = QCU_ZEROED;
     team.error.call = __func__;
+    if (params && QCU_ENSURE(&team.error, !params->allocator.allocate == !params->allocator.release,
+                             QCU_ERROR_ARGUMENT, "allocator needs both allocate and release"))
+        team.error.allocator = params->allocator;
     qcu_context *created =
         context ? (qcu_context *)qcu_host_allocate(&team.error, 1, sizeof *created) : NULL;
     if (!context || !params)
@@ -84,6 +87,9 @@ QCU_API qcu_status qcu_context_create(qcu_context **context, const qcu_context_p
         return team.error.status;
     created->team = team;
     created->references = 1;
+    created->pool.allocator = team.error.allocator;
+    if (params)
+        created->logger = params->logger;
     created->device.error = &created->team.error;
     created->pool.device = created->halos.device = &created->device;
     created->halos.team = &created->team;
@@ -93,6 +99,7 @@ QCU_API qcu_status qcu_context_create(qcu_context **context, const qcu_context_p
     else
         created->team.size = 1;
     qcu_device_leave(&created->device);
+    qcu_log_failure(created);
     created->broken = created->team.error.status;
     return created->broken;
 }
@@ -116,7 +123,7 @@ QCU_API void qcu_context_destroy(qcu_context *context) {
     qcu_device_close(&context->device);
     qcu_device_leave(&context->device);
     qcu_team_close(&context->team);
-    free(context);
+    qcu_host_free(context);
 }
 
 QCU_API const char *qcu_message(const qcu_context *context) {
@@ -201,7 +208,7 @@ QCU_API qcu_status qcu_buffer_create(qcu_context *context, size_t bytes, void **
         *buffer = entry->memory.data;
     } else if (entry) {
         qcu_pool_free(&context->pool, &entry->memory);
-        free(entry);
+        qcu_host_free(entry);
     }
     return qcu_leave(context);
 }
@@ -213,7 +220,7 @@ QCU_API void qcu_buffer_destroy(qcu_context *context, void *buffer) {
             qcu_buffer *entry = *link;
             *link = entry->next;
             qcu_pool_free(&context->pool, &entry->memory);
-            free(entry);
+            qcu_host_free(entry);
             return;
         }
 }

@@ -86,7 +86,7 @@ QCU_PRIVATE bool qcu_check_rank_map(qcu_team *team, const int *rank_map) {
                         QCU_ERROR_ARGUMENT,
                         "rank_map[%d] is %d, but the map must hold each of the %d ranks once", i,
                         rank_map[i], team->size);
-    free(seen);
+    qcu_host_free(seen);
     return ok;
 }
 

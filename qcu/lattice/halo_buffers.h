@@ -161,6 +161,18 @@ QCU_PRIVATE size_t qcu_whole_blocks(int64_t sites) {
     return (size_t)((sites + QCU_BLOCK - 1) / QCU_BLOCK * QCU_BLOCK);
 }
 
+/* CUDA IPC maps whole allocations of the driver's, so on the GPU the caller's allocator stays out.
+ */
+QCU_PRIVATE void qcu_resize_boxes(qcu_halos *halos, qcu_pool *pool, size_t bytes) {
+    const qcu_allocator callers = pool->allocator, none = QCU_ZEROED;
+    pool->allocator = QCU_ON_CUDA ? none : callers;
+    if (bytes)
+        qcu_pool_take(pool, &halos->memory, bytes);
+    else
+        qcu_pool_free(pool, &halos->memory);
+    pool->allocator = callers;
+}
+
 /* Collective. A box holds one parity in f64: of matrices on a widened face, or of a batch's half
  * spinors on a face. */
 QCU_PRIVATE bool qcu_halos_create(qcu_halos *halos, qcu_pool *pool, const qcu_geometry *g,
@@ -185,7 +197,7 @@ QCU_PRIVATE bool qcu_halos_create(qcu_halos *halos, qcu_pool *pool, const qcu_ge
             qcu_record_failure(&halos->team->error, QCU_ERROR_ARGUMENT,
                                "a face exceeds MPI's 2 GiB message size; use more ranks");
     }
-    qcu_pool_take(pool, &halos->memory, 3 * halos->set_bytes);
+    qcu_resize_boxes(halos, pool, 3 * halos->set_bytes);
     qcu_device_wait(halos->device);
     if (!qcu_team_agree(halos->team))
         return false;
@@ -198,7 +210,7 @@ QCU_PRIVATE bool qcu_halos_create(qcu_halos *halos, qcu_pool *pool, const qcu_ge
 
 QCU_PRIVATE void qcu_halos_destroy(qcu_halos *halos, qcu_pool *pool) {
     qcu_release_paths(halos);
-    qcu_pool_free(pool, &halos->memory);
+    qcu_resize_boxes(halos, pool, 0);
 }
 
 #endif

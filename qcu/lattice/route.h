@@ -39,7 +39,7 @@ QCU_PRIVATE void qcu_routes_destroy(qcu_routes *routes, qcu_pool *pool) {
         qcu_pool_free(pool, &routes->gathers[parity]);
     }
     for (int mu = 0; mu < 4; ++mu)
-        free(routes->row_coordinates[mu]);
+        qcu_host_free(routes->row_coordinates[mu]);
 }
 
 QCU_PRIVATE bool qcu_item_on_boundary(const qcu_geometry *g, int parity, int item) {
@@ -71,7 +71,7 @@ QCU_PRIVATE bool qcu_order_items(qcu_routes *routes, qcu_pool *pool, const qcu_g
             order[listed++] = item;
     const bool ok =
         order && qcu_pool_upload(pool, &routes->order[parity], order, sizeof(int) * (size_t)listed);
-    free(order);
+    qcu_host_free(order);
     if (!ok)
         return false;
     route[QCU_BOUNDARY].items = boundary;
@@ -108,10 +108,12 @@ QCU_PRIVATE int qcu_find_row(qcu_routes *routes, qcu_error *error, int mu,
     for (int row = 0; row < routes->rows[mu]; ++row)
         if (memcmp(routes->row_coordinates[mu] + (size_t)QCU_BLOCK * row, wanted, bytes) == 0)
             return row;
-    int *grown =
-        (int *)realloc(routes->row_coordinates[mu], bytes * ((size_t)routes->rows[mu] + 1));
-    if (!QCU_ENSURE(error, grown, QCU_ERROR_MEMORY, "no host memory for the neighbour tables"))
+    int *grown = (int *)qcu_host_allocate(error, (size_t)routes->rows[mu] + 1, bytes);
+    if (!grown)
         return -1;
+    if (routes->rows[mu] > 0)
+        memcpy(grown, routes->row_coordinates[mu], bytes * (size_t)routes->rows[mu]);
+    qcu_host_free(routes->row_coordinates[mu]);
     routes->row_coordinates[mu] = grown;
     memcpy(grown + (size_t)QCU_BLOCK * routes->rows[mu], wanted, bytes);
     return routes->rows[mu]++;

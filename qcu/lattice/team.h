@@ -2,16 +2,18 @@
 #ifndef QCU_LATTICE_TEAM_H
 #define QCU_LATTICE_TEAM_H
 
-#include "../core/error.h"
+#include "../core/host_memory.h"
 
 #ifdef QCU_MPI
-#ifndef OMPI_SKIP_MPICXX
+#pragma push_macro("OMPI_SKIP_MPICXX")
+#pragma push_macro("MPICH_SKIP_MPICXX")
+#undef OMPI_SKIP_MPICXX
+#undef MPICH_SKIP_MPICXX
 #define OMPI_SKIP_MPICXX 1
-#endif
-#ifndef MPICH_SKIP_MPICXX
 #define MPICH_SKIP_MPICXX 1
-#endif
 #include <mpi.h>
+#pragma pop_macro("OMPI_SKIP_MPICXX")
+#pragma pop_macro("MPICH_SKIP_MPICXX")
 #endif
 
 enum { QCU_MAX_COMPARED = 40 };

@@ -113,7 +113,7 @@ QCU_PRIVATE bool qcu_chart_coarse_lattice(qcu_context *context, const int extent
         }
         qcu_device_copy(&context->device, memory->data, tables, sizeof(int) * count);
     }
-    free(tables);
+    qcu_host_free(tables);
     return ok;
 }
 

@@ -95,8 +95,8 @@ QCU_KERNEL(qcu_scale_hops_kernel, qcu_coarse_arguments) {
                 sums[e] = qcu_cmul_add_f32(a->from[(row + e / 4) * n + k], entries[e % 4], sums[e]);
         }
         QCU_FOR_UNROLLED (e, 16)
-            qcu_put_entry(a->hops, QCU_TENSOR_CORES, (row + e / 4) * width + column + e % 4,
-                          sums[e]);
+            qcu_put_coefficient(a->hops, QCU_TENSOR_CORES, (row + e / 4) * width + column + e % 4,
+                                sums[e]);
     }
 }
 

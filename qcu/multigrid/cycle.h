@@ -118,7 +118,7 @@ QCU_PRIVATE bool qcu_take_coarse_solve(qcu_cycle *c, int l) {
     qcu_context *context = c->dirac->context;
     qcu_multigrid *mg = c->dirac->multigrid;
     const qcu_multigrid_params *p = &mg->info.params;
-    const int columns = c->r.columns, kept = QCU_MAX_KEPT;
+    const int columns = c->r.columns;
     qcu_coarse_solve *s = &c->coarse[l];
     s->level = &mg->coarse[l];
     s->op = &s->level->side[qcu_side_for(c->dirac, c->adjoint)];
@@ -130,7 +130,7 @@ QCU_PRIVATE bool qcu_take_coarse_solve(qcu_cycle *c, int l) {
     const size_t bytes = qcu_coarse_field_bytes(s->level);
     if (!qcu_pool_take(&context->pool, &s->memory, bytes * (size_t)columns * QCU_COARSE_FIELDS) ||
         !qcu_take_gcr(context, &s->gcr, (int64_t)s->level->lattice.even * s->level->n, columns,
-                      p->iterations[l] < kept ? p->iterations[l] : kept))
+                      p->iterations[l] < QCU_MAX_KEPT ? p->iterations[l] : (int)QCU_MAX_KEPT))
         return false;
     qcu_gcr_fields *f = &s->gcr.fields;
     qcu_columns *const fields[QCU_COARSE_FIELDS] = {&s->b, &s->scaled, &f->x, &f->r, &f->z, &f->q};

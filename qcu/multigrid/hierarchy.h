@@ -44,7 +44,7 @@ QCU_PRIVATE qcu_multigrid *qcu_multigrid_of(qcu_dirac *dirac) {
         if (qcu_agree(dirac->context, made != NULL))
             dirac->multigrid = made;
         else
-            free(made);
+            qcu_host_free(made);
     }
     return dirac->multigrid;
 }
@@ -81,7 +81,7 @@ QCU_PRIVATE void qcu_free_levels(qcu_context *context, qcu_multigrid *mg) {
 QCU_PRIVATE void qcu_free_multigrid(qcu_dirac *dirac) {
     if (dirac->multigrid)
         qcu_free_levels(dirac->context, dirac->multigrid);
-    free(dirac->multigrid);
+    qcu_host_free(dirac->multigrid);
     dirac->multigrid = NULL;
 }
 

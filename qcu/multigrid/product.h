@@ -170,7 +170,7 @@ QCU_PRIVATE void qcu_multiply_adjoint(qcu_context *context, const qcu_product *p
 }
 
 /* Entry n of matrices in either precision. */
-QCU_DEVICE void qcu_put_entry(void *matrices, bool half, int64_t n, qcu_complex_f32 z) {
+QCU_DEVICE void qcu_put_coefficient(void *matrices, bool half, int64_t n, qcu_complex_f32 z) {
 #if QCU_TENSOR_CORES
     if (half) {
         ((unsigned *)matrices)[n] = qcu_to_halves(z);

@@ -158,6 +158,9 @@ QCU_PRIVATE bool qcu_find_vectors(qcu_dirac *dirac, bool anew) {
     mg->vectors_version = ok ? dirac->gauge->version : 0;
     mg->fresh_pace = pace;
     *(anew ? &mg->info.setups : &mg->info.refreshes) += ok;
+    if (ok)
+        qcu_log(dirac->context, "multigrid: %s vectors for %d levels", anew ? "new" : "refreshed",
+                p->levels);
     return ok;
 }
 

@@ -34,8 +34,8 @@ QCU_PRIVATE void qcu_report_to_multigrid(qcu_dirac *dirac, qcu_method method,
                                          const qcu_progress *progress) {
     qcu_multigrid *mg = dirac->multigrid;
     if (method != QCU_MULTIGRID)
-        mg->krylov_excess +=
-            progress->too_slow ? QCU_SETUP_COST : fmax(progress->iterations - QCU_CYCLES_COST, 0);
+        mg->krylov_excess += progress->too_slow ? (double)QCU_SETUP_COST
+                                                : fmax(progress->iterations - QCU_CYCLES_COST, 0);
 }
 
 /* The asymmetric Schur system in f64, whose residual is renewed between runs of the cycle. */

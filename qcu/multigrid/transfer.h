@@ -107,8 +107,10 @@ QCU_KERNEL(qcu_halve_transfer_kernel, qcu_transfer_kernel_arguments) {
                                                (int64_t)a->first * s->range + k]
                                  : qcu_cmake_f32(0, 0);
             if (row < s->vectors)
-                qcu_put_entry(a->halves[0], true, (item * s->vectors + row) * s->range + k, z);
-            qcu_put_entry(a->halves[1], true, 2 * n * s->coarse_stride + row, qcu_conj_f32(z));
+                qcu_put_coefficient(a->halves[0], true, (item * s->vectors + row) * s->range + k,
+                                    z);
+            qcu_put_coefficient(a->halves[1], true, 2 * n * s->coarse_stride + row,
+                                qcu_conj_f32(z));
         }
     }
 }

@@ -60,6 +60,14 @@ QCU_INLINE float qcu_reciprocal_f32(float a) {
 QCU_INLINE double qcu_splat_f64(double a) { return a; }
 QCU_INLINE float qcu_splat_f32(double a) { return (float)a; }
 
+/* The halvings that bring a matrix below norm 1/4, where a series of this order is exact. */
+enum { QCU_EXPONENTIAL_ORDER = 12 };
+QCU_INLINE int qcu_squarings_for(double norm2) {
+    int squarings = 0;
+    frexp(4 * sqrt(norm2), &squarings);
+    return squarings < 0 ? 0 : squarings;
+}
+
 /* Row 0 or 1 of the DeGrand-Rossi gamma_mu has one entry, in this column: 1, times i if it is
  * imaginary, times -1 if it is negative. */
 QCU_INLINE int qcu_gamma_column(int mu, int row) { return mu < 2 ? 3 - row : 2 + row; }

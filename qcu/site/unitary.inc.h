@@ -26,13 +26,11 @@ QCU_INLINE void QCU_C(reunitarise)(QCU_C(matrix) *u) {
 
 /* exp(a), by a Taylor series at norm below 1/4 and repeated squaring. */
 QCU_INLINE QCU_C(matrix) QCU_C(exponential)(const QCU_C(matrix) *a) {
-    int squarings = 0;
-    frexp(4 * sqrt(QCU_C(inner)(a, a)), &squarings);
-    squarings = squarings < 0 ? 0 : squarings;
+    const int squarings = qcu_squarings_for(QCU_C(inner)(a, a));
     const double scale = ldexp(1.0, -squarings);
     QCU_C(matrix) result = QCU_C(diagonal_matrix)(1);
     QCU_NO_UNROLL
-    for (int order = 12; order > 0; --order) {
+    for (int order = QCU_EXPONENTIAL_ORDER; order > 0; --order) {
         const QCU_C(matrix) term = QCU_C(mul)(a, &result);
         result = QCU_C(diagonal_matrix)(1);
         QCU_C(add_scaled)(&result, scale / order, &term);

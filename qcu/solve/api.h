@@ -75,6 +75,19 @@ QCU_API qcu_status qcu_solve_operator_shifts(qcu_context *context, const qcu_ope
                                              const qcu_spinor *b, const qcu_solve_params *params,
                                              qcu_solve_result *result);
 
+/* Bytes on this rank beyond the context's own: links, x, b, all that the operator derives, and
+ * work space. A memory limit with that much room neither fails the solve nor splits its batch. */
+typedef struct qcu_memory_need {
+    size_t usual; /* if the links are in SU(N) and the first method and precision succeed */
+    size_t most;  /* on any links, through all fallbacks */
+} qcu_memory_need;
+
+/* Allocates nothing. `fields` describes x and b; it and params may be NULL. Multigrid counts if
+ * it is named, with its defaults: QCU_AUTO does without where it does not fit. */
+QCU_API qcu_status qcu_solve_memory(qcu_context *context, const qcu_dirac_params *dirac,
+                                    const qcu_spinor_params *fields, const qcu_solve_params *params,
+                                    qcu_memory_need *need);
+
 /* A mean over noise vectors with its standard error, which is NaN for a single vector. */
 typedef struct qcu_estimate {
     double mean, error;

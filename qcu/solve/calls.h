@@ -110,6 +110,19 @@ QCU_PRIVATE bool qcu_same_problem(qcu_context *context, const qcu_problem *probl
                          "the solver's params or the kind of its fields");
 }
 
+QCU_PRIVATE void qcu_fill_solve_defaults(qcu_solve_params *p, qcu_storage solution) {
+    p->tolerance = p->tolerance != 0 ? p->tolerance : solution == QCU_F64 ? 1e-10 : 1e-6;
+    p->max_iterations = p->max_iterations ? p->max_iterations : 100000;
+    p->restart = p->restart ? p->restart : 16;
+}
+
+QCU_PRIVATE bool qcu_check_multigrid_fits(qcu_context *context, const qcu_problem *problem,
+                                          const qcu_spinor *b) {
+    return QCU_CHECK(
+        context, problem->params.method != QCU_MULTIGRID || !qcu_multigrid_obstacle(problem, b),
+        QCU_ERROR_UNSUPPORTED, "method is multigrid, but %s", qcu_multigrid_obstacle(problem, b));
+}
+
 /* What a public call was given. */
 typedef struct qcu_solve_call {
     const char *name;
@@ -127,7 +140,7 @@ QCU_PRIVATE qcu_status qcu_make_solve_call(qcu_context *context, qcu_solve_call 
         return qcu_leave(context);
     const qcu_solve_result unknown = {(double)NAN, (double)NAN, 0,
                                       0,           QCU_AUTO,    QCU_STORAGE_DEFAULT};
-    qcu_error shortfall = {call.name, QCU_OK, ""};
+    qcu_error shortfall = context->team.error;
     qcu_problem problem = QCU_ZEROED;
     qcu_solve_params *p = &problem.params;
     if (params)
@@ -142,19 +155,13 @@ QCU_PRIVATE qcu_status qcu_make_solve_call(qcu_context *context, qcu_solve_call 
                                                                      sizeof unknown);
     for (int i = 0; problem.results && i < problem.result_count; ++i)
         problem.results[i] = unknown;
-    if (qcu_agree(context,
-                  problem.results && qcu_check_solve_fields(context, x, b, call.shifted) &&
-                      qcu_check_solve_params(context, p) &&
-                      qcu_check_system(context, &problem, call.for_callers, b->sites) &&
-                      QCU_CHECK(context,
-                                p->method != QCU_MULTIGRID || !qcu_multigrid_obstacle(&problem, b),
-                                QCU_ERROR_UNSUPPORTED, "method is multigrid, but %s",
-                                qcu_multigrid_obstacle(&problem, b))) &&
+    if (qcu_agree(context, problem.results && qcu_check_solve_fields(context, x, b, call.shifted) &&
+                               qcu_check_solve_params(context, p) &&
+                               qcu_check_system(context, &problem, call.for_callers, b->sites) &&
+                               qcu_check_multigrid_fits(context, &problem, b)) &&
         qcu_same_problem(context, &problem, x) &&
         (!call.shifted || qcu_check_shifts(context, &problem, call.shifts, x->columns))) {
-        p->tolerance = p->tolerance != 0 ? p->tolerance : x->storage == QCU_F64 ? 1e-10 : 1e-6;
-        p->max_iterations = p->max_iterations ? p->max_iterations : 100000;
-        p->restart = p->restart ? p->restart : 16;
+        qcu_fill_solve_defaults(p, x->storage);
         if (call.shifted)
             qcu_solve_shifted(&problem, call.shifts, x, b, problem.results);
         else
@@ -163,7 +170,7 @@ QCU_PRIVATE qcu_status qcu_make_solve_call(qcu_context *context, qcu_solve_call 
             context->team.error = shortfall;
     }
     if (!result)
-        free(problem.results);
+        qcu_host_free(problem.results);
     return qcu_leave(context);
 }
 

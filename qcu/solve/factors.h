@@ -85,15 +85,20 @@ QCU_PRIVATE bool qcu_has_factors(const qcu_problem *problem) {
            !problem->params.preconditioner;
 }
 
-/* Collective, with the contract of qcu_correct_directly. G's residual must be kappa |j| times
- * smaller, so a tiny source is rather left out, for the refinement to put back. */
+/* G's residual must be kappa |j| times smaller, so a tiny source is rather left out, for the
+ * refinement to put back. */
+QCU_PRIVATE bool qcu_goes_through_gorkov(const qcu_problem *problem, int halves) {
+    return problem->params.form == QCU_FULL && halves == 1 &&
+           qcu_diquark_shift(&problem->dirac->params) >= 1e-14 * qcu_factor_size2(problem);
+}
+
+/* Collective, with the contract of qcu_correct_directly. */
 QCU_PRIVATE void qcu_find_correction(const qcu_problem *problem, qcu_attempt attempt,
                                      const qcu_spinor *e, const qcu_spinor *r,
                                      qcu_progress *progress) {
     if (attempt.method == QCU_CG || !qcu_has_factors(problem)) {
         qcu_correct_plainly(problem, attempt, e, r, progress);
-    } else if (problem->params.form != QCU_FULL || r->halves == 2 ||
-               qcu_diquark_shift(&problem->dirac->params) < 1e-14 * qcu_factor_size2(problem)) {
+    } else if (!qcu_goes_through_gorkov(problem, r->halves)) {
         qcu_correct_in_two_steps(problem, attempt, e, r, progress);
     } else {
         const int limit = qcu_batch_limit(r) / 2;

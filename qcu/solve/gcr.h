@@ -106,7 +106,7 @@ QCU_PRIVATE void qcu_run_gcr(qcu_krylov *k) {
     qcu_give_back_spinor(&g->r);
     qcu_give_back_spinor(&g->step);
     qcu_give_back_spinor(&g->true_r);
-    free(g);
+    qcu_host_free(g);
 }
 
 #endif

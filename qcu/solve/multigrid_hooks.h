@@ -21,6 +21,8 @@ QCU_PRIVATE void qcu_report_to_multigrid(qcu_dirac *dirac, qcu_method method,
 QCU_PRIVATE void qcu_correct_by_multigrid(const qcu_problem *problem, qcu_attempt attempt,
                                           const qcu_spinor *e, const qcu_spinor *r,
                                           qcu_progress *progress);
+/* Collective: the default hierarchy, with the work space of its set-up or of these columns. */
+QCU_PRIVATE size_t qcu_multigrid_bytes(qcu_context *context, int columns, bool both_sides);
 /* Forgets the vectors and all experience, but not the parameters. */
 QCU_PRIVATE void qcu_reset_multigrid(qcu_dirac *dirac);
 #else
@@ -31,6 +33,7 @@ QCU_PRIVATE qcu_multigrid_advice qcu_advise_on_multigrid(qcu_dirac *dirac, int c
 }
 #define qcu_report_to_multigrid(dirac, method, progress) ((void)0)
 #define qcu_correct_by_multigrid qcu_correct_directly
+#define qcu_multigrid_bytes(context, columns, both_sides) 0
 #define qcu_reset_multigrid(dirac) ((void)0)
 #endif
 

@@ -117,7 +117,7 @@ QCU_PRIVATE void qcu_solve_shifted(qcu_problem *problem, const double *shifts, c
         ok = qcu_solve_batch(problem, &solution, b, &guess, &results[i]);
     }
     qcu_give_back_spinor(&m.x);
-    free(m.shifts);
+    qcu_host_free(m.shifts);
 }
 
 #endif

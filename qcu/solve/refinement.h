@@ -30,8 +30,7 @@ typedef struct qcu_refinement {
     qcu_column columns[QCU_MAX_BATCH];
 } qcu_refinement;
 
-/* Collective. */
-QCU_PRIVATE void qcu_plan_attempts(qcu_refinement *s, const qcu_spinor *b) {
+QCU_PRIVATE void qcu_list_attempts(qcu_refinement *s, bool advised_multigrid) {
     const qcu_solve_params *p = &s->problem->params;
     const qcu_operator *callers = s->problem->callers;
     qcu_method methods[2] = {p->method, QCU_AUTO};
@@ -50,18 +49,11 @@ QCU_PRIVATE void qcu_plan_attempts(qcu_refinement *s, const qcu_spinor *b) {
         lowest = QCU_F64;
     lowest = p->precision ? (int)p->precision : lowest;
     s->attempt_count = 0;
-    s->weighs_multigrid =
-        p->method == QCU_AUTO && p->precision != QCU_F64 && !qcu_multigrid_obstacle(s->problem, b);
-    const qcu_multigrid_advice never = {false, 0},
-                               advice = s->weighs_multigrid
-                                            ? qcu_advise_on_multigrid(s->problem->dirac, b->columns)
-                                            : never;
-    s->affordable = advice.affordable;
-    if (advice.use || p->method == QCU_MULTIGRID) {
+    if (advised_multigrid || p->method == QCU_MULTIGRID) {
         /* Its cycle has no form in f64. */
         const qcu_attempt attempt = {QCU_MULTIGRID, lowest == QCU_I16 ? QCU_I16 : QCU_F32, true};
         s->attempts[s->attempt_count++] = attempt;
-        methods[0] = advice.use ? methods[0] : QCU_AUTO;
+        methods[0] = advised_multigrid ? methods[0] : QCU_AUTO;
     }
     /* Where BiCGStab fails on the factors, the spectrum is the cause more often than the precision.
      */
@@ -73,6 +65,19 @@ QCU_PRIVATE void qcu_plan_attempts(qcu_refinement *s, const qcu_spinor *b) {
             s->attempts[s->attempt_count++] = attempt;
         }
     s->attempts[s->attempt_count - 1].has_fallback = false;
+}
+
+/* Collective. */
+QCU_PRIVATE void qcu_plan_attempts(qcu_refinement *s, const qcu_spinor *b) {
+    const qcu_solve_params *p = &s->problem->params;
+    s->weighs_multigrid =
+        p->method == QCU_AUTO && p->precision != QCU_F64 && !qcu_multigrid_obstacle(s->problem, b);
+    const qcu_multigrid_advice never = {false, 0},
+                               advice = s->weighs_multigrid
+                                            ? qcu_advise_on_multigrid(s->problem->dirac, b->columns)
+                                            : never;
+    s->affordable = advice.affordable;
+    qcu_list_attempts(s, advice.use);
 }
 
 QCU_PRIVATE void qcu_scale(double scale, const qcu_spinor *x, const qcu_spinor *scaled) {
@@ -193,6 +198,10 @@ QCU_PRIVATE bool qcu_make_attempt(qcu_refinement *s, int index, qcu_column *firs
             result->method = attempt.method;
             result->precision = attempt.storage;
             ok = qcu_weigh_correction(s, &first[i], &progress[i]);
+            qcu_log(s->context, "solve, column %d: %s in %s, %d iterations, true residual %.2e",
+                    (int)(result - s->problem->results), qcu_method_name(attempt.method),
+                    qcu_storage_name(attempt.storage), progress[i].iterations,
+                    sqrt(first[i].r2 / first[i].b2));
         }
     if (ok && too_slow) {
         qcu_plan_attempts(s, &s->x);
@@ -294,13 +303,18 @@ QCU_PRIVATE bool qcu_solve_batch(const qcu_problem *problem, const qcu_spinor *x
     return ok;
 }
 
+QCU_PRIVATE int qcu_columns_together(const qcu_problem *problem, const qcu_spinor *b) {
+    return problem->callers || problem->params.preconditioner || problem->params.method == QCU_GCR
+               ? 1
+               : qcu_batch_limit(b);
+}
+
 /* Collective: all columns, in batches that are halved while they do not fit in memory. */
 QCU_PRIVATE void qcu_solve_columns(const qcu_problem *problem, const qcu_spinor *x,
                                    const qcu_spinor *b) {
     const qcu_solve_params *p = &problem->params;
     qcu_error *error = &b->context->team.error;
-    int limit =
-        problem->callers || p->preconditioner || p->method == QCU_GCR ? 1 : qcu_batch_limit(b);
+    int limit = qcu_columns_together(problem, b);
     for (int first = 0; first < b->columns;) {
         const qcu_spinor solutions = qcu_column_view(x, first, limit),
                          sources = qcu_column_view(b, first, limit);

@@ -1,7 +1,9 @@
 /* What only a CUDA build has: the caller's stream, and a choice of GPU. */
+#include "support/text.h"
 #include "support/world.h"
 
 #include <cuda_runtime_api.h>
+#include <string.h>
 #include <time.h>
 
 static void CUDART_CB dawdle(void *unused) {
@@ -59,4 +61,11 @@ CASE(cuda, a_request_beyond_the_card_is_survived) {
           "no memory");
     OK(w, qcu_norm2(w->context, new_noise(w, QCU_F64, QCU_ALL_SITES), &norm2));
     cr_assert(norm2 > 0 && cudaGetLastError() == cudaSuccess);
+}
+
+CASE(cuda, a_users_own_kernel_agrees_in_every_variant) {
+    const outcome result = run_program("qcu-own-kernel", "");
+    cr_assert(result.status == 0 && strstr(result.output, "SU(3) in f64") &&
+                  strstr(result.output, "SU(2) in f32"),
+              "%s", result.errors);
 }

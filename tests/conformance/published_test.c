@@ -7,14 +7,18 @@
 #include <string.h>
 #include <zlib.h>
 
-static void check_published(const char *key, const double *found, int count) {
+static void check_within(const char *key, const double *found, int count, double tolerance) {
     double published[8];
     cr_assert_eq(
         json_numbers(file_text(reference_path("su3/data/published.json")), key, published, 8),
         count);
     for (int i = 0; i < count; ++i)
-        cr_assert(fabs(found[i] / published[i] - 1) <= 1e-10, "%s[%d] is %.15g, not %.15g", key, i,
-                  found[i], published[i]);
+        cr_assert(fabs(found[i] / published[i] - 1) <= tolerance, "%s[%d] is %.15g, not %.15g", key,
+                  i, found[i], published[i]);
+}
+
+static void check_published(const char *key, const double *found, int count) {
+    check_within(key, found, count, 1e-10);
 }
 
 static qcu_gauge *gauge_from(world *w, const char *name, const qcu_file_params *params) {
@@ -129,6 +133,47 @@ CASE(conformance, cl2qcd) {
         links_of(w, gauge)));
 }
 
+/* Chroma's correlator is in mass normalisation, where the diagonal is 1 / (2 kappa). */
+static double *smeared_pion(const world *w, qcu_gauge *gauge, qcu_dirac_params params, int t,
+                            double *source_norm2) {
+    qcu_spinor *x = new_batch(w, QCU_F64, QCU_ALL_SITES, 12),
+               *b = new_batch(w, QCU_F64, QCU_ALL_SITES, 12);
+    double *pion = case_memory(8, sizeof *pion);
+    for (int column = 0; column < 12; ++column)
+        OK(w, qcu_source_point(w->context, qcu_spinor_column(b, column), (int[]){0, 0, 0, t},
+                               column / 3, column % 3));
+    OK(w, qcu_smear_gaussian(w->context, gauge, 2, 5, b));
+    OK(w, qcu_norm2(w->context, b, source_norm2));
+    OK(w, qcu_solve(w->context, new_dirac(w, gauge, params), x, b,
+                    &(qcu_solve_params){.tolerance = 1e-13}, NULL));
+    OK(w, qcu_ax(w->context, 2 * params.kappa, x));
+    OK(w, qcu_spinor_slice_norms(w->context, x, 3, pion));
+    return pion;
+}
+
+/* The anisotropic numbers are from single precision. */
+CASE(conformance, chroma) {
+    world *w = open_world(4, 4, 4, 8);
+    qcu_gauge *gauge = gauge_from(w, "su3/gauge/ildg_f64_4x4x4x8_chroma_weak.lime", NULL);
+    const double xi = 2.464, hop = 0.95 / xi;
+    double norm2 = 0;
+    check_published(
+        "chroma_wilson_pion",
+        smeared_pion(w, gauge,
+                     (qcu_dirac_params){.kappa = 0.11, .boundary[3].kind = QCU_BOUNDARY_OPEN}, 6,
+                     &norm2),
+        8);
+    check_published("chroma_source_norm", &norm2, 1);
+    qcu_dirac_params params = {.kappa = 0.5 / (3 * hop + 0.5 / 0.135 - 3),
+                               .hop_factor = {hop, hop, hop, 1},
+                               .use_csw_temporal = true};
+    check_within("chroma_aniso_wilson_pion", smeared_pion(w, gauge, params, 0, &norm2), 8, 1e-6);
+    params.kappa = 0.5 / (3 * hop + 0.5 / 0.115 - 3);
+    params.csw = 0.91 / xi;
+    params.csw_temporal = 1.07;
+    check_within("chroma_aniso_clover_pion", smeared_pion(w, gauge, params, 0, &norm2), 8, 1e-6);
+}
+
 static const char *column_of(const char *line, int column) {
     for (; column > 0; --column)
         line += strcspn(line, "\t") + 1;
@@ -154,8 +199,7 @@ CASE(conformance, every_file_has_its_plaquette_and_link_trace) {
         const bool divides = case_ranks() == 1 || info.lattice[0] % 4 == 0;
         world *w = divides ? open_world_with(params)
                            : open_single(&(world){.lattice.extent = {6, 6, 6, 6}});
-        const qcu_gauge *gauge =
-            gauge_from(w, name, &(qcu_file_params){.keep_boundary_signs = true});
+        const qcu_gauge *gauge = gauge_from(w, name, NULL);
         qcu_plaquettes plaquettes;
         double link_trace = 0;
         OK(w, qcu_plaquette(w->context, gauge, &plaquettes));

@@ -161,3 +161,52 @@ CASE(clover, nothing_goes_stale_in_random_sequences_of_changes) {
         cr_assert(same_vector_bits(w, values_of(w, x), values_of(w, y)), "step %d", step);
     }
 }
+
+/* The arrays are the reference's 12 x 12 matrices, with the two blocks on their diagonal. */
+CASE(clover, the_diagonal_and_its_inverse_cross_by_parity) {
+    use_colours(3);
+    world *w = open_world(2, 2, 2, 4);
+    qcu_gauge *gauge = new_gauge(w, 0.5);
+    const qcu_layout layout = {.site_table = w->global_site,
+                               .block_row_stride = 12 * sizeof(number),
+                               .row_stride = 78 * sizeof(number),
+                               .site_stride = sizeof(site_matrix)};
+    const size_t bytes = sizeof(site_matrix) * (size_t)w->lattice.volume;
+    for (int k = 0; k < 3; ++k) {
+        const qcu_dirac_params params = {.normalisation = k == 1,
+                                         .kappa = k == 1 ? 0 : 0.12,
+                                         .mass = k == 1 ? 0.2 : 0,
+                                         .csw = k < 2 ? 1.4 : 0};
+        const reference plain = reference_dirac(&w->lattice, links_of(w, gauge), params, NULL);
+        qcu_dirac *dirac = new_dirac(w, gauge, params),
+                  *supplied = new_dirac(w, new_gauge(w, 0), params);
+        for (int inverse = 0; inverse < 2; ++inverse) {
+            site_matrix *found = case_memory(bytes, 1);
+            for (qcu_sites sites = QCU_EVEN_SITES; sites <= QCU_ODD_SITES; ++sites)
+                OK(w, qcu_dirac_export_diagonal(w->context, dirac, QCU_DIAGONAL + inverse, sites,
+                                                found, &layout));
+            merge_over_ranks(found, bytes);
+            AT_MOST(
+                distance(found, inverse ? plain.inverse : plain.diagonal, bytes / sizeof(number)),
+                2e-15);
+        }
+        const qcu_diagonal_array parts[] = {{plain.inverse, QCU_DIAGONAL_INVERSE},
+                                            {plain.diagonal, QCU_DIAGONAL}};
+        const site_vector *in = random_vector(w, 1);
+        OK(w, qcu_dirac_import_diagonal(w->context, supplied, parts, &layout));
+        FAILS(w,
+              qcu_dirac_import_diagonal(
+                  w->context, supplied,
+                  (qcu_diagonal_array[]){parts[1], {case_memory(bytes, 1), QCU_DIAGONAL_INVERSE}},
+                  &layout),
+              QCU_ERROR_SINGULAR, "odd sites");
+        AT_MOST(vector_distance(
+                    w, applied(w, supplied, QCU_DIAGONAL, QCU_PLAIN, QCU_F64, QCU_ALL_SITES, in),
+                    reference_apply(&plain, QCU_DIAGONAL, QCU_PLAIN, QCU_ALL_SITES, in)),
+                5e-15);
+    }
+    FAILS(w,
+          qcu_dirac_export_diagonal(w->context, new_dirac(w, gauge, generic_params()), QCU_DIAGONAL,
+                                    QCU_ALL_SITES, case_memory(bytes, 1), NULL),
+          QCU_ERROR_UNSUPPORTED, "twist");
+}

@@ -90,27 +90,29 @@ CASE(layout, directions_may_be_separate_or_interleaved_arrays) {
     }
 }
 
-/* A code's own hop must become qcu's: map (1 - g'_mu) = (1 - g_mu) map. */
-CASE(layout, presets_map_each_codes_gamma_matrices) {
-    const number pauli[4][2][2] = {
-        {{0, 1}, {1, 0}}, {{0, -I}, {I, 0}}, {{1, 0}, {0, -1}}, {{-I, 0}, {0, -I}}};
-    for (qcu_host_code code = QCU_MILC; code < QCU_HOST_CODE_COUNT; ++code) {
-        const qcu_layout layout = qcu_layout_preset(code);
-        for (int n = 0; n < 64; ++n) {
-            const int mu = n / 16, i = n / 4 % 4, j = n % 4;
-            number gap = 0;
-            for (int k = 0; k < 4; ++k) {
-                const number chiral = k < 2 && j >= 2   ? -I * pauli[mu][k][j - 2]
-                                      : k >= 2 && j < 2 ? conj(-I * pauli[mu][j][k - 2])
-                                                        : 0;
-                gap += layout.spin_map[i][k].re * (code == QCU_MILC ? -gamma_matrices[mu][k][j]
-                                                   : code == QCU_SU2HMC && mu == 3 ? -chiral
-                                                                                   : chiral) -
-                       gamma_matrices[mu][i][k] * layout.spin_map[k][j].re;
-            }
-            cr_assert(gap == 0, "code %d, direction %d", code, mu);
-        }
+CASE(layout, parities_may_lie_any_distance_apart) {
+    world *w = open_world(2, 4, 2, 2);
+    const qcu_spinor *spinor = new_noise(w, QCU_F64, QCU_ALL_SITES);
+    const int half = w->local.volume / 2, count = 4 * case_colours() * half;
+    number *apart = case_memory(2 * (size_t)count + 5, sizeof *apart),
+           *alone = case_memory((size_t)count, sizeof *alone);
+    const qcu_layout layout = {.order = QCU_ORDER_ODD_EVEN,
+                               .site_fastest = true,
+                               .parity_stride = (int64_t)sizeof *apart * (count + 5)};
+    OK(w, qcu_spinor_export(w->context, spinor, apart, &layout));
+    for (qcu_sites sites = QCU_EVEN_SITES; sites <= QCU_ODD_SITES; ++sites) {
+        OK(w, qcu_spinor_export(w->context, qcu_spinor_part((qcu_spinor *)spinor, sites), alone,
+                                &(qcu_layout){.site_fastest = true}));
+        cr_assert(distance(apart + (sites == QCU_EVEN_SITES ? count + 5 : 0), alone,
+                           (size_t)count) == 0 &&
+                  apart[count + 4] == 0);
     }
+    FAILS(w, qcu_spinor_export(w->context, spinor, apart, &(qcu_layout){.parity_stride = 1 << 20}),
+          QCU_ERROR_ARGUMENT, "needs an even-odd order");
+    FAILS(w,
+          qcu_spinor_export(w->context, spinor, apart,
+                            &(qcu_layout){.order = QCU_ORDER_EVEN_ODD, .parity_stride = 16}),
+          QCU_ERROR_ARGUMENT, "overlap");
 }
 
 CASE(layout, bad_layouts_are_named) {

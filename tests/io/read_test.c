@@ -1,5 +1,8 @@
 #include "writers.h"
 
+#include "support/ledger.h"
+#include "support/text.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +14,7 @@ static const file_style styles[] = {
     {.format = QCU_FORMAT_MILC, .single = true},
     {.format = QCU_FORMAT_OPENQCD, .little = true},
     {.format = QCU_FORMAT_DDALPHAAMG, .little = true},
+    {.format = QCU_FORMAT_HIREP},
     {.format = QCU_FORMAT_NERSC, .single = true, .two_rows = true},
     {.format = QCU_FORMAT_NERSC, .little = true, .two_rows = true},
     {.format = QCU_FORMAT_NERSC, .single = true, .bare = true},
@@ -22,7 +26,7 @@ static const file_style styles[] = {
 };
 
 /* The first rows have one style of each SU(3) format. */
-enum { FORMATS = QCU_FORMAT_DDALPHAAMG };
+enum { FORMATS = QCU_FORMAT_HIREP };
 
 static qcu_file_info check_read(world *w, const char *path, const qcu_file_params *params,
                                 const matrix *links, double tolerance) {
@@ -100,8 +104,11 @@ CASE(files, damage_is_found_and_the_field_is_kept) {
         const char *path = save_image(image);
         FAILS(w, qcu_gauge_read(w->context, gauge, path, NULL, NULL), QCU_ERROR_CHECKSUM,
               i < 4 ? "the checksum is stated as" : "the plaquette is stated as");
-        if (i > 0 && i < 4)
-            check_read(w, path, &(qcu_file_params){.ignore_checksum = true}, links, 1e-3);
+        /* Without a true plaquette, nothing tells these two apart on so smooth a field. */
+        qcu_file_params anyway = {.ignore_checksum = true};
+        if (styles[i].format == QCU_FORMAT_OPENQCD || styles[i].format == QCU_FORMAT_DDALPHAAMG)
+            anyway.format = styles[i].format;
+        cr_assert_eq(check_read(w, path, &anyway, links, 1e-2).format, styles[i].format);
         image.size -= 600;
         FAILS(w, qcu_gauge_read(w->context, gauge, save_image(image), NULL, NULL), QCU_ERROR_FORMAT,
               "cut short");
@@ -192,7 +199,7 @@ CASE(files, a_file_that_one_rank_cannot_read_fails_on_all) {
     OK(w, qcu_gauge_read(w->context, gauge, path, NULL, NULL));
 }
 
-CASE(files, a_stored_boundary_sign_is_taken_out) {
+CASE(files, a_stored_boundary_sign_stays_and_must_be_reckoned_with) {
     world *w = open_small_world();
     const qcu_gauge *gauge = new_gauge(w, 0.4);
     const matrix *links = links_of(w, gauge), minus = {{{-1, 0, 0}, {0, -1, 0}, {0, 0, -1}}};
@@ -201,10 +208,103 @@ CASE(files, a_stored_boundary_sign_is_taken_out) {
         if (coordinate(&w->lattice, site, 3) == w->lattice.extent[3] - 1)
             with_sign[4 * site + 3] = times(minus, links[4 * site + 3]);
     const char *path = save_image(write_image(&w->lattice, with_sign, styles[1]));
-    const qcu_file_info info = check_read(w, path, NULL, links, 0);
+    const qcu_file_info info = check_read(w, path, NULL, with_sign, 0);
     cr_assert(info.boundary_sign[3] && !info.boundary_sign[0] && !info.boundary_sign[1] &&
               !info.boundary_sign[2]);
-    check_read(w, path, &(qcu_file_params){.keep_boundary_signs = true}, with_sign, 0);
+    cr_assert(check_read(w, path, &(qcu_file_params){.remove_boundary_signs = true}, links, 0)
+                  .boundary_sign[3]);
+    qcu_gauge *read = new_gauge(w, 0);
+    qcu_dirac *dirac = new_dirac(w, read, clover_params());
+    OK(w, qcu_gauge_read(w->context, read, path, NULL, NULL));
+    FAILS(w, qcu_dirac_prepare(w->context, dirac, QCU_F64, NULL), QCU_ERROR_MISMATCH,
+          "antiperiodic sign");
+    FAILS(w,
+          qcu_gauge_write(w->context, read, path,
+                          &(qcu_write_params){.two_rows = true, .overwrite = true}),
+          QCU_ERROR_MISMATCH, "two rows would not hold");
+    OK(w, qcu_gauge_read(w->context, read, path, &(qcu_file_params){.remove_boundary_signs = true},
+                         NULL));
+    OK(w, qcu_dirac_prepare(w->context, dirac, QCU_F64, NULL));
+}
+
+CASE(files, the_plaquette_in_xlf_info_counts_in_both_normalisations) {
+    world *w = open_world(2, 2, 2, 4);
+    qcu_gauge *gauge = new_gauge(w, 0.4);
+    const matrix *links = links_of(w, gauge);
+    const double plaquette = (reference_plaquette(&w->lattice, links, false) +
+                              reference_plaquette(&w->lattice, links, true)) /
+                             2;
+    const double stated[] = {plaquette, 6 * w->lattice.volume * plaquette, 0, plaquette + 1e-3};
+    for (int i = 0; i < COUNT(stated); ++i) {
+        const file_style style = {QCU_FORMAT_ILDG,
+                                  .xlf_info =
+                                      formatted("plaquette = %f\n trajectory nr = \n", stated[i])};
+        const char *path = save_image(write_image(&w->lattice, links, style));
+        if (i == 3)
+            FAILS(w, qcu_gauge_read(w->context, gauge, path, NULL, NULL), QCU_ERROR_CHECKSUM,
+                  formatted("stated as %.6g, but the links give %.12g", stated[i], plaquette));
+        cr_assert_eq(
+            isnan(check_read(w, path, &(qcu_file_params){.ignore_checksum = i == 3}, links, 0)
+                      .plaquette) != 0,
+            i == 2);
+    }
+}
+
+CASE(files, su2_links_under_grids_old_su3_label_are_known_by_their_length) {
+    use_colours(2);
+    world *w = open_world(2, 2, 2, 4);
+    const qcu_gauge *gauge = new_gauge(w, 0.4);
+    const char *path = formatted("%s/field", new_folder());
+    file_image image = {.links_at = 100};
+    OK(w, qcu_gauge_write(w->context, gauge, path, NULL));
+    image.bytes = file_bytes(path, &image.size);
+    cr_assert_eq(check_read(w,
+                            save_image(edit_header(image, "SU2_GAUGE_2x2", "SU3_GAUGE_3x3", false)),
+                            NULL, links_of(w, gauge), 0)
+                     .colours,
+                 2);
+}
+
+/* The file is sparse: a foreign record of 5 GiB comes first. */
+CASE(files, links_beyond_4_gb_are_found) {
+    world *w = open_world(2, 2, 2, 4);
+    const matrix *links = links_of(w, new_gauge(w, 0.4));
+    const file_image image = write_image(&w->lattice, links, styles[1]);
+    unsigned char header[144] = {0x45, 0x67, 0x89, 0xAB, 0, 1, [11] = 1, 0x40, [16] = 'x'};
+    const char *path = save_image((file_image){header, sizeof header, 0});
+    if (case_rank() == 0) {
+        FILE *stream = fopen(path, "r+b");
+        cr_assert(stream && fseek(stream, 144 + (5L << 30), SEEK_SET) == 0 &&
+                  fwrite(image.bytes, image.size, 1, stream) == 1 && fclose(stream) == 0);
+    }
+    merge_over_ranks(&(char){0}, 1);
+    check_read(w, path, NULL, links, 0);
+}
+
+CASE(files, huge_claims_are_refused_before_any_large_allocation) {
+    ledger *l = new_ledger();
+    world *w = open_world_with(ledger_params(l, 2, 2, 2, 4));
+    qcu_gauge *gauge = new_gauge(w, 0.4);
+    const matrix *links = links_of(w, gauge);
+    const struct {
+        int style;
+        size_t at;
+        unsigned char byte;
+    } rows[] = {{1, 8, 0x7F}, {1, 8, 0xFF}, {2, 11, 1},   {3, 4, 0x7F}, {3, 4, 0xFF},
+                {4, 1, 0x0F}, {5, 3, 0x7F}, {6, 6, 0x0F}, {6, 3, 4}};
+    for (int i = 0; i < COUNT(rows); ++i) {
+        const file_image image = write_image(&w->lattice, links, styles[rows[i].style]);
+        image.bytes[rows[i].at] = rows[i].byte;
+        l->most_bytes = l->bytes;
+        FAILS(w, qcu_gauge_read(w->context, gauge, save_image(image), NULL, NULL), QCU_ERROR_FORMAT,
+              "");
+        AT_MOST((double)(l->most_bytes - l->bytes), 1000);
+    }
+    FAILS(w,
+          qcu_gauge_read(w->context, gauge,
+                         save_image((file_image){(unsigned char[]){0, 0, 0xE7, 0xDA}, 4, 0}), NULL,
+                         NULL),
+          QCU_ERROR_FORMAT, "before version 5");
 }
 
 /* Under the sanitizers this also finds reads past a buffer. */

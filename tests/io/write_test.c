@@ -1,6 +1,7 @@
 /* Writing, and su2hmc's files. */
 #include "writers.h"
 
+#include "support/ledger.h"
 #include "support/text.h"
 
 #include <dirent.h>
@@ -41,6 +42,79 @@ CASE(files, written_files_read_back_bit_for_bit_and_do_not_depend_on_the_grid) {
                   info.has_checksum == (formats[i] != QCU_FORMAT_SU2HMC) && files_in(folder) == 1);
         read_back(open_single(w), path, links);
     }
+}
+
+/* Against the tests' own writers, whose headers differ only in what is free text. */
+CASE(files, each_written_format_holds_the_bytes_of_an_independent_writer) {
+    use_colours(3);
+    world *w = open_world(4, 2, 6, 4);
+    qcu_gauge *gauge = new_gauge(w, 0.5);
+    matrix *links = links_of(w, gauge);
+    const file_style styles[] = {{QCU_FORMAT_MILC, .single = true, .little = true},
+                                 {QCU_FORMAT_OPENQCD, .little = true},
+                                 {QCU_FORMAT_NERSC, .two_rows = true},
+                                 {QCU_FORMAT_NERSC, .single = true, .two_rows = true},
+                                 {QCU_FORMAT_ILDG, .single = true}};
+    const char *path = formatted("%s/field", new_folder());
+    for (int i = 0; i < COUNT(styles); ++i) {
+        const qcu_write_params params = {styles[i].format, true,
+                                         styles[i].single && i > 0 ? QCU_F32 : QCU_STORAGE_DEFAULT,
+                                         .two_rows = styles[i].two_rows};
+        const file_image expected = write_image(&w->lattice, links, styles[i]);
+        const size_t link_bytes =
+            (size_t)w->lattice.volume * (styles[i].two_rows ? 48 : 72) * (styles[i].single ? 4 : 8);
+        qcu_file_info info;
+        size_t size = 0;
+        OK(w, qcu_gauge_write(w->context, gauge, path, &params));
+        OK(w, qcu_gauge_read(w->context, new_gauge(w, 0), path, NULL, &info));
+        const unsigned char *written = file_bytes(path, &size);
+        size_t start = 0;
+        while (start + link_bytes <= size &&
+               memcmp(written + start, expected.bytes + expected.links_at, link_bytes) != 0)
+            ++start;
+        cr_assert(start + link_bytes <= size && info.format == styles[i].format &&
+                      info.has_checksum == (i != 1),
+                  "style %d", i);
+        cr_assert(i > 1 ||
+                  (start == expected.links_at && memcmp(written, expected.bytes, 16) == 0));
+        merge_over_ranks(&(char){0}, 1);
+    }
+    FAILS(w,
+          qcu_gauge_write(w->context, gauge, path,
+                          &(qcu_write_params){QCU_FORMAT_MILC, .precision = QCU_F64}),
+          QCU_ERROR_ARGUMENT, "milc cannot hold f64");
+    FAILS(w,
+          qcu_gauge_write(w->context, gauge, path,
+                          &(qcu_write_params){QCU_FORMAT_ILDG, .two_rows = true}),
+          QCU_ERROR_ARGUMENT, "two_rows needs");
+    FAILS(
+        w,
+        qcu_gauge_write(w->context, gauge, path, &(qcu_write_params){.format = QCU_FORMAT_SU2HMC}),
+        QCU_ERROR_ARGUMENT, "two colours");
+    links[3].e[2][2] += 1e-9;
+    set_links(w, gauge, links);
+    FAILS(w, qcu_gauge_write(w->context, gauge, path, &(qcu_write_params){.two_rows = true}),
+          QCU_ERROR_MISMATCH, "1 links are not in SU(3)");
+    links[3].e[2][2] = 1e39;
+    set_links(w, gauge, links);
+    FAILS(w,
+          qcu_gauge_write(w->context, gauge, path, &(qcu_write_params){.format = QCU_FORMAT_MILC}),
+          QCU_ERROR_MISMATCH, "too large for f32");
+}
+
+/* Beside the new links, a reader holds a slice on the host and one on the device. */
+CASE(files, reading_and_writing_stream_through_one_slice) {
+    ledger *l = new_ledger();
+    world *w = open_world_with(ledger_params(l, 4, 4, 4, 16 * (case_settings().grid[3] + 1)));
+    qcu_gauge *gauge = new_gauge(w, 0.5);
+    const char *path = formatted("%s/field", new_folder());
+    const int64_t before = l->bytes;
+    qcu_gauge *other = new_gauge(w, 0);
+    const int64_t field = l->bytes - before, slice = 576L * w->local.volume / w->local.extent[3];
+    l->most_bytes = l->bytes;
+    OK(w, qcu_gauge_write(w->context, gauge, path, &(qcu_write_params){.format = QCU_FORMAT_ILDG}));
+    OK(w, qcu_gauge_read(w->context, other, path, NULL, NULL));
+    AT_MOST((double)(l->most_bytes - before - 2 * field), 2.0 * (double)slice + 1000);
 }
 
 CASE(files, a_file_is_replaced_only_when_asked_and_only_by_a_whole_one) {

@@ -58,7 +58,9 @@ static file_image link_bytes(const lattice *l, const matrix *links, file_style s
                           coordinate(&z_fastest, n, 0), coordinate(&z_fastest, n, 3)};
         for (int slot = 0; slot < 4; ++slot) {
             const int site = site_at(l, x), mu = (slot + 3) % 4;
-            if (style.format != QCU_FORMAT_OPENQCD) {
+            if (style.format == QCU_FORMAT_HIREP) {
+                append_link(&image, links[4 * site + mu], style, sums);
+            } else if (style.format != QCU_FORMAT_OPENQCD) {
                 append_link(
                     &image,
                     links[4 * n + (style.format == QCU_FORMAT_DDALPHAAMG ? 3 - slot : slot)], style,
@@ -87,6 +89,8 @@ static void append_lime(file_image *image, const lattice *l, file_image data, fi
     const int *e = l->extent;
     const size_t site_bytes = data.size / (size_t)l->volume;
     char text[400];
+    if (style.xlf_info)
+        append_record(image, "xlf-info", style.xlf_info, strlen(style.xlf_info));
     if (style.format == QCU_FORMAT_SCIDAC) {
         snprintf(text, sizeof text,
                  "<scidacFile><dims>%d %d %d %d </dims><volfmt>0</volfmt></scidacFile>", e[0], e[1],
@@ -147,6 +151,10 @@ file_image write_image(const lattice *l, const matrix *links, file_style style) 
                                      sums.by_31};
         for (int i = 0; i < 24; ++i)
             append_integer(&image, header[i], 4, style.little);
+    } else if (style.format == QCU_FORMAT_HIREP) {
+        for (int i = 0; i < 5; ++i)
+            append_integer(&image, i ? (uint64_t)e[(i + 2) % 4] : 3, 4, false);
+        append_integer(&image, bits_of(plaquette, false), 8, false);
     } else {
         for (int i = 0; i < 4; ++i)
             append_integer(&image,

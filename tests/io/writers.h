@@ -15,6 +15,7 @@ typedef struct file_image {
 typedef struct file_style {
     qcu_format format;
     bool single, little, two_rows;
+    const char *xlf_info;
     bool bare; /* NERSC: no byte order stated. ILDG: only the binary record. */
 } file_style;
 

@@ -120,7 +120,8 @@ static number to_array_basis(const qcu_layout *layout, int i, int j) {
     bool set = false;
     for (int k = 0; k < 4; ++k)
         set = set || layout->spin_map[0][k].re != 0;
-    return set ? layout->spin_map[j][i].re - I * layout->spin_map[j][i].im : i == j;
+    return (layout->reversed_hop && j >= 2 ? -1 : 1) *
+           (set ? layout->spin_map[j][i].re - I * layout->spin_map[j][i].im : i == j);
 }
 
 static double scale_of(const qcu_layout *layout) { return layout->scale != 0 ? layout->scale : 1; }

@@ -46,15 +46,17 @@ world *open_world_with(qcu_context_params params) {
     return w;
 }
 
-world *open_world(int x, int y, int z, int t) {
+qcu_context_params settings_for(int x, int y, int z, int t) {
     qcu_context_params params = case_settings();
     const int least[4] = {x, y, z, t};
     for (int mu = 0; mu < 4; ++mu) {
         const int unit = params.grid[mu] ? 2 * params.grid[mu] : 2;
         params.lattice[mu] = (least[mu] + unit - 1) / unit * unit;
     }
-    return open_world_with(params);
+    return params;
 }
+
+world *open_world(int x, int y, int z, int t) { return open_world_with(settings_for(x, y, z, t)); }
 
 world *open_small_world(void) { return open_world(4, 4, 4, 6); }
 

@@ -14,6 +14,7 @@ typedef struct world {
 } world;
 
 /* Extents grow as far as the grid needs. */
+qcu_context_params settings_for(int x, int y, int z, int t);
 world *open_world(int x, int y, int z, int t);
 world *open_small_world(void);
 world *open_world_with(qcu_context_params params);

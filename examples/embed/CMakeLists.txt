@@ -1,0 +1,21 @@
+add_executable(qcu-c-host c_host.c toy_code.c)
+add_executable(qcu-own-hmc own_hmc.c toy_code.c)
+set(hosts qcu-c-host qcu-own-hmc)
+
+check_language(CXX)
+if(CMAKE_CXX_COMPILER)
+    enable_language(CXX)
+    add_executable(qcu-cpp-host cpp_host.cpp)
+    target_compile_features(qcu-cpp-host PRIVATE cxx_std_17)
+    list(APPEND hosts qcu-cpp-host)
+endif()
+
+if(QCU_CUDA)
+    add_executable(qcu-own-kernel own_kernel.cu)
+    target_include_directories(qcu-own-kernel PRIVATE .)
+    list(APPEND hosts qcu-own-kernel)
+endif()
+
+foreach(host ${hosts})
+    target_link_libraries(${host} PRIVATE qcu_implementation)
+endforeach()

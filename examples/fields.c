@@ -1,0 +1,24 @@
+/* Where the programs get their gauge fields. */
+#include "program.h"
+
+#include <stdlib.h>
+
+void program_read_gauge(const program *self, qcu_context *context, qcu_gauge *gauge,
+                        const char *path, const qcu_file_params *params, qcu_file_info *info) {
+    const qcu_status status = qcu_gauge_read(context, gauge, path, params, info);
+    if (status == QCU_ERROR_CHECKSUM && !params->ignore_checksum)
+        program_fail(self, EXIT_FAILURE, "%s (--ignore-checksum reads it anyway)",
+                     qcu_message(context));
+    program_check(self, context, status);
+}
+
+void program_thermalise(const program *self, qcu_context *context, qcu_gauge *gauge, double beta,
+                        int sweeps, uint64_t seed) {
+    qcu_random random = {.seed = seed};
+    const double started = program_seconds();
+    program_check(self, context, qcu_gauge_haar(context, gauge, &random));
+    for (int step = 0; step < sweeps; ++step) {
+        program_check(self, context, qcu_gauge_heat_bath(context, gauge, beta, 1, 4, &random));
+        program_progress(self, "heat bath", step + 1, sweeps, started);
+    }
+}

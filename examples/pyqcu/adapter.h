@@ -1,0 +1,101 @@
+/* PyQCU's libqcu.so, over qcu's public API.
+ *
+ * PyQCU stores t fastest and halves it, as qcu does x. So qcu's x y z t stand for PyQCU's t z y x
+ * here, and a spin map turns the gamma matrices to match. All arrays are then in qcu's own order.
+ */
+#ifndef PYQCU_ADAPTER_H
+#define PYQCU_ADAPTER_H
+
+#include <qcu/qcu.h>
+
+/* Every argument of an entry point. */
+typedef long long address;
+
+enum {
+    P_LATTICE = 0,
+    P_GRID = 5,
+    P_PARITY = 9,
+    P_DAGGER = 12,
+    P_MAX_ITER,
+    P_DATA_TYPE,
+    P_SET_INDEX,
+    P_COARSE_COMPONENTS = 19,
+    P_COARSE_LATTICE,
+    P_VERBOSE = 51,
+    P_SEED,
+    P_COUNT = 54
+};
+
+/* A context with all that calls keep between them. Sets of one geometry in a thread share it. */
+typedef struct workshop {
+    qcu_context_params params;
+    qcu_context *context;
+    qcu_gauge *gauge;
+    qcu_dirac *own, *supplied; /* with a clover term from the links, or from the caller */
+    qcu_spinor *fields[2];
+    void *scratch;
+    size_t scratch_bytes;
+} workshop;
+
+typedef struct set {
+    int32_t params[P_COUNT];
+    double mass, atol, sigma;
+    bool ended;
+    struct set *next_ended;
+} set;
+
+/* One call under way. */
+typedef struct call {
+    const char *name;
+    const set *set;
+    const int32_t *live; /* params as they are now */
+    qcu_storage precision;
+    qcu_sites sites; /* of the set's parity */
+    double kappa;
+    workshop *shop;
+    qcu_context *context;
+    int64_t number, entry; /* bytes of a complex number, and of one on all sites of a parity */
+} call;
+
+/* The set's lattice; this rank's part, periodic by itself; two copies of a time slice; or any. */
+typedef enum geometry { WHOLE, LOCAL, SLICE, NO_LATTICE } geometry;
+
+/* These wait for the device. */
+call begin_call(const char *name, address set_ptrs, address params, geometry kind);
+void end_call(const call *c);
+
+/* The interface has no status, so a failure ends the process. */
+__attribute__((format(printf, 2, 3))) _Noreturn void fail(const char *name, const char *format,
+                                                          ...);
+void check(const call *c, qcu_status status);
+void *pointer(const call *c, address a, const char *name);
+int world_rank(void);
+double seconds(void);
+
+workshop *find_workshop(const call *c, const qcu_context_params *params);
+/* At least this many entries on one parity, until the next request. */
+char *scratch(const call *c, int entries);
+/* A tensor over an array of one parity; `columns` is 0 for a vector. */
+qcu_tensor *wrap(const call *c, const void *array, int rows, int columns);
+
+qcu_layout link_layout(const call *c);
+qcu_layout spinor_layout(const call *c, qcu_sites sites);
+qcu_layout clover_layout(const call *c);
+qcu_dirac_params quark(const call *c, double csw);
+/* The workshop's own operator on these links. */
+qcu_dirac *operator_on(const call *c, const void *gauge, double csw);
+qcu_spinor *field(const call *c, int which);
+
+/* On arrays of one parity. `clover` has all 144 entries, or is NULL for the unit matrix. */
+void hop(const call *c, qcu_sites sites, qcu_mode mode, void *out, const void *in,
+         const void *gauge);
+void multiply(const call *c, void *out, const void *clover, const void *in);
+/* y = a x + b y */
+void combine(const call *c, double a, const void *x, double b, void *y);
+/* out = (A_oo - kappa^2 D A_ee^-1 D) in, with room for two arrays in `work`. */
+void schur(const call *c, qcu_mode mode, void *out, const void *in, const void *gauge,
+           const void *odd, const void *even_inverse, char *work);
+
+#include "entry_points.h"
+
+#endif

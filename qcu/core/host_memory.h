@@ -1,0 +1,39 @@
+/* Host memory, from the caller's allocator if there is one. */
+#ifndef QCU_CORE_HOST_MEMORY_H
+#define QCU_CORE_HOST_MEMORY_H
+
+#include "error.h"
+
+/* Stands before each block, so that freeing it needs no context. */
+typedef struct qcu_host_block {
+    qcu_allocator allocator;
+    size_t bytes;
+} qcu_host_block;
+
+/* Zeroed memory, or NULL with the failure recorded. */
+QCU_PRIVATE void *qcu_host_allocate(qcu_error *error, size_t count, size_t size) {
+    const qcu_host_block header = {error->allocator, sizeof header + count * size};
+    qcu_host_block *block =
+        (qcu_host_block *)(header.allocator.allocate
+                               ? header.allocator.allocate(header.allocator.user, header.bytes,
+                                                           QCU_HOST_MEMORY)
+                               : calloc(1, header.bytes));
+    if (!block) {
+        qcu_record_failure(error, QCU_ERROR_MEMORY, "no host memory for %zu bytes", count * size);
+        return NULL;
+    }
+    if (header.allocator.allocate)
+        memset(block, 0, header.bytes);
+    *block = header;
+    return block + 1;
+}
+
+QCU_PRIVATE void qcu_host_free(void *memory) {
+    qcu_host_block *block = memory ? (qcu_host_block *)memory - 1 : NULL;
+    if (block && block->allocator.release)
+        block->allocator.release(block->allocator.user, block, block->bytes, QCU_HOST_MEMORY);
+    else
+        free(block);
+}
+
+#endif

@@ -1,0 +1,54 @@
+/* Stout smearing. */
+#ifndef QCU_GAUGE_STOUT_H
+#define QCU_GAUGE_STOUT_H
+
+#include "../field/gauge_transfer.h"
+#include "observables.h"
+
+typedef struct qcu_stout_arguments {
+    qcu_geometry geometry;
+    qcu_sweep sweep;
+    qcu_links in, out;
+    int axes;
+    double rho;
+} qcu_stout_arguments;
+
+#define QCU_ONLY_F64
+#define QCU_COLOUR_TEMPLATE "../gauge/stout.inc.h"
+#include "../core/each_storage.h"
+
+/* Collective. */
+QCU_PRIVATE void qcu_stout_steps(qcu_gauge *gauge, qcu_allocation *spare, double rho, int steps,
+                                 int axes) {
+    qcu_context *context = gauge->context;
+    const qcu_batch directions = {4, false, NULL, QCU_UNPAIRED};
+    for (int step = 0; step < steps; ++step) {
+        const qcu_links former = gauge->links;
+        qcu_swap_links(gauge, spare);
+        const qcu_stout_arguments a = {
+            context->geometry, qcu_link_sweep(context), former, gauge->links, axes, rho};
+        qcu_launch_batch(&context->device, QCU_PICK_F64(stout, context->colours), &a,
+                         2 * (int64_t)context->geometry.sites, directions);
+        qcu_gauge_changed(gauge);
+    }
+}
+
+QCU_API qcu_status qcu_smear_stout(qcu_context *context, const qcu_gauge *in, double rho, int steps,
+                                   bool spatial, qcu_gauge *out) {
+    const double compared[] = {rho, (double)steps, (double)spatial};
+    qcu_allocation spare = QCU_ZEROED;
+    if (!qcu_enter_outer(context, __func__))
+        return qcu_leave(context);
+    if (qcu_agree(context, QCU_REQUIRE_OWN(context, in, "in") &&
+                               QCU_REQUIRE_OWN(context, out, "out") &&
+                               QCU_REQUIRE(context, fabs(rho) < 1e3 && steps >= 0,
+                                           "rho is %g and steps %d", rho, steps) &&
+                               qcu_pool_take(&context->pool, &spare, in->memory.bytes)) &&
+        qcu_team_same(&context->team, compared, 3, "rho, steps or spatial") &&
+        qcu_gauge_copy(context, in, out) == QCU_OK)
+        qcu_stout_steps(out, &spare, rho, steps, spatial ? 3 : 4);
+    qcu_pool_park(&context->pool, &spare);
+    return qcu_leave(context);
+}
+
+#endif

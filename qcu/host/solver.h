@@ -1,0 +1,206 @@
+/* A host's operator, resident on the device. */
+#ifndef QCU_HOST_SOLVER_H
+#define QCU_HOST_SOLVER_H
+
+#include "../field/gauge_transfer.h"
+#include "../solve/calls.h"
+#include "api.h"
+
+struct qcu_solver {
+    qcu_context *context;
+    qcu_host_system host;
+    qcu_gauge *gauge;
+    qcu_dirac *dirac;
+};
+
+/* Collective. */
+QCU_PRIVATE bool qcu_load_host_links(qcu_gauge *gauge, const void *const links[4],
+                                     const qcu_layout *layout) {
+    return qcu_import_links(gauge->context, gauge, links, layout,
+                            links[2] || links[3] ? QCU_LINK_DIRECTIONS
+                            : links[1]           ? QCU_LINK_NUMBERS
+                                                 : QCU_LINKS);
+}
+
+QCU_PRIVATE double qcu_or_one(double factor) { return factor != 0 ? factor : 1; }
+
+/* The host's form over qcu's. */
+QCU_PRIVATE double qcu_host_factor(const qcu_host_system *host, qcu_form form, qcu_mode mode) {
+    return form == QCU_SCHUR_SYMMETRIC ? 1
+                                       : pow(qcu_or_one(host->factor), mode == QCU_NORMAL ? 2 : 1);
+}
+
+QCU_API void qcu_solver_destroy(qcu_solver *solver) {
+    if (!solver)
+        return;
+    qcu_dirac_destroy(solver->dirac);
+    qcu_gauge_destroy(solver->gauge);
+    qcu_host_free(solver);
+}
+
+QCU_API qcu_status qcu_solver_create(qcu_context *context, const qcu_host_system *host,
+                                     qcu_solver **solver) {
+    if (solver)
+        *solver = NULL;
+    if (!qcu_enter_outer(context, __func__))
+        return qcu_leave(context);
+    qcu_solver *s = (qcu_solver *)qcu_host_allocate(&context->team.error, 1, sizeof *s);
+    if (qcu_agree(context, s && QCU_REQUIRE_SET(context, host) &&
+                               QCU_REQUIRE_SET(context, solver) &&
+                               qcu_check_kind(context, host->kind) &&
+                               qcu_check_sites(context, host->schur_sites) &&
+                               QCU_CHECK(context, isfinite(host->factor), QCU_ERROR_NOT_FINITE,
+                                         "factor is %g", host->factor))) {
+        const qcu_dirac_params params = qcu_translate_params(&host->spinor_layout, host->dirac);
+        s->context = context;
+        s->host = *host;
+        if (qcu_gauge_create(context, &s->gauge) == QCU_OK &&
+            qcu_dirac_create(context, s->gauge, &params, &s->dirac) == QCU_OK &&
+            qcu_load_host_links(s->gauge, host->links, &host->link_layout)) {
+            *solver = s;
+            s = NULL;
+        }
+    }
+    qcu_solver_destroy(s);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_solver_load_links(qcu_context *context, qcu_solver *solver,
+                                         const void *const links[4]) {
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context, QCU_REQUIRE_OWN(context, solver, "solver")) &&
+        qcu_load_host_links(solver->gauge, links ? links : solver->host.links,
+                            &solver->host.link_layout) &&
+        links)
+        memcpy((void *)solver->host.links, (const void *)links, sizeof solver->host.links);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_solver_set_params(qcu_context *context, qcu_solver *solver,
+                                         const qcu_dirac_params *params) {
+    if (qcu_enter_outer(context, __func__) &&
+        qcu_agree(context,
+                  QCU_REQUIRE_OWN(context, solver, "solver") && QCU_REQUIRE_SET(context, params))) {
+        const qcu_dirac_params own = qcu_translate_params(&solver->host.spinor_layout, *params);
+        qcu_dirac_set_params(context, solver->dirac, &own);
+    }
+    return qcu_leave(context);
+}
+
+QCU_API qcu_gauge *qcu_solver_gauge(qcu_solver *solver) { return solver ? solver->gauge : NULL; }
+QCU_API qcu_dirac *qcu_solver_dirac(qcu_solver *solver) { return solver ? solver->dirac : NULL; }
+
+/* Not collective: work space for one of the host's vectors, in a zeroed struct. */
+QCU_PRIVATE bool qcu_take_host_spinor(qcu_context *context, const qcu_solver *solver, qcu_form form,
+                                      bool rounded, qcu_spinor *spinor) {
+    if (!QCU_REQUIRE_OWN(context, solver, "solver") ||
+        !QCU_REQUIRE(context, form == QCU_FULL || qcu_is_schur(form),
+                     "form must be QCU_FULL or a Schur complement"))
+        return false;
+    const qcu_host_system *host = &solver->host;
+    const qcu_storage storage =
+        rounded && host->spinor_layout.precision == QCU_F32 ? QCU_F32 : QCU_F64;
+    const qcu_spinor like = qcu_pattern(
+        context, storage,
+        form == QCU_FULL ? QCU_ALL_SITES : qcu_sites_of(host->schur_sites == QCU_ODD_SITES), 1,
+        1 + (host->kind == QCU_GORKOV));
+    return qcu_check_storage(context, storage, "spinor_layout.precision") &&
+           qcu_take_spinor(spinor, &like, storage, 1);
+}
+
+/* Collective: array = factor times the field. The layout's own scale would cancel, and is left out.
+ */
+QCU_PRIVATE bool qcu_move_host_spinor(const qcu_solver *solver, const qcu_spinor *spinor,
+                                      const void *array, double factor, bool exporting) {
+    qcu_layout layout = solver->host.spinor_layout;
+    layout.scale = factor;
+    qcu_transfer_spinor(solver->context, spinor, array, &layout, exporting);
+    return qcu_agree(solver->context, true);
+}
+
+/* Collective. A solve that falls short still hands back its best x. */
+QCU_PRIVATE void qcu_solve_for_host(qcu_solver *solver, const qcu_spinor *x, const qcu_spinor *b,
+                                    void *host_x, const void *host_b, qcu_solve_params p,
+                                    qcu_solve_result *result) {
+    qcu_error *error = &solver->context->team.error;
+    const double factor = qcu_host_factor(&solver->host, p.form, p.mode);
+    qcu_fill_solve_defaults(&p, x->storage);
+    p.tolerance /= p.absolute ? fabs(factor) : 1;
+    if (!qcu_agree(solver->context,
+                   QCU_REQUIRE(solver->context, host_x && host_b, "x or b is NULL")) ||
+        !qcu_move_host_spinor(solver, b, host_b, factor, false) ||
+        (p.use_guess && !qcu_move_host_spinor(solver, x, host_x, 1, false)))
+        return;
+    qcu_solve_inside(solver->dirac, x, b, &p, result);
+    result->absolute_residual *= fabs(factor);
+    const qcu_error outcome = *error;
+    if (outcome.status == QCU_OK || outcome.status == QCU_ERROR_STAGNATED ||
+        outcome.status == QCU_ERROR_MAX_ITERATIONS) {
+        error->status = QCU_OK;
+        if (qcu_move_host_spinor(solver, x, host_x, 1, true))
+            *error = outcome;
+    }
+}
+
+QCU_API qcu_status qcu_solver_solve(qcu_context *context, qcu_solver *solver, void *x,
+                                    const void *b, const qcu_solve_params *params,
+                                    qcu_solve_result *result) {
+    static const qcu_solve_params defaults = QCU_ZEROED;
+    qcu_solve_result found = {(double)NAN, (double)NAN, 0, 0, QCU_AUTO, QCU_STORAGE_DEFAULT};
+    qcu_spinor solution = QCU_ZEROED, source = QCU_ZEROED;
+    params = params ? params : &defaults;
+    if (qcu_enter_outer(context, __func__) &&
+        qcu_agree(context,
+                  qcu_take_host_spinor(context, solver, params->form, true, &solution) &&
+                      qcu_take_host_spinor(context, solver, params->form, false, &source)) &&
+        qcu_same_choice(context, params->use_guess, "use_guess"))
+        qcu_solve_for_host(solver, &solution, &source, x, b, *params, &found);
+    qcu_give_back_spinor(&solution);
+    qcu_give_back_spinor(&source);
+    if (result)
+        *result = found;
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_solver_apply(qcu_context *context, qcu_solver *solver, qcu_form form,
+                                    qcu_mode mode, void *out, const void *in) {
+    qcu_spinor image = QCU_ZEROED, source = QCU_ZEROED;
+    if (qcu_enter_outer(context, __func__) &&
+        qcu_agree(context, qcu_take_host_spinor(context, solver, form, false, &image) &&
+                               qcu_take_host_spinor(context, solver, form, false, &source)) &&
+        qcu_move_host_spinor(solver, &source, in, 1, false) &&
+        qcu_dirac_apply(context, solver->dirac, form, mode, &image, &source) == QCU_OK)
+        qcu_move_host_spinor(solver, &image, out, qcu_host_factor(&solver->host, form, mode), true);
+    qcu_give_back_spinor(&image);
+    qcu_give_back_spinor(&source);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_solve_once(const qcu_context_params *lattice, const qcu_host_system *host,
+                                  void *x, const void *b, const qcu_solve_params *params,
+                                  qcu_solve_result *result, char *message) {
+    const qcu_solve_result unknown = {(double)NAN, (double)NAN, 0,
+                                      0,           QCU_AUTO,    QCU_STORAGE_DEFAULT};
+    qcu_context *context = NULL;
+    qcu_solver *solver = NULL;
+    if (result)
+        *result = unknown;
+    qcu_status status = qcu_context_create(&context, lattice);
+    if (status == QCU_OK) {
+        if (qcu_enter_outer(context, __func__) &&
+            qcu_solver_create(context, host, &solver) == QCU_OK &&
+            qcu_solver_solve(context, solver, x, b, params, result) == QCU_OK)
+            qcu_device_wait(&context->device);
+        status = qcu_leave(context);
+    }
+    if (message)
+        snprintf(message, QCU_MESSAGE_SIZE, "%s",
+                 status == QCU_OK ? ""
+                 : context        ? qcu_message(context)
+                                  : qcu_status_text(status));
+    qcu_solver_destroy(solver);
+    qcu_context_destroy(context);
+    return status;
+}
+
+#endif

@@ -1,0 +1,212 @@
+/* An einsum as a sequence of pairwise contractions, the cheapest first. */
+#ifndef QCU_TENSOR_EINSUM_H
+#define QCU_TENSOR_EINSUM_H
+
+#include "contraction.h"
+#include "pointwise.h"
+
+typedef struct qcu_einsum_job {
+    qcu_context *context;
+    qcu_subscripts subscripts;
+    qcu_labelled *operands; /* those still to contract, then one without data or labels */
+    qcu_labelled result;
+    int count;
+    qcu_tensor_params kind; /* the precision, sites and realness of the whole product */
+} qcu_einsum_job;
+
+/* Not collective. The job starts zeroed, and goes to qcu_end_einsum in any case. */
+QCU_PRIVATE bool qcu_start_einsum(qcu_context *context, qcu_einsum_job *job, const char *subscripts,
+                                  int count, const qcu_tensor *const *operands) {
+    qcu_error *error = &context->team.error;
+    job->context = context;
+    if (!QCU_REQUIRE_SET(context, subscripts) || !QCU_REQUIRE_SET(context, operands) ||
+        !QCU_REQUIRE(context, count > 0, "count is %d", count))
+        return false;
+    qcu_indices *indices = (qcu_indices *)qcu_host_allocate(error, (size_t)count, sizeof *indices);
+    job->operands =
+        (qcu_labelled *)qcu_host_allocate(error, (size_t)count + 1, sizeof *job->operands);
+    bool ok = indices && job->operands, real_valued = true;
+    const qcu_tensor *field = operands[0];
+    for (int i = 0; ok && i < count; ++i) {
+        const qcu_tensor *t = operands[i];
+        char name[32];
+        snprintf(name, sizeof name, "operands[%d]", i);
+        ok = QCU_REQUIRE_OWN(context, t, name) &&
+             (t->params.uniform || qcu_check_tensor_sites(t, name, field, "an earlier one")) &&
+             QCU_CHECK(context, t->params.precision == field->params.precision, QCU_ERROR_MISMATCH,
+                       "%s differs in precision from an earlier one; qcu_tensor_copy converts",
+                       name);
+        if (!ok)
+            break;
+        field = t->params.uniform ? field : t;
+        real_valued = real_valued && t->params.real_valued;
+        memcpy(indices[i].shape, t->params.shape, sizeof t->params.shape);
+        indices[i].rank = t->rank;
+    }
+    ok = ok && qcu_parse_subscripts(error, subscripts, count, indices, &job->subscripts);
+    for (; ok && job->count < count; ++job->count) {
+        qcu_labelled *t = &job->operands[job->count];
+        t->tensor = *operands[job->count];
+        t->tensor.memory.data = NULL;
+        qcu_attach_labels(t, &indices[job->count]);
+    }
+    qcu_host_free(indices);
+    if (!ok)
+        return false;
+    const qcu_indices *result = &job->subscripts.result;
+    job->kind = field->params;
+    job->kind.real_valued = real_valued;
+    memset(job->kind.shape, 0, sizeof job->kind.shape);
+    memcpy(job->kind.shape, result->shape, sizeof(int) * (size_t)result->rank);
+    if (!qcu_count_entries(context, &job->kind, &job->result.tensor.rank,
+                           &job->result.tensor.count))
+        return false;
+    qcu_attach_labels(&job->result, result);
+    return true;
+}
+
+QCU_PRIVATE void qcu_end_einsum(qcu_einsum_job *job) {
+    for (int i = 0; i < job->count; ++i)
+        qcu_give_back_tensor(&job->operands[i].tensor);
+    qcu_give_back_tensor(&job->result.tensor);
+    qcu_host_free(job->operands);
+}
+
+/* The labels that operands i and j must hand on, as the strides of their product. Gives its
+ * entries. */
+QCU_PRIVATE double qcu_surviving_labels(const qcu_einsum_job *job, int i, int j,
+                                        int stride[QCU_LABELS]) {
+    double entries = 1;
+    for (int label = QCU_LABELS - 1; label >= 0; --label) {
+        bool needed = job->result.stride[label];
+        stride[label] = 0;
+        if (!job->operands[i].stride[label] && !job->operands[j].stride[label])
+            continue;
+        for (int k = 0; !needed && k < job->count; ++k)
+            needed = k != i && k != j && job->operands[k].stride[label];
+        stride[label] = needed ? (int)fmin(entries, INT32_MAX) : 0;
+        entries *= needed ? job->subscripts.extent[label] : 1;
+    }
+    return entries;
+}
+
+/* Multiplications per site; those of two uniform tensors hardly count. */
+QCU_PRIVATE double qcu_contraction_cost(const qcu_einsum_job *job, int i, int j) {
+    const qcu_labelled *a = &job->operands[i], *b = &job->operands[j];
+    double cost = 1;
+    for (int label = 0; label < QCU_LABELS; ++label)
+        cost *= a->stride[label] || b->stride[label] ? job->subscripts.extent[label] : 1;
+    return cost * (a->tensor.params.uniform && b->tensor.params.uniform ? 1e-3 : 1);
+}
+
+/* Not collective. */
+QCU_PRIVATE bool qcu_contract_into(const qcu_einsum_job *job, int i, int j,
+                                   const qcu_labelled *out) {
+    const qcu_labelled *const three[] = {&job->operands[i], &job->operands[j], out};
+    qcu_contraction c = QCU_ZEROED;
+    qcu_allocation tables = QCU_ZEROED;
+    const bool ok = qcu_chart_contraction(job->context, job->subscripts.extent, three, &c, &tables);
+    if (ok)
+        qcu_launch_contraction(&out->tensor, &c, 0, qcu_tensor_sites(&out->tensor));
+    qcu_pool_give_back(&job->context->pool, &tables);
+    return ok;
+}
+
+/* Not collective: replaces operand i by its product with j > i, or by its own sums if j is `count`.
+ */
+QCU_PRIVATE bool qcu_merge_operands(qcu_einsum_job *job, int i, int j) {
+    qcu_context *context = job->context;
+    qcu_labelled *a = &job->operands[i], *b = &job->operands[j], product = QCU_ZEROED;
+    const bool alone = j == job->count;
+    const double entries = qcu_surviving_labels(job, i, j, product.stride);
+    qcu_tensor_params kind = job->kind;
+    kind.uniform = a->tensor.params.uniform && (alone || b->tensor.params.uniform);
+    kind.real_valued = a->tensor.params.real_valued && (alone || b->tensor.params.real_valued);
+    const bool ok =
+        QCU_REQUIRE(context, entries <= 16 * QCU_MAX_ENTRIES,
+                    "a partial product has %.0f entries; the limit is %d", entries,
+                    16 * QCU_MAX_ENTRIES) &&
+        qcu_take_tensor(context, &product.tensor, &kind, (int)entries, context->geometry.sites) &&
+        qcu_contract_into(job, i, j, &product);
+    qcu_give_back_tensor(&a->tensor);
+    *a = product;
+    if (!alone) {
+        qcu_give_back_tensor(&b->tensor);
+        memmove(b, b + 1, sizeof *b * (size_t)(job->count-- - j));
+    }
+    return ok;
+}
+
+/* Not collective: leaves at most two operands, neither with a label that only it is summed over. */
+QCU_PRIVATE bool qcu_reduce_operands(qcu_einsum_job *job) {
+    int stride[QCU_LABELS];
+    bool ok = true;
+    for (int i = 0; ok && job->count > 1 && i < job->count; ++i)
+        if (qcu_surviving_labels(job, i, job->count, stride) <
+            qcu_contraction_cost(job, i, job->count))
+            ok = qcu_merge_operands(job, i, job->count);
+    while (ok && job->count > 2) {
+        int best[2] = {0, 1};
+        double least = (double)INFINITY;
+        for (int j = 1; j < job->count; ++j)
+            for (int i = 0; i < j; ++i) {
+                const double cost = qcu_contraction_cost(job, i, j) +
+                                    qcu_surviving_labels(job, i, j, stride) * 1e-4;
+                best[0] = cost < least ? i : best[0];
+                best[1] = cost < least ? j : best[1];
+                least = fmin(least, cost);
+            }
+        ok = qcu_merge_operands(job, best[0], best[1]);
+    }
+    return ok;
+}
+
+QCU_PRIVATE qcu_status qcu_einsum_as(qcu_context *context, const char *call, const char *subscripts,
+                                     int count, const qcu_tensor *const *operands,
+                                     const qcu_tensor *out) {
+    if (!qcu_enter(context, call))
+        return qcu_leave(context);
+    qcu_einsum_job job = QCU_ZEROED;
+    qcu_tensor *result = &job.result.tensor, product = QCU_ZEROED;
+    bool ok = qcu_start_einsum(context, &job, subscripts, count, operands), apart = false;
+    product.params = job.kind;
+    ok = qcu_agree(context, ok && qcu_check_result(context, out, "out", &product, job.kind.shape,
+                                                   result->rank, job.kind.real_valued)) &&
+         qcu_reduce_operands(&job);
+    for (int i = 0; ok && i < job.count; ++i)
+        apart = apart || qcu_tensors_overlap(out, &job.operands[i].tensor) ||
+                out->params.precision != job.kind.precision;
+    if (ok && apart) {
+        ok = qcu_take_tensor(context, result, &job.kind, out->count, context->geometry.sites);
+    } else if (ok) {
+        *result = *out;
+        result->memory.data = NULL;
+    }
+    if (qcu_agree(context, ok) && qcu_contract_into(&job, 0, 1, &job.result) && apart)
+        qcu_copy_tensor(out, result);
+    qcu_end_einsum(&job);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_einsum(qcu_context *context, const char *subscripts, int count,
+                              const qcu_tensor *const *operands, qcu_tensor *out) {
+    return qcu_einsum_as(context, __func__, subscripts, count, operands, out);
+}
+
+QCU_API qcu_status qcu_tensor_matmul(qcu_context *context, qcu_tensor *out, const qcu_tensor *a,
+                                     const qcu_tensor *b) {
+    static const char *const forms[] = {"...ij,...jk->...ik", "...ij,j->...i", "j,...jk->...k",
+                                        "j,j->"};
+    const qcu_tensor *const operands[] = {a, b};
+    const bool both = a && b && a->rank > 0 && b->rank > 0;
+    const int left = both ? a->params.shape[a->rank - 1] : 0,
+              right = both ? b->params.shape[b->rank > 1 ? b->rank - 2 : 0] : 0;
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context, QCU_CHECK(context, left == right, QCU_ERROR_MISMATCH,
+                                     "a has %d columns, but b has %d rows", left, right)))
+        qcu_einsum_as(context, __func__, forms[2 * (a && a->rank == 1) + (b && b->rank == 1)], 2,
+                      operands, out);
+    return qcu_leave(context);
+}
+
+#endif

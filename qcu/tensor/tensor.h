@@ -1,0 +1,251 @@
+/* The tensor object, its views, and the checks that its calls share. */
+#ifndef QCU_TENSOR_TENSOR_H
+#define QCU_TENSOR_TENSOR_H
+
+#include "../field/spinor.h"
+#include "../field/view.h"
+#include "api.h"
+#include "entries.h"
+
+struct qcu_tensor {
+    qcu_context *context;
+    qcu_tensor_params params; /* with the precision filled in, and a uniform one's sites even */
+    int rank, count;
+    qcu_entries entries;
+    qcu_allocation memory;
+    qcu_tensor *parent; /* of a view */
+    int references;
+};
+
+QCU_PRIVATE int qcu_number_bytes(const qcu_tensor_params *p) {
+    return qcu_storage_bytes(p->precision) * (p->real_valued ? 1 : 2);
+}
+
+/* Of one parity. */
+QCU_PRIVATE int qcu_tensor_sites(const qcu_tensor *t) {
+    return t->params.uniform ? 1 : t->context->geometry.sites;
+}
+
+QCU_PRIVATE int qcu_parities_of(qcu_sites sites) { return sites == QCU_ALL_SITES ? 2 : 1; }
+
+/* Fills a zeroed struct with all but the data, for `sites` sites of each parity. */
+QCU_PRIVATE size_t qcu_lay_out_tensor(qcu_context *context, qcu_tensor *t,
+                                      const qcu_tensor_params *params, int count, int sites) {
+    const int bytes = qcu_number_bytes(params);
+    t->context = context;
+    t->params = *params;
+    t->params.precision = qcu_or_f64(params->precision);
+    t->params.sites = params->uniform ? QCU_EVEN_SITES : params->sites;
+    t->count = count;
+    t->entries.single = params->precision == QCU_F32;
+    t->entries.real_valued = params->real_valued;
+    t->entries.site_stride = params->uniform ? 0 : bytes;
+    t->entries.entry_stride = (int64_t)bytes * (params->uniform ? 1 : sites);
+    t->entries.parity_stride =
+        t->params.sites == QCU_ALL_SITES ? count * t->entries.entry_stride : 0;
+    return (size_t)(t->entries.entry_stride * count * qcu_parities_of(t->params.sites));
+}
+
+/* Work space of `count` entries with any content, in a zeroed struct. Not collective. */
+QCU_PRIVATE bool qcu_take_tensor(qcu_context *context, qcu_tensor *t, const qcu_tensor_params *like,
+                                 int count, int sites) {
+    const bool ok = qcu_pool_take(&context->pool, &t->memory,
+                                  qcu_lay_out_tensor(context, t, like, count, sites));
+    t->entries.data = (char *)t->memory.data;
+    return ok;
+}
+
+QCU_PRIVATE void qcu_give_back_tensor(qcu_tensor *t) {
+    if (t->context)
+        qcu_pool_give_back(&t->context->pool, &t->memory);
+}
+
+/* A launch whose column counts a tensor's parities. */
+QCU_PRIVATE void qcu_launch_on_tensor(const qcu_tensor *t, qcu_kernel kernel, const void *arguments,
+                                      int64_t items) {
+    const qcu_batch parities = {qcu_parities_of(t->params.sites), false, NULL, QCU_UNPAIRED};
+    qcu_launch_batch(&t->context->device, kernel, arguments, items, parities);
+}
+
+typedef struct qcu_shape_text {
+    char text[12 * QCU_MAX_RANK + 3];
+} qcu_shape_text;
+
+QCU_PRIVATE qcu_shape_text qcu_text_of_shape(const int *shape, int rank) {
+    qcu_shape_text s = {"("};
+    int used = 1;
+    for (int i = 0; i < rank; ++i)
+        used +=
+            snprintf(s.text + used, sizeof s.text - (size_t)used, "%s%d", i ? ", " : "", shape[i]);
+    snprintf(s.text + used, sizeof s.text - (size_t)used, ")");
+    return s;
+}
+
+QCU_PRIVATE bool qcu_check_shape(const qcu_tensor *t, const char *name, const int *shape,
+                                 int rank) {
+    return QCU_CHECK(
+        t->context,
+        t->rank == rank && memcmp(t->params.shape, shape, sizeof(int) * (size_t)rank) == 0,
+        QCU_ERROR_MISMATCH, "%s has shape %s, but must have %s", name,
+        qcu_text_of_shape(t->params.shape, t->rank).text, qcu_text_of_shape(shape, rank).text);
+}
+
+/* `t` has a value of its own wherever `other` has one. */
+QCU_PRIVATE bool qcu_check_tensor_sites(const qcu_tensor *t, const char *name,
+                                        const qcu_tensor *other, const char *other_name) {
+    return other->params.uniform ||
+           (QCU_CHECK(t->context, !t->params.uniform, QCU_ERROR_MISMATCH,
+                      "%s is uniform, but %s is not", name, other_name) &&
+            QCU_CHECK(t->context, t->params.sites == other->params.sites, QCU_ERROR_MISMATCH,
+                      "%s is on %s sites, but %s on %s sites", name,
+                      qcu_sites_name(t->params.sites), other_name,
+                      qcu_sites_name(other->params.sites)));
+}
+
+/* `out` can take a result of this shape that is made from `in`. */
+QCU_PRIVATE bool qcu_check_result(qcu_context *context, const qcu_tensor *out, const char *name,
+                                  const qcu_tensor *in, const int *shape, int rank,
+                                  bool real_valued) {
+    return QCU_REQUIRE_OWN(context, out, name) && qcu_check_shape(out, name, shape, rank) &&
+           qcu_check_tensor_sites(out, name, in, "an operand") &&
+           QCU_CHECK(context, real_valued || !out->params.real_valued, QCU_ERROR_MISMATCH,
+                     "%s is real, but the result is complex", name);
+}
+
+QCU_PRIVATE bool qcu_tensors_overlap(const qcu_tensor *a, const qcu_tensor *b) {
+    bool found = false;
+    for (int n = 0; n < 4; ++n)
+        found = found || qcu_overlap(qcu_entry_place(&a->entries, n / 2, 0, 0),
+                                     (size_t)(a->count * a->entries.entry_stride),
+                                     qcu_entry_place(&b->entries, n % 2, 0, 0),
+                                     (size_t)(b->count * b->entries.entry_stride));
+    return found;
+}
+
+/* For kernels that read a site's entry, or matrix, before they write the same one. */
+QCU_PRIVATE bool qcu_check_in_place(const qcu_tensor *out, const qcu_tensor *in) {
+    const qcu_entries *a = &out->entries, *b = &in->entries;
+    return QCU_REQUIRE(out->context,
+                       !qcu_tensors_overlap(out, in) ||
+                           (a->data == b->data && out->count == in->count &&
+                            a->parity_stride == b->parity_stride &&
+                            a->site_stride == b->site_stride),
+                       "the result overlaps an operand without being the same");
+}
+
+/* Collective: what decides the messages that follow. */
+QCU_PRIVATE bool qcu_same_tensor(const qcu_tensor *t) {
+    const double values[] = {(double)t->count, (double)t->params.sites, (double)t->params.uniform};
+    return qcu_team_same(&t->context->team, values, 3, "a tensor's shape or sites");
+}
+
+QCU_PRIVATE bool qcu_count_entries(qcu_context *context, const qcu_tensor_params *params, int *rank,
+                                   int *count) {
+    double product = 1;
+    bool ok = QCU_REQUIRE_SET(context, params) && qcu_check_sites(context, params->sites);
+    *rank = 0;
+    for (int i = 0; ok && i < QCU_MAX_RANK; ++i) {
+        const int extent = params->shape[i];
+        ok = QCU_REQUIRE(context, extent == 0 || (extent > 0 && *rank == i),
+                         "shape[%d] is %d, but a shape is positive numbers and then zeros", i,
+                         extent);
+        product *= extent > 0 ? extent : 1;
+        *rank += extent > 0;
+    }
+    *count = (int)fmin(product, QCU_MAX_ENTRIES);
+    return ok && QCU_REQUIRE(context, product <= QCU_MAX_ENTRIES,
+                             "shape has %.0f entries; the limit is %d", product, QCU_MAX_ENTRIES);
+}
+
+/* Collective: hands `made` to the caller if `ok` holds everywhere, and otherwise frees it. */
+QCU_PRIVATE void qcu_deliver_tensor(qcu_context *context, qcu_tensor *made, bool ok,
+                                    qcu_tensor **tensor) {
+    if (qcu_agree(context, ok && QCU_REQUIRE(context, tensor != NULL,
+                                             "the place for the new tensor is NULL")) &&
+        qcu_same_tensor(made)) {
+        made->references = 1;
+        qcu_context_retain(context);
+        if (made->parent)
+            ++made->parent->references;
+        *tensor = made;
+    } else if (made) {
+        qcu_pool_free(&context->pool, &made->memory);
+        qcu_host_free(made);
+    }
+}
+
+QCU_API qcu_status qcu_tensor_create(qcu_context *context, const qcu_tensor_params *params,
+                                     qcu_tensor **tensor) {
+    if (tensor)
+        *tensor = NULL;
+    if (!qcu_enter(context, __func__))
+        return qcu_leave(context);
+    qcu_tensor *t = (qcu_tensor *)qcu_host_allocate(&context->team.error, 1, sizeof *t);
+    bool ok = t && qcu_count_entries(context, params, &t->rank, &t->count) &&
+              qcu_check_storage(context, params->precision, "precision") &&
+              QCU_REQUIRE(context, params->precision != QCU_I16, "precision must be f64 or f32");
+    if (ok && params->memory) {
+        ok = qcu_check_array(context, params->memory, (size_t)qcu_number_bytes(params),
+                             QCU_DEVICE_MEMORY, "memory");
+        qcu_lay_out_tensor(context, t, params, t->count, context->geometry.sites);
+        t->entries.data = (char *)params->memory;
+    } else if (ok) {
+        ok = qcu_take_tensor(context, t, params, t->count, context->geometry.sites);
+        qcu_device_clear(&context->device, t->memory.data, t->memory.bytes);
+    }
+    qcu_deliver_tensor(context, t, ok, tensor);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_tensor_view(qcu_context *context, qcu_tensor *tensor, int first,
+                                   const qcu_tensor_params *params, qcu_tensor **view) {
+    if (view)
+        *view = NULL;
+    if (!qcu_enter(context, __func__))
+        return qcu_leave(context);
+    qcu_tensor *t = (qcu_tensor *)qcu_host_allocate(&context->team.error, 1, sizeof *t);
+    const bool ok = t && QCU_REQUIRE_OWN(context, tensor, "tensor") &&
+                    qcu_count_entries(context, params, &t->rank, &t->count) &&
+                    QCU_REQUIRE(context, first >= 0 && first <= tensor->count - t->count,
+                                "the view has %d entries from %d on, but tensor has %d", t->count,
+                                first, tensor->count) &&
+                    QCU_CHECK(context,
+                              tensor->params.uniform || tensor->params.sites == QCU_ALL_SITES ||
+                                  tensor->params.sites == params->sites,
+                              QCU_ERROR_MISMATCH, "the view is on %s sites, but tensor on %s sites",
+                              qcu_sites_name(params->sites), qcu_sites_name(tensor->params.sites));
+    if (ok) {
+        t->context = context;
+        t->parent = tensor->parent ? tensor->parent : tensor;
+        t->params = tensor->params;
+        t->params.sites = tensor->params.uniform ? QCU_EVEN_SITES : params->sites;
+        memcpy(t->params.shape, params->shape, sizeof params->shape);
+        t->entries = tensor->entries;
+        t->entries.data =
+            qcu_entry_place(&tensor->entries, qcu_first_parity(t->params.sites), 0, first);
+        t->entries.parity_stride *= t->params.sites == QCU_ALL_SITES;
+    }
+    qcu_deliver_tensor(context, t, ok, view);
+    return qcu_leave(context);
+}
+
+QCU_API void qcu_tensor_destroy(qcu_tensor *tensor) {
+    while (tensor && --tensor->references == 0) {
+        qcu_tensor *parent = tensor->parent;
+        qcu_pool_free(&tensor->context->pool, &tensor->memory);
+        qcu_context_destroy(tensor->context);
+        qcu_host_free(tensor);
+        tensor = parent;
+    }
+}
+
+QCU_API qcu_tensor_params qcu_tensor_describe(const qcu_tensor *tensor) {
+    qcu_tensor_params params = QCU_ZEROED;
+    if (tensor)
+        params = tensor->params;
+    params.sites = params.uniform ? QCU_ALL_SITES : params.sites;
+    params.memory = NULL;
+    return params;
+}
+
+#endif

@@ -1,0 +1,188 @@
+/* Tensors to and from a caller's arrays, spinors and links. */
+#ifndef QCU_TENSOR_TRANSFER_H
+#define QCU_TENSOR_TRANSFER_H
+
+#include "../field/gauge_transfer.h"
+#include "tensor.h"
+
+typedef struct qcu_tensor_transfer {
+    qcu_geometry geometry;
+    qcu_view view;
+    qcu_entries entries;
+    int first_parity;
+    bool exporting;
+} qcu_tensor_transfer;
+
+QCU_KERNEL(qcu_transfer_tensor_kernel, qcu_tensor_transfer) {
+    const qcu_tensor_transfer *a = QCU_ARGUMENTS(qcu_tensor_transfer);
+    const qcu_view *view = &a->view;
+    const int parity = a->first_parity + QCU_COLUMN, parts = a->entries.real_valued ? 1 : 2;
+    QCU_FOR_ITEMS (site) {
+        int x[4];
+        qcu_tensor_coordinates(&a->geometry, parity, (int)site, x);
+        char *at = qcu_view_site(view, x);
+        for (int entry = 0; entry < view->components; ++entry, at += view->colour_stride) {
+            qcu_complex_f64 z = a->exporting ? qcu_get_entry(&a->entries, parity, (int)site, entry)
+                                             : qcu_cmake_f64(0, 0);
+            QCU_FOR_UNROLLED (part, 2) {
+                double *value = part ? &z.im : &z.re;
+                char *place = at + part * view->imaginary_stride;
+                if (part < parts && a->exporting)
+                    qcu_view_set_real(view, place, *value * view->scale);
+                else if (part < parts)
+                    *value = (view->single ? *(float *)place : *(double *)place) / view->scale;
+            }
+            if (!a->exporting)
+                qcu_put_entry(&a->entries, parity, (int)site, entry, z);
+        }
+    }
+}
+
+QCU_PRIVATE qcu_status qcu_transfer_tensor(qcu_context *context, const char *call,
+                                           const qcu_tensor *t, const void *const *arrays,
+                                           bool split, const qcu_layout *layout, bool exporting) {
+    if (!qcu_enter(context, call) || !qcu_agree(context, QCU_REQUIRE_OWN(context, t, "tensor")))
+        return qcu_leave(context);
+    qcu_staging staging = QCU_ZEROED;
+    staging.exporting = exporting;
+    staging.view.components = t->count;
+    staging.view.uniform = t->params.uniform;
+    if (qcu_agree(context,
+                  QCU_CHECK(context, !split || !t->params.real_valued, QCU_ERROR_MISMATCH,
+                            "tensor is real, so it has one array") &&
+                      QCU_REQUIRE(context, !split || !exporting || arrays[0] != arrays[1],
+                                  "re and im are the same array") &&
+                      qcu_stage(context, &staging, arrays, layout,
+                                split                   ? QCU_TENSOR_PARTS
+                                : t->params.real_valued ? QCU_TENSOR_REALS
+                                                        : QCU_TENSOR_NUMBERS,
+                                t->params.sites) &&
+                      QCU_REQUIRE(
+                          context, !staging.view.mapped,
+                          "a tensor has no basis; leave layout.spin_map and reversed_hop zero"))) {
+        const qcu_tensor_transfer arguments = {context->geometry, staging.view, t->entries,
+                                               qcu_first_parity(t->params.sites), exporting};
+        qcu_launch_on_tensor(t, (qcu_kernel)qcu_transfer_tensor_kernel, &arguments,
+                             qcu_tensor_sites(t));
+    }
+    qcu_unstage(context, &staging, false);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_tensor_import(qcu_context *context, qcu_tensor *tensor, const void *array,
+                                     const qcu_layout *layout) {
+    return qcu_transfer_tensor(context, __func__, tensor, &array, false, layout, false);
+}
+
+QCU_API qcu_status qcu_tensor_export(qcu_context *context, const qcu_tensor *tensor, void *array,
+                                     const qcu_layout *layout) {
+    const void *const target = array;
+    return qcu_transfer_tensor(context, __func__, tensor, &target, false, layout, true);
+}
+
+QCU_API qcu_status qcu_tensor_import_split(qcu_context *context, qcu_tensor *tensor, const void *re,
+                                           const void *im, const qcu_layout *layout) {
+    const void *const arrays[] = {re, im};
+    return qcu_transfer_tensor(context, __func__, tensor, arrays, true, layout, false);
+}
+
+QCU_API qcu_status qcu_tensor_export_split(qcu_context *context, const qcu_tensor *tensor, void *re,
+                                           void *im, const qcu_layout *layout) {
+    const void *const arrays[] = {re, im};
+    return qcu_transfer_tensor(context, __func__, tensor, arrays, true, layout, true);
+}
+
+/* A complex tensor as an array of spinors or links. */
+QCU_PRIVATE qcu_layout qcu_layout_of_tensor(const qcu_tensor *t) {
+    qcu_layout layout = QCU_ZEROED;
+    layout.precision = t->params.precision;
+    layout.memory = QCU_DEVICE_MEMORY;
+    layout.order = t->params.sites == QCU_ALL_SITES ? QCU_ORDER_EVEN_ODD : QCU_ORDER_PACKED;
+    layout.site_stride = t->entries.site_stride;
+    layout.colour_stride = t->entries.entry_stride;
+    layout.parity_stride = t->entries.parity_stride;
+    return layout;
+}
+
+QCU_PRIVATE bool qcu_check_complex_field(qcu_context *context, const qcu_tensor *t,
+                                         const char *name, qcu_sites sites) {
+    return QCU_REQUIRE_OWN(context, t, name) &&
+           QCU_CHECK(context,
+                     !t->params.real_valued && !t->params.uniform && t->params.sites == sites,
+                     QCU_ERROR_MISMATCH, "%s must be complex, not uniform, and on %s sites", name,
+                     qcu_sites_name(sites));
+}
+
+/* Collective. */
+QCU_PRIVATE void qcu_move_spinor_entries(const qcu_tensor *t, const qcu_spinor *spinor,
+                                         bool to_tensor) {
+    const qcu_layout layout = qcu_layout_of_tensor(t);
+    for (int column = 0; column < spinor->columns; ++column) {
+        const qcu_spinor one = qcu_column_view(spinor, column, 1);
+        qcu_transfer_spinor(
+            t->context, &one,
+            qcu_entry_place(&t->entries, 0, 0, column * (t->count / spinor->columns)), &layout,
+            to_tensor);
+    }
+}
+
+QCU_PRIVATE qcu_status qcu_convert_spinor(qcu_context *context, const char *call,
+                                          const qcu_tensor *t, const qcu_spinor *spinor,
+                                          bool to_tensor) {
+    if (qcu_enter(context, call) &&
+        qcu_agree(
+            context,
+            QCU_REQUIRE_OWN(context, spinor, "spinor") &&
+                qcu_check_complex_field(context, t, "tensor", spinor->sites) &&
+                QCU_CHECK(context,
+                          t->rank >= 2 && t->params.shape[t->rank - 1] == context->colours &&
+                              t->params.shape[t->rank - 2] == 4 * spinor->halves &&
+                              t->count == 4 * spinor->halves * context->colours * spinor->columns,
+                          QCU_ERROR_MISMATCH,
+                          "tensor has shape %s, but spinor is %d times (%d, %d)",
+                          qcu_text_of_shape(t->params.shape, t->rank).text, spinor->columns,
+                          4 * spinor->halves, context->colours)) &&
+        qcu_same_tensor(t))
+        qcu_move_spinor_entries(t, spinor, to_tensor);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_tensor_from_spinor(qcu_context *context, qcu_tensor *tensor,
+                                          const qcu_spinor *spinor) {
+    return qcu_convert_spinor(context, __func__, tensor, spinor, true);
+}
+
+QCU_API qcu_status qcu_tensor_to_spinor(qcu_context *context, const qcu_tensor *tensor,
+                                        qcu_spinor *spinor) {
+    return qcu_convert_spinor(context, __func__, tensor, spinor, false);
+}
+
+/* Collective. */
+QCU_PRIVATE bool qcu_check_link_tensor(qcu_context *context, const qcu_tensor *t,
+                                       qcu_layout *layout) {
+    const int shape[] = {4, context->colours, context->colours};
+    const bool ok =
+        qcu_agree(context, qcu_check_complex_field(context, t, "tensor", QCU_ALL_SITES) &&
+                               qcu_check_shape(t, "tensor", shape, 3));
+    if (ok)
+        *layout = qcu_layout_of_tensor(t);
+    return ok;
+}
+
+QCU_API qcu_status qcu_tensor_from_gauge(qcu_context *context, qcu_tensor *tensor,
+                                         const qcu_gauge *gauge) {
+    qcu_layout layout;
+    if (qcu_enter_outer(context, __func__) && qcu_check_link_tensor(context, tensor, &layout))
+        qcu_gauge_export(context, gauge, tensor->entries.data, &layout);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_tensor_to_gauge(qcu_context *context, const qcu_tensor *tensor,
+                                       qcu_gauge *gauge) {
+    qcu_layout layout;
+    if (qcu_enter_outer(context, __func__) && qcu_check_link_tensor(context, tensor, &layout))
+        qcu_gauge_import(context, gauge, tensor->entries.data, &layout);
+    return qcu_leave(context);
+}
+
+#endif

@@ -1,0 +1,224 @@
+/* From a host's arrays to its arrays. */
+#include "codes.h"
+
+#include "hmc/probe.h"
+
+#include <string.h>
+
+static void destroy_solver(void *object) { qcu_solver_destroy(object); }
+
+static qcu_solver *new_solver(const world *w, const qcu_host_system *host) {
+    qcu_solver *solver = NULL;
+    OK(w, qcu_solver_create(w->context, host, &solver));
+    return case_owns(solver, destroy_solver);
+}
+
+/* vectors[1] holds a solution; its image under the host's own operator replaces the source. */
+static double hosts_residual(host_code *c, const site_vector *source) {
+    apply_code(c, c->vectors[0], c->vectors[1]);
+    return vector_distance(c->w, code_vector(c, c->vectors[0]), source);
+}
+
+CASE(hosts, each_codes_own_operator_agrees_and_its_arrays_come_back_bit_for_bit) {
+    for (qcu_host_code id = 0; id < QCU_HOST_CODE_COUNT; ++id) {
+        host_code *c = open_code(id, 2, 4, 6, 4);
+        const world *w = c->w;
+        qcu_solver *solver = new_solver(w, &c->host);
+        apply_code(c, c->vectors[1], c->vectors[0]);
+        const site_vector *expected = code_vector(c, c->vectors[1]),
+                          *source = code_vector(c, c->vectors[0]);
+        OK(w, qcu_solver_solve(w->context, solver, c->vectors[1], c->vectors[0], NULL, NULL));
+        AT_MOST(hosts_residual(c, source), c->single ? 1e-6 : 1e-10);
+        OK(w,
+           qcu_solver_apply(w->context, solver, QCU_FULL, QCU_PLAIN, c->vectors[1], c->vectors[0]));
+        AT_MOST(vector_distance(w, code_vector(c, c->vectors[1]), expected),
+                c->single ? 2e-6 : 2e-10);
+        const site_vector *image = code_vector(c, c->vectors[1]);
+        apply_code(c, c->vectors[1], c->vectors[0]);
+        AT_MOST(vector_distance(w, image, code_vector(c, c->vectors[1])),
+                rounding(c->single ? QCU_F32 : QCU_F64));
+
+        char *copy = case_memory(c->bytes, 1);
+        void *const links[2] = {
+            copy + ((const char *)c->host.links[0] - c->block),
+            id == QCU_SU2HMC ? copy + ((const char *)c->host.links[1] - c->block) : NULL};
+        OK(w, links[1] ? qcu_gauge_export_su2(w->context, qcu_solver_gauge(solver), links[0],
+                                              links[1], &c->host.link_layout)
+                       : qcu_gauge_export(w->context, qcu_solver_gauge(solver), links[0],
+                                          &c->host.link_layout));
+        for (int i = 0; i < 2; ++i) {
+            qcu_spinor *spinor = new_spinor(w, QCU_F64, QCU_ALL_SITES);
+            OK(w, qcu_spinor_import(w->context, spinor, c->vectors[i], &c->host.spinor_layout));
+            OK(w, qcu_spinor_export(w->context, spinor, copy + ((char *)c->vectors[i] - c->block),
+                                    &c->host.spinor_layout));
+        }
+        cr_assert(memcmp(copy, c->block, c->bytes) == 0, "code %d", id);
+    }
+}
+
+CASE(hosts, one_call_solves_and_says_why_it_fails) {
+    host_code *c = open_code(QCU_OPENQCD, 2, 2, 2, 4);
+    const site_vector *source = code_vector(c, c->vectors[0]);
+    qcu_context_params where = case_settings();
+    qcu_solve_result result;
+    char message[QCU_MESSAGE_SIZE];
+    memcpy(where.lattice, c->w->lattice.extent, sizeof where.lattice);
+    cr_assert_eq(
+        qcu_solve_once(&where, &c->host, c->vectors[1], c->vectors[0], NULL, &result, message),
+        QCU_OK, "%s", message);
+    AT_MOST(fabs(hosts_residual(c, source) - result.residual), 1e-14);
+    AT_MOST(result.residual, 1e-10);
+
+    cr_assert_eq(qcu_solve_once(&where, &c->host, c->vectors[1], c->vectors[0],
+                                &(qcu_solve_params){.max_iterations = 2}, &result, message),
+                 QCU_ERROR_MAX_ITERATIONS);
+    cr_assert(strstr(message, "qcu_solve_once: max_iterations"), "%s", message);
+    AT_MOST(fabs(hosts_residual(c, source) - result.residual), 1e-9);
+    cr_assert(qcu_solve_once(&where, &c->host, NULL, c->vectors[0], NULL, &result, message) &&
+              strstr(message, "x or b is NULL") && isnan(result.residual));
+    cr_assert(qcu_solve_once(&where, NULL, NULL, NULL, NULL, NULL, message) &&
+              strstr(message, "host is NULL"));
+    cr_assert(qcu_solve_once(NULL, &c->host, NULL, NULL, NULL, NULL, message) &&
+              strstr(message, "params is NULL"));
+}
+
+CASE(hosts, a_sign_left_in_the_links_never_cancels_the_default_boundary) {
+    host_code *c = open_code(QCU_HIREP, 2, 2, 2, 4);
+    const world *w = c->w;
+    const site_vector *source = code_vector(c, c->vectors[0]);
+    c->host.link_layout.stored_boundary[3] = c->host.dirac.boundary[3] = (qcu_boundary){0};
+    qcu_solver *solver = new_solver(w, &c->host);
+    FAILS(w, qcu_solver_solve(w->context, solver, c->vectors[1], c->vectors[0], NULL, NULL),
+          QCU_ERROR_MISMATCH, "antiperiodic sign");
+    qcu_gauge *copy = new_gauge(c->w, 0);
+    qcu_dirac *dirac = new_dirac(w, copy, clover_params());
+    OK(w, qcu_gauge_copy(w->context, qcu_solver_gauge(solver), copy));
+    FAILS(w, qcu_dirac_prepare(w->context, dirac, QCU_F64, NULL), QCU_ERROR_MISMATCH,
+          "antiperiodic sign");
+    OK(w, qcu_gauge_haar(w->context, copy, &c->w->random));
+    OK(w, qcu_dirac_prepare(w->context, dirac, QCU_F64, NULL));
+    c->host.dirac.boundary[3].kind = QCU_BOUNDARY_PERIODIC;
+    OK(w, qcu_solver_set_params(w->context, solver, &c->host.dirac));
+    OK(w, qcu_solver_solve(w->context, solver, c->vectors[1], c->vectors[0], NULL, NULL));
+    AT_MOST(hosts_residual(c, source), 1e-10);
+}
+
+/* The arrays are this rank's part of the reference's global ones. */
+CASE(hosts, schur_forms_guesses_and_forces_carry_the_hosts_factor) {
+    world *w = open_world(2, 2, 4, 4);
+    const qcu_layout global = {.site_table = w->global_site,
+                               .row_stride = 3 * sizeof(number),
+                               .direction_stride = sizeof(matrix)};
+    const matrix *links = links_of(w, new_gauge(w, 0.4));
+    const qcu_host_system host = {
+        {links_of(w, new_gauge(w, 0))}, global, global, clover_params(), -2.5,
+        .schur_sites = QCU_ODD_SITES};
+    const reference plain = reference_dirac(&w->lattice, links, host.dirac, NULL);
+    const size_t bytes = sizeof(site_vector) * (size_t)w->lattice.volume;
+    qcu_solver *solver = new_solver(w, &host);
+    OK(w, qcu_solver_load_links(w->context, solver, (const void *[4]){links}));
+    OK(w, qcu_solver_load_links(w->context, solver, NULL));
+    for (qcu_form form = QCU_FULL; form <= QCU_SCHUR_SYMMETRIC; ++form) {
+        const qcu_sites sites = form == QCU_FULL ? QCU_ALL_SITES : QCU_ODD_SITES;
+        const double factor = form == QCU_SCHUR_SYMMETRIC ? 1 : 6.25;
+        const site_vector *b = values_of(w, new_noise(w, QCU_F64, sites));
+        site_vector *x = case_memory(bytes, 1);
+        qcu_solve_params params = {
+            .tolerance = 1e-9, .absolute = true, .form = form, .mode = QCU_NORMAL};
+        qcu_solve_result result;
+        OK(w, qcu_solver_solve(w->context, solver, x, b, &params, &result));
+        params.use_guess = true;
+        OK(w, qcu_solver_solve(w->context, solver, x, b, &params, &result));
+        merge_over_ranks(x, bytes);
+        const site_vector *rest =
+            vector_sum(w, b, -factor, reference_apply(&plain, form, QCU_NORMAL, sites, x));
+        AT_MOST(fabs(sqrt(creal(inner(&w->lattice, rest, rest))) - result.absolute_residual),
+                1e-12);
+        cr_assert(result.iterations == 0 && result.absolute_residual <= 1e-9);
+
+        qcu_algebra *expected = new_algebra(w, QCU_F64), *found = new_algebra(w, QCU_F64);
+        void *array = case_memory(32 * (size_t)w->local.volume, sizeof(double));
+        OK(w, qcu_two_flavour_force(w->context, qcu_solver_dirac(solver), form, false,
+                                    spinor_from(w, QCU_F64, sites, x), 0.3 * factor, expected));
+        OK(w, qcu_solver_force(w->context, solver, form, false, x, 0.3, array, NULL));
+        OK(w, qcu_algebra_import(w->context, found, array, NULL));
+        AT_MOST(algebra_distance(w, found, expected), 1e-14);
+    }
+    FAILS(w, qcu_solver_apply(w->context, solver, QCU_HOP, QCU_PLAIN, NULL, NULL),
+          QCU_ERROR_ARGUMENT, "qcu_solver_apply: form");
+}
+
+CASE(hosts, device_arrays_and_gorkov_fields_are_solved_in_place) {
+    use_colours(2);
+    world *w = open_world(2, 2, 2, 4);
+    const size_t bytes = 16 * sizeof(number) * (size_t)w->local.volume;
+    const qcu_layout device = {.memory = QCU_DEVICE_MEMORY};
+    qcu_gauge *gauge = new_gauge(w, 0.4);
+    qcu_spinor *b = new_gorkov(w, QCU_F64, QCU_ALL_SITES, 1),
+               *x = new_gorkov(w, QCU_F64, QCU_ALL_SITES, 1);
+    void *links = to_device(w, case_memory(bytes, 1), bytes),
+         *vector = to_device(w, case_memory(bytes, 1), bytes);
+    const qcu_host_system host = {
+        {links}, device, device, generic_gorkov_params(), .kind = QCU_GORKOV};
+    OK(w, qcu_source_noise(w->context, b, QCU_NOISE_GAUSSIAN, &w->random));
+    OK(w, qcu_gauge_export(w->context, gauge, links, &device));
+    OK(w, qcu_spinor_export(w->context, b, vector, &device));
+    OK(w, qcu_solver_solve(w->context, new_solver(w, &host), vector, vector, NULL, NULL));
+    OK(w, qcu_spinor_import(w->context, x, vector, &device));
+    const plain_gorkov plain = plain_gorkov_of(w, links_of(w, gauge), host.dirac);
+    AT_MOST(pair_distance(w,
+                          plain_gorkov_apply(&plain, QCU_FULL, false, QCU_ALL_SITES, pair_of(w, x)),
+                          pair_of(w, b)),
+            1e-10);
+}
+
+/* X = i p_a T_a, from a code's reals. */
+static matrix momentum_of(qcu_host_code id, const double *r) {
+    const bool milc = id == QCU_MILC;
+    const double *off = milc ? r : r + 2;
+    matrix x = {{{I * (milc ? r[6] : r[0] + r[1]), off[0] + I * off[1], off[2] + I * off[3]},
+                 {0, I * (milc ? r[7] : r[1] - 2 * r[0]), off[4] + I * off[5]},
+                 {0, 0, I * (milc ? r[8] : r[0] - 2 * r[1])}}};
+    for (int i = 0; i < 3; ++i)
+        x.e[1 + (i > 0)][i / 2] = -conj(x.e[i / 2][1 + (i > 0)]);
+    return x;
+}
+
+CASE(hosts, momenta_reach_milcs_and_openqcds_structs) {
+    for (int k = 0; k < 4; ++k) {
+        const host_code *c = open_code(k % 2 ? QCU_OPENQCD : QCU_MILC, 2, 4, 2, 4);
+        world *w = c->w;
+        const qcu_storage storage = k < 2 ? QCU_F64 : QCU_F32;
+        qcu_algebra_layout layout = qcu_algebra_preset(c->id);
+        qcu_algebra *momenta = new_algebra(w, storage), *back = new_algebra(w, storage);
+        double *array = case_memory(40 * (size_t)w->local.volume, sizeof *array);
+        OK(w, qcu_algebra_export(w->context, new_momenta(w), array, NULL));
+        OK(w, qcu_algebra_import(w->context, momenta, array, NULL));
+        const double *components = components_of(w, momenta);
+        layout.array.site_table = c->table;
+        OK(w, qcu_algebra_export(w->context, momenta, array, &layout));
+        for (int n = 0; n < 8 * w->local.volume; ++n) {
+            const int site = n / 8, mu = n / 2 % 4, behind = n % 2,
+                      axis = k % 2 ? (mu + 3) % 4 : mu;
+            const int x[4] = {coordinate(&w->local, site, 0), coordinate(&w->local, site, 1),
+                              coordinate(&w->local, site, 2), coordinate(&w->local, site, 3)};
+            if (k % 2 ? is_among(&w->local, site, QCU_EVEN_SITES) : behind)
+                continue;
+            const int position = code_position(c, x),
+                      start = neighbour(&w->lattice, w->global_site[site], axis, -behind);
+            matrix expected = {0};
+            for (int e = 0; e < 72; ++e)
+                expected.e[e % 9 / 3][e % 3] += I * components[32 * start + 8 * axis + e / 9] *
+                                                plain_generator(e / 9).e[e % 9 / 3][e % 3];
+            const matrix found = momentum_of(
+                c->id, array + (k % 2 ? 8 * (8 * (position - w->local.volume / 2) + n % 8)
+                                      : 10 * (4 * position + mu)));
+            AT_MOST(distance(&found, &expected, 9), 1e-15);
+        }
+        OK(w, qcu_algebra_import(w->context, back, array, &layout));
+        layout.add = true;
+        OK(w, qcu_algebra_import(w->context, back, array, &layout));
+        OK(w, qcu_algebra_axpy(w->context, -1, momenta, back));
+        AT_MOST(algebra_distance(w, back, momenta), rounding(storage));
+    }
+}

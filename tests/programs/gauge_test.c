@@ -1,0 +1,176 @@
+/* qcu-gauge, and what qcu-propagator makes of awkward files. */
+#include "io/writers.h"
+#include "support/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static char *output_of(const char *folder, const char *program, const char *arguments) {
+    const outcome result = run_program_in(folder, 0, program, arguments);
+    cr_assert(result.status == 0, "%s: %s", arguments, result.errors);
+    return result.output;
+}
+
+static void is_refused(const char *folder, const char *program, const char *arguments, int status,
+                       const char *words) {
+    const outcome result = run_program_in(folder, 0, program, arguments);
+    cr_assert(result.status == status && strstr(result.errors, words) && !*result.output,
+              "%s: status %d: %s", arguments, result.status, result.errors);
+}
+
+CASE(gauge_program, a_generated_field_goes_through_every_format) {
+    const char *folder = new_folder(), *const formats[] = {"ildg", "openqcd", "nersc", "milc"};
+    const char *made = output_of(
+        folder, "qcu-gauge", "generate 0 --lattice 4x2x6x4 --beta 5.7 --sweeps 3 --seed 5 --json");
+    world *w = open_single(&(world){.lattice.extent = {4, 2, 6, 4}});
+    qcu_gauge *gauge = new_gauge(w, 0);
+    OK(w, qcu_gauge_read(w->context, gauge, formatted("%s/0", folder), NULL, NULL));
+    const matrix *links = links_of(w, gauge);
+    const double plaquette = (reference_plaquette(&w->lattice, links, false) +
+                              reference_plaquette(&w->lattice, links, true)) /
+                             2;
+    cr_assert(fabs(json_number(made, "plaquette") - plaquette) < 1e-14 && plaquette > 0.4 &&
+              plaquette < 0.65);
+    for (int i = 0; i < COUNT(formats); ++i) {
+        output_of(folder, "qcu-gauge",
+                  formatted("convert %d %d --format %s", i, i + 1, formats[i]));
+        const char *info = output_of(folder, "qcu-gauge", formatted("--json info %d", i + 1));
+        cr_assert(
+            strstr(info,
+                   formatted("{\"format\": \"%s\", \"lattice\": [4, 2, 6, 4], \"colours\": 3,",
+                             formats[i])),
+            "%s", info);
+        AT_MOST(fabs(json_number(info, "plaquette") - plaquette) +
+                    fabs(json_number(info, "link_trace") - json_number(made, "link_trace")),
+                i < 3 ? 1e-14 : 1e-7);
+    }
+    cr_assert(same_files(formatted("%s/0", folder), formatted("%s/3", folder)));
+    output_of(folder, "qcu-gauge",
+              "generate con --lattice 2x2x4x4 --beta 2 --sweeps 1 --format su2hmc");
+    is_refused(folder, "qcu-gauge", "info con", 1, "must be given");
+    cr_assert(
+        strstr(output_of(folder, "qcu-gauge", "info con --lattice 2x2x4x4"), "colours     2"));
+}
+
+CASE(gauge_program, failures_name_their_cause_and_lose_nothing) {
+    world *w = open_single(&(world){.lattice.extent = {4, 4, 4, 4}});
+    const char *folder = new_folder(), *kept = formatted("%s/kept", folder);
+    file_image image = write_image(&w->lattice, links_of(w, new_gauge(w, 0.4)),
+                                   (file_style){.format = QCU_FORMAT_ILDG});
+    save_bytes(formatted("%s/good", folder), image.bytes, image.size);
+    save_bytes(kept, image.bytes, image.size);
+    image.bytes[image.links_at + 7] ^= 1;
+    save_bytes(formatted("%s/bad", folder), image.bytes, image.size);
+    const struct {
+        const char *arguments, *words;
+        int status;
+    } rows[] = {{"", "give a command", 2},
+                {"show good", "info, convert, generate", 2},
+                {"convert good", "IN and OUT", 2},
+                {"convert good out", "needs --format", 2},
+                {"convert good out --format hirep", "nersc, ildg, milc, openqcd, su2hmc", 2},
+                {"info good --beta 6", "info takes no --beta", 2},
+                {"generate out --beta 6", "needs --lattice", 2},
+                {"info none", "none: No such file", 1},
+                {"info bad", "--ignore-checksum", 1},
+                {"info good --lattice 4x4x4x8", "not 4x4x4x8", 1},
+                {"info good --from milc", "ildg, not milc", 1},
+                {"convert good kept --format milc", "--overwrite", 1},
+                {"convert bad kept --format milc --overwrite", "checksum", 1},
+                {"convert good kept --format su2hmc --overwrite", "two colours", 1},
+                {"generate none/out --lattice 4x4x4x4 --beta 6", "cannot write none/out", 1}};
+    for (int i = 0; i < COUNT(rows); ++i)
+        is_refused(folder, "qcu-gauge", rows[i].arguments, rows[i].status, rows[i].words);
+    cr_assert(strstr(output_of(folder, "qcu-gauge", "info bad --ignore-checksum"),
+                     "checksum    ignored"));
+
+    /* SIGXFSZ kills the writer when its file reaches 50 kB. */
+    const char *killed =
+        formatted("cd '%s' && ulimit -c 0 -f 100 && %s/qcu-gauge convert good kept --format nersc "
+                  "--overwrite 2>/dev/null; ls kept.*.part >/dev/null",
+                  folder, QCU_BUILD_BIN);
+    cr_assert_eq(system(formatted("bash -c \"%s\"", killed)), 0);
+    cr_assert(same_files(kept, formatted("%s/good", folder)));
+}
+
+CASE(gauge_program, a_stored_sign_is_reported_and_needs_explicit_boundaries) {
+    world *w = open_single(&(world){.lattice.extent = {2, 2, 2, 4}});
+    const char *folder = new_folder();
+    void *links = links_of(w, new_gauge(w, 0));
+    OK(w, qcu_gauge_export(w->context, new_gauge(w, 0.4), links,
+                           &(qcu_layout){.stored_boundary[3].kind = QCU_BOUNDARY_ANTIPERIODIC}));
+    const file_image image =
+        write_image(&w->lattice, links, (file_style){.format = QCU_FORMAT_SCIDAC});
+    save_bytes(formatted("%s/signed", folder), image.bytes, image.size);
+    cr_assert(strstr(output_of(folder, "qcu-gauge", "info signed"),
+                     "the t links hold an antiperiodic sign"));
+    cr_assert(strstr(output_of(folder, "qcu-gauge", "convert signed copy --format ildg --json"),
+                     "\"boundary_sign\": [1, 1, 1, -1]"));
+    output_of(folder, "qcu-gauge", "convert copy clean --format nersc --two-rows --remove-signs");
+    is_refused(folder, "qcu-propagator", "--gauge copy", 2, "--bc must be given");
+    const char *const runs[] = {"copy --bc 1,1,1,1", "clean", "copy --bc 1,1,1,-1",
+                                "clean --bc 1,1,1,1"};
+    double pions[4][4];
+    for (int i = 0; i < 4; ++i)
+        cr_assert_eq(json_numbers(output_of(folder, "qcu-propagator",
+                                            formatted("--kappa 0.1 --json --gauge %s", runs[i])),
+                                  "pion", pions[i], 4),
+                     4);
+    AT_MOST(distance(pions[0], pions[1], 2) + distance(pions[2], pions[3], 2), 1e-9);
+    cr_assert(distance(pions[0], pions[2], 2) > 1e-4);
+    cr_assert(strstr(run_program_in(folder, 0, "qcu-hmc",
+                                    "--gauge copy --beta 5 --kappa 0.05 --trajectories 1 --steps 2")
+                         .errors,
+                     "is taken out"));
+}
+
+/* The product of the gamma matrices that a channel's name lists, times g_5. */
+static void channel_matrix(const char *name, number g[4][4]) {
+    memcpy(g, gamma_matrices[4], sizeof gamma_matrices[4]);
+    for (; *name == 'g'; name += 2) {
+        number product[4][4] = {0};
+        for (int n = 0; n < 64; ++n)
+            product[n / 16][n % 4] +=
+                g[n / 16][n / 4 % 4] *
+                gamma_matrices[strcspn("xyzt5", (char[]){name[1], 0})][n / 4 % 4][n % 4];
+        memcpy(g, product, sizeof product);
+    }
+}
+
+CASE(programs, propagator_prints_all_sixteen_meson_channels) {
+    world *w = open_world(2, 2, 2, 4);
+    qcu_gauge *gauge = new_gauge(w, 0.5);
+    qcu_dirac *dirac = new_dirac(w, gauge, (qcu_dirac_params){.kappa = 0.11, .csw = 1});
+    qcu_spinor *x = new_spinor(w, QCU_F64, QCU_ALL_SITES),
+               *b = new_spinor(w, QCU_F64, QCU_ALL_SITES);
+    const site_vector *columns[12];
+    for (int i = 0; i < 12; ++i) {
+        OK(w, qcu_source_point(w->context, b, (int[]){0, 0, 0, 0}, i / 3, i % 3));
+        OK(w, qcu_solve(w->context, dirac, x, b, NULL, NULL));
+        columns[i] = values_of(w, x);
+    }
+    const char *options =
+        formatted("--gauge '%s' --kappa 0.11 --csw 1 --mesons",
+                  save_image(write_image(&w->lattice, links_of(w, gauge),
+                                         (file_style){.format = QCU_FORMAT_NERSC})));
+    const char *json = output_of(".", "qcu-propagator", formatted("%s --json", options)),
+               *table = output_of(".", "qcu-propagator", options);
+    const char *const names[] = {"1",    "gx",   "gy",   "gz",   "gt",   "g5",   "gxg5", "gyg5",
+                                 "gzg5", "gtg5", "gxgy", "gxgz", "gygz", "gxgt", "gygt", "gzgt"};
+    for (int k = 0; k < COUNT(names); ++k) {
+        number g[4][4];
+        double expected[4] = {0}, found[4];
+        channel_matrix(names[k], g);
+        for (int n = 0; n < 144 * w->lattice.volume; ++n) {
+            const int site = n / 144, source = n / 12 % 12;
+            for (int m = 0; m < 16; ++m)
+                expected[coordinate(&w->lattice, site, 3)] += creal(
+                    g[n / 3 % 4][m / 4] * columns[3 * (m % 4) + source % 3][site].e[m / 4][n % 3] *
+                    conj(g[source / 3][m % 4] * columns[source][site].e[n / 3 % 4][n % 3]));
+        }
+        cr_assert(json_numbers(json, names[k], found, 4) == 4 &&
+                  strstr(table, formatted(" %s", names[k])));
+        AT_MOST(distance(found, expected, 2), 1e-8);
+    }
+    is_refused(".", "qcu-propagator", "--mesons --diquark 0.1", 2, "excludes --diquark");
+}
