@@ -35,7 +35,7 @@ set(quick_suites grid layout sources compression observables arrays files batche
 set(rank_suites ${quick_suites} context blas generate forms identities clover methods failure callers fused shifts diquark forces momenta dynamics levels supplied multigrid hosts hooks matrices history)
 # Those that hold for two colours as they stand.
 set(quick_su2_suites grid layout sources compression observables arrays batches tensors smearing)
-set(su2_suites ${quick_su2_suites} blas generate forms identities clover methods failure fused shifts forces momenta dynamics multigrid history)
+set(su2_suites ${quick_su2_suites} blas generate forms identities clover methods failure callers fused shifts forces momenta dynamics multigrid history)
 foreach(suite ${rank_suites} site geometry statistics hard adaptive fuzz endurance programs hmc su2hmc
         conventions memory starvation threads embedding gauge_program)
     qcu_add_test(${suite} ${suite}/* LABEL single)

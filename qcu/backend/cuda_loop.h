@@ -54,7 +54,7 @@ QCU_PRIVATE void qcu_record_loop(qcu_recording *r, qcu_condition condition, qcu_
     size_t count = 0;
     cudaGraphNode_t node = NULL;
     cudaGraphNodeParams params = {};
- params.type = cudaGraphNodeTypeConditional;
+    params.type = cudaGraphNodeTypeConditional;
     params.conditional.handle = condition;
     params.conditional.type = cudaGraphCondTypeWhile;
     params.conditional.size = 1;

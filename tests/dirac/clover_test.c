@@ -210,3 +210,24 @@ CASE(clover, the_diagonal_and_its_inverse_cross_by_parity) {
                                     QCU_ALL_SITES, case_memory(bytes, 1), NULL),
           QCU_ERROR_UNSUPPORTED, "twist");
 }
+
+CASE(clover, an_exported_inverse_gives_back_the_diagonal) {
+    world *w = open_world(2, 2, 2, 4);
+    qcu_gauge *gauge = new_gauge(w, 0.5);
+    const reference plain = reference_dirac(&w->lattice, links_of(w, gauge), clover_params(), NULL);
+    const site_vector *in = random_vector(w, 1);
+    qcu_dirac *dirac = new_dirac(w, gauge, plain.params),
+              *supplied = new_dirac(w, new_gauge(w, 0), plain.params);
+    qcu_diagonal_array parts[2];
+    for (int parity = 0; parity < 2; ++parity) {
+        void *array = case_memory((size_t)w->local.volume, sizeof(site_matrix));
+        OK(w, qcu_dirac_export_diagonal(w->context, dirac, QCU_DIAGONAL_INVERSE,
+                                        QCU_EVEN_SITES + parity, array, NULL));
+        parts[parity] = (qcu_diagonal_array){array, QCU_DIAGONAL_INVERSE};
+    }
+    OK(w, qcu_dirac_import_diagonal(w->context, supplied, parts, NULL));
+    AT_MOST(vector_distance(
+                w, applied(w, supplied, QCU_DIAGONAL, QCU_PLAIN, QCU_F64, QCU_ALL_SITES, in),
+                reference_apply(&plain, QCU_DIAGONAL, QCU_PLAIN, QCU_ALL_SITES, in)),
+            5e-15);
+}

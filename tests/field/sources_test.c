@@ -73,9 +73,9 @@ CASE(sources, parts_share_the_fields_memory) {
 
 CASE(sources, slice_norms_match_a_plain_sum) {
     world *w = open_world(2, 4, 2, 340);
-    for (int k = 0; k < 8; ++k) {
+    for (int k = 0; k < 9; ++k) {
         const int axis = k % 4;
-        const qcu_spinor *spinor = new_noise(w, k / 4 ? QCU_F32 : QCU_F64, (qcu_sites)(k % 3));
+        const qcu_spinor *spinor = new_noise(w, QCU_F64 + k / 4, (qcu_sites)(k % 3));
         const site_vector *values = values_of(w, spinor);
         double *norms = case_memory((size_t)w->lattice.extent[axis], sizeof *norms);
         OK(w, qcu_spinor_slice_norms(w->context, spinor, axis, norms));

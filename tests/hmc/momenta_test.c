@@ -88,6 +88,18 @@ CASE(momenta, cross_into_a_hosts_basis_adding_or_overwriting) {
           "components is 2");
 }
 
+CASE(momenta, come_back_from_pairs_at_odd_sites) {
+    world *w = open_world(2, 4, 2, 4);
+    const qcu_algebra_layout layout = {.array.link_format = QCU_LINKS_PAIRED};
+    double *array = case_memory(32 * (size_t)w->local.volume, sizeof *array);
+    for (qcu_storage storage = QCU_F64; storage <= QCU_F32; ++storage) {
+        qcu_algebra *momenta = new_momenta(w), *back = new_algebra(w, storage);
+        OK(w, qcu_algebra_export(w->context, momenta, array, &layout));
+        OK(w, qcu_algebra_import(w->context, back, array, &layout));
+        AT_MOST(algebra_distance(w, back, momenta), rounding(storage));
+    }
+}
+
 /* Large momenta give a small lattice the energy of 10^10 sites, whose last bit is 3e-5. */
 CASE(momenta, energy_differences_keep_their_digits) {
     world *w = open_world(8, 8, 4, 4);
