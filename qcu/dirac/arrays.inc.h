@@ -95,7 +95,7 @@ QCU_DEVICE void QCU_K(array_add_diagonal)(const qcu_array_arguments *a, const in
 }
 
 /* Items are the sites of one parity. */
-QCU_KERNEL(QCU_K(array_stencil), qcu_array_arguments) {
+QCU_PAIRING_KERNEL(QCU_K(array_stencil), qcu_array_arguments, sizeof(QCU_FLOAT) == 8 ? 255 : 128) {
     const qcu_array_arguments *a = QCU_ARGUMENTS(qcu_array_arguments);
     const bool native = QCU_NC == 2 && a->native;
     QCU_FOR_ITEMS (item) {

@@ -46,14 +46,17 @@ QCU_PRIVATE const qcu_links *qcu_links_in(qcu_gauge *gauge, qcu_storage storage,
     for (int form = first; copy->version != gauge->version; ++form) {
         const int reals = qcu_form_reals(context->colours, form);
         if (reals == full && storage == QCU_F64) {
-            qcu_pool_free(&context->pool, &copy->memory);
+            qcu_pool_give_back(&context->pool, &copy->memory);
             copy->links = gauge->links;
             copy->version = gauge->version;
             break;
         }
+        copy->room = reals > copy->room ? reals : copy->room;
         if (!qcu_agree(context,
-                       qcu_take_links(context, &copy->links, &copy->memory, storage, reals)))
+                       qcu_take_links(context, &copy->links, &copy->memory, storage, copy->room)))
             return NULL;
+        qcu_lay_out_links(context, &copy->links, storage, reals);
+
         /* Full links in fixed point widen their range until they fit. */
         const bool ranged = reals == full && storage == QCU_I16;
         double misses = 1;

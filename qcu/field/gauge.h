@@ -10,6 +10,7 @@ typedef struct qcu_link_copy {
     qcu_links links;
     uint64_t version;
     qcu_allocation memory;
+    int room; /* reals per link of the largest form tried, so that trying again allocates nothing */
 } qcu_link_copy;
 
 struct qcu_gauge {
@@ -42,11 +43,17 @@ QCU_PRIVATE qcu_sweep qcu_link_sweep(const qcu_context *context) {
     return qcu_sweep_of(&context->geometry, 8 * qcu_site_bytes(QCU_F64, qcu_matrix_reals(context)));
 }
 
-QCU_PRIVATE bool qcu_take_links(qcu_context *context, qcu_links *links, qcu_allocation *memory,
-                                qcu_storage storage, int reals) {
+QCU_PRIVATE void qcu_lay_out_links(const qcu_context *context, qcu_links *links,
+                                   qcu_storage storage, int reals) {
     links->reals = reals;
     links->unit = 1;
     links->part_bytes = (size_t)context->geometry.all_sites * qcu_link_bytes(storage, reals);
+}
+
+QCU_PRIVATE bool qcu_take_links(qcu_context *context, qcu_links *links, qcu_allocation *memory,
+                                qcu_storage storage, int reals) {
+    qcu_lay_out_links(context, links, storage, reals);
+
     const bool ok = qcu_pool_take(&context->pool, memory, 8 * links->part_bytes);
     links->data = memory->data;
     return ok;

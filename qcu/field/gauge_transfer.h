@@ -54,7 +54,7 @@ QCU_PRIVATE void qcu_launch_link_transfer(const qcu_gauge *gauge, const qcu_view
 /* Links on their way in. They replace a field's only when they are whole and sound. */
 typedef struct qcu_arrival {
     qcu_gauge gauge;
-    qcu_allocation spare; /* one direction and parity, for paired links */
+    qcu_allocation spare; /* one direction and parity, for paired links on a split lattice */
     double sums[4][QCU_MAX_KERNEL_SUMS];
 } qcu_arrival;
 
@@ -63,7 +63,8 @@ QCU_PRIVATE bool qcu_start_arrival(qcu_context *context, qcu_arrival *a, bool pa
     a->gauge.context = context;
     return qcu_take_links(context, &a->gauge.links, &a->gauge.memory, QCU_F64,
                           qcu_matrix_reals(context)) &&
-           (!paired || qcu_pool_take(&context->pool, &a->spare, a->gauge.links.part_bytes));
+           (!paired || !context->geometry.split ||
+            qcu_pool_take(&context->pool, &a->spare, a->gauge.links.part_bytes));
 }
 
 /* Not collective. */
@@ -85,7 +86,7 @@ QCU_PRIVATE bool qcu_complete_arrival(qcu_arrival *a) {
     for (int mu = 0; mu < 4; ++mu) {
         const qcu_shift_arguments shift = {context->geometry, a->spare.data,
                                            qcu_links_part(&a->gauge.links, mu, 0), mu};
-        if (a->spare.data) {
+        if (a->spare.data && qcu_is_split(&context->geometry, mu)) {
             qcu_device_copy(&context->device, a->spare.data, shift.even, a->spare.bytes);
             qcu_exchange_matrices(context, QCU_F64, a->spare.data, 1);
             qcu_launch(&context->device, QCU_PICK_F64(shift_links, context->colours), &shift,

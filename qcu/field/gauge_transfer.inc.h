@@ -1,14 +1,19 @@
-/* The column is the direction. With paired links, parity 0 stands for the link behind an odd site,
- * which import leaves under that site's number for shift_links. */
+/* The column is the direction. With paired links, parity 0 stands for the link behind an odd site.
+ * Along a split axis, import leaves that under the odd site's number for shift_links. */
 QCU_KERNEL(QCU_K(import_links), qcu_link_transfer) {
     const qcu_link_transfer *a = QCU_ARGUMENTS(qcu_link_transfer);
     const int mu = QCU_COLUMN;
     double sums[QCU_MAX_KERNEL_SUMS] = {0};
     QCU_FOR_ITEMS (item) {
-        int x[4], parity = 0;
-        const int site = qcu_link_item(a, item, &parity, x);
-        const QCU_C(matrix) u = QCU_K(view_link)(&a->view, &a->geometry, x, mu,
-                                                 qcu_component(x, mu), a->view.paired && !parity);
+        int x[4], start[4], parity = 0, site = qcu_link_item(a, item, &parity, x);
+        const bool behind = a->view.paired && !parity;
+        const QCU_C(matrix) u =
+            QCU_K(view_link)(&a->view, &a->geometry, x, mu, qcu_component(x, mu), behind);
+        if (behind && !qcu_is_split(&a->geometry, mu)) {
+            qcu_step(x, mu, -1, start);
+            site = qcu_site(&a->geometry, start);
+        }
+
         QCU_K(store_matrix)(qcu_links_part(&a->links, mu, parity), site, &u);
         sums[QCU_SUM_SQUARES] += QCU_C(inner)(&u, &u);
         sums[QCU_SUM_SIGNED] += QCU_K(is_signed)(&u);

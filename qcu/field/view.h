@@ -42,6 +42,8 @@ typedef struct qcu_view {
     qcu_clover_format clover_format;
     double scale, clover_shift;
     qcu_complex_f64 map[4][4];
+    bool permuted; /* the map has one entry in each row i, at ... */
+    int row_of[4]; /* ... this column, and loads follow that order; otherwise i */
     qcu_phases phases[4];
 } qcu_view;
 
@@ -194,17 +196,23 @@ QCU_PRIVATE bool qcu_resolve_spin_map(qcu_context *context, const qcu_layout *la
                                       qcu_content content, qcu_view *view, const char *name) {
     double defect = 0;
     bool keeps = false, swaps = false;
+    int entries = 0, columns[4] = {0};
     view->mapped = qcu_spin_map_of(layout, view->map);
     for (int i = 0; i < 4; ++i)
         for (int j = 0; j < 4; ++j) {
             qcu_complex_f64 product = {i == j ? -1.0 : 0.0, 0};
             for (int k = 0; k < 4; ++k)
                 product = qcu_cmul_add_f64(view->map[i][k], qcu_conj_f64(view->map[j][k]), product);
-
             defect += qcu_cnorm_f64(product);
-
-            *(i / 2 == j / 2 ? &keeps : &swaps) |= qcu_cnorm_f64(view->map[i][j]) != 0;
+            if (qcu_cnorm_f64(view->map[i][j]) != 0) {
+                *(i / 2 == j / 2 ? &keeps : &swaps) = true;
+                columns[i] = j;
+                ++entries;
+            }
         }
+    view->permuted = view->mapped && entries == 4;
+    if (view->permuted)
+        memcpy(view->row_of, columns, sizeof columns);
 
     view->scale = layout->scale != 0 ? layout->scale : 1;
     view->clover_shift = layout->clover_shift;
@@ -273,6 +281,8 @@ QCU_PRIVATE bool qcu_resolve_layout(qcu_context *context, const qcu_layout *layo
     const bool uniform = view->uniform;
     const int64_t colours = context->colours;
     memset(view, 0, sizeof *view);
+    for (int i = 0; i < 4; ++i)
+        view->row_of[i] = i;
     view->components = components;
     view->single = layout->precision == QCU_F32;
     view->paired =

@@ -17,7 +17,8 @@ QCU_DEVICE void QCU_K(view_put)(const qcu_view *view, char *site, int row, int c
 
 #if QCU_ON_CUDA
 #define QCU_NUMBER_AT(type, i)                                                                     \
-    (*(type *)(site + (i) / QCU_NC * view->row_stride + (i) % QCU_NC * view->colour_stride))
+    (*(type *)(site + view->row_of[(i) / QCU_NC] * view->row_stride +                              \
+               (i) % QCU_NC * view->colour_stride))
 #endif
 
 /* The first `rows` of at most `most` rows of colours. On the GPU a whole number is one access. */
@@ -43,7 +44,7 @@ QCU_DEVICE void QCU_K(view_get_rows)(const qcu_view *view, const char *site, int
 #endif
     QCU_FOR_UNROLLED (i, most * QCU_NC)
         if (i / QCU_NC < rows)
-            z[i] = QCU_K(view_get)(view, site, i / QCU_NC, i % QCU_NC);
+            z[i] = QCU_K(view_get)(view, site, view->row_of[i / QCU_NC], i % QCU_NC);
 }
 
 QCU_DEVICE void QCU_K(view_put_rows)(const qcu_view *view, char *site, int most, int rows,
@@ -58,7 +59,7 @@ QCU_DEVICE void QCU_K(view_put_rows)(const qcu_view *view, char *site, int most,
             QCU_NUMBER_AT(double2, i) = make_double2(z[i].re, z[i].im);
         else
 #endif
-            QCU_K(view_put)(view, site, i / QCU_NC, i % QCU_NC, z[i]);
+            QCU_K(view_put)(view, site, view->row_of[i / QCU_NC], i % QCU_NC, z[i]);
     }
 }
 
@@ -72,7 +73,16 @@ QCU_DEVICE QCU_R(complex) QCU_K(map_entry)(const qcu_view *view, bool inverse, i
 
 QCU_OUT_OF_LINE_ON_CPU void QCU_K(map_spinor)(const qcu_view *view, bool inverse,
                                               QCU_C(spinor) *psi) {
-    if (view->mapped) {
+    if (view->permuted) {
+        QCU_FOR_COMPACT (i, 4) {
+            const int j = view->row_of[i];
+            const QCU_R(complex) z =
+                QCU_K(map_entry)(view, inverse, inverse ? j : i, inverse ? i : j);
+            QCU_FOR_UNROLLED (c, QCU_NC)
+                psi->e[QCU_NC * i + c] =
+                    QCU_R(cmul_add)(z, psi->e[QCU_NC * i + c], QCU_R(csplat)(0, 0));
+        }
+    } else if (view->mapped) {
         QCU_C(spinor) mapped = QCU_C(zero_spinor)();
         QCU_FOR_COMPACT (i, 4)
             QCU_FOR_UNROLLED (j, 4) {

@@ -1,18 +1,26 @@
-/* Up to QCU_SQUARE entries of a or b, at `place` plus those that a table names. */
+/* Up to QCU_SQUARE entries of a or b, at `place` plus those that a table names. Nothing here uses
+ * them, so a GPU has all their loads in flight at once. */
 QCU_DEVICE void QCU_R(load_side)(const qcu_contraction *c, int operand, const char *place,
                                  const int *table, int count, QCU_R(complex) z[QCU_SQUARE]) {
     const qcu_entries *e = &c->operand[operand];
+    const char *at[QCU_SQUARE];
     QCU_FOR_COMPACT (i, QCU_SQUARE) {
-        z[i] = i < count && e->data
-                   ? QCU_R(load_entry)(place + table[3 * i + operand] * e->entry_stride,
-                                       e->real_valued)
-                   : QCU_R(cmake)(1, 0);
-        z[i].im = c->conjugated[operand] ? -z[i].im : z[i].im;
+        at[i] = i < count && place ? place + table[3 * i + operand] * e->entry_stride : NULL;
+        z[i] = QCU_R(cmake)(1, 0);
+    }
+    if (e->real_valued) {
+        QCU_FOR_COMPACT (i, QCU_SQUARE)
+            if (i < count && place)
+                z[i] = QCU_R(load_entry)(at[i], true);
+    } else {
+        QCU_FOR_COMPACT (i, QCU_SQUARE)
+            if (i < count && place)
+                z[i] = QCU_R(load_entry)(at[i], false);
     }
 }
 
 /* Items run over [run][square][site of the run], and the column counts parities. */
-QCU_KERNEL(QCU_R(contract), qcu_contraction) {
+QCU_PAIRING_KERNEL(QCU_R(contract), qcu_contraction, sizeof(QCU_REAL) == 8 ? 168 : 96) {
     const qcu_contraction *c = QCU_ARGUMENTS(qcu_contraction);
     const unsigned down = (unsigned)qcu_squares_along(c->values[QCU_ROWS]),
                    across = (unsigned)qcu_squares_along(c->values[QCU_COLUMNS]),
@@ -42,6 +50,9 @@ QCU_KERNEL(QCU_R(contract), qcu_contraction) {
                                      : NULL,
                                  i ? columns : rows, i ? width : height, sides[i]);
             }
+            QCU_FOR_UNROLLED (i, 2)
+                QCU_FOR_COMPACT (j, QCU_SQUARE)
+                    sides[i][j].im = c->conjugated[i] ? -sides[i][j].im : sides[i][j].im;
             QCU_FOR_UNROLLED (i, QCU_SQUARE)
                 QCU_FOR_UNROLLED (j, QCU_SQUARE)
                     if (i < height && j < width)

@@ -1,10 +1,8 @@
 /* Gauge files. The first byte chooses what the caller states. */
-#define QCU_STATIC
-#define QCU_WITHOUT_F32
-#define QCU_WITHOUT_SOLVERS
-#include <qcu/io.h>
-
 #include "input_file.h"
+
+#include <qcu/io.h>
+#include <string.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size == 0)

@@ -222,3 +222,20 @@ CASE(hosts, momenta_reach_milcs_and_openqcds_structs) {
         AT_MOST(algebra_distance(w, back, momenta), rounding(storage));
     }
 }
+
+/* MILC's links are f32, so no short form reproduces them, and each load tries them all. */
+CASE(hosts, loading_links_and_solving_again_allocates_nothing) {
+    for (qcu_host_code id = 0; id < QCU_HOST_CODE_COUNT; ++id) {
+        host_code *c = open_code(id, 2, 2, 2, 4);
+        const world *w = c->w;
+        qcu_solver *solver = new_solver(w, &c->host);
+        int64_t allocations[4];
+        for (int i = 0; i < 4; ++i) {
+            OK(w, qcu_solver_load_links(w->context, solver, NULL));
+            OK(w, qcu_solver_solve(w->context, solver, c->vectors[1], c->vectors[0], NULL, NULL));
+            allocations[i] = qcu_context_usage(w->context).allocations;
+        }
+        cr_assert_eq(allocations[3], allocations[2], "code %d: %d", (int)id,
+                     (int)(allocations[3] - allocations[2]));
+    }
+}

@@ -287,8 +287,7 @@ CASE(files, huge_claims_are_refused_before_any_large_allocation) {
     qcu_gauge *gauge = new_gauge(w, 0.4);
     const matrix *links = links_of(w, gauge);
     const struct {
-        int style;
-        size_t at;
+        int style, at;
         unsigned char byte;
     } rows[] = {{1, 8, 0x7F}, {1, 8, 0xFF}, {2, 11, 1},   {3, 4, 0x7F}, {3, 4, 0xFF},
                 {4, 1, 0x0F}, {5, 3, 0x7F}, {6, 6, 0x0F}, {6, 3, 4}};

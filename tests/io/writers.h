@@ -15,8 +15,8 @@ typedef struct file_image {
 typedef struct file_style {
     qcu_format format;
     bool single, little, two_rows;
-    const char *xlf_info;
     bool bare; /* NERSC: no byte order stated. ILDG: only the binary record. */
+    const char *xlf_info;
 } file_style;
 
 file_image write_image(const lattice *l, const matrix *links, file_style style);

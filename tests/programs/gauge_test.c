@@ -84,10 +84,11 @@ CASE(gauge_program, failures_name_their_cause_and_lose_nothing) {
     cr_assert(strstr(output_of(folder, "qcu-gauge", "info bad --ignore-checksum"),
                      "checksum    ignored"));
 
-    /* SIGXFSZ kills the writer when its file reaches 50 kB. */
+    /* SIGXFSZ kills the writer when its file reaches 100 kB; under CUDA the write fails instead. */
     const char *killed =
-        formatted("cd '%s' && ulimit -c 0 -f 100 && %s/qcu-gauge convert good kept --format nersc "
-                  "--overwrite 2>/dev/null; ls kept.*.part >/dev/null",
+        formatted("cd '%s' && ulimit -c 0 -f 100 && "
+                  "%s/qcu-gauge convert good kept --format nersc "
+                  "--overwrite 2>&1 | grep -q 'too large' || ls kept.*.part >/dev/null",
                   folder, QCU_BUILD_BIN);
     cr_assert_eq(system(formatted("bash -c \"%s\"", killed)), 0);
     cr_assert(same_files(kept, formatted("%s/good", folder)));

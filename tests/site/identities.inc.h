@@ -12,7 +12,7 @@ static void QCU_C(check_identities)(double bound) {
     QCU_C(matrix) shifted = QCU_C(diagonal_matrix)(2);
     QCU_C(add_scaled)(&shifted, 3, &x);
     const QCU_R(complex) sum = QCU_C(trace)(&shifted);
-    AT_MOST(hypot(sum.re - 2 * QCU_NC, sum.im), bound);
+    AT_MOST(hypot(sum.re - 2.0 * QCU_NC, (double)sum.im), bound);
     AT_MOST(fabs(QCU_C(inner)(&shifted, &x) / squares - 1.5), bound);
 
     /* det(2 + 3 X) = 2^N + 2^(N - 2) 9 |X|^2 / 2, and for N = 3 the imaginary 27 det X. */
@@ -35,5 +35,5 @@ static void QCU_C(check_identities)(double bound) {
     QCU_C(invert_definite_block)(&block, pivots);
     const QCU_C(half) back = QCU_C(apply_block)(&block, &image);
     for (int i = 0; i < 2 * QCU_NC; ++i)
-        AT_MOST(sqrt(QCU_R(cnorm)(QCU_R(csub)(back.e[i], v.e[i]))), bound);
+        AT_MOST(sqrt((double)QCU_R(cnorm)(QCU_R(csub)(back.e[i], v.e[i]))), bound);
 }
