@@ -9,8 +9,9 @@
     X("gz", 11)                                                                                    \
     X("gxgt", 6)                                                                                   \
     X("gygt", 5)                                                                                   \
-    X("gzgt", 3) X("1", 15) X("gt", 7) X("gxg5", 1) X("gyg5", 2) X("gzg5", 4) X("gygz", 9)         \
-        X("gxgz", 10) X("gxgy", 12)
+    X("gzgt", 3)                                                                                   \
+    X("1", 15) X("gt", 7) X("gxg5", 1) X("gyg5", 2) X("gzg5", 4) X("gygz", 9) X("gxgz", 10)        \
+        X("gxgy", 12)
 #define MESON_NAME(name, bits) name,
 #define MESON_BITS(name, bits) bits,
 

@@ -87,6 +87,20 @@ QCU_PRIVATE bool qcu_nersc_shape(qcu_file *file, const char *header) {
                            "DATATYPE is \"%s\", which is no known gauge field", value);
 }
 
+/* Blank lines after END_HEADER look like data; they show as bytes beyond the 32 that every kind of
+ * site is a multiple of. An editor's newline at the file's end shows in the same way. */
+QCU_PRIVATE bool qcu_skip_blank_lines(qcu_file *file, const char *after_header) {
+    const double surplus =
+        fmod((double)(file->size - file->data_offset), 32 * qcu_file_volume(file));
+    char last = 0;
+    if (!(surplus > 0 && surplus <= (double)strspn(after_header, " \t\r\n")) ||
+        after_header[(size_t)surplus - 1] != '\n')
+        return true;
+    const bool ok = qcu_file_read(file, file->size - 1, &last, 1);
+    file->data_offset += last == '\n' && surplus <= 2 ? 0 : (int64_t)surplus;
+    return ok;
+}
+
 /* `start` is where BEGIN_HEADER stands. */
 QCU_PRIVATE bool qcu_parse_nersc(qcu_file *file, int64_t start) {
     char *header = qcu_file_text(file, start, file->size - start, 1 << 20), value[QCU_VALUE_SIZE];
@@ -110,7 +124,8 @@ QCU_PRIVATE bool qcu_parse_nersc(qcu_file *file, int64_t start) {
                              !file->info.has_checksum ||
                                  qcu_parse_whole(value, 16, UINT32_MAX, file->checksum, NULL),
                              "CHECKSUM is \"%s\", which is no 32-bit hexadecimal number", value) &&
-             qcu_nersc_shape(file, header) && qcu_nersc_number_format(file, header) &&
+             qcu_nersc_shape(file, header) && qcu_skip_blank_lines(file, end + last_line + 1) &&
+             qcu_nersc_number_format(file, header) &&
              qcu_nersc_observable(file, header, "PLAQUETTE", &file->info.plaquette,
                                   &file->plaquette_tolerance) &&
              qcu_nersc_observable(file, header, "LINK_TRACE", &file->info.link_trace,

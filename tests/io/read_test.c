@@ -130,6 +130,7 @@ CASE(files, nersc_headers_read_as_editors_leave_them) {
                                     {"\nDIM", "\n\n  DIM"},
                                     {"DIMENSION", "dimension"},
                                     {"BEGIN_HEADER", "begin_header"},
+                                    {"END_HEADER\n", "END_HEADER\n \r\n\n"},
                                     {"CHECKSUM = ", "CHECKSUM = 0x"},
                                     {"CHECKSUM", "NOTHING"}};
     for (int i = 0; i < COUNT(edits); ++i)
