@@ -1,17 +1,12 @@
 #include "mesons.h"
 
 /* X(name, the bits of x y z t in the product G) */
+/* clang-format off */
 #define MESON_LIST(X)                                                                              \
-    X("g5", 0)                                                                                     \
-    X("gtg5", 8)                                                                                   \
-    X("gx", 14)                                                                                    \
-    X("gy", 13)                                                                                    \
-    X("gz", 11)                                                                                    \
-    X("gxgt", 6)                                                                                   \
-    X("gygt", 5)                                                                                   \
-    X("gzgt", 3)                                                                                   \
-    X("1", 15) X("gt", 7) X("gxg5", 1) X("gyg5", 2) X("gzg5", 4) X("gygz", 9) X("gxgz", 10)        \
-        X("gxgy", 12)
+    X("g5", 0) X("gtg5", 8) X("gx", 14) X("gy", 13) X("gz", 11)                                    \
+    X("gxgt", 6) X("gygt", 5) X("gzgt", 3) X("1", 15) X("gt", 7)                                   \
+    X("gxg5", 1) X("gyg5", 2) X("gzg5", 4) X("gygz", 9) X("gxgz", 10) X("gxgy", 12)
+/* clang-format on */
 #define MESON_NAME(name, bits) name,
 #define MESON_BITS(name, bits) bits,
 
