@@ -102,22 +102,27 @@ QCU_DEVICE void qcu_post_sum(volatile uint64_t *slot, unsigned stride, double su
         slot[threadIdx.x * stride] = (uint64_t)__double_as_longlong(isnan(sum) ? (double)NAN : sum);
 }
 
-/* Waits for the sums in these slots, takes them out, and adds them up as above. */
+/* Waits for the sums in these slots, takes them out, and adds them up as above. A warp waits as
+ * one: lanes that leave a spin loop early can pass the barrier and the shuffles without the rest,
+ * since ptxas 13.0 does not always join them again. */
 QCU_DEVICE double qcu_gather_sums(volatile uint64_t *first, unsigned slots, unsigned stride,
                                   int count) {
     double sums[QCU_MAX_KERNEL_SUMS] = {0};
     QCU_NO_UNROLL
-    for (unsigned slot = threadIdx.x; slot < slots; slot += QCU_THREADS) {
-        uint64_t bits[QCU_MAX_KERNEL_SUMS];
-        for (bool waiting = true; waiting;) {
+    for (unsigned done = 0; done < slots; done += QCU_THREADS) {
+        const unsigned slot = done + threadIdx.x;
+        uint64_t bits[QCU_MAX_KERNEL_SUMS] = {0};
+        for (bool waiting = true; waiting; waiting = __any_sync(0xFFFFFFFFU, waiting)) {
             waiting = false;
             QCU_FOR_UNROLLED (k, count)
-                waiting |= (bits[k] = first[k * stride + slot]) == QCU_AWAITED;
+                if (slot < slots)
+                    waiting |= (bits[k] = first[k * stride + slot]) == QCU_AWAITED;
         }
-        QCU_FOR_UNROLLED (k, count) {
-            sums[k] += __longlong_as_double((long long)bits[k]);
-            first[k * stride + slot] = QCU_AWAITED;
-        }
+        QCU_FOR_UNROLLED (k, count)
+            if (slot < slots) {
+                sums[k] += __longlong_as_double((long long)bits[k]);
+                first[k * stride + slot] = QCU_AWAITED;
+            }
     }
     __syncthreads();
     return qcu_sum_over_threads(sums, count);

@@ -69,3 +69,22 @@ CASE(cuda, a_users_own_kernel_agrees_in_every_variant) {
                   strstr(result.output, "SU(2) in f32"),
               "%s", result.errors);
 }
+
+/* Which thread block's sum comes last is a matter of timing, so each place is tried many times. */
+CASE(cuda, no_thread_blocks_sum_is_ever_lost) {
+    for (int colours = 2; colours <= 3; ++colours) {
+        use_colours(colours);
+        world *w = open_small_world();
+        qcu_gauge *gauge = new_gauge(w, 0.3);
+        matrix *links = links_of(w, gauge);
+        const qcu_layout layout = {.row_stride = 3 * sizeof(number),
+                                   .direction_stride = sizeof(matrix)};
+        for (int n = 0; n < 4 * w->lattice.volume; ++n) {
+            const matrix sound = links[n];
+            links[n].e[0][0] = NAN;
+            FAILS(w, qcu_gauge_import(w->context, gauge, links, &layout), QCU_ERROR_NOT_FINITE,
+                  "a link");
+            links[n] = sound;
+        }
+    }
+}
