@@ -109,17 +109,16 @@ QCU_DEVICE double qcu_gather_sums(volatile uint64_t *first, unsigned slots, unsi
                                   int count) {
     double sums[QCU_MAX_KERNEL_SUMS] = {0};
     QCU_NO_UNROLL
-    for (unsigned done = 0; done < slots; done += QCU_THREADS) {
-        const unsigned slot = done + threadIdx.x;
-        uint64_t bits[QCU_MAX_KERNEL_SUMS] = {0};
+    for (unsigned own = threadIdx.x; own / 32 * 32 < slots; own += QCU_THREADS) {
+        const unsigned slot = min(own, slots - 1);
+        uint64_t bits[QCU_MAX_KERNEL_SUMS];
         for (bool waiting = true; waiting; waiting = __any_sync(0xFFFFFFFFU, waiting)) {
             waiting = false;
             QCU_FOR_UNROLLED (k, count)
-                if (slot < slots)
-                    waiting |= (bits[k] = first[k * stride + slot]) == QCU_AWAITED;
+                waiting |= (bits[k] = first[k * stride + slot]) == QCU_AWAITED;
         }
-        QCU_FOR_UNROLLED (k, count)
-            if (slot < slots) {
+        if (own == slot)
+            QCU_FOR_UNROLLED (k, count) {
                 sums[k] += __longlong_as_double((long long)bits[k]);
                 first[k * stride + slot] = QCU_AWAITED;
             }
