@@ -36,7 +36,7 @@ QCU_PRIVATE qcu_couplings qcu_couplings_of(const qcu_dirac_params *p, int halves
 
 QCU_API qcu_dirac_params qcu_translate_params(const qcu_layout *layout, qcu_dirac_params params) {
     const double sign = layout && layout->reversed_gamma5 ? -1 : 1,
-                 factor = layout && layout->csw_factor != 0 ? layout->csw_factor : 1;
+                 factor = layout ? qcu_or_one(layout->csw_factor) : 1;
     params.twist *= sign;
     params.diquark = qcu_cscale_f64(sign, params.diquark);
     params.csw *= factor;

@@ -214,7 +214,7 @@ QCU_PRIVATE bool qcu_resolve_spin_map(qcu_context *context, const qcu_layout *la
     if (view->permuted)
         memcpy(view->row_of, columns, sizeof columns);
 
-    view->scale = layout->scale != 0 ? layout->scale : 1;
+    view->scale = qcu_or_one(layout->scale);
     view->clover_shift = layout->clover_shift;
     return QCU_REQUIRE(context, defect < 1e-26, "%s.spin_map is not unitary to double precision",
                        name) &&

@@ -53,7 +53,7 @@ QCU_PRIVATE int qcu_resolve_basis(qcu_context *context, const qcu_algebra_layout
                                   qcu_algebra_transfer *a) {
     const int generators = context->colours * context->colours - 1,
               components = layout->basis ? layout->components : generators;
-    const double scale = layout->array.scale != 0 ? layout->array.scale : 1;
+    const double scale = qcu_or_one(layout->array.scale);
     bool ok =
         QCU_REQUIRE(context,
                     components >= 1 && components <= QCU_MAX_COMPONENTS &&

@@ -80,8 +80,7 @@ QCU_PRIVATE bool qcu_run_level(qcu_integration *in, int depth, double length) {
 QCU_PRIVATE bool qcu_run_dynamics(qcu_gauge *gauge, const qcu_algebra *momenta,
                                   const qcu_dynamics *dynamics) {
     qcu_integration in = {gauge, momenta, dynamics, {0}};
-    return qcu_run_level(&in, 0, dynamics->length != 0 ? dynamics->length : 1) &&
-           qcu_step_momenta(&in);
+    return qcu_run_level(&in, 0, qcu_or_one(dynamics->length)) && qcu_step_momenta(&in);
 }
 
 QCU_PRIVATE bool qcu_check_level(qcu_context *context, const qcu_gauge *gauge,

@@ -80,11 +80,13 @@ QCU_PRIVATE void qcu_search_descriptions(qcu_search *s) {
     qcu_search_goes_on(s);
 }
 
+/* The most that rounding explains in an operator of single precision. */
+#define QCU_SINGLE_DEVIATION 5e-6
+
 /* Collective. A host with f64 arrays may still compute a part in single precision. */
 QCU_PRIVATE void qcu_explain_deviation(qcu_probing *p, const qcu_host_system *host,
                                        qcu_convention_report *report) {
     const int *extent = p->context->geometry.global;
-    const double single = 5e-6;
     const bool searchable = host->kind == QCU_FOUR_SPIN && extent[0] > 2 && extent[1] > 2 &&
                             extent[2] > 2 && extent[3] > 2;
     qcu_search s = QCU_ZEROED;
@@ -92,8 +94,9 @@ QCU_PRIVATE void qcu_explain_deviation(qcu_probing *p, const qcu_host_system *ho
     s.given = host;
     if (searchable)
         qcu_search_descriptions(&s);
-    if (searchable && !s.found && p->tolerance < single && report->deviation > single) {
-        p->tolerance = single;
+    if (searchable && !s.found && p->tolerance < QCU_SINGLE_DEVIATION &&
+        report->deviation > QCU_SINGLE_DEVIATION) {
+        p->tolerance = QCU_SINGLE_DEVIATION;
         qcu_search_descriptions(&s);
     }
     report->mended = s.found && s.advice.weight > 0;
@@ -102,8 +105,9 @@ QCU_PRIVATE void qcu_explain_deviation(qcu_probing *p, const qcu_host_system *ho
     qcu_record_failure(
         &p->context->team.error, QCU_ERROR_MISMATCH, "the operators differ by %.1e%s%s",
         report->deviation,
-        report->mended                ? ", but would agree with: "
-        : report->deviation <= single ? ", as if a part of the caller's were in single precision"
+        report->mended ? ", but would agree with: "
+        : report->deviation <= QCU_SINGLE_DEVIATION
+            ? ", as if a part of the caller's were in single precision"
         : searchable ? ", and no site order, basis, coupling or boundary explains it; check the "
                        "strides, the site table, the order of rows and columns, and the halos"
                      : "; finding the cause needs four spins and extents of at least 4",
@@ -128,7 +132,7 @@ QCU_API qcu_status qcu_check_conventions(qcu_context *context, const qcu_host_sy
         p.op = op;
         p.tolerance =
             host->spinor_layout.precision == QCU_F32 || host->link_layout.precision == QCU_F32
-                ? 5e-6
+                ? QCU_SINGLE_DEVIATION
                 : 1e-12;
         if (qcu_measure_deviation(&p, host, &own.deviation) && !(own.deviation < p.tolerance))
             qcu_explain_deviation(&p, host, &own);

@@ -22,8 +22,6 @@ QCU_PRIVATE bool qcu_load_host_links(qcu_gauge *gauge, const void *const links[4
                                                  : QCU_LINKS);
 }
 
-QCU_PRIVATE double qcu_or_one(double factor) { return factor != 0 ? factor : 1; }
-
 /* The host's form over qcu's. */
 QCU_PRIVATE double qcu_host_factor(const qcu_host_system *host, qcu_form form, qcu_mode mode) {
     return form == QCU_SCHUR_SYMMETRIC ? 1
@@ -146,7 +144,7 @@ QCU_API qcu_status qcu_solver_solve(qcu_context *context, qcu_solver *solver, vo
                                     const void *b, const qcu_solve_params *params,
                                     qcu_solve_result *result) {
     static const qcu_solve_params defaults = QCU_ZEROED;
-    qcu_solve_result found = {(double)NAN, (double)NAN, 0, 0, QCU_AUTO, QCU_STORAGE_DEFAULT};
+    qcu_solve_result found = qcu_unknown_result();
     qcu_spinor solution = QCU_ZEROED, source = QCU_ZEROED;
     params = params ? params : &defaults;
     if (qcu_enter_outer(context, __func__) &&
@@ -179,12 +177,10 @@ QCU_API qcu_status qcu_solver_apply(qcu_context *context, qcu_solver *solver, qc
 QCU_API qcu_status qcu_solve_once(const qcu_context_params *lattice, const qcu_host_system *host,
                                   void *x, const void *b, const qcu_solve_params *params,
                                   qcu_solve_result *result, char *message) {
-    const qcu_solve_result unknown = {(double)NAN, (double)NAN, 0,
-                                      0,           QCU_AUTO,    QCU_STORAGE_DEFAULT};
     qcu_context *context = NULL;
     qcu_solver *solver = NULL;
     if (result)
-        *result = unknown;
+        *result = qcu_unknown_result();
     qcu_status status = qcu_context_create(&context, lattice);
     if (status == QCU_OK) {
         if (qcu_enter_outer(context, __func__) &&

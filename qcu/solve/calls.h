@@ -132,14 +132,18 @@ typedef struct qcu_solve_call {
     const double *shifts;
 } qcu_solve_call;
 
+QCU_PRIVATE qcu_solve_result qcu_unknown_result(void) {
+    const qcu_solve_result unknown = {(double)NAN, (double)NAN, 0,
+                                      0,           QCU_AUTO,    QCU_STORAGE_DEFAULT};
+    return unknown;
+}
+
 QCU_PRIVATE qcu_status qcu_make_solve_call(qcu_context *context, qcu_solve_call call,
                                            const qcu_spinor *x, const qcu_spinor *b,
                                            const qcu_solve_params *params,
                                            qcu_solve_result *result) {
     if (!qcu_enter(context, call.name))
         return qcu_leave(context);
-    const qcu_solve_result unknown = {(double)NAN, (double)NAN, 0,
-                                      0,           QCU_AUTO,    QCU_STORAGE_DEFAULT};
     qcu_error shortfall = context->team.error;
     qcu_problem problem = QCU_ZEROED;
     qcu_solve_params *p = &problem.params;
@@ -152,9 +156,9 @@ QCU_PRIVATE qcu_status qcu_make_solve_call(qcu_context *context, qcu_solve_call 
     problem.results = result ? result
                              : (qcu_solve_result *)qcu_host_allocate(&context->team.error,
                                                                      (size_t)problem.result_count,
-                                                                     sizeof unknown);
+                                                                     sizeof *result);
     for (int i = 0; problem.results && i < problem.result_count; ++i)
-        problem.results[i] = unknown;
+        problem.results[i] = qcu_unknown_result();
     if (qcu_agree(context, problem.results && qcu_check_solve_fields(context, x, b, call.shifted) &&
                                qcu_check_solve_params(context, p) &&
                                qcu_check_system(context, &problem, call.for_callers, b->sites) &&
