@@ -15,10 +15,11 @@ Record = dict[str, Any]
 
 def read_records(path: Path) -> list[Record]:
     """JSON values one after another. A last one that a running program has not finished is left."""
-    text = path.read_bytes().decode(json.detect_encoding(path.read_bytes())).strip()
+    data = path.read_bytes()
+    text = data.decode(json.detect_encoding(data)).strip()
     records: list[Record] = []
     end = 0
-    while text[end:]:
+    while end < len(text):
         try:
             record, end = json.JSONDecoder().raw_decode(text, end)
         except json.JSONDecodeError as error:
@@ -27,7 +28,8 @@ def read_records(path: Path) -> list[Record]:
             print(f"{path}: the last line is unfinished, and left out", file=sys.stderr)
             break
         records.append(record)
-        end = len(text) - len(text[end:].lstrip())
+        while end < len(text) and text[end].isspace():
+            end += 1
     return records
 
 
