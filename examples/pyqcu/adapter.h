@@ -69,6 +69,8 @@ __attribute__((format(printf, 2, 3))) _Noreturn void fail(const char *name, cons
                                                           ...);
 void check(const call *c, qcu_status status);
 void *pointer(const call *c, address a, const char *name);
+/* For two arrays of this many entries on one parity. */
+void require_apart(const call *c, const void *out, const void *in, int entries);
 int world_rank(void);
 double seconds(void);
 

@@ -30,6 +30,7 @@ void combine(const call *c, double a, const void *x, double b, void *y) {
 void schur(const call *c, qcu_mode mode, void *out, const void *in, const void *gauge,
            const void *odd, const void *even_inverse, char *work) {
     char *const more = work + 12 * c->entry;
+    require_apart(c, out, in, 12);
     hop(c, QCU_EVEN_SITES, mode, work, in, gauge);
     if (even_inverse)
         multiply(c, more, even_inverse, work);

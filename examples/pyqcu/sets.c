@@ -62,6 +62,11 @@ void check(const call *c, qcu_status status) {
         fail(c->name, "%s", qcu_message(c->context));
 }
 
+void require_apart(const call *c, const void *out, const void *in, int entries) {
+    if (llabs((intptr_t)out - (intptr_t)in) < entries * c->entry)
+        fail(c->name, "out and in overlap");
+}
+
 void *pointer(const call *c, address a, const char *name) {
     if (!a && name)
         fail(c->name, "the address of %s is 0", name);

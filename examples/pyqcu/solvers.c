@@ -108,6 +108,7 @@ static void solve(const char *name, address out, address in, address gauge, cons
                  pointer(&c, gauge, "gauge"),
                  .odd = clover ? pointer(&c, clover[0], "clover_oo") : NULL,
                  .even_inverse = clover ? pointer(&c, clover[1], "clover_ee_inv") : NULL};
+    require_apart(&c, p.out, p.in, 24);
     if (!(atol >= 0) || c.set->params[P_MAX_ITER] < 1)
         fail(name, "argv[1] (atol) is %g and params[13] (max_iter) %d", atol,
              c.set->params[P_MAX_ITER]);

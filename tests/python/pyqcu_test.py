@@ -118,14 +118,17 @@ class PyQcuTest(unittest.TestCase):
         self.assertIn("same 3", self.drive("none", script=THREADS).stdout)
 
     def test_other_failures_end_the_process(self):
-        hop = "s.bind('applyWilsonBistabCg', B, B, U)()"
+        solve = "s.bind('applyWilsonBistabCg', Dev(B.shape), B, U)()"
         start = "U, B = generate(), Dev(noise(2, 4, 3, *half()))\n"
         for script, words in (
             ("Set(1, extra={14: 7})", "params[14] is 7"),
             ("Set(1, index=100)", "params[15] is 100"),
-            (f"s = Set(1)\ns.__exit__()\n{hop}", "holds no set"),
-            (f"s = Set(1, extra={{0: 3}})\n{hop}", "extent in x is 3"),
-            (f"s, U = Set(1), 0\n{hop}", "address of gauge is 0"),
-            (f"s, B = Set(1), Dev(np.full(B.shape, np.nan))\n{hop}", "NaN"),
+            (f"s = Set(1)\ns.__exit__()\n{solve}", "holds no set"),
+            (f"s = Set(1, extra={{0: 3}})\n{solve}", "extent in x is 3"),
+            (f"s, U = Set(1), 0\n{solve}", "address of gauge is 0"),
+            (f"s, B = Set(1), Dev(np.full(B.shape, np.nan))\n{solve}", "NaN"),
+            ("Set(1).bind('applyWilsonBistabCg', B, B.p + 64, U)()", "out and in overlap"),
+            ("Set(1).bind('applyWilsonBistabCgDslash', B, B, U)()", "out and in overlap"),
+            ("Set(1).bind('applyWilsonDslash', B, B, U)()", "out and in overlap"),
         ):
             self.assertIn(words, self.drive("none", script=start + script, status=1).stderr)
