@@ -41,14 +41,14 @@ QCU_DEVICE QCU_R(complex) *QCU_K(pair_entry)(const qcu_geometry *g, const qcu_ar
     return QCU_K(native_entry)(g, pair->base[column], pair->stride, x, matrix);
 }
 
-QCU_DEVICE QCU_C(matrix) QCU_K(array_link)(const qcu_array_arguments *a, const int x[4], int mu,
-                                           bool behind, bool native) {
+/* The stored rows of a hop's link, which the array holds at x. */
+QCU_DEVICE QCU_C(matrix)
+    QCU_K(array_link_rows)(const qcu_array_arguments *a, const int x[4], int hop, bool native) {
     if (!native)
-        return QCU_K(view_link)(&a->links, &a->geometry, x, mu, qcu_component(x, mu), behind);
+        return QCU_K(view_link_rows)(&a->links, x, hop / 2, qcu_link_is_behind(a, hop));
     QCU_C(matrix) u = QCU_C(diagonal_matrix)(0);
     QCU_FOR_UNROLLED (column, 2)
-        u.e[column] = *QCU_K(pair_entry)(&a->geometry, &a->link_pair, x, mu, column);
-    QCU_C(complete_last_row)(&u);
+        u.e[column] = *QCU_K(pair_entry)(&a->geometry, &a->link_pair, x, hop / 2, column);
     return u;
 }
 

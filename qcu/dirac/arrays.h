@@ -35,9 +35,23 @@ typedef struct qcu_field_strength_arguments {
     qcu_array_pair pair;
 } qcu_field_strength_arguments;
 
+/* An item's site. The CPU goes in lexicographic order, as a caller's array most likely does. */
+QCU_INLINE void qcu_array_visit(const qcu_array_arguments *a, int parity, int item, int x[4]) {
+    const qcu_box lattice = qcu_slice_box(&a->geometry, -1, 0);
+    if (QCU_ON_CUDA)
+        qcu_visit(&a->geometry, &a->sweep, parity, item, x);
+    else
+        qcu_box_coordinates(&lattice, parity, item, x);
+}
+
 /* Whether the site that a hop comes from holds its link. */
 QCU_INLINE bool qcu_source_holds_link(const qcu_array_arguments *a, int hop, bool native) {
     return !native && a->links.paired ? a->parity == 0 : hop % 2;
+}
+
+/* Whether a hop's link starts one step behind the site that holds it, as paired links can. */
+QCU_INLINE bool qcu_link_is_behind(const qcu_array_arguments *a, int hop) {
+    return (bool)(hop % 2) != qcu_source_holds_link(a, hop, false);
 }
 
 #define QCU_ONLY_FLOATS
@@ -106,6 +120,8 @@ QCU_PRIVATE bool qcu_resolve_array_call(qcu_context *context, const qcu_array_ca
     static const qcu_array_layouts plain = QCU_ZEROED;
     const qcu_array_layouts *layouts = call->layouts ? call->layouts : &plain;
     a->with_clover = call->clover != NULL;
+    a->sweep =
+        qcu_sweep_of(&context->geometry, 2 * qcu_site_bytes(call->precision, 8 * context->colours));
     if (!qcu_start_array_call(context, call, 1, a) ||
         !QCU_REQUIRE(
             context,

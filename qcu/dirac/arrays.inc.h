@@ -1,24 +1,24 @@
 /* The kernels of the typed calls. */
 #include "array_access.inc.h"
 
-/* h moved along the link of a hop, which the array holds at x. */
+/* h moved along the link of a hop, whose stored rows u the array holds at x. */
 QCU_DEVICE QCU_C(half) QCU_K(array_transport)(const qcu_array_arguments *a, const int x[4], int hop,
-                                              bool at_source, bool native, const QCU_C(half) *h) {
-    const bool backward = hop % 2;
-    const QCU_C(matrix) stored = QCU_K(array_link)(a, x, hop / 2, backward != at_source, native);
-    const QCU_C(matrix) u = QCU_C(oriented)(&stored, backward);
+                                              bool native, QCU_C(matrix) u, const QCU_C(half) *h) {
+    const int mu = hop / 2;
+    if (native)
+        QCU_C(complete_last_row)(&u);
+    else
+        QCU_K(view_complete_link)(&a->links, &a->geometry, mu,
+                                  qcu_component(x, mu) - qcu_link_is_behind(a, hop), &u);
+    u = QCU_C(oriented)(&u, hop % 2);
     return QCU_C(transport)(&u, false, h);
 }
 
-/* What the local site y sends along a hop. */
-QCU_DEVICE QCU_C(half) QCU_K(array_send)(const qcu_array_arguments *a, const int y[4], int half,
-                                         int hop, bool native) {
+/* The two spin components that hop from the local site y. */
+QCU_DEVICE QCU_C(half) QCU_K(array_project)(const qcu_array_arguments *a, const int y[4], int half,
+                                            int hop, bool native) {
     const QCU_C(spinor) psi = QCU_K(array_spinor)(a, y, half, native);
-    const QCU_C(half) h =
-        QCU_K(project_along)(&psi, hop / 2, (QCU_REAL)qcu_projector_sign(hop, a->direction));
-    return qcu_source_holds_link(a, hop, native)
-               ? QCU_K(array_transport)(a, y, hop, true, native, &h)
-               : h;
+    return QCU_K(project_along)(&psi, hop / 2, (QCU_REAL)qcu_projector_sign(hop, a->direction));
 }
 
 QCU_DEVICE QCU_SCALAR *QCU_K(array_ghost)(const qcu_array_arguments *a, void *const boxes[QCU_HOPS],
@@ -28,12 +28,16 @@ QCU_DEVICE QCU_SCALAR *QCU_K(array_ghost)(const qcu_array_arguments *a, void *co
 
 QCU_KERNEL(QCU_K(array_pack_halo), qcu_array_arguments) {
     const qcu_array_arguments *a = QCU_ARGUMENTS(qcu_array_arguments);
+    const bool native = QCU_NC == 2 && a->native;
     QCU_FOR_ITEMS (item)
         for (int half = 0; half < a->halves; ++half) {
             int y[4], place = 0;
             const int hop =
                 qcu_face_item(&a->geometry, &a->faces, 1 - a->parity, (int)item, &place, y);
-            const QCU_C(half) h = QCU_K(array_send)(a, y, half, hop, QCU_NC == 2 && a->native);
+            QCU_C(half) h = QCU_K(array_project)(a, y, half, hop, native);
+            if (qcu_source_holds_link(a, hop, native))
+                h = QCU_K(array_transport)(a, y, hop, native,
+                                           QCU_K(array_link_rows)(a, y, hop, native), &h);
             QCU_K(store)(QCU_K(array_ghost)(a, a->boxes.out, hop, half, place), 0, 2 * QCU_NC, h.e);
         }
 }
@@ -42,18 +46,23 @@ QCU_DEVICE void QCU_K(array_add_hop)(const qcu_array_arguments *a, const int x[4
                                      int hop, bool native, bool general, QCU_C(spinor) *sum) {
     const qcu_geometry *g = &a->geometry;
     const int mu = hop / 2, at = qcu_component(x, mu), last = g->extent[mu] - 1;
-    const bool wraps = at == (hop % 2 ? 0 : last);
+    const bool wraps = at == (hop % 2 ? 0 : last), ghost = general && wraps && qcu_is_split(g, mu),
+               at_source = qcu_source_holds_link(a, hop, native), moved = ghost && at_source;
+    const int steps = (hop % 2 ? -1 : 1) * (wraps ? -last : 1);
+    int y[4], holder[4];
+    qcu_step(x, mu, steps, y);
+    qcu_step(x, mu, at_source ? steps : 0, holder);
+    /* Asked for first and used last, so that one wait serves link and spinor. */
+    const QCU_C(matrix) rows =
+        moved ? QCU_C(diagonal_matrix)(0) : QCU_K(array_link_rows)(a, holder, hop, native);
     QCU_C(half) h;
-    if (general && wraps && qcu_is_split(g, mu)) {
+    if (ghost)
         QCU_K(load)(h.e, QCU_K(array_ghost)(a, a->boxes.in, hop, half, qcu_face_site(g, x, mu)), 0,
                     2 * QCU_NC, QCU_REUSED);
-    } else {
-        int y[4];
-        qcu_step(x, mu, (hop % 2 ? -1 : 1) * (wraps ? -last : 1), y);
-        h = QCU_K(array_send)(a, y, half, hop, native);
-    }
-    if (!qcu_source_holds_link(a, hop, native))
-        h = QCU_K(array_transport)(a, x, hop, false, native, &h);
+    else
+        h = QCU_K(array_project)(a, y, half, hop, native);
+    if (!moved)
+        h = QCU_K(array_transport)(a, holder, hop, native, rows, &h);
     const QCU_R(complex) *factor = (const QCU_R(complex) *)a->factors[half][hop] + at;
     const bool phase = general && a->phases;
     if (phase)
@@ -99,9 +108,8 @@ QCU_PAIRING_KERNEL(QCU_K(array_stencil), qcu_array_arguments, sizeof(QCU_FLOAT) 
     const qcu_array_arguments *a = QCU_ARGUMENTS(qcu_array_arguments);
     const bool native = QCU_NC == 2 && a->native;
     QCU_FOR_ITEMS (item) {
-        const qcu_box lattice = qcu_slice_box(&a->geometry, -1, 0);
         int x[4];
-        qcu_box_coordinates(&lattice, a->parity, (int)item, x);
+        qcu_array_visit(a, a->parity, (int)item, x);
         for (int half = 0; qcu_on_boundary(&a->geometry, x) == a->boundary && half < a->halves;
              ++half) {
             QCU_C(spinor) sum = QCU_C(zero_spinor)();
@@ -121,12 +129,8 @@ QCU_PAIRING_KERNEL(QCU_K(array_stencil), qcu_array_arguments, sizeof(QCU_FLOAT) 
 QCU_PAIRING_KERNEL(QCU_K(native_stencil), qcu_array_arguments, sizeof(QCU_FLOAT) == 8 ? 128 : 80) {
     const qcu_array_arguments *a = QCU_ARGUMENTS(qcu_array_arguments);
     QCU_FOR_ITEMS (item) {
-        const qcu_box lattice = qcu_slice_box(&a->geometry, -1, 0);
         int x[4];
-        if (QCU_ON_CUDA)
-            qcu_visit(&a->geometry, &a->sweep, 0, (int)(item >> 1), x);
-        else
-            qcu_box_coordinates(&lattice, 0, (int)(item >> 1), x);
+        qcu_array_visit(a, 0, (int)(item >> 1), x);
         x[0] = (x[0] & ~1) | (int)(item & 1);
         QCU_NO_UNROLL
         for (int half = 0; half < a->halves; ++half) {

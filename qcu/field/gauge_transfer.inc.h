@@ -7,8 +7,8 @@ QCU_KERNEL(QCU_K(import_links), qcu_link_transfer) {
     QCU_FOR_ITEMS (item) {
         int x[4], start[4], parity = 0, site = qcu_link_item(a, item, &parity, x);
         const bool behind = a->view.paired && !parity;
-        const QCU_C(matrix) u =
-            QCU_K(view_link)(&a->view, &a->geometry, x, mu, qcu_component(x, mu), behind);
+        QCU_C(matrix) u = QCU_K(view_link_rows)(&a->view, x, mu, behind);
+        QCU_K(view_complete_link)(&a->view, &a->geometry, mu, qcu_component(x, mu) - behind, &u);
         if (behind && !qcu_is_split(&a->geometry, mu)) {
             qcu_step(x, mu, -1, start);
             site = qcu_site(&a->geometry, start);

@@ -118,22 +118,29 @@ QCU_OUT_OF_LINE_ON_CPU void QCU_K(view_put_spinor)(const qcu_view *view, const i
 /* Multiplies the link along mu from coordinate `at` by the array's factor, or removes that. */
 QCU_DEVICE void QCU_K(view_phase)(const qcu_view *view, const qcu_geometry *g, int mu, int at,
                                   bool removing, QCU_C(matrix) *u) {
+    if (!view->phased)
+        return;
     const qcu_complex_f64 z = qcu_phase_at(&view->phases[mu], g, mu, at);
-    if (view->phased && (z.re != 1 || z.im != 0))
+    if (z.re != 1 || z.im != 0)
         QCU_C(scale)(u, QCU_R(csplat)(z.re, removing ? -z.im : z.im));
 }
 
-/* U_mu(x) or, if `behind` and the links are paired, U_mu(x - mu). `at` is x[mu]. */
-QCU_OUT_OF_LINE_ON_CPU QCU_C(matrix) QCU_K(view_link)(const qcu_view *view, const qcu_geometry *g,
-                                                      const int x[4], int mu, int at, bool behind) {
+/* The stored rows of U_mu(x) or, if `behind` and the links are paired, of U_mu(x - mu). */
+QCU_OUT_OF_LINE_ON_CPU QCU_C(matrix)
+    QCU_K(view_link_rows)(const qcu_view *view, const int x[4], int mu, bool behind) {
     const char *link =
         qcu_view_site(view, x) + view->direction_offset[mu] + (behind ? view->pair_stride : 0);
     QCU_C(matrix) u = QCU_C(diagonal_matrix)(0);
     QCU_K(view_get_rows)(view, link, QCU_NC, view->rows, u.e);
-    QCU_K(view_phase)(view, g, mu, at - behind, true, &u);
-    if (view->rows < QCU_NC)
-        QCU_C(complete_last_row)(&u);
     return u;
+}
+
+/* From stored rows to the link along mu from coordinate `at`. */
+QCU_OUT_OF_LINE_ON_CPU void QCU_K(view_complete_link)(const qcu_view *view, const qcu_geometry *g,
+                                                      int mu, int at, QCU_C(matrix) *u) {
+    QCU_K(view_phase)(view, g, mu, at, true, u);
+    if (view->rows < QCU_NC)
+        QCU_C(complete_last_row)(u);
 }
 
 QCU_OUT_OF_LINE_ON_CPU void QCU_K(view_put_link)(const qcu_view *view, const qcu_geometry *g,
