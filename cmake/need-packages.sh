@@ -1,4 +1,5 @@
-# need_packages PACKAGE... installs the Debian packages that are missing, or names them and fails.
+# need_packages PACKAGE... installs the Debian packages that are missing, or names them. The caller
+# goes on either way: on a cluster the same tools come from modules, and CMake names what it lacks.
 need_packages() {
     command -v dpkg-query >/dev/null || return 0
     local package missing=() as_root=()
@@ -13,8 +14,7 @@ need_packages() {
     fi
     if ! { "${as_root[@]}" apt-get update -qq &&
            "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${missing[@]}"; } >&2; then
-        echo "Could not install them. Run: sudo apt-get install ${missing[*]}" >&2
-        return 1
+        echo "Could not install them. If the build fails, run: sudo apt-get install ${missing[*]}" >&2
     fi
 }
 

@@ -1,5 +1,5 @@
 # The header as a guest, and the three ways to get it.
-foreach(script check ways-in documents)
+foreach(script check ways-in documents without-root)
     add_test(NAME header.${script} COMMAND ${CMAKE_CURRENT_LIST_DIR}/${script} ${CMAKE_C_COMPILER} ${PROJECT_BINARY_DIR})
     set_tests_properties(header.${script} PROPERTIES LABELS packaging)
 endforeach()
