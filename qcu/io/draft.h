@@ -5,6 +5,7 @@
 #include "file.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -20,8 +21,15 @@ typedef struct qcu_draft {
 #define QCU_DRAFT_CHECK(draft, condition)                                                          \
     QCU_FILE_CHECK((draft)->file, condition, QCU_ERROR_FILE, "writing failed: %s", strerror(errno))
 
-QCU_PRIVATE bool qcu_refuse_to_replace(const qcu_file *file) {
-    return QCU_FILE_CHECK(file, false, QCU_ERROR_FILE, "the file exists, and overwrite is not set");
+/* Whether the name is free, or that of a file which may be replaced. A renaming would also replace
+ * a device or a pipe. `old` gets a mode of 0 for a free name. */
+QCU_PRIVATE bool qcu_may_take_name(const qcu_file *file, bool overwrite, struct stat *old) {
+    old->st_mode = 0;
+    return stat(file->path, old) != 0 ||
+           (QCU_FILE_CHECK(file, S_ISREG(old->st_mode), QCU_ERROR_FILE,
+                           "this is a folder, a device or a pipe, and only files can be written") &&
+            QCU_FILE_CHECK(file, overwrite, QCU_ERROR_FILE,
+                           "the file exists, and overwrite is not set"));
 }
 
 /* Collective. The draft goes to qcu_draft_close in any case. */
@@ -36,9 +44,10 @@ QCU_PRIVATE bool qcu_draft_open(qcu_team *team, qcu_draft *draft, qcu_file *file
     draft->path = (char *)qcu_host_allocate(&team->error, room, 1);
     if (draft->path)
         snprintf(draft->path, room, "%s.%lx-%lx.part", file->path, mark[0], mark[1]);
-    if (draft->path && team->rank == 0 &&
-        (overwrite || access(file->path, F_OK) != 0 || qcu_refuse_to_replace(file))) {
-        draft->descriptor = open(draft->path, O_WRONLY | O_CREAT | O_EXCL, 0666);
+    struct stat old;
+    if (draft->path && team->rank == 0 && qcu_may_take_name(file, overwrite, &old)) {
+        draft->descriptor = open(draft->path, O_WRONLY | O_CREAT | O_EXCL,
+                                 old.st_mode ? 0600 | (old.st_mode & 0777) : 0666);
         QCU_DRAFT_CHECK(draft, draft->descriptor >= 0);
     }
     return qcu_team_agree(team);
@@ -62,8 +71,13 @@ QCU_PRIVATE bool qcu_draft_publish(const qcu_draft *draft, bool overwrite) {
     const char *path = draft->file->path;
     if (!overwrite && link(draft->path, path) == 0)
         return true;
-    return (overwrite || access(path, F_OK) != 0 || qcu_refuse_to_replace(draft->file)) &&
-           QCU_DRAFT_CHECK(draft, rename(draft->path, path) == 0);
+    struct stat old;
+    if (!qcu_may_take_name(draft->file, overwrite, &old))
+        return false;
+    /* The umask may have narrowed the draft's mode. Some file systems have no modes to set. */
+    if (old.st_mode)
+        chmod(draft->path, old.st_mode & 0777);
+    return QCU_DRAFT_CHECK(draft, rename(draft->path, path) == 0);
 }
 
 /* Collective: gives the file its name unless something has failed. */

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 static int files_in(const char *folder) {
     DIR *listing = opendir(folder);
@@ -143,6 +144,29 @@ CASE(files, a_file_is_replaced_only_when_asked_and_only_by_a_whole_one) {
     OK(w, qcu_gauge_write(w->context, second, path, &replacing));
     read_back(w, path, links_of(w, second));
     cr_assert_eq(files_in(folder), 1);
+}
+
+CASE(files, replacing_keeps_permissions_and_spares_what_is_no_file) {
+    world *w = open_small_world();
+    const qcu_gauge *gauge = new_gauge(w, 0.7);
+    const qcu_write_params replacing = {.overwrite = true};
+    const char *folder = new_folder(), *path = formatted("%s/field", folder),
+               *fifo = formatted("%s/pipe", folder);
+    const mode_t modes[] = {0600, 0666, 0440};
+    struct stat found;
+    OK(w, qcu_gauge_write(w->context, gauge, path, NULL));
+    for (int i = 0; i < COUNT(modes); ++i) {
+        cr_assert(case_rank() != 0 || chmod(path, modes[i]) == 0);
+        OK(w, qcu_gauge_write(w->context, gauge, path, &replacing));
+        cr_assert(case_rank() != 0 ||
+                  (stat(path, &found) == 0 && (found.st_mode & 0777) == modes[i]));
+    }
+    cr_assert(case_rank() != 0 || mkfifo(fifo, 0600) == 0);
+    FAILS(w, qcu_gauge_write(w->context, gauge, fifo, &replacing), QCU_ERROR_FILE,
+          "pipe, and only");
+    FAILS(w, qcu_gauge_write(w->context, gauge, folder, &replacing), QCU_ERROR_FILE, "a folder");
+    cr_assert(stat(fifo, &found) == 0 && S_ISFIFO(found.st_mode));
+    cr_assert_eq(files_in(folder), 2);
 }
 
 /* `word` is -1 for Fortran's record length; seeds begin with the bytes 7 and 0. */
