@@ -49,7 +49,9 @@ QCU_PRIVATE bool qcu_file_open(qcu_file *file, qcu_error *error, const char *pat
     const bool readable = file->stream && (fgetc(file->stream) != EOF || !ferror(file->stream)) &&
                           fseek(file->stream, 0, SEEK_END) == 0 &&
                           (file->size = ftell(file->stream)) >= 0;
-    return QCU_FILE_CHECK(file, readable, QCU_ERROR_FILE, "%s", strerror(errno));
+    return QCU_FILE_CHECK(file, readable, QCU_ERROR_FILE, "%s",
+                          errno == ESPIPE ? "this is a pipe; save its content as a file first"
+                                          : strerror(errno));
 }
 
 QCU_PRIVATE void qcu_file_close(qcu_file *file) {

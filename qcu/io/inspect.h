@@ -15,6 +15,16 @@ QCU_API const char *qcu_format_name(qcu_format format) {
     return (unsigned)format < QCU_FORMAT_COUNT ? names[format] : "unknown";
 }
 
+/* The program that unpacks a file with these first four bytes, or NULL. */
+QCU_PRIVATE const char *qcu_unpacker(uint64_t magic) {
+    return magic >> 8 == 0x1F8B08   ? "gunzip"
+           : magic >> 8 == 0x425A68 ? "bunzip2"
+           : magic == 0xFD377A58    ? "unxz"
+           : magic == 0x28B52FFD    ? "unzstd"
+           : magic == 0x504B0304    ? "unzip"
+                                    : NULL;
+}
+
 QCU_PRIVATE bool qcu_parse_header(qcu_file *file, const qcu_file_params *params) {
     unsigned char start[65] = {0};
     const char *text = (const char *)start;
@@ -38,8 +48,8 @@ QCU_PRIVATE bool qcu_parse_header(qcu_file *file, const qcu_file_params *params)
         return qcu_parse_hirep(file, start);
     return QCU_WELL_FORMED(file, !qcu_is_old_milc(big) && !qcu_is_old_milc(little),
                            "this is MILC's format before version 5; let MILC save it again") &&
-           QCU_WELL_FORMED(file, big >> 8 != 0x1F8B08,
-                           "the file is compressed; unpack it with gunzip") &&
+           QCU_WELL_FORMED(file, !qcu_unpacker(big), "the file is compressed; unpack it with %s",
+                           qcu_unpacker(big)) &&
            QCU_WELL_FORMED(file, strncmp(text, "version https://git-lfs", 23) != 0,
                            "the file is a Git LFS pointer; fetch its content with git lfs pull") &&
            (!qcu_has_extents(start, false) && qcu_is_su2hmc(file, start, params)

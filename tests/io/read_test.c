@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const file_style styles[] = {
     {.format = QCU_FORMAT_NERSC},
@@ -156,6 +157,10 @@ CASE(files, faults_in_a_header_are_named) {
                 {0, "= 0.", "= 0,", "PLAQUETTE is"},
                 {0, "BEGIN", "START", "no NERSC, ILDG"},
                 {0, "BEGIN", "\x1f\x8b\x08", "gunzip"},
+                {0, "BEGIN", "BZh9", "bunzip2"},
+                {0, "BEGIN", "\3757zXZ", "unxz"},
+                {0, "BEGIN", "\x28\xb5\x2f\xfd", "unzstd"},
+                {0, "BEGIN", "PK\3\4", "with unzip"},
                 {1, "su3gauge", "u1_gauge", "no SU(2) or SU(3)"},
                 {1, "<precision>64", "<precision>16", "<precision> is 16"},
                 {1, "<lx> ", "<lx>-", "<lx> is"},
@@ -194,6 +199,11 @@ CASE(files, a_file_that_one_rank_cannot_read_fails_on_all) {
                      mine, &(qcu_file_params){.communicator = case_settings().communicator}, &info),
                  QCU_ERROR_FILE);
     FAILS(w, qcu_gauge_read(w->context, gauge, "/", NULL, NULL), QCU_ERROR_FILE, "directory");
+    int ends[2];
+    cr_assert(pipe(ends) == 0 && write(ends[1], "BEGIN", 5) == 5);
+    FAILS(w, qcu_gauge_read(w->context, gauge, formatted("/dev/fd/%d", ends[0]), NULL, NULL),
+          QCU_ERROR_FILE, "is a pipe");
+    cr_assert(close(ends[0]) == 0 && close(ends[1]) == 0);
     image.size = 0;
     FAILS(w, qcu_gauge_read(w->context, gauge, save_image(image), NULL, NULL), QCU_ERROR_FORMAT,
           "empty");
