@@ -6,6 +6,12 @@
 #include "../field/spinor_transfer.h"
 #include "api.h"
 
+typedef struct qcu_plaquette_arguments {
+    qcu_geometry geometry;
+    qcu_links links;
+    qcu_route route[2]; /* by parity; only the CPU's tables of neighbours count */
+} qcu_plaquette_arguments;
+
 /* A line that starts on the first slice, at a site of this parity. */
 typedef struct qcu_line_arguments {
     qcu_geometry geometry;
@@ -20,12 +26,16 @@ typedef struct qcu_line_arguments {
 #define QCU_COLOUR_TEMPLATE "../gauge/observables.inc.h"
 #include "../core/each_storage.h"
 
+#define QCU_ONLY_F64
+#define QCU_ALL_LANES
+#define QCU_COLOUR_TEMPLATE "../gauge/plaquette.inc.h"
+#include "../core/each_storage.h"
+
 /* Collective: the two sums of a kernel over both parities, divided by the volume. */
-QCU_PRIVATE bool qcu_measure_links(const qcu_gauge *gauge, qcu_kernel kernel, double means[2]) {
-    qcu_context *context = gauge->context;
-    const qcu_gauge_arguments arguments = {context->geometry, gauge->links};
-    qcu_launch_sums(&context->device, kernel, &arguments, 2 * (int64_t)context->geometry.sites,
-                    QCU_HEAVY_ITEMS, 2);
+QCU_PRIVATE bool qcu_measure_links(qcu_context *context, qcu_kernel kernel, const void *arguments,
+                                   int item_sites, double means[2]) {
+    qcu_launch_sums(&context->device, kernel, arguments,
+                    2 * (int64_t)context->geometry.sites / item_sites, QCU_HEAVY_ITEMS, 2);
     qcu_collect_sums(context, means, 2);
     for (int k = 0; k < 2; ++k)
         means[k] /= qcu_global_volume(context);
@@ -33,9 +43,15 @@ QCU_PRIVATE bool qcu_measure_links(const qcu_gauge *gauge, qcu_kernel kernel, do
 }
 
 QCU_PRIVATE qcu_plaquettes qcu_plaquettes_of(const qcu_gauge *gauge) {
-    const int colours = gauge->context->colours;
+    qcu_context *context = gauge->context;
+    const int colours = context->colours;
+    const qcu_plaquette_arguments arguments = {
+        context->geometry,
+        gauge->links,
+        {context->routes.route[0][QCU_INTERIOR], context->routes.route[1][QCU_INTERIOR]}};
     double means[2];
-    qcu_measure_links(gauge, QCU_PICK_F64(plaquette, colours), means);
+    qcu_measure_links(context, QCU_PICK_LANES_F64(plaquette, colours), &arguments, QCU_ITEM_SITES,
+                      means);
     const qcu_plaquettes plaquettes = {(means[0] + means[1]) / (6 * colours),
                                        means[0] / (3 * colours), means[1] / (3 * colours)};
     return plaquettes;
@@ -47,8 +63,9 @@ typedef struct qcu_link_means {
 
 QCU_PRIVATE qcu_link_means qcu_link_means_of(const qcu_gauge *gauge) {
     const int colours = gauge->context->colours;
+    const qcu_gauge_arguments arguments = {gauge->context->geometry, gauge->links};
     double sums[2];
-    qcu_measure_links(gauge, QCU_PICK_F64(link_means, colours), sums);
+    qcu_measure_links(gauge->context, QCU_PICK_F64(link_means, colours), &arguments, 1, sums);
     const qcu_link_means means = {sums[0] / (4 * colours), sqrt(sums[1] / 4)};
     return means;
 }

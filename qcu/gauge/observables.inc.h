@@ -22,35 +22,6 @@ QCU_OUT_OF_LINE_ON_CPU QCU_C(matrix) QCU_K(staples)(const qcu_geometry *g, const
     return sum;
 }
 
-/* Sums Re tr of the spatial and of the temporal plaquettes. */
-QCU_KERNEL(QCU_K(plaquette), qcu_gauge_arguments) {
-    const qcu_gauge_arguments *a = QCU_ARGUMENTS(qcu_gauge_arguments);
-    const qcu_geometry *g = &a->geometry;
-    double sums[2] = {0, 0};
-    QCU_FOR_SUMMED_ITEMS (item) {
-        int x[4], y[4];
-        qcu_coordinates(g, qcu_item_parity(item), qcu_item_site(item), x);
-        QCU_NO_UNROLL
-        for (int nu = 1; nu < 4; ++nu) {
-            double sum = 0;
-            QCU_NO_UNROLL
-            for (int mu = 0; mu < nu; ++mu) {
-                QCU_C(matrix) corners[2];
-                QCU_FOR_UNROLLED (turn, 2) {
-                    qcu_step(x, turn ? nu : mu, 1, y);
-                    const QCU_C(matrix) first = QCU_K(link_at)(g, &a->links, x, turn ? nu : mu);
-                    const QCU_C(matrix) second = QCU_K(link_at)(g, &a->links, y, turn ? mu : nu);
-                    corners[turn] = QCU_C(mul)(&first, &second);
-                }
-                sum += QCU_C(inner)(&corners[0], &corners[1]);
-            }
-            sums[0] += nu < 3 ? sum : 0;
-            sums[1] += nu < 3 ? 0 : sum;
-        }
-    }
-    QCU_SUBMIT_SUMS(sums, 2);
-}
-
 /* Sums Re tr U and |U U^+ - 1|^2 + |det U - 1|^2. */
 QCU_KERNEL(QCU_K(link_means), qcu_gauge_arguments) {
     const qcu_gauge_arguments *a = QCU_ARGUMENTS(qcu_gauge_arguments);

@@ -1,0 +1,70 @@
+/* The plaquette, on all lanes. */
+
+/* U_mu(x + nu) for the sites x from `site` on. */
+QCU_DEVICE QCU_C(matrix)
+    QCU_K(link_ahead)(const qcu_plaquette_arguments *a, int parity, int site, int mu, int nu) {
+    const void *part = qcu_links_part(&a->links, mu, 1 - parity);
+#if QCU_ON_CUDA
+    int x[4];
+    qcu_coordinates(&a->geometry, parity, site, x);
+    qcu_step(x, nu, 1, x);
+    return QCU_K(load_matrix)(part, qcu_site(&a->geometry, x));
+#else
+    const qcu_route *route = &a->route[parity];
+    const int next = route->steps[site / QCU_BLOCK].next[(ptrdiff_t)2 * nu],
+              reals = 2 * QCU_NC * QCU_NC;
+    if (next >= 0) {
+        QCU_FOR_UNROLLED (line, reals)
+            __builtin_prefetch(QCU_K(at)(part, reals, next + QCU_BLOCK) +
+                               (ptrdiff_t)QCU_BLOCK * line);
+        return QCU_K(load_matrix)(part, next + site % QCU_BLOCK);
+    }
+    const int *sites = route->gathers + (ptrdiff_t)QCU_BLOCK * ~next + site % QCU_BLOCK;
+    double room[QCU_BLOCK * 2 * QCU_NC * QCU_NC] __attribute__((aligned(64)));
+    for (int lane = 0; lane < QCU_LANES; ++lane)
+        for (int at = 0; at < QCU_BLOCK * reals; at += QCU_BLOCK)
+            room[at + lane] = QCU_K(at)(part, reals, sites[lane])[at];
+    return QCU_K(load_matrix)(room, 0);
+#endif
+}
+
+/* Re tr of the plaquettes that axis nu forms with those before it. */
+QCU_DEVICE QCU_REAL QCU_K(plaquettes_up_to)(const qcu_plaquette_arguments *a, int parity, int site,
+                                            int nu) {
+    QCU_REAL sum = QCU_R(splat)(0);
+    QCU_NO_UNROLL
+    for (int mu = 0; mu < nu; ++mu) {
+        QCU_C(matrix) corners[2];
+        QCU_FOR_COMPACT (turn, 2) {
+            const int out = turn ? nu : mu;
+            const QCU_C(matrix) first = QCU_K(load_matrix)(qcu_links_part(&a->links, out, parity),
+                                                           site),
+                                second = QCU_K(link_ahead)(a, parity, site, mu + nu - out, out);
+            corners[turn] = QCU_C(mul)(&first, &second);
+        }
+        sum += QCU_C(inner)(&corners[0], &corners[1]);
+    }
+    return sum;
+}
+
+/* Sums Re tr of the spatial and of the temporal plaquettes. An item is QCU_ITEM_SITES sites. */
+QCU_KERNEL(QCU_K(plaquette), qcu_plaquette_arguments) {
+    const qcu_plaquette_arguments *a = QCU_ARGUMENTS(qcu_plaquette_arguments);
+    double sums[2] = {0, 0};
+    QCU_FOR_SUMMED_ITEMS (item) {
+        const int parity = qcu_item_parity(item * QCU_ITEM_SITES),
+                  site = qcu_item_site(item * QCU_ITEM_SITES);
+        QCU_NO_UNROLL
+        for (int nu = 1; nu < 4; ++nu) {
+            double sum = 0;
+            for (int group = 0; group < QCU_ITEM_SITES; group += QCU_LANES) {
+                const QCU_REAL lanes = QCU_K(plaquettes_up_to)(a, parity, site + group, nu);
+                QCU_FOR_UNROLLED (lane, QCU_LANES)
+                    sum += QCU_K(lane)(lanes, lane);
+            }
+            sums[0] += nu < 3 ? sum : 0;
+            sums[1] += nu < 3 ? 0 : sum;
+        }
+    }
+    QCU_SUBMIT_SUMS(sums, 2);
+}
