@@ -16,15 +16,11 @@ enum { QCU_SUM_SQUARES, QCU_SUM_SIGNED };
 
 /* The site at which the array holds an item's link, and the parity of the link's start. */
 QCU_INLINE int qcu_link_item(const qcu_link_transfer *a, int64_t item, int *parity, int x[4]) {
-    if (a->slice < 0) {
-        *parity = qcu_item_parity(item);
-        qcu_coordinates(&a->geometry, *parity | (int)a->view.paired, qcu_item_site(item), x);
-        return qcu_item_site(item);
-    }
-    const qcu_box slice = qcu_slice_box(&a->geometry, 3, a->slice);
-    *parity = (int)(item % 2);
-    qcu_box_coordinates(&slice, *parity | (int)a->view.paired, (int)(item / 2), x);
-    return qcu_local_site(&a->geometry, x);
+    const int site = a->slice < 0 ? qcu_item_site(item)
+                                  : qcu_slice_site(&a->geometry, a->slice, (int)(item / 2));
+    *parity = a->slice < 0 ? qcu_item_parity(item) : (int)(item % 2);
+    qcu_coordinates(&a->geometry, *parity | (int)a->view.paired, site, x);
+    return site;
 }
 
 typedef struct qcu_shift_arguments {

@@ -126,18 +126,24 @@ QCU_DEVICE void QCU_K(view_phase)(const qcu_view *view, const qcu_geometry *g, i
 }
 
 /* The stored rows of U_mu(x) or, if `behind` and the links are paired, of U_mu(x - mu). */
-QCU_OUT_OF_LINE_ON_CPU QCU_C(matrix)
+QCU_DEVICE QCU_C(matrix)
     QCU_K(view_link_rows)(const qcu_view *view, const int x[4], int mu, bool behind) {
     const char *link =
         qcu_view_site(view, x) + view->direction_offset[mu] + (behind ? view->pair_stride : 0);
+#if !QCU_ON_CUDA
+    /* A block's sites lie in eight places of the array, whose streams the hardware does not follow.
+     */
+    QCU_FOR_UNROLLED (line, 3)
+        __builtin_prefetch(link + 4 * view->site_stride + (ptrdiff_t)64 * line);
+#endif
     QCU_C(matrix) u = QCU_C(diagonal_matrix)(0);
     QCU_K(view_get_rows)(view, link, QCU_NC, view->rows, u.e);
     return u;
 }
 
 /* From stored rows to the link along mu from coordinate `at`. */
-QCU_OUT_OF_LINE_ON_CPU void QCU_K(view_complete_link)(const qcu_view *view, const qcu_geometry *g,
-                                                      int mu, int at, QCU_C(matrix) *u) {
+QCU_DEVICE void QCU_K(view_complete_link)(const qcu_view *view, const qcu_geometry *g, int mu,
+                                          int at, QCU_C(matrix) *u) {
     QCU_K(view_phase)(view, g, mu, at, true, u);
     if (view->rows < QCU_NC)
         QCU_C(complete_last_row)(u);

@@ -122,6 +122,14 @@ QCU_INLINE int qcu_face_start(const qcu_geometry *g, int hop) {
 /* Sites of one parity on a face. */
 QCU_INLINE int qcu_face_sites(const qcu_geometry *g, int mu) { return g->sites / g->extent[mu]; }
 
+/* Site n of one parity on the local time slice t, counting in the order of memory. */
+QCU_INLINE int qcu_slice_site(const qcu_geometry *g, int t, int n) {
+    const int in_space = g->cut_shift[3], part = qcu_divide(t, g->by_inner[3]);
+    const int place =
+        (t - part * g->inner[3]) * (qcu_face_sites(g, 3) >> in_space) + (n >> in_space);
+    return place << g->cut_shift[4] | part << in_space | (n & ((1 << in_space) - 1));
+}
+
 /* The position of a local site on a face across mu. */
 QCU_INLINE int qcu_face_site(const qcu_geometry *g, const int x[4], int mu) {
     unsigned n = 0;

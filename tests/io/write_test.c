@@ -45,6 +45,26 @@ CASE(files, written_files_read_back_bit_for_bit_and_do_not_depend_on_the_grid) {
     }
 }
 
+/* The CPU cuts these into sub-lattices along no axis, along time alone, and along both kinds. */
+CASE(files, slices_and_plaquettes_hold_on_every_shape_of_lattice) {
+    const int shapes[][4] = {
+        {6, 2, 2, 6}, {2, 2, 2, 16}, {2, 4, 2, 8}, {8, 2, 2, 12}, {16, 2, 2, 2}};
+    use_colours(3);
+    for (int i = 0; i < COUNT(shapes); ++i) {
+        world *w = open_world(shapes[i][0], shapes[i][1], shapes[i][2], shapes[i][3]);
+        const qcu_gauge *gauge = new_gauge(w, 0.5);
+        const matrix *links = links_of(w, gauge);
+        const qcu_write_params params = {.format = i % 2 ? QCU_FORMAT_OPENQCD : QCU_FORMAT_NERSC};
+        const char *path = formatted("%s/field", new_folder());
+        read_back(w,
+                  save_image(write_image(&w->lattice, links,
+                                         (file_style){params.format, .little = i % 2})),
+                  links);
+        OK(w, qcu_gauge_write(w->context, gauge, path, &params));
+        read_back(w, path, links);
+    }
+}
+
 /* Against the tests' own writers, whose headers differ only in what is free text. */
 CASE(files, each_written_format_holds_the_bytes_of_an_independent_writer) {
     use_colours(3);
