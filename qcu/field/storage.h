@@ -56,5 +56,10 @@ QCU_PRIVATE qcu_storage qcu_or_f64(qcu_storage storage) {
 #define QCU_ALL_LANES
 #define QCU_COLOUR_TEMPLATE "../field/access.inc.h"
 #include "../core/each_storage.h"
+#if !QCU_ON_CUDA
+#define QCU_ALL_LANES
+#define QCU_COLOUR_TEMPLATE "../field/gather_cpu.inc.h"
+#include "../core/each_storage.h"
+#endif
 
 #endif

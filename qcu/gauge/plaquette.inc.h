@@ -19,12 +19,12 @@ QCU_DEVICE QCU_C(matrix)
                                (ptrdiff_t)QCU_BLOCK * line);
         return QCU_K(load_matrix)(part, next + site % QCU_BLOCK);
     }
-    const int *sites = route->gathers + (ptrdiff_t)QCU_BLOCK * ~next + site % QCU_BLOCK;
+    const double *from[QCU_BLOCK];
+    for (int lane = 0; lane < QCU_BLOCK; ++lane)
+        from[lane] = QCU_K(at)(part, reals, route->gathers[(ptrdiff_t)QCU_BLOCK * ~next + lane]);
     double room[QCU_BLOCK * 2 * QCU_NC * QCU_NC] __attribute__((aligned(64)));
-    for (int lane = 0; lane < QCU_LANES; ++lane)
-        for (int at = 0; at < QCU_BLOCK * reals; at += QCU_BLOCK)
-            room[at + lane] = QCU_K(at)(part, reals, sites[lane])[at];
-    return QCU_K(load_matrix)(room, 0);
+    QCU_K(gather)(room, from, 0, reals);
+    return QCU_K(load_matrix)(room, site % QCU_BLOCK);
 #endif
 }
 
