@@ -1,12 +1,10 @@
 /* qcu-gauge: checks, converts and makes gauge files. */
 #include "gauge_options.h"
 
-#include <errno.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 typedef struct job {
     program program;
@@ -21,15 +19,13 @@ static void check(const job *j, qcu_status status) {
     program_check(&j->program, j->context, status);
 }
 
-/* The write checks this too, but only after the slow work. */
 static void check_output(const job *j) {
     const gauge_options *o = &j->options;
-    char *copy = strdup(o->out);
-    program_require(&j->program, o->write.overwrite || access(o->out, F_OK) != 0,
+    struct stat old;
+    program_require(&j->program,
+                    o->write.overwrite || stat(o->out, &old) != 0 || !S_ISREG(old.st_mode),
                     "%s exists; --overwrite replaces it", o->out);
-    const bool writable = copy && access(dirname(copy), W_OK) == 0;
-    program_require(&j->program, writable, "cannot write %s: %s", o->out, strerror(errno));
-    free(copy);
+    check(j, qcu_check_write(j->context, o->out, &o->write));
 }
 
 static void create_field(job *j) {
@@ -43,6 +39,8 @@ static void create_field(job *j) {
     params.colours = j->file.colours;
     const qcu_status status = qcu_context_create(&j->context, &params);
     check(j, status);
+    if (o->out)
+        check_output(j);
     check(j, qcu_gauge_create(j->context, &j->gauge));
     if (o->in)
         program_read_gauge(&j->program, j->context, j->gauge, o->in, &o->file, &j->file);
@@ -105,8 +103,6 @@ static void print_table(const job *j) {
 int main(int argc, char **argv) {
     job j = {.program = program_start("qcu-gauge", gauge_help, &argc, &argv)};
     j.options = read_gauge_options(&j.program, argc, argv);
-    if (j.options.out)
-        check_output(&j);
     create_field(&j);
     qcu_plaquettes plaquettes;
     check(&j, qcu_plaquette(j.context, j.gauge, &plaquettes));

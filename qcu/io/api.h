@@ -74,4 +74,9 @@ typedef struct qcu_write_params {
 QCU_API qcu_status qcu_gauge_write(qcu_context *context, const qcu_gauge *gauge, const char *path,
                                    const qcu_write_params *params);
 
+/* Fails as qcu_gauge_write would for this path and these params, and leaves no file. Call it before
+ * the slow work. It knows nothing of the links, or of the room on the disk. */
+QCU_API qcu_status qcu_check_write(qcu_context *context, const char *path,
+                                   const qcu_write_params *params);
+
 #endif

@@ -32,7 +32,7 @@ QCU_PRIVATE bool qcu_may_take_name(const qcu_file *file, bool overwrite, struct 
                            "the file exists, and overwrite is not set"));
 }
 
-/* Collective. The draft goes to qcu_draft_close in any case. */
+/* Collective. The draft goes to qcu_draft_close or qcu_draft_discard in any case. */
 QCU_PRIVATE bool qcu_draft_open(qcu_team *team, qcu_draft *draft, qcu_file *file, bool overwrite) {
     const size_t room = strlen(file->path) + QCU_DRAFT_SUFFIX;
     struct timespec now = {0, 0};
@@ -87,6 +87,14 @@ QCU_PRIVATE void qcu_draft_close(qcu_team *team, qcu_draft *draft, bool overwrit
         const bool flushed = whole && QCU_DRAFT_CHECK(draft, fsync(draft->descriptor) == 0);
         if (QCU_DRAFT_CHECK(draft, close(draft->descriptor) == 0) && flushed)
             qcu_draft_publish(draft, overwrite);
+        unlink(draft->path);
+    }
+    qcu_host_free(draft->path);
+}
+
+QCU_PRIVATE void qcu_draft_discard(qcu_draft *draft) {
+    if (draft->descriptor >= 0) {
+        close(draft->descriptor);
         unlink(draft->path);
     }
     qcu_host_free(draft->path);

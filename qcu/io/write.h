@@ -106,24 +106,39 @@ QCU_PRIVATE void qcu_write_file(const qcu_gauge *gauge, qcu_file *file, bool ove
     qcu_draft_close(team, &draft, overwrite);
 }
 
-QCU_API qcu_status qcu_gauge_write(qcu_context *context, const qcu_gauge *gauge, const char *path,
-                                   const qcu_write_params *params) {
+/* Collective: checks the request, and starts `file` from it. */
+QCU_PRIVATE bool qcu_plan_file(qcu_context *context, const char *path,
+                               const qcu_write_params *params, qcu_file *file) {
     static const qcu_write_params none = QCU_ZEROED;
-    if (!qcu_enter(context, __func__))
-        return qcu_leave(context);
-    qcu_file file = QCU_ZEROED;
-    file.error = &context->team.error;
-    file.path = path;
+    file->error = &context->team.error;
+    file->path = path;
     params = params ? params : &none;
     const double choices[] = {(double)params->format, (double)params->precision,
                               (double)params->two_rows,
                               params->note ? (double)strlen(params->note) : 0};
-    if (qcu_agree(context, QCU_REQUIRE_OWN(context, gauge, "gauge") &&
-                               QCU_REQUIRE(context, path && *path, "path is NULL or empty") &&
-                               qcu_describe_file(context, params, &file)) &&
-        qcu_team_same(&context->team, choices, 4, "format, precision, two_rows or note") &&
-        qcu_survey_links(gauge, &file))
-        qcu_write_file(gauge, &file, params->overwrite);
+    return qcu_agree(context, QCU_REQUIRE(context, path && *path, "path is NULL or empty") &&
+                                  qcu_describe_file(context, params, file)) &&
+           qcu_team_same(&context->team, choices, 4, "format, precision, two_rows or note");
+}
+
+QCU_API qcu_status qcu_gauge_write(qcu_context *context, const qcu_gauge *gauge, const char *path,
+                                   const qcu_write_params *params) {
+    qcu_file file = QCU_ZEROED;
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context, QCU_REQUIRE_OWN(context, gauge, "gauge")) &&
+        qcu_plan_file(context, path, params, &file) && qcu_survey_links(gauge, &file))
+        qcu_write_file(gauge, &file, params && params->overwrite);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_check_write(qcu_context *context, const char *path,
+                                   const qcu_write_params *params) {
+    qcu_file file = QCU_ZEROED;
+    if (qcu_enter(context, __func__) && qcu_plan_file(context, path, params, &file)) {
+        qcu_draft draft;
+        qcu_draft_open(&context->team, &draft, &file, params && params->overwrite);
+        qcu_draft_discard(&draft);
+    }
     return qcu_leave(context);
 }
 

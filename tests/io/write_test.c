@@ -166,6 +166,25 @@ CASE(files, a_file_is_replaced_only_when_asked_and_only_by_a_whole_one) {
     cr_assert_eq(files_in(folder), 1);
 }
 
+CASE(files, a_write_can_be_checked_beforehand_and_without_a_trace) {
+    world *w = open_small_world();
+    const qcu_gauge *gauge = new_gauge(w, 0.7);
+    const char *folder = new_folder(), *path = formatted("%s/field", folder);
+    OK(w, qcu_check_write(w->context, path, NULL));
+    cr_assert_eq(files_in(folder), 0);
+    OK(w, qcu_gauge_write(w->context, gauge, path, NULL));
+    OK(w, qcu_check_write(w->context, path, &(qcu_write_params){.overwrite = true}));
+    FAILS(w, qcu_check_write(w->context, path, NULL), QCU_ERROR_FILE, "overwrite is not set");
+    FAILS(w, qcu_check_write(w->context, folder, NULL), QCU_ERROR_FILE, "a folder");
+    FAILS(w, qcu_check_write(w->context, formatted("%s/none/field", folder), NULL), QCU_ERROR_FILE,
+          "No such file");
+    FAILS(w, qcu_check_write(w->context, path, &(qcu_write_params){.format = QCU_FORMAT_HIREP}),
+          QCU_ERROR_UNSUPPORTED, "hirep");
+    FAILS(w, qcu_check_write(w->context, NULL, NULL), QCU_ERROR_ARGUMENT, "path is NULL");
+    read_back(w, path, links_of(w, gauge));
+    cr_assert_eq(files_in(folder), 1);
+}
+
 CASE(files, replacing_keeps_permissions_and_spares_what_is_no_file) {
     world *w = open_small_world();
     const qcu_gauge *gauge = new_gauge(w, 0.7);

@@ -99,6 +99,7 @@ static qcu_status files(kit *k) {
     qcu_status status = qcu_gauge_create(k->c, &k->gauge);
     THEN(qcu_gauge_gaussian(k->c, k->gauge, 0.3, &k->random));
     for (qcu_format format = QCU_FORMAT_NERSC; format <= QCU_FORMAT_ILDG; ++format) {
+        THEN(qcu_check_write(k->c, k->path, &(qcu_write_params){.overwrite = true}));
         THEN(qcu_gauge_write(k->c, k->gauge, k->path,
                              &(qcu_write_params){format, .overwrite = true}));
         THEN(qcu_gauge_read(k->c, k->gauge, k->path, NULL, NULL));

@@ -77,8 +77,7 @@ CASE(gauge_program, failures_name_their_cause_and_lose_nothing) {
                 {"info good --from milc", "ildg, not milc", 1},
                 {"convert good kept --format milc", "--overwrite", 1},
                 {"convert bad kept --format milc --overwrite", "checksum", 1},
-                {"convert good kept --format su2hmc --overwrite", "two colours", 1},
-                {"generate none/out --lattice 4x4x4x4 --beta 6", "cannot write none/out", 1}};
+                {"convert good kept --format su2hmc --overwrite", "two colours", 1}};
     for (int i = 0; i < COUNT(rows); ++i)
         is_refused(folder, "qcu-gauge", rows[i].arguments, rows[i].status, rows[i].words);
     cr_assert(strstr(output_of(folder, "qcu-gauge", "info bad --ignore-checksum"),
@@ -92,6 +91,25 @@ CASE(gauge_program, failures_name_their_cause_and_lose_nothing) {
                   folder, QCU_BUILD_BIN);
     cr_assert_eq(system(formatted("bash -c \"%s\"", killed)), 0);
     cr_assert(same_files(kept, formatted("%s/good", folder)));
+}
+
+/* The sweeps would take days, so each refusal must come before them. */
+CASE(gauge_program, an_output_that_cannot_be_written_is_refused_before_the_sweeps) {
+    const char *folder = new_folder(), *const rows[][2] = {
+                                           {"none/out", "none/out: writing failed: No such file"},
+                                           {"out/", "No such file"},
+                                           {".", "a folder"},
+                                           {". --overwrite", "a folder"},
+                                           {"out --format su2hmc --colours 3", "two colours"},
+                                           {"out --format milc --colours 2", "three colours"},
+                                           {"out --format ildg --two-rows", "the format nersc"},
+                                           {"out --format openqcd --precision f32",
+                                            "cannot hold f32"}};
+    for (int i = 0; i < COUNT(rows); ++i)
+        is_refused(
+            folder, "qcu-gauge",
+            formatted("generate %s --lattice 4x4x4x4 --beta 6 --sweeps 1000000000", rows[i][0]), 1,
+            rows[i][1]);
 }
 
 CASE(gauge_program, a_stored_sign_is_reported_and_needs_explicit_boundaries) {
