@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -102,6 +103,17 @@ int program_next_option(program *self, int argc, char **argv, const struct optio
             return option;
         }
     }
+}
+
+uint64_t program_fresh_seed(const program *self) {
+    uint64_t seed = 0;
+    const bool drawn = getentropy(&seed, sizeof seed) == 0;
+    program_require(self, drawn, "the system gives no random seed (%s), so --seed must be given",
+                    strerror(errno));
+#ifdef QCU_MPI
+    MPI_Bcast(&seed, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);
+#endif
+    return seed >> 11;
 }
 
 double program_seconds(void) {

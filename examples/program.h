@@ -70,6 +70,9 @@ void program_read_gauge(const program *self, qcu_context *context, qcu_gauge *ga
 void program_thermalise(const program *self, qcu_context *context, qcu_gauge *gauge, double beta,
                         int sweeps, uint64_t seed);
 
+/* A seed from the system, the same on all ranks. It is below 2^53, which JSON can hold. */
+uint64_t program_fresh_seed(const program *self);
+
 double program_seconds(void);
 
 /* A line on a terminal's standard error, which done == total clears. */
