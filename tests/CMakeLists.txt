@@ -2,8 +2,16 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 find_package(Threads REQUIRED)
 
+# A folder with a CMakeLists.txt builds its own programs. All other sources make qcu-tests.
+file(GLOB own_folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+list(TRANSFORM own_folders REPLACE "/CMakeLists.txt" "")
+set(left_out ${own_folders} header fuzz)
+if(NOT QCU_CUDA)
+    list(APPEND left_out backend)
+endif()
+list(JOIN left_out "|" left_out)
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
-list(FILTER sources EXCLUDE REGEX "/tests/(header|backend|fuzz)/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/tests/(${left_out})/[^/]*$")
 qcu_compile_for_back_end(blas/own_operator.c)
 add_executable(qcu-tests ${sources})
 target_include_directories(qcu-tests PRIVATE . ../examples)
@@ -13,7 +21,6 @@ target_link_libraries(qcu-tests PRIVATE qcu_implementation PkgConfig::CRITERION 
 add_dependencies(qcu-tests qcu-propagator qcu-hmc qcu-su2hmc qcu-bench qcu-minimal qcu-own-operator
     qcu-gauge qcu-c-host qcu-cpp-host qcu-own-hmc)
 if(QCU_CUDA)
-    target_sources(qcu-tests PRIVATE backend/cuda_test.c)
     target_include_directories(qcu-tests SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
 endif()
 
@@ -24,27 +31,18 @@ function(qcu_add_test name filter)
                                   --color=never --filter ${filter})
     set_tests_properties(${name} PROPERTIES LABELS "${arg_LABEL}" TIMEOUT 900
                          ENVIRONMENT "OMP_WAIT_POLICY=passive;${arg_ENVIRONMENT}")
-    if(arg_LABEL MATCHES "conformance|long|physics")
-        set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "QCU_[A-Z_]+ is not set")
-    endif()
+    # CTest lets a skip hide a failure, so it is reported only by runs in which no case passed or failed.
+    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: .*Passing: 0 [|] Failing: 0 [|] Crashing: 0")
 endfunction()
 
-# The suites that also run on many ranks; the first list is quick enough for sixteen.
-set(quick_suites grid layout sources compression observables arrays files batches gorkov
-    tensors einsum smearing)
-set(rank_suites ${quick_suites} context blas generate forms identities clover methods failure callers fused shifts diquark forces momenta dynamics levels supplied multigrid hosts hooks matrices history)
-# Those that hold for two colours as they stand.
-set(quick_su2_suites grid layout sources compression observables arrays batches tensors smearing)
-set(su2_suites ${quick_su2_suites} blas generate forms identities clover methods failure callers fused shifts forces momenta dynamics multigrid history)
-foreach(suite ${rank_suites} site geometry statistics hard adaptive fuzz endurance programs hmc su2hmc
-        conventions memory starvation threads embedding gauge_program)
-    qcu_add_test(${suite} ${suite}/* LABEL single)
+include(Suites.cmake)
+foreach(suite ${suites})
+    set(label single)
+    if(suite MATCHES "^(conformance|long$|physics$)")
+        set(label ${CMAKE_MATCH_1})
+    endif()
+    qcu_add_test(${suite} ${suite}/* LABEL ${label})
 endforeach()
-qcu_add_test(conformance conformance/* LABEL conformance)
-qcu_add_test(pion pion/* LABEL conformance)
-qcu_add_test(long long/* LABEL long)
-qcu_add_test(physics physics/* LABEL physics)
-qcu_add_test(conformance_programs conformance_programs/* LABEL conformance)
 set_tests_properties(long physics PROPERTIES TIMEOUT 7200)
 
 foreach(kind quick rank quick_su2 su2)
@@ -55,9 +53,8 @@ qcu_add_test(self_halos ranks/cases LABEL single ENVIRONMENT "QCU_TEST_CASES=${r
 qcu_add_test(su2 ranks/cases LABEL single ENVIRONMENT "QCU_TEST_CASES=${su2_cases}" QCU_TEST_OPTIONS=su2)
 
 if(QCU_CUDA)
-    qcu_add_test(cuda cuda/* LABEL single)
     add_test(NAME no_gpu COMMAND qcu-propagator)
-    set_tests_properties(no_gpu PROPERTIES ENVIRONMENT CUDA_VISIBLE_DEVICES=-1
+    set_tests_properties(no_gpu PROPERTIES LABELS no_gpu ENVIRONMENT CUDA_VISIBLE_DEVICES=-1
                          PASS_REGULAR_EXPRESSION "CUDA build, but there is no usable GPU")
 else()
     include(header/Packaging.cmake)
@@ -65,5 +62,8 @@ endif()
 
 if(QCU_MPI)
     include(Grids.cmake)
-    include(python/Python.cmake)
 endif()
+include(python/Python.cmake)
+foreach(folder ${own_folders})
+    add_subdirectory(${folder})
+endforeach()

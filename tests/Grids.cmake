@@ -1,7 +1,8 @@
 # The same cases on grids of ranks.
 set(mpi_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMP_NUM_THREADS=1
     OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-    OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1)
+    OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1
+    LD_PRELOAD=$<TARGET_FILE:qcu_sleep_when_idle>)
 
 # qcu_add_grid_test(GRID CASES [permuted] [subcommunicator] [blocking] [host] [self] [su2])
 function(qcu_add_grid_test grid cases)
@@ -40,7 +41,7 @@ if(QCU_CUDA)
 endif()
 
 foreach(transport ${transports})
-    qcu_add_test(pion.4_ranks.${transport} pion/every_row LABEL conformance
+    qcu_add_test(pion.4_ranks.${transport} conformance_pion/every_row LABEL conformance
                  ENVIRONMENT ${mpi_environment} "QCU_TEST_LAUNCHER=${MPIEXEC_EXECUTABLE} -n 4" QCU_TEST_ARGUMENTS=--halo=${transport})
     set_tests_properties(pion.4_ranks.${transport} PROPERTIES PROCESSORS 4)
 endforeach()

@@ -42,7 +42,7 @@ static int check_rows(const char *kind, const char *options) {
     return rows;
 }
 
-CASE(pion, every_row) { cr_assert(check_rows("", "") >= 9); }
+CASE(conformance_pion, every_row) { cr_assert(check_rows("", "") >= 9); }
 
 static void check_every_precision(qcu_method method) {
     for (qcu_storage precision = QCU_STORAGE_DEFAULT; precision < QCU_STORAGE_END; ++precision) {
@@ -53,8 +53,8 @@ static void check_every_precision(qcu_method method) {
     }
 }
 
-CASE(pion, auto_in_every_precision) { check_every_precision(QCU_AUTO); }
-CASE(pion, cg_in_every_precision) { check_every_precision(QCU_CG); }
-CASE(pion, bicgstab_in_every_precision) { check_every_precision(QCU_BICGSTAB); }
-CASE(pion, gcr_in_every_precision) { check_every_precision(QCU_GCR); }
-CASE(pion, multigrid) { cr_assert(check_rows("su3/", "--solver mg") > 0); }
+CASE(conformance_pion, auto_in_every_precision) { check_every_precision(QCU_AUTO); }
+CASE(conformance_pion, cg_in_every_precision) { check_every_precision(QCU_CG); }
+CASE(conformance_pion, bicgstab_in_every_precision) { check_every_precision(QCU_BICGSTAB); }
+CASE(conformance_pion, gcr_in_every_precision) { check_every_precision(QCU_GCR); }
+CASE(conformance_pion, multigrid) { cr_assert(check_rows("su3/", "--solver mg") > 0); }

@@ -107,7 +107,7 @@ CASE(generate, over_relaxation_keeps_the_action) {
 
 CASE(long, heat_bath_gives_the_known_plaquette_at_beta_6) {
     if (!getenv("QCU_LONG_TESTS"))
-        cr_skip_test("QCU_LONG_TESTS is not set");
+        skip_case("QCU_LONG_TESTS is not set");
     double error = 0;
     const double mean = mean_plaquette(open_world(16, 16, 16, 16), 6.0, 400, 4000, 4, &error);
     fprintf(stderr, "plaquette %.6f +- %.6f\n", mean, error);

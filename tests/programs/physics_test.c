@@ -15,7 +15,7 @@ typedef struct stated {
 
 static void require_opt_in(void) {
     if (!getenv("QCU_PHYSICS_TESTS"))
-        cr_skip_test("QCU_PHYSICS_TESTS is not set");
+        skip_case("QCU_PHYSICS_TESTS is not set");
 }
 
 /* For the key dH it takes exp(sign dH). Errors are from bins of 200 trajectories. */

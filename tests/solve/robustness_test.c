@@ -24,7 +24,7 @@ static int iterations_to_1e_10(const world *w, qcu_dirac *dirac, qcu_solve_param
 
 static void check_light_quarks(int extent, int seeds) {
     if (!getenv("QCU_LONG_TESTS"))
-        cr_skip_test("QCU_LONG_TESTS is not set");
+        skip_case("QCU_LONG_TESTS is not set");
     world *w = open_world(extent, extent, extent, extent);
     qcu_gauge *gauge = new_gauge(w, 0);
     qcu_dirac *dirac = new_dirac(w, gauge, clover_params());

@@ -1,6 +1,7 @@
 #include "cases.h"
 
 #include <fnmatch.h>
+#include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +21,7 @@ static test_case *cases;
 static possession *possessions;
 static qcu_context_params settings;
 static int own_rank, rank_count = 1;
+static jmp_buf end_of_case;
 
 void register_case(test_case *entry) {
     entry->next = cases;
@@ -42,9 +44,22 @@ void *case_memory(size_t count, size_t size) {
     return case_owns(memory, free);
 }
 
-void run_case(const test_case *entry) {
-    const int colours = settings.colours;
+void skip_case(const char *reason) {
+    if (own_rank == 0)
+        fprintf(stderr, "skipped: %s\n", reason);
+    longjmp(end_of_case, 1);
+}
+
+static bool run_body(const test_case *entry) {
+    if (setjmp(end_of_case) != 0)
+        return false;
     entry->body();
+    return true;
+}
+
+bool run_case(const test_case *entry) {
+    const int colours = settings.colours;
+    const bool ran = run_body(entry);
     settings.colours = colours;
     while (possessions) {
         possession *done = possessions;
@@ -52,6 +67,7 @@ void run_case(const test_case *entry) {
         done->destroy(done->object);
         free(done);
     }
+    return ran;
 }
 
 qcu_context_params case_settings(void) { return settings; }
@@ -137,15 +153,17 @@ Test(ranks, cases) {
     settings.transport = has_option("host") ? QCU_TRANSPORT_HOST : QCU_TRANSPORT_AUTO;
     for (int mu = 0; mu < 4; ++mu)
         settings.self_halos[mu] = has_option("self");
-    int count = 0;
+    int count = 0, ran = 0;
     for (const test_case *entry = cases; takes_part && entry; entry = entry->next)
         if (is_selected(entry->name, globs)) {
             if (own_rank == 0)
                 fprintf(stderr, "case %s\n", entry->name);
-            run_case(entry);
+            ran += run_case(entry);
             ++count;
         }
     if (grid)
         leave_ranks();
     cr_assert(count > 0 || !takes_part, "no case matches %s", globs);
+    if (takes_part && ran == 0)
+        cr_skip_test();
 }

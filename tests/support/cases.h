@@ -18,7 +18,8 @@ typedef struct test_case {
 } test_case;
 
 void register_case(test_case *entry);
-void run_case(const test_case *entry);
+/* False if the case was skipped. */
+bool run_case(const test_case *entry);
 
 #define CASE(suite, name)                                                                          \
     static void suite##_##name##_body(void);                                                       \
@@ -26,8 +27,14 @@ void run_case(const test_case *entry);
     __attribute__((constructor)) static void suite##_##name##_register(void) {                     \
         register_case(&suite##_##name##_case);                                                     \
     }                                                                                              \
-    Test(suite, name) { run_case(&suite##_##name##_case); }                                        \
+    Test(suite, name) {                                                                            \
+        if (!run_case(&suite##_##name##_case))                                                     \
+            cr_skip_test();                                                                        \
+    }                                                                                              \
     static void suite##_##name##_body(void)
+
+/* Ends the case on all ranks, which must all call it, and says why. */
+_Noreturn void skip_case(const char *reason);
 
 /* The communicator, grid and halo options under which cases run; no lattice. */
 qcu_context_params case_settings(void);

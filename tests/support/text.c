@@ -41,7 +41,7 @@ static const char *variable(const char *name, const char *otherwise) {
 char *reference_path(const char *name) {
     const char *folder = variable("QCU_REFERENCE_DIR", "");
     if (!*folder)
-        cr_skip_test("QCU_REFERENCE_DIR is not set");
+        skip_case("QCU_REFERENCE_DIR is not set");
     return formatted("%s/%s", folder, name);
 }
 

@@ -1,0 +1,3 @@
+add_library(qcu_sleep_when_idle MODULE sleep_when_idle.c)
+target_compile_definitions(qcu_sleep_when_idle PRIVATE _POSIX_C_SOURCE=200809L)
+add_dependencies(qcu-tests qcu_sleep_when_idle)
