@@ -1,4 +1,5 @@
-add_library(qcu_program STATIC program.c option_values.c fields.c simulation.c)
+add_library(qcu_program STATIC program.c option_values.c json_text.c fields.c simulation.c
+    stated_action.c)
 target_include_directories(qcu_program PUBLIC .)
 target_compile_definitions(qcu_program PUBLIC _POSIX_C_SOURCE=200809L)
 target_link_libraries(qcu_program PUBLIC qcu_implementation)

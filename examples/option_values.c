@@ -1,6 +1,7 @@
 /* Reading the values of options. */
 #include "program.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
@@ -50,21 +51,61 @@ uint64_t program_seed(const program *self, const char *option) {
     return value;
 }
 
+size_t program_bytes(const program *self, const char *option) {
+    static const char prefixes[] = "kmgt";
+    char *unit = NULL;
+    double bytes = strtod(optarg, &unit);
+    unit += strspn(unit, " ");
+    const char *prefix = *unit ? strchr(prefixes, tolower((unsigned char)*unit)) : NULL;
+    const bool binary = prefix && tolower((unsigned char)unit[1]) == 'i';
+    bytes *= prefix              ? pow(binary ? 1024 : 1000, (double)(prefix - prefixes + 1))
+             : only_blanks(unit) ? 1e6
+                                 : 1;
+    unit += (prefix != NULL) + binary;
+    if (!only_blanks(unit + (tolower((unsigned char)*unit) == 'b')) || !(bytes > 0) ||
+        !isfinite(bytes))
+        program_fail(self, EXIT_USAGE,
+                     "%s needs a size above zero, such as 500MB, 1GB or 1.5GiB, not \"%s\"", option,
+                     optarg);
+    return (size_t)fmin(ceil(bytes), 1e18);
+}
+
+/* Past the blanks and the one sign that may stand between two counts. */
+static const char *past_separator(const char *text) {
+    static const char times[] = "\xC3\x97";
+    text += strspn(text, " ");
+    if (strncmp(text, times, strlen(times)) == 0)
+        return text + strlen(times);
+    return text + (*text && strchr("xX,.*", *text));
+}
+
 void program_four_counts(const program *self, const char *option, int least, int values[4]) {
-    const char *text = optarg;
-    for (int mu = 0; mu < 4; ++mu) {
+    int count = 0, parts = 0, dots = 0;
+    long power = 1;
+    bool read = true;
+    for (const char *text = optarg; read && text; ++parts) {
         char *end = NULL;
         const long value = strtol(text, &end, 10);
-        const bool read = end != text && value >= least && value <= INT_MAX;
-        end += strspn(end, " ");
-        if (!read || (mu < 3 ? !*end || !strchr("xX,", *end) : !only_blanks(end)))
-            program_fail(
-                self, EXIT_USAGE,
-                "%s needs four whole numbers from %d up, for x, y, z and t, such as %s, not \"%s\"",
-                option, least, least ? "2x2x2x4" : "0,0,0,4", optarg);
-        values[mu] = (int)value;
-        text = end + 1;
+        read = end != text && value >= least && value <= INT_MAX;
+        power = *end == '^' ? strtol(end + 1, &end, 10) : 1;
+        read = read && power >= 1 && power <= 4 - count;
+        for (int i = 0; read && i < power; ++i)
+            values[count++] = (int)value;
+        text = only_blanks(end) ? NULL : past_separator(end);
+        read = read && text != end;
+        dots += text && text[-1] == '.';
     }
+    /* A dot among other separators is a decimal point. */
+    if (!read || count < 4 || (dots > 0 && dots < parts - 1))
+        program_fail(
+            self, EXIT_USAGE,
+            "%s needs four whole numbers from %d up, for x, y, z and t, such as %s, not \"%s\"",
+            option, least, least ? "2x2x2x4 or 2^3x4" : "0,0,0,4", optarg);
+    if (power == 3 && values[0] != values[1])
+        program_fail(self, EXIT_USAGE,
+                     "%s has t last: write %d^3x%d, or %dx%dx%dx%d if x is meant, not \"%s\"",
+                     option, values[1], values[0], values[0], values[1], values[2], values[3],
+                     optarg);
 }
 
 int program_choice(const program *self, const char *option, const char *const *names, int count) {

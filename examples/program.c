@@ -1,6 +1,7 @@
 #include "program.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,13 +14,36 @@
 #include <mpi.h>
 #endif
 
+#ifdef QCU_MPI
+/* Open MPI's settings for a process that no launcher started. MPI starts in any case and finds its
+ * ranks by itself, so a launcher that is unknown here still gets one parallel run. */
+static void prepare_to_run_alone(void) {
+    static const char *const signs_of_a_launcher[] = {
+        "OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_FD", "ALPS_APP_PE", "FLUX_TASK_RANK"};
+    const char *tasks = getenv("SLURM_STEP_NUM_TASKS");
+    bool alone = !tasks || strcmp(tasks, "1") == 0;
+    for (size_t i = 0; i < sizeof signs_of_a_launcher / sizeof *signs_of_a_launcher; ++i)
+        alone = alone && !getenv(signs_of_a_launcher[i]);
+    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0); /* no daemon, which would need ssh */
+    if (alone) {
+        /* All such processes would share one session folder, which the first to end removes. */
+        setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
+        setenv("OMPI_MCA_pml", "ob1", 0); /* no search for a fabric */
+    }
+}
+#endif
+
 program program_start(const char *name, const char *help, int *argc, char ***argv) {
     program self = {.name = name, .help = help, .prints = true};
+    /* The next file to be opened would take its place. */
+    if (fcntl(STDOUT_FILENO, F_GETFD) < 0) {
+        fprintf(stderr, "%s: cannot write the output: it is closed\n", name);
+        exit(EXIT_FAILURE);
+    }
 #ifdef QCU_MPI
     static MPI_Comm world;
     int rank = 0, level = 0;
-    /* Without mpirun, Open MPI would otherwise start a daemon, which needs ssh. */
-    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    prepare_to_run_alone();
     MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &level);
     world = MPI_COMM_WORLD;
     MPI_Comm_rank(world, &rank);
@@ -74,10 +98,38 @@ void program_check(const program *self, const qcu_context *context, qcu_status s
         program_fail(self, EXIT_FAILURE, "%s", qcu_message(context));
 }
 
+void program_flush(const program *self) {
+    const bool written = fflush(stdout) == 0 && !ferror(stdout);
+    clearerr(stdout);
+    program_require(self, written, "cannot write the output: %s", strerror(errno));
+}
+
+void program_share(void *data, size_t bytes) {
+#ifdef QCU_MPI
+    MPI_Bcast(data, (int)bytes, MPI_BYTE, 0, MPI_COMM_WORLD);
+#else
+    (void)data, (void)bytes;
+#endif
+}
+
+uint64_t program_sum(uint64_t part) {
+#ifdef QCU_MPI
+    MPI_Allreduce(MPI_IN_PLACE, &part, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
+#endif
+    return part;
+}
+
 int program_next_option(program *self, int argc, char **argv, const struct option *options) {
     static const char *const transports[] = {"auto", "mpi", "host"};
     for (;;) {
-        const int option = getopt_long(argc, argv, ":h", options, NULL);
+        int row = 0;
+        const int option = getopt_long(argc, argv, ":h", options, &row);
+        if (option >= OPTION_HELP && option < OPTION_END) {
+            if (self->given[option] && !self->repeats[option])
+                program_fail(self, EXIT_USAGE, "--%s is given twice; give it once",
+                             options[row].name);
+            self->given[option] = true;
+        }
         switch (option) {
         case 'h':
         case OPTION_HELP:
@@ -110,9 +162,7 @@ uint64_t program_fresh_seed(const program *self) {
     const bool drawn = getentropy(&seed, sizeof seed) == 0;
     program_require(self, drawn, "the system gives no random seed (%s), so --seed must be given",
                     strerror(errno));
-#ifdef QCU_MPI
-    MPI_Bcast(&seed, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);
-#endif
+    program_share(&seed, sizeof seed);
     return seed >> 11;
 }
 

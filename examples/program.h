@@ -9,6 +9,7 @@ enum { EXIT_USAGE = 2 };
 
 /* The options of every program, their getopt_long rows and their help. */
 enum { OPTION_HELP = 256, OPTION_JSON, OPTION_GRID, OPTION_HALO, OPTION_BLOCKING, OPTION_OWN };
+enum { OPTION_END = OPTION_OWN + 128 };
 
 /* clang-format off */
 #define PROGRAM_OPTIONS                                                                            \
@@ -30,11 +31,13 @@ typedef struct program {
     bool json;
     bool prints;                /* this is rank 0 */
     qcu_context_params context; /* communicator, grid and halo options */
+    bool given[OPTION_END];     /* by the value in the option's row */
+    bool repeats[OPTION_END];   /* the options that may be given more than once */
 } program;
 
 program program_start(const char *name, const char *help, int *argc, char ***argv);
 
-/* The next of the program's own options, or -1 at the end. */
+/* The next of the program's own options, or -1 at the end. A repeated one is an error. */
 int program_next_option(program *self, int argc, char **argv, const struct option *options);
 
 /* These end the process, and must be called on all ranks. */
@@ -53,6 +56,9 @@ double program_real(const program *self, const char *option);
 qcu_complex_f64 program_complex(const program *self, const char *option); /* RE or RE,IM */
 int program_count(const program *self, const char *option, int least);
 uint64_t program_seed(const program *self, const char *option);
+/* 500MB, 1GB, 1.5GiB; a bare number is in MB. */
+size_t program_bytes(const program *self, const char *option);
+/* 8x8x8x16, 8,8,8,16, 8.8.8.16, "8 8 8 16", 8^3x16 or 8^4 */
 void program_four_counts(const program *self, const char *option, int least, int values[4]);
 int program_choice(const program *self, const char *option, const char *const *names, int count);
 
@@ -72,6 +78,16 @@ void program_thermalise(const program *self, qcu_context *context, qcu_gauge *ga
 
 /* A seed from the system, the same on all ranks. It is below 2^53, which JSON can hold. */
 uint64_t program_fresh_seed(const program *self);
+
+/* To standard output, in quotes; NULL gives null. A byte that is not UTF-8 gives U+FFFD. */
+void program_print_json_text(const char *text);
+/* Ends the process unless all that was printed has been written. Call it on all ranks. */
+void program_flush(const program *self);
+
+/* Gives every rank the bytes of rank 0. */
+void program_share(void *data, size_t bytes);
+/* Over all ranks, modulo 2^64. */
+uint64_t program_sum(uint64_t part);
 
 double program_seconds(void);
 

@@ -20,12 +20,15 @@ static void hmc_fails(const char *folder, const char *arguments, const char *wor
 }
 
 CASE(hmc, chooses_steps_that_are_accepted_with_every_action_and_integrator) {
-    const char *const rows[] = {"", "--integrator leapfrog --start hot --action symanzik --beta 4",
-                                "--integrator omf4 --start cold --hasenbusch 0.11,0.1 --mu 0.1",
-                                "--diquark 0.1,0.2 --beta 2 --mu 0.3 --gauge-steps 0"};
+    const char *const rows[] = {
+        "--beta 5.4", "--integrator leapfrog --start hot --action symanzik --beta 4",
+        "--beta 5.4 --integrator omf4 --start cold --hasenbusch 0.11,0.1 --mu 0.1",
+        "--diquark 0.1,0.2 --beta 2 --mu 0.3 --gauge-steps 0"};
     for (int i = 0; i < COUNT(rows); ++i) {
         double accepted[21], changes[21], count = 0, weight = 0;
-        const char *lines = hmc(".", formatted("%s --trajectories 20 %s", small, rows[i]));
+        const char *lines = hmc(
+            ".", formatted("--lattice 4x2x2x4 --kappa 0.125 --csw 1 --json --trajectories 20 %s",
+                           rows[i]));
         cr_assert(json_series(lines, "accepted", accepted, 21) == 20 &&
                   json_series(lines, "dH", changes, 21) == 20);
         for (int n = 4; n < 20; ++n) {
@@ -77,9 +80,10 @@ CASE(hmc, a_checkpoint_serves_only_its_own_run) {
     qcu_file_info info;
     cr_assert(qcu_file_inspect(path, NULL, &info) == QCU_OK &&
               fabs(info.plaquette - plaquette) < 1e-12);
-    hmc_fails(folder, formatted("%s --trajectories 3 --kappa 0.126", run), "another --kappa");
+    hmc_fails(folder, "--lattice 4x2x2x4 --beta 5.4 --kappa 0.126 --checkpoint a --trajectories 3",
+              "another --kappa");
     hmc_fails(folder, formatted("%s --trajectories 3 --seed 2", run), "another --seed");
-    hmc_fails(folder, formatted("%s --trajectories 3 --lattice 4x4x2x4", run),
+    hmc_fails(folder, "--lattice 4x4x2x4 --beta 5.4 --kappa 0.125 --checkpoint a --trajectories 3",
               "lattice is 4x2x2x4");
     hmc_fails(folder, formatted("%s --trajectories 3 --max-iter 2", run),
               "trajectory 3: qcu_trajectory: max_iterations");

@@ -15,7 +15,9 @@ static char *input_of(int trajectories, int iread) {
 static outcome su2hmc(const char *folder, const char *input, double seconds, const char *options) {
     save_bytes(formatted("%s/midout", folder), input, strlen(input));
     return run_program_in(folder, seconds, "qcu-su2hmc",
-                          formatted("--lattice 2x2x2x4 --json %s", options));
+                          formatted("%s --json %s",
+                                    strstr(options, "--lattice") ? "" : "--lattice 2x2x2x4",
+                                    options));
 }
 
 static const char *succeeds(const char *folder, const char *input, const char *options) {

@@ -1,0 +1,125 @@
+#include "stated_action.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { NEWEST_VERSION = 2 };
+
+int note_version(const char *note) {
+    static const char start[] = "qcu-hmc ";
+    if (strncmp(note, start, strlen(start)) != 0)
+        return 0;
+    char *end = NULL;
+    const long version = strtol(note + strlen(start), &end, 10);
+    return *end == ':' && version > 0 && version < 1000 ? (int)version : 0;
+}
+
+const char *note_word(const char *note, const char *name) {
+    const size_t length = strlen(name);
+    for (const char *blank = strchr(note, ' '); blank; blank = strchr(blank + 1, ' '))
+        if (strncmp(blank + 1, name, length) == 0 && blank[1 + length] == '=')
+            return blank + 2 + length;
+    return NULL;
+}
+
+bool note_numbers(const char *note, const char *name, double *values, int count) {
+    const char *text = note_word(note, name);
+    for (int i = 0; text && i < count; ++i) {
+        char *end = NULL;
+        values[i] = strtod(text, &end);
+        const bool ends = i + 1 < count ? *end == ',' || *end == ':' : *end == ' ' || !*end;
+        text = end != text && ends && isfinite(values[i]) ? end + 1 : NULL;
+    }
+    return text != NULL;
+}
+
+static double rounded(double value, int digits) {
+    number_text n;
+    snprintf(n.text, sizeof n.text, "%.*g", digits, value);
+    return strtod(n.text, NULL);
+}
+
+number_text exact_text(double value) {
+    number_text n;
+    snprintf(n.text, sizeof n.text, "%.*g", rounded(value, 15) == value ? 15 : 17, value + 0.0);
+    return n;
+}
+
+/* Version 1 has 4 digits of c1, and 15 of an angle that was typed in units of pi. */
+static void restore_digits(stated_action *action) {
+    if (action->gauge.c1 == rounded(QCU_SYMANZIK, 4))
+        action->gauge.c1 = QCU_SYMANZIK;
+    for (int mu = 0; mu < 4; ++mu) {
+        double *angle = &action->quark.boundary[mu].angle;
+        const double typed = rounded(*angle / QCU_PI, 13) * QCU_PI;
+        *angle = rounded(typed, 15) == *angle ? typed : *angle;
+    }
+}
+
+bool read_stated_action(const program *self, const char *path, const qcu_file_info *file,
+                        stated_action *action) {
+    const char *note = file->note;
+    const int version = note_version(note);
+    if (version == 0)
+        return false;
+    if (version > NEWEST_VERSION)
+        program_fail(self, EXIT_FAILURE, "%s is from a qcu-hmc later than qcu " QCU_VERSION, path);
+    stated_action a = {0};
+    double j[2] = {0}, ends[8] = {0};
+    bool whole = note_numbers(note, "beta", &a.gauge.beta, 1) &&
+                 note_numbers(note, "action", &a.gauge.c1, 1) &&
+                 note_numbers(note, "kappa", &a.quark.kappa, 1) && a.quark.kappa > 0 &&
+                 note_numbers(note, "csw", &a.quark.csw, 1) &&
+                 note_numbers(note, "mu", &a.quark.chemical_potential, 1) &&
+                 note_numbers(note, "diquark", j, 2) && note_numbers(note, "bc", ends, 8);
+    a.quark.diquark = qcu_cmake_f64(j[0], j[1]);
+    for (int mu = 0; whole && mu < 4; ++mu) {
+        const double kind = ends[2 * mu];
+        whole = kind >= QCU_BOUNDARY_PERIODIC && kind <= QCU_BOUNDARY_PHASE;
+        if (whole)
+            a.quark.boundary[mu] =
+                (qcu_boundary){.kind = (qcu_boundary_kind)kind, .angle = ends[2 * mu + 1]};
+    }
+    if (!whole)
+        program_fail(self, EXIT_FAILURE, "%s: the action in qcu-hmc's note is damaged", path);
+    if (version == 1)
+        restore_digits(&a);
+    *action = a;
+    return true;
+}
+
+static qcu_boundary_kind kind_of(const qcu_boundary boundary[4], int mu) {
+    return boundary[mu].kind != QCU_BOUNDARY_DEFAULT ? boundary[mu].kind
+           : mu < 3                                  ? QCU_BOUNDARY_PERIODIC
+                                                     : QCU_BOUNDARY_ANTIPERIODIC;
+}
+
+line action_words(const stated_action *action) {
+    const qcu_dirac_params *q = &action->quark;
+    line words;
+    int used = snprintf(
+        words.text, sizeof words.text, "beta=%s action=%s kappa=%s csw=%s mu=%s diquark=%s,%s bc=",
+        exact_text(action->gauge.beta).text, exact_text(action->gauge.c1).text,
+        exact_text(q->kappa).text, exact_text(q->csw).text, exact_text(q->chemical_potential).text,
+        exact_text(q->diquark.re).text, exact_text(q->diquark.im).text);
+    for (int mu = 0; mu < 4; ++mu)
+        used +=
+            snprintf(words.text + used, sizeof words.text - (size_t)used, "%s%d:%s", mu ? "," : "",
+                     (int)kind_of(q->boundary, mu), exact_text(q->boundary[mu].angle).text);
+    return words;
+}
+
+line boundaries_text(const qcu_boundary boundary[4]) {
+    line list;
+    for (int mu = 0, used = 0; mu < 4; ++mu) {
+        const qcu_boundary_kind kind = kind_of(boundary, mu);
+        const bool phase = kind == QCU_BOUNDARY_PHASE;
+        const double value =
+            phase ? boundary[mu].angle / QCU_PI
+                  : (kind == QCU_BOUNDARY_PERIODIC) - (kind == QCU_BOUNDARY_ANTIPERIODIC);
+        used += snprintf(list.text + used, sizeof list.text - (size_t)used, "%s%.15g%s",
+                         mu ? "," : "", value, phase ? "pi" : "");
+    }
+    return list;
+}

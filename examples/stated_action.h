@@ -1,0 +1,40 @@
+/* The action that qcu-hmc states in the notes of its files. docs/programs.md has the format. */
+#ifndef STATED_ACTION_H
+#define STATED_ACTION_H
+
+#include "program.h"
+
+typedef struct stated_action {
+    qcu_gauge_action gauge;
+    qcu_dirac_params quark; /* kappa, csw, chemical_potential, diquark and boundary */
+} stated_action;
+
+/* False, with `action` untouched, if the file's note is not qcu-hmc's. A note of qcu-hmc's that
+ * cannot be read ends the process. The name of a su2hmc file states nothing, for it is rounded. */
+bool read_stated_action(const program *self, const char *path, const qcu_file_info *file,
+                        stated_action *action);
+
+typedef struct line {
+    char text[QCU_NOTE_SIZE];
+} line;
+
+/* "beta=5.6 action=0 kappa=..", from which read_stated_action gets the same bits. */
+line action_words(const stated_action *action);
+
+/* The version in "qcu-hmc 2: ", or 0 for any other note. */
+int note_version(const char *note);
+/* What follows " name=" in the note, or NULL. */
+const char *note_word(const char *note, const char *name);
+/* Whether that is `count` finite numbers, with commas or colons between them. */
+bool note_numbers(const char *note, const char *name, double *values, int count);
+
+typedef struct number_text {
+    char text[32];
+} number_text;
+
+/* In 15 digits if these give the same double, and otherwise in 17. */
+number_text exact_text(double value);
+/* As --bc takes them: "1,1,0.5pi,-1". */
+line boundaries_text(const qcu_boundary boundary[4]);
+
+#endif

@@ -1,0 +1,56 @@
+/* What all programs share, as a user meets it. */
+#include "support/text.h"
+
+#include <string.h>
+
+CASE(options, a_repeated_option_is_an_error_in_every_program) {
+    const char *const rows[][3] = {
+        {"qcu-propagator", "--lattice 2x2x2x2 --kappa 0.1 --kappa 0.11", "--kappa is given twice"},
+        {"qcu-hmc", "--lattice 2x2x2x2 --beta 5 --kappa 0.1 --trajectories 1 --kap=0.11",
+         "--kappa is given twice"},
+        {"qcu-su2hmc", "--lattice 2x2x2x2 --grid 1x1x1x1 --grid 1x1x1x1", "--grid is given twice"},
+        {"qcu-gauge", "info none --colours 2 --colors 3", "--colors is given twice"},
+        {"qcu-bench", "--case a --case b", "--case is given twice"}};
+    for (int i = 0; i < COUNT(rows); ++i) {
+        const outcome result = run_program(rows[i][0], rows[i][1]);
+        cr_assert(result.status == 2 && strstr(result.errors, rows[i][2]), "%s: %s", rows[i][0],
+                  result.errors);
+    }
+}
+
+static outcome generate(const char *lattice) {
+    return run_program_in(
+        new_folder(), 0, "qcu-gauge",
+        formatted("generate a --beta 6 --sweeps 0 --json --lattice '%s'", lattice));
+}
+
+CASE(options, lattices_read_as_they_are_typed) {
+    const char *const rows[][2] = {
+        {"2.4.2.6", "[2, 4, 2, 6]"},       {"2^3x4", "[2, 2, 2, 4]"},
+        {"2^4", "[2, 2, 2, 2]"},           {"2^3.4", "[2, 2, 2, 4]"},
+        {"2^2 X 4^2", "[2, 2, 4, 4]"},     {"2 4  2 6 ", "[2, 4, 2, 6]"},
+        {"2^3*4", "[2, 2, 2, 4]"},         {"2, 4, 2, 6", "[2, 4, 2, 6]"},
+        {"2^3 \xC3\x97 4", "[2, 2, 2, 4]"}};
+    for (int i = 0; i < COUNT(rows); ++i) {
+        const outcome result = generate(rows[i][0]);
+        cr_assert(strstr(result.output, rows[i][1]), "%s: %s", rows[i][0], result.errors);
+    }
+    const char *const refused[][2] = {{"4x2^3", "has t last: write 2^3x4"},
+                                      {"2,2.4,2", "needs four"},
+                                      {"2^3", "needs four"},
+                                      {"2^4x2", "needs four"},
+                                      {"2x2x2x2x", "needs four"},
+                                      {"2^x2x2x2", "needs four"},
+                                      {"2+2+2+2", "needs four"}};
+    for (int i = 0; i < COUNT(refused); ++i) {
+        const outcome result = generate(refused[i][0]);
+        cr_assert(result.status == 2 && strstr(result.errors, refused[i][1]), "%s: %s",
+                  refused[i][0], result.errors);
+    }
+}
+
+CASE(options, output_that_cannot_be_written_is_a_failure) {
+    const outcome result = run_program("qcu-gauge", "--help >&-");
+    cr_assert(result.status == 1 && strstr(result.errors, "cannot write the output"), "%s",
+              result.errors);
+}
