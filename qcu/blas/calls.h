@@ -31,7 +31,11 @@ QCU_PRIVATE bool qcu_check_operator(qcu_context *context, const qcu_blas_operato
                        "op needs 1 to %d access letters r, w or u", QCU_MAX_OPERANDS) &&
            QCU_REQUIRE(context, op->sums >= 0 && op->sums <= QCU_MAX_KERNEL_SUMS,
                        "op has %d sums; the limit is %d", op->sums, QCU_MAX_KERNEL_SUMS) &&
-           QCU_REQUIRE(context, sums || !op->sums, "the address for the sum is NULL");
+           QCU_REQUIRE(context, sums || !op->sums, "the address for the sum is NULL") &&
+           qcu_require_same_text(context, op->access, "op") &&
+           qcu_require_same(context, op->sums, "op") &&
+           qcu_require_same(context, op->flops, "op") &&
+           qcu_team_require_same_numbers(&context->team, all, 12, "the coefficients");
 }
 
 /* Whether operands i and j may share memory, given that they are or are not the very same. */
@@ -147,6 +151,7 @@ QCU_PRIVATE qcu_status qcu_blas_on_array_list(qcu_context *context, const char *
     bool ok = qcu_check_operator(context, op, &k, sums) && QCU_REQUIRE_SET(context, arrays) &&
               QCU_REQUIRE(context, (unsigned)variant <= QCU_BLAS_MIXED,
                           "variant is %d, which is none for arrays", (int)variant) &&
+              QCU_REQUIRE_SAME(context, variant) &&
               QCU_REQUIRE(context, count >= 0, "count is %lld", (long long)count) &&
               qcu_check_kernel(context, op, variant);
     for (int i = 0; ok && count > 0 && op->access[i]; ++i) {

@@ -23,6 +23,7 @@ QCU_PRIVATE bool qcu_check_half(qcu_context *context, const qcu_spinor *gorkov, 
                      "gorkov is a four-spin field") &&
            QCU_REQUIRE(context, half == 0 || half == 1,
                        "half is %d, but must be 0 (upper) or 1 (lower)", half) &&
+           QCU_REQUIRE_SAME(context, half) &&
            qcu_check_alike(context, &one_half, "a half of gorkov", spinor, "spinor");
 }
 

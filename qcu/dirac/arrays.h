@@ -112,7 +112,8 @@ QCU_PRIVATE bool qcu_start_array_call(qcu_context *context, const qcu_array_call
     return qcu_check_storage(context, call->precision, "the call's precision") &&
            qcu_check_sites(context, call->sites) &&
            QCU_REQUIRE(context, call->mode == QCU_PLAIN || call->mode == QCU_ADJOINT,
-                       "mode must be QCU_PLAIN or QCU_ADJOINT");
+                       "mode must be QCU_PLAIN or QCU_ADJOINT") &&
+           qcu_require_same(context, call->mode, "mode");
 }
 
 QCU_PRIVATE bool qcu_resolve_array_call(qcu_context *context, const qcu_array_call *call,
@@ -189,15 +190,16 @@ QCU_PRIVATE void qcu_run_on_arrays(qcu_context *context, qcu_storage precision,
 
 QCU_PRIVATE qcu_status qcu_apply_to_arrays(qcu_context *context, const char *name,
                                            const qcu_array_call *call) {
-    if (!qcu_enter(context, name) ||
-        !qcu_check_dirac_params(context, call->params, !call->with_diagonal))
+    if (!qcu_enter(context, name))
         return qcu_leave(context);
     qcu_array_arguments arguments = QCU_ZEROED;
     qcu_allocation factors = QCU_ZEROED;
-    if (qcu_agree(context, qcu_resolve_array_call(context, call, &arguments) &&
-                               qcu_upload_array_factors(context, call, &arguments, &factors)) &&
-        qcu_same_choice(context, call->sites + 4 * call->mode + 16 * arguments.links.paired,
-                        "sites, mode or link_format"))
+    if (qcu_agree(context,
+                  qcu_check_dirac_members(context, call->params, !call->with_diagonal) &&
+                      qcu_resolve_array_call(context, call, &arguments) &&
+                      qcu_require_same(context, arguments.links.paired, "link_format") &&
+                      qcu_require_same(context, arguments.with_clover, "whether clover is NULL") &&
+                      qcu_upload_array_factors(context, call, &arguments, &factors)))
         QCU_FOR_PARITIES (parity, call->sites) {
             arguments.parity = parity;
             qcu_run_on_arrays(context, call->precision, &arguments);

@@ -206,8 +206,7 @@ QCU_API qcu_status qcu_dirac_log_det(qcu_context *context, qcu_dirac *dirac, qcu
     if (!qcu_enter(context, __func__) ||
         !qcu_agree(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
                                 qcu_check_sites(context, sites) &&
-                                QCU_REQUIRE_SET(context, log_det) && qcu_follow_gauge(dirac)) ||
-        !qcu_same_choice(context, sites, "sites"))
+                                QCU_REQUIRE_SET(context, log_det) && qcu_follow_gauge(dirac)))
         return qcu_leave(context);
     qcu_complex_f64 sum = {0, 0};
     QCU_FOR_PARITIES (parity, sites) {

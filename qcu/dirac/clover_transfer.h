@@ -51,8 +51,8 @@ QCU_PRIVATE void qcu_adopt_clover(qcu_dirac *dirac, qcu_allocation *term) {
 QCU_API qcu_status qcu_dirac_import_clover(qcu_context *context, qcu_dirac *dirac,
                                            const void *array, const qcu_layout *layout) {
     if (!qcu_enter(context, __func__) ||
-        !qcu_agree(context, QCU_REQUIRE_OWN(context, dirac, "dirac")) ||
-        !qcu_same_choice(context, !array, "whether array is NULL"))
+        !qcu_agree(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
+                                qcu_require_same(context, !array, "whether array is NULL")))
         return qcu_leave(context);
     qcu_staging staging = QCU_ZEROED;
     qcu_allocation term = QCU_ZEROED;
@@ -92,8 +92,8 @@ QCU_PRIVATE bool qcu_check_diagonal_form(qcu_context *context, const qcu_dirac *
                                      "form must be QCU_DIAGONAL or QCU_DIAGONAL_INVERSE") &&
                          QCU_CHECK(context, dirac->params.twist == 0, QCU_ERROR_UNSUPPORTED,
                                    "with a twist the blocks are not Hermitian; move the clover "
-                                   "term instead")) &&
-           qcu_same_choice(context, form, "form");
+                                   "term instead") &&
+                         QCU_REQUIRE_SAME(context, form));
 }
 
 /* Collective: C on one parity. From an array of A^-1, it is (hop A^-1)^-1 - mass / hop. */
@@ -155,7 +155,7 @@ QCU_API qcu_status qcu_dirac_export_diagonal(qcu_context *context, qcu_dirac *di
     bool ok = qcu_agree(context, qcu_check_sites(context, sites) && qcu_follow_gauge(dirac) &&
                                      qcu_stage(context, &staging, &target, layout,
                                                QCU_CLOVER_BLOCKS, sites)) &&
-              qcu_same_choice(context, sites, "sites") && qcu_renew_term(dirac);
+              qcu_renew_term(dirac);
     QCU_FOR_PARITIES (parity, sites) {
         qcu_diagonal d;
         ok = ok &&

@@ -215,7 +215,8 @@ QCU_PRIVATE bool qcu_check_form(qcu_context *context, qcu_form form, qcu_mode mo
            QCU_CHECK(context, form != QCU_FULL || sites == QCU_ALL_SITES, QCU_ERROR_MISMATCH,
                      "form QCU_FULL needs fields on all sites") &&
            QCU_CHECK(context, !qcu_is_schur(form) || sites != QCU_ALL_SITES, QCU_ERROR_MISMATCH,
-                     "a Schur form needs fields on one parity");
+                     "a Schur form needs fields on one parity") &&
+           QCU_REQUIRE_SAME(context, form) && QCU_REQUIRE_SAME(context, mode);
 }
 
 QCU_PRIVATE bool qcu_check_application(qcu_context *context, qcu_form form, qcu_mode mode,
@@ -238,13 +239,9 @@ QCU_PRIVATE bool qcu_check_application(qcu_context *context, qcu_form form, qcu_
 
 QCU_API qcu_status qcu_dirac_apply(qcu_context *context, qcu_dirac *dirac, qcu_form form,
                                    qcu_mode mode, qcu_spinor *out, const qcu_spinor *in) {
-    if (!qcu_enter(context, __func__) ||
-        !qcu_agree(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
-                                qcu_check_application(context, form, mode, out, in)))
-        return qcu_leave(context);
-    const double choices[] = {(double)form,        (double)mode,        (double)in->sites,
-                              (double)in->storage, (double)in->columns, (double)in->halves};
-    if (qcu_team_same(&context->team, choices, 6, "form, mode or the kind of the fields"))
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
+                               qcu_check_application(context, form, mode, out, in)))
         qcu_apply_form(dirac, form, mode, out, in);
     return qcu_leave(context);
 }
@@ -265,7 +262,7 @@ QCU_API qcu_status qcu_dirac_prepare(qcu_context *context, qcu_dirac *dirac, qcu
     qcu_bound bound = QCU_ZEROED;
     if (qcu_agree(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
                                qcu_check_storage(context, storage, "storage")) &&
-        qcu_same_choice(context, storage, "storage") &&
+
         qcu_bind(&bound, dirac, QCU_SCHUR_SYMMETRIC, QCU_PLAIN, like.storage, &like, false) &&
         link_reals)
         *link_reals = bound.hopping.links->reals;

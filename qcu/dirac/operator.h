@@ -25,6 +25,7 @@ QCU_PRIVATE void qcu_free_multigrid(qcu_dirac *dirac);
 struct qcu_dirac {
     qcu_context *context;
     int references;
+    uint64_t serial;
     qcu_gauge *gauge;
     qcu_dirac_params params;
     qcu_couplings couplings; /* on four-spin fields */
@@ -179,9 +180,10 @@ QCU_API qcu_status qcu_dirac_create(qcu_context *context, qcu_gauge *gauge,
         &context->team.error, 1,
         sizeof *created + 2 * sizeof(double) * (size_t)context->geometry.global[3]);
     if (qcu_agree(context, created && QCU_REQUIRE_OWN(context, gauge, "gauge") &&
-                               QCU_REQUIRE_SET(context, dirac)) &&
-        qcu_check_dirac_params(context, params, false)) {
+                               QCU_REQUIRE_SET(context, dirac) &&
+                               qcu_check_dirac_members(context, params, false))) {
         created->context = context;
+        created->serial = qcu_next_serial(context);
         created->references = 1;
         created->time_factors = (double *)(created + 1);
         created->gauge = gauge;
@@ -198,8 +200,8 @@ QCU_API qcu_status qcu_dirac_create(qcu_context *context, qcu_gauge *gauge,
 QCU_API qcu_status qcu_dirac_set_params(qcu_context *context, qcu_dirac *dirac,
                                         const qcu_dirac_params *params) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, QCU_REQUIRE_OWN(context, dirac, "dirac")) &&
-        qcu_check_dirac_params(context, params, false))
+        qcu_agree(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
+                               qcu_check_dirac_members(context, params, false)))
         qcu_adopt_params(dirac, params);
     return qcu_leave(context);
 }

@@ -64,66 +64,73 @@ QCU_PRIVATE bool qcu_check_strength(qcu_context *context, const qcu_dirac_params
            QCU_REQUIRE(context, p->kappa != 0, "kappa is not set");
 }
 
-/* Gives a hash of the factors, by which the ranks compare them. */
-QCU_PRIVATE bool qcu_check_time_factors(qcu_context *context, const qcu_dirac_params *p,
-                                        double *hash) {
+QCU_PRIVATE bool qcu_check_time_factors(qcu_context *context, const qcu_dirac_params *p) {
     bool ok =
         QCU_REQUIRE(context, !p->time_forward == !p->time_backward,
                     "time_forward and time_backward must be set together") &&
         QCU_REQUIRE(
             context, !p->time_forward || p->chemical_potential == 0,
             "time_forward and time_backward replace chemical_potential; set one or the other");
-    uint64_t mixed = p->time_forward != NULL;
     for (int i = 0;
          ok && p->time_forward && p->time_backward && i < 2 * context->geometry.global[3]; ++i) {
         const double factor = (i % 2 ? p->time_backward : p->time_forward)[i / 2];
-        uint64_t bits = 0;
-        memcpy(&bits, &factor, sizeof bits);
-        mixed = (mixed ^ bits ^ bits >> 32) * 0x100000001B3U;
         ok = QCU_CHECK(context, isfinite(factor), QCU_ERROR_NOT_FINITE, "time_%s[%d] is %g",
-                       i % 2 ? "backward" : "forward", i / 2, factor);
+                       i % 2 ? "backward" : "forward", i / 2, factor) &&
+             qcu_require_same(context, factor, "time_forward or time_backward");
     }
-    *hash = (double)((mixed ^ mixed >> 32) << 11 >> 11);
     return ok;
 }
 
-/* Collective. H alone needs neither kappa nor mass. */
+QCU_PRIVATE bool qcu_require_same_boundaries(qcu_context *context, const qcu_boundary boundary[4]) {
+    for (int mu = 0; mu < 4; ++mu) {
+        const double members[] = {boundary[mu].angle, (double)boundary[mu].kind,
+                                  (double)boundary[mu].origin};
+        qcu_team_require_same_numbers(&context->team, members, 3, "boundary");
+    }
+    return true;
+}
+
+/* H alone needs neither kappa nor mass. */
+QCU_PRIVATE bool qcu_check_dirac_members(qcu_context *context, const qcu_dirac_params *p,
+                                         bool hop_only) {
+    if (!QCU_REQUIRE(context, p != NULL, "params is NULL"))
+        return false;
+    const struct {
+        double value;
+        const char *name;
+    } numbers[] = {{p->kappa, "kappa"},
+                   {p->mass, "mass"},
+                   {p->csw, "csw"},
+                   {p->csw_temporal, "csw_temporal"},
+                   {p->twist, "twist"},
+                   {p->chemical_potential, "chemical_potential"},
+                   {p->diquark.re, "diquark.re"},
+                   {p->diquark.im, "diquark.im"},
+                   {p->hop_factor[0], "hop_factor[0]"},
+                   {p->hop_factor[1], "hop_factor[1]"},
+                   {p->hop_factor[2], "hop_factor[2]"},
+                   {p->hop_factor[3], "hop_factor[3]"},
+                   {(double)p->normalisation, "normalisation"},
+                   {(double)p->use_csw_temporal, "use_csw_temporal"}};
+    bool ok = true;
+    for (size_t i = 0; ok && i < sizeof numbers / sizeof *numbers; ++i)
+        ok = qcu_check_number(context, numbers[i].value, numbers[i].name);
+    return ok && (hop_only || qcu_check_strength(context, p)) &&
+           qcu_check_boundaries(context, p->boundary, "boundary") &&
+           qcu_require_same_boundaries(context, p->boundary) &&
+           QCU_REQUIRE(context, fabs(p->chemical_potential) < 50,
+                       "chemical_potential is %g, far beyond saturation", p->chemical_potential) &&
+           QCU_REQUIRE(context, p->use_csw_temporal || p->csw_temporal == 0,
+                       "csw_temporal is set, but use_csw_temporal is not") &&
+           QCU_REQUIRE(context, !qcu_has_diquark(p) || context->colours == 2,
+                       "diquark is set, which needs two colours") &&
+           qcu_check_link_reals(context, p->link_reals) && qcu_check_time_factors(context, p);
+}
+
+/* Collective. */
 QCU_PRIVATE bool qcu_check_dirac_params(qcu_context *context, const qcu_dirac_params *p,
                                         bool hop_only) {
-    static const char *const names[] = {"kappa",         "mass",          "csw",
-                                        "csw_temporal",  "twist",         "chemical_potential",
-                                        "diquark.re",    "diquark.im",    "hop_factor[0]",
-                                        "hop_factor[1]", "hop_factor[2]", "hop_factor[3]"};
-    if (!qcu_agree(context, QCU_REQUIRE(context, p != NULL, "params is NULL")))
-        return false;
-    double values[28] = {p->kappa,        p->mass,      p->csw,
-                         p->csw_temporal, p->twist,     p->chemical_potential,
-                         p->diquark.re,   p->diquark.im};
-    for (int mu = 0; mu < 4; ++mu) {
-        values[8 + mu] = p->hop_factor[mu];
-        values[12 + mu] = p->boundary[mu].angle;
-        values[16 + mu] = p->boundary[mu].kind;
-        values[20 + mu] = p->boundary[mu].origin;
-    }
-    values[24] = p->normalisation;
-    values[25] = p->use_csw_temporal;
-    values[26] = p->link_reals;
-    bool ok = true;
-    for (int i = 0; ok && i < 12; ++i)
-        ok = QCU_CHECK(context, isfinite(values[i]), QCU_ERROR_NOT_FINITE, "%s is %g", names[i],
-                       values[i]);
-    ok = ok && (hop_only || qcu_check_strength(context, p)) &&
-         qcu_check_boundaries(context, p->boundary, "boundary") &&
-         QCU_REQUIRE(context, fabs(p->chemical_potential) < 50,
-                     "chemical_potential is %g, far beyond saturation", p->chemical_potential) &&
-         QCU_REQUIRE(context, p->use_csw_temporal || p->csw_temporal == 0,
-                     "csw_temporal is set, but use_csw_temporal is not") &&
-         QCU_REQUIRE(context, !qcu_has_diquark(p) || context->colours == 2,
-                     "diquark is set, which needs two colours") &&
-         qcu_check_link_reals(context, p->link_reals) &&
-         qcu_check_time_factors(context, p, &values[27]);
-    return qcu_agree(context, ok) &&
-           qcu_team_same(&context->team, values, 28, "the Dirac operator's params");
+    return qcu_agree(context, qcu_check_dirac_members(context, p, hop_only));
 }
 
 /* Which terms of H are meant: all, those in time, or the derivative of those by mu. */

@@ -104,14 +104,14 @@ QCU_PRIVATE bool qcu_resolve_native_call(qcu_context *context, const qcu_array_c
 QCU_PRIVATE qcu_status qcu_apply_to_native_arrays(qcu_context *context, const char *name,
                                                   const qcu_array_call *call,
                                                   const qcu_native_arrays *arrays, int halves) {
-    if (!qcu_enter(context, name) || !qcu_check_dirac_params(context, call->params, false))
+    if (!qcu_enter(context, name))
         return qcu_leave(context);
     qcu_array_arguments a = QCU_ZEROED;
     qcu_allocation factors = QCU_ZEROED;
-    if (qcu_agree(context, qcu_start_array_call(context, call, halves, &a) &&
+    if (qcu_agree(context, qcu_check_dirac_members(context, call->params, false) &&
+                               qcu_start_array_call(context, call, halves, &a) &&
                                qcu_resolve_native_call(context, call, arrays, &a) &&
-                               qcu_upload_array_factors(context, call, &a, &factors)) &&
-        qcu_same_choice(context, call->mode + 4 * halves, "mode")) {
+                               qcu_upload_array_factors(context, call, &a, &factors))) {
         const bool whole = !a.geometry.split && !a.phases;
         const qcu_batch batch = {1, false, NULL, QCU_PAIR_BLOCKS};
         if (whole)

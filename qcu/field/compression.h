@@ -33,7 +33,8 @@ QCU_PRIVATE int qcu_form_of(int colours, int reals) {
 QCU_PRIVATE bool qcu_check_link_reals(qcu_context *context, int reals) {
     return QCU_REQUIRE(context, !reals || qcu_form_of(context->colours, reals) >= 0,
                        "link_reals is %d, but must be %s", reals,
-                       context->colours == 2 ? "4 or 8" : "8, 12 or 18");
+                       context->colours == 2 ? "4 or 8" : "8, 12 or 18") &&
+           qcu_require_same(context, reals, "link_reals");
 }
 
 /* Collective: current links in this storage with at least `least_reals` each, or NULL on failure.

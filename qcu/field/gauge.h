@@ -16,7 +16,7 @@ typedef struct qcu_link_copy {
 struct qcu_gauge {
     qcu_context *context;
     int references;
-    uint64_t version;
+    uint64_t serial, version;
     int signed_axes; /* bit mu: one slice of these links has determinant -1 */
     qcu_links links;
     qcu_allocation memory;
@@ -87,6 +87,7 @@ QCU_API qcu_status qcu_gauge_create(qcu_context *context, qcu_gauge **gauge) {
                                               qcu_matrix_reals(context)))) {
         created->context = qcu_context_retain(context);
         created->references = 1;
+        created->serial = qcu_next_serial(context);
         qcu_fill_unit_links(created);
         *gauge = created;
     } else if (created) {

@@ -123,8 +123,8 @@ QCU_PRIVATE bool qcu_import_links(qcu_context *context, qcu_gauge *gauge, const 
     bool ok = qcu_agree(context,
                         QCU_REQUIRE_OWN(context, gauge, "gauge") &&
                             qcu_stage(context, &staging, arrays, layout, content, QCU_ALL_SITES) &&
-                            qcu_start_arrival(context, &arrival, staging.view.paired)) &&
-              qcu_same_choice(context, staging.view.paired, "link_format");
+                            qcu_require_same(context, staging.view.paired, "link_format") &&
+                            qcu_start_arrival(context, &arrival, staging.view.paired));
     if (ok) {
         qcu_receive_links(&arrival, &staging.view, -1);
         ok = qcu_complete_arrival(&arrival);

@@ -41,7 +41,8 @@ QCU_PRIVATE void qcu_fill_source(const qcu_spinor *spinor, qcu_source_arguments 
 QCU_PRIVATE bool qcu_check_coordinate(qcu_context *context, int mu, int at) {
     return QCU_REQUIRE(context, at >= 0 && at < context->geometry.global[mu],
                        "the source's %c is %d, but the lattice has 0 to %d", "xyzt"[mu], at,
-                       context -> geometry.global[mu] - 1);
+                       context -> geometry.global[mu] - 1) &&
+           qcu_require_same(context, at, "the source's global position");
 }
 
 QCU_PRIVATE bool qcu_check_component(const qcu_spinor *spinor, int spin, int colour) {
@@ -49,18 +50,15 @@ QCU_PRIVATE bool qcu_check_component(const qcu_spinor *spinor, int spin, int col
     return QCU_REQUIRE(context, spin >= 0 && spin < 4 * spinor->halves,
                        "spin is %d, but must be 0 to %d", spin, 4 * spinor->halves - 1) &&
            QCU_REQUIRE(context, colour >= 0 && colour < context->colours,
-                       "colour is %d, but must be 0 to %d", colour, context->colours - 1);
+                       "colour is %d, but must be 0 to %d", colour, context->colours - 1) &&
+           QCU_REQUIRE_SAME(context, spin) && QCU_REQUIRE_SAME(context, colour);
 }
 
 QCU_PRIVATE void qcu_fill_unit_source(qcu_spinor *spinor, const int at[4], int spin, int colour) {
     qcu_source_arguments arguments = QCU_ZEROED;
     arguments.component = spin * spinor->context->colours + colour;
     memcpy(arguments.at, at, sizeof arguments.at);
-    const double compared[] = {(double)at[0], (double)at[1], (double)at[2], (double)at[3],
-                               (double)arguments.component};
-    if (qcu_team_same(&spinor->context->team, compared, 5,
-                      "the source's global position, spin or colour"))
-        qcu_fill_source(spinor, &arguments);
+    qcu_fill_source(spinor, &arguments);
 }
 
 QCU_API qcu_status qcu_source_point(qcu_context *context, qcu_spinor *spinor, const int x[4],
@@ -90,11 +88,10 @@ QCU_API qcu_status qcu_source_wall(qcu_context *context, qcu_spinor *spinor, int
     return qcu_leave(context);
 }
 
-/* Collective. Seeds that differ by rank would make a field depend on the grid. */
-QCU_PRIVATE bool qcu_same_random(qcu_context *context, const qcu_random *random) {
-    const double halves[] = {(double)(random->seed >> 32), (double)(uint32_t)random->seed,
-                             (double)(random->draw >> 32), (double)(uint32_t)random->draw};
-    return qcu_team_same(&context->team, halves, 4, "random's seed or draw");
+/* Seeds that differ by rank would make a field depend on the grid. */
+QCU_PRIVATE bool qcu_check_random(qcu_context *context, const qcu_random *random) {
+    return QCU_REQUIRE_SET(context, random) &&
+           qcu_team_require_same(&context->team, random, sizeof *random, "random's seed or draw");
 }
 
 QCU_PRIVATE void qcu_fill_noise(const qcu_spinor *spinor, qcu_noise noise, qcu_random *random) {
@@ -112,10 +109,10 @@ QCU_API qcu_status qcu_source_noise(qcu_context *context, qcu_spinor *spinor, qc
                                     qcu_random *random) {
     if (qcu_enter(context, __func__) &&
         qcu_agree(context, QCU_REQUIRE_OWN(context, spinor, "spinor") &&
-                               QCU_REQUIRE_SET(context, random) &&
+                               qcu_check_random(context, random) &&
                                QCU_REQUIRE(context, (unsigned)noise <= QCU_NOISE_COMPLEX_Z2,
-                                           "noise is %d, which is no qcu_noise", (int)noise)) &&
-        qcu_same_random(context, random))
+                                           "noise is %d, which is no qcu_noise", (int)noise) &&
+                               QCU_REQUIRE_SAME(context, noise)))
         qcu_fill_noise(spinor, noise, random);
     return qcu_leave(context);
 }

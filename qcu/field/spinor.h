@@ -14,6 +14,7 @@ struct qcu_spinor {
     void *data;
     size_t column_bytes;
     qcu_allocation memory;
+    uint64_t serial; /* of a handle or its part; otherwise 0 */
 };
 
 QCU_PRIVATE qcu_sites qcu_sites_of(int parity) { return parity ? QCU_ODD_SITES : QCU_EVEN_SITES; }
@@ -44,11 +45,15 @@ QCU_PRIVATE qcu_columns qcu_columns_of(const qcu_spinor *spinor) {
 
 /* A view of `count` columns from `first` on, or of as many as are left. */
 QCU_PRIVATE qcu_spinor qcu_column_view(const qcu_spinor *spinor, int first, int count) {
-    const qcu_spinor view = {
-        spinor->context,      spinor->storage,
-        spinor->sites,        count < spinor->columns - first ? count : spinor->columns - first,
-        spinor->halves,       qcu_column_data(qcu_columns_of(spinor), first),
-        spinor->column_bytes, {NULL, 0}};
+    const qcu_spinor view = {spinor->context,
+                             spinor->storage,
+                             spinor->sites,
+                             count < spinor->columns - first ? count : spinor->columns - first,
+                             spinor->halves,
+                             qcu_column_data(qcu_columns_of(spinor), first),
+                             spinor->column_bytes,
+                             {NULL, 0},
+                             0};
     return view;
 }
 
@@ -113,7 +118,7 @@ QCU_PRIVATE bool qcu_check_one_column(qcu_context *context, const qcu_spinor *sp
 /* A field without data, to say what kind is meant. */
 QCU_PRIVATE qcu_spinor qcu_pattern(qcu_context *context, qcu_storage storage, qcu_sites sites,
                                    int columns, int halves) {
-    const qcu_spinor pattern = {context, storage, sites, columns, halves, NULL, 0, {NULL, 0}};
+    const qcu_spinor pattern = {context, storage, sites, columns, halves, NULL, 0, {NULL, 0}, 0};
     return pattern;
 }
 
@@ -144,14 +149,18 @@ QCU_PRIVATE void qcu_attach_parts(qcu_spinor *handle) {
         qcu_spinor *whole = handle + (ptrdiff_t)3 * column;
         if (column > 0)
             *whole = qcu_column_view(handle, column - 1, 1);
-        for (int parity = 0; whole->sites == QCU_ALL_SITES && parity < 2; ++parity)
+        whole->serial = qcu_next_serial(handle->context);
+        for (int parity = 0; whole->sites == QCU_ALL_SITES && parity < 2; ++parity) {
             whole[1 + parity] = qcu_parity_view(whole, parity);
+            whole[1 + parity].serial = qcu_next_serial(handle->context);
+        }
     }
 }
 
 QCU_PRIVATE bool qcu_check_sites(qcu_context *context, qcu_sites sites) {
     return QCU_REQUIRE(context, (unsigned)sites <= QCU_ODD_SITES,
-                       "sites is %d, which is no qcu_sites", (int)sites);
+                       "sites is %d, which is no qcu_sites", (int)sites) &&
+           QCU_REQUIRE_SAME(context, sites);
 }
 
 QCU_PRIVATE bool qcu_check_kind(qcu_context *context, qcu_spinor_kind kind) {
@@ -160,7 +169,8 @@ QCU_PRIVATE bool qcu_check_kind(qcu_context *context, qcu_spinor_kind kind) {
            QCU_REQUIRE(context, kind != QCU_GORKOV || context->colours == 2,
                        "a Gor'kov field needs two colours") &&
            QCU_REQUIRE(context, kind != QCU_GORKOV || context->geometry.sites < 1 << 29,
-                       "a rank holds fewer than 2^30 sites of a Gor'kov field; use more ranks");
+                       "a rank holds fewer than 2^30 sites of a Gor'kov field; use more ranks") &&
+           QCU_REQUIRE_SAME(context, kind);
 }
 
 QCU_API qcu_status qcu_spinor_create(qcu_context *context, const qcu_spinor_params *params,
@@ -176,7 +186,7 @@ QCU_API qcu_status qcu_spinor_create(qcu_context *context, const qcu_spinor_para
                                      "columns is %d, but must be 1 to 1024", columns);
     const qcu_spinor_kind kind = params ? params->kind : QCU_FOUR_SPIN;
     const qcu_spinor like = qcu_pattern(context, storage, sites, columns, 1 + (kind == QCU_GORKOV));
-    const double compared[] = {(double)storage, (double)sites, (double)columns, (double)kind};
+
     qcu_spinor *created =
         counted ? (qcu_spinor *)qcu_host_allocate(&context->team.error, 3 * (1 + (size_t)columns),
                                                   sizeof *created)
@@ -184,8 +194,8 @@ QCU_API qcu_status qcu_spinor_create(qcu_context *context, const qcu_spinor_para
     if (qcu_agree(context, created && QCU_REQUIRE_SET(context, spinor) &&
                                qcu_check_storage(context, storage, "storage") &&
                                qcu_check_sites(context, sites) && qcu_check_kind(context, kind) &&
-                               qcu_take_spinor(created, &like, storage, columns)) &&
-        qcu_team_same(&context->team, compared, 4, "storage, sites, columns or kind")) {
+                               QCU_REQUIRE_SAME(context, columns) &&
+                               qcu_take_spinor(created, &like, storage, columns))) {
         qcu_device_clear(&context->device, created->data, created->memory.bytes);
         qcu_context_retain(context);
         qcu_attach_parts(created);

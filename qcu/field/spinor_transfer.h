@@ -59,7 +59,8 @@ QCU_API qcu_status qcu_spinor_export(qcu_context *context, const qcu_spinor *spi
 
 QCU_PRIVATE bool qcu_check_axis(qcu_context *context, int axis) {
     return QCU_REQUIRE(context, axis >= 0 && axis < 4, "axis is %d, but must be 0 (x) to 3 (t)",
-                       axis);
+                       axis) &&
+           QCU_REQUIRE_SAME(context, axis);
 }
 
 QCU_PRIVATE void qcu_sum_slices(qcu_context *context, const qcu_spinor *spinor, int axis,
@@ -87,8 +88,7 @@ QCU_API qcu_status qcu_spinor_slice_norms(qcu_context *context, const qcu_spinor
                                           double *norms) {
     if (qcu_enter(context, __func__) &&
         qcu_agree(context, QCU_REQUIRE_OWN(context, spinor, "spinor") &&
-                               qcu_check_axis(context, axis) && QCU_REQUIRE_SET(context, norms)) &&
-        qcu_same_choice(context, axis, "axis")) {
+                               qcu_check_axis(context, axis) && QCU_REQUIRE_SET(context, norms))) {
         qcu_sum_slices(context, spinor, axis, norms);
         qcu_check_finite(context, norms, context->geometry.global[axis], "spinor");
     }

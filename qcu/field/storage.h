@@ -42,7 +42,8 @@ QCU_PRIVATE bool qcu_check_storage(qcu_context *context, qcu_storage storage, co
                      QCU_BUILT_STORAGE_LIST(QCU_STORAGE_MATCHES, storage)
                              storage == QCU_STORAGE_DEFAULT,
                      QCU_ERROR_UNSUPPORTED, "%s is %s, which this build leaves out", name,
-                     qcu_storage_name(storage));
+                     qcu_storage_name(storage)) &&
+           qcu_require_same(context, storage, name);
 }
 
 QCU_PRIVATE double qcu_or_one(double factor) { return factor != 0 ? factor : 1; }

@@ -50,16 +50,12 @@ QCU_PRIVATE void qcu_sweep_links(qcu_gauge *gauge, qcu_kernel kernel, bool rando
     ++gauge->version;
 }
 
-/* Collective. */
 QCU_PRIVATE bool qcu_check_generator(qcu_context *context, const qcu_gauge *gauge,
                                      const qcu_random *random, double strength, const char *name) {
-    return qcu_agree(context, QCU_REQUIRE_OWN(context, gauge, "gauge") &&
-                                  QCU_REQUIRE_SET(context, random) &&
-                                  QCU_CHECK(context, isfinite(strength), QCU_ERROR_NOT_FINITE,
-                                            "%s is %g", name, strength) &&
-                                  QCU_REQUIRE(context, strength >= 0 && strength <= 1e6,
-                                              "%s is %g, but must be 0 to 1e6", name, strength)) &&
-           qcu_same_random(context, random) && qcu_same_choice(context, strength, name);
+    return QCU_REQUIRE_OWN(context, gauge, "gauge") && qcu_check_random(context, random) &&
+           qcu_check_number(context, strength, name) &&
+           QCU_REQUIRE(context, strength >= 0 && strength <= 1e6, "%s is %g, but must be 0 to 1e6",
+                       name, strength);
 }
 
 QCU_API qcu_status qcu_gauge_unit(qcu_context *context, qcu_gauge *gauge) {
@@ -70,27 +66,31 @@ QCU_API qcu_status qcu_gauge_unit(qcu_context *context, qcu_gauge *gauge) {
 }
 
 QCU_API qcu_status qcu_gauge_haar(qcu_context *context, qcu_gauge *gauge, qcu_random *random) {
-    if (qcu_enter(context, __func__) && qcu_check_generator(context, gauge, random, 0, "sigma"))
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context, qcu_check_generator(context, gauge, random, 0, "sigma")))
         qcu_sweep_links(gauge, QCU_PICK_F64(random_links, context->colours), true, 0, random);
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_gauge_gaussian(qcu_context *context, qcu_gauge *gauge, double sigma,
                                       qcu_random *random) {
-    if (qcu_enter(context, __func__) && qcu_check_generator(context, gauge, random, sigma, "sigma"))
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context, qcu_check_generator(context, gauge, random, sigma, "sigma")))
         qcu_sweep_links(gauge, QCU_PICK_F64(random_links, context->colours), false, sigma, random);
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_gauge_heat_bath(qcu_context *context, qcu_gauge *gauge, double beta,
                                        int steps, int over_relaxations, qcu_random *random) {
-    const double counts[] = {(double)steps, (double)over_relaxations};
-    if (qcu_enter(context, __func__) && qcu_check_generator(context, gauge, random, beta, "beta") &&
+
+    if (qcu_enter(context, __func__) &&
         qcu_agree(context,
-                  QCU_REQUIRE(context, steps >= 0 && over_relaxations >= 0,
-                              "steps is %d and over_relaxations %d; neither may be negative", steps,
-                              over_relaxations)) &&
-        qcu_team_same(&context->team, counts, 2, "steps or over_relaxations") &&
+                  qcu_check_generator(context, gauge, random, beta, "beta") &&
+                      QCU_REQUIRE(context, steps >= 0 && over_relaxations >= 0,
+                                  "steps is %d and over_relaxations %d; neither may be negative",
+                                  steps, over_relaxations) &&
+                      QCU_REQUIRE_SAME(context, steps) &&
+                      QCU_REQUIRE_SAME(context, over_relaxations)) &&
         qcu_check_in_group(gauge))
         for (int step = 0; step < steps; ++step)
             for (int sweep = 0; sweep <= over_relaxations; ++sweep)

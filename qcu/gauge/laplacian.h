@@ -55,8 +55,7 @@ QCU_API qcu_status qcu_tensor_laplacian(qcu_context *context, const qcu_gauge *g
                 qcu_check_result(context, out, "out", in, in->params.shape, in->rank, false) &&
                 (!qcu_tensors_overlap(out, in) ||
                  qcu_take_tensor(context, &copy, &in->params, in->count,
-                                 context->geometry.sites))) &&
-        qcu_same_tensor(in) && qcu_same_choice(context, axis, "axis")) {
+                                 context->geometry.sites)))) {
         if (copy.context)
             qcu_copy_tensor(&copy, in);
         qcu_apply_laplacian(gauge, axis, 0, 1, out, copy.context ? &copy : in);
@@ -79,20 +78,14 @@ QCU_PRIVATE void qcu_iterate_laplacian(qcu_context *context, const qcu_gauge *ga
     for (int i = 0; ok && i < 2; ++i)
         ok = qcu_take_tensor(context, &work[i], &like, 4 * in->halves * context->colours,
                              context->geometry.sites);
-    if (qcu_agree(context, ok)) {
-        const double compared[] = {(double)axis, weight, (double)steps, (double)in->columns,
-                                   (double)in->halves};
-        ok = qcu_team_same(&context->team, compared, 5,
-                           "axis, width, steps or the kind of the fields");
-        for (int column = 0; ok && column < in->columns; ++column) {
-            const qcu_spinor from = qcu_column_view(in, column, 1),
-                             to = qcu_column_view(out, column, 1);
-            qcu_move_spinor_entries(&work[0], &from, true);
-            for (int step = 0; step < steps; ++step)
-                qcu_apply_laplacian(gauge, axis, shift, weight, &work[1 - step % 2],
-                                    &work[step % 2]);
-            qcu_move_spinor_entries(&work[steps % 2], &to, false);
-        }
+    ok = qcu_agree(context, ok);
+    for (int column = 0; ok && column < in->columns; ++column) {
+        const qcu_spinor from = qcu_column_view(in, column, 1),
+                         to = qcu_column_view(out, column, 1);
+        qcu_move_spinor_entries(&work[0], &from, true);
+        for (int step = 0; step < steps; ++step)
+            qcu_apply_laplacian(gauge, axis, shift, weight, &work[1 - step % 2], &work[step % 2]);
+        qcu_move_spinor_entries(&work[steps % 2], &to, false);
     }
     qcu_give_back_tensor(&work[0]);
     qcu_give_back_tensor(&work[1]);
@@ -109,7 +102,7 @@ QCU_API qcu_status qcu_smear_gaussian(qcu_context *context, const qcu_gauge *gau
                                       int steps, qcu_spinor *spinor) {
     if (qcu_enter(context, __func__) &&
         qcu_agree(context,
-                  QCU_CHECK(context, isfinite(width), QCU_ERROR_NOT_FINITE, "width is %g", width) &&
+                  qcu_check_number(context, width, "width") && QCU_REQUIRE_SAME(context, steps) &&
                       QCU_REQUIRE(context, width >= 0 && (steps > 0 || (steps == 0 && width == 0)),
                                   "width is %g and steps %d, but both must be positive", width,
                                   steps)))

@@ -134,8 +134,7 @@ QCU_API qcu_status qcu_polyakov_loop(qcu_context *context, const qcu_gauge *gaug
                                      qcu_complex_f64 *loop) {
     if (qcu_enter(context, __func__) &&
         qcu_agree(context, QCU_REQUIRE_OWN(context, gauge, "gauge") &&
-                               qcu_check_axis(context, axis) && QCU_REQUIRE_SET(context, loop)) &&
-        qcu_same_choice(context, axis, "axis")) {
+                               qcu_check_axis(context, axis) && QCU_REQUIRE_SET(context, loop))) {
         double sums[4];
         qcu_launch_lines(gauge, axis, 0);
         qcu_launch_lines(gauge, axis, 1);

@@ -35,7 +35,7 @@ QCU_PRIVATE void qcu_stout_steps(qcu_gauge *gauge, qcu_allocation *spare, double
 
 QCU_API qcu_status qcu_smear_stout(qcu_context *context, const qcu_gauge *in, double rho, int steps,
                                    bool spatial, qcu_gauge *out) {
-    const double compared[] = {rho, (double)steps, (double)spatial};
+
     qcu_allocation spare = QCU_ZEROED;
     if (!qcu_enter_outer(context, __func__))
         return qcu_leave(context);
@@ -43,8 +43,10 @@ QCU_API qcu_status qcu_smear_stout(qcu_context *context, const qcu_gauge *in, do
                                QCU_REQUIRE_OWN(context, out, "out") &&
                                QCU_REQUIRE(context, fabs(rho) < 1e3 && steps >= 0,
                                            "rho is %g and steps %d", rho, steps) &&
+                               QCU_REQUIRE_SAME(context, rho) && QCU_REQUIRE_SAME(context, steps) &&
+                               QCU_REQUIRE_SAME(context, spatial) &&
                                qcu_pool_take(&context->pool, &spare, in->memory.bytes)) &&
-        qcu_team_same(&context->team, compared, 3, "rho, steps or spatial") &&
+
         qcu_gauge_copy(context, in, out) == QCU_OK)
         qcu_stout_steps(out, &spare, rho, steps, spatial ? 3 : 4);
     qcu_pool_park(&context->pool, &spare);

@@ -7,6 +7,7 @@
 
 struct qcu_algebra {
     qcu_context *context;
+    uint64_t serial;
     qcu_storage storage;
     qcu_links parts;
     qcu_allocation memory;
@@ -44,10 +45,6 @@ QCU_PRIVATE bool qcu_check_f64_algebra(qcu_context *context, const qcu_algebra *
                      name);
 }
 
-QCU_PRIVATE bool qcu_check_number(qcu_context *context, double value, const char *name) {
-    return QCU_CHECK(context, isfinite(value), QCU_ERROR_NOT_FINITE, "%s is %g", name, value);
-}
-
 /* The arguments that every force call ends with. */
 QCU_PRIVATE bool qcu_check_force(qcu_context *context, double coefficient,
                                  const qcu_algebra *force) {
@@ -65,8 +62,8 @@ QCU_API qcu_status qcu_algebra_create(qcu_context *context, qcu_storage storage,
         (qcu_algebra *)qcu_host_allocate(&context->team.error, 1, sizeof *created);
     if (qcu_agree(context, created && QCU_REQUIRE_SET(context, algebra) &&
                                qcu_check_float_storage(context, storage) &&
-                               qcu_take_algebra(context, created, qcu_or_f64(storage))) &&
-        qcu_same_choice(context, created->storage, "storage")) {
+                               qcu_take_algebra(context, created, qcu_or_f64(storage)))) {
+        created->serial = qcu_next_serial(context);
         qcu_clear_algebra(created);
         qcu_context_retain(context);
         *algebra = created;

@@ -105,8 +105,9 @@ QCU_PRIVATE void qcu_transfer_algebra(qcu_context *context, const qcu_algebra *a
                       (!paired || qcu_pool_take(&context->pool, &carrier,
                                                 (size_t)context->geometry.all_sites *
                                                     qcu_link_bytes(algebra->storage,
-                                                                   qcu_matrix_reals(context))))) &&
-        qcu_same_choice(context, paired, "link_format")) {
+                                                                   qcu_matrix_reals(context)))) &&
+                      qcu_require_same(context, paired, "link_format") &&
+                      qcu_require_same(context, a.adding, "add"))) {
         a.geometry = context->geometry;
         a.view = staging.view;
         a.field = algebra->parts;

@@ -35,9 +35,7 @@ QCU_API qcu_status qcu_clover_derivative(qcu_context *context, qcu_gauge *gauge,
                       qcu_check_number(context, coefficient, "coefficient") &&
                       QCU_REQUIRE_OWN(context, force, "force") &&
                       QCU_CHECK(context, planes->storage == force->storage, QCU_ERROR_MISMATCH,
-                                "planes and force differ in storage")) &&
-        qcu_same_choice(context, 4 * link_reals + (int)planes->storage,
-                        "link_reals or the storage")) {
+                                "planes and force differ in storage"))) {
         const qcu_links *links =
             qcu_links_in(gauge, planes->storage, link_reals ? link_reals : gauge->links.reals);
         if (links)

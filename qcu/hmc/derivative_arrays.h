@@ -38,7 +38,7 @@ QCU_PRIVATE qcu_status qcu_derivative_on_arrays(qcu_context *context, const char
     qcu_algebra force = QCU_ZEROED;
     if (qcu_agree(context, ok && qcu_take_planes(context, &planes, QCU_F64, call->sites) &&
                                qcu_take_algebra(context, &force, QCU_F64)) &&
-        qcu_same_choice(context, call->sites, "sites") &&
+
         qcu_borrow_links(context, &gauge, &call->links, layouts.links, call->precision,
                          QCU_LINKS) &&
         qcu_import_planes(context, &planes, call->planes, &layouts.planes)) {

@@ -10,15 +10,11 @@
 #define QCU_COLOUR_TEMPLATE "../hmc/gauge_action.inc.h"
 #include "../core/each_storage.h"
 
-/* Collective. */
 QCU_PRIVATE bool qcu_check_gauge_action(qcu_context *context, const qcu_gauge *gauge,
                                         const qcu_gauge_action *action) {
-    return qcu_agree(context, QCU_REQUIRE_OWN(context, gauge, "gauge") &&
-                                  QCU_REQUIRE_SET(context, action) &&
-                                  qcu_check_number(context, action->beta, "beta") &&
-                                  qcu_check_number(context, action->c1, "c1")) &&
-           qcu_same_choice(context, action->beta, "beta") &&
-           qcu_same_choice(context, action->c1, "c1");
+    return QCU_REQUIRE_OWN(context, gauge, "gauge") && QCU_REQUIRE_SET(context, action) &&
+           qcu_check_number(context, action->beta, "beta") &&
+           qcu_check_number(context, action->c1, "c1");
 }
 
 /* Of Re tr of a plaquette or a rectangle in -S. */
@@ -72,8 +68,9 @@ QCU_PRIVATE bool qcu_add_gauge_force(const qcu_gauge *gauge, const qcu_gauge_act
 
 QCU_API qcu_status qcu_gauge_energy(qcu_context *context, const qcu_gauge *gauge,
                                     const qcu_gauge_action *action, qcu_energy *energy) {
-    if (qcu_enter(context, __func__) && qcu_check_gauge_action(context, gauge, action) &&
-        qcu_agree(context, QCU_REQUIRE_SET(context, energy)))
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context, qcu_check_gauge_action(context, gauge, action) &&
+                               QCU_REQUIRE_SET(context, energy)))
         qcu_gauge_energy_of(gauge, action, energy);
     return qcu_leave(context);
 }
@@ -81,8 +78,9 @@ QCU_API qcu_status qcu_gauge_energy(qcu_context *context, const qcu_gauge *gauge
 QCU_API qcu_status qcu_gauge_force(qcu_context *context, const qcu_gauge *gauge,
                                    const qcu_gauge_action *action, double coefficient,
                                    qcu_algebra *force) {
-    if (qcu_enter(context, __func__) && qcu_check_gauge_action(context, gauge, action) &&
-        qcu_agree(context, qcu_check_force(context, coefficient, force)))
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context, qcu_check_gauge_action(context, gauge, action) &&
+                               qcu_check_force(context, coefficient, force)))
         qcu_add_gauge_force(gauge, action, coefficient, force);
     return qcu_leave(context);
 }

@@ -9,6 +9,7 @@
 
 struct qcu_history {
     qcu_context *context;
+    uint64_t serial;
     int depth, count;
     qcu_spinor kept[QCU_MAX_HISTORY]; /* the newest first */
 };
@@ -73,7 +74,8 @@ QCU_PRIVATE bool qcu_solve_remembering(qcu_history *history, qcu_dirac *dirac, c
 
 QCU_PRIVATE bool qcu_check_depth(qcu_context *context, int depth, const char *name) {
     return QCU_REQUIRE(context, depth >= 0 && depth <= QCU_MAX_HISTORY,
-                       "%s is %d, but must be 0 to %d", name, depth, QCU_MAX_HISTORY);
+                       "%s is %d, but must be 0 to %d", name, depth, QCU_MAX_HISTORY) &&
+           qcu_require_same(context, depth, name);
 }
 
 QCU_API qcu_status qcu_history_create(qcu_context *context, int depth, qcu_history **history) {
@@ -84,8 +86,8 @@ QCU_API qcu_status qcu_history_create(qcu_context *context, int depth, qcu_histo
     qcu_history *created =
         (qcu_history *)qcu_host_allocate(&context->team.error, 1, sizeof *created);
     if (qcu_agree(context, created && QCU_REQUIRE_SET(context, history) &&
-                               qcu_check_depth(context, depth, "depth")) &&
-        qcu_same_choice(context, depth, "depth")) {
+                               qcu_check_depth(context, depth, "depth"))) {
+        created->serial = qcu_next_serial(context);
         created->context = qcu_context_retain(context);
         created->depth = depth;
         *history = created;

@@ -92,9 +92,12 @@ QCU_PRIVATE bool qcu_check_level(qcu_context *context, const qcu_gauge *gauge,
               QCU_REQUIRE(context, level->steps >= (depth == 0), "levels[%d].steps is %d", depth,
                           level->steps) &&
               QCU_REQUIRE(context, !level->steps || depth == 0 || dynamics->levels[depth - 1].steps,
-                          "levels[%d] follows a level without steps", depth);
+                          "levels[%d] follows a level without steps", depth) &&
+              qcu_require_same(context, level->integrator, "levels") &&
+              qcu_require_same(context, level->steps, "levels");
     for (int i = 0; ok && i < QCU_LEVEL_TERMS; ++i) {
         const qcu_term *term = level->terms[i];
+        qcu_require_same(context, term ? (double)term->serial : 0, "levels");
         ok = !term ||
              (QCU_REQUIRE(context, level->steps > 0, "levels[%d] has terms, but no steps", depth) &&
               QCU_CHECK(context, term->gauge == gauge, QCU_ERROR_MISMATCH,
@@ -112,20 +115,9 @@ QCU_PRIVATE bool qcu_check_dynamics(qcu_context *context, const qcu_gauge *gauge
                                     const qcu_dynamics *dynamics) {
     bool ok = QCU_REQUIRE_OWN(context, gauge, "gauge") && QCU_REQUIRE_SET(context, dynamics) &&
               qcu_check_number(context, dynamics->length, "length");
-    double shape[1 + 2 * QCU_MAX_LEVELS] = {ok ? dynamics->length : 0};
-    for (int depth = 0; ok && depth < QCU_MAX_LEVELS; ++depth) {
-        const qcu_level *level = &dynamics->levels[depth];
+    for (int depth = 0; ok && depth < QCU_MAX_LEVELS; ++depth)
         ok = qcu_check_level(context, gauge, dynamics, depth);
-        shape[1 + depth] = 4.0 * level->steps + level->integrator;
-        for (int i = 0; i < QCU_LEVEL_TERMS; ++i)
-            shape[1 + QCU_MAX_LEVELS + depth] =
-                3 * shape[1 + QCU_MAX_LEVELS + depth] + (!level->terms[i]                ? 0
-                                                         : level->terms[i]->params.quark ? 2
-                                                                                         : 1);
-    }
-    return qcu_agree(context, ok) &&
-           qcu_team_same(&context->team, shape, 1 + 2 * QCU_MAX_LEVELS, "dynamics") &&
-           qcu_check_in_group(gauge);
+    return qcu_agree(context, ok) && qcu_check_in_group(gauge);
 }
 
 #endif

@@ -50,8 +50,7 @@ QCU_API qcu_status qcu_momenta_refresh(qcu_context *context, qcu_algebra *moment
                                        qcu_random *random) {
     if (qcu_enter(context, __func__) &&
         qcu_agree(context, qcu_check_f64_algebra(context, momenta, "momenta") &&
-                               QCU_REQUIRE_SET(context, random)) &&
-        qcu_same_random(context, random))
+                               qcu_check_random(context, random)))
         qcu_draw_momenta(momenta, random);
     return qcu_leave(context);
 }
@@ -73,7 +72,7 @@ QCU_API qcu_status qcu_gauge_evolve(qcu_context *context, qcu_gauge *gauge, doub
         qcu_agree(context, QCU_REQUIRE_OWN(context, gauge, "gauge") &&
                                qcu_check_number(context, step, "step") &&
                                qcu_check_f64_algebra(context, momenta, "momenta")) &&
-        qcu_same_choice(context, step, "step") && qcu_kinetic_energy_of(momenta, &energy) &&
+        qcu_kinetic_energy_of(momenta, &energy) &&
         QCU_REQUIRE(context, fabs(step) * sqrt(energy.coarse + energy.fine) < 1e9,
                     "step times the momenta is too large to leave any digits"))
         qcu_move_links(gauge, step, momenta, false);
@@ -97,9 +96,8 @@ QCU_API qcu_status qcu_accept(qcu_context *context, double change, qcu_random *r
                               bool *accepted) {
     if (qcu_enter(context, __func__) &&
         qcu_agree(context, qcu_check_number(context, change, "change") &&
-                               QCU_REQUIRE_SET(context, random) &&
-                               QCU_REQUIRE_SET(context, accepted)) &&
-        qcu_same_random(context, random) && qcu_same_choice(context, change, "change"))
+                               qcu_check_random(context, random) &&
+                               QCU_REQUIRE_SET(context, accepted)))
         *accepted = qcu_metropolis(change, random);
     return qcu_leave(context);
 }

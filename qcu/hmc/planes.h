@@ -8,6 +8,7 @@
 
 struct qcu_planes {
     qcu_context *context;
+    uint64_t serial;
     qcu_storage storage;
     qcu_sites sites; /* that count */
     qcu_links parts;
@@ -80,8 +81,8 @@ QCU_API qcu_status qcu_planes_create(qcu_context *context, qcu_storage storage, 
     if (qcu_agree(context, created && QCU_REQUIRE_SET(context, planes) &&
                                qcu_check_float_storage(context, storage) &&
                                qcu_check_sites(context, sites) &&
-                               qcu_take_planes(context, created, qcu_or_f64(storage), sites)) &&
-        qcu_same_choice(context, 4 * created->storage + sites, "storage or sites")) {
+                               qcu_take_planes(context, created, qcu_or_f64(storage), sites))) {
+        created->serial = qcu_next_serial(context);
         qcu_device_clear(&context->device, created->memory.data, created->memory.bytes);
         qcu_context_retain(context);
         *planes = created;

@@ -108,13 +108,11 @@ QCU_PRIVATE void qcu_make_force_call(qcu_context *context, qcu_dirac *dirac, qcu
                                             "form must be QCU_FULL or a Schur complement") &&
                                 (!y || (QCU_REQUIRE_OWN(context, y, "y") &&
                                         qcu_check_alike(context, y, "y", x, "x"))) &&
+                                QCU_REQUIRE_SAME(context, with_log_det) &&
                                 qcu_check_force(context, coefficient, force)))
         return;
-    const double choices[] = {(double)form, (double)with_log_det, (double)x->sites,
-                              (double)x->columns, (double)x->halves};
     qcu_force_sum sum = qcu_start_forces(dirac->gauge, force);
-    if (qcu_team_same(&context->team, choices, 5, "form or the kind of the fields") &&
-        qcu_add_dirac_force(&sum, dirac, form, y, x, y ? coefficient : -coefficient) &&
+    if (qcu_add_dirac_force(&sum, dirac, form, y, x, y ? coefficient : -coefficient) &&
         with_log_det && form != QCU_FULL)
         qcu_add_log_det_force(
             &sum, dirac, form == QCU_SCHUR_SYMMETRIC ? QCU_ALL_SITES : qcu_opposite_sites(x->sites),
@@ -143,8 +141,7 @@ QCU_API qcu_status qcu_log_det_force(qcu_context *context, qcu_dirac *dirac, qcu
     if (qcu_enter(context, __func__) &&
         qcu_agree(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
                                qcu_check_sites(context, sites) &&
-                               qcu_check_force(context, coefficient, force)) &&
-        qcu_same_choice(context, sites, "sites")) {
+                               qcu_check_force(context, coefficient, force))) {
         qcu_force_sum sum = qcu_start_forces(dirac->gauge, force);
         qcu_add_log_det_force(&sum, dirac, sites, 1, coefficient);
         qcu_finish_forces(&sum);

@@ -7,6 +7,7 @@
 
 struct qcu_term {
     qcu_context *context;
+    uint64_t serial;
     qcu_gauge *gauge;
     qcu_gauge_action action;
     qcu_quark_term_params params; /* with the defaults filled in; no quark in a gauge term */
@@ -37,6 +38,7 @@ QCU_PRIVATE qcu_term *qcu_new_term(qcu_gauge *gauge, qcu_term **term) {
         return NULL;
     }
     created->context = created->history.context = context;
+    created->serial = qcu_next_serial(context);
     created->gauge = gauge;
     ++gauge->references;
     return *term = created;
@@ -46,7 +48,8 @@ QCU_API qcu_status qcu_gauge_term_create(qcu_context *context, qcu_gauge *gauge,
                                          const qcu_gauge_action *action, qcu_term **term) {
     if (term)
         *term = NULL;
-    if (qcu_enter(context, __func__) && qcu_check_gauge_action(context, gauge, action) &&
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context, qcu_check_gauge_action(context, gauge, action)) &&
         qcu_new_term(gauge, term))
         (*term)->action = *action;
     return qcu_leave(context);
@@ -74,37 +77,37 @@ QCU_PRIVATE qcu_solve_params qcu_term_solver(const qcu_quark_term_params *p, qcu
     return solver;
 }
 
-/* Collective. */
 QCU_PRIVATE bool qcu_check_quark_term(qcu_context *context, const qcu_quark_term_params *p) {
-    if (!qcu_agree(context, QCU_REQUIRE(context, p != NULL, "params is NULL")))
+    if (!QCU_REQUIRE(context, p != NULL, "params is NULL"))
         return false;
     const qcu_solve_params solver = qcu_term_solver(p, QCU_FULL, 0);
     const double choices[] = {(double)(p->heavy != NULL), (double)p->whole_lattice,
-                              (double)p->zero_guesses, (double)p->history};
-    return qcu_agree(
-               context,
-               QCU_REQUIRE_OWN(context, p->quark, "quark") &&
-                   (!p->heavy ||
-                    (QCU_REQUIRE_OWN(context, p->heavy, "heavy") &&
-                     QCU_CHECK(context, p->heavy->gauge == p->quark->gauge, QCU_ERROR_MISMATCH,
-                               "quark and heavy are on different gauge fields"))) &&
-                   qcu_check_term_operators(context, p, QCU_FULL) &&
-                   qcu_check_depth(context, p->history, "history") &&
-                   qcu_check_solve_params(context, &solver) &&
-                   QCU_REQUIRE(context,
-                               p->force_tolerance >= 0 && p->force_tolerance < 1 &&
-                                   p->energy_tolerance >= 0 && p->energy_tolerance < 1,
-                               "force_tolerance is %g and energy_tolerance %g; each must be from 0 "
-                               "to below 1",
-                               p->force_tolerance, p->energy_tolerance)) &&
-           qcu_team_same(&context->team, choices, 4, "the term's params");
+                              p->force_tolerance,         p->energy_tolerance,
+                              (double)p->zero_guesses,    (double)p->method,
+                              (double)p->precision,       (double)p->max_iterations};
+    return qcu_team_require_same_numbers(&context->team, choices,
+                                         (int)(sizeof choices / sizeof *choices), "params") &&
+           QCU_REQUIRE_OWN(context, p->quark, "quark") &&
+           (!p->heavy || (QCU_REQUIRE_OWN(context, p->heavy, "heavy") &&
+                          QCU_CHECK(context, p->heavy->gauge == p->quark->gauge, QCU_ERROR_MISMATCH,
+                                    "quark and heavy are on different gauge fields"))) &&
+           qcu_check_term_operators(context, p, QCU_FULL) &&
+           qcu_check_depth(context, p->history, "history") &&
+           qcu_check_solve_params(context, &solver) &&
+           QCU_REQUIRE(context,
+                       p->force_tolerance >= 0 && p->force_tolerance < 1 &&
+                           p->energy_tolerance >= 0 && p->energy_tolerance < 1,
+                       "force_tolerance is %g and energy_tolerance %g; each must be from 0 "
+                       "to below 1",
+                       p->force_tolerance, p->energy_tolerance);
 }
 
 QCU_API qcu_status qcu_quark_term_create(qcu_context *context, const qcu_quark_term_params *params,
                                          qcu_term **term) {
     if (term)
         *term = NULL;
-    if (!qcu_enter(context, __func__) || !qcu_check_quark_term(context, params) ||
+    if (!qcu_enter(context, __func__) ||
+        !qcu_agree(context, qcu_check_quark_term(context, params)) ||
         !qcu_new_term(params->quark->gauge, term))
         return qcu_leave(context);
     qcu_term *t = *term;

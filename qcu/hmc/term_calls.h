@@ -141,10 +141,8 @@ QCU_PRIVATE bool qcu_add_term_force(qcu_force_sum *sum, qcu_term *term, double c
 }
 
 QCU_API qcu_status qcu_term_refresh(qcu_context *context, qcu_term *term, qcu_random *random) {
-    if (qcu_enter(context, __func__) &&
-        qcu_agree(context,
-                  QCU_REQUIRE_OWN(context, term, "term") && QCU_REQUIRE_SET(context, random)) &&
-        qcu_same_random(context, random))
+    if (qcu_enter(context, __func__) && qcu_agree(context, QCU_REQUIRE_OWN(context, term, "term") &&
+                                                               qcu_check_random(context, random)))
         qcu_refresh_term(term, random);
     return qcu_leave(context);
 }

@@ -95,8 +95,8 @@ QCU_PRIVATE bool qcu_propose(qcu_gauge *gauge, const qcu_algebra *momenta,
     result->accepted = qcu_metropolis(result->energy_change, random);
     result->action = qcu_energy_difference(action[result->accepted], none);
     result->kinetic_energy = qcu_energy_difference(kinetic[1], none);
-    return qcu_agree(gauge->context, true) &&
-           qcu_same_choice(gauge->context, result->accepted, "the accept step");
+    return qcu_agree(gauge->context,
+                     qcu_require_same(gauge->context, result->accepted, "the accept step"));
 }
 
 QCU_API qcu_status qcu_trajectory(qcu_context *context, qcu_gauge *gauge,
@@ -107,9 +107,9 @@ QCU_API qcu_status qcu_trajectory(qcu_context *context, qcu_gauge *gauge,
     qcu_algebra momenta = QCU_ZEROED;
     qcu_allocation former = QCU_ZEROED;
     if (qcu_check_dynamics(context, gauge, dynamics) &&
-        qcu_agree(context, QCU_REQUIRE_SET(context, random) && QCU_REQUIRE_SET(context, result) &&
+        qcu_agree(context, qcu_check_random(context, random) && QCU_REQUIRE_SET(context, result) &&
                                qcu_take_algebra(context, &momenta, QCU_F64)) &&
-        qcu_same_random(context, random) && qcu_set_links_aside(gauge, &former)) {
+        qcu_set_links_aside(gauge, &former)) {
         qcu_random advanced = *random;
         const bool ok = qcu_propose(gauge, &momenta, dynamics, &advanced, result);
         if (ok)

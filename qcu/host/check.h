@@ -125,6 +125,7 @@ QCU_API qcu_status qcu_check_conventions(qcu_context *context, const qcu_host_sy
     if (qcu_enter_outer(context, __func__) &&
         qcu_agree(context,
                   QCU_REQUIRE_SET(context, host) && qcu_check_kind(context, host->kind) &&
+                      qcu_check_number(context, host->factor, "factor") &&
                       QCU_REQUIRE(context,
                                   op && op->apply && op->in && op->out && op->in != op->out,
                                   "op needs its apply function and two arrays")) &&

@@ -8,6 +8,7 @@
 
 struct qcu_solver {
     qcu_context *context;
+    uint64_t serial;
     qcu_host_system host;
     qcu_gauge *gauge;
     qcu_dirac *dirac;
@@ -47,10 +48,10 @@ QCU_API qcu_status qcu_solver_create(qcu_context *context, const qcu_host_system
                                QCU_REQUIRE_SET(context, solver) &&
                                qcu_check_kind(context, host->kind) &&
                                qcu_check_sites(context, host->schur_sites) &&
-                               QCU_CHECK(context, isfinite(host->factor), QCU_ERROR_NOT_FINITE,
-                                         "factor is %g", host->factor))) {
+                               qcu_check_number(context, host->factor, "factor"))) {
         const qcu_dirac_params params = qcu_translate_params(&host->spinor_layout, host->dirac);
         s->context = context;
+        s->serial = qcu_next_serial(context);
         s->host = *host;
         if (qcu_gauge_create(context, &s->gauge) == QCU_OK &&
             qcu_dirac_create(context, s->gauge, &params, &s->dirac) == QCU_OK &&
@@ -102,7 +103,8 @@ QCU_PRIVATE bool qcu_take_host_spinor(qcu_context *context, const qcu_solver *so
         context, storage,
         form == QCU_FULL ? QCU_ALL_SITES : qcu_sites_of(host->schur_sites == QCU_ODD_SITES), 1,
         1 + (host->kind == QCU_GORKOV));
-    return qcu_check_storage(context, storage, "spinor_layout.precision") &&
+    return QCU_REQUIRE_SAME(context, form) &&
+           qcu_check_storage(context, storage, "spinor_layout.precision") &&
            qcu_take_spinor(spinor, &like, storage, 1);
 }
 
@@ -150,8 +152,8 @@ QCU_API qcu_status qcu_solver_solve(qcu_context *context, qcu_solver *solver, vo
     if (qcu_enter_outer(context, __func__) &&
         qcu_agree(context,
                   qcu_take_host_spinor(context, solver, params->form, true, &solution) &&
-                      qcu_take_host_spinor(context, solver, params->form, false, &source)) &&
-        qcu_same_choice(context, params->use_guess, "use_guess"))
+                      qcu_take_host_spinor(context, solver, params->form, false, &source) &&
+                      qcu_require_same(context, params->use_guess, "use_guess")))
         qcu_solve_for_host(solver, &solution, &source, x, b, *params, &found);
     qcu_give_back_spinor(&solution);
     qcu_give_back_spinor(&source);

@@ -4,7 +4,8 @@
  *         work;
  *     return qcu_leave(context);
  *
- * Whatever can fail on one rank alone is followed by qcu_agree before the next message. */
+ * Whatever can fail on one rank alone is followed by qcu_agree before the next message. That also
+ * compares the call's name, its objects and whatever the checks gave to QCU_REQUIRE_SAME. */
 #ifndef QCU_LATTICE_CALL_H
 #define QCU_LATTICE_CALL_H
 
@@ -29,6 +30,7 @@ struct qcu_context {
     qcu_routes routes;
     qcu_halos halos;
     qcu_buffer *buffers;
+    uint64_t serials; /* given to objects so far; all ranks count alike */
     int64_t all_reduces;
     double flops, bytes;
 };
@@ -40,11 +42,31 @@ struct qcu_context {
 #define QCU_REQUIRE_SET(context, pointer)                                                          \
     QCU_REQUIRE(context, (pointer) != NULL, #pointer " is NULL")
 
-/* A field or operator: not NULL, and made by this context. */
+/* These are true, and make the next qcu_agree fail unless all ranks give the same. */
+QCU_PRIVATE bool qcu_require_same(qcu_context *context, double value, const char *name) {
+    return qcu_team_require_same_numbers(&context->team, &value, 1, name);
+}
+#define QCU_REQUIRE_SAME(context, value) qcu_require_same(context, (double)(value), #value)
+
+QCU_PRIVATE bool qcu_require_same_text(qcu_context *context, const char *text, const char *name) {
+    return qcu_team_require_same(&context->team, text, text ? strlen(text) + 1 : 0, name);
+}
+
+/* A finite number, the same on all ranks. */
+QCU_PRIVATE bool qcu_check_number(qcu_context *context, double value, const char *name) {
+    return QCU_CHECK(context, isfinite(value), QCU_ERROR_NOT_FINITE, "%s is %g", name, value) &&
+           qcu_require_same(context, value, name);
+}
+
+/* A field or operator: not NULL, made by this context, and the same one on all ranks. */
 #define QCU_REQUIRE_OWN(context_, object, name)                                                    \
     (QCU_REQUIRE(context_, (object) != NULL, "%s is NULL", name) &&                                \
      QCU_CHECK(context_, (object)->context == (context_), QCU_ERROR_MISMATCH,                      \
-               "%s belongs to another context", name))
+               "%s belongs to another context", name) &&                                           \
+     qcu_require_same(context_, (double)(object)->serial, name))
+
+/* For an object whose creation the ranks have agreed on. */
+QCU_PRIVATE uint64_t qcu_next_serial(qcu_context *context) { return ++context->serials; }
 
 QCU_PRIVATE bool qcu_healthy(const qcu_context *context) {
     return context->team.error.status == QCU_OK;
@@ -55,8 +77,10 @@ QCU_PRIVATE bool qcu_enter(qcu_context *context, const char *call) {
         return false;
     context->team.error.call = context->outer_call ? context->outer_call : call;
     context->team.error.status = QCU_OK;
-    if (context->depth++ == 0)
+    if (context->depth++ == 0) {
+        context->team.astray = false;
         qcu_device_enter(&context->device);
+    }
     return true;
 }
 

@@ -98,8 +98,8 @@ QCU_API qcu_status qcu_tensor_qr(qcu_context *context, qcu_tensor *q, qcu_tensor
  * conjugates it. Operands have one precision, and `out` may be one of them. */
 QCU_API qcu_status qcu_einsum(qcu_context *context, const char *subscripts, int count,
                               const qcu_tensor *const *operands, qcu_tensor *out);
-/* The same, summed over the lattice or over each global time slice. `room` is the length of `sums`:
- * the result's entries, or [t][entry]. */
+/* The same, summed over the lattice or over each global time slice. `room` is the length of `sums`,
+ * whose start takes the result's entries, or [t][entry]. */
 QCU_API qcu_status qcu_einsum_sum(qcu_context *context, const char *subscripts, int count,
                                   const qcu_tensor *const *operands, int64_t room,
                                   qcu_complex_f64 *sums);

@@ -20,7 +20,8 @@ QCU_PRIVATE bool qcu_start_einsum(qcu_context *context, qcu_einsum_job *job, con
     qcu_error *error = &context->team.error;
     job->context = context;
     if (!QCU_REQUIRE_SET(context, subscripts) || !QCU_REQUIRE_SET(context, operands) ||
-        !QCU_REQUIRE(context, count > 0, "count is %d", count))
+        !QCU_REQUIRE(context, count > 0, "count is %d", count) ||
+        !qcu_require_same_text(context, subscripts, "subscripts"))
         return false;
     qcu_indices *indices = (qcu_indices *)qcu_host_allocate(error, (size_t)count, sizeof *indices);
     job->operands =

@@ -151,17 +151,14 @@ QCU_PRIVATE void qcu_roll_tensor(const qcu_tensor *out, const qcu_tensor *in, co
 
 QCU_API qcu_status qcu_tensor_roll(qcu_context *context, qcu_tensor *out, const qcu_tensor *in,
                                    const int shifts[4]) {
-    if (!qcu_enter(context, __func__) ||
-        !qcu_agree(context,
-                   QCU_REQUIRE_OWN(context, in, "in") && QCU_REQUIRE_SET(context, shifts) &&
-                       QCU_CHECK(context, in->params.sites == QCU_ALL_SITES, QCU_ERROR_MISMATCH,
-                                 "in must be on all sites, and not uniform") &&
-                       qcu_check_result(context, out, "out", in, in->params.shape, in->rank,
-                                        in->params.real_valued)))
-        return qcu_leave(context);
-    const double compared[] = {(double)shifts[0], (double)shifts[1], (double)shifts[2],
-                               (double)shifts[3]};
-    if (qcu_same_tensor(in) && qcu_team_same(&context->team, compared, 4, "shifts"))
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context,
+                  QCU_REQUIRE_OWN(context, in, "in") && QCU_REQUIRE_SET(context, shifts) &&
+                      qcu_team_require_same(&context->team, shifts, 4 * sizeof *shifts, "shifts") &&
+                      QCU_CHECK(context, in->params.sites == QCU_ALL_SITES, QCU_ERROR_MISMATCH,
+                                "in must be on all sites, and not uniform") &&
+                      qcu_check_result(context, out, "out", in, in->params.shape, in->rank,
+                                       in->params.real_valued)))
         qcu_roll_tensor(out, in, shifts);
     return qcu_leave(context);
 }

@@ -107,10 +107,8 @@ QCU_API qcu_status qcu_tensor_identity(qcu_context *context, qcu_tensor *out) {
 
 QCU_API qcu_status qcu_tensor_normal(qcu_context *context, qcu_tensor *out, qcu_random *random) {
     qcu_pointwise_arguments a = QCU_ZEROED;
-    if (qcu_enter(context, __func__) &&
-        qcu_agree(context,
-                  QCU_REQUIRE_OWN(context, out, "out") && QCU_REQUIRE_SET(context, random)) &&
-        qcu_same_random(context, random)) {
+    if (qcu_enter(context, __func__) && qcu_agree(context, QCU_REQUIRE_OWN(context, out, "out") &&
+                                                               qcu_check_random(context, random))) {
         a.random = *random;
         ++random->draw;
         qcu_run_pointwise(QCU_SET_NORMAL, out, NULL, &a);
@@ -133,11 +131,10 @@ QCU_PRIVATE qcu_status qcu_map_tensor(qcu_context *context, const char *call,
                                        in->rank,
                                        operation == QCU_SET_ABS || (in->params.real_valued &&
                                                                     a.a.im == 0 && a.b.im == 0)) &&
-                      qcu_check_in_place(out, in) &&
-                      QCU_CHECK(context,
-                                isfinite(a.a.re) && isfinite(a.a.im) && isfinite(a.b.re) &&
-                                    isfinite(a.b.im),
-                                QCU_ERROR_NOT_FINITE, "a or b is not finite")))
+                      qcu_check_in_place(out, in) && qcu_check_number(context, a.a.re, "a.re") &&
+                      qcu_check_number(context, a.a.im, "a.im") &&
+                      qcu_check_number(context, a.b.re, "b.re") &&
+                      qcu_check_number(context, a.b.im, "b.im")))
         qcu_run_pointwise(operation, out, in, &a);
     return qcu_leave(context);
 }
@@ -249,7 +246,8 @@ QCU_API qcu_status qcu_tensor_allclose(qcu_context *context, const qcu_tensor *x
     if (qcu_enter(context, __func__) && qcu_check_comparison(context, x, y, all_close) &&
         qcu_agree(context,
                   QCU_REQUIRE(context, rtol >= 0 && atol >= 0,
-                              "rtol is %g and atol %g; neither may be negative", rtol, atol)))
+                              "rtol is %g and atol %g; neither may be negative", rtol, atol) &&
+                      QCU_REQUIRE_SAME(context, rtol) && QCU_REQUIRE_SAME(context, atol)))
         *all_close = qcu_compare_tensors(x, y, 0, rtol, atol).re == 0;
     return qcu_leave(context);
 }

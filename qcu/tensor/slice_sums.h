@@ -58,9 +58,11 @@ QCU_PRIVATE qcu_status qcu_einsum_over_sites(qcu_context *context, const char *c
     qcu_tensor *slice = &job.result.tensor;
     bool ok = qcu_start_einsum(context, &job, subscripts, count, operands) &&
               QCU_REQUIRE_SET(context, sums) &&
-              QCU_CHECK(context, room == (int64_t)slices * slice->count && room < INT32_MAX / 2,
-                        QCU_ERROR_MISMATCH, "room is %lld, but there are %d times %d sums",
-                        (long long)room, slices, slice->count) &&
+              QCU_CHECK(context, room >= (int64_t)slices * slice->count, QCU_ERROR_MISMATCH,
+                        "room is %lld, but there are %d times %d sums", (long long)room, slices,
+                        slice->count) &&
+              QCU_REQUIRE(context, (int64_t)slices * slice->count < INT32_MAX / 2,
+                          "there are %d times %d sums; the limit is 2^30", slices, slice->count) &&
               qcu_reduce_operands(&job);
     if (ok) {
         const qcu_labelled *const three[] = {&job.operands[0], &job.operands[1], &job.result};
@@ -69,15 +71,16 @@ QCU_PRIVATE qcu_status qcu_einsum_over_sites(qcu_context *context, const char *c
         ok = qcu_take_tensor(context, slice, &job.kind, slice->count, face) &&
              qcu_chart_contraction(context, job.subscripts.extent, three, &c, &tables);
     }
-    if (qcu_agree(context, ok) && qcu_same_choice(context, (double)room, "room")) {
-        memset(sums, 0, sizeof *sums * (size_t)room);
+    if (qcu_agree(context, ok)) {
+        const int used = slices * slice->count;
+        memset(sums, 0, sizeof *sums * (size_t)used);
         for (int t = 0; t < g->extent[3]; ++t) {
             qcu_launch_contraction(slice, &c, t * face, face);
             qcu_add_up_entries(slice, face,
                                sums + (by_slice ? (int64_t)(g->origin[3] + t) * slice->count : 0));
         }
-        qcu_sum_over_ranks(context, (double *)sums, 2 * (int)room);
-        qcu_check_finite(context, (double *)sums, 2 * (int)room, "an operand");
+        qcu_sum_over_ranks(context, (double *)sums, 2 * used);
+        qcu_check_finite(context, (double *)sums, 2 * used, "an operand");
     }
     qcu_pool_give_back(&context->pool, &tables);
     qcu_end_einsum(&job);

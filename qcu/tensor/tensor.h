@@ -15,6 +15,7 @@ struct qcu_tensor {
     qcu_allocation memory;
     qcu_tensor *parent; /* of a view */
     int references;
+    uint64_t serial;
 };
 
 QCU_PRIVATE int qcu_number_bytes(const qcu_tensor_params *p) {
@@ -133,12 +134,6 @@ QCU_PRIVATE bool qcu_check_in_place(const qcu_tensor *out, const qcu_tensor *in)
                        "the result overlaps an operand without being the same");
 }
 
-/* Collective: what decides the messages that follow. */
-QCU_PRIVATE bool qcu_same_tensor(const qcu_tensor *t) {
-    const double values[] = {(double)t->count, (double)t->params.sites, (double)t->params.uniform};
-    return qcu_team_same(&t->context->team, values, 3, "a tensor's shape or sites");
-}
-
 QCU_PRIVATE bool qcu_count_entries(qcu_context *context, const qcu_tensor_params *params, int *rank,
                                    int *count) {
     double product = 1;
@@ -153,16 +148,18 @@ QCU_PRIVATE bool qcu_count_entries(qcu_context *context, const qcu_tensor_params
         *rank += extent > 0;
     }
     *count = (int)fmin(product, QCU_MAX_ENTRIES);
-    return ok && QCU_REQUIRE(context, product <= QCU_MAX_ENTRIES,
-                             "shape has %.0f entries; the limit is %d", product, QCU_MAX_ENTRIES);
+    return ok &&
+           QCU_REQUIRE(context, product <= QCU_MAX_ENTRIES,
+                       "shape has %.0f entries; the limit is %d", product, QCU_MAX_ENTRIES) &&
+           qcu_team_require_same(&context->team, params->shape, sizeof params->shape, "shape");
 }
 
 /* Collective: hands `made` to the caller if `ok` holds everywhere, and otherwise frees it. */
 QCU_PRIVATE void qcu_deliver_tensor(qcu_context *context, qcu_tensor *made, bool ok,
                                     qcu_tensor **tensor) {
     if (qcu_agree(context, ok && QCU_REQUIRE(context, tensor != NULL,
-                                             "the place for the new tensor is NULL")) &&
-        qcu_same_tensor(made)) {
+                                             "the place for the new tensor is NULL"))) {
+        made->serial = qcu_next_serial(context);
         made->references = 1;
         qcu_context_retain(context);
         if (made->parent)
@@ -183,7 +180,9 @@ QCU_API qcu_status qcu_tensor_create(qcu_context *context, const qcu_tensor_para
     qcu_tensor *t = (qcu_tensor *)qcu_host_allocate(&context->team.error, 1, sizeof *t);
     bool ok = t && qcu_count_entries(context, params, &t->rank, &t->count) &&
               qcu_check_storage(context, params->precision, "precision") &&
-              QCU_REQUIRE(context, params->precision != QCU_I16, "precision must be f64 or f32");
+              QCU_REQUIRE(context, params->precision != QCU_I16, "precision must be f64 or f32") &&
+              qcu_require_same(context, params->real_valued, "real_valued") &&
+              qcu_require_same(context, params->uniform, "uniform");
     if (ok && params->memory) {
         ok = qcu_check_array(context, params->memory, (size_t)qcu_number_bytes(params),
                              QCU_DEVICE_MEMORY, "memory");
@@ -209,6 +208,7 @@ QCU_API qcu_status qcu_tensor_view(qcu_context *context, qcu_tensor *tensor, int
                     QCU_REQUIRE(context, first >= 0 && first <= tensor->count - t->count,
                                 "the view has %d entries from %d on, but tensor has %d", t->count,
                                 first, tensor->count) &&
+                    QCU_REQUIRE_SAME(context, first) &&
                     QCU_CHECK(context,
                               tensor->params.uniform || tensor->params.sites == QCU_ALL_SITES ||
                                   tensor->params.sites == params->sites,

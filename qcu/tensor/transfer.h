@@ -38,6 +38,19 @@ QCU_KERNEL(qcu_transfer_tensor_kernel, qcu_tensor_transfer) {
     }
 }
 
+/* Every rank keeps a uniform tensor's entries, and the next agreement compares them. */
+QCU_PRIVATE void qcu_require_same_entries(const qcu_tensor *t) {
+    qcu_context *context = t->context;
+    const size_t bytes = (size_t)(t->count * t->entries.entry_stride);
+    char piece[4096] = {0};
+    for (size_t done = 0; context->team.size > 1 && done < bytes; done += sizeof piece) {
+        const size_t length = bytes - done < sizeof piece ? bytes - done : sizeof piece;
+        qcu_device_copy(&context->device, piece, t->entries.data + done, length);
+        qcu_device_wait(&context->device);
+        qcu_team_require_same(&context->team, piece, length, "a uniform tensor's entries");
+    }
+}
+
 QCU_PRIVATE qcu_status qcu_transfer_tensor(qcu_context *context, const char *call,
                                            const qcu_tensor *t, const void *const *arrays,
                                            bool split, const qcu_layout *layout, bool exporting) {
@@ -64,6 +77,8 @@ QCU_PRIVATE qcu_status qcu_transfer_tensor(qcu_context *context, const char *cal
                                                qcu_first_parity(t->params.sites), exporting};
         qcu_launch_on_tensor(t, (qcu_kernel)qcu_transfer_tensor_kernel, &arguments,
                              qcu_tensor_sites(t));
+        if (t->params.uniform && !exporting)
+            qcu_require_same_entries(t);
     }
     qcu_unstage(context, &staging, false);
     return qcu_leave(context);
@@ -141,8 +156,7 @@ QCU_PRIVATE qcu_status qcu_convert_spinor(qcu_context *context, const char *call
                           QCU_ERROR_MISMATCH,
                           "tensor has shape %s, but spinor is %d times (%d, %d)",
                           qcu_text_of_shape(t->params.shape, t->rank).text, spinor->columns,
-                          4 * spinor->halves, context->colours)) &&
-        qcu_same_tensor(t))
+                          4 * spinor->halves, context->colours)))
         qcu_move_spinor_entries(t, spinor, to_tensor);
     return qcu_leave(context);
 }

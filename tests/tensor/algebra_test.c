@@ -143,6 +143,20 @@ CASE(einsum, an_error_points_at_its_place) {
           QCU_ERROR_MISMATCH, "room is 1");
 }
 
+CASE(einsum, sums_take_the_start_of_a_larger_buffer) {
+    const world *w = open_world(2, 2, 2, 4);
+    qcu_tensor *one = new_tensor(w, (qcu_tensor_params){.shape = {2, 2}}, NULL);
+    const qcu_tensor *const operands[] = {one};
+    const int slices = w->lattice.extent[3], room = 100 + case_rank();
+    qcu_complex_f64 *sums = case_memory((size_t)room, sizeof *sums);
+    OK(w, qcu_tensor_identity(w->context, one));
+    sums[slices].re = 7;
+    OK(w, qcu_einsum_slices(w->context, "aa->", 1, operands, room, sums));
+    OK(w, qcu_einsum_sum(w->context, "aa->", 1, operands, INT64_MAX, sums));
+    for (int t = 0; t <= slices; ++t)
+        cr_assert_eq(sums[t].re, t == slices ? 7 : 2.0 * w->lattice.volume / (t ? slices : 1));
+}
+
 /* det exp A = exp tr A, and exp(A) exp(-A) = 1. */
 CASE(matrices, exponential_and_determinant_agree_at_every_size) {
     const world *w = open_world(2, 2, 2, 2);
