@@ -1,4 +1,4 @@
-/* Reading and writing gauge configurations. With many ranks each does its own part. */
+/* Reading and writing gauge configurations. All ranks pass the same path and params. */
 #ifndef QCU_IO_API_H
 #define QCU_IO_API_H
 
@@ -22,6 +22,10 @@ typedef enum qcu_format { QCU_FORMAT_LIST(QCU_FORMAT_ENUMERATOR) QCU_FORMAT_COUN
 
 QCU_API const char *qcu_format_name(qcu_format format);
 
+/* What a path's extension states: a format's name or .lime, in any case. The name of an su2hmc
+ * configuration counts too. Otherwise QCU_FORMAT_AUTO. */
+QCU_API qcu_format qcu_format_of_path(const char *path);
+
 /* Whatever is set must agree with what the file states. */
 typedef struct qcu_file_params {
     int lattice[4]; /* for a file that does not state it; qcu_gauge_read takes the context's */
@@ -32,7 +36,23 @@ typedef struct qcu_file_params {
     const void *communicator;   /* for qcu_file_inspect: as in qcu_context_params */
 } qcu_file_params;
 
-enum { QCU_NOTE_SIZE = 768 };
+enum { QCU_NOTE_SIZE = 2048 };
+
+/* What other codes write about a field: two keys of NERSC, and four records of LIME. */
+typedef enum qcu_label {
+    QCU_LABEL_ENSEMBLE_ID,
+    QCU_LABEL_ENSEMBLE_LABEL,
+    QCU_LABEL_XLF_INFO,
+    QCU_LABEL_LFN,
+    QCU_LABEL_FILE_XML,
+    QCU_LABEL_RECORD_XML,
+    QCU_LABEL_COUNT
+} qcu_label;
+
+typedef struct qcu_labels {
+    char text[QCU_LABEL_COUNT][QCU_NOTE_SIZE];
+    bool incomplete; /* the file has one that is too long, and is left empty here */
+} qcu_labels;
 
 typedef struct qcu_file_info {
     int lattice[4], colours;
@@ -48,6 +68,8 @@ typedef struct qcu_file_info {
     uint64_t seed;                  /* the bits of the first seed in a file of su2hmc's */
     char note[QCU_NOTE_SIZE];       /* from qcu_write_params */
     char message[QCU_MESSAGE_SIZE]; /* why qcu_file_inspect failed */
+    int64_t trajectory;             /* from the header, xlf-info or su2hmc's name; or 0 */
+    qcu_labels labels;
 } qcu_file_info;
 
 /* Reads the header, so that a context can be made to fit. params may be NULL. */
@@ -60,17 +82,22 @@ QCU_API qcu_status qcu_gauge_read(qcu_context *context, qcu_gauge *gauge, const 
                                   const qcu_file_params *params, qcu_file_info *info);
 
 typedef struct qcu_write_params {
-    qcu_format format;     /* NERSC (the default), ILDG, MILC, openQCD or su2hmc */
+    qcu_format format;     /* NERSC, ILDG, MILC, openQCD or su2hmc; default: the path's, or NERSC */
     bool overwrite;        /* replace an existing file, which is otherwise an error */
     qcu_storage precision; /* f64 by default, or f32 for NERSC and ILDG. MILC is always f32 */
     bool two_rows;         /* NERSC without the third row */
     uint64_t seed;         /* for su2hmc to restart from */
-    const char *note;      /* a line for a NERSC header, such as the state of a run */
+    const char *note;      /* a line for a NERSC or ILDG file, such as the state of a run */
+
+    /* NERSC and ILDG keep these; the other formats have no room for them. */
+    int64_t trajectory;
+    const qcu_labels *labels;
 } qcu_write_params;
 
-/* The file appears whole or not at all. In f64 and with all rows it reads back bit for bit. Two
- * rows, or su2hmc's one, are refused unless the last row follows from them to rounding. params may
- * be NULL. */
+/* The file appears whole or not at all. QCU_OK means that it has been read back, and that it and
+ * its name are on the disk. In f64 and with all rows it holds the links bit for bit. Two rows, or
+ * su2hmc's one, are refused unless the last row follows from them to rounding. params may be NULL.
+ */
 QCU_API qcu_status qcu_gauge_write(qcu_context *context, const qcu_gauge *gauge, const char *path,
                                    const qcu_write_params *params);
 

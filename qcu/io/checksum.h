@@ -5,8 +5,6 @@
 #include "../lattice/call.h"
 #include "file.h"
 
-#include <zlib.h>
-
 /* MILC and LIME rotate term i by i mod 29 and by i mod 31, so terms are gathered by i mod 29 31. */
 enum { QCU_TERM_CLASSES = 29 * 31 };
 
@@ -33,7 +31,7 @@ QCU_PRIVATE void qcu_add_to_checksum(qcu_checksum *c, const qcu_file *file, int6
     if (qcu_is_lime(file->info.format)) {
         for (int n = 0; n < sites; ++n)
             c->classes[(first + n) % QCU_TERM_CLASSES] ^=
-                (uint32_t)crc32(0, data + site_bytes * (size_t)n, (uInt)site_bytes);
+                qcu_crc(0, data + site_bytes * (size_t)n, site_bytes);
     } else if (file->info.format == QCU_FORMAT_NERSC) {
         uint32_t sum = c->sum;
         for (size_t i = 0; i < words; ++i)

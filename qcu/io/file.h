@@ -4,13 +4,15 @@
 
 #include "../lattice/team.h"
 #include "api.h"
+#include "disk.h"
 
-#include <errno.h>
+#include <zlib.h>
 
 typedef struct qcu_file {
     qcu_error *error;
     const char *path;
-    FILE *stream;
+    bool is_open;
+    int descriptor;
     int64_t size;
 
     qcu_file_info info;
@@ -40,34 +42,53 @@ qcu_record_file_failure(const qcu_file *file, qcu_status status, const char *for
                        cause);
 }
 
-QCU_PRIVATE bool qcu_file_open(qcu_file *file, qcu_error *error, const char *path) {
-    file->error = error;
-    file->path = path;
-    if (!QCU_ENSURE(error, path, QCU_ERROR_ARGUMENT, "path is NULL"))
-        return false;
-    file->stream = fopen(path, "rb");
-    const bool readable = file->stream && (fgetc(file->stream) != EOF || !ferror(file->stream)) &&
-                          fseek(file->stream, 0, SEEK_END) == 0 &&
-                          (file->size = ftell(file->stream)) >= 0;
-    return QCU_FILE_CHECK(file, readable, QCU_ERROR_FILE, "%s",
-                          errno == ESPIPE ? "this is a pipe; save its content as a file first"
-                                          : strerror(errno));
+QCU_PRIVATE const char *qcu_base_name(const char *path) {
+    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 }
 
-QCU_PRIVATE void qcu_file_close(qcu_file *file) {
-    if (file->stream)
-        fclose(file->stream);
-    file->stream = NULL;
+/* For reading. A pipe without a writer would make a blocking open wait for ever. */
+QCU_PRIVATE bool qcu_file_open(qcu_file *file, const char *path) {
+    struct stat found;
+    file->descriptor = qcu_disk_open(path, O_RDONLY | O_NONBLOCK, 0);
+    file->is_open = file->descriptor >= 0;
+    if (!QCU_FILE_CHECK(file,
+                        file->is_open && fcntl(file->descriptor, F_SETFL, 0) == 0 &&
+                            fstat(file->descriptor, &found) == 0,
+                        QCU_ERROR_FILE, "%s", strerror(errno)))
+        return false;
+    file->size = found.st_size;
+    return QCU_FILE_CHECK(file, S_ISREG(found.st_mode), QCU_ERROR_FILE, "%s",
+                          S_ISDIR(found.st_mode)
+                              ? strerror(EISDIR)
+                              : "this is a pipe or a device; save its content as a file first");
+}
+
+QCU_PRIVATE bool qcu_file_close(qcu_file *file) {
+    const bool closed = !file->is_open || close(file->descriptor) == 0 || errno == EINTR;
+    file->is_open = false;
+    return closed;
+}
+
+QCU_PRIVATE bool qcu_file_move(const qcu_file *file, qcu_disk_direction direction, int64_t offset,
+                               void *data, size_t bytes) {
+    return QCU_FILE_CHECK(file, qcu_disk_move(file->descriptor, direction, offset, data, bytes),
+                          QCU_ERROR_FILE, "%s failed: %s",
+                          direction == QCU_TO_DISK ? "writing" : "reading", strerror(errno));
 }
 
 QCU_PRIVATE bool qcu_file_read(const qcu_file *file, int64_t offset, void *data, size_t bytes) {
     return QCU_WELL_FORMED(file, offset <= file->size && bytes <= (uint64_t)(file->size - offset),
                            "the file is cut short: it ends after %lld bytes",
                            (long long)file->size) &&
-           QCU_FILE_CHECK(file,
-                          fseek(file->stream, (long)offset, SEEK_SET) == 0 &&
-                              fread(data, 1, bytes, file->stream) == bytes,
-                          QCU_ERROR_FILE, "reading failed: %s", strerror(errno));
+           qcu_file_move(file, QCU_FROM_DISK, offset, data, bytes);
+}
+
+QCU_PRIVATE uint32_t qcu_crc(uint32_t so_far, const void *data, size_t bytes) {
+    return (uint32_t)crc32_z(so_far, (const unsigned char *)data, bytes);
+}
+
+QCU_PRIVATE uint32_t qcu_text_crc(uint32_t so_far, const char *text) {
+    return qcu_crc(so_far, text, strlen(text) + 1);
 }
 
 /* At most `most` bytes as a string, which the caller frees. */
@@ -128,6 +149,22 @@ QCU_PRIVATE bool qcu_parse_whole(const char *text, int base, uint32_t most, uint
            (!*end || (rest && strchr(" \t\r\n", *end)));
 }
 
+/* Whatever the host's locale is. */
+QCU_PRIVATE void qcu_to_upper(char *text) {
+    for (; *text; ++text)
+        *text = (char)(*text >= 'a' && *text <= 'z' ? *text - 'a' + 'A' : *text);
+}
+
+/* In any case. */
+QCU_PRIVATE bool qcu_begins_with(const char *text, const char *word) {
+    char both[2][QCU_VALUE_SIZE];
+    for (int i = 0; i < 2; ++i) {
+        snprintf(both[i], sizeof both[i], "%.*s", (int)strlen(word), i ? word : text);
+        qcu_to_upper(both[i]);
+    }
+    return strcmp(both[0], both[1]) == 0;
+}
+
 /* Copies the text between `first` and `end` without the blanks around it. */
 QCU_PRIVATE void qcu_copy_trimmed(char *to, size_t room, const char *first, const char *end) {
     while (first < end && strchr(" \t\r\n", *first))
@@ -144,6 +181,10 @@ QCU_PRIVATE double qcu_file_volume(const qcu_file *file) {
 
 QCU_PRIVATE int qcu_file_site_bytes(const qcu_file *file) {
     return 8 * file->rows * file->info.colours * qcu_storage_bytes(file->info.precision);
+}
+
+QCU_PRIVATE int64_t qcu_file_link_bytes(const qcu_file *file) {
+    return (int64_t)qcu_file_volume(file) * qcu_file_site_bytes(file);
 }
 
 /* The links must take exactly `bytes`, but for up to `slack` more after them. */

@@ -5,36 +5,6 @@
 #include "lime.h"
 #include "milc.h"
 
-enum { QCU_FRAME_SIZE = 2048 };
-
-typedef struct qcu_frame {
-    unsigned char bytes[QCU_FRAME_SIZE];
-    size_t length;
-} qcu_frame;
-
-QCU_PRIVATE void qcu_frame_integer(qcu_frame *frame, uint64_t value, int count, bool big_endian) {
-    for (int i = 0; i < count; ++i)
-        frame->bytes[frame->length++] =
-            (unsigned char)(value >> 8 * (big_endian ? count - 1 - i : i));
-}
-
-__attribute__((format(printf, 2, 3))) QCU_PRIVATE void qcu_frame_text(qcu_frame *frame,
-                                                                      const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    frame->length += (size_t)vsnprintf((char *)frame->bytes + frame->length,
-                                       QCU_FRAME_SIZE - frame->length, format, arguments);
-    va_end(arguments);
-}
-
-/* With 13 digits, and a point whatever the host's locale is. */
-QCU_PRIVATE void qcu_frame_observable(qcu_frame *frame, const char *key, double value) {
-    char digits[48];
-    snprintf(digits, sizeof digits, "%.12e", fabs(value));
-    qcu_frame_text(frame, "%s = %s%c.%s\n", key, value < 0 ? "-" : "", digits[0],
-                   strrchr(digits, 'e') - 12);
-}
-
 QCU_PRIVATE void qcu_frame_nersc(const qcu_file *file, qcu_frame *head) {
     qcu_frame_text(head, "BEGIN_HEADER\nHDR_VERSION = 1.0\nDATATYPE = %s\nSTORAGE_FORMAT = 1.0\n",
                    file->info.colours == 2 ? "4D_SU2_GAUGE_2x2"
@@ -42,20 +12,15 @@ QCU_PRIVATE void qcu_frame_nersc(const qcu_file *file, qcu_frame *head) {
                                            : "4D_SU3_GAUGE_3x3");
     for (int mu = 0; mu < 4; ++mu)
         qcu_frame_text(head, "DIMENSION_%d = %d\n", mu + 1, file->info.lattice[mu]);
-    qcu_frame_observable(head, "LINK_TRACE", file->info.link_trace);
-    qcu_frame_observable(head, "PLAQUETTE", file->info.plaquette);
     for (int mu = 0; mu < 4; ++mu)
         qcu_frame_text(head, "BOUNDARY_%d = PERIODIC\n", mu + 1);
-    if (file->info.note[0])
-        qcu_frame_text(head, "QCU_NOTE = %s\n", file->info.note);
-    qcu_frame_text(
-        head,
-        "CHECKSUM = %08x\nENSEMBLE_ID = qcu\nSEQUENCE_NUMBER = 0\nCREATOR = qcu " QCU_VERSION
-        "\nFLOATING_POINT = IEEE%dBIG\nEND_HEADER\n",
-        (unsigned)file->checksum[0], 8 * qcu_storage_bytes(file->info.precision));
+    qcu_frame_provenance(file, head);
+    qcu_frame_text(head, "CHECKSUM = %08x\nFLOATING_POINT = IEEE%dBIG\nEND_HEADER\n",
+                   (unsigned)file->checksum[0], 8 * qcu_storage_bytes(file->info.precision));
 }
 
-enum { QCU_LIME_FIRST = 0x8000, QCU_LIME_LAST = 0x4000 };
+/* A record's place in its message. */
+enum { QCU_LIME_INNER = 0, QCU_LIME_FIRST = 0x8000, QCU_LIME_LAST = 0x4000 };
 
 QCU_PRIVATE void qcu_frame_lime_header(qcu_frame *frame, const char *type, int flags,
                                        uint64_t bytes) {
@@ -67,32 +32,68 @@ QCU_PRIVATE void qcu_frame_lime_header(qcu_frame *frame, const char *type, int f
     frame->length = end;
 }
 
+/* As QIO does, SciDAC's own records count a closing NUL. */
 QCU_PRIVATE void qcu_frame_lime_record(qcu_frame *frame, const char *type, int flags,
-                                       const qcu_frame *text) {
-    qcu_frame_lime_header(frame, type, flags, text->length);
-    memcpy(frame->bytes + frame->length, text->bytes, text->length);
-    frame->length += (text->length + 7) / 8 * 8;
+                                       const char *text) {
+    const size_t bytes = strlen(text) + qcu_begins_with(type, "scidac");
+    qcu_frame_lime_header(frame, type, flags, bytes);
+    qcu_frame_text(frame, "%s", text);
+    frame->length += (bytes + 7) / 8 * 8 - strlen(text);
 }
 
-QCU_PRIVATE void qcu_frame_ildg(const qcu_file *file, qcu_frame *head, qcu_frame *foot) {
-    const char *const declaration = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>";
-    const int *lattice = file->info.lattice;
-    qcu_frame format = QCU_ZEROED, checksum = QCU_ZEROED;
-    qcu_frame_text(
-        &format,
-        "%s<ildgFormat "
-        "xmlns=\"http://www.lqcd.org/ildg\"><version>1.0</version><field>su%dgauge</"
-        "field><precision>%d</precision><lx>%d</lx><ly>%d</ly><lz>%d</lz><lt>%d</lt></ildgFormat>",
-        declaration, file->info.colours, 8 * qcu_storage_bytes(file->info.precision), lattice[0],
-        lattice[1], lattice[2], lattice[3]);
-    qcu_frame_text(&checksum,
-                   "%s<scidacChecksum><version>1.0</version><suma>%08x</suma><sumb>%08x</sumb></"
-                   "scidacChecksum>",
-                   declaration, (unsigned)file->checksum[0], (unsigned)file->checksum[1]);
-    qcu_frame_lime_record(head, "ildg-format", QCU_LIME_FIRST, &format);
-    qcu_frame_lime_header(head, "ildg-binary-data", 0,
-                          (uint64_t)qcu_file_volume(file) * (uint64_t)qcu_file_site_bytes(file));
-    qcu_frame_lime_record(foot, "scidac-checksum", QCU_LIME_LAST, &checksum);
+QCU_PRIVATE void qcu_frame_label(const qcu_file *file, qcu_frame *frame, int label, int flags) {
+    const char *text = qcu_label_or_filler(file, label);
+    if (*text)
+        qcu_frame_lime_record(frame, qcu_place_of_label(label).record, flags, text);
+}
+
+/* QIO verifies the checksum, and believes in two colours, only with just these records in just this
+ * order. Grid needs the logical file name. There is no date, so that reruns give the same bytes. */
+QCU_PRIVATE void qcu_frame_ildg_head(const qcu_file *file, qcu_frame *head) {
+    const int *lattice = file->info.lattice, colours = file->info.colours;
+    const char precision = file->info.precision == QCU_F32 ? 'F' : 'D';
+    char xml[512];
+    snprintf(xml, sizeof xml,
+             QCU_XML_DECLARATION "<scidacFile><version>1.1</version><spacetime>4</spacetime>"
+                                 "<dims>%d %d %d %d </dims><volfmt>0</volfmt></scidacFile>",
+             lattice[0], lattice[1], lattice[2], lattice[3]);
+    qcu_frame_lime_record(head, "scidac-private-file-xml", QCU_LIME_FIRST, xml);
+    qcu_frame_label(file, head, QCU_LABEL_FILE_XML, QCU_LIME_LAST);
+    snprintf(xml, sizeof xml,
+             QCU_XML_DECLARATION
+             "<scidacRecord><version>1.1</version><date>unknown</date>"
+             "<recordtype>0</recordtype><datatype>QDP_%c%d_ColorMatrix</datatype>"
+             "<precision>%c</precision><colors>%d</colors><spins>1</spins>"
+             "<typesize>%d</typesize><datacount>4</datacount></scidacRecord>",
+             precision, colours, precision, colours, qcu_file_site_bytes(file) / 4);
+    qcu_frame_lime_record(head, "scidac-private-record-xml", QCU_LIME_FIRST, xml);
+    qcu_frame_label(file, head, QCU_LABEL_RECORD_XML, QCU_LIME_INNER);
+    snprintf(xml, sizeof xml,
+             QCU_XML_DECLARATION "<ildgFormat xmlns=\"http://www.lqcd.org/ildg\">"
+                                 "<version>1.0</version><field>su%dgauge</field>"
+                                 "<precision>%d</precision>"
+                                 "<lx>%d</lx><ly>%d</ly><lz>%d</lz><lt>%d</lt></ildgFormat>",
+             colours, 8 * qcu_storage_bytes(file->info.precision), lattice[0], lattice[1],
+             lattice[2], lattice[3]);
+    qcu_frame_lime_record(head, "ildg-format", QCU_LIME_INNER, xml);
+    qcu_frame_label(file, head, QCU_LABEL_LFN, QCU_LIME_INNER);
+    qcu_frame_lime_header(head, "ildg-binary-data", QCU_LIME_INNER,
+                          (uint64_t)qcu_file_link_bytes(file));
+}
+
+QCU_PRIVATE void qcu_frame_ildg_foot(const qcu_file *file, qcu_frame *foot) {
+    char xml[256];
+    qcu_frame keys = QCU_ZEROED;
+    snprintf(xml, sizeof xml,
+             QCU_XML_DECLARATION "<scidacChecksum><version>1.0</version>"
+                                 "<suma>%08x</suma><sumb>%08x</sumb></scidacChecksum>",
+             (unsigned)file->checksum[0], (unsigned)file->checksum[1]);
+    qcu_frame_lime_record(foot, "scidac-checksum", QCU_LIME_LAST, xml);
+    qcu_frame_label(file, foot, QCU_LABEL_XLF_INFO, QCU_LIME_FIRST | QCU_LIME_LAST);
+    qcu_frame_provenance(file, &keys);
+    qcu_frame_lime_header(foot, "qcu-keys", QCU_LIME_FIRST | QCU_LIME_LAST, keys.length);
+    qcu_frame_provenance(file, foot);
+    foot->length += -keys.length % 8;
 }
 
 QCU_PRIVATE void qcu_frame_milc(const qcu_file *file, qcu_frame *head) {
@@ -114,18 +115,22 @@ QCU_PRIVATE void qcu_frame_openqcd(const qcu_file *file, qcu_frame *head) {
     qcu_frame_integer(head, bits, 8, false);
 }
 
-QCU_PRIVATE void qcu_frame_file(const qcu_file *file, qcu_frame *head, qcu_frame *foot) {
-    memset(head, 0, sizeof *head);
-    memset(foot, 0, sizeof *foot);
-    switch (file->info.format) {
-    case QCU_FORMAT_NERSC: qcu_frame_nersc(file, head); break;
-    case QCU_FORMAT_ILDG: qcu_frame_ildg(file, head, foot); break;
-    case QCU_FORMAT_MILC: qcu_frame_milc(file, head); break;
-    case QCU_FORMAT_OPENQCD: qcu_frame_openqcd(file, head); break;
-    default:
-        qcu_frame_integer(head, 1, 4, false);
-        qcu_frame_integer(foot, file->info.seed, 8, false);
+/* Head and foot, one after the other. Gives the head's length, which no checksum changes. */
+QCU_PRIVATE size_t qcu_frame_file(const qcu_file *file, qcu_frame *frame) {
+    const qcu_format format = file->info.format;
+    switch (format) {
+    case QCU_FORMAT_NERSC: qcu_frame_nersc(file, frame); break;
+    case QCU_FORMAT_ILDG: qcu_frame_ildg_head(file, frame); break;
+    case QCU_FORMAT_MILC: qcu_frame_milc(file, frame); break;
+    case QCU_FORMAT_OPENQCD: qcu_frame_openqcd(file, frame); break;
+    default: qcu_frame_integer(frame, 1, 4, false);
     }
+    const size_t head = frame->length;
+    if (format == QCU_FORMAT_ILDG)
+        qcu_frame_ildg_foot(file, frame);
+    if (format == QCU_FORMAT_SU2HMC)
+        qcu_frame_integer(frame, file->info.seed, 8, false);
+    return head;
 }
 
 #endif

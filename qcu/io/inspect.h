@@ -15,6 +15,22 @@ QCU_API const char *qcu_format_name(qcu_format format) {
     return (unsigned)format < QCU_FORMAT_COUNT ? names[format] : "unknown";
 }
 
+QCU_PRIVATE bool qcu_has_extension(const char *path, const char *extension) {
+    const char *dot = strrchr(qcu_base_name(path), '.');
+    return dot && strlen(dot + 1) == strlen(extension) && qcu_begins_with(dot + 1, extension);
+}
+
+QCU_API qcu_format qcu_format_of_path(const char *path) {
+    int lattice[4];
+    path = path ? path : "";
+    for (int format = QCU_FORMAT_NERSC; format < QCU_FORMAT_COUNT; ++format)
+        if (qcu_has_extension(path, qcu_format_name((qcu_format)format)))
+            return (qcu_format)format;
+    return qcu_has_extension(path, "lime")           ? QCU_FORMAT_ILDG
+           : qcu_su2hmc_named_lattice(path, lattice) ? QCU_FORMAT_SU2HMC
+                                                     : QCU_FORMAT_AUTO;
+}
+
 /* The program that unpacks a file with these first four bytes, or NULL. */
 QCU_PRIVATE const char *qcu_unpacker(uint64_t magic) {
     return magic >> 8 == 0x1F8B08   ? "gunzip"
@@ -35,10 +51,7 @@ QCU_PRIVATE bool qcu_parse_header(qcu_file *file, const qcu_file_params *params)
     const uint64_t big = qcu_decode_integer(start, 4, true),
                    little = qcu_decode_integer(start, 4, false);
     const size_t blanks = strspn(text, "\xEF\xBB\xBF \t\r\n");
-    char word[sizeof "BEGIN_HEADER"];
-    snprintf(word, sizeof word, "%.12s", text + blanks);
-    qcu_to_upper(word);
-    if (strcmp(word, "BEGIN_HEADER") == 0)
+    if (qcu_begins_with(text + blanks, "BEGIN_HEADER"))
         return qcu_parse_nersc(file, (int64_t)blanks);
     if (big == QCU_LIME_MAGIC)
         return qcu_parse_lime(file, params);
@@ -72,22 +85,31 @@ QCU_PRIVATE bool qcu_check_expectations(const qcu_file *file, const qcu_file_par
                           qcu_format_name(file->info.format), qcu_format_name(params->format));
 }
 
+/* Of a file's two ends, to tell files apart that have neither checksum nor plaquette. */
+QCU_PRIVATE uint32_t qcu_file_fingerprint(const qcu_file *file) {
+    unsigned char ends[2][1024] = {{0}};
+    const int64_t bytes = file->size < 1024 ? file->size : 1024;
+    for (int i = 0; i < 2; ++i)
+        qcu_file_read(file, i * (file->size - bytes), ends[i], (size_t)bytes);
+    return qcu_crc(0, ends, sizeof ends);
+}
+
 /* Collective. The caller closes the file in any case. */
 QCU_PRIVATE bool qcu_open_gauge_file(qcu_team *team, qcu_file *file, const char *path,
                                      const qcu_file_params *params) {
-    const bool ok = qcu_file_open(file, &team->error, path) && qcu_parse_header(file, params) &&
+    file->error = &team->error;
+    file->path = path;
+    const bool ok = QCU_ENSURE(file->error, path, QCU_ERROR_ARGUMENT, "path is NULL") &&
+                    qcu_file_open(file, path) && qcu_parse_header(file, params) &&
                     qcu_check_expectations(file, params);
     const qcu_file_info *info = &file->info;
-    const double traits[] = {(double)file->size,
-                             (double)file->data_offset,
+    const double traits[] = {ok ? (double)qcu_text_crc(qcu_file_fingerprint(file), path) : 0,
+                             (double)file->size,
                              (double)info->format,
-                             (double)info->lattice[0],
-                             (double)info->lattice[1],
-                             (double)info->lattice[2],
-                             (double)info->lattice[3],
-                             info->plaquette,
-                             (double)file->checksum[0],
-                             (double)file->checksum[1],
+                             (double)qcu_crc(0, info->lattice, sizeof info->lattice),
+                             (double)info->colours,
+                             (double)qcu_crc(0, file->checksum, sizeof file->checksum),
+                             (double)file->format_in_doubt,
                              (double)params->ignore_checksum,
                              (double)params->remove_boundary_signs};
     return qcu_team_agree(team) && ok &&

@@ -3,7 +3,7 @@
 #ifndef QCU_IO_LIME_H
 #define QCU_IO_LIME_H
 
-#include "file.h"
+#include "provenance.h"
 
 enum { QCU_LIME_MAGIC = 0x456789ab, QCU_LIME_HEADER = 144, QCU_TAG_SIZE = 96 };
 
@@ -13,6 +13,7 @@ enum { QCU_LIME_MAGIC = 0x456789ab, QCU_LIME_HEADER = 144, QCU_TAG_SIZE = 96 };
     X(FILE_XML, "scidac-private-file-xml")                                                         \
     X(RECORD_XML, "scidac-private-record-xml")                                                     \
     X(CHECKSUM, "scidac-checksum")                                                                 \
+    X(KEYS, "qcu-keys")                                                                            \
     X(XLF, "xlf-info")                                                                             \
     X(ILDG_DATA, "ildg-binary-data") X(SCIDAC_DATA, "scidac-binary-data")
 #define QCU_LIME_ENUMERATOR(id, type) QCU_LIME_##id,
@@ -24,11 +25,25 @@ typedef struct qcu_lime {
     int64_t data_bytes;
 } qcu_lime;
 
+QCU_PRIVATE void qcu_read_label(qcu_file *file, const char *type, int64_t offset, int64_t bytes) {
+    for (int label = 0; label < QCU_LABEL_COUNT; ++label) {
+        const char *record = qcu_place_of_label(label).record;
+        char *text = file->info.labels.text[label];
+        if (record && strcmp(type, record) == 0 && !*text &&
+            qcu_file_read(file, offset, text,
+                          bytes < QCU_NOTE_SIZE ? (size_t)bytes : (size_t)QCU_NOTE_SIZE))
+            qcu_settle_label(file, label, text[QCU_NOTE_SIZE - 1] ? (size_t)QCU_NOTE_SIZE : 0);
+    }
+}
+
 /* Notes a record that belongs to the file's first binary field. False when the second begins. */
 QCU_PRIVATE bool qcu_note_record(qcu_file *file, qcu_lime *lime, const char *type, int64_t offset,
                                  int64_t bytes) {
     static const char *const types[] = {QCU_LIME_RECORD_LIST(QCU_LIME_TYPE)};
     int record = 0;
+    /* A record's XML that follows the links is the next field's. */
+    if (!file->data_offset || strcmp(type, qcu_place_of_label(QCU_LABEL_RECORD_XML).record) != 0)
+        qcu_read_label(file, type, offset, bytes);
     while (record < QCU_LIME_RECORDS && strcmp(type, types[record]) != 0)
         ++record;
     if (record < QCU_LIME_ILDG_DATA && !lime->text[record])
@@ -160,11 +175,13 @@ QCU_PRIVATE bool qcu_lime_checksum(qcu_file *file, const char *xml) {
 }
 
 /* Free text from tmLQCD and CL2QCD. The latter has written the sum over all plaquettes, and
- * converters write zero. */
-QCU_PRIVATE void qcu_lime_plaquette(qcu_file *file, const char *text) {
+ * converters write zero, and a first trajectory line may be empty. */
+QCU_PRIVATE void qcu_parse_xlf_info(qcu_file *file, const char *text) {
     const char *start = text ? strstr(text, "plaquette = ") : NULL;
     char value[QCU_VALUE_SIZE];
     double stated = 0;
+    for (const char *line = text; line && (line = strstr(line, "trajectory nr =")); ++line)
+        qcu_parse_trajectory(file, strchr(line, '=') + 1);
     start = start ? start + strlen("plaquette = ") : "";
     qcu_copy_trimmed(value, sizeof value, start, start + strcspn(start, "\n"));
     if (qcu_parse_observable(value, &stated, &file->plaquette_tolerance) && stated != 0 &&
@@ -175,11 +192,12 @@ QCU_PRIVATE void qcu_lime_plaquette(qcu_file *file, const char *text) {
 QCU_PRIVATE bool qcu_parse_lime(qcu_file *file, const qcu_file_params *params) {
     qcu_lime lime = QCU_ZEROED;
     file->big_endian = true;
-    const bool ok = qcu_scan_records(file, &lime) && qcu_lime_lattice(file, &lime, params) &&
-                    qcu_lime_links(file, &lime, params) &&
-                    qcu_lime_checksum(file, lime.text[QCU_LIME_CHECKSUM]);
+    bool ok = qcu_scan_records(file, &lime) && qcu_lime_lattice(file, &lime, params) &&
+              qcu_lime_links(file, &lime, params) &&
+              qcu_lime_checksum(file, lime.text[QCU_LIME_CHECKSUM]);
     if (ok)
-        qcu_lime_plaquette(file, lime.text[QCU_LIME_XLF]);
+        qcu_parse_xlf_info(file, lime.text[QCU_LIME_XLF]);
+    ok = ok && (!lime.text[QCU_LIME_KEYS] || qcu_parse_provenance(file, lime.text[QCU_LIME_KEYS]));
     for (int record = 0; record < QCU_LIME_ILDG_DATA; ++record)
         qcu_host_free(lime.text[record]);
     return ok;

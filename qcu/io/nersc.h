@@ -2,37 +2,7 @@
 #ifndef QCU_IO_NERSC_H
 #define QCU_IO_NERSC_H
 
-#include "file.h"
-
-#include <ctype.h>
-
-QCU_PRIVATE void qcu_to_upper(char *text) {
-    for (; *text; ++text)
-        *text = (char)toupper((unsigned char)*text);
-}
-
-/* The first value of a key. A value may hold further = signs. */
-QCU_PRIVATE bool qcu_nersc_value(const char *header, const char *key, char value[QCU_VALUE_SIZE]) {
-    for (const char *line = header; *line; line += strspn(line, "\r\n")) {
-        const char *end = line + strcspn(line, "\r\n"), *equals = line + strcspn(line, "=\r\n");
-        qcu_copy_trimmed(value, QCU_VALUE_SIZE, line, equals);
-        if (equals < end && strcmp(value, key) == 0) {
-            qcu_copy_trimmed(value, QCU_VALUE_SIZE, equals + 1, end);
-            return true;
-        }
-        line = end;
-    }
-    value[0] = '\0';
-    return false;
-}
-
-QCU_PRIVATE bool qcu_nersc_observable(const qcu_file *file, const char *header, const char *key,
-                                      double *stated, double *tolerance) {
-    char value[QCU_VALUE_SIZE];
-    return !qcu_nersc_value(header, key, value) || !value[0] ||
-           QCU_WELL_FORMED(file, qcu_parse_observable(value, stated, tolerance),
-                           "%s is \"%s\", which is no number", key, value);
-}
+#include "provenance.h"
 
 /* Writers disagree on what a bare IEEE32 means. It is little-endian if only so the first row has
  * length 1. */
@@ -50,7 +20,7 @@ QCU_PRIVATE bool qcu_nersc_number_format(qcu_file *file, const char *header) {
     static const char *const names[] = {"IEEE32", "IEEE32BIG", "IEEE32LITTLE",
                                         "IEEE64", "IEEE64BIG", "IEEE64LITTLE"};
     char value[QCU_VALUE_SIZE];
-    int found = qcu_nersc_value(header, "FLOATING_POINT", value) ? -1 : 0;
+    int found = qcu_key_value(header, "FLOATING_POINT", value) ? -1 : 0;
     for (int i = 0; i < 6; ++i)
         found = strcmp(value, names[i]) == 0 ? i : found;
     file->info.precision = found < 3 ? QCU_F32 : QCU_F64;
@@ -69,14 +39,13 @@ QCU_PRIVATE bool qcu_nersc_shape(qcu_file *file, const char *header) {
     for (int mu = 0; mu < 4; ++mu) {
         uint32_t extent = 0;
         key[10] = (char)('1' + mu);
-        if (!QCU_WELL_FORMED(file, qcu_nersc_value(header, key, value), "the header lacks %s",
-                             key) ||
+        if (!QCU_WELL_FORMED(file, qcu_key_value(header, key, value), "the header lacks %s", key) ||
             !QCU_WELL_FORMED(file, qcu_parse_whole(value, 10, INT32_MAX, &extent, NULL),
                              "%s is \"%s\", which is no extent", key, value))
             return false;
         file->info.lattice[mu] = (int)extent;
     }
-    if (!QCU_WELL_FORMED(file, qcu_nersc_value(header, "DATATYPE", value),
+    if (!QCU_WELL_FORMED(file, qcu_key_value(header, "DATATYPE", value),
                          "the header lacks DATATYPE"))
         return false;
     const bool full = strcmp(value, "4D_SU3_GAUGE_3X3") == 0,
@@ -101,17 +70,20 @@ QCU_PRIVATE bool qcu_skip_blank_lines(qcu_file *file, const char *after_header) 
     return ok;
 }
 
+/* The newline before END_HEADER in any case, or NULL. */
+QCU_PRIVATE char *qcu_find_end_of_header(char *header) {
+    for (char *line = strchr(header, '\n'); line; line = strchr(line + 1, '\n'))
+        if (qcu_begins_with(line + 1, "END_HEADER"))
+            return line;
+    return NULL;
+}
+
 /* `start` is where BEGIN_HEADER stands. */
 QCU_PRIVATE bool qcu_parse_nersc(qcu_file *file, int64_t start) {
     char *header = qcu_file_text(file, start, file->size - start, 1 << 20), value[QCU_VALUE_SIZE];
     if (!header)
         return false;
-    const char *note = strstr(header, "\nQCU_NOTE = ");
-    if (note)
-        snprintf(file->info.note, QCU_NOTE_SIZE, "%.*s", (int)strcspn(note + 12, "\r\n"),
-                 note + 12);
-    qcu_to_upper(header);
-    char *end = strstr(header, "\nEND_HEADER");
+    char *end = qcu_find_end_of_header(header);
     const size_t last_line = end ? 11 + strspn(end + 11, " \t\r") : 0;
     bool ok = QCU_WELL_FORMED(file, end && end[last_line] == '\n',
                               "the NERSC header has no END_HEADER line");
@@ -119,17 +91,13 @@ QCU_PRIVATE bool qcu_parse_nersc(qcu_file *file, int64_t start) {
         file->data_offset = start + (end - header) + (int64_t)last_line + 1;
         *end = '\0';
         file->info.format = QCU_FORMAT_NERSC;
-        file->info.has_checksum = qcu_nersc_value(header, "CHECKSUM", value);
+        file->info.has_checksum = qcu_key_value(header, "CHECKSUM", value);
         ok = QCU_WELL_FORMED(file,
                              !file->info.has_checksum ||
                                  qcu_parse_whole(value, 16, UINT32_MAX, file->checksum, NULL),
                              "CHECKSUM is \"%s\", which is no 32-bit hexadecimal number", value) &&
              qcu_nersc_shape(file, header) && qcu_skip_blank_lines(file, end + last_line + 1) &&
-             qcu_nersc_number_format(file, header) &&
-             qcu_nersc_observable(file, header, "PLAQUETTE", &file->info.plaquette,
-                                  &file->plaquette_tolerance) &&
-             qcu_nersc_observable(file, header, "LINK_TRACE", &file->info.link_trace,
-                                  &file->link_trace_tolerance) &&
+             qcu_nersc_number_format(file, header) && qcu_parse_provenance(file, header) &&
              qcu_check_data_length(file, file->size - file->data_offset, 2);
     }
     qcu_host_free(header);

@@ -57,10 +57,10 @@ QCU_PRIVATE bool qcu_is_plausible(const qcu_gauge *gauge, const qcu_file *file) 
 QCU_PRIVATE bool qcu_stream_links_in(qcu_context *context, qcu_arrival *arrival,
                                      const qcu_file *file, bool ignore_checksum) {
     qcu_slices s = QCU_ZEROED;
-    bool ok = qcu_open_slices(context, &s, file, NULL) &&
+    bool ok = qcu_open_slices(context, &s, file) &&
               qcu_agree(context, qcu_start_arrival(context, arrival, s.view.paired));
     for (int t = 0; ok && t < context->geometry.extent[3]; ++t) {
-        ok = qcu_move_slice(&s, t);
+        ok = qcu_read_slice(&s, t);
         qcu_convert_slice(&context->geometry, file, t, false, s.data, &s.checksum);
         qcu_device_copy(&context->device, s.copy.data, s.data, s.copy.bytes);
         qcu_receive_links(arrival, &s.view, t);

@@ -10,18 +10,13 @@
 typedef struct qcu_slices {
     qcu_context *context;
     const qcu_file *file;
-    const qcu_draft *draft; /* if writing */
     unsigned char *data;
     size_t bytes;
     int lattices;        /* su2hmc's files hold eight, of one number each */
+    int axes[3];         /* of space, the file's fastest first */
     qcu_allocation copy; /* on a GPU */
     qcu_view view;       /* of the buffer, as any slice */
     qcu_checksum checksum;
-#ifdef QCU_MPI
-    bool open;
-    MPI_File handle;
-    MPI_Datatype pair;
-#endif
 } qcu_slices;
 
 QCU_PRIVATE qcu_layout qcu_file_layout(const qcu_file *file) {
@@ -32,89 +27,21 @@ QCU_PRIVATE qcu_layout qcu_file_layout(const qcu_file *file) {
                                                                         : QCU_ILDG);
     for (int i = 0; format == QCU_FORMAT_DDALPHAAMG && i < 4; ++i)
         layout.direction_order[i] = 3 - i;
-    if (file->rows == 2 && file->info.colours == 3)
-        layout.link_format = QCU_LINKS_TWO_ROWS;
+    if (file->rows < file->info.colours)
+        layout.link_format = file->rows == 2 ? QCU_LINKS_TWO_ROWS : QCU_LINKS_FIRST_ROW;
     layout.precision = file->info.precision;
     return layout;
 }
 
-#ifdef QCU_MPI
-/* Collective. An element is two sites along the fastest axis: in openQCD's files, one odd site. */
-QCU_PRIVATE bool qcu_share_file(qcu_slices *s) {
-    const qcu_geometry *g = &s->context->geometry;
-    const qcu_layout layout = qcu_file_layout(s->file);
-    qcu_team *team = &s->context->team;
-    /* Open MPI 4.1 cannot open a bare name of one letter. */
-    const char *path = s->draft ? s->draft->path : s->file->path;
-    const char dotted[] = {'.', '/', path[0], 0};
-    const int code =
-        MPI_File_open(team->all, path[1] ? path : dotted,
-                      s->draft ? MPI_MODE_WRONLY : MPI_MODE_RDONLY, MPI_INFO_NULL, &s->handle);
-    s->open = qcu_agree(s->context, qcu_mpi_ok(team, code, "to open the file"));
-    if (!s->open)
-        return false;
-    int whole[4], part[4], start[4];
-    for (int i = 0; i < 4; ++i) {
-        const int mu = layout.axis_order[0] ? layout.axis_order[i] : i, pair = i == 0 ? 2 : 1;
-        whole[i] = g->global[mu] / pair;
-        part[i] = g->extent[mu] / pair;
-        start[i] = g->origin[mu] / pair;
-    }
-    MPI_Datatype share;
-    MPI_Type_contiguous(2 * qcu_file_site_bytes(s->file) / s->lattices, MPI_BYTE, &s->pair);
-    MPI_Type_commit(&s->pair);
-    MPI_Type_create_subarray(4, whole, part, start, MPI_ORDER_FORTRAN, s->pair, &share);
-    MPI_Type_commit(&share);
-    qcu_mpi_ok(
-        team,
-        MPI_File_set_view(s->handle, s->file->data_offset, s->pair, share, "native", MPI_INFO_NULL),
-        "to view the file");
-    MPI_Type_free(&share);
-    return qcu_agree(s->context, true);
-}
-
-/* Collective: piece `number` of this rank's share. */
-QCU_PRIVATE void qcu_move_shared_piece(qcu_slices *s, int64_t number, void *data) {
-    qcu_team *team = &s->context->team;
-    const int pairs = qcu_face_sites(&s->context->geometry, 3);
-    MPI_Status status;
-    int count = 0;
-    if (qcu_mpi_ok(
-            team,
-            s->draft
-                ? MPI_File_write_at_all(s->handle, number * pairs, data, pairs, s->pair, &status)
-                : MPI_File_read_at_all(s->handle, number * pairs, data, pairs, s->pair, &status),
-            s->draft ? "to write the file" : "to read the file") &&
-        qcu_mpi_ok(team, MPI_Get_count(&status, s->pair, &count), "to count"))
-        QCU_FILE_CHECK(s->file, count == pairs, QCU_ERROR_FILE,
-                       "only %d of this rank's %d site pairs of a slice could be %s", count, pairs,
-                       s->draft ? "written" : "read");
-}
-
-/* Collective. */
-QCU_PRIVATE void qcu_unshare_file(qcu_slices *s) {
-    if (!s->open)
-        return;
-    if (s->draft && qcu_agree(s->context, true))
-        qcu_mpi_ok(&s->context->team, MPI_File_sync(s->handle), "to flush the file");
-    qcu_mpi_ok(&s->context->team, MPI_File_close(&s->handle), "to close the file");
-    MPI_Type_free(&s->pair);
-}
-#else
-#define qcu_share_file(s) false
-#define qcu_move_shared_piece(s, number, data) ((void)0)
-#define qcu_unshare_file(s) ((void)0)
-#endif
-
 /* Collective. The struct starts zeroed, and goes to qcu_close_slices in any case. */
-QCU_PRIVATE bool qcu_open_slices(qcu_context *context, qcu_slices *s, const qcu_file *file,
-                                 const qcu_draft *draft) {
+QCU_PRIVATE bool qcu_open_slices(qcu_context *context, qcu_slices *s, const qcu_file *file) {
     const qcu_layout layout = qcu_file_layout(file);
     const int slices = context->geometry.extent[3];
     s->context = context;
     s->file = file;
-    s->draft = draft;
     s->lattices = layout.site_fastest ? 8 : 1;
+    for (int i = 0; i < 3; ++i)
+        s->axes[i] = layout.axis_order[0] ? layout.axis_order[i] : i;
     s->bytes =
         2 * (size_t)qcu_face_sites(&context->geometry, 3) * (size_t)qcu_file_site_bytes(file);
     s->data = (unsigned char *)qcu_host_allocate(&context->team.error, s->bytes, 1);
@@ -128,29 +55,71 @@ QCU_PRIVATE bool qcu_open_slices(qcu_context *context, qcu_slices *s, const qcu_
     s->view.colour_stride /= layout.site_fastest ? slices : 1;
     for (int mu = 0; mu < 4; ++mu)
         s->view.direction_offset[mu] /= layout.site_fastest ? slices : 1;
-    return context->team.size == 1 || qcu_share_file(s);
+    return true;
 }
 
-/* Collective: between the buffer and the file. */
-QCU_PRIVATE bool qcu_move_slice(qcu_slices *s, int t) {
-    const size_t bytes = s->bytes / (size_t)s->lattices;
-    for (int i = 0; i < s->lattices && qcu_agree(s->context, true); ++i) {
-        const int64_t number = (int64_t)i * s->context->geometry.extent[3] + t,
-                      offset = s->file->data_offset + number * (int64_t)bytes;
-        unsigned char *piece = s->data + bytes * (size_t)i;
-        if (s->context->team.size > 1)
-            qcu_move_shared_piece(s, number, piece);
-        else if (s->draft)
-            qcu_draft_put(s->draft, offset, piece, bytes);
-        else
-            qcu_file_read(s->file, offset, piece, bytes);
+/* Moves local slice t of the rank at `origin` between the buffer and the file, in the longest runs
+ * of sites that are neighbours in both. Does nothing after a failure. */
+QCU_PRIVATE void qcu_move_runs(const qcu_slices *s, const int origin[4], int t,
+                               qcu_disk_direction direction) {
+    const qcu_geometry *g = &s->context->geometry;
+    const int64_t sites = 2 * (int64_t)qcu_face_sites(g, 3),
+                  site_bytes = qcu_file_site_bytes(s->file) / s->lattices;
+    int64_t run = g->extent[s->axes[0]];
+    for (int i = 0; i < 2 && g->extent[s->axes[i]] == g->global[s->axes[i]]; ++i)
+        run *= g->extent[s->axes[i + 1]];
+    for (int64_t n = 0; n < s->lattices * sites && qcu_healthy(s->context); n += run) {
+        int64_t place = 0, stride = 1, rest = n;
+        for (int i = 0; i < 3; ++i) {
+            const int mu = s->axes[i];
+            place += stride * (origin[mu] + rest % g->extent[mu]);
+            stride *= g->global[mu];
+            rest /= g->extent[mu];
+        }
+        place += stride * (rest * g->global[3] + origin[3] + t);
+        qcu_file_move(s->file, direction, s->file->data_offset + place * site_bytes,
+                      s->data + n * site_bytes, (size_t)(run * site_bytes));
+    }
+}
+
+/* Collective. */
+QCU_PRIVATE bool qcu_read_slice(const qcu_slices *s, int t) {
+    qcu_move_runs(s, s->context->geometry.origin, t, QCU_FROM_DISK);
+    return qcu_agree(s->context, true);
+}
+
+/* Called by rank 0 and by `sender`, whose data replace rank 0's. */
+QCU_PRIVATE void qcu_hand_to_first_rank(qcu_team *team, int sender, void *data, size_t bytes) {
+#ifdef QCU_MPI
+    const int tag = 32767, most = 1 << 30; /* the tag is none of the halos' */
+    for (size_t done = 0; sender > 0 && done < bytes; done += (size_t)most) {
+        const int count = bytes - done < (size_t)most ? (int)(bytes - done) : most;
+        qcu_mpi_ok(team,
+                   team->rank ? MPI_Send((char *)data + done, count, MPI_BYTE, 0, tag, team->all)
+                              : MPI_Recv((char *)data + done, count, MPI_BYTE, sender, tag,
+                                         team->all, MPI_STATUS_IGNORE),
+                   "to pass links to rank 0");
+    }
+#else
+    (void)team, (void)sender, (void)data, (void)bytes;
+#endif
+}
+
+/* Collective: rank 0 writes each rank's part in turn, through its own buffer. */
+QCU_PRIVATE bool qcu_write_slice(const qcu_slices *s, int t) {
+    qcu_team *team = &s->context->team;
+    int origin[4];
+    memcpy(origin, s->context->geometry.origin, sizeof origin);
+    for (int sender = team->rank; sender < (team->rank ? team->rank + 1 : team->size); ++sender) {
+        qcu_hand_to_first_rank(team, sender, origin, sizeof origin);
+        qcu_hand_to_first_rank(team, sender, s->data, s->bytes);
+        if (team->rank == 0)
+            qcu_move_runs(s, origin, t, QCU_TO_DISK);
     }
     return qcu_agree(s->context, true);
 }
 
-/* Collective. */
 QCU_PRIVATE void qcu_close_slices(qcu_slices *s) {
-    qcu_unshare_file(s);
     qcu_pool_park(&s->context->pool, &s->copy);
     qcu_host_free(s->data);
 }

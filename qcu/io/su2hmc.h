@@ -3,13 +3,13 @@
 #ifndef QCU_IO_SU2HMC_H
 #define QCU_IO_SU2HMC_H
 
-#include "file.h"
+#include "provenance.h"
 
 enum { QCU_SU2HMC_HEADER = 4, QCU_SU2HMC_SITE = 128 };
 
 /* From a name such as config.b170k1780mu0250j040s08t16.000040. */
 QCU_PRIVATE bool qcu_su2hmc_named_lattice(const char *path, int lattice[4]) {
-    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path, *digits = "0123456789";
+    const char *name = qcu_base_name(path), *digits = "0123456789";
     const char *parameters = strstr(name, "mu");
     for (const char *s = parameters ? strchr(parameters, 's') : NULL; s; s = strchr(s + 1, 's')) {
         const size_t space = strspn(s + 1, digits),
@@ -62,6 +62,8 @@ QCU_PRIVATE bool qcu_parse_su2hmc(qcu_file *file, const unsigned char *start,
     const int64_t links = file->size - QCU_SU2HMC_HEADER - (trailer < 0 ? 0 : trailer);
     if (!qcu_su2hmc_named_lattice(file->path, file->info.lattice))
         memcpy(file->info.lattice, params->lattice, sizeof params->lattice);
+    else if (strchr(qcu_base_name(file->path), '.'))
+        qcu_parse_trajectory(file, strrchr(file->path, '.') + 1);
     const size_t seed_bytes = trailer == (word == file->size - 8 ? 12 : 8 * word) ? 8 : 4;
     unsigned char seed[8];
     const bool ok = QCU_WELL_FORMED(file, trailer >= 0 || 2 * little + 16 != file->size,

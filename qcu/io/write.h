@@ -9,7 +9,8 @@
 QCU_PRIVATE bool qcu_describe_file(qcu_context *context, const qcu_write_params *params,
                                    qcu_file *file) {
     qcu_file_info *info = &file->info;
-    const qcu_format format = params->format ? params->format : QCU_FORMAT_NERSC;
+    const qcu_format stated = params->format ? params->format : qcu_format_of_path(file->path),
+                     format = stated ? stated : QCU_FORMAT_NERSC;
     const bool nersc = format == QCU_FORMAT_NERSC, any_kind = nersc || format == QCU_FORMAT_ILDG,
                su2hmc = format == QCU_FORMAT_SU2HMC;
     const qcu_storage usual = format == QCU_FORMAT_MILC ? QCU_F32 : QCU_F64;
@@ -21,6 +22,9 @@ QCU_PRIVATE bool qcu_describe_file(qcu_context *context, const qcu_write_params 
     info->precision = params->precision ? params->precision : usual;
     info->has_checksum = any_kind || format == QCU_FORMAT_MILC;
     info->seed = params->seed;
+    info->trajectory = params->trajectory;
+    for (int label = 0; params->labels && label < QCU_LABEL_COUNT; ++label)
+        memcpy(info->labels.text[label], params->labels->text[label], QCU_NOTE_SIZE - 1);
     snprintf(info->note, QCU_NOTE_SIZE, "%s", note);
     file->rows = context->colours - (su2hmc || params->two_rows);
     file->big_endian = any_kind;
@@ -38,9 +42,11 @@ QCU_PRIVATE bool qcu_describe_file(qcu_context *context, const qcu_write_params 
            QCU_REQUIRE(context, !params->two_rows || (nersc && context->colours == 3),
                        "two_rows needs the format nersc and three colours") &&
            QCU_REQUIRE(context,
-                       !*note || (nersc && strlen(note) < QCU_NOTE_SIZE && !strpbrk(note, "\r\n")),
-                       "note must be one line of fewer than %d bytes, and the format nersc",
+                       !*note ||
+                           (any_kind && strlen(note) < QCU_NOTE_SIZE && !strpbrk(note, "\r\n")),
+                       "note must be one line of fewer than %d bytes, and the format nersc or ildg",
                        QCU_NOTE_SIZE) &&
+           QCU_REQUIRE(context, params->trajectory >= 0, "trajectory is negative") &&
            QCU_FILE_CHECK(file,
                           !su2hmc || !qcu_su2hmc_named_lattice(file->path, named) ||
                               memcmp(named, info->lattice, sizeof named) == 0,
@@ -71,74 +77,116 @@ QCU_PRIVATE bool qcu_survey_links(const qcu_gauge *gauge, qcu_file *file) {
                    : "not in SU(3) to this precision, so two rows would not hold them");
 }
 
-/* Collective: the links, which also give the checksum. */
-QCU_PRIVATE void qcu_stream_links_out(const qcu_gauge *gauge, qcu_file *file,
-                                      const qcu_draft *draft) {
+/* Collective: the links, which also give the checksum. Returns the CRC of this rank's bytes. */
+QCU_PRIVATE uint32_t qcu_stream_links_out(const qcu_gauge *gauge, qcu_slices *s, qcu_file *file) {
     qcu_context *context = gauge->context;
-    qcu_slices s = QCU_ZEROED;
-    bool ok = qcu_open_slices(context, &s, file, draft);
+    uint32_t crc = 0;
+    bool ok = true;
     for (int t = 0; ok && t < context->geometry.extent[3]; ++t) {
-        qcu_launch_link_transfer(gauge, &s.view, t, true);
-        qcu_device_copy(&context->device, s.data, s.copy.data, s.copy.bytes);
+        qcu_launch_link_transfer(gauge, &s->view, t, true);
+        qcu_device_copy(&context->device, s->data, s->copy.data, s->copy.bytes);
         qcu_device_wait(&context->device);
-        qcu_convert_slice(&context->geometry, file, t, true, s.data, &s.checksum);
-        ok = qcu_move_slice(&s, t);
+        qcu_convert_slice(&context->geometry, file, t, true, s->data, &s->checksum);
+        crc = qcu_crc(crc, s->data, s->bytes);
+        ok = qcu_write_slice(s, t);
     }
-    qcu_finish_checksum(&context->team, &s.checksum, file->checksum);
+    qcu_finish_checksum(&context->team, &s->checksum, file->checksum);
+    return crc;
+}
+
+/* Rank 0 moves head and foot, and adds them to its CRC. */
+QCU_PRIVATE uint32_t qcu_move_frame(const qcu_draft *draft, const qcu_frame *frame,
+                                    qcu_disk_direction direction, uint32_t crc) {
+    const qcu_file *file = draft->file;
+    const size_t head = (size_t)file->data_offset;
+    if (draft->team->rank != 0 || file->error->status != QCU_OK)
+        return crc;
+    if (qcu_file_move(file, direction, 0, frame->bytes, head))
+        qcu_file_move(file, direction, file->data_offset + qcu_file_link_bytes(file),
+                      frame->bytes + head, frame->length - head);
+    return qcu_crc(crc, frame->bytes, frame->length);
+}
+
+/* Collective: whether each rank finds in the draft what it has handed over. */
+QCU_PRIVATE void qcu_verify_draft(const qcu_draft *draft, const qcu_slices *s,
+                                  const qcu_frame *frame, uint32_t written) {
+    uint32_t crc = 0;
+    for (int t = 0; t < s->context->geometry.extent[3] && qcu_read_slice(s, t); ++t)
+        crc = qcu_crc(crc, s->data, s->bytes);
+    QCU_FILE_CHECK(draft->file, qcu_move_frame(draft, frame, QCU_FROM_DISK, crc) == written,
+                   QCU_ERROR_FILE, "writing failed: the file does not read back as it was written");
+}
+
+/* Collective. */
+QCU_PRIVATE void qcu_write_file(const qcu_gauge *gauge, qcu_draft *draft) {
+    qcu_file *file = draft->file;
+    qcu_slices s = QCU_ZEROED;
+    qcu_frame frame = QCU_ZEROED;
+    file->data_offset = (int64_t)qcu_frame_file(file, &frame);
+    frame.room = frame.length + 1;
+    frame.length = 0;
+    frame.bytes = (char *)qcu_host_allocate(file->error, frame.room, 1);
+    if (qcu_open_slices(gauge->context, &s, file) && frame.bytes && qcu_draft_begin(draft)) {
+        const uint32_t links = qcu_stream_links_out(gauge, &s, file);
+        qcu_frame_file(file, &frame);
+        const uint32_t written = qcu_move_frame(draft, &frame, QCU_TO_DISK, links);
+        if (qcu_draft_reopen(draft))
+            qcu_verify_draft(draft, &s, &frame, written);
+        qcu_draft_publish(draft);
+    }
     qcu_close_slices(&s);
+    qcu_host_free(frame.bytes);
 }
 
-/* Collective. A header's length does not depend on its checksum. */
-QCU_PRIVATE void qcu_write_file(const qcu_gauge *gauge, qcu_file *file, bool overwrite) {
-    qcu_team *team = &gauge->context->team;
-    qcu_frame head, foot;
-    qcu_draft draft;
-    qcu_frame_file(file, &head, &foot);
-    file->data_offset = (int64_t)head.length;
-    if (qcu_draft_open(team, &draft, file, overwrite)) {
-        qcu_stream_links_out(gauge, file, &draft);
-        qcu_frame_file(file, &head, &foot);
-        qcu_draft_put(&draft, 0, head.bytes, head.length);
-        qcu_draft_put(
-            &draft, file->data_offset + (int64_t)qcu_file_volume(file) * qcu_file_site_bytes(file),
-            foot.bytes, foot.length);
-    }
-    qcu_draft_close(team, &draft, overwrite);
-}
-
-/* Collective: checks the request, and starts `file` from it. */
+/* Collective: checks the request, and starts the draft and its file from it. */
 QCU_PRIVATE bool qcu_plan_file(qcu_context *context, const char *path,
-                               const qcu_write_params *params, qcu_file *file) {
+                               const qcu_write_params *params, qcu_draft *draft) {
     static const qcu_write_params none = QCU_ZEROED;
+    qcu_file *file = draft->file;
+    const qcu_file_info *info = &file->info;
+    params = params ? params : &none;
     file->error = &context->team.error;
     file->path = path;
-    params = params ? params : &none;
-    const double choices[] = {(double)params->format, (double)params->precision,
-                              (double)params->two_rows,
-                              params->note ? (double)strlen(params->note) : 0};
-    return qcu_agree(context, QCU_REQUIRE(context, path && *path, "path is NULL or empty") &&
-                                  qcu_describe_file(context, params, file)) &&
-           qcu_team_same(&context->team, choices, 4, "format, precision, two_rows or note");
+    draft->team = &context->team;
+    draft->overwrite = params->overwrite;
+    if (!qcu_agree(context, QCU_REQUIRE(context, path && *path, "path is NULL or empty") &&
+                                qcu_describe_file(context, params, file)))
+        return false;
+    uint32_t texts = qcu_text_crc(qcu_text_crc(0, path), info->note);
+    for (int label = 0; label < QCU_LABEL_COUNT; ++label)
+        texts = qcu_text_crc(texts, info->labels.text[label]);
+    const double choices[] = {(double)qcu_crc(texts, &info->seed, sizeof info->seed),
+                              (double)info->format,
+                              (double)info->precision,
+                              (double)file->rows,
+                              (double)params->overwrite,
+                              (double)info->trajectory};
+    return qcu_team_same(&context->team, choices, (int)(sizeof choices / sizeof choices[0]),
+                         "path or params");
 }
 
 QCU_API qcu_status qcu_gauge_write(qcu_context *context, const qcu_gauge *gauge, const char *path,
                                    const qcu_write_params *params) {
     qcu_file file = QCU_ZEROED;
+    qcu_draft draft = QCU_ZEROED;
+    draft.file = &file;
     if (qcu_enter(context, __func__) &&
         qcu_agree(context, QCU_REQUIRE_OWN(context, gauge, "gauge")) &&
-        qcu_plan_file(context, path, params, &file) && qcu_survey_links(gauge, &file))
-        qcu_write_file(gauge, &file, params && params->overwrite);
+        qcu_plan_file(context, path, params, &draft) && qcu_survey_links(gauge, &file))
+        qcu_write_file(gauge, &draft);
+    qcu_draft_end(&draft);
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_check_write(qcu_context *context, const char *path,
                                    const qcu_write_params *params) {
     qcu_file file = QCU_ZEROED;
-    if (qcu_enter(context, __func__) && qcu_plan_file(context, path, params, &file)) {
-        qcu_draft draft;
-        qcu_draft_open(&context->team, &draft, &file, params && params->overwrite);
-        qcu_draft_discard(&draft);
-    }
+    qcu_draft draft = QCU_ZEROED;
+    draft.file = &file;
+    if (qcu_enter(context, __func__) && qcu_plan_file(context, path, params, &draft) &&
+        qcu_draft_begin(&draft))
+        qcu_draft_reopen(&draft);
+    qcu_draft_end(&draft);
     return qcu_leave(context);
 }
 

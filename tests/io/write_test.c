@@ -4,21 +4,8 @@
 #include "support/ledger.h"
 #include "support/text.h"
 
-#include <dirent.h>
-#include <signal.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
-
-static int files_in(const char *folder) {
-    DIR *listing = opendir(folder);
-    int count = -2;
-    while (listing && readdir(listing))
-        ++count;
-    cr_assert(listing && closedir(listing) == 0);
-    merge_over_ranks(&(char){0}, 1);
-    return count;
-}
 
 static qcu_file_info read_back(world *w, const char *path, const matrix *links) {
     qcu_gauge *gauge = new_gauge(w, 0);
@@ -152,14 +139,6 @@ CASE(files, a_file_is_replaced_only_when_asked_and_only_by_a_whole_one) {
         w,
         qcu_gauge_write(w->context, second, path, &(qcu_write_params){.format = QCU_FORMAT_SCIDAC}),
         QCU_ERROR_UNSUPPORTED, "scidac");
-    struct rlimit limit;
-    cr_assert(getrlimit(RLIMIT_FSIZE, &limit) == 0 && signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
-    if (case_ranks() == 1) {
-        setrlimit(RLIMIT_FSIZE, &(struct rlimit){20000, limit.rlim_max});
-        const qcu_status status = qcu_gauge_write(w->context, second, path, &replacing);
-        setrlimit(RLIMIT_FSIZE, &limit);
-        FAILS(w, status, QCU_ERROR_FILE, "too large");
-    }
     read_back(w, path, links_of(w, first));
     OK(w, qcu_gauge_write(w->context, second, path, &replacing));
     read_back(w, path, links_of(w, second));

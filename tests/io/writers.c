@@ -1,5 +1,6 @@
 #include "writers.h"
 
+#include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -202,4 +203,21 @@ const char *save_image(file_image image) {
     }
     merge_over_ranks(path, ROOM);
     return case_owns(path, remove_file);
+}
+
+int files_in(const char *folder) {
+    DIR *listing = opendir(folder);
+    int count = -2;
+    while (listing && readdir(listing))
+        ++count;
+    cr_assert(listing && closedir(listing) == 0);
+    merge_over_ranks(&(char){0}, 1);
+    return count;
+}
+
+void empty_folder(const char *folder) {
+    DIR *listing = opendir(folder);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        unlinkat(dirfd(listing), entry->d_name, 0);
+    cr_assert(listing && closedir(listing) == 0);
 }

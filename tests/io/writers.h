@@ -2,6 +2,7 @@
 #ifndef TESTS_IO_WRITERS_H
 #define TESTS_IO_WRITERS_H
 
+#include "support/text.h"
 #include "support/world.h"
 
 #include <qcu/io.h>
@@ -26,5 +27,9 @@ file_image edit_header(file_image image, const char *old, const char *replacemen
 
 /* The path of a temporary file that all ranks see, until the case ends. */
 const char *save_image(file_image image);
+
+/* How many entries a folder has. Also a barrier. */
+int files_in(const char *folder);
+void empty_folder(const char *folder);
 
 #endif
