@@ -87,10 +87,6 @@ QCU_PRIVATE uint32_t qcu_crc(uint32_t so_far, const void *data, size_t bytes) {
     return (uint32_t)crc32_z(so_far, (const unsigned char *)data, bytes);
 }
 
-QCU_PRIVATE uint32_t qcu_text_crc(uint32_t so_far, const char *text) {
-    return qcu_crc(so_far, text, strlen(text) + 1);
-}
-
 /* At most `most` bytes as a string, which the caller frees. */
 QCU_PRIVATE char *qcu_file_text(const qcu_file *file, int64_t offset, int64_t length,
                                 int64_t most) {

@@ -103,7 +103,7 @@ QCU_PRIVATE bool qcu_open_gauge_file(qcu_team *team, qcu_file *file, const char 
                     qcu_file_open(file, path) && qcu_parse_header(file, params) &&
                     qcu_check_expectations(file, params);
     const qcu_file_info *info = &file->info;
-    const double traits[] = {ok ? (double)qcu_text_crc(qcu_file_fingerprint(file), path) : 0,
+    const double traits[] = {ok ? (double)qcu_file_fingerprint(file) : 0,
                              (double)file->size,
                              (double)info->format,
                              (double)qcu_crc(0, info->lattice, sizeof info->lattice),
@@ -112,9 +112,10 @@ QCU_PRIVATE bool qcu_open_gauge_file(qcu_team *team, qcu_file *file, const char 
                              (double)file->format_in_doubt,
                              (double)params->ignore_checksum,
                              (double)params->remove_boundary_signs};
-    return qcu_team_agree(team) && ok &&
-           qcu_team_same(team, traits, (int)(sizeof traits / sizeof traits[0]),
-                         "which file to read, or how");
+    qcu_team_require_same(team, path, ok ? strlen(path) : 0, "path");
+    qcu_team_require_same_numbers(team, traits, (int)(sizeof traits / sizeof traits[0]),
+                                  "which file to read, or how");
+    return qcu_team_agree(team) && ok;
 }
 
 QCU_API qcu_status qcu_file_inspect(const char *path, const qcu_file_params *params,

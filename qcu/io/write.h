@@ -149,20 +149,18 @@ QCU_PRIVATE bool qcu_plan_file(qcu_context *context, const char *path,
     file->path = path;
     draft->team = &context->team;
     draft->overwrite = params->overwrite;
-    if (!qcu_agree(context, QCU_REQUIRE(context, path && *path, "path is NULL or empty") &&
-                                qcu_describe_file(context, params, file)))
-        return false;
-    uint32_t texts = qcu_text_crc(qcu_text_crc(0, path), info->note);
-    for (int label = 0; label < QCU_LABEL_COUNT; ++label)
-        texts = qcu_text_crc(texts, info->labels.text[label]);
-    const double choices[] = {(double)qcu_crc(texts, &info->seed, sizeof info->seed),
-                              (double)info->format,
-                              (double)info->precision,
-                              (double)file->rows,
-                              (double)params->overwrite,
-                              (double)info->trajectory};
-    return qcu_team_same(&context->team, choices, (int)(sizeof choices / sizeof choices[0]),
-                         "path or params");
+    for (int label = 0; params->labels && label < QCU_LABEL_COUNT; ++label)
+        qcu_require_same_text(context, params->labels->text[label], "params->labels");
+    return qcu_agree(context, QCU_REQUIRE(context, path && *path, "path is NULL or empty") &&
+                                  qcu_describe_file(context, params, file) &&
+                                  qcu_require_same_text(context, path, "path") &&
+                                  qcu_require_same_text(context, info->note, "params->note") &&
+                                  qcu_require_same(context, info->format, "params->format") &&
+                                  qcu_require_same(context, info->precision, "params->precision") &&
+                                  QCU_REQUIRE_SAME(context, params->two_rows) &&
+                                  QCU_REQUIRE_SAME(context, params->overwrite) &&
+                                  QCU_REQUIRE_SAME(context, params->seed) &&
+                                  QCU_REQUIRE_SAME(context, params->trajectory));
 }
 
 QCU_API qcu_status qcu_gauge_write(qcu_context *context, const qcu_gauge *gauge, const char *path,
