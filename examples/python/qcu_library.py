@@ -7,7 +7,8 @@ from pathlib import Path
 
 F64, F32 = 1, 2
 HOST_MEMORY, DEVICE_MEMORY = 0, 1
-STAGNATED, MAX_ITERATIONS = 10, 9
+ERROR_DEVICE, ERROR_MAX_ITERATIONS, ERROR_STAGNATED = 5, 9, 10
+BOUNDARY_PERIODIC, BOUNDARY_ANTIPERIODIC, BOUNDARY_OPEN, BOUNDARY_PHASE = 1, 2, 3, 4
 
 Four = c.c_int * 4
 
@@ -116,4 +117,8 @@ def load() -> c.CDLL:
     library.qcu_message.restype = c.c_char_p
     library.qcu_context_describe.restype = ContextInfo
     library.qcu_spinor_column.restype = c.c_void_p
+    # GCC's OpenMP would wait in a forked child for its parent's threads. A soft pause (1) ends
+    # them, and each process starts its own when it next needs them.
+    if hasattr(library, "omp_pause_resource_all"):
+        os.register_at_fork(before=lambda: library.omp_pause_resource_all(1))
     return library

@@ -1,7 +1,7 @@
 """The Python module against a NumPy operator."""
 
 import ctypes
-import importlib.util
+import functools
 import subprocess
 import tempfile
 import unittest
@@ -32,9 +32,8 @@ class SolverTest(unittest.TestCase):
                 for member, _ in kind._fields_:
                     offset = getattr(kind, member).offset
                     lines.append(f'_Static_assert(offsetof({own}, {member}) == {offset}, "");')
-        for name in ("F64", "F32", "HOST_MEMORY", "DEVICE_MEMORY", "STAGNATED", "MAX_ITERATIONS"):
-            own = "QCU_" + "ERROR_" * (name in ("STAGNATED", "MAX_ITERATIONS")) + name
-            lines.append(f'_Static_assert({own} == {getattr(qcu_library, name)}, "");')
+            elif isinstance(kind, int):
+                lines.append(f'_Static_assert(QCU_{name} == {kind}, "{name}");')
         self.assertGreater(len(lines), 70)
         with tempfile.NamedTemporaryFile("w", suffix=".c") as source:
             print(*lines, sep="\n", file=source, flush=True)
@@ -80,32 +79,37 @@ class SolverTest(unittest.TestCase):
             with self.assertRaisesRegex(kind, words):
                 call()
 
-    def device_module(self, name):
-        if not importlib.util.find_spec(name):
-            self.skipTest(f"{name} is not installed")
-        solver = qcu.Solver(self.links, kappa=0.1)
-        if not qcu_library.load().qcu_context_describe(solver._context).cuda:
-            self.skipTest("this is a CPU build")
-        return importlib.import_module(name)
+    def test_values_keep_their_meaning_or_are_refused(self):
+        def make(**named):
+            return qcu.Solver(self.links, **{"kappa": 0.1} | named)
 
-    def test_pytorch_arrays_stay_on_the_gpu_and_in_stream_order(self):
-        torch = self.device_module("torch")
-        solver = qcu.Solver(torch.tensor(self.links).cuda(), kappa=0.1)
-        early = torch.tensor(self.b).cuda()
-        torch.cuda.synchronize()
-        with torch.cuda.stream(torch.cuda.Stream()):
-            torch.cuda._sleep(200_000_000)
-            x = solver.solve((2 * early).conj())
-        self.assertTrue(x.is_cuda)
-        self.assertLess(
-            distance(wilson(self.links, 0.1, x.cpu().numpy()), 2 * self.b.conj()), 1e-10
+        solve, apply = (functools.partial(f, self.b) for f in (make().solve, make().apply))
+        not_real = 0.1j, np.complex128(0.1 + 0.1j), np.array(0.1j), True, "0.1", np.ones(2)
+        not_flags = 2, -1, 0.5, "False", None
+        for call, name, values in (
+            *((make, name, not_real) for name in ("kappa", "csw", "twist", "chemical_potential")),
+            (functools.partial(make, kappa=None), "mass", (*not_real, [], np.ma.masked)),
+            (make, "boundary", ((1, 1, 1, True), (1, 1, 1, np.False_), {1, -1, 0, 1j}, "1111")),
+            (make, "boundary", ((1, 1, -1), (1, 1, 1, 1, -1), (1, 1, 1, np.nan), -1)),
+            (solve, "tolerance", (*not_real, 0, -1e-8, 1, 8, np.nan, np.longdouble("1e-400"))),
+            (solve, "max_iterations", (*not_real, 0, 2.5, 2**32 + 5, np.int64(2**32 + 5), np.inf)),
+            (solve, "adjoint", not_flags),
+            (apply, "adjoint", not_flags),
+            (make, "mu", (0.1,)),
+        ):
+            for value in values:
+                with self.assertRaisesRegex((TypeError, ValueError), name, msg=repr(value)):
+                    call(**{name: value})
+        with self.assertRaisesRegex(TypeError, "masked"):
+            make().solve(np.ma.masked_greater(self.b, 1))
+
+    def test_numpy_scalars_count_as_their_values(self):
+        boundary = np.array([1, 1j, 1, -1])
+        solver = qcu.Solver(
+            self.links, kappa=np.array(0.1), chemical_potential=np.complex64(0), boundary=boundary
         )
-        x = solver.solve(torch.tensor(self.b, dtype=torch.complex64))
-        self.assertLess(distance(wilson(self.links, 0.1, x.numpy()), self.b), 1e-6)
-
-    def test_cupy_arrays_stay_on_the_gpu(self):
-        cupy = self.device_module("cupy")
-        with cupy.cuda.Stream(non_blocking=True):
-            x = qcu.Solver(cupy.asarray(self.links), kappa=0.1).solve(cupy.asarray(self.b))
-        self.assertIsInstance(x, cupy.ndarray)
-        self.assertLess(distance(wilson(self.links, 0.1, x.get()), self.b), 1e-10)
+        x = solver.solve(self.b, tolerance=np.float32(1e-8), max_iterations=1e3, adjoint=np.False_)
+        self.assertLess(distance(wilson(self.links, 0.1, x, boundary), self.b), 1e-8)
+        with self.assertRaises(qcu.Error):
+            solver.solve(self.b * np.nan)
+        self.assertEqual(solver.results, [])

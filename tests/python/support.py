@@ -1,6 +1,7 @@
 """Plain NumPy fields and operators, and the paths that CTest passes in."""
 
 import os
+import subprocess
 import sys
 import unittest
 from pathlib import Path
@@ -24,12 +25,22 @@ def reference(name):
     return Path(os.environ["QCU_REFERENCE_DIR"]) / name
 
 
+def run_script(script, **options):
+    """In a process of its own, which can import these tests."""
+    command = [sys.executable, "-B", "-c", script]
+    folder = Path(__file__).parent
+    return subprocess.run(
+        command, check=False, capture_output=True, text=True, cwd=folder, **options
+    )
+
+
 def noise(rng, *shape):
     return rng.normal(size=shape) + 1j * rng.normal(size=shape)
 
 
-def special_unitary(rng, *shape):
-    q = np.linalg.qr(np.eye(shape[-1]) + 0.3 * noise(rng, *shape))[0]
+def special_unitary(rng, *shape, spread=0.3):
+    q, r = np.linalg.qr(np.eye(shape[-1]) + spread * noise(rng, *shape))
+    q = q * np.sign(np.diagonal(r, 0, -2, -1).real)[..., None, :]
     return q / np.linalg.det(q)[..., None, None] ** (1 / shape[-1])
 
 
