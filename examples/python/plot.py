@@ -1,4 +1,4 @@
-"""Plots the effective mass from qcu-propagator --json, or the history from qcu-hmc --json."""
+"""Plots the correlator from qcu-propagator --json, or the history from qcu-hmc --json."""
 
 import argparse
 import json
@@ -40,13 +40,28 @@ def effective_mass(pion: NDArray[np.float64]) -> NDArray[np.float64]:
     return mass
 
 
-def plot_masses(figure: Figure, records: list[Record]) -> None:
-    axes = figure.subplots()
+def plot_correlators(figure: Figure, records: list[Record]) -> None:
+    """Each under its own name, and with a mass only if it is a pion that closes in time."""
+    curves = []
     for record in records:
-        mass = effective_mass(np.array(record["pion"], float))
-        axes.plot(mass, "o-", label=f"kappa {record['kappa']:g}" if "kappa" in record else "pion")
-    axes.set(xlabel="t", ylabel="effective mass")
-    axes.legend()
+        # qcu 0.1.0 wrote no slice_norms, but called them the pion at any mu or diquark source.
+        is_pion = "pion" in record and "slice_norms" in record
+        values = record["pion"] if is_pion else record.get("slice_norms") or record["pion"]
+        words = ["pion" if is_pion else "slice norms"]
+        words += [f"{key} {record[key]:g}" for key in ("kappa", "mu", "twist") if record.get(key)]
+        is_cosh = is_pion and record["bc"][3] != 0
+        curves.append((np.array(values, float), ", ".join(words), is_cosh))
+    panels = 2 if any(is_cosh for *_, is_cosh in curves) else 1
+    axes = figure.subplots(panels, sharex=True, squeeze=False)[:, 0]
+    for values, label, is_cosh in curves:
+        (line,) = axes[0].plot(values, "o-", label=label)
+        if is_cosh:
+            axes[1].plot(effective_mass(values), "o-", color=line.get_color())
+            axes[1].set(ylabel="effective mass")
+    positive = all((values > 0).all() for values, *_ in curves)
+    axes[0].set(ylabel="correlator", yscale="log" if positive else "linear")
+    axes[0].legend()
+    axes[-1].set(xlabel="t")
 
 
 def plot_history(figure: Figure, records: list[Record]) -> None:
@@ -76,10 +91,12 @@ def main() -> None:
     figure = Figure(layout="constrained")
     try:
         records = read_records(arguments.json)
-        for key, plot in (("pion", plot_masses), ("trajectory", plot_history)):
-            if records and all(isinstance(row, dict) and key in row for row in records):
-                plot(figure, records)
-        if not figure.axes:
+        keys = [set(row) if isinstance(row, dict) else set() for row in records] or [set()]
+        if all(row & {"slice_norms", "pion"} for row in keys):
+            plot_correlators(figure, records)
+        elif all("trajectory" in row for row in keys):
+            plot_history(figure, records)
+        else:
             raise ValueError("this is the output of neither qcu-propagator nor qcu-hmc")
     except (OSError, ValueError) as error:
         sys.exit(f"{arguments.json}: {error}")

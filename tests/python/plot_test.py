@@ -27,7 +27,7 @@ class PlotTest(unittest.TestCase):
             source, picture = Path(folder, "a b.json"), Path(folder, "plot.svg")
             command = [sys.executable, TOP / "examples/python/plot.py", source, picture]
             for text, status, words in (
-                (edited, 0, "effective mass"),
+                (edited, 0, "kappa 0.1"),
                 (history + history + history[:30], 0, "of 3 accepted"),
                 (b"lattice 4x4x4x4", 1, "was --json given"),
                 (b"[1]", 1, "neither"),
@@ -47,3 +47,22 @@ class PlotTest(unittest.TestCase):
 
         mass = plot.effective_mass(np.cosh(0.4 * (np.arange(16) - 8)))
         np.testing.assert_allclose(mass[1:], 0.4)
+
+    def test_only_the_pion_has_that_name_and_only_a_cosh_has_a_mass(self):
+        import plot
+
+        cosh, norms = np.cosh(0.4 * (np.arange(8) - 4)), np.exp(-np.arange(8))
+        common = {"kappa": 0.1, "slice_norms": list(norms), "bc": [1, 1, 1, -1]}
+        for record, label, values, has_mass in (
+            (common | {"pion": list(cosh), "mu": 0.2}, "pion, kappa 0.1, mu 0.2", cosh, True),
+            (common | {"pion": list(cosh), "bc": [1, 1, 1, 0]}, "pion, kappa 0.1", cosh, False),
+            (common, "slice norms, kappa 0.1", norms, False),
+            ({"kappa": 0.1, "pion": list(norms)}, "slice norms, kappa 0.1", norms, False),
+        ):
+            figure = plot.Figure()
+            plot.plot_correlators(figure, [record])
+            (line,) = figure.axes[0].lines
+            self.assertEqual((line.get_label(), len(figure.axes)), (label, 1 + has_mass))
+            np.testing.assert_array_equal(line.get_ydata(), values)
+            if has_mass:
+                np.testing.assert_allclose(figure.axes[1].lines[0].get_ydata()[1:], 0.4)
