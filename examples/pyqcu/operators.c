@@ -7,9 +7,7 @@ void hop(const call *c, qcu_sites sites, qcu_mode mode, void *out, const void *i
          const void *gauge) {
     const qcu_dirac_params params = {.boundary[3].kind = QCU_BOUNDARY_PERIODIC};
     const qcu_array_layouts layouts = {.spinors = spinor_layout(c, sites), .links = link_layout(c)};
-    check(c, c->precision == QCU_F32
-                 ? qcu_apply_hop_f32(c->context, &params, &layouts, mode, sites, out, in, gauge)
-                 : qcu_apply_hop_f64(c->context, &params, &layouts, mode, sites, out, in, gauge));
+    ON_ARRAYS(c, apply_hop, &params, &layouts, mode, sites, out, in, gauge);
 }
 
 void multiply(const call *c, void *out, const void *clover, const void *in) {
@@ -22,15 +20,13 @@ void multiply(const call *c, void *out, const void *clover, const void *in) {
 }
 
 void combine(const call *c, double a, const void *x, double b, void *y) {
-    const int64_t count = 12 * c->entry / c->number;
-    check(c, c->precision == QCU_F32 ? qcu_axpby_f32(c->context, count, a, x, b, y)
-                                     : qcu_axpby_f64(c->context, count, a, x, b, y));
+    ON_ARRAYS(c, axpby, 12 * c->entry / c->number, a, x, b, y);
 }
 
 void schur(const call *c, qcu_mode mode, void *out, const void *in, const void *gauge,
            const void *odd, const void *even_inverse, char *work) {
     char *const more = work + 12 * c->entry;
-    require_apart(c, out, in, 12);
+    require_apart(c, out, in, 12, "out and in");
     hop(c, QCU_EVEN_SITES, mode, work, in, gauge);
     if (even_inverse)
         multiply(c, more, even_inverse, work);
@@ -54,10 +50,9 @@ void applyWilsonDslashQcu(address out, address in, address gauge, address set_pt
 
 void testWilsonDslashQcu(address out, address in, address gauge, address set_ptrs, address params) {
     const call c = begin_call(__func__, set_ptrs, params, LOCAL);
-    const double started = seconds();
     sets_hop(&c, pointer(&c, out, "out"), in, gauge);
     end_call(&c);
-    printf("wilson dslash total time:%.9f sec\n", seconds() - started);
+    printf("wilson dslash total time:%.9f sec\n", seconds() - c.started);
 }
 
 void applyDslashQcu(address out, address in, address gauge, address clover, address set_ptrs,
@@ -91,16 +86,13 @@ void applyCloverDslashQcu(address out, address in, address gauge, address set_pt
 void testCloverDslashQcu(address out, address in, address gauge, address set_ptrs, address params) {
     applyWilsonDslashQcu(out, in, gauge, set_ptrs, params);
     const call c = begin_call(__func__, set_ptrs, params, LOCAL);
-    const double started = seconds();
     divide_by_clover(&c, pointer(&c, out, "out"), pointer(&c, gauge, "gauge"));
-    printf("make, inverse and give clover total time:%.9f sec\n", seconds() - started);
+    printf("make, inverse and give clover total time:%.9f sec\n", seconds() - c.started);
 }
 
 static void export_clover(const call *c, qcu_dirac *dirac, qcu_form form, void *array) {
     const qcu_layout layout = clover_layout(c);
-    const int64_t count = 144 * c->entry / c->number;
-    check(c, c->precision == QCU_F32 ? qcu_zero_f32(c->context, count, array)
-                                     : qcu_zero_f64(c->context, count, array));
+    ON_ARRAYS(c, zero, 144 * c->entry / c->number, array);
     check(c, qcu_dirac_export_diagonal(c->context, dirac, form, c->sites, array, &layout));
 }
 
@@ -115,6 +107,8 @@ void applyCloversQcu(address clover, address clover_inv, address gauge, address 
                      address params) {
     const call c = begin_call(__func__, set_ptrs, params, WHOLE);
     qcu_dirac *dirac = operator_on(&c, pointer(&c, gauge, "gauge"), 1);
+    require_apart(&c, pointer(&c, clover, "clover"), pointer(&c, clover_inv, "clover_inv"), 144,
+                  "clover and clover_inv");
     export_clover(&c, dirac, QCU_DIAGONAL, pointer(&c, clover, "clover"));
     export_clover(&c, dirac, QCU_DIAGONAL_INVERSE, pointer(&c, clover_inv, "clover_inv"));
     end_call(&c);
@@ -143,10 +137,12 @@ void applyCloverBistabCgDslashQcu(address out, address in, address gauge, addres
                                   address clover_oo, address clover_ee_inv, address clover_oo_inv,
                                   address set_ptrs, address params) {
     const call c = begin_call(__func__, set_ptrs, params, WHOLE);
-    (void)clover_ee, (void)clover_oo_inv;
+    const clover_arrays clover = take_clover(&c, clover_oo, clover_ee_inv);
+    /* Callers iterate with this entry, and the check costs as much as the operator. */
+    if (!c.set->clover_checked)
+        check_inverses(&c, clover_ee, clover_oo, clover_ee_inv, clover_oo_inv);
     schur(&c, QCU_PLAIN, pointer(&c, out, "out"), pointer(&c, in, "in"),
-          pointer(&c, gauge, "gauge"), pointer(&c, clover_oo, "clover_oo"),
-          pointer(&c, clover_ee_inv, "clover_ee_inv"), scratch(&c, 24));
+          pointer(&c, gauge, "gauge"), clover.odd, clover.even_inverse, scratch(&c, 24));
     end_call(&c);
 }
 

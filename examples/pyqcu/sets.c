@@ -62,9 +62,21 @@ void check(const call *c, qcu_status status) {
         fail(c->name, "%s", qcu_message(c->context));
 }
 
-void require_apart(const call *c, const void *out, const void *in, int entries) {
-    if (llabs((intptr_t)out - (intptr_t)in) < entries * c->entry)
-        fail(c->name, "out and in overlap");
+void report(const call *c, const char *format, ...) {
+    if (!c->set->params[P_VERBOSE] || world_rank() != 0)
+        return;
+    char text[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    printf("%s: %s\n", c->name, text);
+    fflush(stdout);
+}
+
+void require_apart(const call *c, const void *a, const void *b, int entries, const char *names) {
+    if (llabs((intptr_t)a - (intptr_t)b) < entries * c->entry)
+        fail(c->name, "%s overlap", names);
 }
 
 void *pointer(const call *c, address a, const char *name) {
@@ -90,7 +102,13 @@ static address *open_call(call *c, address set_ptrs, address params) {
              "data_type error: params[14] is %d, but must be 2 (complex64) or 3 (complex128)",
              c->live[P_DATA_TYPE]);
     c->precision = c->live[P_DATA_TYPE] == TYPE_C64 ? QCU_F32 : QCU_F64;
-    return (address *)pointer(c, set_ptrs, "set_ptrs") + c->live[P_SET_INDEX];
+    address *const slots = pointer(c, set_ptrs, "set_ptrs");
+    c->slots = slots;
+    return slots + c->live[P_SET_INDEX];
+}
+
+static double real_at(const call *c, const void *reals, int i) {
+    return c->precision == QCU_F32 ? ((const float *)reals)[i] : ((const double *)reals)[i];
 }
 
 void applyInitQcu(address set_ptrs, address params, address argv) {
@@ -103,16 +121,25 @@ void applyInitQcu(address set_ptrs, address params, address argv) {
     ended_sets = s->next_ended;
     *s = (set){0};
     memcpy(s->params, c.live, sizeof s->params);
-    double *const values[] = {&s->mass, &s->atol, &s->sigma};
-    for (int i = 0; i < 3; ++i)
-        *values[i] =
-            c.precision == QCU_F32 ? ((const float *)reals)[i] : ((const double *)reals)[i];
+    s->mass = real_at(&c, reals, 0);
+    s->atol = real_at(&c, reals, 1);
+    s->sigma = real_at(&c, reals, 2);
+    for (int i = 0; i < MAX_COARSE_LEVELS && i + 1 < s->params[P_LEVELS]; ++i)
+        s->coarse_tolerance[i] = real_at(&c, reals, 3 + i);
     for (int flag = P_PARITY; flag <= P_DAGGER; flag += P_DAGGER - P_PARITY)
         if (s->params[flag] & ~1) {
             fprintf(stderr, "%s: params[%d] is %d, and acts as 0\n", c.name, flag, s->params[flag]);
             s->params[flag] = 0;
         }
     *slot = (address)(intptr_t)s;
+    c.set = s;
+    const int32_t *p = s->params, *local = p + P_LATTICE, *grid = p + P_GRID;
+    report(&c,
+           "set %d, %dx%dx%dx%d on each of %dx%dx%dx%d ranks, complex%d, parity %d, dagger %d, "
+           "mass %g, atol %g, max_iter %d, sigma %g, seed %d",
+           p[P_SET_INDEX], local[0], local[1], local[2], local[3], grid[0], grid[1], grid[2],
+           grid[3], c.precision == QCU_F32 ? 64 : 128, p[P_PARITY], p[P_DAGGER], s->mass, s->atol,
+           p[P_MAX_ITER], s->sigma, p[P_SEED]);
 }
 
 void applyEndQcu(address set_ptrs, address params) {
@@ -147,6 +174,7 @@ call begin_call(const char *name, address set_ptrs, address params, geometry kin
         c.entry *= mu ? local : local / 2;
     }
 #ifdef PYQCU_CUDA
+    /* The interface names no stream, and the caller may be filling its arrays on any. */
     cudaError_t code = cudaGetDevice(&wanted.device);
     code = code == cudaSuccess ? cudaDeviceSynchronize() : code;
     if (code != cudaSuccess)
@@ -157,7 +185,11 @@ call begin_call(const char *name, address set_ptrs, address params, geometry kin
     c.kappa = 1 / (2 * c.set->mass + 8);
     c.shop = find_workshop(&c, &wanted);
     c.context = c.shop->context;
+    c.started = seconds();
     return c;
 }
 
-void end_call(const call *c) { check(c, qcu_synchronise(c->context)); }
+void end_call(const call *c) {
+    check(c, qcu_synchronise(c->context));
+    report(c, "%.6f sec", seconds() - c->started);
+}

@@ -5,6 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
 enum { KEPT = 6 };
 
 typedef struct shelf {
@@ -21,6 +25,7 @@ static void close_workshop(workshop *shop) {
     qcu_dirac_destroy(shop->own);
     qcu_dirac_destroy(shop->supplied);
     qcu_gauge_destroy(shop->gauge);
+    qcu_context_destroy(shop->unturned);
     qcu_context_destroy(shop->context);
     free(shop);
 }
@@ -34,6 +39,15 @@ static void clear_shelf(void *kept) {
 __attribute__((constructor)) static void make_shelf_key(void) {
     pthread_key_create(&shelf_key, clear_shelf);
 }
+
+#ifdef _OPENMP
+/* GCC's OpenMP would wait in a forked child for its parent's threads. */
+static void end_threads(void) { omp_pause_resource_all(omp_pause_soft); }
+
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(end_threads, NULL, NULL);
+}
+#endif
 
 static bool serves(const workshop *shop, const qcu_context_params *p) {
     return shop && memcmp(shop->params.lattice, p->lattice, sizeof p->lattice) == 0 &&
@@ -60,6 +74,33 @@ workshop *find_workshop(const call *c, const qcu_context_params *params) {
     for (; place > 0; --place)
         kept->shops[place] = kept->shops[place - 1];
     return kept->shops[0] = shop;
+}
+
+qcu_context *unturned_context(const call *c) {
+    workshop *shop = c->shop;
+    if (shop->unturned)
+        return shop->unturned;
+    const int32_t *grid = c->set->params + P_GRID;
+    const int ranks = qcu_context_describe(c->context).ranks;
+    int *rank_map = malloc(sizeof *rank_map * (size_t)ranks);
+    if (!rank_map)
+        fail(c->name, "out of memory");
+    qcu_context_params params = shop->params;
+    params.rank_map = rank_map;
+    for (int mu = 0; mu < 4; ++mu) {
+        params.grid[mu] = grid[mu];
+        params.lattice[mu] = 2 * grid[mu];
+    }
+    /* Positions count with x fastest, and ranks with t fastest. */
+    for (int position = 0; position < ranks; ++position) {
+        rank_map[position] = 0;
+        for (int mu = 0, rest = position; mu < 4; rest /= grid[mu++])
+            rank_map[position] = rank_map[position] * grid[mu] + rest % grid[mu];
+    }
+    if (qcu_context_create(&shop->unturned, &params) != QCU_OK)
+        fail(c->name, "%s", qcu_message(shop->unturned));
+    free(rank_map);
+    return shop->unturned;
 }
 
 char *scratch(const call *c, int entries) {
