@@ -10,6 +10,27 @@ if(NOT python)
     message(WARNING "No python3 has NumPy, so the Python tests are left out; QCU_PYTHON names another")
     return()
 endif()
+if(CMAKE_C_FLAGS MATCHES "-fsanitize=.*address")
+    message(STATUS "Python cannot load libraries with AddressSanitizer, so its tests are left out")
+    return()
+endif()
+
+# qcu_add_python_test(NAME SUBJECT [CASES ...] [LAUNCHER ...] [ENVIRONMENT ...]) runs SUBJECT_test.py,
+# or those of its cases whose names hold one of these words.
+function(qcu_add_python_test name subject)
+    cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "CASES;LAUNCHER;ENVIRONMENT")
+    list(TRANSFORM arg_CASES PREPEND -k)
+    set(label python)
+    if(subject MATCHES "^conformance")
+        set(label conformance)
+    endif()
+    add_test(NAME python.${name} COMMAND ${arg_LAUNCHER} ${python} -B run.py ${subject}_test ${arg_CASES}
+        WORKING_DIRECTORY ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
+    set(environment ${mpi_environment} OMPI_MCA_ess_singleton_isolated=1 OMP_WAIT_POLICY=passive
+        OPENBLAS_NUM_THREADS=1 QCU_BUILD=${PROJECT_BINARY_DIR} ${arg_ENVIRONMENT})
+    set_tests_properties(python.${name} PROPERTIES LABELS ${label} TIMEOUT 900 SKIP_RETURN_CODE 77
+        ENVIRONMENT "${environment}")
+endfunction()
 
 set(support_flags -DHOST_ONLY)
 if(QCU_CUDA)
@@ -17,10 +38,17 @@ if(QCU_CUDA)
     set(support_flags "-I${cuda_bin}/../include -L${cuda_bin}/../lib64 -lcudart_static -lstdc++")
 endif()
 
-foreach(subject solver plot tensor pyqcu files)
-    add_test(NAME python.${subject} COMMAND ${python} -B -m unittest -v ${subject}_test
-        WORKING_DIRECTORY ${CMAKE_CURRENT_LIST_DIR})
-    set_tests_properties(python.${subject} PROPERTIES LABELS python TIMEOUT 900
-        ENVIRONMENT "${mpi_environment};OMPI_MCA_ess_singleton_isolated=1;QCU_BUILD=${PROJECT_BINARY_DIR};QCU_SUPPORT_FLAGS=${support_flags}"
-        SKIP_REGULAR_EXPRESSION "QCU_REFERENCE_DIR is not set;matplotlib is not installed")
+file(GLOB subjects CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_LIST_DIR} ${CMAKE_CURRENT_LIST_DIR}/*_test.py)
+list(TRANSFORM subjects REPLACE "_test.py" "")
+if(NOT QCU_MPI)
+    list(REMOVE_ITEM subjects conformance_pyqcu) # its driver starts MPI
+endif()
+foreach(subject ${subjects})
+    qcu_add_python_test(${subject} ${subject} ENVIRONMENT "QCU_SUPPORT_FLAGS=${support_flags}")
 endforeach()
+if(QCU_MPI)
+    set(grid LAUNCHER ${MPIEXEC_EXECUTABLE} -n 4 ENVIRONMENT QCU_TEST_GRID=2x1x1x2)
+    qcu_add_python_test(pyqcu_operators.ranks pyqcu_operators ${grid})
+    qcu_add_python_test(pyqcu_solvers.ranks pyqcu_solvers ${grid} CASES each_entry verbose spans)
+    set_tests_properties(python.pyqcu_operators.ranks python.pyqcu_solvers.ranks PROPERTIES PROCESSORS 4)
+endif()
