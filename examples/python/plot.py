@@ -49,7 +49,7 @@ def plot_correlators(figure: Figure, records: list[Record]) -> None:
         values = record["pion"] if is_pion else record.get("slice_norms") or record["pion"]
         words = ["pion" if is_pion else "slice norms"]
         words += [f"{key} {record[key]:g}" for key in ("kappa", "mu", "twist") if record.get(key)]
-        is_cosh = is_pion and record["bc"][3] != 0
+        is_cosh = is_pion and not record["bc"].endswith(",0")
         curves.append((np.array(values, float), ", ".join(words), is_cosh))
     panels = 2 if any(is_cosh for *_, is_cosh in curves) else 1
     axes = figure.subplots(panels, sharex=True, squeeze=False)[:, 0]

@@ -52,10 +52,10 @@ class PlotTest(unittest.TestCase):
         import plot
 
         cosh, norms = np.cosh(0.4 * (np.arange(8) - 4)), np.exp(-np.arange(8))
-        common = {"kappa": 0.1, "slice_norms": list(norms), "bc": [1, 1, 1, -1]}
+        common = {"kappa": 0.1, "slice_norms": list(norms), "bc": "1,1,0,0.5pi"}
         for record, label, values, has_mass in (
             (common | {"pion": list(cosh), "mu": 0.2}, "pion, kappa 0.1, mu 0.2", cosh, True),
-            (common | {"pion": list(cosh), "bc": [1, 1, 1, 0]}, "pion, kappa 0.1", cosh, False),
+            (common | {"pion": list(cosh), "bc": "1,1,1,0"}, "pion, kappa 0.1", cosh, False),
             (common, "slice norms, kappa 0.1", norms, False),
             ({"kappa": 0.1, "pion": list(norms)}, "slice norms, kappa 0.1", norms, False),
         ):

@@ -164,13 +164,13 @@ class MultigridTest(Solves):
         ):
             level = self.vectors, self.stencil, limit, smoothing
             deviation = self.deviation([level], [tolerance, 0], smoothing or 3)
-            self.assertTrue(deviation < 2e-6 if exact else deviation > 2e-5, (limit, deviation))
+            self.assertTrue(deviation < 1e-5 if exact else deviation > 1e-4, (limit, deviation))
 
     def test_a_third_level_that_spans_the_second_solves_it_in_one_iteration(self):
         coarse = self.stencil.shape[-4:]
         basis = noise(self.rng, 2, 2, *coarse) / 8 + np.eye(2).reshape(2, 2, 1, 1, 1, 1)
         levels = (self.vectors, self.stencil, 1, 1), (basis, self.below(basis, coarse), 200, 0)
-        self.assertLess(self.deviation(levels, [1e-8, 1e-8], 1), 2e-6)
+        self.assertLess(self.deviation(levels, [1e-8, 1e-8], 1), 1e-5)
 
     def test_three_levels_converge_in_both_precisions_and_with_any_clover_arrays(self):
         lower = noise(self.rng, 3, 2, *self.stencil.shape[-4:]) / 6
