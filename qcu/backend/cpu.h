@@ -2,9 +2,10 @@
 #ifndef QCU_BACKEND_CPU_H
 #define QCU_BACKEND_CPU_H
 
+#include "system.h"
+
 #ifdef _OPENMP
 #include <omp.h>
-#include <unistd.h>
 #endif
 
 enum { QCU_MAX_RUNS = 1024 };
@@ -18,16 +19,16 @@ typedef struct qcu_device {
     double partial[QCU_MAX_RUNS][QCU_MAX_BATCH * QCU_MAX_KERNEL_SUMS];
 } qcu_device;
 
-/* Unless told otherwise, the ranks of a node share its cores. */
-QCU_PRIVATE int qcu_default_threads(int node_ranks) {
+/* Unless told otherwise, ranks that may run on the same cores share them. */
+QCU_PRIVATE int qcu_default_threads(int core_sharers) {
 #ifdef _OPENMP
     const int allowed = omp_get_max_threads();
-    const int share = (int)sysconf(_SC_NPROCESSORS_ONLN) / node_ranks;
+    const int share = omp_get_num_procs() / core_sharers;
     if (getenv("OMP_NUM_THREADS") || share >= allowed)
         return allowed;
     return share > 1 ? share : 1;
 #else
-    (void)node_ranks;
+    (void)core_sharers;
     return 1;
 #endif
 }
@@ -41,7 +42,7 @@ QCU_PRIVATE bool qcu_device_open(qcu_device *device, const qcu_device_choice *ch
                                  int64_t sites) {
     (void)sites;
     device->index = -1;
-    device->threads = qcu_default_threads(choice->node_ranks);
+    device->threads = qcu_default_threads(choice->core_sharers);
 #ifdef _OPENMP
     if (choice->threads > 0)
         device->threads = choice->threads;
@@ -52,6 +53,10 @@ QCU_PRIVATE bool qcu_device_open(qcu_device *device, const qcu_device_choice *ch
 }
 
 QCU_PRIVATE void qcu_device_close(qcu_device *device) { (void)device; }
+QCU_PRIVATE int qcu_select_gpu(qcu_device *device) { return device->index; }
+QCU_PRIVATE void qcu_restore_gpu(const qcu_device *device, int former) {
+    (void)device, (void)former;
+}
 QCU_PRIVATE void qcu_device_enter(qcu_device *device) { (void)device; }
 QCU_PRIVATE void qcu_device_leave(qcu_device *device) { (void)device; }
 QCU_PRIVATE void qcu_device_wait(qcu_device *device) { (void)device; }
@@ -59,20 +64,12 @@ QCU_PRIVATE void qcu_device_fork(qcu_device *device) { (void)device; }
 QCU_PRIVATE void qcu_device_join(qcu_device *device) { (void)device; }
 QCU_PRIVATE void qcu_device_use_side(qcu_device *device, bool side) { (void)device, (void)side; }
 
-#ifdef __linux__
-/* madvise, which -std=c11 hides, and MADV_HUGEPAGE. */
-extern int qcu_madvise(void *start, size_t bytes, int advice) __asm__("madvise");
-enum { QCU_ADVISE_HUGE_PAGES = 14 };
-#endif
-
 /* A stencil reads some twenty streams at once, each of which would miss the TLB every 4 kB. */
 QCU_PRIVATE void *qcu_device_allocate(size_t bytes) {
     const size_t huge_page = (size_t)2 << 20, alignment = bytes < huge_page ? 64 : 4096;
     void *memory = aligned_alloc(alignment, (bytes + alignment - 1) / alignment * alignment);
-#ifdef __linux__
     if (memory && bytes >= huge_page)
-        qcu_madvise(memory, bytes, QCU_ADVISE_HUGE_PAGES);
-#endif
+        qcu_advise_huge_pages(memory, bytes);
     return memory;
 }
 
@@ -81,10 +78,18 @@ QCU_PRIVATE void qcu_device_free(void *memory) { free(memory); }
 QCU_PRIVATE bool qcu_kernels_can_reach(const void *memory) { return memory != NULL; }
 QCU_PRIVATE bool qcu_host_can_reach(const void *memory) { return memory != NULL; }
 
+QCU_PRIVATE bool qcu_check_reach(qcu_device *device, const void *memory, const char *name) {
+    return QCU_ENSURE(device->error, memory, QCU_ERROR_ARGUMENT, "%s is NULL", name);
+}
+
 QCU_PRIVATE void qcu_device_copy(qcu_device *device, void *to, const void *from, size_t bytes) {
     if (device->error->status == QCU_OK && bytes)
         memcpy(to, from, bytes);
 }
+
+/* Nothing runs behind the host's back, so all copies are alike. */
+#define qcu_device_upload qcu_device_copy
+#define qcu_queue_copy qcu_device_copy
 
 /* The runs depend on the item count alone, so sums do not depend on the thread count. A run takes
  * all columns while its links are in the cache. */
@@ -113,6 +118,8 @@ QCU_PRIVATE void qcu_launch(qcu_device *device, qcu_kernel kernel, const void *a
 
 /* The sums go to `resident`, or else join the pending ones. */
 QCU_PRIVATE void qcu_add_up_runs(qcu_device *device, int runs, int count, double *resident) {
+    if (!resident && !qcu_room_for_sums(device->error, device->pending, count))
+        return;
     for (int gap = 1; gap < runs; gap *= 2)
         for (int run = 0; run + gap < runs; run += 2 * gap)
             for (int k = 0; k < count; ++k)

@@ -1,143 +1,8 @@
-/* The CUDA back end. Work goes to the caller's stream; halos use a side stream forked from it. */
+/* The CUDA back end: memory, launches, copies and sums. */
 #ifndef QCU_BACKEND_CUDA_H
 #define QCU_BACKEND_CUDA_H
 
-#include <cuda_runtime.h>
-
-/* The thread blocks per multiprocessor among which light items are shared out. */
-enum { QCU_BLOCKS_PER_UNIT = 16 };
-
-typedef struct qcu_device {
-    qcu_error *error;
-    char name[256];
-    int index, callers_index, threads, pending, multiprocessors;
-    bool open, chained;
-    cudaStream_t main, side, current;
-    cudaEvent_t forked, joined;
-    uint64_t *partial;
-    size_t side_slots;
-    volatile uint64_t *mailbox; /* host memory, where sums arrive without a driver call */
-} qcu_device;
-
-QCU_PRIVATE bool qcu_cuda_ok(qcu_device *device, cudaError_t code, const char *action) {
-    if (code == cudaSuccess)
-        return true;
-    cudaGetLastError();
-    return QCU_FAIL(device->error,
-                    code == cudaErrorMemoryAllocation ? QCU_ERROR_MEMORY : QCU_ERROR_DEVICE,
-                    "CUDA failed %s: %s", action, cudaGetErrorString(code));
-}
-
-/* Makes this the current GPU until qcu_device_leave. */
-QCU_PRIVATE void qcu_device_enter(qcu_device *device) {
-    if (device->open && cudaGetDevice(&device->callers_index) == cudaSuccess &&
-        device->callers_index != device->index)
-        qcu_cuda_ok(device, cudaSetDevice(device->index), "to select the GPU");
-}
-
-QCU_PRIVATE void qcu_device_leave(qcu_device *device) {
-    if (device->open && device->callers_index != device->index)
-        cudaSetDevice(device->callers_index);
-}
-
-QCU_PRIVATE void qcu_device_wait(qcu_device *device) {
-    qcu_cuda_ok(device, cudaStreamSynchronize(device->current), "while running kernels");
-}
-
-QCU_PRIVATE bool qcu_device_set_stream(qcu_device *device, const void *stream) {
-    qcu_device_wait(device);
-    device->main = device->current = (cudaStream_t)stream;
-    return device->error->status == QCU_OK;
-}
-
-QCU_PRIVATE bool qcu_device_select(qcu_device *device, const qcu_device_choice *choice) {
-    int count = 0;
-    const cudaError_t code = cudaGetDeviceCount(&count);
-    if (code != cudaSuccess || count == 0) {
-        cudaGetLastError();
-        return QCU_FAIL(device->error, QCU_ERROR_DEVICE,
-                        "this is a CUDA build, but there is no usable GPU (%s); compile the "
-                        "implementation file with a C compiler to run on the CPU",
-                        cudaGetErrorString(code));
-    }
-    if (!qcu_cuda_ok(device, cudaGetDevice(&device->index), "to name the current GPU"))
-        return false;
-    if (choice->named)
-        device->index = choice->index;
-    else if (choice->node_ranks > 1)
-        device->index = choice->node_rank % count;
-    return QCU_ENSURE(device->error, device->index >= 0 && device->index < count,
-                      QCU_ERROR_ARGUMENT, "device is %d, but this node has GPUs 0 to %d",
-                      device->index, count - 1);
-}
-
-QCU_PRIVATE bool qcu_device_open(qcu_device *device, const qcu_device_choice *choice,
-                                 int64_t sites) {
-    if (!qcu_device_select(device, choice))
-        return false;
-    device->open = true;
-    qcu_device_enter(device);
-    device->main = device->current = (cudaStream_t)choice->stream;
-    cudaDeviceProp properties;
-    int least = 0, greatest = 0;
-    if (!qcu_cuda_ok(device, cudaGetDeviceProperties(&properties, device->index),
-                     "to query the GPU"))
-        return false;
-    snprintf(device->name, sizeof device->name, "%s", properties.name);
-    device->multiprocessors = properties.multiProcessorCount;
-    device->chained = QCU_CHAINED;
-    const size_t slots =
-        (size_t)qcu_partial_slots((unsigned)(sites / QCU_THREADS + 512)) * QCU_MAX_BATCH +
-        qcu_partial_slots(QCU_BLOCKS_PER_UNIT * (unsigned)device->multiprocessors);
-    const size_t bytes = sizeof(uint64_t) * slots * QCU_MAX_KERNEL_SUMS;
-    device->side_slots = slots * QCU_MAX_KERNEL_SUMS / 2;
-    const char *const action = "to set up";
-    if (!qcu_cuda_ok(device, cudaDeviceGetStreamPriorityRange(&least, &greatest), action) ||
-        !qcu_cuda_ok(device,
-                     cudaStreamCreateWithPriority(&device->side, cudaStreamNonBlocking, greatest),
-                     action) ||
-        !qcu_cuda_ok(device, cudaEventCreateWithFlags(&device->forked, cudaEventDisableTiming),
-                     action) ||
-        !qcu_cuda_ok(device, cudaEventCreateWithFlags(&device->joined, cudaEventDisableTiming),
-                     action) ||
-        !qcu_cuda_ok(device, cudaMalloc((void **)&device->partial, bytes), action) ||
-        !qcu_cuda_ok(device, cudaMemsetAsync(device->partial, 0xFF, bytes, device->main), action) ||
-        !qcu_cuda_ok(
-            device,
-            cudaMallocHost((void **)&device->mailbox, sizeof(double) * QCU_MAX_PENDING_SUMS),
-            action))
-        return false;
-
-    return true;
-}
-
-QCU_PRIVATE void qcu_device_close(qcu_device *device) {
-    if (device->partial)
-        cudaFree(device->partial);
-    if (device->mailbox)
-        cudaFreeHost((void *)device->mailbox);
-    if (device->side)
-        cudaStreamDestroy(device->side);
-    if (device->forked)
-        cudaEventDestroy(device->forked);
-    if (device->joined)
-        cudaEventDestroy(device->joined);
-}
-
-QCU_PRIVATE void qcu_device_use_side(qcu_device *device, bool side) {
-    device->current = side ? device->side : device->main;
-}
-
-/* The side stream waits for what the main stream holds now. */
-QCU_PRIVATE void qcu_device_fork(qcu_device *device) {
-    qcu_cuda_ok(device, cudaEventRecord(device->forked, device->main), "to fork a stream");
-    qcu_cuda_ok(device, cudaStreamWaitEvent(device->side, device->forked, 0), "to fork a stream");
-}
-
-QCU_PRIVATE void qcu_device_join(qcu_device *device) {
-    qcu_cuda_ok(device, cudaEventRecord(device->joined, device->side), "to join a stream");
-    qcu_cuda_ok(device, cudaStreamWaitEvent(device->main, device->joined, 0), "to join a stream");
-}
+#include "cuda_device.h"
 
 QCU_PRIVATE void *qcu_device_allocate(size_t bytes) {
     void *memory = NULL;
@@ -149,32 +14,40 @@ QCU_PRIVATE void *qcu_device_allocate(size_t bytes) {
 
 QCU_PRIVATE void qcu_device_free(void *memory) { cudaFree(memory); }
 
-QCU_PRIVATE cudaMemoryType qcu_memory_type(const void *memory) {
-    cudaPointerAttributes attributes;
-    if (cudaPointerGetAttributes(&attributes, memory) == cudaSuccess)
-        return attributes.type;
-    cudaGetLastError();
-    return cudaMemoryTypeUnregistered;
+QCU_PRIVATE cudaPointerAttributes qcu_place_of(const void *memory) {
+    cudaPointerAttributes place;
+    if (cudaPointerGetAttributes(&place, memory) != cudaSuccess) {
+        cudaGetLastError();
+        place.type = cudaMemoryTypeUnregistered;
+    }
+    return place;
 }
 
+/* Kernels of the current GPU, which within a call is the context's. */
 QCU_PRIVATE bool qcu_kernels_can_reach(const void *memory) {
-    return memory && qcu_memory_type(memory) != cudaMemoryTypeUnregistered;
+    const cudaPointerAttributes place = qcu_place_of(memory);
+    int current = 0;
+    return place.type == cudaMemoryTypeDevice
+               ? cudaGetDevice(&current) == cudaSuccess && place.device == current
+               : memory && place.type != cudaMemoryTypeUnregistered;
+}
+
+/* The same, or a failure that says where the memory is. */
+QCU_PRIVATE bool qcu_check_reach(qcu_device *device, const void *memory, const char *name) {
+    if (qcu_kernels_can_reach(memory))
+        return true;
+    const cudaPointerAttributes place = qcu_place_of(memory);
+    return place.type == cudaMemoryTypeDevice
+               ? QCU_FAIL(device->error, QCU_ERROR_ARGUMENT,
+                          "%s is on GPU %d, but the context uses GPU %d; name the GPU with "
+                          "use_device and device",
+                          name, place.device, device->index)
+               : QCU_FAIL(device->error, QCU_ERROR_ARGUMENT,
+                          "%s is in host memory, but device memory is expected", name);
 }
 
 QCU_PRIVATE bool qcu_host_can_reach(const void *memory) {
-    return memory && qcu_memory_type(memory) != cudaMemoryTypeDevice;
-}
-
-/* In stream order. Pageable host memory may be reused as soon as this returns. */
-QCU_PRIVATE void qcu_device_copy(qcu_device *device, void *to, const void *from, size_t bytes) {
-    if (device->error->status == QCU_OK && bytes)
-        qcu_cuda_ok(device, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, device->current),
-                    "to copy");
-}
-
-QCU_PRIVATE void qcu_device_clear(qcu_device *device, void *memory, size_t bytes) {
-    if (device->error->status == QCU_OK)
-        qcu_cuda_ok(device, cudaMemsetAsync(memory, 0, bytes, device->current), "to clear memory");
+    return memory && qcu_place_of(memory).type != cudaMemoryTypeDevice;
 }
 
 QCU_PRIVATE void qcu_launch_blocks(qcu_device *device, qcu_kernel kernel, const void *arguments,
@@ -188,16 +61,23 @@ QCU_PRIVATE void qcu_launch_blocks(qcu_device *device, qcu_kernel kernel, const 
                    rows = last / layers + 1;
     work.blocks = rows * layers * stacked;
     void *parameters[] = {(void *)arguments, &work};
+    const dim3 grid = dim3(work.columns / together, rows, layers),
+               block = dim3(QCU_THREADS, together, stacked);
+    if (device->graph) {
+        const cudaKernelNodeParams node = {(void *)kernel, grid, block, 0, parameters, NULL};
+        const cudaGraphNode_t last_node = device->last_node;
+        qcu_cuda_ok(device,
+                    cudaGraphAddKernelNode(&device->last_node, device->graph,
+                                           last_node ? &last_node : NULL, last_node != NULL, &node),
+                    "to record a kernel");
+        return;
+    }
     cudaLaunchAttribute chain = QCU_ZEROED;
     chain.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     chain.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t config = {dim3(work.columns / together, rows, layers),
-                                       dim3(QCU_THREADS, together, stacked),
-                                       0,
-                                       device->current,
-                                       &chain,
-                                       device->chained && device->current == device->main};
-
+    const cudaLaunchConfig_t config = {grid,   block,
+                                       0,      device->current,
+                                       &chain, device->chained && device->current == device->main};
     qcu_cuda_ok(device, cudaLaunchKernelExC(&config, (const void *)kernel, parameters),
                 "to launch a kernel");
 }
@@ -213,7 +93,65 @@ QCU_PRIVATE void qcu_launch(qcu_device *device, qcu_kernel kernel, const void *a
     qcu_launch_blocks(device, kernel, arguments, work, QCU_UNPAIRED);
 }
 
+/* Only kernels can be recorded. */
+QCU_PRIVATE bool qcu_stream_takes_work(qcu_device *device) {
+    return device->error->status == QCU_OK &&
+           QCU_ENSURE(device->error, !device->graph, QCU_ERROR_UNSUPPORTED,
+                      "a recorded loop cannot copy or clear memory");
+}
+
+QCU_PRIVATE void qcu_device_clear(qcu_device *device, void *memory, size_t bytes) {
+    if (qcu_stream_takes_work(device))
+        qcu_cuda_ok(device, cudaMemsetAsync(memory, 0, bytes, device->current), "to clear memory");
+}
+
+/* `from` must stay as it is until the stream has been waited for. */
+QCU_PRIVATE bool qcu_queue_copy(qcu_device *device, void *to, const void *from, size_t bytes) {
+    return bytes && qcu_stream_takes_work(device) &&
+           qcu_cuda_ok(device, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, device->current),
+                       "to copy");
+}
+
+/* In stream order. On return the host may change or free `from`: CUDA can read host memory of any
+ * kind later, so a copy from there is waited for. */
+QCU_PRIVATE void qcu_device_copy(qcu_device *device, void *to, const void *from, size_t bytes) {
+    if (qcu_queue_copy(device, to, from, bytes) && qcu_host_can_reach(from))
+        qcu_device_wait(device);
+}
+
+/* A kernel's arguments take 4 kB at most. */
+enum { QCU_PARCEL_BYTES = 4000, QCU_MOST_PARCELS = 16 };
+
+typedef struct qcu_parcel {
+    char *to;
+    char data[QCU_PARCEL_BYTES];
+} qcu_parcel;
+
+QCU_KERNEL(qcu_parcel_kernel, qcu_parcel) {
+    const qcu_parcel *parcel = QCU_ARGUMENTS(qcu_parcel);
+    QCU_FOR_ITEMS (i)
+        parcel->to[i] = parcel->data[i];
+}
+
+/* The same for data that the host has written itself. Small tables need no wait: they travel as a
+ * kernel's arguments, which the launch copies. */
+QCU_PRIVATE void qcu_device_upload(qcu_device *device, void *to, const void *from, size_t bytes) {
+    if (bytes > (size_t)QCU_PARCEL_BYTES * QCU_MOST_PARCELS) {
+        qcu_device_copy(device, to, from, bytes);
+        return;
+    }
+    qcu_parcel parcel = QCU_ZEROED;
+    for (size_t sent = 0; sent < bytes; sent += sizeof parcel.data) {
+        const size_t count = bytes - sent < sizeof parcel.data ? bytes - sent : sizeof parcel.data;
+        parcel.to = (char *)to + sent;
+        memcpy(parcel.data, (const char *)from + sent, count);
+        qcu_launch(device, (qcu_kernel)qcu_parcel_kernel, &parcel, (int64_t)count, QCU_LIGHT_ITEMS);
+    }
+}
+
 QCU_PRIVATE volatile uint64_t *qcu_await_sums(qcu_device *device, int count) {
+    if (!qcu_room_for_sums(device->error, device->pending, count))
+        return NULL;
     for (int k = 0; k < count; ++k)
         device->mailbox[device->pending++] = QCU_AWAITED;
     return device->mailbox + device->pending - count;

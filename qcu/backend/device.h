@@ -10,6 +10,12 @@
 
 enum { QCU_MAX_PENDING_SUMS = 2 * QCU_MAX_BATCH * QCU_MAX_KERNEL_SUMS };
 
+QCU_PRIVATE bool qcu_room_for_sums(qcu_error *error, int pending, int count) {
+    return QCU_ENSURE(error, pending + count <= QCU_MAX_PENDING_SUMS, QCU_ERROR_UNSUPPORTED,
+                      "%d sums would be pending, but the limit is %d", pending + count,
+                      (int)QCU_MAX_PENDING_SUMS);
+}
+
 /* Rough cost of an item, from which the CPU decides how many make a thread worthwhile. */
 typedef enum qcu_weight { QCU_HEAVY_ITEMS = 16, QCU_LIGHT_ITEMS = 256 } qcu_weight;
 
@@ -28,6 +34,7 @@ typedef struct qcu_batch {
 typedef struct qcu_device_choice {
     bool named;
     int index, threads, node_rank, node_ranks;
+    int core_sharers; /* the ranks that may run on this one's cores, itself included */
     void *stream;
 } qcu_device_choice;
 

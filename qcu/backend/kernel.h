@@ -128,8 +128,8 @@ QCU_DEVICE double qcu_gather_sums(volatile uint64_t *first, unsigned slots, unsi
 }
 
 /* Adds the sums of all threads of a column in a fixed tree. The last block of each 128 gathers
- * theirs, and the very last gathers those. So a block waits only for blocks that started before it.
- */
+ * theirs, and the very last gathers those. So a block waits only for blocks with lower numbers,
+ * which GPUs start first, though CUDA does not promise it. */
 QCU_DEVICE void qcu_submit_sums(qcu_work work, const double *sums, int count) {
     const unsigned block = QCU_BLOCK_INDEX, group = block / QCU_THREADS,
                    place = block % QCU_THREADS, stride = qcu_partial_slots(work.blocks);

@@ -23,15 +23,20 @@ typedef struct qcu_pool {
 
 QCU_PRIVATE size_t qcu_whole_lines(size_t bytes) { return (bytes + 63) / 64 * 64; }
 
+/* Also outside a public call's frame, where the destroy calls are. */
 QCU_PRIVATE void qcu_pool_free(qcu_pool *pool, qcu_allocation *allocation) {
-    if (allocation->data && pool->allocator.release) {
-        qcu_device_wait(pool->device);
-        pool->allocator.release(pool->allocator.user, allocation->data,
-                                qcu_whole_lines(allocation->bytes), QCU_DEVICE_MEMORY);
-    } else if (allocation->data) {
-        qcu_device_free(allocation->data);
+    if (allocation->data) {
+        const int former = qcu_select_gpu(pool->device);
+        if (pool->allocator.release) {
+            qcu_device_wait(pool->device);
+            pool->allocator.release(pool->allocator.user, allocation->data,
+                                    qcu_whole_lines(allocation->bytes), QCU_DEVICE_MEMORY);
+        } else {
+            qcu_device_free(allocation->data);
+        }
+        qcu_restore_gpu(pool->device, former);
+        pool->held -= allocation->bytes;
     }
-    pool->held -= allocation->data ? allocation->bytes : 0;
     allocation->data = NULL;
     allocation->bytes = 0;
 }
@@ -61,10 +66,9 @@ QCU_PRIVATE void *qcu_pool_try(const qcu_pool *pool, size_t bytes) {
     if (!callers->allocate)
         return qcu_device_allocate(bytes);
     void *block = callers->allocate(callers->user, qcu_whole_lines(bytes), QCU_DEVICE_MEMORY);
-    if (!block ||
-        QCU_ENSURE(pool->device->error, (uintptr_t)block % 64 == 0 && qcu_kernels_can_reach(block),
-                   QCU_ERROR_ARGUMENT,
-                   "allocator must give device memory that is aligned to 64 bytes"))
+    if (!block || (QCU_ENSURE(pool->device->error, (uintptr_t)block % 64 == 0, QCU_ERROR_ARGUMENT,
+                              "allocator must give device memory that is aligned to 64 bytes") &&
+                   qcu_check_reach(pool->device, block, "the allocator's block")))
         return block;
     callers->release(callers->user, block, qcu_whole_lines(bytes), QCU_DEVICE_MEMORY);
     return NULL;
@@ -123,12 +127,12 @@ QCU_PRIVATE void qcu_pool_park(qcu_pool *pool, qcu_allocation *allocation) {
     qcu_pool_cache(pool, allocation, true);
 }
 
-/* A copy of pageable host data. */
+/* A copy of host data, which may be changed or freed on return. */
 QCU_PRIVATE bool qcu_pool_upload(qcu_pool *pool, qcu_allocation *allocation, const void *data,
                                  size_t bytes) {
     if (!qcu_pool_take(pool, allocation, bytes))
         return false;
-    qcu_device_copy(pool->device, allocation->data, data, bytes);
+    qcu_device_upload(pool->device, allocation->data, data, bytes);
     return true;
 }
 

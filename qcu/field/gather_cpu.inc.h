@@ -9,7 +9,7 @@ QCU_DEVICE void QCU_K(permute)(QCU_SCALAR *__restrict__ room, const QCU_SCALAR *
         order[lane] = (int)(from[lane] - vector);
     for (int at = QCU_BLOCK * first; at < QCU_BLOCK * end; at += QCU_BLOCK) {
         const QCU_REAL source = *(const QCU_REAL *)(vector + at);
-#ifdef __clang__
+#if defined(__clang__) || defined(__NVCOMPILER) || defined(__INTEL_COMPILER)
         QCU_REAL permuted;
         QCU_FOR_UNROLLED (lane, QCU_LANES)
             permuted[lane] = source[order[lane]];

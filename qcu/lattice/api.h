@@ -12,9 +12,11 @@ typedef struct qcu_context qcu_context;
 
 /* How halos travel between GPUs. */
 typedef enum qcu_transport {
-    QCU_TRANSPORT_AUTO, /* CUDA IPC within a node, else CUDA-aware MPI, else pinned host memory */
-    QCU_TRANSPORT_MPI,  /* no CUDA IPC */
-    QCU_TRANSPORT_HOST  /* always pinned host memory */
+    QCU_TRANSPORT_AUTO, /* CUDA IPC within a node; between nodes straight to MPI if it reports, at
+                           run time, that it takes GPU memory; else pinned host memory */
+    QCU_TRANSPORT_MPI,  /* the same with no CUDA IPC: MPI is asked within a node too */
+    QCU_TRANSPORT_HOST, /* always pinned host memory */
+    QCU_TRANSPORT_CUDA_AWARE /* as AUTO, on the caller's word that MPI takes GPU memory */
 } qcu_transport;
 
 /* Lists are in the order x, y, z, t. Only `lattice` is required. */
@@ -26,9 +28,9 @@ typedef struct qcu_context_params {
     const int *rank_map;      /* the rank at each grid position, x fastest; default 0, 1, 2... */
     bool use_device;          /* take GPU `device`, not the current one or the node-local rank's */
     int device;
-    void *stream;            /* a cudaStream_t; default: the default stream */
-    int threads;             /* CPU threads; default: OpenMP's, shared among the ranks of a node */
-    size_t memory_limit;     /* bytes per rank; default: none */
+    void *stream;        /* a cudaStream_t; default: the default stream */
+    int threads;         /* CPU threads; default: OpenMP's, shared among ranks on the same cores */
+    size_t memory_limit; /* bytes per rank; default: none */
     qcu_allocator allocator; /* default: calloc, and cudaMalloc or aligned_alloc */
     qcu_logger logger;       /* default: silence */
     qcu_transport transport;

@@ -3,6 +3,7 @@
 #define QCU_LATTICE_CONTEXT_H
 
 #include "call.h"
+#include "node.h"
 
 #define QCU_COLOURS_MATCH(count, group, colours) (colours) == (count) ||
 
@@ -26,36 +27,38 @@ QCU_PRIVATE bool qcu_check_context_params(qcu_context *context, const qcu_contex
                      context->colours) &&
            QCU_REQUIRE(context, p->threads >= 0 && p->threads <= 4096, "threads is %d",
                        p->threads) &&
-           QCU_REQUIRE(context, (unsigned)p->transport <= QCU_TRANSPORT_HOST,
+           QCU_REQUIRE(context, (unsigned)p->transport <= QCU_TRANSPORT_CUDA_AWARE,
                        "transport is %d, which is no qcu_transport", (int)p->transport) &&
            QCU_REQUIRE(context, p->use_device || p->device == 0,
                        "device is %d, but use_device is not set", p->device);
 }
 
-QCU_PRIVATE bool qcu_same_context_params(qcu_context *context, const qcu_context_params *p) {
-    double values[15] = {(double)context->colours, (double)p->transport, 0};
-    uint32_t map_hash = 0;
-    for (int i = 0; i < context->team.size; ++i)
-        map_hash = map_hash * 1000003U + (uint32_t)(p->rank_map ? p->rank_map[i] : i);
-    values[2] = map_hash;
-    for (int mu = 0; mu < 4; ++mu) {
-        values[3 + mu] = p->lattice[mu];
-        values[7 + mu] = context->grid.shape[mu];
-        values[11 + mu] = qcu_is_split(&context->geometry, mu);
-    }
-    return qcu_team_same(&context->team, values, 15,
-                         "lattice, colours, grid, rank_map, self_halos or transport");
+QCU_PRIVATE bool qcu_require_same_context(qcu_context *context, const qcu_context_params *p) {
+    qcu_team *team = &context->team;
+    qcu_team_require_same(team, p->lattice, sizeof p->lattice, "lattice");
+    qcu_team_require_same(team, context->grid.shape, sizeof context->grid.shape, "grid");
+    for (int i = 0; i < team->size; ++i)
+        qcu_require_same(context, p->rank_map ? p->rank_map[i] : i, "rank_map");
+    return qcu_require_same(context, context->colours, "colours") &&
+           qcu_require_same(context, context->geometry.split, "self_halos") &&
+           qcu_require_same(context, p->transport, "transport");
 }
 
 QCU_PRIVATE void qcu_context_set_up(qcu_context *context, const qcu_context_params *p) {
     qcu_team *team = &context->team;
-    const qcu_device_choice choice = {p->use_device,   p->device,       p->threads,
-                                      team->node_rank, team->node_size, p->stream};
+    qcu_device_choice choice = QCU_ZEROED;
+    choice.named = p->use_device;
+    choice.index = p->device;
+    choice.threads = p->threads;
+    choice.node_rank = team->node_rank;
+    choice.node_ranks = team->node_size;
+    choice.core_sharers = qcu_count_core_sharers(team);
+    choice.stream = p->stream;
     context->pool.limit = p->memory_limit;
     context->halos.blocking = p->blocking_halos;
     if (!qcu_agree(context, qcu_check_context_params(context, p) &&
-                                qcu_place_rank(team, p, &context->grid, &context->geometry)) ||
-        !qcu_same_context_params(context, p) ||
+                                qcu_place_rank(team, p, &context->grid, &context->geometry) &&
+                                qcu_require_same_context(context, p)) ||
         !qcu_agree(
             context,
             qcu_device_open(&context->device, &choice, 2 * (int64_t)context->geometry.sites) &&
@@ -112,7 +115,7 @@ QCU_PRIVATE qcu_context *qcu_context_retain(qcu_context *context) {
 QCU_API void qcu_context_destroy(qcu_context *context) {
     if (!context || --context->references > 0)
         return;
-    qcu_device_enter(&context->device);
+    const int former = qcu_select_gpu(&context->device);
     if (context->broken == QCU_OK)
         qcu_device_wait(&context->device);
     while (context->buffers)
@@ -121,7 +124,7 @@ QCU_API void qcu_context_destroy(qcu_context *context) {
     qcu_routes_destroy(&context->routes, &context->pool);
     qcu_pool_trim(&context->pool);
     qcu_device_close(&context->device);
-    qcu_device_leave(&context->device);
+    qcu_restore_gpu(&context->device, former);
     qcu_team_close(&context->team);
     qcu_host_free(context);
 }
@@ -177,13 +180,13 @@ QCU_API qcu_status qcu_context_set_stream(qcu_context *context, void *stream) {
 }
 
 QCU_API qcu_status qcu_context_set_memory_limit(qcu_context *context, size_t bytes) {
-    if (qcu_enter(context, __func__))
+    if (qcu_enter(context, __func__) && qcu_healthy(context))
         context->pool.limit = bytes;
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_context_trim(qcu_context *context) {
-    if (qcu_enter(context, __func__))
+    if (qcu_enter(context, __func__) && qcu_healthy(context))
         qcu_pool_trim(&context->pool);
     return qcu_leave(context);
 }

@@ -92,8 +92,8 @@ QCU_PRIVATE void qcu_exchange_receive(qcu_halos *halos) {
     for (int hop = 0; hop < QCU_HOPS; ++hop)
         if (halos->path[hop] == QCU_PATH_HOST) {
             const size_t at = qcu_inbox_offset(halos, hop);
-            qcu_device_copy(halos->device, (char *)halos->memory.data + at, halos->pinned + at,
-                            halos->bytes[hop / 2]);
+            qcu_queue_copy(halos->device, (char *)halos->memory.data + at, halos->pinned + at,
+                           halos->bytes[hop / 2]);
         }
     halos->arrived = true;
 }
@@ -102,8 +102,8 @@ QCU_PRIVATE void qcu_exchange_send(qcu_halos *halos) {
     for (int hop = 0; hop < QCU_HOPS; ++hop)
         if (halos->path[hop ^ 1] == QCU_PATH_HOST) {
             const size_t at = qcu_outbox_offset(halos, hop);
-            qcu_device_copy(halos->device, halos->pinned + at, (char *)halos->memory.data + at,
-                            halos->bytes[hop / 2]);
+            qcu_queue_copy(halos->device, halos->pinned + at, (char *)halos->memory.data + at,
+                           halos->bytes[hop / 2]);
         }
     if (!QCU_ON_CUDA)
         qcu_post_messages(halos, true);

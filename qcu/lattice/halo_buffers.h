@@ -9,9 +9,10 @@
 
 #include "../backend/pool.h"
 #include "grid.h"
+#include "node.h"
 
-#if QCU_ON_CUDA && defined(QCU_MPI) && defined(OPEN_MPI)
-#include <mpi-ext.h>
+#if QCU_ON_CUDA && defined(QCU_MPI)
+#include "mpi_support.h"
 #endif
 
 /* X(path, name). With SELF and IPC the outbox is the neighbour's inbox. */
@@ -72,17 +73,6 @@ QCU_PRIVATE void qcu_unmap_neighbours(qcu_halos *halos) {
         }
 }
 
-QCU_PRIVATE bool qcu_shares_node(const qcu_team *team, int rank) {
-    MPI_Group all, node;
-    int node_rank = MPI_UNDEFINED;
-    MPI_Comm_group(team->all, &all);
-    MPI_Comm_group(team->node, &node);
-    MPI_Group_translate_ranks(all, 1, &rank, node, &node_rank);
-    MPI_Group_free(&all);
-    MPI_Group_free(&node);
-    return node_rank != MPI_UNDEFINED;
-}
-
 /* Maps the memory of the neighbours on this node. If any rank cannot, none uses IPC. */
 QCU_PRIVATE void qcu_map_neighbours(qcu_halos *halos) {
     qcu_team *team = halos->team;
@@ -113,26 +103,24 @@ QCU_PRIVATE void qcu_map_neighbours(qcu_halos *halos) {
         qcu_unmap_neighbours(halos);
 }
 
-QCU_PRIVATE bool qcu_mpi_takes_device_memory(void) {
-#if defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
-    return MPIX_Query_cuda_support() == 1;
-#else
-    return false;
-#endif
-}
-
+/* Where CUDA IPC has failed, MPI is not given GPU memory within a node: it would try the same. */
 QCU_PRIVATE void qcu_choose_paths(qcu_halos *halos, qcu_transport transport) {
     if (halos->team->size == 1)
         return;
-    if (transport == QCU_TRANSPORT_AUTO)
+    const bool vouched = transport == QCU_TRANSPORT_CUDA_AWARE,
+               ipc = vouched || transport == QCU_TRANSPORT_AUTO,
+               direct =
+                   vouched || (transport != QCU_TRANSPORT_HOST && qcu_mpi_takes_device_memory());
+    if (ipc)
         qcu_map_neighbours(halos);
-    const bool direct = transport != QCU_TRANSPORT_HOST && qcu_mpi_takes_device_memory();
     bool staged = false;
     for (int hop = 0; hop < QCU_HOPS; ++hop) {
-        if (halos->path[hop] == QCU_PATH_MPI)
-            halos->path[hop] = halos->remote[hop] ? QCU_PATH_IPC
-                               : direct           ? QCU_PATH_MPI
-                                                  : QCU_PATH_HOST;
+        if (halos->path[hop] != QCU_PATH_MPI)
+            continue;
+        if (halos->remote[hop])
+            halos->path[hop] = QCU_PATH_IPC;
+        else if (!direct || (ipc && qcu_shares_node(halos->team, halos->grid->neighbour[hop])))
+            halos->path[hop] = QCU_PATH_HOST;
         staged = staged || halos->path[hop] == QCU_PATH_HOST;
     }
     if (staged)

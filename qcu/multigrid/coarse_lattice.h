@@ -111,7 +111,7 @@ QCU_PRIVATE bool qcu_chart_coarse_lattice(qcu_context *context, const int extent
             (i % 2 ? l->receive : l->send)[hop] = l->numbers + used;
             used += (size_t)qcu_list_coarse_face(l, tables, hop / 2, slices[i % 4], tables + used);
         }
-        qcu_device_copy(&context->device, memory->data, tables, sizeof(int) * count);
+        qcu_device_upload(&context->device, memory->data, tables, sizeof(int) * count);
     }
     qcu_host_free(tables);
     return ok;

@@ -142,7 +142,6 @@ QCU_PRIVATE bool qcu_take_coarse_solve(qcu_cycle *c, int l) {
     f->parent = (l ? s[-1].gcr : c->gcr).fields.state->active;
     s->gcr.direct = qcu_direct_coarse;
     s->gcr.owner = s;
-    s->gcr.recording = c->gcr.recording;
     qcu_gcr_column orders[QCU_MAX_BATCH] = QCU_ZEROED;
     for (int column = 0; column < columns; ++column) {
         orders[column].tolerance2 = p->tolerance[l] * p->tolerance[l];
@@ -167,10 +166,6 @@ QCU_PRIVATE bool qcu_take_cycle(qcu_cycle *c, qcu_dirac *dirac, bool adjoint, qc
     c->gcr.direct = qcu_direct_fine;
     c->gcr.owner = c;
     c->gcr.fields.blocked = true;
-
-#if QCU_ON_CUDA
-    c->gcr.recording = context->geometry.split ? NULL : &c->recording;
-#endif
     bool ok =
         qcu_take_gcr(context, &c->gcr, (int64_t)context->geometry.sites * 4 * context->colours,
                      like->columns, kept);
@@ -187,8 +182,8 @@ QCU_PRIVATE bool qcu_take_cycle(qcu_cycle *c, qcu_dirac *dirac, bool adjoint, qc
     const qcu_gate gate = {c->gcr.fields.state->active, 1};
     c->schur.gate = c->smoother.bound.gate = gate;
 #if QCU_ON_CUDA
-    if (c->gcr.recording)
-        qcu_record(&context->device, &c->recording, qcu_run_batch_gcr, &c->gcr);
+    if (!context->geometry.split)
+        c->recording = qcu_record(&context->device, qcu_run_batch_gcr, &c->gcr);
 #endif
     return qcu_agree(context, true);
 }
@@ -196,7 +191,7 @@ QCU_PRIVATE bool qcu_take_cycle(qcu_cycle *c, qcu_dirac *dirac, bool adjoint, qc
 QCU_PRIVATE void qcu_give_back_cycle(qcu_context *context, qcu_cycle *c) {
     qcu_spinor *const fields[] = {&c->x, &c->r, &c->z, &c->q};
 #if QCU_ON_CUDA
-    qcu_discard(&c->recording);
+    qcu_discard(c->recording);
 #endif
     for (int i = 0; i < 4; ++i)
         qcu_give_back_spinor(fields[i]);
@@ -213,10 +208,10 @@ QCU_PRIVATE void qcu_give_back_cycle(qcu_context *context, qcu_cycle *c) {
 QCU_PRIVATE void qcu_run_cycles(qcu_cycle *c, qcu_gcr_column *orders) {
     qcu_instruct_gcr(&c->gcr, orders);
 #if QCU_ON_CUDA
-    if (c->gcr.recording)
-        qcu_play(&c->recording);
+    if (c->recording.runnable)
+        qcu_play(&c->gcr.context->device, c->recording);
+    else
 #endif
-    if (!c->gcr.recording)
         qcu_run_batch_gcr(&c->gcr);
     qcu_fetch_gcr(&c->gcr, orders, c->gcr.fields.state->columns,
                   sizeof *orders * (size_t)c->r.columns);

@@ -10,7 +10,6 @@
 #include "../backend/cuda_loop.h"
 #else
 typedef int qcu_condition;
-typedef struct qcu_recording qcu_recording;
 #endif
 
 /* A column's sums, 4 complex a group: |q|^2 and |r|^2, q* r, and each kept q_i* q. */
@@ -223,7 +222,6 @@ QCU_KERNEL(qcu_gcr_update_kernel, qcu_gcr_fields) {
 
 typedef struct qcu_batch_gcr {
     qcu_context *context;
-    qcu_recording *recording; /* or NULL */
     qcu_gcr_fields fields;
     void (*direct)(void *owner); /* makes z and q */
     void *owner;
@@ -264,8 +262,8 @@ QCU_PRIVATE void qcu_fetch_gcr(const qcu_batch_gcr *g, void *to, const void *fro
 }
 
 QCU_PRIVATE void qcu_instruct_gcr(const qcu_batch_gcr *g, const qcu_gcr_column *columns) {
-    qcu_device_copy(&g->context->device, g->fields.state->columns, columns,
-                    sizeof *columns * (size_t)g->fields.columns);
+    qcu_device_upload(&g->context->device, g->fields.state->columns, columns,
+                      sizeof *columns * (size_t)g->fields.columns);
 }
 
 /* Collective. */
@@ -282,7 +280,7 @@ QCU_PRIVATE void qcu_gcr_iteration(void *state) {
         const int count = groups.columns * QCU_MAX_KERNEL_SUMS;
         qcu_fetch_gcr(g, sums, f->state->sums, sizeof(double) * (size_t)count);
         qcu_sum_over_ranks(context, sums, count);
-        qcu_device_copy(&context->device, f->state->sums, sums, sizeof(double) * (size_t)count);
+        qcu_device_upload(&context->device, f->state->sums, sums, sizeof(double) * (size_t)count);
     }
     qcu_launch(&context->device, (qcu_kernel)qcu_gcr_scalars_kernel, f, f->columns,
                QCU_LIGHT_ITEMS);
@@ -301,18 +299,19 @@ QCU_PRIVATE bool qcu_gcr_is_active(const qcu_batch_gcr *g) {
 /* Collective: runs the iteration, or adds it to the recording. */
 QCU_PRIVATE void qcu_run_batch_gcr(void *state) {
     qcu_batch_gcr *g = (qcu_batch_gcr *)state;
-    g->fields.recorded = g->recording != NULL;
+    qcu_device *device = &g->context->device;
+    qcu_gcr_fields *f = &g->fields;
 #if QCU_ON_CUDA
-    if (g->recording)
-        g->fields.condition = qcu_new_condition(g->recording);
+    f->recorded = device->graph != NULL;
+    if (f->recorded)
+        f->condition = qcu_new_condition(device);
 #endif
-    qcu_launch(&g->context->device, (qcu_kernel)qcu_gcr_start_kernel, &g->fields, g->fields.columns,
-               QCU_LIGHT_ITEMS);
+    qcu_launch(device, (qcu_kernel)qcu_gcr_start_kernel, f, f->columns, QCU_LIGHT_ITEMS);
 #if QCU_ON_CUDA
-    if (g->recording)
-        qcu_record_loop(g->recording, g->fields.condition, qcu_gcr_iteration, g);
+    if (f->recorded)
+        qcu_record_loop(device, f->condition, qcu_gcr_iteration, g);
 #endif
-    while (!g->recording && qcu_gcr_is_active(g))
+    while (!f->recorded && qcu_gcr_is_active(g))
         qcu_gcr_iteration(g);
 }
 

@@ -2,7 +2,8 @@
  *
  * The scalars live in device memory, and kernels skip the columns that have nothing to do. On one
  * GPU rank a small kernel advances the scalars and the loops are a CUDA graph. With halos or a
- * caller's operator, and on the CPU, the host advances them between the same launches. */
+ * caller's operator, where the graph cannot be built, and on the CPU, the host advances them
+ * between the same launches. */
 #ifndef QCU_SOLVE_ITERATION_H
 #define QCU_SOLVE_ITERATION_H
 
@@ -48,7 +49,6 @@ typedef struct qcu_iteration {
     double flops[2], bytes[2]; /* of one iteration and of one update of all columns */
 #if QCU_ON_CUDA
     qcu_conditions conditions;
-    qcu_recording recording;
 #endif
 } qcu_iteration;
 
@@ -139,8 +139,8 @@ QCU_PRIVATE void qcu_take_sums(qcu_iteration *it, qcu_scalar_stage stage, int wa
     memcpy(it->state.sums, sums, sizeof(double) * (size_t)count);
     for (int column = 0; column < it->r.columns; ++column)
         qcu_advance(&it->state, column, stage, wanted);
-    qcu_device_copy(&context->device, it->resident.data, &it->state,
-                    offsetof(qcu_iteration_state, sums));
+    qcu_device_upload(&context->device, it->resident.data, &it->state,
+                      offsetof(qcu_iteration_state, sums));
 }
 
 /* Collective: out = A in or A^+ in on the wanted columns, and the stage that follows its sums with
@@ -222,30 +222,35 @@ QCU_PRIVATE void qcu_record_iteration(void *it) { qcu_record_counted((qcu_iterat
 
 QCU_PRIVATE void qcu_record_round(void *state) {
     qcu_iteration *it = (qcu_iteration *)state;
-    it->conditions.inner = qcu_new_condition(&it->recording);
-    qcu_record_loop(&it->recording, it->conditions.inner, qcu_record_iteration, it);
+    it->conditions.inner = qcu_new_condition(&it->context->device);
+    qcu_record_loop(&it->context->device, it->conditions.inner, qcu_record_iteration, it);
     qcu_record_counted(it, 1);
 }
 
 QCU_PRIVATE void qcu_record_rounds(void *state) {
     qcu_iteration *it = (qcu_iteration *)state;
-    it->conditions.outer = qcu_new_condition(&it->recording);
-    qcu_record_loop(&it->recording, it->conditions.outer, qcu_record_round, it);
+    it->conditions.outer = qcu_new_condition(&it->context->device);
+    qcu_record_loop(&it->context->device, it->conditions.outer, qcu_record_round, it);
 }
 
-QCU_PRIVATE void qcu_loop_on_device(qcu_iteration *it) {
+/* False, with nothing done, if the loops cannot be recorded. */
+QCU_PRIVATE bool qcu_loop_on_device(qcu_iteration *it) {
     qcu_context *context = it->context;
     it->on_device = true;
-    qcu_record(&context->device, &it->recording, qcu_record_rounds, it);
-    qcu_play(&it->recording);
+    const qcu_recording recording = qcu_record(&context->device, qcu_record_rounds, it);
+    it->on_device = false;
+    if (!recording.runnable)
+        return false;
+    qcu_play(&context->device, recording);
     qcu_device_copy(&context->device, &it->state, it->resident.data, sizeof it->state);
     qcu_device_wait(&context->device);
-    qcu_discard(&it->recording);
+    qcu_discard(recording);
     for (int column = 0; column < it->r.columns; ++column) {
         const qcu_progress *done = &it->state.scalars[column].progress;
         context->flops += done->iterations * it->flops[0] + done->updates * it->flops[1];
         context->bytes += done->iterations * it->bytes[0] + done->updates * it->bytes[1];
     }
+    return true;
 }
 
 #endif
@@ -253,10 +258,9 @@ QCU_PRIVATE void qcu_loop_on_device(qcu_iteration *it) {
 QCU_PRIVATE void qcu_loop(qcu_iteration *it) {
     qcu_update(it, true);
 #if QCU_ON_CUDA
-    if (qcu_all_phases(&it->state) && !it->context->geometry.split && !it->task->inner->callers) {
-        qcu_loop_on_device(it);
+    if (qcu_all_phases(&it->state) && !it->context->geometry.split && !it->task->inner->callers &&
+        qcu_loop_on_device(it))
         return;
-    }
 #endif
     while (qcu_all_phases(&it->state)) {
         qcu_iterate(it);
@@ -295,7 +299,7 @@ QCU_PRIVATE void qcu_run_recurrence(qcu_krylov *k, qcu_method method) {
         QCU_BLAS(zero, QCU_NO_COEFFICIENTS, k->x);
         if (it.step.data)
             QCU_BLAS(zero, QCU_NO_COEFFICIENTS, &it.step);
-        qcu_device_copy(&it.context->device, it.resident.data, &it.state, sizeof it.state);
+        qcu_device_upload(&it.context->device, it.resident.data, &it.state, sizeof it.state);
         qcu_loop(&it);
     }
     for (int column = 0; column < k->b->columns; ++column)

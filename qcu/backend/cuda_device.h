@@ -1,0 +1,236 @@
+/* A context's GPU and streams. Work goes to the caller's stream; halos use a side stream forked
+ * from it. */
+#ifndef QCU_BACKEND_CUDA_DEVICE_H
+#define QCU_BACKEND_CUDA_DEVICE_H
+
+#include <cuda_runtime.h>
+
+#if CUDART_VERSION < 12040
+#error "qcu needs CUDA 12.4 or later"
+#endif
+
+/* The thread blocks per multiprocessor among which light items are shared out. */
+enum { QCU_BLOCKS_PER_UNIT = 16 };
+
+typedef struct qcu_device {
+    qcu_error *error;
+    char name[256];
+    int index, callers_index, threads, pending, multiprocessors, driver_version;
+    bool open, chained;
+    bool captured; /* this call found the stream under capture, and must leave it alone */
+    cudaStream_t main, side, current;
+    cudaEvent_t forked, joined;
+    cudaGraph_t graph;         /* if set, launches are added to it and not run */
+    cudaGraphNode_t last_node; /* of that graph, or NULL */
+    uint64_t *partial;
+    size_t side_slots;
+    volatile uint64_t *mailbox; /* host memory, where sums arrive without a driver call */
+} qcu_device;
+
+QCU_PRIVATE bool qcu_cuda_ok(qcu_device *device, cudaError_t code, const char *action) {
+    if (code == cudaSuccess)
+        return true;
+    cudaGetLastError();
+    return QCU_FAIL(device->error,
+                    code == cudaErrorMemoryAllocation ? QCU_ERROR_MEMORY : QCU_ERROR_DEVICE,
+                    "CUDA failed %s: %s", action, cudaGetErrorString(code));
+}
+
+/* Whether this process has a CUDA context on the GPU. Only the driver can tell without making one.
+ */
+QCU_PRIVATE bool qcu_gpu_in_use(int index) {
+    const char *const name = "cuDevicePrimaryCtxGetState";
+    void *get_state = NULL;
+    unsigned flags = 0;
+    int active = 1;
+#if CUDART_VERSION < 12050
+    cudaGetDriverEntryPoint(name, &get_state, cudaEnableDefault, NULL);
+#else
+    cudaGetDriverEntryPointByVersion(name, &get_state, 12000, cudaEnableDefault, NULL);
+#endif
+    if (get_state)
+        ((int (*)(int, unsigned *, int *))get_state)(index, &flags, &active);
+    return active;
+}
+
+/* Makes the context's GPU current, and gives the former one for qcu_restore_gpu. Pairs nest. */
+QCU_PRIVATE int qcu_select_gpu(qcu_device *device) {
+    int former = device->index;
+    if (device->open && cudaGetDevice(&former) == cudaSuccess && former != device->index)
+        qcu_cuda_ok(device, cudaSetDevice(device->index), "to select the GPU");
+    return former;
+}
+
+/* A thread that has never chosen a GPU has GPU 0. Going back there would make a CUDA context of
+ * half a gigabyte for each rank of the node, so a GPU that is not in use is not restored. */
+QCU_PRIVATE void qcu_restore_gpu(const qcu_device *device, int former) {
+    if (former != device->index && qcu_gpu_in_use(former) && cudaSetDevice(former) != cudaSuccess)
+        cudaGetLastError();
+}
+
+/* The default stream is barred too while a stream that it waits for is under capture. */
+QCU_PRIVATE bool qcu_check_no_capture(qcu_device *device, cudaStream_t stream) {
+    cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+    const cudaError_t code = cudaStreamIsCapturing(stream, &status);
+    if (code != cudaSuccess)
+        cudaGetLastError();
+    device->captured = code == cudaSuccess ? status != cudaStreamCaptureStatusNone
+                                           : code == cudaErrorStreamCaptureImplicit;
+    return QCU_ENSURE(device->error, !device->captured, QCU_ERROR_UNSUPPORTED,
+                      "the stream is being captured into a CUDA graph, but qcu's calls wait for "
+                      "their stream and cannot be captured");
+}
+
+/* Begins an outermost public call. */
+QCU_PRIVATE void qcu_device_enter(qcu_device *device) {
+    device->callers_index = qcu_select_gpu(device);
+    if (device->error->status == QCU_OK)
+        qcu_check_no_capture(device, device->main);
+}
+
+QCU_PRIVATE void qcu_device_leave(qcu_device *device) {
+    device->captured = false;
+    if (device->open)
+        qcu_restore_gpu(device, device->callers_index);
+}
+
+QCU_PRIVATE void qcu_device_wait(qcu_device *device) {
+    if (!device->captured)
+        qcu_cuda_ok(device, cudaStreamSynchronize(device->current), "while running kernels");
+}
+
+/* An event can be recorded only on a stream of its own GPU. */
+QCU_PRIVATE bool qcu_check_stream_gpu(qcu_device *device, cudaStream_t stream) {
+    const cudaError_t code = cudaEventRecord(device->forked, stream);
+    if (code == cudaErrorInvalidResourceHandle)
+        qcu_record_failure(device->error, QCU_ERROR_ARGUMENT,
+                           "stream is not one of GPU %d, which the context uses; name the stream's "
+                           "GPU with use_device and device",
+                           device->index);
+    return qcu_cuda_ok(device, code, "to use the stream");
+}
+
+QCU_PRIVATE bool qcu_device_set_stream(qcu_device *device, const void *stream) {
+    if (device->captured || !qcu_check_no_capture(device, (cudaStream_t)stream) ||
+        !qcu_check_stream_gpu(device, (cudaStream_t)stream))
+        return false;
+    qcu_device_wait(device);
+    device->main = device->current = (cudaStream_t)stream;
+    return device->error->status == QCU_OK;
+}
+
+QCU_PRIVATE bool qcu_choose_gpu(qcu_device *device, const qcu_device_choice *choice) {
+    int count = 0;
+    const cudaError_t code = cudaGetDeviceCount(&count);
+    if (code != cudaSuccess || count == 0) {
+        cudaGetLastError();
+        return QCU_FAIL(device->error, QCU_ERROR_DEVICE,
+                        "this is a CUDA build, but there is no usable GPU (%s); compile the "
+                        "implementation file with a C compiler to run on the CPU",
+                        cudaGetErrorString(code));
+    }
+    if (!qcu_cuda_ok(device, cudaGetDevice(&device->index), "to name the current GPU"))
+        return false;
+    if (choice->named)
+        device->index = choice->index;
+    else if (choice->node_ranks > 1)
+        device->index = choice->node_rank % count;
+    return QCU_ENSURE(device->error, device->index >= 0 && device->index < count,
+                      QCU_ERROR_ARGUMENT, "device is %d, but this node has GPUs 0 to %d",
+                      device->index, count - 1);
+}
+
+/* Never run. It asks of the driver the most that any kernel does. */
+static __global__ void qcu_probe_kernel(cudaGraphConditionalHandle condition) {
+#ifdef QCU_WITHOUT_SOLVERS
+    (void)condition;
+#else
+    cudaGraphSetConditional(condition, 0);
+#endif
+}
+
+QCU_PRIVATE bool qcu_check_kernels_load(qcu_device *device, const cudaDeviceProp *gpu) {
+    cudaFuncAttributes attributes;
+    const cudaError_t code = cudaFuncGetAttributes(&attributes, (const void *)qcu_probe_kernel);
+    if (code != cudaSuccess && code != cudaErrorMemoryAllocation)
+        qcu_record_failure(device->error, QCU_ERROR_DEVICE,
+                           "the kernels do not load (%s). They need a build for this GPU, nvcc "
+                           "-arch=sm_%d%d, and driver 550 (CUDA 12.4) or later; this driver is "
+                           "for CUDA %d.%d",
+                           cudaGetErrorString(code), gpu->major, gpu->minor,
+                           device->driver_version / 1000, device->driver_version % 1000 / 10);
+    return qcu_cuda_ok(device, code, "to load the kernels");
+}
+
+/* Begins a call, as qcu_device_enter does. */
+QCU_PRIVATE bool qcu_device_open(qcu_device *device, const qcu_device_choice *choice,
+                                 int64_t sites) {
+    if (!qcu_choose_gpu(device, choice))
+        return false;
+    device->open = true;
+    device->main = device->current = (cudaStream_t)choice->stream;
+    qcu_device_enter(device);
+    cudaDeviceProp properties;
+    int least = 0, greatest = 0;
+    if (device->error->status != QCU_OK ||
+        !qcu_cuda_ok(device, cudaGetDeviceProperties(&properties, device->index),
+                     "to query the GPU"))
+        return false;
+    snprintf(device->name, sizeof device->name, "%s", properties.name);
+    device->multiprocessors = properties.multiProcessorCount;
+    device->chained = QCU_CHAINED;
+    const size_t slots =
+        (size_t)qcu_partial_slots((unsigned)(sites / QCU_THREADS + 512)) * QCU_MAX_BATCH +
+        qcu_partial_slots(QCU_BLOCKS_PER_UNIT * (unsigned)device->multiprocessors);
+    const size_t bytes = sizeof(uint64_t) * slots * QCU_MAX_KERNEL_SUMS;
+    device->side_slots = slots * QCU_MAX_KERNEL_SUMS / 2;
+    const char *const action = "to set up";
+    return qcu_cuda_ok(device, cudaDriverGetVersion(&device->driver_version), action) &&
+           qcu_cuda_ok(device, cudaDeviceGetStreamPriorityRange(&least, &greatest), action) &&
+           qcu_cuda_ok(device,
+                       cudaStreamCreateWithPriority(&device->side, cudaStreamNonBlocking, greatest),
+                       action) &&
+           qcu_cuda_ok(device, cudaEventCreateWithFlags(&device->forked, cudaEventDisableTiming),
+                       action) &&
+           qcu_cuda_ok(device, cudaEventCreateWithFlags(&device->joined, cudaEventDisableTiming),
+                       action) &&
+           qcu_check_stream_gpu(device, device->main) &&
+           qcu_check_kernels_load(device, &properties) &&
+           qcu_cuda_ok(device, cudaMalloc((void **)&device->partial, bytes), action) &&
+           qcu_cuda_ok(device, cudaMemsetAsync(device->partial, 0xFF, bytes, device->main),
+                       action) &&
+           qcu_cuda_ok(
+               device,
+               cudaMallocHost((void **)&device->mailbox, sizeof(double) * QCU_MAX_PENDING_SUMS),
+               action);
+}
+
+QCU_PRIVATE void qcu_device_close(qcu_device *device) {
+    if (device->partial)
+        cudaFree(device->partial);
+    if (device->mailbox)
+        cudaFreeHost((void *)device->mailbox);
+    if (device->side)
+        cudaStreamDestroy(device->side);
+    if (device->forked)
+        cudaEventDestroy(device->forked);
+    if (device->joined)
+        cudaEventDestroy(device->joined);
+}
+
+QCU_PRIVATE void qcu_device_use_side(qcu_device *device, bool side) {
+    device->current = side ? device->side : device->main;
+}
+
+/* The side stream waits for what the main stream holds now. */
+QCU_PRIVATE void qcu_device_fork(qcu_device *device) {
+    qcu_cuda_ok(device, cudaEventRecord(device->forked, device->main), "to fork a stream");
+    qcu_cuda_ok(device, cudaStreamWaitEvent(device->side, device->forked, 0), "to fork a stream");
+}
+
+QCU_PRIVATE void qcu_device_join(qcu_device *device) {
+    qcu_cuda_ok(device, cudaEventRecord(device->joined, device->side), "to join a stream");
+    qcu_cuda_ok(device, cudaStreamWaitEvent(device->main, device->joined, 0), "to join a stream");
+}
+
+#endif
