@@ -77,14 +77,16 @@ QCU_API qcu_status qcu_dirac_log_det(qcu_context *context, qcu_dirac *dirac, qcu
                                      qcu_complex_f64 *log_det);
 
 /* Replaces C, csw included, by the caller's, or returns to the library's if array is NULL. Once
- * the links change, the operator refuses to work until this is called again. */
+ * the links change, the operator refuses to work until this is called again. So it does after a
+ * new kappa or mass if the term has a trace, as an exponential one has and csw sigma F has not. */
 QCU_API qcu_status qcu_dirac_import_clover(qcu_context *context, qcu_dirac *dirac,
                                            const void *array, const qcu_layout *layout);
 QCU_API qcu_status qcu_dirac_export_clover(qcu_context *context, qcu_dirac *dirac, void *array,
                                            const qcu_layout *layout);
 
 /* The same for hosts that keep A or A^-1, without a twist, in an array for each parity: even, then
- * odd. C follows from the present kappa or mass. */
+ * odd. C follows from the present kappa or mass. With a site table or an even-odd order, each array
+ * has the positions of the whole lattice, or the two are the halves of one such array. */
 typedef struct qcu_diagonal_array {
     const void *array;
     qcu_form form; /* QCU_DIAGONAL or QCU_DIAGONAL_INVERSE */

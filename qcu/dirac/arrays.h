@@ -150,9 +150,11 @@ QCU_PRIVATE bool qcu_resolve_array_call(qcu_context *context, const qcu_array_ca
 
 QCU_PRIVATE bool qcu_upload_array_factors(qcu_context *context, const qcu_array_call *call,
                                           qcu_array_arguments *a, qcu_allocation *memory) {
-    return qcu_upload_factors_by_coordinate(context, call->params, call->precision,
-                                            call->mode == QCU_ADJOINT, a->halves, a->factors,
-                                            memory);
+    if (!qcu_upload_factors_by_coordinate(context, call->params, call->precision,
+                                          call->mode == QCU_ADJOINT, a->halves, memory))
+        return false;
+    qcu_point_at_factors(context, call->precision, memory, a->factors);
+    return true;
 }
 
 QCU_PRIVATE void qcu_count_array_pass(qcu_context *context, qcu_storage precision,

@@ -37,10 +37,27 @@ QCU_PRIVATE bool qcu_transfer_clover(qcu_context *context, const qcu_staging *st
                                0);
 }
 
-/* `term` becomes the operator's C, or if it is empty the library's does. It takes the former one.
- */
-QCU_PRIVATE void qcu_adopt_clover(qcu_dirac *dirac, qcu_allocation *term) {
+/* Collective. csw sigma F has no trace, but what rounding the array's mass term leaves. Any other
+ * term, such as an exponential one, may depend on the mass. */
+QCU_PRIVATE bool qcu_has_trace(const qcu_dirac *dirac, const qcu_allocation *term,
+                               const qcu_layout *layout) {
+    qcu_context *context = dirac->context;
+    const double rounding = (layout && layout->precision == QCU_F32 ? 1e-5 : 1e-12) *
+                            (1 + fabs(dirac->couplings.mass / dirac->couplings.hop));
+
+    return qcu_total(context, QCU_PICK_F64(clover_traces, context->colours), term,
+                     2 * (int64_t)context->geometry.sites) >
+           qcu_global_volume(context) * rounding * rounding;
+}
+
+/* Collective: `term` becomes the operator's C, or if it is empty the library's does. It takes the
+ * former one. */
+QCU_PRIVATE void qcu_adopt_clover(qcu_dirac *dirac, qcu_allocation *term,
+                                  const qcu_layout *layout) {
     const qcu_allocation former = dirac->term[QCU_F64].memory;
+    dirac->supplied_for = dirac->couplings;
+    if (!term->data || !qcu_has_trace(dirac, term, layout))
+        dirac->supplied_for.hop = 0;
     qcu_outdate_clover(dirac);
     dirac->supplied = term->data != NULL;
     dirac->term[QCU_F64].memory = *term;
@@ -61,7 +78,7 @@ QCU_API qcu_status qcu_dirac_import_clover(qcu_context *context, qcu_dirac *dira
                                           qcu_pool_take(&context->pool, &term,
                                                         2 * qcu_clover_bytes(context, QCU_F64))) &&
                    qcu_transfer_clover(context, &staging, &term)))
-        qcu_adopt_clover(dirac, &term);
+        qcu_adopt_clover(dirac, &term, layout);
     qcu_pool_park(&context->pool, &term);
     qcu_unstage(context, &staging, false);
     return qcu_leave(context);
@@ -125,6 +142,23 @@ QCU_PRIVATE bool qcu_import_diagonal_part(const qcu_dirac *dirac, const qcu_diag
     return ok;
 }
 
+/* An even-odd layout counts the odd sites from the start of the whole array. An address in the
+ * middle of the even sites' array, where the odd ones begin, means the same. */
+QCU_PRIVATE qcu_diagonal_array qcu_odd_part(qcu_context *context, const qcu_diagonal_array parts[2],
+                                            const qcu_layout *layout) {
+    qcu_diagonal_array odd = parts[1];
+    qcu_view view = QCU_ZEROED;
+    if (layout && layout->order == QCU_ORDER_EVEN_ODD &&
+        qcu_resolve_layout(context, layout, QCU_CLOVER_BLOCKS, QCU_ODD_SITES, &view, "layout")) {
+        const int sites = context->geometry.sites;
+        const int64_t half =
+            view.table && view.positions > sites ? sites * view.site_stride : view.parity_bytes[1];
+        odd.array =
+            (intptr_t)odd.array - (intptr_t)parts[0].array == half ? parts[0].array : odd.array;
+    }
+    return odd;
+}
+
 QCU_API qcu_status qcu_dirac_import_diagonal(qcu_context *context, qcu_dirac *dirac,
                                              const qcu_diagonal_array parts[2],
                                              const qcu_layout *layout) {
@@ -134,12 +168,14 @@ QCU_API qcu_status qcu_dirac_import_diagonal(qcu_context *context, qcu_dirac *di
     bool ok = qcu_agree(
         context, QCU_REQUIRE_SET(context, parts) &&
                      qcu_pool_take(&context->pool, &term, 2 * qcu_clover_bytes(context, QCU_F64)));
-    for (int parity = 0; ok && parity < 2; ++parity)
-        ok = qcu_check_diagonal_form(context, dirac, parts[parity].form) &&
-             qcu_import_diagonal_part(dirac, &parts[parity], layout, parity,
+    for (int parity = 0; ok && parity < 2; ++parity) {
+        const qcu_diagonal_array part = parity ? qcu_odd_part(context, parts, layout) : parts[0];
+        ok = qcu_check_diagonal_form(context, dirac, part.form) &&
+             qcu_import_diagonal_part(dirac, &part, layout, parity,
                                       qcu_clover_part(context, &term, QCU_F64, parity));
+    }
     if (ok)
-        qcu_adopt_clover(dirac, &term);
+        qcu_adopt_clover(dirac, &term, layout);
     qcu_pool_park(&context->pool, &term);
     return qcu_leave(context);
 }

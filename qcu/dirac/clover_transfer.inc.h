@@ -60,3 +60,18 @@ QCU_KERNEL(QCU_K(transfer_clover), qcu_transfer_arguments) {
     }
     QCU_SUBMIT_SUMS(sums, 2);
 }
+
+/* Sums the squares of the blocks' traces. The items are the sites of both parities. */
+QCU_KERNEL(QCU_K(clover_traces), qcu_allocation) {
+    const qcu_allocation *term = QCU_ARGUMENTS(qcu_allocation);
+    double sum = 0;
+    QCU_FOR_SUMMED_ITEMS (site)
+        QCU_FOR_UNROLLED (chirality, 2) {
+            const QCU_C(block) b = QCU_K(load_block)(term->data, (int)site, chirality);
+            double trace = 0;
+            QCU_FOR_UNROLLED (i, QCU_NC)
+                trace += b.e[i].re + b.e[i].im;
+            sum += trace * trace;
+        }
+    QCU_SUBMIT_SUMS(&sum, 1);
+}

@@ -28,12 +28,14 @@ struct qcu_dirac {
     uint64_t serial;
     qcu_gauge *gauge;
     qcu_dirac_params params;
-    qcu_couplings couplings; /* on four-spin fields */
-    double *time_factors;    /* that params points to */
-    bool supplied;           /* the clover term is the caller's */
-    uint64_t gauge_version;  /* that the epochs refer to */
+    qcu_couplings couplings;    /* on four-spin fields */
+    double *time_factors;       /* that params points to */
+    bool supplied;              /* the clover term is the caller's ... */
+    qcu_couplings supplied_for; /* ... and holds only at this mass and hop, unless hop is 0 */
+    uint64_t gauge_version;     /* that the epochs refer to */
     uint64_t term_epoch, params_epoch, inverse_epoch;
     qcu_derived factors[QCU_STORAGE_END]; /* [mirrored][hop][row][re, im][site of the item] */
+    qcu_derived force_factors;            /* as qcu_upload_factors_by_coordinate lays them out */
     qcu_derived term[QCU_STORAGE_END];    /* C: [parity][site] */
     qcu_inverse inverse[2][2];            /* [with the diquark source][parity] */
     struct qcu_multigrid *multigrid;      /* or NULL */
@@ -83,35 +85,43 @@ QCU_PRIVATE bool qcu_upload_factors(const qcu_dirac *dirac, qcu_hops hops,
     return ok && qcu_healthy(context);
 }
 
-/* Not collective. For kernels on one lane: complex numbers by local coordinate, in one or two sets
- * of which the second is the first mirrored. */
+/* For kernels on one lane the factors are complex numbers, [set][hop][local coordinate], and the
+ * second set is the first mirrored. This is the number of reals before those of i = 8 set + hop. */
+QCU_PRIVATE size_t qcu_coordinate_factor_offset(const qcu_context *context, int i) {
+    size_t reals = 0;
+    for (int before = 0; before < i; ++before)
+        reals += 2 * (size_t)context->geometry.extent[before % QCU_HOPS / 2];
+    return reals;
+}
+
+QCU_PRIVATE void qcu_point_at_factors(const qcu_context *context, qcu_storage precision,
+                                      const qcu_allocation *memory,
+                                      const void *factors[2][QCU_HOPS]) {
+    for (int i = 0; i < 2 * QCU_HOPS; ++i)
+        factors[i / QCU_HOPS][i % QCU_HOPS] =
+            (const char *)memory->data +
+            qcu_coordinate_factor_offset(context, i) * (size_t)qcu_storage_bytes(precision);
+}
+
+/* Not collective. */
 QCU_PRIVATE bool qcu_upload_factors_by_coordinate(qcu_context *context,
                                                   const qcu_dirac_params *params,
                                                   qcu_storage precision, bool mirrored, int sets,
-                                                  const void *factors[2][QCU_HOPS],
                                                   qcu_allocation *memory) {
-    const int *extent = context->geometry.extent;
-    const size_t real_bytes = (size_t)qcu_storage_bytes(precision);
     const size_t bytes =
-        8 * real_bytes *
-        ((size_t)extent[0] + (size_t)extent[1] + (size_t)extent[2] + (size_t)extent[3]);
+        qcu_coordinate_factor_offset(context, 2 * QCU_HOPS) * (size_t)qcu_storage_bytes(precision);
     void *table = qcu_host_allocate(&context->team.error, bytes, 1);
-    const bool ok = table && qcu_pool_take(&context->pool, memory, bytes);
     size_t n = 0;
-    for (int i = 0; ok && i < sets * QCU_HOPS; ++i) {
-        const int set = i / QCU_HOPS, hop = i % QCU_HOPS;
-        factors[set][hop] = (char *)memory->data + n * real_bytes;
-        for (int at = 0; at < extent[hop / 2]; ++at) {
+    for (int i = 0; table && i < sets * QCU_HOPS; ++i)
+        for (int at = 0; at < context->geometry.extent[i % QCU_HOPS / 2]; ++at) {
             const qcu_complex_f64 z = qcu_hop_factor(params, &context->geometry, QCU_ALL_HOPS,
-                                                     mirrored != (bool)set, hop, at);
-            qcu_put_real(table, real_bytes == 4, n++, z.re);
-            qcu_put_real(table, real_bytes == 4, n++, z.im);
+                                                     mirrored != (i >= QCU_HOPS), i % QCU_HOPS, at);
+            qcu_put_real(table, precision == QCU_F32, n++, z.re);
+            qcu_put_real(table, precision == QCU_F32, n++, z.im);
         }
-    }
-    if (ok)
-        qcu_device_copy(&context->device, memory->data, table, n * real_bytes);
+    const bool ok = table && qcu_pool_upload(&context->pool, memory, table, bytes);
     qcu_host_free(table);
-    return ok;
+    return ok && qcu_healthy(context);
 }
 
 /* Not collective. */
@@ -133,13 +143,53 @@ QCU_PRIVATE void qcu_outdate_clover(qcu_dirac *dirac) {
     ++dirac->inverse_epoch;
 }
 
-/* Notices a change of the links. */
+/* The operator must not repeat, cancel or ignore a boundary that the links hold. */
+QCU_PRIVATE bool qcu_check_stored_boundaries(const qcu_dirac *dirac) {
+    qcu_context *context = dirac->context;
+    const qcu_gauge *gauge = dirac->gauge;
+    const qcu_boundary *boundary = dirac->params.boundary;
+    const bool unstated = boundary[3].kind == QCU_BOUNDARY_DEFAULT,
+               open = boundary[3].kind == QCU_BOUNDARY_OPEN;
+    if (gauge->dialect == QCU_OPENQCD_DIALECT &&
+        !(qcu_check_no_boundary(gauge, "openQCD's quarks vanish on its slices, and qcu's do not") &&
+          QCU_CHECK(context, !open, QCU_ERROR_UNSUPPORTED,
+                    "boundary[3] is open, which only cuts the hops; openQCD's open and "
+                    "Schroedinger functional boundaries are not supported")))
+        return false;
+    for (int mu = 0; mu < 4; ++mu)
+        if (gauge->phased_axes >> mu & 1 && boundary[mu].angle != 0)
+            return QCU_FAIL(
+                &context->team.error, QCU_ERROR_MISMATCH,
+                "the links along %c hold a phase, and boundary[%d] would apply one again; set it "
+                "to periodic, or declare the links' phase in the layout's stored_boundary",
+                "xyzt"[mu], mu);
+    return QCU_CHECK(context, !unstated || !(gauge->signed_axes >> 3), QCU_ERROR_MISMATCH,
+                     "the links hold an antiperiodic sign in time, which the default boundary "
+                     "would cancel; "
+                     "set boundary[3] to periodic to use it, or declare it in the layout's "
+                     "stored_boundary") &&
+           (!unstated ||
+            qcu_check_no_boundary(
+                gauge, "quarks would live on all slices, without boundary terms. To take the links "
+                       "as they are, state the boundary in time as periodic or antiperiodic")) &&
+           (!open || !qcu_has_clover(dirac) ||
+            qcu_check_no_boundary(gauge, "an open boundary for the quarks only cuts the hops, and "
+                                         "the clover term is periodic"));
+}
+
+QCU_PRIVATE bool qcu_check_supplied_mass(const qcu_dirac *dirac) {
+    const qcu_couplings *then = &dirac->supplied_for, *now = &dirac->couplings;
+    return QCU_CHECK(
+        dirac->context, then->hop == 0 || (then->hop == now->hop && then->mass == now->mass),
+        QCU_ERROR_MISMATCH,
+        "kappa or mass has changed since the clover term was imported, and that term has a trace, "
+        "so it may depend on them, as an exponential one does; import it again");
+}
+
+/* Notices a change of the links, and refuses what does not fit them or the parameters. */
 QCU_PRIVATE bool qcu_follow_gauge(qcu_dirac *dirac) {
-    if (dirac->gauge->signed_axes >> 3 && dirac->params.boundary[3].kind == QCU_BOUNDARY_DEFAULT)
-        return QCU_FAIL(
-            &dirac->context->team.error, QCU_ERROR_MISMATCH,
-            "the links hold an antiperiodic sign in time, which the default boundary would cancel; "
-            "set boundary[3] to periodic to use it, or declare it in the layout's stored_boundary");
+    if (!qcu_check_stored_boundaries(dirac) || !qcu_check_supplied_mass(dirac))
+        return false;
     if (dirac->gauge_version == dirac->gauge->version)
         return true;
     if (dirac->supplied)
@@ -211,6 +261,7 @@ QCU_API void qcu_dirac_destroy(qcu_dirac *dirac) {
         return;
     qcu_pool *pool = &dirac->context->pool;
     qcu_free_multigrid(dirac);
+    qcu_pool_free(pool, &dirac->force_factors.memory);
     for (int storage = 0; storage < QCU_STORAGE_END; ++storage) {
         qcu_pool_free(pool, &dirac->factors[storage].memory);
         qcu_pool_free(pool, &dirac->term[storage].memory);

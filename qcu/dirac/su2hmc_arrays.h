@@ -155,7 +155,8 @@ QCU_PRIVATE qcu_status qcu_native_field_strength(qcu_context *context, const cha
     if (qcu_agree(context,
                   qcu_resolve_field_strength(context, precision, arrays, &links, &a.pair))) {
         layout.direction_stride = links.stride;
-        if (qcu_borrow_links(context, &copy, arrays->u, layout, precision, QCU_LINK_NUMBERS)) {
+        if (qcu_borrow_links(context, &copy, arrays->u, layout, precision, QCU_LINK_NUMBERS) &&
+            qcu_check_no_boundary(&copy, "the field strength is periodic")) {
             a.geometry = context->geometry;
             a.links = copy.links;
             qcu_launch(&context->device, QCU_PICK_SU2_FLOAT(native_field_strength, precision), &a,

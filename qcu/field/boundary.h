@@ -23,7 +23,7 @@ QCU_PRIVATE bool qcu_check_boundaries(qcu_context *context, const qcu_boundary b
                        name, mu, b->angle) &&
              QCU_REQUIRE(context, b->angle == 0 || b->kind >= QCU_BOUNDARY_PHASE,
                          "%s[%d] has an angle, but its kind is not a phase", name, mu) &&
-             QCU_REQUIRE(context, b->origin >= 0 && b->origin < context->geometry.global[mu],
+             QCU_REQUIRE(context, b->origin >= 0 && b->origin <= context->geometry.global[mu],
                          "%s[%d].origin is %d, outside the lattice", name, mu, b->origin);
     }
     return ok;

@@ -13,11 +13,25 @@ typedef struct qcu_link_copy {
     int room; /* reals per link of the largest form tried, so that trying again allocates nothing */
 } qcu_link_copy;
 
+/* What a boundary in time leaves in the links. */
+typedef enum qcu_time_boundary {
+    QCU_NO_BOUNDARY,
+    QCU_DEAD_SLICE, /* open: the time links of whole slices are zero */
+    QCU_FIXED_SLICE /* Schroedinger functional: the space links of up to three slices are diagonal
+                     */
+} qcu_time_boundary;
+
 struct qcu_gauge {
     qcu_context *context;
     int references;
     uint64_t serial, version;
+
+    /* Found when the links arrive. */
     int signed_axes; /* bit mu: one slice of these links has determinant -1 */
+    int phased_axes; /* bit mu: one slice of them, or all, has one other phase as determinant */
+    qcu_time_boundary time_boundary;
+    qcu_dialect dialect; /* of the layout that they came in */
+
     qcu_links links;
     qcu_allocation memory;
     qcu_link_copy copies[QCU_STORAGE_END][QCU_MOST_LINK_FORMS]; /* by the smallest form allowed */
@@ -67,12 +81,30 @@ QCU_PRIVATE void qcu_gauge_changed(qcu_gauge *gauge) {
     ++gauge->version;
 }
 
+/* What was found in the links of `from`, or nothing for NULL. */
+QCU_PRIVATE void qcu_copy_findings(qcu_gauge *to, const qcu_gauge *from) {
+    to->signed_axes = from ? from->signed_axes : 0;
+    to->phased_axes = from ? from->phased_axes : 0;
+    to->time_boundary = from ? from->time_boundary : QCU_NO_BOUNDARY;
+    to->dialect = from ? from->dialect : QCU_NO_DIALECT;
+}
+
+/* For what would take links with a boundary for periodic ones. `advice` ends the message. */
+QCU_PRIVATE bool qcu_check_no_boundary(const qcu_gauge *gauge, const char *advice) {
+    return QCU_CHECK(gauge->context, gauge->time_boundary == QCU_NO_BOUNDARY, QCU_ERROR_UNSUPPORTED,
+                     "the links have %s, which qcu does not support: %s",
+                     gauge->time_boundary == QCU_DEAD_SLICE
+                         ? "an open boundary (a slice of zero links in time)"
+                         : "a Schroedinger functional boundary (a time slice of fixed links)",
+                     advice);
+}
+
 QCU_PRIVATE void qcu_fill_unit_links(qcu_gauge *gauge) {
     qcu_context *context = gauge->context;
     const qcu_gauge_arguments arguments = {context->geometry, gauge->links};
     qcu_launch(&context->device, QCU_PICK_F64(unit_links, context->colours), &arguments,
                context->geometry.all_sites, QCU_LIGHT_ITEMS);
-    gauge->signed_axes = 0;
+    qcu_copy_findings(gauge, NULL);
     ++gauge->version;
 }
 
@@ -116,7 +148,7 @@ QCU_API qcu_status qcu_gauge_copy(qcu_context *context, const qcu_gauge *from, q
                   QCU_REQUIRE_OWN(context, from, "from") && QCU_REQUIRE_OWN(context, to, "to")) &&
         from != to) {
         qcu_device_copy(&context->device, to->links.data, from->links.data, from->memory.bytes);
-        to->signed_axes = from->signed_axes;
+        qcu_copy_findings(to, from);
         ++to->version;
     }
     return qcu_leave(context);

@@ -12,7 +12,16 @@ typedef struct qcu_link_transfer {
     int slice; /* the one local time slice to move, or -1 */
 } qcu_link_transfer;
 
-enum { QCU_SUM_SQUARES, QCU_SUM_SIGNED };
+/* What an import sums for each direction. A static link is zero in time, or diagonal in space. A
+ * phased one has a determinant of modulus 1 that is not 1, and those are summed too. */
+enum {
+    QCU_SUM_SQUARES,
+    QCU_SUM_SIGNED,
+    QCU_SUM_STATIC,
+    QCU_SUM_PHASED,
+    QCU_SUM_PHASES_RE,
+    QCU_SUM_PHASES_IM
+};
 
 /* The site at which the array holds an item's link, and the parity of the link's start. */
 QCU_INLINE int qcu_link_item(const qcu_link_transfer *a, int64_t item, int *parity, int x[4]) {
@@ -72,6 +81,31 @@ QCU_PRIVATE void qcu_receive_links(qcu_arrival *a, const qcu_view *view, int sli
         a->sums[n / QCU_MAX_KERNEL_SUMS][n % QCU_MAX_KERNEL_SUMS] += sums[n];
 }
 
+/* The signs, phases and boundary that the sums over all ranks show. */
+QCU_PRIVATE void qcu_read_findings(qcu_arrival *a) {
+    qcu_gauge *gauge = &a->gauge;
+    const int *extent = gauge->context->geometry.global;
+    const double volume = qcu_global_volume(gauge->context);
+    double static_slices[4];
+    for (int mu = 0; mu < 4; ++mu) {
+        const double *sums = a->sums[mu], phased = sums[QCU_SUM_PHASED],
+                     slice = volume / extent[mu];
+        const bool one_phase =
+            hypot(sums[QCU_SUM_PHASES_RE], sums[QCU_SUM_PHASES_IM]) > (1 - 1e-5) * phased;
+        if (sums[QCU_SUM_SIGNED] == slice)
+            gauge->signed_axes |= 1 << mu;
+        else if (one_phase && (phased == slice || phased == volume))
+            gauge->phased_axes |= 1 << mu;
+        static_slices[mu] = sums[QCU_SUM_STATIC] * extent[3] / volume;
+    }
+    const double dead = static_slices[3], fixed = static_slices[0];
+    if (dead >= 1 && dead == floor(dead) && dead < extent[3])
+        gauge->time_boundary = QCU_DEAD_SLICE;
+    else if ((fixed == 1 || fixed == 2 || fixed == 3) && fixed < extent[3] &&
+             static_slices[1] == fixed && static_slices[2] == fixed)
+        gauge->time_boundary = QCU_FIXED_SLICE;
+}
+
 /* Collective. With paired links an even site's link came from the odd site ahead, maybe on the next
  * rank. */
 QCU_PRIVATE bool qcu_complete_arrival(qcu_arrival *a) {
@@ -88,10 +122,8 @@ QCU_PRIVATE bool qcu_complete_arrival(qcu_arrival *a) {
             qcu_launch(&context->device, QCU_PICK_F64(shift_links, context->colours), &shift,
                        context->geometry.sites, QCU_LIGHT_ITEMS);
         }
-        a->gauge.signed_axes |= (a->sums[mu][QCU_SUM_SIGNED] * context->geometry.global[mu] ==
-                                 qcu_global_volume(context))
-                                << mu;
     }
+    qcu_read_findings(a);
     qcu_gauge_changed(&a->gauge);
     return true;
 }
@@ -107,7 +139,7 @@ QCU_PRIVATE void qcu_swap_links(qcu_gauge *gauge, qcu_allocation *memory) {
 QCU_PRIVATE void qcu_end_arrival(qcu_context *context, qcu_arrival *a, qcu_gauge *target) {
     if (target) {
         target->links = a->gauge.links;
-        target->signed_axes = a->gauge.signed_axes;
+        qcu_copy_findings(target, &a->gauge);
         qcu_swap_links(target, &a->gauge.memory);
         ++target->version;
     }
@@ -128,6 +160,7 @@ QCU_PRIVATE bool qcu_import_links(qcu_context *context, qcu_gauge *gauge, const 
     if (ok) {
         qcu_receive_links(&arrival, &staging.view, -1);
         ok = qcu_complete_arrival(&arrival);
+        arrival.gauge.dialect = layout ? layout->dialect : QCU_NO_DIALECT;
     }
     qcu_unstage(context, &staging, false);
     qcu_end_arrival(context, &arrival, ok ? gauge : NULL);

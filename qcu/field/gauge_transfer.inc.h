@@ -1,3 +1,19 @@
+QCU_DEVICE void QCU_K(add_findings)(const QCU_C(matrix) *u, int mu,
+                                    double sums[QCU_MAX_KERNEL_SUMS]) {
+    const qcu_complex_f64 det = QCU_C(determinant)(u);
+    const bool phased = fabs(qcu_cnorm_f64(det) - 1) < 1e-5 &&
+                        qcu_cnorm_f64(qcu_cmake_f64(det.re - 1, det.im)) > 1e-10;
+    bool is_static = true;
+    QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC)
+        is_static &= (mu < 3 && i % (QCU_NC + 1) == 0) || (u->e[i].re == 0 && u->e[i].im == 0);
+    sums[QCU_SUM_SQUARES] += QCU_C(inner)(u, u);
+    sums[QCU_SUM_SIGNED] += QCU_K(is_signed)(u);
+    sums[QCU_SUM_STATIC] += is_static;
+    sums[QCU_SUM_PHASED] += phased;
+    sums[QCU_SUM_PHASES_RE] += phased ? det.re : 0;
+    sums[QCU_SUM_PHASES_IM] += phased ? det.im : 0;
+}
+
 /* The column is the direction. With paired links, parity 0 stands for the link behind an odd site.
  * Along a split axis, import leaves that under the odd site's number for shift_links. */
 QCU_KERNEL(QCU_K(import_links), qcu_link_transfer) {
@@ -15,8 +31,7 @@ QCU_KERNEL(QCU_K(import_links), qcu_link_transfer) {
         }
 
         QCU_K(store_matrix)(qcu_links_part(&a->links, mu, parity), site, &u);
-        sums[QCU_SUM_SQUARES] += QCU_C(inner)(&u, &u);
-        sums[QCU_SUM_SIGNED] += QCU_K(is_signed)(&u);
+        QCU_K(add_findings)(&u, mu, sums);
     }
     QCU_SUBMIT_SUMS(sums, QCU_MAX_KERNEL_SUMS);
 }

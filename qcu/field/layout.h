@@ -43,6 +43,13 @@ typedef struct qcu_boundary {
     int origin; /* the boundary lies just below this global coordinate */
 } qcu_boundary;
 
+/* Codes that mean something else than qcu by some operators. Those operators are refused. */
+typedef enum qcu_dialect {
+    QCU_NO_DIALECT,
+    QCU_OPENQCD_DIALECT, /* boundaries in time; a Schur complement with a twist */
+    QCU_TMLQCD_DIALECT   /* the default Schur sites; F^+ F of a Schur complement with a twist */
+} qcu_dialect;
+
 /* All zero: f64 on the host, x fastest, then [site][spin][colour] for spinors and
  * [site][direction x y z t][row][column] for links, in qcu's basis. */
 typedef struct qcu_layout {
@@ -76,6 +83,8 @@ typedef struct qcu_layout {
     qcu_link_format link_format;
     int direction_order[4];          /* the axis of each stored direction */
     qcu_boundary stored_boundary[4]; /* factors that the array's links contain; default none */
+
+    qcu_dialect dialect;
 } qcu_layout;
 
 #define QCU_HOST_CODE_LIST(X)                                                                      \

@@ -32,7 +32,10 @@ QCU_API qcu_layout qcu_layout_preset(qcu_host_code code) {
         layout.order = QCU_ORDER_EVEN_ODD;
         layout.link_format = QCU_LINKS_PAIRED;
         layout.clover_format = QCU_CLOVER_UPPER;
+        layout.dialect = QCU_OPENQCD_DIALECT;
     }
+    if (code == QCU_TMLQCD)
+        layout.dialect = QCU_TMLQCD_DIALECT;
     if ((unsigned)code >= QCU_HOST_CODE_COUNT)
         layout.axis_order[0] = -1;
     return layout;

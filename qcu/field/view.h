@@ -295,14 +295,15 @@ QCU_PRIVATE bool qcu_resolve_layout(qcu_context *context, const qcu_layout *layo
     view->clover_format = layout->clover_format;
     if (!QCU_REQUIRE(context, (unsigned)layout->precision <= QCU_F32,
                      "%s.precision must be f64 or f32", name) ||
-        !QCU_REQUIRE(
-            context,
-            (unsigned)layout->memory <= QCU_DEVICE_MEMORY &&
-                (unsigned)layout->order <= QCU_ORDER_ODD_EVEN &&
-                (unsigned)layout->link_format <= QCU_LINKS_FIRST_ROW &&
-                (unsigned)layout->clover_format <= QCU_CLOVER_UPPER,
-            "%s.memory, order, link_format or clover_format is not one of its enum's values",
-            name) ||
+        !QCU_REQUIRE(context,
+                     (unsigned)layout->memory <= QCU_DEVICE_MEMORY &&
+                         (unsigned)layout->order <= QCU_ORDER_ODD_EVEN &&
+                         (unsigned)layout->link_format <= QCU_LINKS_FIRST_ROW &&
+                         (unsigned)layout->clover_format <= QCU_CLOVER_UPPER &&
+                         (unsigned)layout->dialect <= QCU_TMLQCD_DIALECT,
+                     "%s.memory, order, link_format, clover_format or dialect is not one of its "
+                     "enum's values",
+                     name) ||
         !QCU_REQUIRE(context, !links || view->rows >= colours - 1,
                      "%s gives links by their first row, which needs two colours", name) ||
         !qcu_resolve_sites(context, layout, sites, view, name))

@@ -35,13 +35,17 @@ QCU_API qcu_status qcu_laplacian(qcu_context *context, const qcu_gauge *gauge, i
 QCU_API qcu_status qcu_tensor_laplacian(qcu_context *context, const qcu_gauge *gauge, int axis,
                                         qcu_tensor *out, const qcu_tensor *in);
 
+/* Smearing is refused if it would amplify the roughest modes of a free field more than this. Some
+ * published actions and sources amplify them a little. */
+enum { QCU_MAX_ROUGHENING = 10 };
+
 /* spinor = (1 + width^2 / (4 steps) Laplacian)^steps spinor, in space. It is smooth from
- * 3 width^2 / 2 steps on; with fewer, the roughest modes grow. */
+ * 3 width^2 / 2 steps on. */
 QCU_API qcu_status qcu_smear_gaussian(qcu_context *context, const qcu_gauge *gauge, double width,
                                       int steps, qcu_spinor *spinor);
 
 /* Morningstar and Peardon's steps with weight rho. With `spatial` the time links stay as they are,
- * and take no part. `out` may be `in`. */
+ * and take no part. `out` may be `in`. It is smooth for rho up to 1/8, or 1/6 in space. */
 QCU_API qcu_status qcu_smear_stout(qcu_context *context, const qcu_gauge *in, double rho, int steps,
                                    bool spatial, qcu_gauge *out);
 #endif

@@ -46,7 +46,7 @@ QCU_PRIVATE void qcu_sweep_links(qcu_gauge *gauge, qcu_kernel kernel, bool rando
                                   arguments.parity);
         }
     }
-    gauge->signed_axes = 0;
+    qcu_copy_findings(gauge, NULL);
     ++gauge->version;
 }
 
@@ -90,7 +90,8 @@ QCU_API qcu_status qcu_gauge_heat_bath(qcu_context *context, qcu_gauge *gauge, d
                                   "steps is %d and over_relaxations %d; neither may be negative",
                                   steps, over_relaxations) &&
                       QCU_REQUIRE_SAME(context, steps) &&
-                      QCU_REQUIRE_SAME(context, over_relaxations)) &&
+                      QCU_REQUIRE_SAME(context, over_relaxations) &&
+                      qcu_check_no_boundary(gauge, "the heat bath is periodic")) &&
         qcu_check_in_group(gauge))
         for (int step = 0; step < steps; ++step)
             for (int sweep = 0; sweep <= over_relaxations; ++sweep)

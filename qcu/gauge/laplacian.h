@@ -40,13 +40,19 @@ QCU_PRIVATE void qcu_apply_laplacian(const qcu_gauge *gauge, int axis, double sh
         }
 }
 
+QCU_PRIVATE bool qcu_check_laplacian(qcu_context *context, const qcu_gauge *gauge, int axis) {
+    return QCU_REQUIRE_OWN(context, gauge, "gauge") && qcu_check_axis(context, axis) &&
+           (axis == 3 ||
+            qcu_check_no_boundary(gauge, "only the Laplacian in space stays clear of it"));
+}
+
 QCU_API qcu_status qcu_tensor_laplacian(qcu_context *context, const qcu_gauge *gauge, int axis,
                                         qcu_tensor *out, const qcu_tensor *in) {
     qcu_tensor copy = QCU_ZEROED;
     if (qcu_enter(context, __func__) &&
         qcu_agree(
             context,
-            QCU_REQUIRE_OWN(context, gauge, "gauge") && qcu_check_axis(context, axis) &&
+            qcu_check_laplacian(context, gauge, axis) &&
                 qcu_check_complex_field(context, in, "in", QCU_ALL_SITES) &&
                 QCU_CHECK(
                     context, in->rank > 0 && in->params.shape[in->rank - 1] == context->colours,
@@ -70,7 +76,7 @@ QCU_PRIVATE void qcu_iterate_laplacian(qcu_context *context, const qcu_gauge *ga
                                        const qcu_spinor *out, const qcu_spinor *in) {
     const qcu_tensor_params like = QCU_ZEROED;
     qcu_tensor work[2] = QCU_ZEROED;
-    bool ok = QCU_REQUIRE_OWN(context, gauge, "gauge") && qcu_check_axis(context, axis) &&
+    bool ok = qcu_check_laplacian(context, gauge, axis) &&
               QCU_REQUIRE_OWN(context, in, "the field") && QCU_REQUIRE_OWN(context, out, "out") &&
               QCU_CHECK(context, in->sites == QCU_ALL_SITES, QCU_ERROR_MISMATCH,
                         "the field must be on all sites") &&
@@ -98,14 +104,22 @@ QCU_API qcu_status qcu_laplacian(qcu_context *context, const qcu_gauge *gauge, i
     return qcu_leave(context);
 }
 
+/* The Laplacian reaches -12, so a step multiplies the roughest modes by 1 - 3 width^2 / steps. */
+QCU_PRIVATE bool qcu_check_gaussian_steps(qcu_context *context, double width, int steps) {
+    const double growth = steps > 0 ? pow(fabs(1 - 3 * width * width / steps), steps) : 0;
+    return qcu_check_number(context, width, "width") && QCU_REQUIRE_SAME(context, steps) &&
+           QCU_REQUIRE(context, width >= 0 && (steps > 0 || (steps == 0 && width == 0)),
+                       "width is %g and steps %d, but both must be positive", width, steps) &&
+           QCU_REQUIRE(context, growth <= QCU_MAX_ROUGHENING,
+                       "steps is %d, which would amplify the roughest modes %.3g times; width %g "
+                       "is smooth from %.0f steps on",
+                       steps, growth, width, ceil(1.5 * width * width));
+}
+
 QCU_API qcu_status qcu_smear_gaussian(qcu_context *context, const qcu_gauge *gauge, double width,
                                       int steps, qcu_spinor *spinor) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context,
-                  qcu_check_number(context, width, "width") && QCU_REQUIRE_SAME(context, steps) &&
-                      QCU_REQUIRE(context, width >= 0 && (steps > 0 || (steps == 0 && width == 0)),
-                                  "width is %g and steps %d, but both must be positive", width,
-                                  steps)))
+        qcu_agree(context, qcu_check_gaussian_steps(context, width, steps)))
         qcu_iterate_laplacian(context, gauge, 3, 1, steps ? width * width / (4.0 * steps) : 0,
                               steps, spinor, spinor);
     return qcu_leave(context);

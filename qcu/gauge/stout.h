@@ -33,22 +33,35 @@ QCU_PRIVATE void qcu_stout_steps(qcu_gauge *gauge, qcu_allocation *spare, double
     }
 }
 
+/* On a smooth field a step multiplies the roughest modes by 1 - 4 axes rho. */
+QCU_PRIVATE bool qcu_check_stout_weight(qcu_context *context, double rho, int steps, int axes) {
+    const double growth = pow(fabs(1 - 4 * axes * rho), steps);
+    return QCU_REQUIRE(context, fabs(rho) < 1e3 && steps >= 0, "rho is %g and steps %d", rho,
+                       steps) &&
+           QCU_REQUIRE(context, growth <= QCU_MAX_ROUGHENING,
+                       "rho is %g, so %d steps would amplify the roughest modes %.3g times; rho "
+                       "from 0 to 1/%d smooths",
+                       rho, steps, growth, 2 * axes) &&
+           QCU_REQUIRE_SAME(context, rho) && QCU_REQUIRE_SAME(context, steps);
+}
+
 QCU_API qcu_status qcu_smear_stout(qcu_context *context, const qcu_gauge *in, double rho, int steps,
                                    bool spatial, qcu_gauge *out) {
 
+    const int axes = spatial ? 3 : 4;
     qcu_allocation spare = QCU_ZEROED;
     if (!qcu_enter_outer(context, __func__))
         return qcu_leave(context);
-    if (qcu_agree(context, QCU_REQUIRE_OWN(context, in, "in") &&
-                               QCU_REQUIRE_OWN(context, out, "out") &&
-                               QCU_REQUIRE(context, fabs(rho) < 1e3 && steps >= 0,
-                                           "rho is %g and steps %d", rho, steps) &&
-                               QCU_REQUIRE_SAME(context, rho) && QCU_REQUIRE_SAME(context, steps) &&
-                               QCU_REQUIRE_SAME(context, spatial) &&
-                               qcu_pool_take(&context->pool, &spare, in->memory.bytes)) &&
+    if (qcu_agree(
+            context,
+            QCU_REQUIRE_OWN(context, in, "in") && QCU_REQUIRE_OWN(context, out, "out") &&
+                qcu_check_stout_weight(context, rho, steps, axes) &&
+                (spatial || qcu_check_no_boundary(in, "only spatial smearing stays clear of it")) &&
+                QCU_REQUIRE_SAME(context, spatial) &&
+                qcu_pool_take(&context->pool, &spare, in->memory.bytes)) &&
 
         qcu_gauge_copy(context, in, out) == QCU_OK)
-        qcu_stout_steps(out, &spare, rho, steps, spatial ? 3 : 4);
+        qcu_stout_steps(out, &spare, rho, steps, axes);
     qcu_pool_park(&context->pool, &spare);
     return qcu_leave(context);
 }

@@ -10,11 +10,15 @@
 #define QCU_COLOUR_TEMPLATE "../hmc/gauge_action.inc.h"
 #include "../core/each_storage.h"
 
+QCU_PRIVATE bool qcu_check_periodic_action(const qcu_gauge *gauge) {
+    return qcu_check_no_boundary(gauge, "gauge actions and molecular dynamics are periodic");
+}
+
 QCU_PRIVATE bool qcu_check_gauge_action(qcu_context *context, const qcu_gauge *gauge,
                                         const qcu_gauge_action *action) {
     return QCU_REQUIRE_OWN(context, gauge, "gauge") && QCU_REQUIRE_SET(context, action) &&
            qcu_check_number(context, action->beta, "beta") &&
-           qcu_check_number(context, action->c1, "c1");
+           qcu_check_number(context, action->c1, "c1") && qcu_check_periodic_action(gauge);
 }
 
 /* Of Re tr of a plaquette or a rectangle in -S. */

@@ -43,28 +43,35 @@ QCU_PRIVATE void qcu_run_hop_force(qcu_context *context, qcu_hop_force_arguments
         qcu_exchange_end(&context->halos);
 }
 
-/* Collective: the force of 2 Re y^+ H x, for one f64 column on all sites. */
-QCU_PRIVATE bool qcu_add_hop_force(const qcu_dirac *dirac, const qcu_spinor *y, const qcu_spinor *x,
+/* Not collective. */
+QCU_PRIVATE bool qcu_renew_force_factors(qcu_dirac *dirac) {
+    qcu_derived *factors = &dirac->force_factors;
+    if (factors->epoch != dirac->params_epoch &&
+        qcu_upload_factors_by_coordinate(dirac->context, &dirac->params, QCU_F64, false, 2,
+                                         &factors->memory))
+        factors->epoch = dirac->params_epoch;
+    return factors->epoch == dirac->params_epoch;
+}
+
+/* Collective: the force of 2 Re y^+ H x, for one f64 column on all sites. The operator's force
+ * factors are current. */
+QCU_PRIVATE void qcu_add_hop_force(const qcu_dirac *dirac, const qcu_spinor *y, const qcu_spinor *x,
                                    double coefficient, const qcu_algebra *force) {
     qcu_context *context = dirac->context;
     qcu_hop_force_arguments a = QCU_ZEROED;
-    qcu_allocation factors = QCU_ZEROED;
+
     a.geometry = context->geometry;
     a.sweep = qcu_link_sweep(context);
     a.links = dirac->gauge->links;
     a.force = force->parts;
     a.coefficient = coefficient;
-    const bool ok =
-        qcu_agree(context, qcu_upload_factors_by_coordinate(context, &dirac->params, QCU_F64, false,
-                                                            2, a.factors, &factors));
-    for (a.half = 0; ok && a.half < x->halves; ++a.half) {
+    qcu_point_at_factors(context, QCU_F64, &dirac->force_factors.memory, a.factors);
+    for (a.half = 0; a.half < x->halves; ++a.half) {
         for (int i = 0; i < 4; ++i)
             a.vectors[i / 2][i % 2] = qcu_half_view(i / 2 ? y : x, i % 2, a.half).data;
         for (a.parity = 0; a.parity < 2; ++a.parity)
             qcu_run_hop_force(context, &a);
     }
-    qcu_pool_give_back(&context->pool, &factors);
-    return ok;
 }
 
 #endif

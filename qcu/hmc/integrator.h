@@ -114,7 +114,8 @@ QCU_PRIVATE bool qcu_check_level(qcu_context *context, const qcu_gauge *gauge,
 QCU_PRIVATE bool qcu_check_dynamics(qcu_context *context, const qcu_gauge *gauge,
                                     const qcu_dynamics *dynamics) {
     bool ok = QCU_REQUIRE_OWN(context, gauge, "gauge") && QCU_REQUIRE_SET(context, dynamics) &&
-              qcu_check_number(context, dynamics->length, "length");
+              qcu_check_number(context, dynamics->length, "length") &&
+              qcu_check_periodic_action(gauge);
     for (int depth = 0; ok && depth < QCU_MAX_LEVELS; ++depth)
         ok = qcu_check_level(context, gauge, dynamics, depth);
     return qcu_agree(context, ok) && qcu_check_in_group(gauge);

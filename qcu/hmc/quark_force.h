@@ -41,12 +41,12 @@ QCU_PRIVATE bool qcu_add_column_force(qcu_force_sum *sum, qcu_force_vectors *v, 
         qcu_apply_bound(&v->bound, QCU_PLAIN, &own_y, &own_x, NULL);
     if (x->sites != QCU_ALL_SITES)
         qcu_extend_vectors(v, qcu_first_parity(x->sites));
-    bool ok =
-        qcu_add_hop_force(dirac, &v->y, &v->x, -coefficient * dirac->couplings.hop, sum->force);
-    if (ok && v->image.data) {
+    qcu_add_hop_force(dirac, &v->y, &v->x, -coefficient * dirac->couplings.hop, sum->force);
+    if (v->image.data) {
         qcu_apply_bound(&v->bound, QCU_PLAIN, &v->image, &own_x, NULL);
         QCU_BLAS(mxpy, QCU_NO_COEFFICIENTS, &v->image, &own_x);
     }
+    bool ok = true;
     for (int part = 0; ok && qcu_has_clover(dirac) && part < 2 * x->halves; ++part)
         ok = qcu_insert(sum, dirac, part % 2, qcu_half_view(&v->y, part % 2, part / 2).data,
                         qcu_half_view(&v->x, part % 2, part / 2).data, NULL, coefficient);
@@ -65,12 +65,13 @@ QCU_PRIVATE bool qcu_add_dirac_force(qcu_force_sum *sum, qcu_dirac *dirac, qcu_f
     const qcu_spinor whole = qcu_pattern(context, QCU_F64, QCU_ALL_SITES, 1, x->halves),
                      first = qcu_column_view(x, 0, 1);
     qcu_force_vectors v = QCU_ZEROED;
-    bool ok = qcu_agree(context, qcu_check_differentiable(dirac) &&
-                                     qcu_take_spinor(&v.x, &whole, QCU_F64, 1) &&
-                                     qcu_take_spinor(&v.y, &whole, QCU_F64, 1) &&
-                                     (form != QCU_SCHUR_SYMMETRIC || !qcu_has_clover(dirac) ||
-                                      qcu_take_spinor(&v.image, x, QCU_F64, 1))) &&
-              qcu_bind(&v.bound, dirac, form, QCU_PLAIN, QCU_F64, &first, true);
+    bool ok =
+        qcu_agree(context, qcu_check_differentiable(dirac) && qcu_renew_force_factors(dirac) &&
+                               qcu_take_spinor(&v.x, &whole, QCU_F64, 1) &&
+                               qcu_take_spinor(&v.y, &whole, QCU_F64, 1) &&
+                               (form != QCU_SCHUR_SYMMETRIC || !qcu_has_clover(dirac) ||
+                                qcu_take_spinor(&v.image, x, QCU_F64, 1))) &&
+        qcu_bind(&v.bound, dirac, form, QCU_PLAIN, QCU_F64, &first, true);
     for (int column = 0; ok && column < x->columns; ++column) {
         const qcu_spinor right = qcu_column_view(x, column, 1),
                          left = qcu_column_view(y ? y : x, column, 1);

@@ -140,6 +140,12 @@ QCU_PRIVATE bool qcu_add_term_force(qcu_force_sum *sum, qcu_term *term, double c
     return ok;
 }
 
+/* The links may have changed since the term was made. */
+QCU_PRIVATE bool qcu_check_term(qcu_context *context, const qcu_term *term) {
+    return QCU_REQUIRE_OWN(context, term, "term") &&
+           (term->params.quark || qcu_check_periodic_action(term->gauge));
+}
+
 QCU_API qcu_status qcu_term_refresh(qcu_context *context, qcu_term *term, qcu_random *random) {
     if (qcu_enter(context, __func__) && qcu_agree(context, QCU_REQUIRE_OWN(context, term, "term") &&
                                                                qcu_check_random(context, random)))
@@ -148,8 +154,8 @@ QCU_API qcu_status qcu_term_refresh(qcu_context *context, qcu_term *term, qcu_ra
 }
 
 QCU_API qcu_status qcu_term_energy(qcu_context *context, qcu_term *term, qcu_energy *energy) {
-    if (qcu_enter(context, __func__) && qcu_agree(context, QCU_REQUIRE_OWN(context, term, "term") &&
-                                                               QCU_REQUIRE_SET(context, energy)))
+    if (qcu_enter(context, __func__) &&
+        qcu_agree(context, qcu_check_term(context, term) && QCU_REQUIRE_SET(context, energy)))
         qcu_energy_of_term(term, energy);
     return qcu_leave(context);
 }
@@ -157,8 +163,8 @@ QCU_API qcu_status qcu_term_energy(qcu_context *context, qcu_term *term, qcu_ene
 QCU_API qcu_status qcu_term_force(qcu_context *context, qcu_term *term, double coefficient,
                                   qcu_algebra *force) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, QCU_REQUIRE_OWN(context, term, "term") &&
-                               qcu_check_force(context, coefficient, force))) {
+        qcu_agree(context,
+                  qcu_check_term(context, term) && qcu_check_force(context, coefficient, force))) {
         qcu_force_sum sum = qcu_start_forces(term->gauge, force);
         qcu_add_term_force(&sum, term, coefficient);
         qcu_finish_forces(&sum);

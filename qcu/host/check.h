@@ -89,6 +89,7 @@ QCU_PRIVATE void qcu_explain_deviation(qcu_probing *p, const qcu_host_system *ho
     const int *extent = p->context->geometry.global;
     const bool searchable = host->kind == QCU_FOUR_SPIN && extent[0] > 2 && extent[1] > 2 &&
                             extent[2] > 2 && extent[3] > 2;
+    const qcu_gauge as_given = *p->gauge;
     qcu_search s = QCU_ZEROED;
     s.probing = p;
     s.given = host;
@@ -102,6 +103,8 @@ QCU_PRIVATE void qcu_explain_deviation(qcu_probing *p, const qcu_host_system *ho
     report->mended = s.found && s.advice.weight > 0;
     if (report->mended)
         report->host = s.best;
+    else
+        qcu_check_no_boundary(&as_given, "the two operators differ");
     qcu_record_failure(
         &p->context->team.error, QCU_ERROR_MISMATCH, "the operators differ by %.1e%s%s",
         report->deviation,

@@ -91,12 +91,13 @@ QCU_PRIVATE bool qcu_apply_hosts(qcu_probing *p, const qcu_layout *layout) {
            qcu_probe_move(p, &p->out, p->y, NULL, true);
 }
 
-/* Collective: z = a form of qcu's operator on x. Stored signs are what the check is there to find.
+/* Collective: z = a form of qcu's operator on x. Stored phases are what the check is there to find.
  */
 QCU_PRIVATE bool qcu_apply_own(qcu_probing *p, qcu_dirac_params params, qcu_form form,
                                qcu_complex_f64 *z) {
     if (params.boundary[3].kind == QCU_BOUNDARY_DEFAULT)
         params.boundary[3].kind = QCU_BOUNDARY_ANTIPERIODIC;
+    p->gauge->phased_axes = 0;
     return qcu_dirac_set_params(p->context, p->dirac, &params) == QCU_OK &&
            qcu_probe_move(p, &p->in, p->x, NULL, false) &&
            qcu_apply_form(p->dirac, form, QCU_PLAIN, &p->out, &p->in) &&

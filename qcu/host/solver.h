@@ -29,6 +29,26 @@ QCU_PRIVATE double qcu_host_factor(const qcu_host_system *host, qcu_form form, q
                                        : pow(qcu_or_one(host->factor), mode == QCU_NORMAL ? 2 : 1);
 }
 
+/* A factor that the import takes out of the links is lost unless the operator has it too. */
+QCU_PRIVATE bool qcu_check_restored_boundaries(qcu_context *context, const qcu_layout *links,
+                                               const qcu_dirac_params *params) {
+    bool ok = true;
+    for (int mu = 0; ok && mu < 4; ++mu) {
+        const qcu_boundary *stored = &links->stored_boundary[mu];
+        const bool is_default =
+            mu == 3 && stored->kind == QCU_BOUNDARY_ANTIPERIODIC &&
+            (stored->origin - params->boundary[3].origin) % context->geometry.global[3] == 0;
+        ok = QCU_CHECK(context,
+                       params->boundary[mu].kind != QCU_BOUNDARY_DEFAULT || is_default ||
+                           (stored->kind != QCU_BOUNDARY_ANTIPERIODIC && stored->angle == 0),
+                       QCU_ERROR_MISMATCH,
+                       "stored_boundary[%d] takes a factor out of the links that the default "
+                       "boundary does not put back; set the operator's boundary[%d] too",
+                       mu, mu);
+    }
+    return ok;
+}
+
 QCU_API void qcu_solver_destroy(qcu_solver *solver) {
     if (!solver)
         return;
@@ -44,11 +64,12 @@ QCU_API qcu_status qcu_solver_create(qcu_context *context, const qcu_host_system
     if (!qcu_enter_outer(context, __func__))
         return qcu_leave(context);
     qcu_solver *s = (qcu_solver *)qcu_host_allocate(&context->team.error, 1, sizeof *s);
-    if (qcu_agree(context, s && QCU_REQUIRE_SET(context, host) &&
-                               QCU_REQUIRE_SET(context, solver) &&
-                               qcu_check_kind(context, host->kind) &&
-                               qcu_check_sites(context, host->schur_sites) &&
-                               qcu_check_number(context, host->factor, "factor"))) {
+    if (qcu_agree(context,
+                  s && QCU_REQUIRE_SET(context, host) && QCU_REQUIRE_SET(context, solver) &&
+                      qcu_check_kind(context, host->kind) &&
+                      qcu_check_sites(context, host->schur_sites) &&
+                      qcu_check_number(context, host->factor, "factor") &&
+                      qcu_check_restored_boundaries(context, &host->link_layout, &host->dirac))) {
         const qcu_dirac_params params = qcu_translate_params(&host->spinor_layout, host->dirac);
         s->context = context;
         s->serial = qcu_next_serial(context);
@@ -79,7 +100,8 @@ QCU_API qcu_status qcu_solver_set_params(qcu_context *context, qcu_solver *solve
                                          const qcu_dirac_params *params) {
     if (qcu_enter_outer(context, __func__) &&
         qcu_agree(context,
-                  QCU_REQUIRE_OWN(context, solver, "solver") && QCU_REQUIRE_SET(context, params))) {
+                  QCU_REQUIRE_OWN(context, solver, "solver") && QCU_REQUIRE_SET(context, params) &&
+                      qcu_check_restored_boundaries(context, &solver->host.link_layout, params))) {
         const qcu_dirac_params own = qcu_translate_params(&solver->host.spinor_layout, *params);
         qcu_dirac_set_params(context, solver->dirac, &own);
     }
@@ -88,6 +110,25 @@ QCU_API qcu_status qcu_solver_set_params(qcu_context *context, qcu_solver *solve
 
 QCU_API qcu_gauge *qcu_solver_gauge(qcu_solver *solver) { return solver ? solver->gauge : NULL; }
 QCU_API qcu_dirac *qcu_solver_dirac(qcu_solver *solver) { return solver ? solver->dirac : NULL; }
+
+/* Refuses a Schur complement by which the host's code means another operator. */
+QCU_PRIVATE bool qcu_check_dialect(const qcu_solver *solver, qcu_form form, qcu_mode mode) {
+    qcu_context *context = solver->context;
+    const qcu_dialect dialect =
+        form == QCU_FULL ? QCU_NO_DIALECT : solver->host.spinor_layout.dialect;
+    const bool twisted = solver->dirac->params.twist != 0;
+    return QCU_CHECK(context, dialect != QCU_OPENQCD_DIALECT || !twisted, QCU_ERROR_UNSUPPORTED,
+                     "openQCD's Schur complement has its twist on the even sites only, and qcu's "
+                     "on all; only QCU_FULL may have a twist") &&
+           QCU_CHECK(context, dialect != QCU_TMLQCD_DIALECT || !twisted || mode != QCU_NORMAL,
+                     QCU_ERROR_UNSUPPORTED,
+                     "tmLQCD's normal operator of a Schur complement, and with it the force, has "
+                     "the opposite twist to qcu's; only QCU_FULL may have one there") &&
+           QCU_CHECK(
+               context, dialect != QCU_TMLQCD_DIALECT || solver->host.schur_sites != QCU_ALL_SITES,
+               QCU_ERROR_MISMATCH,
+               "schur_sites is not set, and the default is even, but tmLQCD's are odd; set it");
+}
 
 /* Not collective: work space for one of the host's vectors, in a zeroed struct. */
 QCU_PRIVATE bool qcu_take_host_spinor(qcu_context *context, const qcu_solver *solver, qcu_form form,
@@ -153,6 +194,7 @@ QCU_API qcu_status qcu_solver_solve(qcu_context *context, qcu_solver *solver, vo
         qcu_agree(context,
                   qcu_take_host_spinor(context, solver, params->form, true, &solution) &&
                       qcu_take_host_spinor(context, solver, params->form, false, &source) &&
+                      qcu_check_dialect(solver, params->form, params->mode) &&
                       qcu_require_same(context, params->use_guess, "use_guess")))
         qcu_solve_for_host(solver, &solution, &source, x, b, *params, &found);
     qcu_give_back_spinor(&solution);
@@ -167,7 +209,8 @@ QCU_API qcu_status qcu_solver_apply(qcu_context *context, qcu_solver *solver, qc
     qcu_spinor image = QCU_ZEROED, source = QCU_ZEROED;
     if (qcu_enter_outer(context, __func__) &&
         qcu_agree(context, qcu_take_host_spinor(context, solver, form, false, &image) &&
-                               qcu_take_host_spinor(context, solver, form, false, &source)) &&
+                               qcu_take_host_spinor(context, solver, form, false, &source) &&
+                               qcu_check_dialect(solver, form, mode)) &&
         qcu_move_host_spinor(solver, &source, in, 1, false) &&
         qcu_dirac_apply(context, solver->dirac, form, mode, &image, &source) == QCU_OK)
         qcu_move_host_spinor(solver, &image, out, qcu_host_factor(&solver->host, form, mode), true);

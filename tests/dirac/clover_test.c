@@ -64,6 +64,8 @@ CASE(clover, a_singular_block_is_an_error) {
               "1 clover blocks on the odd sites are singular");
     }
     OK(w, qcu_dirac_set_params(w->context, dirac, &(qcu_dirac_params){.kappa = 0.1}));
+    FAILS(w, qcu_solve(w->context, dirac, x, b, NULL, NULL), QCU_ERROR_MISMATCH, "import it again");
+    import_clover(w, dirac, clover, QCU_OK, "");
     OK(w, qcu_solve(w->context, dirac, x, b, NULL, NULL));
     qcu_dirac *massless =
         new_dirac(w, new_gauge(w, 0),

@@ -100,6 +100,35 @@ CASE(smearing, stout_steps_match_morningstar_and_peardons_formula) {
     }
 }
 
+/* On unit links each step multiplies the roughest mode, (-1)^(x + y + z), by 1 - 3 width^2 / steps.
+ */
+CASE(smearing, steps_that_would_amplify_rough_modes_are_refused) {
+    world *w = open_world(2, 2, 2, 2);
+    qcu_gauge *gauge = new_gauge(w, 0);
+    site_vector *rough = case_memory((size_t)w->lattice.volume, sizeof *rough);
+    for (int site = 0; site < w->lattice.volume; ++site)
+        rough[site].e[0][0] = is_among(&w->lattice, site, QCU_EVEN_SITES) ? 1 : -1;
+    qcu_spinor *spinor = spinor_from(w, QCU_F64, QCU_ALL_SITES, rough);
+    FAILS(w, qcu_smear_gaussian(w->context, gauge, 5, 10, spinor), QCU_ERROR_ARGUMENT,
+          "width 5 is smooth from 38 steps on");
+    FAILS(w, qcu_smear_gaussian(w->context, gauge, 5, 36, spinor), QCU_ERROR_ARGUMENT,
+          "steps is 36");
+    FAILS(w, qcu_smear_gaussian(w->context, gauge, 0, -1, spinor), QCU_ERROR_ARGUMENT, "steps -1");
+    OK(w, qcu_smear_gaussian(w->context, gauge, 0, 0, spinor));
+    OK(w, qcu_smear_gaussian(w->context, gauge, 5, 38, spinor));
+    AT_MOST(cabs(values_of(w, spinor)[0].e[0][0] - pow(37.0 / 38, 38)), 1e-14);
+    OK(w, qcu_smear_gaussian(w->context, gauge, 2, 5, spinor));
+
+    FAILS(w, qcu_smear_stout(w->context, gauge, 0.15, 20, false, gauge), QCU_ERROR_ARGUMENT,
+          "rho from 0 to 1/8");
+    FAILS(w, qcu_smear_stout(w->context, gauge, 0.5, 2, true, gauge), QCU_ERROR_ARGUMENT,
+          "rho from 0 to 1/6");
+    FAILS(w, qcu_smear_stout(w->context, gauge, -0.1, 3, false, gauge), QCU_ERROR_ARGUMENT,
+          "amplify");
+    OK(w, qcu_smear_stout(w->context, gauge, 0.15, 2, false, gauge));
+    OK(w, qcu_smear_stout(w->context, gauge, 0.15, 20, true, gauge));
+}
+
 static matrix *transformed_links(const world *w, const matrix *g, const qcu_gauge *gauge) {
     matrix *links = links_of(w, gauge);
     for (int n = 0; n < 4 * w->lattice.volume; ++n)

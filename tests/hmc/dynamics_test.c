@@ -1,6 +1,8 @@
 /* Pseudofermions, guesses, integrators and whole trajectories. */
 #include "probe.h"
 
+#include "support/ledger.h"
+
 /* Clover quarks split by a ratio, on two time scales, with a diquark source for two colours. */
 static qcu_dynamics two_levels(const world *w, qcu_gauge *gauge, qcu_quark_term_params params,
                                qcu_integrator integrator, int steps) {
@@ -66,13 +68,12 @@ CASE(dynamics, pseudofermions_have_their_own_actions_weight) {
     }
 }
 
-CASE(dynamics, every_integrator_is_reversible) {
+/* Forth and back again, after which links and momenta are within `bound` of where they were. */
+static void check_reversibility(qcu_quark_term_params params, double bound, double energy_bound) {
     world *w = open_world(4, 2, 2, 4);
     for (qcu_integrator integrator = QCU_OMF2; integrator < QCU_INTEGRATOR_COUNT; ++integrator) {
         qcu_gauge *gauge = new_gauge(w, 0.5);
-        qcu_dynamics dynamics = two_levels(
-            w, gauge, (qcu_quark_term_params){.zero_guesses = true, .force_tolerance = 1e-13},
-            integrator, 2);
+        qcu_dynamics dynamics = two_levels(w, gauge, params, integrator, 2);
         qcu_algebra *momenta = new_momenta(w), *first = new_algebra(w, QCU_F64);
         const matrix *links = links_of(w, gauge);
         refresh(w, &dynamics);
@@ -82,10 +83,22 @@ CASE(dynamics, every_integrator_is_reversible) {
         cr_assert(distance(links_of(w, gauge), links, 36 * (size_t)w->lattice.volume) > 0.1);
         OK(w, qcu_algebra_axpy(w->context, -2, momenta, momenta));
         OK(w, qcu_integrate(w->context, gauge, momenta, &dynamics));
-        AT_MOST(distance(links_of(w, gauge), links, 36 * (size_t)w->lattice.volume), 1e-10);
-        AT_MOST(algebra_distance(w, momenta, first), 1e-10);
-        AT_MOST(fabs(qcu_energy_difference(hamiltonian(w, &dynamics, momenta), before)), 1e-10);
+        AT_MOST(distance(links_of(w, gauge), links, 36 * (size_t)w->lattice.volume), bound);
+        AT_MOST(algebra_distance(w, momenta, first), bound);
+        AT_MOST(fabs(qcu_energy_difference(hamiltonian(w, &dynamics, momenta), before)),
+                energy_bound);
     }
+}
+
+CASE(dynamics, every_integrator_is_reversible) {
+    check_reversibility((qcu_quark_term_params){.zero_guesses = true, .force_tolerance = 1e-13},
+                        1e-10, 1e-10);
+}
+
+/* The guesses differ on the way back, so each force does by the tolerance, 1e-9, and over a length
+ * of 1 so do the momenta. H adds up those errors of 10^4 momenta or fewer, with random signs. */
+CASE(dynamics, the_defaults_are_reversible_to_the_force_tolerance) {
+    check_reversibility((qcu_quark_term_params){0}, 1e-9, 1e-7);
 }
 
 CASE(dynamics, the_energy_change_falls_with_the_integrators_order) {
@@ -142,17 +155,20 @@ CASE(dynamics, a_trajectory_depends_on_links_and_random_numbers_alone) {
     cr_assert(outcomes[0] > 0 && outcomes[1] > 0);
 }
 
+/* The caller's allocator is asked for all memory, handles and tables included. */
 CASE(dynamics, a_steady_run_allocates_nothing) {
-    world *w = open_world(4, 2, 2, 4);
+    ledger *allocator = new_ledger();
+    world *w = open_world_with(ledger_params(allocator, 4, 2, 2, 4));
     qcu_gauge *gauge = new_gauge(w, 0.5);
     const qcu_dynamics dynamics = two_levels(w, gauge, (qcu_quark_term_params){0}, QCU_OMF2, 3);
-    int64_t allocations[4];
+    int64_t requests[4];
     for (int i = 0; i < 4; ++i) {
         OK(w,
            qcu_trajectory(w->context, gauge, &dynamics, &w->random, &(qcu_trajectory_result){0}));
-        allocations[i] = qcu_context_usage(w->context).allocations;
+        requests[i] = allocator->requests;
     }
-    cr_assert_eq(allocations[3], allocations[0]);
+    cr_assert(requests[0] > 0 && requests[3] == requests[0], "%d more",
+              (int)(requests[3] - requests[0]));
 }
 
 CASE(dynamics, a_failed_solve_or_allocation_leaves_everything_as_it_was) {

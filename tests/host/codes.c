@@ -292,3 +292,11 @@ host_code *open_code(qcu_host_code id, int x, int y, int z, int t) {
     describe(c);
     return c;
 }
+
+static void destroy_solver(void *object) { qcu_solver_destroy(object); }
+
+qcu_solver *new_solver(const world *w, const qcu_host_system *host) {
+    qcu_solver *solver = NULL;
+    OK(w, qcu_solver_create(w->context, host, &solver));
+    return case_owns(solver, destroy_solver);
+}

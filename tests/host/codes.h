@@ -30,4 +30,7 @@ site_vector *code_vector(host_code *code, const void *vector);
 /* Its position of a local site. */
 int code_position(const host_code *code, const int x[4]);
 
+/* It lasts until the case ends. */
+qcu_solver *new_solver(const world *w, const qcu_host_system *host);
+
 #endif

@@ -5,14 +5,6 @@
 
 #include <string.h>
 
-static void destroy_solver(void *object) { qcu_solver_destroy(object); }
-
-static qcu_solver *new_solver(const world *w, const qcu_host_system *host) {
-    qcu_solver *solver = NULL;
-    OK(w, qcu_solver_create(w->context, host, &solver));
-    return case_owns(solver, destroy_solver);
-}
-
 /* vectors[1] holds a solution; its image under the host's own operator replaces the source. */
 static double hosts_residual(host_code *c, const site_vector *source) {
     apply_code(c, c->vectors[0], c->vectors[1]);
@@ -170,57 +162,6 @@ CASE(hosts, device_arrays_and_gorkov_fields_are_solved_in_place) {
                           plain_gorkov_apply(&plain, QCU_FULL, false, QCU_ALL_SITES, pair_of(w, x)),
                           pair_of(w, b)),
             1e-10);
-}
-
-/* X = i p_a T_a, from a code's reals. */
-static matrix momentum_of(qcu_host_code id, const double *r) {
-    const bool milc = id == QCU_MILC;
-    const double *off = milc ? r : r + 2;
-    matrix x = {{{I * (milc ? r[6] : r[0] + r[1]), off[0] + I * off[1], off[2] + I * off[3]},
-                 {0, I * (milc ? r[7] : r[1] - 2 * r[0]), off[4] + I * off[5]},
-                 {0, 0, I * (milc ? r[8] : r[0] - 2 * r[1])}}};
-    for (int i = 0; i < 3; ++i)
-        x.e[1 + (i > 0)][i / 2] = -conj(x.e[i / 2][1 + (i > 0)]);
-    return x;
-}
-
-CASE(hosts, momenta_reach_milcs_and_openqcds_structs) {
-    for (int k = 0; k < 4; ++k) {
-        const host_code *c = open_code(k % 2 ? QCU_OPENQCD : QCU_MILC, 2, 4, 2, 4);
-        world *w = c->w;
-        const qcu_storage storage = k < 2 ? QCU_F64 : QCU_F32;
-        qcu_algebra_layout layout = qcu_algebra_preset(c->id);
-        qcu_algebra *momenta = new_algebra(w, storage), *back = new_algebra(w, storage);
-        double *array = case_memory(40 * (size_t)w->local.volume, sizeof *array);
-        OK(w, qcu_algebra_export(w->context, new_momenta(w), array, NULL));
-        OK(w, qcu_algebra_import(w->context, momenta, array, NULL));
-        const double *components = components_of(w, momenta);
-        layout.array.site_table = c->table;
-        OK(w, qcu_algebra_export(w->context, momenta, array, &layout));
-        for (int n = 0; n < 8 * w->local.volume; ++n) {
-            const int site = n / 8, mu = n / 2 % 4, behind = n % 2,
-                      axis = k % 2 ? (mu + 3) % 4 : mu;
-            const int x[4] = {coordinate(&w->local, site, 0), coordinate(&w->local, site, 1),
-                              coordinate(&w->local, site, 2), coordinate(&w->local, site, 3)};
-            if (k % 2 ? is_among(&w->local, site, QCU_EVEN_SITES) : behind)
-                continue;
-            const int position = code_position(c, x),
-                      start = neighbour(&w->lattice, w->global_site[site], axis, -behind);
-            matrix expected = {0};
-            for (int e = 0; e < 72; ++e)
-                expected.e[e % 9 / 3][e % 3] += I * components[32 * start + 8 * axis + e / 9] *
-                                                plain_generator(e / 9).e[e % 9 / 3][e % 3];
-            const matrix found = momentum_of(
-                c->id, array + (k % 2 ? 8 * (8 * (position - w->local.volume / 2) + n % 8)
-                                      : 10 * (4 * position + mu)));
-            AT_MOST(distance(&found, &expected, 9), 1e-15);
-        }
-        OK(w, qcu_algebra_import(w->context, back, array, &layout));
-        layout.add = true;
-        OK(w, qcu_algebra_import(w->context, back, array, &layout));
-        OK(w, qcu_algebra_axpy(w->context, -1, momenta, back));
-        AT_MOST(algebra_distance(w, back, momenta), rounding(storage));
-    }
 }
 
 /* MILC's links are f32, so no short form reproduces them, and each load tries them all. */
