@@ -36,8 +36,8 @@ static void add_quark_force(double coefficient) {
         for (int k = 0; k < 18; ++k)
             basis[k][a] = k % 2 ? generator.e[k / 2].im : generator.e[k / 2].re;
     }
-    const qcu_algebra_layout layout = {qcu_layout_preset(QCU_TMLQCD), 18, (const double *)basis,
-                                       .add = true};
+    const qcu_algebra_layout layout = {
+        .array = qcu_layout_preset(QCU_TMLQCD), .components = 18, .basis = (const double *)basis};
     solve();
     check(qcu_solver_force(context, solver, QCU_FULL, false, x, coefficient, momenta, &layout));
 }

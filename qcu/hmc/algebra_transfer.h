@@ -48,6 +48,17 @@ QCU_PRIVATE bool qcu_invert_basis(qcu_context *context, int components, int gene
     return ok;
 }
 
+/* The weight of F_a in real k of a link. */
+QCU_PRIVATE double qcu_basis_entry(const qcu_algebra_layout *layout, int generators, int k, int a) {
+    static const int hirep_su2[3] = {-2, 1, 3}, hirep_su3[8] = {-2, -5, 1, 3, -7, 4, 6, 8};
+    if (layout->basis)
+        return layout->basis[k * generators + a];
+    const int generator = layout->generators == QCU_GELL_MANN_ORDER ? k + 1
+                          : generators == 3                         ? hirep_su2[k]
+                                                                    : hirep_su3[k];
+    return (generator == a + 1) - (generator == -a - 1);
+}
+
 /* Gives the number of components, or 0. */
 QCU_PRIVATE int qcu_resolve_basis(qcu_context *context, const qcu_algebra_layout *layout,
                                   qcu_algebra_transfer *a) {
@@ -59,11 +70,18 @@ QCU_PRIVATE int qcu_resolve_basis(qcu_context *context, const qcu_algebra_layout
                     components >= 1 && components <= QCU_MAX_COMPONENTS &&
                         (!layout->components || layout->components == components),
                     "layout.components is %d, but must be 1 to %d with a basis, and 0 without",
-                    layout->components, QCU_MAX_COMPONENTS);
+                    layout->components, QCU_MAX_COMPONENTS) &&
+        QCU_REQUIRE(context, (unsigned)layout->generators <= QCU_HIREP_ORDER,
+                    "layout.generators is %d, which is no qcu_generator_order",
+                    (int)layout->generators) &&
+        QCU_CHECK(context, !layout->colours || layout->colours == context->colours,
+                  QCU_ERROR_MISMATCH, "layout.colours is %d, but the context has %d",
+                  layout->colours, context->colours);
     for (int n = 0; ok && n < components * generators; ++n) {
         double *entry = &a->map[n / generators][n % generators];
-        *entry = scale * (layout->basis ? layout->basis[n] : n % (generators + 1) == 0);
-        ok = qcu_check_number(context, *entry, "an entry of layout.basis times scale");
+        *entry = scale * qcu_basis_entry(layout, generators, n / generators, n % generators);
+        ok = QCU_CHECK(context, isfinite(*entry), QCU_ERROR_NOT_FINITE,
+                       "an entry of layout.basis times scale is %g", *entry);
     }
     return ok && (a->exporting || qcu_invert_basis(context, components, generators, a->map))
                ? components

@@ -24,17 +24,23 @@ QCU_API qcu_status qcu_algebra_dot(qcu_context *context, const qcu_algebra *x, c
 
 enum { QCU_MAX_COMPONENTS = 18 };
 
+/* HiRep's generators are (-T_2, T_1, T_3), and (-T_2, -T_5, T_1, T_3, -T_7, T_4, T_6, T_8). */
+typedef enum qcu_generator_order { QCU_GELL_MANN_ORDER, QCU_HIREP_ORDER } qcu_generator_order;
+
 /* All zero: f64 on the host, [site][direction][a]. */
 typedef struct qcu_algebra_layout {
     qcu_layout array; /* colour_stride leads from one real of a link to the next; `scale` applies */
     /* A host's own basis: real k of a link is sum_a basis[k][a] F_a, for k below `components`. */
     int components;
     const double *basis;
-    bool add; /* to the target, which is otherwise overwritten */
+    bool add;                       /* to the target, which is otherwise overwritten */
+    qcu_generator_order generators; /* of the reals of a link, if there is no basis */
+    int colours;                    /* if set, the only number of colours that the basis is for */
 } qcu_algebra_layout;
 
-/* The sites and directions of a code's links. MILC and openQCD get the entries of i p_a T_a that
- * their SU(3) structs hold; the others the p_a themselves. The caller adds `scale`. */
+/* How a code keeps its forces: sites, directions, generators, and in array.scale its force over
+ * qcu's. MILC and openQCD get the entries of i F_a T_a that their SU(3) structs hold, the others
+ * components. */
 QCU_API qcu_algebra_layout qcu_algebra_preset(qcu_host_code code);
 
 /* Import undoes the basis by least squares. */

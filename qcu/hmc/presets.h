@@ -28,7 +28,10 @@ QCU_API qcu_algebra_layout qcu_algebra_preset(qcu_host_code code) {
                                          {0, 0, 0, 0, 0, 0.5}};
     qcu_algebra_layout layout = QCU_ZEROED;
     layout.array = qcu_layout_preset(code);
+    layout.array.scale = code == QCU_OPENQCD || code == QCU_ILDG ? 1 : 2;
+    layout.generators = code == QCU_HIREP ? QCU_HIREP_ORDER : QCU_GELL_MANN_ORDER;
     if (code == QCU_MILC || code == QCU_OPENQCD) {
+        layout.colours = 3;
         layout.components = code == QCU_MILC ? 10 : 8;
         layout.basis = code == QCU_MILC ? (const double *)milc : (const double *)openqcd;
     }

@@ -47,7 +47,8 @@ QCU_API qcu_status qcu_solver_apply(qcu_context *context, qcu_solver *solver, qc
                                     qcu_mode mode, void *out, const void *in);
 
 #ifndef QCU_WITHOUT_HMC
-/* qcu_two_flavour_force, from the host's x = (F^+ F)^-1 phi to its array of forces or momenta. */
+/* qcu_two_flavour_force from the host's x = (F^+ F)^-1 phi. It adds to the host's array of forces
+ * or momenta, whatever layout.add says. */
 QCU_API qcu_status qcu_solver_force(qcu_context *context, qcu_solver *solver, qcu_form form,
                                     bool with_log_det, const void *x, double coefficient,
                                     void *force, const qcu_algebra_layout *layout);

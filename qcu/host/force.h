@@ -11,16 +11,21 @@ QCU_API qcu_status qcu_solver_force(qcu_context *context, qcu_solver *solver, qc
                                     void *force, const qcu_algebra_layout *layout) {
     qcu_spinor solution = QCU_ZEROED;
     qcu_algebra sum = QCU_ZEROED;
+    qcu_algebra_layout adding = QCU_ZEROED;
+    if (layout)
+        adding = *layout;
+    adding.add = true;
     if (!qcu_enter_outer(context, __func__))
         return qcu_leave(context);
     if (qcu_agree(context, qcu_take_host_spinor(context, solver, form, false, &solution) &&
+                               qcu_check_dialect(solver, form, QCU_NORMAL) &&
                                qcu_take_algebra(context, &sum, QCU_F64)) &&
         qcu_move_host_spinor(solver, &solution, x,
                              1 / qcu_host_factor(&solver->host, form, QCU_PLAIN), false)) {
         qcu_clear_algebra(&sum);
         if (qcu_two_flavour_force(context, solver->dirac, form, with_log_det, &solution,
                                   coefficient, &sum) == QCU_OK)
-            qcu_transfer_algebra(context, &sum, force, layout, true);
+            qcu_transfer_algebra(context, &sum, force, &adding, true);
     }
     qcu_give_back_spinor(&solution);
     qcu_pool_give_back(&context->pool, &sum.memory);

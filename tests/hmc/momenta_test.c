@@ -56,7 +56,9 @@ CASE(momenta, cross_into_a_hosts_basis_adding_or_overwriting) {
         basis[n] = n / generators % 2 ? cimag(z) : creal(z);
     }
     qcu_algebra_layout layout = {
-        {.precision = QCU_F32, .direction_order = {3, 0, 1, 2}, .scale = -2}, 18, basis, false};
+        .array = {.precision = QCU_F32, .direction_order = {3, 0, 1, 2}, .scale = -2},
+        .components = 18,
+        .basis = basis};
     qcu_algebra *momenta = new_momenta(w), *back = new_algebra(w, QCU_F32),
                 *expected = new_algebra(w, QCU_F64);
     const double *p = components_of(w, momenta);

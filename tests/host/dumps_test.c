@@ -1,0 +1,288 @@
+/* The presets against arrays dumped from the five real codes. */
+#include "codes.h"
+
+#include "hmc/probe.h"
+#include "support/text.h"
+
+#include <string.h>
+
+/* A rank keeps the records of its own sites, in the order that they have in the dumps. */
+typedef struct dump {
+    world *w;
+    const char *folder;
+    int *place; /* in this rank's arrays, by position in the dumps; -1 for another rank's site */
+    int *table; /* the site table of this rank's arrays */
+    qcu_host_system host;
+    qcu_algebra_layout forces;
+} dump;
+
+static void *dumped(const dump *d, const char *name, size_t bytes) {
+    size_t size = 0;
+    void *data = file_bytes(reference_path(formatted("hosts/%s/%s.bin", d->folder, name)), &size);
+    cr_assert(data && size == bytes, "%s has %zu bytes, not %zu", name, size, bytes);
+    return data;
+}
+
+static int time_first_number(const lattice *l, int site) {
+    int n = 0;
+    for (int i = 0; i < 4; ++i)
+        n = n * l->extent[(i + 3) % 4] + coordinate(l, site, (i + 3) % 4);
+    return n;
+}
+
+static dump open_dump(qcu_host_code id, int colours) {
+    static const char *const folders[] = {"milc", "openqcd", "tmlqcd", "hirep", "su2hmc"};
+    reference_path("hosts");
+    use_colours(colours);
+    qcu_context_params params = case_settings();
+    memcpy(params.lattice, (int[]){4, 4, 4, id == QCU_OPENQCD ? 6 : 4}, sizeof params.lattice);
+    if (id == QCU_OPENQCD && params.grid[3] == 2)
+        memset(params.grid, 0, sizeof params.grid);
+    dump d = {
+        .w = open_world_with(params), .folder = folders[id], .forces = qcu_algebra_preset(id)};
+    const lattice *l = &d.w->lattice;
+    const size_t volume = (size_t)l->volume;
+    const int *table = id == QCU_OPENQCD || id == QCU_HIREP
+                           ? dumped(&d, id == QCU_HIREP ? "table" : "ipt", volume * sizeof(int))
+                           : NULL;
+    int *own_site = case_memory(volume, sizeof(int)); /* plus 1, by position */
+    for (int own = 0; own < d.w->local.volume; ++own) {
+        const int site = d.w->global_site[own], n = time_first_number(l, site);
+        own_site[table              ? table[n]
+                 : id == QCU_TMLQCD ? n
+                 : id == QCU_MILC   ? (site + is_among(l, site, QCU_ODD_SITES) * l->volume) / 2
+                                    : site] = 1 + own;
+    }
+    d.place = case_memory(volume, sizeof(int));
+    d.table = case_memory(volume, sizeof(int));
+    for (int position = 0, next = 0; position < l->volume; ++position) {
+        d.place[position] = own_site[position] ? next++ : -1;
+        if (own_site[position])
+            d.table[time_first_number(&d.w->local, own_site[position] - 1)] = d.place[position];
+    }
+    d.host.spinor_layout = qcu_layout_preset(id);
+    d.host.spinor_layout.site_table = d.forces.array.site_table = table ? d.table : NULL;
+    d.host.link_layout = d.host.spinor_layout;
+    return d;
+}
+
+typedef struct array {
+    double *reals;
+    size_t count;
+} array;
+
+/* A file is [outer][position][reals]. For one parity, the even positions come first. */
+typedef struct shape {
+    int reals, outer;
+    qcu_sites sites;
+} shape;
+
+static array load(const dump *d, const char *name, shape s) {
+    const size_t volume = (size_t)d->w->lattice.volume, reals = (size_t)s.reals,
+                 positions = s.sites ? volume / 2 : volume,
+                 first = s.sites == QCU_ODD_SITES ? positions : 0,
+                 records = positions * (size_t)(s.outer ? s.outer : 1);
+    const double *all = dumped(d, name, records * reals * sizeof(double));
+    array own = {case_memory(records * reals, sizeof(double)), 0};
+    for (size_t n = 0; n < records; ++n)
+        if (d->place[first + n % positions] >= 0) {
+            memcpy(own.reals + own.count, all + n * reals, reals * sizeof(double));
+            own.count += reals;
+        }
+    return own;
+}
+
+static double *new_array(const dump *d) {
+    return case_memory(72 * (size_t)d->w->local.volume, sizeof(double));
+}
+
+static double error(const double *found, array expected) {
+    return distance(found, expected.reals, expected.count / 2);
+}
+
+static double *image(const dump *d, qcu_form form, const double *source) {
+    double *out = new_array(d);
+    OK(d->w,
+       qcu_solver_apply(d->w->context, new_solver(d->w, &d->host), form, QCU_PLAIN, out, source));
+    return out;
+}
+
+static double *add_quark_force(const dump *d, qcu_form form, const double *x, double coefficient,
+                               double *force) {
+    OK(d->w, qcu_solver_force(d->w->context, new_solver(d->w, &d->host), form, true, x, coefficient,
+                              force, &d->forces));
+    return force;
+}
+
+static double *gauge_force(const dump *d, double beta, double coefficient) {
+    qcu_algebra *force = new_algebra(d->w, QCU_F64);
+    double *out = new_array(d);
+    OK(d->w, qcu_gauge_force(d->w->context, qcu_solver_gauge(new_solver(d->w, &d->host)),
+                             &(qcu_gauge_action){.beta = beta}, coefficient, force));
+    OK(d->w, qcu_algebra_export(d->w->context, force, out, &d->forces));
+    return out;
+}
+
+static const shape spinors = {.reals = 24}, even_spinors = {.reals = 24, .sites = QCU_EVEN_SITES},
+                   paired_links = {.reals = 144, .sites = QCU_ODD_SITES};
+
+CASE(conformance_hosts, milc) {
+    dump d = open_dump(QCU_MILC, 3);
+    const double *source = load(&d, "source", spinors).reals;
+    double *solution = new_array(&d);
+    d.host.links[0] = load(&d, "links", (shape){.reals = 72}).reals;
+    d.host.link_layout.stored_boundary[3].kind = QCU_BOUNDARY_ANTIPERIODIC;
+    d.host.dirac = (qcu_dirac_params){.kappa = 0.125, .csw = 1.1 / pow(0.8695, 3)};
+    AT_MOST(error(image(&d, QCU_FULL, source), load(&d, "M_source", spinors)), 1e-14);
+    OK(d.w,
+       qcu_solver_solve(d.w->context, new_solver(d.w, &d.host), solution, source,
+                        &(qcu_solve_params){
+                            .tolerance = 1e-13, .form = QCU_SCHUR_ASYMMETRIC, .mode = QCU_NORMAL},
+                        NULL));
+    AT_MOST(error(solution, load(&d, "psi_even", even_spinors)), 1e-10);
+    AT_MOST(error(add_quark_force(&d, QCU_SCHUR_ASYMMETRIC, solution, -1, new_array(&d)),
+                  load(&d, "mom_fermion", (shape){.reals = 40})),
+            1e-10);
+}
+
+static dump open_openqcd(const char *links) {
+    const double theta[3] = {0.38, -1.25, 0.54};
+    dump d = open_dump(QCU_OPENQCD, 3);
+    d.host.links[0] = load(&d, links, paired_links).reals;
+    d.host.dirac = (qcu_dirac_params){
+        .mass = -0.0123, .csw = 1.782, .twist = 0.21, .normalisation = QCU_MASS_NORMALISATION};
+    d.host.link_layout.stored_boundary[3].kind = QCU_BOUNDARY_ANTIPERIODIC;
+    for (int k = 0; k < 3; ++k)
+        d.host.dirac.boundary[k] = d.host.link_layout.stored_boundary[k] =
+            (qcu_boundary){.angle = theta[k], .kind = QCU_BOUNDARY_SPREAD_PHASE};
+    return d;
+}
+
+/* Its Schur complement is qcu's without a twist, plus i mu g_5, so its normal operator gains mu^2.
+ */
+CASE(conformance_hosts, openqcd_antiperiodic) {
+    dump d = open_openqcd("bc3_links");
+    const world *w = d.w;
+    const double *source = load(&d, "source", spinors).reals, mu = d.host.dirac.twist;
+    const array full = load(&d, "bc3_isw0_Dw", spinors),
+                schur = load(&d, "bc3_isw0_Dwhat", even_spinors);
+    AT_MOST(error(image(&d, QCU_FULL, source), full), 1e-14);
+    dump other = d;
+    double *out = new_array(&d);
+    FAILS(w,
+          qcu_solver_apply(w->context, new_solver(w, &d.host), QCU_SCHUR_ASYMMETRIC, QCU_PLAIN, out,
+                           source),
+          QCU_ERROR_UNSUPPORTED, "twist");
+    memset(other.host.link_layout.stored_boundary, 0, 3 * sizeof(qcu_boundary));
+    FAILS(
+        w,
+        qcu_solver_apply(w->context, new_solver(w, &other.host), QCU_FULL, QCU_PLAIN, out, source),
+        QCU_ERROR_MISMATCH, "hold a phase");
+    memset(other.host.dirac.boundary, 0, sizeof other.host.dirac.boundary);
+    AT_MOST(error(image(&other, QCU_FULL, source), full), 1e-14);
+
+    d.host.dirac.twist = 0;
+    out = image(&d, QCU_SCHUR_ASYMMETRIC, source);
+    for (size_t i = 0; i < schur.count; ++i)
+        out[i] += ((i % 24 < 12) == i % 2 ? mu : -mu) * source[i ^ 1];
+    AT_MOST(error(out, schur), 1e-14);
+    qcu_spinor *b = new_spinor(w, QCU_F64, QCU_EVEN_SITES),
+               *x = new_spinor(w, QCU_F64, QCU_EVEN_SITES);
+    OK(w, qcu_spinor_import(w->context, b, source, &d.host.spinor_layout));
+    OK(w, qcu_solve_shifts(
+              w->context, qcu_solver_dirac(new_solver(w, &d.host)), &(double){mu * mu}, x, b,
+              &(qcu_solve_params){
+                  .tolerance = 1e-13, .form = QCU_SCHUR_ASYMMETRIC, .mode = QCU_NORMAL},
+              NULL));
+    OK(w, qcu_spinor_export(w->context, x, out, &d.host.spinor_layout));
+    AT_MOST(error(add_quark_force(&d, QCU_SCHUR_ASYMMETRIC, out, 1, new_array(&d)),
+                  load(&d, "bc3_isw0_force4", (shape){.reals = 64, .sites = QCU_ODD_SITES})),
+            1e-10);
+}
+
+CASE(conformance_hosts, openqcds_boundaries_are_refused) {
+    for (int bc = 0; bc < 2; ++bc) {
+        dump d = open_openqcd(bc ? "bc1_links" : "bc0_links");
+        memset(d.host.link_layout.stored_boundary, 0, sizeof d.host.link_layout.stored_boundary);
+        const world *w = d.w;
+        const char *words = bc ? "a Schroedinger functional boundary" : "an open boundary";
+        qcu_solver *solver = new_solver(w, &d.host);
+        FAILS(w,
+              qcu_solver_solve(w->context, solver, new_array(&d), load(&d, "source", spinors).reals,
+                               NULL, NULL),
+              QCU_ERROR_UNSUPPORTED, words);
+        FAILS(w,
+              qcu_gauge_force(w->context, qcu_solver_gauge(solver),
+                              &(qcu_gauge_action){5.5, QCU_SYMANZIK}, 1, new_algebra(w, QCU_F64)),
+              QCU_ERROR_UNSUPPORTED, words);
+    }
+}
+
+/* Its force is qcu's at the opposite twist, for the dump's first spinors as those of the odd sites.
+ */
+CASE(conformance_hosts, tmlqcd) {
+    dump d = open_dump(QCU_TMLQCD, 3);
+    const world *w = d.w;
+    const site_vector *source = dumped(&d, "source", (size_t)w->lattice.volume * sizeof *source);
+    site_vector *x = (site_vector *)new_array(&d);
+    d.host.links[0] = load(&d, "links", (shape){.reals = 72}).reals;
+    d.host.dirac =
+        (qcu_dirac_params){.kappa = 0.13,
+                           .csw = 1.57,
+                           .twist = 0.21,
+                           .boundary[3] = {.angle = QCU_PI, .kind = QCU_BOUNDARY_SPREAD_PHASE}};
+    d.host.schur_sites = QCU_ODD_SITES;
+    AT_MOST(error(image(&d, QCU_FULL, load(&d, "source", spinors).reals),
+                  load(&d, "Msw_full", spinors)),
+            1e-14);
+    for (int position = 0; position < w->lattice.volume; position += 2)
+        if (d.place[position] >= 0)
+            x[d.place[position] / 2] = source[position / 2];
+    FAILS(w,
+          qcu_solver_force(w->context, new_solver(w, &d.host), QCU_SCHUR_ASYMMETRIC, true, x, 1,
+                           new_array(&d), &d.forces),
+          QCU_ERROR_UNSUPPORTED, "opposite twist");
+    d.host.spinor_layout.dialect = QCU_NO_DIALECT;
+    d.host.dirac.twist = -0.21;
+    AT_MOST(error(add_quark_force(&d, QCU_SCHUR_ASYMMETRIC, (double *)x, 1, new_array(&d)),
+                  load(&d, "cloverdet_derivative", (shape){.reals = 32})),
+            1e-13);
+}
+
+CASE(conformance_hosts, hirep) {
+    for (int n = 2; n <= 3; ++n) {
+        dump d = open_dump(QCU_HIREP, n);
+        d.host.links[0] = load(&d, formatted("su%d_links_f", n), (shape){.reals = 8 * n * n}).reals;
+        d.host.dirac =
+            (qcu_dirac_params){.mass = -0.1, .csw = 1.3, .normalisation = QCU_MASS_NORMALISATION};
+        d.host.dirac.boundary[3] = d.host.link_layout.stored_boundary[3] =
+            (qcu_boundary){.kind = QCU_BOUNDARY_ANTIPERIODIC, .origin = 1};
+        AT_MOST(error(gauge_force(&d, 2.3, -1),
+                      load(&d, formatted("su%d_force0", n), (shape){.reals = 4 * (n * n - 1)})),
+                1e-13);
+        if (n == 2)
+            AT_MOST(error(image(&d, QCU_FULL, load(&d, "su2_source", (shape){.reals = 16}).reals),
+                          load(&d, "su2_Cphi", (shape){.reals = 16})),
+                    1e-14);
+    }
+}
+
+/* It computes the clover term and the forces partly in single precision. */
+CASE(conformance_hosts, su2hmc) {
+    const shape links = {.reals = 2, .outer = 4}, gorkov = {.reals = 2, .outer = 16},
+                forces = {.reals = 1, .outer = 12};
+    dump d = open_dump(QCU_SU2HMC, 2);
+    const double *source = load(&d, "source", gorkov).reals;
+    d.host.links[0] = load(&d, "u11", links).reals;
+    d.host.links[1] = load(&d, "u12", links).reals;
+    d.host.dirac = (qcu_dirac_params){
+        .kappa = 0.178F, .csw = 1.3F, .chemical_potential = 0.25, .diquark.re = 0.04F};
+    d.host.kind = QCU_GORKOV;
+    AT_MOST(error(image(&d, QCU_FULL, source), load(&d, "Dslash_clover", gorkov)), 1e-7);
+    d.host.kind = QCU_FOUR_SPIN;
+    double *force = gauge_force(&d, 1.7F, 1);
+    AT_MOST(error(force, load(&d, "gauge_force", forces)), 1e-6);
+    AT_MOST(
+        error(add_quark_force(&d, QCU_FULL, source, 1, force), load(&d, "force_clover", forces)),
+        1e-6);
+}
