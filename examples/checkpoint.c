@@ -1,105 +1,67 @@
 #include "checkpoint.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-static void path_of(const program *self, const char *folder, int trajectory, char path[PATH_MAX]) {
-    if (snprintf(path, PATH_MAX, "%s/field.%06d.nersc", folder, trajectory) >= PATH_MAX)
-        program_fail(self, EXIT_USAGE, "the name of --checkpoint is too long");
+static const char way_out[] = "move it away to go on from the field before it";
+
+static field_names names_in(const char *folder) {
+    return (field_names){.folder = folder, .prefix = "field", .extension = ".nersc"};
 }
 
-static bool make_folders(const char *folder) {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/", folder);
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        if (mkdir(path, 0777) != 0 && errno != EEXIST)
-            return false;
-        *slash = '/';
-    }
-    return true;
+saved_fields claim_checkpoints(const program *self, const char *folder) {
+    return claim_fields(self, names_in(folder), 0);
 }
 
-/* Also removes what a killed run has left half written. */
-static int last_trajectory(const program *self, const char *folder) {
-    DIR *listing = make_folders(folder) && access(folder, W_OK) == 0 ? opendir(folder) : NULL;
-    program_require(self, listing != NULL, "cannot use the folder %s: %s", folder, strerror(errno));
-    long last = 0;
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        char *rest = NULL;
-        const long trajectory =
-            strncmp(entry->d_name, "field.", 6) == 0 ? strtol(entry->d_name + 6, &rest, 10) : 0;
-        if (trajectory <= 0 || trajectory > INT_MAX || strncmp(rest, ".nersc", 6) != 0)
-            continue;
-        if (!rest[6])
-            last = trajectory > last ? trajectory : last;
-        else if (self->prints && strcmp(strrchr(rest, '.'), ".part") == 0)
-            unlinkat(dirfd(listing), entry->d_name, 0);
-    }
-    if (listing)
-        closedir(listing);
-    return (int)last;
+path checkpoint_path(const program *self, const char *folder, int trajectory) {
+    return field_path(self, names_in(folder), trajectory);
 }
 
-static void compare_options(const program *self, const char *path, const char *saved,
-                            const char *wanted) {
-    while (*wanted) {
-        const size_t length = strcspn(wanted, " "), saved_length = strcspn(saved, " "),
-                     name = strcspn(wanted, "=");
-        if (length != saved_length || strncmp(saved, wanted, length) != 0)
-            program_fail(self, EXIT_FAILURE,
-                         "%s belongs to a run with another --%.*s (%.*s, not %.*s); to go on with "
-                         "other options, give it as --gauge with a new --checkpoint",
-                         path, (int)name, wanted, (int)saved_length, saved, (int)length, wanted);
-        wanted += length + (wanted[length] == ' ');
-        saved += length + (saved[length] == ' ');
-    }
+run_state inspect_checkpoint(const program *self, const char *folder, saved_fields saved,
+                             const qcu_file_params *params, qcu_file_info *file) {
+    const path last = checkpoint_path(self, folder, saved.last);
+    const qcu_file_params anything = {.communicator = params->communicator};
+    run_state state;
+    if (qcu_file_inspect(last.text, &anything, file) != QCU_OK)
+        program_fail(self, EXIT_FAILURE, "%s; %s", file->message, way_out);
+    if (qcu_file_inspect(last.text, params, file) != QCU_OK)
+        program_fail(self, EXIT_FAILURE, "%s", file->message);
+    if (!read_run_state(self, last.text, file, &state) || state.trajectory != saved.last)
+        program_fail(self, EXIT_FAILURE, "%s is not qcu-hmc's checkpoint of trajectory %d",
+                     last.text, saved.last);
+    /* This keeps what the default would, and what the folder shows to have been kept. */
+    if (state.keep == 0)
+        state.keep = common_divisor(DEFAULT_KEEP, saved.spacing);
+    return state;
 }
 
-int resume_from_checkpoint(const simulation *s, const hmc_options *o, const char *description,
-                           step_count *count) {
-    const int trajectory = last_trajectory(s->program, o->checkpoint);
-    char path[PATH_MAX];
-    qcu_file_info info;
-    path_of(s->program, o->checkpoint, trajectory, path);
-    if (trajectory == 0)
-        return 0;
-    simulation_check(s, qcu_gauge_read(s->context, s->gauge, path, NULL, &info));
-    char *rest = NULL;
-    const bool own = strncmp(info.note, "qcu-hmc 1: ", 11) == 0 &&
-                     strtol(info.note + 11, &rest, 10) == trajectory;
-    if (!own)
-        program_fail(s->program, EXIT_FAILURE, "%s is not qcu-hmc's checkpoint of trajectory %d",
-                     path, trajectory);
-    count->steps = (int)strtol(rest, &rest, 10);
-    count->violation = strtod(rest, &rest);
-    compare_options(s->program, path, rest + (*rest == ' '), description);
-    return trajectory;
+void load_checkpoint(const simulation *s, const char *folder, int trajectory) {
+    const path file = checkpoint_path(s->program, folder, trajectory);
+    if (qcu_gauge_read(s->context, s->gauge, file.text, NULL, NULL) != QCU_OK)
+        program_fail(s->program, EXIT_FAILURE, "%s; %s", qcu_message(s->context), way_out);
 }
 
-void save_checkpoint(const simulation *s, const hmc_options *o, const char *description,
-                     int trajectory, step_count count) {
-    char path[PATH_MAX], note[QCU_NOTE_SIZE + 64];
-    path_of(s->program, o->checkpoint, trajectory, path);
-    snprintf(note, sizeof note, "qcu-hmc 1: %d %d %a %s", trajectory, count.steps, count.violation,
-             description);
-    simulation_check(
-        s, qcu_gauge_write(s->context, s->gauge, path, &(qcu_write_params){.note = note}));
-    if (!s->program->prints || (trajectory - 1) % o->keep == 0)
+/* A field goes only if its own note and its successor's both say that it is not to be kept. */
+void retire_predecessor(const program *self, const char *folder, const run_state *state) {
+    const int trajectory = state->trajectory - 1;
+    if (trajectory < 0 || (trajectory > 0 && trajectory % state->keep == 0))
         return;
-    /* The new name must be on the disk before the old file goes. */
-    const int folder = open(o->checkpoint, O_RDONLY);
-    if (folder >= 0) {
-        fsync(folder);
-        close(folder);
-    }
-    path_of(s->program, o->checkpoint, trajectory - 1, path);
-    unlink(path);
+    const path before = checkpoint_path(self, folder, trajectory);
+    qcu_file_info file;
+    run_state own;
+    if (qcu_file_inspect(before.text,
+                         &(qcu_file_params){.communicator = self->context.communicator},
+                         &file) == QCU_OK &&
+        read_run_state(self, before.text, &file, &own) && own.stream == state->stream &&
+        own.keep > 0 && (trajectory == 0 || trajectory % own.keep != 0) && self->prints)
+        unlink(before.text);
+}
+
+void save_checkpoint(const simulation *s, const char *folder, const run_state *state) {
+    const line note = note_of(state);
+    const qcu_write_params params = {.note = note.text, .trajectory = state->trajectory};
+    simulation_check(s, qcu_gauge_write(s->context, s->gauge,
+                                        checkpoint_path(s->program, folder, state->trajectory).text,
+                                        &params));
+    retire_predecessor(s->program, folder, state);
 }

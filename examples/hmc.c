@@ -1,93 +1,104 @@
 /* qcu-hmc: two flavours of Wilson or clover quarks. */
-#include "checkpoint.h"
+#include "hmc_start.h"
 
-#include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct totals {
     int trajectories, accepted;
     double plaquette, weight; /* the sums of the plaquette and of exp(-dH) */
 } totals;
 
-static double plaquette_of(const simulation *s) {
-    qcu_plaquettes plaquettes;
-    simulation_check(s, qcu_plaquette(s->context, s->gauge, &plaquettes));
-    return plaquettes.mean;
+static void print_heavy_kappas(const model *m, const char *separator) {
+    for (int i = 0; i < MAX_RATIOS && m->heavy_kappas[i] != 0; ++i)
+        printf("%s%s", i ? separator : "", exact_text(m->heavy_kappas[i]).text);
 }
 
-static simulation open_for(const program *self, const hmc_options *o) {
-    qcu_file_info file = {.colours = o->file.colours};
-    memcpy(file.lattice, o->file.lattice, sizeof file.lattice);
-    if (o->gauge && qcu_file_inspect(o->gauge, &o->file, &file) != QCU_OK)
-        program_fail(self, EXIT_FAILURE, "%s", file.message);
-    const simulation s = simulation_open(self, file.lattice, file.colours, &o->model);
-    if (o->gauge) {
-        qcu_file_params in_group = o->file;
-        in_group.remove_boundary_signs = true;
-        program_read_gauge(self, s.context, s.gauge, o->gauge, &in_group, &file);
-        for (int mu = 0; self->prints && mu < 4; ++mu)
-            if (file.boundary_sign[mu])
-                fprintf(stderr,
-                        "%s: the sign in the file's %c links is taken out, as HMC needs links in "
-                        "SU(3); --bc alone counts\n",
-                        self->name, "xyzt"[mu]);
-        simulation_check(&s, qcu_gauge_reunitarise(s.context, s.gauge));
-    }
-    return s;
+static void print_heading(const hmc_job *job) {
+    static const char *const starts[] = {"quenched", "hot", "cold"};
+    const qcu_context_info info = qcu_context_describe(job->simulation.context);
+    const run_state *state = &job->state;
+    const model *m = &state->model;
+    const qcu_dirac_params *q = &m->quark;
+    printf("SU(%d) on %dx%dx%dx%d, %s", info.colours, info.lattice[0], info.lattice[1],
+           info.lattice[2], info.lattice[3], info.device_name);
+    if (state->trajectory > 0)
+        printf(", going on from trajectory %d", state->trajectory);
+    printf("\nstart      %s\nseed       %" PRIu64 "\n",
+           *job->file.text ? job->file.text : starts[state->start], state->seed);
+    printf(
+        "action     %s, beta %.15g, kappa %.15g, csw %.15g, mu %.15g, diquark %.15g,%.15g, bc %s\n",
+        gauge_action_name(m->action.c1), m->action.beta, q->kappa, q->csw, q->chemical_potential,
+        q->diquark.re, q->diquark.im, boundaries_text(q->boundary).text);
+    printf("algorithm  %s, length %.15g, steps %s, gauge-steps %d, force-tol %g, energy-tol %g, "
+           "solver %s%s",
+           qcu_integrator_name(m->integrator), m->length, state->fixed_steps ? "fixed" : "auto",
+           m->gauge_steps, m->solver.force_tolerance, m->solver.energy_tolerance,
+           qcu_method_name(m->solver.method), m->heavy_kappas[0] != 0 ? ", hasenbusch " : "");
+    print_heavy_kappas(m, ",");
+    printf("\nversion    qcu " QCU_VERSION "\n\n%10s %11s %9s %15s %10s %6s %11s %9s\n",
+           "trajectory", "dH", "accepted", "plaquette", "Polyakov", "steps", "iterations",
+           "seconds");
 }
 
-/* With rectangles, Wilson's action has about the same lattice spacing at (1 - 4.5 c1) beta. */
-static void make_start(const simulation *s, const hmc_options *o) {
-    const qcu_gauge_action *action = &o->model.action;
-    qcu_random random = simulation_random(o->seed, 0);
-    if (o->start != START_COLD)
-        simulation_check(s, qcu_gauge_haar(s->context, s->gauge, &random));
-    if (o->start == START_QUENCHED)
-        simulation_check(s, qcu_gauge_heat_bath(s->context, s->gauge,
-                                                (1 - 4.5 * action->c1) * action->beta, 30, 2,
-                                                &random));
+static void print_json_settings(const hmc_job *job) {
+    const model *m = &job->state.model;
+    const qcu_dirac_params *q = &m->quark;
+    printf("\"action\": \"%s\", \"beta\": %s, \"kappa\": %s, \"csw\": %s, \"mu\": %s, \"diquark\": "
+           "[%s, %s], \"bc\": \"%s\", ",
+           gauge_action_name(m->action.c1), exact_text(m->action.beta).text,
+           exact_text(q->kappa).text, exact_text(q->csw).text,
+           exact_text(q->chemical_potential).text, exact_text(q->diquark.re).text,
+           exact_text(q->diquark.im).text, boundaries_text(q->boundary).text);
+    printf("\"length\": %s, \"gauge_steps\": %d, \"solver\": \"%s\", \"hasenbusch\": [",
+           exact_text(m->length).text, m->gauge_steps, qcu_method_name(m->solver.method));
+    print_heavy_kappas(m, ", ");
+    printf("], ");
+    simulation_end_json_line(&job->simulation, m, job->file.text, job->state.seed);
 }
 
-static void print_line(const simulation *s, int trajectory, const qcu_trajectory_result *result,
-                       double plaquette, double seconds) {
-    const int steps = s->dynamics.levels[0].steps,
+static void print_line(const hmc_job *job, const qcu_trajectory_result *result, double plaquette,
+                       double seconds) {
+    const simulation *s = &job->simulation;
+    const int trajectory = job->state.trajectory, steps = job->state.count.steps,
               iterations = result->force_iterations + result->energy_iterations;
     qcu_complex_f64 loop;
     simulation_check(s, qcu_polyakov_loop(s->context, s->gauge, 3, &loop));
-    if (s->program->prints && s->program->json)
+    if (s->program->prints && s->program->json) {
         printf("{\"trajectory\": %d, \"dH\": %.17g, \"accepted\": %s, \"plaquette\": %.17g, "
                "\"seconds\": %.17g, \"polyakov\": [%.17g, %.17g], \"steps\": %d, \"iterations\": "
-               "%d}\n",
+               "%d, ",
                trajectory, result->energy_change, result->accepted ? "true" : "false", plaquette,
                seconds, loop.re, loop.im, steps, iterations);
-    else if (s->program->prints)
+        print_json_settings(job);
+    } else if (s->program->prints) {
         printf("%10d %11.4g %9s %15.12f %10.6f %6d %11d %9.3g\n", trajectory, result->energy_change,
                result->accepted ? "yes" : "no", plaquette, loop.re, steps, iterations, seconds);
-    const bool written = fflush(stdout) == 0;
-    program_require(s->program, written, "cannot write the output: %s", strerror(errno));
+    }
+    program_flush(s->program);
 }
 
 /* The line comes before the checkpoint, so that a kill can repeat one but not lose it. */
-static totals run(simulation *s, const hmc_options *o, const char *description, int done,
-                  step_count count) {
+static totals run(hmc_job *job, const hmc_options *o) {
+    simulation *s = &job->simulation;
+    run_state *state = &job->state;
+    const int wanted = o->trajectories - state->trajectory;
     const double started = program_seconds();
     totals sum = {0};
-    while (done + sum.trajectories < o->trajectories) {
-        const int trajectory = done + ++sum.trajectories;
-        program_progress(s->program, "trajectories", sum.trajectories - 1, o->trajectories - done,
-                         started);
+    for (; sum.trajectories < wanted; ++sum.trajectories) {
+        program_progress(s->program, "trajectories", sum.trajectories, wanted, started);
         const double begun = program_seconds();
-        qcu_random random = simulation_random(o->seed, trajectory);
-        const qcu_trajectory_result result = simulation_update(s, trajectory, count.steps, &random);
-        const double plaquette = plaquette_of(s);
+        qcu_random random = simulation_random(state->stream, ++state->trajectory);
+        const qcu_trajectory_result result =
+            simulation_update(s, state->trajectory, state->count.steps, &random);
+        const double plaquette = simulation_plaquettes(s).mean;
         program_progress(s->program, "", 0, 0, 0);
-        print_line(s, trajectory, &result, plaquette, program_seconds() - begun);
-        if (o->steps == 0)
-            revise_step_count(&count, &o->model, trajectory, result.energy_change);
+        print_line(job, &result, plaquette, program_seconds() - begun);
+        if (state->fixed_steps == 0)
+            revise_step_count(&state->count, &state->model, result.energy_change);
         if (o->checkpoint)
-            save_checkpoint(s, o, description, trajectory, count);
+            save_checkpoint(s, o->checkpoint, state);
         sum.accepted += result.accepted;
         sum.plaquette += plaquette;
         sum.weight += exp(-result.energy_change);
@@ -98,31 +109,22 @@ static totals run(simulation *s, const hmc_options *o, const char *description, 
 int main(int argc, char **argv) {
     program self = program_start("qcu-hmc", hmc_help, &argc, &argv);
     const hmc_options o = read_hmc_options(&self, argc, argv);
-    simulation s = open_for(&self, &o);
-    const qcu_context_info info = qcu_context_describe(s.context);
-    char description[QCU_NOTE_SIZE];
-    describe_hmc_options(&o, o.gauge ? plaquette_of(&s) : 0, description);
-    step_count count =
-        o.steps ? (step_count){o.steps, 0} : first_step_count(&o.model, info.lattice);
-    const int done = o.checkpoint ? resume_from_checkpoint(&s, &o, description, &count) : 0;
-    if (done == 0 && !o.gauge)
-        make_start(&s, &o);
-
+    hmc_job job = start_job(&self, &o);
+    if (self.prints && !o.checkpoint)
+        fprintf(stderr, "%s: without --checkpoint DIR this run saves nothing\n", self.name);
+    if (self.prints && job.state.trajectory >= o.trajectories)
+        fprintf(stderr, "%s: the run is at trajectory %d already; --trajectories names the last\n",
+                self.name, job.state.trajectory);
     const bool table = self.prints && !self.json;
-    if (table) {
-        printf("SU(%d) on %dx%dx%dx%d, %s", info.colours, info.lattice[0], info.lattice[1],
-               info.lattice[2], info.lattice[3], info.device_name);
-        if (done > 0)
-            printf(", going on from trajectory %d", done);
-        printf("\n\n%10s %11s %9s %15s %10s %6s %11s %9s\n", "trajectory", "dH", "accepted",
-               "plaquette", "Polyakov", "steps", "iterations", "seconds");
-    }
-    const totals sum = run(&s, &o, description, done, count);
+    if (table)
+        print_heading(&job);
+    program_flush(&self);
+    const totals sum = run(&job, &o);
     if (table && sum.trajectories > 0)
         printf("\nmeans of these %d, thermalisation included: acceptance %.3f, plaquette %.6f, "
                "exp(-dH) %.4g\n",
                sum.trajectories, (double)sum.accepted / sum.trajectories,
                sum.plaquette / sum.trajectories, sum.weight / sum.trajectories);
-    simulation_close(&s);
+    simulation_close(&job.simulation);
     program_exit(&self, EXIT_SUCCESS);
 }

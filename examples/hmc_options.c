@@ -1,14 +1,17 @@
 #include "hmc_options.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 const char hmc_help[] =
-    "Usage: qcu-hmc --lattice L | --gauge FILE  --beta B --kappa K --trajectories N [options]\n"
+    "Usage: qcu-hmc --lattice L --beta B --kappa K --trajectories N [options]\n"
+    "       qcu-hmc --gauge FILE --trajectories N [options]\n"
+    "       qcu-hmc --checkpoint DIR --trajectories N [options]\n"
     "\n"
     "Hybrid Monte Carlo with two flavours of Wilson or clover quarks, whose weight is\n"
     "det(M^+ M + kappa^2 |j|^2). Prints a line per trajectory; dH is new minus old.\n"
+    "What a checkpoint or a file of qcu-hmc's states replaces the defaults below.\n"
     "Lists are in the order x, y, z, t.\n"
     "\n"
     "The start\n"
@@ -17,7 +20,7 @@ const char hmc_help[] =
     "  --ignore-checksum    read it despite a wrong checksum or stated plaquette\n"
     "  --start quenched     without --gauge: a short heat bath, or hot, or cold\n"
     "  --colours 3          or 2; a file that states it decides\n"
-    "  --seed 1             independent chains need different seeds\n"
+    "  --seed N             to make a run repeatable (default: a fresh one, which is printed)\n"
     "\n"
     "The action\n"
     "  --beta B             the gauge coupling\n"
@@ -32,18 +35,19 @@ const char hmc_help[] =
     "The algorithm\n"
     "  --trajectories N     run up to trajectory N\n"
     "  --length 1           of a trajectory, with generators of tr T_a T_b = delta_ab / 2\n"
-    "  --steps N            of the quark force. Default: chosen for about 90% acceptance, and\n"
+    "  --steps auto         or N, of the quark force. auto aims at 90% acceptance, and is\n"
     "                       revised after trajectories 1, 2, 3, 4, 8, 16, 32...\n"
     "  --gauge-steps N      of the gauge force, per link move of those (default: 1 to 3)\n"
     "  --integrator omf2    or leapfrog, omf4\n"
-    "  --hasenbusch K1,K2   split the determinant at up to four smaller kappas\n"
+    "  --hasenbusch K1,K2   split the determinant at up to four smaller kappas, or none\n"
     "  --force-tol 1e-9     true relative residuals in forces\n"
     "  --energy-tol 1e-11   and in energies\n"
     "  --solver auto        or cg, bicgstab, gcr, mg\n"
     "  --max-iter 100000    a solve that fails ends the run\n"
     "\n"
     "Running\n"
-    "  --checkpoint DIR     save DIR/field.N.nersc after each trajectory, and go on from the last\n"
+    "  --checkpoint DIR     save DIR/field.N.nersc after each trajectory, and go on from the\n"
+    "                       last. Without it nothing is saved\n"
     "  --keep 10            keep the fields whose N is a multiple of this, besides the "
     "last\n" PROGRAM_HELP;
 
@@ -64,7 +68,7 @@ const char hmc_help[] =
 enum { OPTION_LIST(OPTION_ENUMERATOR) IGNORE_CHECKSUM, OPTION_COUNT };
 
 static void read_kappas(const program *self, double kappas[MAX_RATIOS]) {
-    const char *text = optarg;
+    const char *text = strcasecmp(optarg, "none") == 0 ? NULL : optarg;
     memset(kappas, 0, sizeof(double) * MAX_RATIOS);
     for (int i = 0; text; ++i) {
         char *end = NULL;
@@ -79,59 +83,85 @@ static void read_kappas(const program *self, double kappas[MAX_RATIOS]) {
     }
 }
 
-static void read_option(const program *self, int option, hmc_options *o) {
-    static const char *const starts[] = {"quenched", "hot", "cold"}, *const actions[] = {"wilson",
-                                                                                         "symanzik",
-                                                                                         "iwasaki"};
-    const double rectangles[] = {0, QCU_SYMANZIK, QCU_IWASAKI};
-    model *m = &o->model;
+static const char *const action_names[] = {"wilson", "symanzik", "iwasaki"};
+static const double rectangles[] = {0, QCU_SYMANZIK, QCU_IWASAKI};
+
+const char *gauge_action_name(double c1) {
+    for (int i = 0; i < 3; ++i)
+        if (c1 == rectangles[i])
+            return action_names[i];
+    return "other";
+}
+
+static int usual_gauge_steps(qcu_integrator integrator) {
+    return integrator == QCU_OMF4 ? 1 : integrator == QCU_OMF2 ? 2 : 3;
+}
+
+run_state default_run_state(void) {
+    run_state state = {.keep = DEFAULT_KEEP,
+                       .model = {.length = 1,
+                                 .gauge_steps = usual_gauge_steps(QCU_OMF2),
+                                 .solver = {.force_tolerance = 1e-9, .energy_tolerance = 1e-11}}};
+    qcu_boundary *boundary = state.model.quark.boundary;
+    for (int mu = 0; mu < 4; ++mu)
+        boundary[mu].kind = boundary_kind(boundary, mu);
+    return state;
+}
+
+static void read_run_option(const program *self, int option, run_state *state) {
+    static const char *const starts[] = {"quenched", "hot", "cold"};
+    model *m = &state->model;
+    qcu_dirac_params *quark = &m->quark;
     switch (option) {
-    case GAUGE: o->gauge = optarg; break;
-    case LATTICE: program_four_counts(self, "--lattice", 1, o->file.lattice); break;
-    case COLOURS: o->file.colours = program_count(self, "--colours", 1); break;
-    case START: o->start = (start_kind)program_choice(self, "--start", starts, 3); break;
+    case GAUGE: state->start = START_FILE; break;
+    case START: state->start = (start_kind)program_choice(self, "--start", starts, 3); break;
+    case SEED: state->seed = program_seed(self, "--seed"); break;
     case BETA: m->action.beta = program_real(self, "--beta"); break;
-    case ACTION: m->action.c1 = rectangles[program_choice(self, "--action", actions, 3)]; break;
-    case KAPPA: m->quark.kappa = program_positive(self, "--kappa", 0); break;
-    case CSW: m->quark.csw = program_real(self, "--csw"); break;
-    case MU: m->quark.chemical_potential = program_real(self, "--mu"); break;
-    case DIQUARK: m->quark.diquark = program_complex(self, "--diquark"); break;
-    case BC: program_boundaries(self, m->quark.boundary); break;
+    case ACTION:
+        m->action.c1 = rectangles[program_choice(self, "--action", action_names, 3)];
+        break;
+    case KAPPA: quark->kappa = program_positive(self, "--kappa", 0); break;
+    case CSW: quark->csw = program_real(self, "--csw"); break;
+    case MU: quark->chemical_potential = program_real(self, "--mu"); break;
+    case DIQUARK: quark->diquark = program_complex(self, "--diquark"); break;
+    case BC: program_boundaries(self, quark->boundary); break;
     case HASENBUSCH: read_kappas(self, m->heavy_kappas); break;
-    case TRAJECTORIES: o->trajectories = program_count(self, "--trajectories", 1); break;
-    case STEPS: o->steps = program_count(self, "--steps", 1); break;
+    case STEPS:
+        state->fixed_steps =
+            strcasecmp(optarg, "auto") == 0 ? 0 : program_count(self, "--steps", 1);
+        break;
     case GAUGE_STEPS: m->gauge_steps = program_count(self, "--gauge-steps", 0); break;
     case LENGTH: m->length = program_positive(self, "--length", 0); break;
     case INTEGRATOR: m->integrator = program_integrator(self); break;
-    case SEED: o->seed = program_seed(self, "--seed"); break;
     case FORCE_TOL: m->solver.force_tolerance = program_positive(self, "--force-tol", 0); break;
     case ENERGY_TOL: m->solver.energy_tolerance = program_positive(self, "--energy-tol", 0); break;
     case MAX_ITER: m->solver.max_iterations = program_count(self, "--max-iter", 1); break;
     case SOLVER: m->solver.method = program_method(self); break;
-    case IGNORE_CHECKSUM: o->file.ignore_checksum = true; break;
-    case CHECKPOINT: o->checkpoint = optarg; break;
-    default: o->keep = program_count(self, "--keep", 1);
+    case KEEP: state->keep = program_count(self, "--keep", 1); break;
+    default: break;
     }
 }
 
-static void check_options(const program *self, const hmc_options *o,
-                          const bool given[OPTION_COUNT]) {
-    const char *missing = !given[GAUGE] && !given[LATTICE] ? "--lattice or --gauge"
-                          : !given[BETA]                   ? "--beta"
-                          : !given[KAPPA]                  ? "--kappa"
-                          : !given[TRAJECTORIES]           ? "--trajectories"
-                                                           : NULL;
-    if (missing)
-        program_fail(self, EXIT_USAGE, "%s is needed", missing);
-    if (given[GAUGE] && given[START])
-        program_fail(self, EXIT_USAGE, "give --gauge or --start, not both");
-    if (given[KEEP] && !given[CHECKPOINT])
-        program_fail(self, EXIT_USAGE, "--keep needs --checkpoint");
-    if (o->model.action.beta < 0)
-        program_fail(self, EXIT_USAGE, "--beta must not be negative");
-    for (int i = 0; i < MAX_RATIOS && o->model.heavy_kappas[i] != 0; ++i)
-        if (o->model.heavy_kappas[i] >= (i ? o->model.heavy_kappas[i - 1] : o->model.quark.kappa))
-            program_fail(self, EXIT_USAGE, "the kappas of --hasenbusch must fall from --kappa");
+void apply_hmc_options(const program *self, const hmc_options *o, run_state *state) {
+    model *m = &state->model;
+    const bool usual = m->gauge_steps == usual_gauge_steps(m->integrator);
+    for (int option = 0; option < OPTION_COUNT; ++option)
+        if ((optarg = o->values[option]))
+            read_run_option(self, option, state);
+    if (usual && !o->values[GAUGE_STEPS])
+        m->gauge_steps = usual_gauge_steps(m->integrator);
+}
+
+static void read_job_option(const program *self, int option, hmc_options *o) {
+    switch (option) {
+    case GAUGE: o->gauge = optarg; break;
+    case CHECKPOINT: o->checkpoint = optarg; break;
+    case LATTICE: program_four_counts(self, "--lattice", 1, o->file.lattice); break;
+    case COLOURS: o->file.colours = program_count(self, "--colours", 1); break;
+    case TRAJECTORIES: o->trajectories = program_count(self, "--trajectories", 1); break;
+    case IGNORE_CHECKSUM: o->file.ignore_checksum = true; break;
+    default: read_run_option(self, option, &(run_state){0}); /* for its errors */
+    }
 }
 
 hmc_options read_hmc_options(program *self, int argc, char **argv) {
@@ -139,43 +169,47 @@ hmc_options read_hmc_options(program *self, int argc, char **argv) {
         OPTION_LIST(OPTION_ROW){"colors", required_argument, NULL, OPTION_OWN + COLOURS},
         {"ignore-checksum", no_argument, NULL, OPTION_OWN + IGNORE_CHECKSUM},
         PROGRAM_OPTIONS};
-    hmc_options o = {
-        .seed = 1,
-        .keep = 10,
-        .model = {.length = 1, .solver = {.force_tolerance = 1e-9, .energy_tolerance = 1e-11}}};
-    bool given[OPTION_COUNT] = {false};
-    for (int mu = 0; mu < 4; ++mu)
-        o.model.quark.boundary[mu].kind =
-            mu < 3 ? QCU_BOUNDARY_PERIODIC : QCU_BOUNDARY_ANTIPERIODIC;
+    hmc_options o = {.file.communicator = self->context.communicator};
     for (int option; (option = program_next_option(self, argc, argv, rows)) != -1;) {
-        given[option - OPTION_OWN] = true;
-        read_option(self, option - OPTION_OWN, &o);
+        o.values[option - OPTION_OWN] = optarg;
+        read_job_option(self, option - OPTION_OWN, &o);
     }
-    check_options(self, &o, given);
-    if (!given[GAUGE_STEPS])
-        o.model.gauge_steps = o.model.integrator == QCU_OMF4   ? 1
-                              : o.model.integrator == QCU_OMF2 ? 2
-                                                               : 3;
-    if (!o.gauge && given[DIQUARK] && !given[COLOURS])
-        o.file.colours = 2;
-    o.file.communicator = self->context.communicator;
+    if (!o.gauge && !o.checkpoint)
+        require_new_run(self, &o, false);
+    if (o.trajectories == 0)
+        program_fail(self, EXIT_USAGE, "--trajectories is needed");
+    if (o.gauge && o.values[START])
+        program_fail(self, EXIT_USAGE, "give --gauge or --start, not both");
+    if (o.values[KEEP] && !o.checkpoint)
+        program_fail(self, EXIT_USAGE, "--keep needs --checkpoint");
+    if (o.checkpoint && !*o.checkpoint)
+        program_fail(self, EXIT_USAGE, "--checkpoint needs a folder's name, but it is empty");
+    o.seed_given = o.values[SEED] != NULL;
+    o.new_colours = o.values[DIQUARK] && !o.values[COLOURS] ? 2 : o.file.colours;
     return o;
 }
 
-void describe_hmc_options(const hmc_options *o, double start_plaquette, char text[QCU_NOTE_SIZE]) {
-    const model *m = &o->model;
-    const double *heavy = m->heavy_kappas;
-    int used =
-        snprintf(text, QCU_NOTE_SIZE,
-                 "gauge=%.8f start=%d seed=%llu beta=%.15g action=%.4g kappa=%.15g csw=%.15g "
-                 "mu=%.15g diquark=%.15g,%.15g hasenbusch=%.10g,%.10g,%.10g,%.10g length=%.15g "
-                 "steps=%d gauge-steps=%d integrator=%s force-tol=%g energy-tol=%g bc=",
-                 start_plaquette, (int)o->start, (unsigned long long)o->seed, m->action.beta,
-                 m->action.c1, m->quark.kappa, m->quark.csw, m->quark.chemical_potential,
-                 m->quark.diquark.re, m->quark.diquark.im, heavy[0], heavy[1], heavy[2], heavy[3],
-                 m->length, o->steps, m->gauge_steps, qcu_integrator_name(m->integrator),
-                 m->solver.force_tolerance, m->solver.energy_tolerance);
-    for (int mu = 0; mu < 4; ++mu)
-        used += snprintf(text + used, (size_t)(QCU_NOTE_SIZE - used), "%s%d:%.15g", mu ? "," : "",
-                         (int)m->quark.boundary[mu].kind, m->quark.boundary[mu].angle);
+void require_new_run(const program *self, const hmc_options *o, bool action_is_stated) {
+    const char *missing = !o->gauge && !o->values[LATTICE] ? "--lattice or --gauge"
+                          : action_is_stated               ? NULL
+                          : !o->values[BETA]               ? "--beta"
+                          : !o->values[KAPPA]              ? "--kappa"
+                                                           : NULL;
+    if (missing && o->gauge)
+        program_fail(self, EXIT_USAGE, "%s is needed, as %s does not state its action", missing,
+                     o->gauge);
+    if (missing && o->checkpoint)
+        program_fail(self, EXIT_USAGE, "%s is needed, as %s holds no checkpoint", missing,
+                     o->checkpoint);
+    if (missing)
+        program_fail(self, EXIT_USAGE, "%s is needed", missing);
+}
+
+void check_hmc_state(const program *self, const run_state *state) {
+    const model *m = &state->model;
+    if (m->action.beta < 0)
+        program_fail(self, EXIT_USAGE, "--beta must not be negative");
+    for (int i = 0; i < MAX_RATIOS && m->heavy_kappas[i] != 0; ++i)
+        if (m->heavy_kappas[i] >= (i ? m->heavy_kappas[i - 1] : m->quark.kappa))
+            program_fail(self, EXIT_USAGE, "the kappas of --hasenbusch must fall from --kappa");
 }

@@ -2,24 +2,28 @@
 #ifndef HMC_OPTIONS_H
 #define HMC_OPTIONS_H
 
-#include "simulation.h"
-
-#include <qcu/io.h>
-
-typedef enum start_kind { START_QUENCHED, START_HOT, START_COLD } start_kind;
+#include "run_state.h"
 
 typedef struct hmc_options {
-    model model;
     const char *gauge, *checkpoint; /* or NULL */
     qcu_file_params file;
-    start_kind start;
-    int trajectories, steps, keep; /* steps is 0 if they are to be chosen */
-    uint64_t seed;
+    int new_colours; /* of a new field */
+    int trajectories;
+    bool seed_given;
+    char *values[OPTION_END - OPTION_OWN]; /* as typed, or NULL */
 } hmc_options;
 
 extern const char hmc_help[];
 hmc_options read_hmc_options(program *self, int argc, char **argv);
-/* All that decides the chain, as words "option=value". */
-void describe_hmc_options(const hmc_options *o, double start_plaquette, char text[QCU_NOTE_SIZE]);
+
+run_state default_run_state(void);
+/* Replaces what the command line gives, and leaves the rest. */
+void apply_hmc_options(const program *self, const hmc_options *o, run_state *state);
+/* These end the process if the options lack what a new run needs, or do not fit together. */
+void require_new_run(const program *self, const hmc_options *o, bool action_is_stated);
+void check_hmc_state(const program *self, const run_state *state);
+
+/* As --action takes it. */
+const char *gauge_action_name(double c1);
 
 #endif

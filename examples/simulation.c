@@ -1,5 +1,7 @@
 #include "simulation.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,8 +9,13 @@ void simulation_check(const simulation *s, qcu_status status) {
     program_check(s->program, s->context, status);
 }
 
+stated_action action_of(const model *m) {
+    return (stated_action){.gauge = m->action, .quark = m->quark};
+}
+
 simulation simulation_open(const program *self, const int lattice[4], int colours, const model *m) {
     simulation s = {.program = self,
+                    .action = action_of(m),
                     .dynamics = {m->length,
                                  {{.integrator = m->integrator},
                                   {.integrator = m->integrator, .steps = m->gauge_steps}}}};
@@ -47,8 +54,14 @@ void simulation_close(simulation *s) {
     qcu_context_destroy(s->context);
 }
 
-qcu_random simulation_random(uint64_t seed, int trajectory) {
-    return (qcu_random){seed, (uint64_t)trajectory << 20};
+qcu_random simulation_random(uint64_t stream, int trajectory) {
+    return (qcu_random){.seed = stream, .draw = (uint64_t)trajectory << 20};
+}
+
+qcu_plaquettes simulation_plaquettes(const simulation *s) {
+    qcu_plaquettes plaquettes;
+    simulation_check(s, qcu_plaquette(s->context, s->gauge, &plaquettes));
+    return plaquettes;
 }
 
 qcu_trajectory_result simulation_update(simulation *s, int trajectory, int steps,
@@ -59,4 +72,17 @@ qcu_trajectory_result simulation_update(simulation *s, int trajectory, int steps
         program_fail(s->program, EXIT_FAILURE, "trajectory %d: %s", trajectory,
                      qcu_message(s->context));
     return result;
+}
+
+void simulation_end_json_line(const simulation *s, const model *m, const char *file,
+                              uint64_t seed) {
+    const qcu_context_info info = qcu_context_describe(s->context);
+    printf(
+        "\"integrator\": \"%s\", \"force_tol\": %s, \"energy_tol\": %s, \"lattice\": [%d, %d, %d, "
+        "%d], \"colours\": %d, \"seed\": %" PRIu64 ", \"version\": \"" QCU_VERSION "\", \"file\": ",
+        qcu_integrator_name(m->integrator), exact_text(m->solver.force_tolerance).text,
+        exact_text(m->solver.energy_tolerance).text, info.lattice[0], info.lattice[1],
+        info.lattice[2], info.lattice[3], info.colours, seed);
+    program_print_json_text(*file ? file : NULL);
+    puts("}");
 }

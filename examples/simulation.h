@@ -2,7 +2,7 @@
 #ifndef SIMULATION_H
 #define SIMULATION_H
 
-#include "program.h"
+#include "stated_action.h"
 
 enum { MAX_RATIOS = 4 };
 
@@ -18,19 +18,24 @@ typedef struct model {
 
 typedef struct simulation {
     const program *program;
+    stated_action action;
     qcu_context *context;
     qcu_gauge *gauge;
     qcu_dirac *diracs[1 + MAX_RATIOS];
     qcu_dynamics dynamics;
 } simulation;
 
+stated_action action_of(const model *m);
 simulation simulation_open(const program *self, const int lattice[4], int colours, const model *m);
 void simulation_close(simulation *s);
 void simulation_check(const simulation *s, qcu_status status);
+qcu_plaquettes simulation_plaquettes(const simulation *s);
 /* Each trajectory has its own draws, so that a run can go on from any of them. 0 is the start. */
-qcu_random simulation_random(uint64_t seed, int trajectory);
+qcu_random simulation_random(uint64_t stream, int trajectory);
 /* A failure names the trajectory and ends the process. */
 qcu_trajectory_result simulation_update(simulation *s, int trajectory, int steps,
                                         qcu_random *random);
+/* The keys that both programs state. `file` is empty for a new field. */
+void simulation_end_json_line(const simulation *s, const model *m, const char *file, uint64_t seed);
 
 #endif

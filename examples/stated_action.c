@@ -89,7 +89,7 @@ bool read_stated_action(const program *self, const char *path, const qcu_file_in
     return true;
 }
 
-static qcu_boundary_kind kind_of(const qcu_boundary boundary[4], int mu) {
+qcu_boundary_kind boundary_kind(const qcu_boundary boundary[4], int mu) {
     return boundary[mu].kind != QCU_BOUNDARY_DEFAULT ? boundary[mu].kind
            : mu < 3                                  ? QCU_BOUNDARY_PERIODIC
                                                      : QCU_BOUNDARY_ANTIPERIODIC;
@@ -106,14 +106,14 @@ line action_words(const stated_action *action) {
     for (int mu = 0; mu < 4; ++mu)
         used +=
             snprintf(words.text + used, sizeof words.text - (size_t)used, "%s%d:%s", mu ? "," : "",
-                     (int)kind_of(q->boundary, mu), exact_text(q->boundary[mu].angle).text);
+                     (int)boundary_kind(q->boundary, mu), exact_text(q->boundary[mu].angle).text);
     return words;
 }
 
 line boundaries_text(const qcu_boundary boundary[4]) {
     line list;
     for (int mu = 0, used = 0; mu < 4; ++mu) {
-        const qcu_boundary_kind kind = kind_of(boundary, mu);
+        const qcu_boundary_kind kind = boundary_kind(boundary, mu);
         const bool phase = kind == QCU_BOUNDARY_PHASE;
         const double value =
             phase ? boundary[mu].angle / QCU_PI

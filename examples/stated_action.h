@@ -34,6 +34,8 @@ typedef struct number_text {
 
 /* In 15 digits if these give the same double, and otherwise in 17. */
 number_text exact_text(double value);
+/* With QCU_BOUNDARY_DEFAULT resolved. */
+qcu_boundary_kind boundary_kind(const qcu_boundary boundary[4], int mu);
 /* As --bc takes them: "1,1,0.5pi,-1". */
 line boundaries_text(const qcu_boundary boundary[4]);
 

@@ -1,6 +1,7 @@
 /* qcu-su2hmc: su2hmc's simulation, with its files and conventions. */
 #include "su2hmc_files.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -17,8 +18,9 @@ static const char help[] =
     "fermi.*, diq.* and Output.* in the current folder. In Output.*, dH is old minus new.\n"
     "\n"
     "  --lattice 8x8x8x16   x, y, z and t, with equal spatial extents\n"
-    "  --seed N             default: that of the configuration, or 1 for a new start.\n"
-    "                       Independent chains need different seeds\n"
+    "  --seed N             default: that of the run in this folder, or else a fresh one, which "
+    "is\n"
+    "                       printed\n"
     "  --integrator omf2    or leapfrog, omf4\n"
     "  --max-iter 100000    a solve that fails ends the run\n" PROGRAM_HELP;
 
@@ -101,25 +103,21 @@ static void set_up(run *r) {
     r->model.solver.energy_tolerance = ENERGY_TOLERANCE;
     r->model.solver.whole_lattice = true;
     *s = simulation_open(&r->program, r->lattice, 2, &r->model);
-    r->files = run_files_of(s, in);
     simulation_check(
         s, qcu_spinor_create(s->context, &(qcu_spinor_params){.kind = QCU_GORKOV}, &r->noise));
-    qcu_random random = simulation_random(r->seed, 0);
-    if (in->iread > 0) {
-        const uint64_t saved = load_configuration(&r->files, in);
-        r->seed = r->seed_given ? r->seed : saved;
-    } else if (in->istart > 0) {
-        simulation_check(s, qcu_gauge_haar(s->context, s->gauge, &random));
-    }
-    rewind_series(&r->files, in->iread);
-    add_to_output(
-        &r->files,
+    open_run_files(&r->files, s, in, r->seed_given ? &r->seed : NULL);
+}
+
+static void write_parameters(run *r) {
+    const su2hmc_input *in = &r->input;
+    add_lines(
+        &r->files.logs, OUTPUT,
         "ksize = %d ksizet = %d Nf = 1 Halo =0\nTime step dt = %e Trajectory length = %e\nNo. of "
         "Trajectories = %d β = %e\nκ = %e μ = %e\nDiquark source = %e Clover coefficient = %e\n"
-        "Stopping Residuals: Guidance: %e Acceptance: %e, Estimator: %e\nSeed = %llu\n",
+        "Stopping Residuals: Guidance: %e Acceptance: %e, Estimator: %e\nSeed = %" PRIu64 "\n",
         r->lattice[0], r->lattice[3], in->dt, in->dt * in->stepl, in->ntraj, in->beta, in->akappa,
         in->fmu, in->jqq, in->c_sw, FORCE_TOLERANCE, ENERGY_TOLERANCE, MEASUREMENT_TOLERANCE,
-        (unsigned long long)r->seed);
+        r->files.chain.seed);
 }
 
 typedef struct record {
@@ -131,9 +129,9 @@ typedef struct record {
 
 static record make_trajectory(run *r, int trajectory) {
     simulation *s = &r->simulation;
-    qcu_random random = simulation_random(r->seed, trajectory);
+    qcu_random random = simulation_random(r->files.chain.stream, trajectory);
     record found = {.update = simulation_update(s, trajectory, r->input.stepl, &random)};
-    simulation_check(s, qcu_plaquette(s->context, s->gauge, &found.plaquettes));
+    found.plaquettes = simulation_plaquettes(s);
     simulation_check(s, qcu_polyakov_loop(s->context, s->gauge, 3, &found.polyakov));
     simulation_check(s, qcu_source_noise(s->context, r->noise, QCU_NOISE_GAUSSIAN, &random));
     simulation_check(
@@ -145,7 +143,7 @@ static record make_trajectory(run *r, int trajectory) {
 }
 
 /* su2hmc's gauge action lacks the constant 6 beta per site. */
-static void write_record(run *r, const record *found) {
+static void write_record(run *r, int trajectory, const record *found) {
     const qcu_trajectory_result *u = &found->update;
     const qcu_quark_observables *q = &found->quarks;
     const double volume = pow(r->lattice[0], 3) * r->lattice[3], dh = -u->energy_change;
@@ -163,37 +161,63 @@ static void write_record(run *r, const record *found) {
                                      q->number_density.mean};
     for (int i = 0; i < AVERAGES; ++i)
         r->means[i] += values[i] / r->input.ntraj;
-    add_to_output(&r->files,
+    run_logs *logs = &r->files.logs;
+    for (log_kind i = BOSE; trajectory == 1 && i < SERIES; ++i)
+        add_lines(logs, i, "%s", series_headings[i]);
+    if (trajectory > r->files.last_saved)
+        add_lines(logs, OUTPUT,
                   "dH = %e dS = %e\nMeasure (CG) %d Update (CG) %.3f Hamiltonian (CG) %.3f\n", dh,
                   -u->action_change, q->iterations, values[GUIDANCE], values[ACCEPTANCE]);
-    add_to_series(&r->files, BOSE, "%e\t%e\t%e\n", found->plaquettes.spatial,
-                  found->plaquettes.temporal, found->polyakov.re);
-    add_to_series(&r->files, FERMI, "%e\t%e\t%e\n", values[PBP], values[ENERGY], values[DENSITY]);
-    add_to_series(&r->files, DIQ, "%e\n", q->diquark_condensate.mean);
+    add_lines(logs, BOSE, "%e\t%e\t%e\n", found->plaquettes.spatial, found->plaquettes.temporal,
+              found->polyakov.re);
+    add_lines(logs, FERMI, "%e\t%e\t%e\n", values[PBP], values[ENERGY], values[DENSITY]);
+    add_lines(logs, DIQ, "%e\n", q->diquark_condensate.mean);
 }
 
-static void print_record(const program *self, int trajectory, const record *found, double seconds) {
+static void print_heading(const run *r) {
+    const su2hmc_input *in = &r->input;
+    printf("start      %s\nseed       %" PRIu64 "\naction     beta %.15g, akappa %.15g, jqq %.15g, "
+           "c_sw %.15g, fmu %.15g\nversion    qcu " QCU_VERSION "\n\n",
+           in->iread > 0    ? r->files.start.text
+           : in->istart > 0 ? "hot"
+                            : "cold",
+           r->files.chain.seed, in->beta, in->akappa, in->jqq, in->c_sw, in->fmu);
+    printf("%10s %14s %9s %10s %9s %9s %9s\n", "trajectory", "dH (old - new)", "accepted",
+           "plaquette", "Re(qq)", "denf", "seconds");
+}
+
+static void print_json_settings(const run *r) {
+    const su2hmc_input *in = &r->input;
+    printf("\"beta\": %s, \"akappa\": %s, \"jqq\": %s, \"c_sw\": %s, \"fmu\": %s, \"dt\": %s, "
+           "\"stepl\": %d, ",
+           exact_text(in->beta).text, exact_text(in->akappa).text, exact_text(in->jqq).text,
+           exact_text(in->c_sw).text, exact_text(in->fmu).text, exact_text(in->dt).text, in->stepl);
+    simulation_end_json_line(&r->simulation, &r->model, r->files.start.text, r->files.chain.seed);
+}
+
+static void print_record(const run *r, int trajectory, const record *found, double seconds) {
     const qcu_trajectory_result *u = &found->update;
     const qcu_quark_observables *q = &found->quarks;
-    if (self->json)
+    if (r->program.json) {
         printf("{\"trajectory\": %d, \"dH\": %.17g, \"accepted\": %s, \"plaquette\": %.17g, "
                "\"seconds\": %.17g, \"avplaqs\": %.17g, \"avplaqt\": %.17g, \"poly\": %.17g, "
-               "\"pbp\": %.17g, \"endenf\": %.17g, \"denf\": %.17g, \"qq\": %.17g}\n",
+               "\"pbp\": %.17g, \"endenf\": %.17g, \"denf\": %.17g, \"qq\": %.17g, ",
                trajectory, -u->energy_change, u->accepted ? "true" : "false",
                found->plaquettes.mean, seconds, found->plaquettes.spatial,
                found->plaquettes.temporal, found->polyakov.re, q->chiral_condensate.mean,
                q->energy_density.mean, q->number_density.mean, q->diquark_condensate.mean);
-    else
+        print_json_settings(r);
+    } else {
         printf("%10d %14.4g %9s %10.6f %9.5f %9.5f %9.3g\n", trajectory, -u->energy_change,
                u->accepted ? "yes" : "no", found->plaquettes.mean, q->diquark_condensate.mean,
                q->number_density.mean, seconds);
-    fflush(stdout);
+    }
 }
 
-static void write_averages(const run *r) {
+static void write_averages(run *r) {
     const double *m = r->means, others = fmax(r->input.ntraj - 1, 1);
-    add_to_output(
-        &r->files,
+    add_lines(
+        &r->files.logs, OUTPUT,
         "Averages for the last %d trajectories\nNumber of acceptances: %ld\tAverage Trajectory "
         "Length = %e\n<dH>=%e+/-%e\t<exp(dH)>=%e+/-%e\tTrajectory cost=N_cg/dt =%e\n"
         "Average number of congrad iter guidance: %.3f acceptance %.3f\npsibarpsi = %e\nMean "
@@ -205,26 +229,36 @@ static void write_averages(const run *r) {
 }
 
 int main(int argc, char **argv) {
-    run r = {.program = program_start("qcu-su2hmc", help, &argc, &argv), .seed = 1};
+    run r = {.program = program_start("qcu-su2hmc", help, &argc, &argv)};
     read_options(&r, argc, argv);
     set_up(&r);
     if (r.program.prints && !r.program.json)
-        printf("%10s %14s %9s %10s %9s %9s %9s\n", "trajectory", "dH (old - new)", "accepted",
-               "plaquette", "Re(qq)", "denf", "seconds");
+        print_heading(&r);
+    program_flush(&r.program);
     const double started = program_seconds();
-    for (int done = 0; done < r.input.ntraj; ++done) {
-        const int trajectory = r.input.iread + done + 1;
+    const int last = r.input.iread + r.input.ntraj, saved = r.files.last_saved;
+    for (int trajectory = r.input.iread + 1; trajectory <= last; ++trajectory) {
+        if (trajectory - 1 == saved) {
+            set_later_lines_aside(&r.files.logs, saved, r.files.chain);
+            write_parameters(&r);
+        }
         const double begun = program_seconds();
-        program_progress(&r.program, "trajectories", done, r.input.ntraj, started);
+        program_progress(&r.program, "trajectories", trajectory - 1 - r.input.iread, r.input.ntraj,
+                         started);
         const record found = make_trajectory(&r, trajectory);
         program_progress(&r.program, "", 0, 0, 0);
-        write_record(&r, &found);
+        write_record(&r, trajectory, &found);
         if (r.program.prints)
-            print_record(&r.program, trajectory, &found, program_seconds() - begun);
-        if (trajectory % r.input.icheck == 0)
-            save_configuration(&r.files, trajectory, r.seed);
+            print_record(&r, trajectory, &found, program_seconds() - begun);
+        program_flush(&r.program);
+        if (trajectory % r.input.icheck == 0 || trajectory == saved)
+            save_configuration(&r.files, trajectory);
     }
-    write_averages(&r);
+    if (last > saved)
+        write_averages(&r);
+    /* The averages then stay when the run goes on. */
+    if (last > saved && last % r.input.icheck == 0)
+        add_bookmark(&r.files.logs, last, r.files.chain);
     qcu_spinor_destroy(r.noise);
     simulation_close(&r.simulation);
     program_exit(&r.program, EXIT_SUCCESS);

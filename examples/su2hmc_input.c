@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NUMBERS = 12, FIRST_WHOLE = 7, CLOVER = 4, MOST_BYTES = 1 << 16 };
+enum { NUMBERS = 12, FIRST_WHOLE = 7, MOST_BYTES = 1 << 16 };
+enum { CLOVER = 4, NTRAJ = 8, ISTART = 9, IREAD = 11 };
 
 static const char blanks[] = " \t\r\n\v\f";
 
@@ -14,11 +15,18 @@ static const struct {
     const char *name;
     double least;
     bool above; /* `least` itself is too small */
-} numbers[NUMBERS] = {
-    {"dt", 0, true},           {"beta", 0, false},         {"akappa", 0, true},
-    {"jqq", -INFINITY, false}, {"c_sw", -INFINITY, false}, {"fmu", -INFINITY, false},
-    {"aNf", -INFINITY, false}, {"stepl", 1, false},        {"ntraj", 1, false},
-    {"istart", 0, false},      {"icheck", 1, false},       {"iread", 0, false}};
+} numbers[NUMBERS] = {{"dt", 0, true},
+                      {"beta", 0, false},
+                      {"akappa", 0, true},
+                      {"jqq", -INFINITY, false},
+                      {"c_sw", -INFINITY, false},
+                      {"fmu", -INFINITY, false},
+                      {"aNf", -INFINITY, false},
+                      {"stepl", 1, false},
+                      {"ntraj", 1, false},
+                      {"istart", INT_MIN, false},
+                      {"icheck", 1, false},
+                      {"iread", 0, false}};
 
 /* Byte-order marks and no-break spaces become blanks. */
 static void read_text(const program *self, const char *path, char text[MOST_BYTES]) {
@@ -70,7 +78,12 @@ su2hmc_input read_su2hmc_input(const program *self, const char *path) {
                      "%s: number 5 is labelled as the phase of j, which su2hmc took until February "
                      "2025, but it is now c_sw; set it to 0 or label it c_sw",
                      path);
-    if (v[8] + v[11] > INT_MAX)
+    if (v[ISTART] < 0 && v[IREAD] == 0)
+        program_fail(self, EXIT_FAILURE,
+                     "%s: number 10 (istart) is %g, which asks for a saved field, but iread is 0; "
+                     "give its number as iread, or istart 0 (cold) or 1 (hot)",
+                     path, v[ISTART]);
+    if (v[NTRAJ] + v[IREAD] >= INT_MAX)
         program_fail(self, EXIT_FAILURE, "%s: iread plus ntraj is too large", path);
     return (su2hmc_input){v[0],      v[1],      v[2],      v[3],       v[4],      v[5],
                           (int)v[7], (int)v[8], (int)v[9], (int)v[10], (int)v[11]};

@@ -1,23 +1,8 @@
-#include "support/text.h"
-#include "support/world.h"
+#include "runs.h"
 
 #include <qcu/io.h>
-#include <string.h>
 
-static const char small[] = "--lattice 4x2x2x4 --beta 5.4 --kappa 0.125 --csw 1 --json";
-
-static const char *hmc(const char *folder, const char *arguments) {
-    const outcome result = run_program_in(folder, 0, "qcu-hmc", arguments);
-    cr_assert(result.status == 0, "%s: %s", arguments, result.errors);
-    return result.output;
-}
-
-static void hmc_fails(const char *folder, const char *arguments, const char *words) {
-    const outcome result = run_program_in(folder, 0, "qcu-hmc", arguments);
-    cr_assert(result.status >= 1 && result.status <= 125 && strstr(result.errors, words) &&
-                  !*result.output,
-              "%s: %s", arguments, result.errors);
-}
+static const char small[] = "--lattice 4x2x2x4 --beta 5.4 --kappa 0.125 --csw 1 --seed 1 --json";
 
 CASE(hmc, chooses_steps_that_are_accepted_with_every_action_and_integrator) {
     const char *const rows[] = {
@@ -27,8 +12,9 @@ CASE(hmc, chooses_steps_that_are_accepted_with_every_action_and_integrator) {
     for (int i = 0; i < COUNT(rows); ++i) {
         double accepted[21], changes[21], count = 0, weight = 0;
         const char *lines = hmc(
-            ".", formatted("--lattice 4x2x2x4 --kappa 0.125 --csw 1 --json --trajectories 20 %s",
-                           rows[i]));
+            ".", formatted(
+                     "--lattice 4x2x2x4 --kappa 0.125 --csw 1 --seed 1 --json --trajectories 20 %s",
+                     rows[i]));
         cr_assert(json_series(lines, "accepted", accepted, 21) == 20 &&
                   json_series(lines, "dH", changes, 21) == 20);
         for (int n = 4; n < 20; ++n) {
@@ -57,7 +43,8 @@ CASE(hmc, a_killed_run_goes_on_with_the_bits_of_an_unbroken_one) {
     for (outcome result = {.status = -1}; result.status != 0; kills += result.status != 0) {
         result = run_program_in(folder, idle / 2 + (whole - idle) * (0.01 + 0.023 * kills),
                                 "qcu-hmc", formatted("%s 'broken run/a'", arguments));
-        cr_assert(result.status == 0 || !*result.errors, "%s", result.errors);
+        cr_assert(result.status == 0 || !*result.errors || strstr(result.errors, "already"), "%s",
+                  result.errors);
         const int count = json_series(result.output, "trajectory", numbers, LAST);
         cr_assert_eq(json_series(result.output, "dH", changes, LAST), count);
         for (int i = 0; i < count; ++i) {
@@ -82,7 +69,7 @@ CASE(hmc, a_checkpoint_serves_only_its_own_run) {
               fabs(info.plaquette - plaquette) < 1e-12);
     hmc_fails(folder, "--lattice 4x2x2x4 --beta 5.4 --kappa 0.126 --checkpoint a --trajectories 3",
               "another --kappa");
-    hmc_fails(folder, formatted("%s --trajectories 3 --seed 2", run), "another --seed");
+    hmc_fails(folder, "--checkpoint a --trajectories 3 --seed 2", "another --seed");
     hmc_fails(folder, "--lattice 4x4x2x4 --beta 5.4 --kappa 0.125 --checkpoint a --trajectories 3",
               "lattice is 4x2x2x4");
     hmc_fails(folder, formatted("%s --trajectories 3 --max-iter 2", run),

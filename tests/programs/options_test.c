@@ -1,7 +1,5 @@
 /* What all programs share, as a user meets it. */
-#include "support/text.h"
-
-#include <string.h>
+#include "runs.h"
 
 CASE(options, a_repeated_option_is_an_error_in_every_program) {
     const char *const rows[][3] = {
@@ -18,10 +16,10 @@ CASE(options, a_repeated_option_is_an_error_in_every_program) {
     }
 }
 
-static outcome generate(const char *lattice) {
+static outcome generate(const char *extents) {
     return run_program_in(
         new_folder(), 0, "qcu-gauge",
-        formatted("generate a --beta 6 --sweeps 0 --json --lattice '%s'", lattice));
+        formatted("generate a --beta 6 --sweeps 0 --json --lattice '%s'", extents));
 }
 
 CASE(options, lattices_read_as_they_are_typed) {
@@ -53,4 +51,21 @@ CASE(options, output_that_cannot_be_written_is_a_failure) {
     const outcome result = run_program("qcu-gauge", "--help >&-");
     cr_assert(result.status == 1 && strstr(result.errors, "cannot write the output"), "%s",
               result.errors);
+}
+
+/* Open MPI would give them all one session folder, which each removes as it ends. */
+CASE(options, programs_side_by_side_all_start_and_share_no_folder) {
+    const char *folder = new_folder();
+    cr_assert_str_eq(
+        shell(folder,
+              formatted("export TMPDIR=\"$PWD\"; for i in 1 2 3 4 5 6; do for j in 1 2 3 4; do "
+                        "'%s/qcu-gauge' --help | grep -c ^Usage; done & done | grep -c 1",
+                        QCU_BUILD_BIN)),
+        "24\n");
+    cr_assert_str_eq(
+        shell(folder,
+              formatted("TMPDIR=\"$PWD\" '%s/qcu-hmc' --lattice 2x2x2x2 --beta 5 --kappa 0.1 "
+                        "--trajectories 1000 --json 2>/dev/null | { read -r line; ls; }",
+                        QCU_BUILD_BIN)),
+        "");
 }

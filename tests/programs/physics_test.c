@@ -1,10 +1,8 @@
 /* Long runs against other codes' averages, each within three standard errors. */
-#include "support/text.h"
-#include "support/world.h"
+#include "runs.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { WARM_UP = 100, TRAJECTORIES = 8100, BINS = 40 };
 
@@ -40,10 +38,10 @@ static void compare(const char *lines, stated expected, double sign) {
 
 CASE(physics, tmlqcds_plaquette) {
     require_opt_in();
-    const outcome run = run_program(
-        "qcu-hmc",
-        formatted("--lattice 4x4x4x4 --beta 5.6 --kappa 0.138 --csw 1.76 --trajectories %d --json",
-                  TRAJECTORIES));
+    const outcome run =
+        run_program("qcu-hmc", formatted("--lattice 4x4x4x4 --beta 5.6 --kappa 0.138 --csw 1.76 "
+                                         "--trajectories %d --seed 1 --json",
+                                         TRAJECTORIES));
     cr_assert(run.status == 0, "%s", run.errors);
     compare(run.output, (stated){"plaquette", 0.5905, 0.0003}, 0);
     compare(run.output, (stated){"dH", 1, 0}, -1);
@@ -54,7 +52,8 @@ static void compare_with_su2hmc(double mu, const stated rows[8]) {
     const char *folder = new_folder(),
                *input = formatted("0.1 1.7 0.178 0.04 0 %g 0 10 %d 1 1000 0", mu, TRAJECTORIES);
     save_bytes(formatted("%s/midout", folder), input, strlen(input));
-    const outcome run = run_program_in(folder, 0, "qcu-su2hmc", "--lattice 4x4x4x4 --json");
+    const outcome run =
+        run_program_in(folder, 0, "qcu-su2hmc", "--lattice 4x4x4x4 --seed 1 --json");
     cr_assert(run.status == 0, "%s", run.errors);
     for (int i = 0; i < 8; ++i)
         compare(run.output, rows[i], 0);
@@ -81,4 +80,70 @@ CASE(physics, su2hmcs_averages_at_finite_density) {
                                         {"endenf", 0.4239, 0.0017},
                                         {"denf", 0.1827, 0.0015},
                                         {"accepted", 0.9121, 0.0074}});
+}
+
+enum { CHAIN = 1200, CHAIN_WARM_UP = 40, CHAIN_BINS = 20 };
+
+typedef struct chain_result {
+    double plaquettes[CHAIN], mean, error, accepted, steps;
+} chain_result;
+
+/* Jobs of `length` trajectories, joined by --gauge or else by --checkpoint. */
+static chain_result run_chain(int length, bool by_gauge, const char *options) {
+    const char *folder = new_folder(), *start = "--lattice 4x4x4x4 --beta 5.6 --kappa 0.14";
+    const char *lines = shell(
+        folder,
+        formatted("start='%s'; for n in $(seq %d %d %d); do '%s/qcu-hmc' $start %s --json %s "
+                  "|| exit; done",
+                  start, length, length, CHAIN, QCU_BUILD_BIN, options,
+                  by_gauge ? formatted("--trajectories %d --checkpoint $n && rm -rf $((n - %d)) "
+                                       "&& start=\"--gauge $n/field.%06d.nersc\"",
+                                       length, length, length)
+                           : "--trajectories $n --checkpoint run && start="));
+    chain_result r = {0};
+    double accepted[CHAIN], squares = 0;
+    cr_assert(json_series(lines, "plaquette", r.plaquettes, CHAIN) == CHAIN &&
+              json_series(lines, "accepted", accepted, CHAIN) == CHAIN);
+    const int width = (CHAIN - CHAIN_WARM_UP) / CHAIN_BINS;
+    for (int first = CHAIN_WARM_UP; first < CHAIN; first += width) {
+        double mean = 0;
+        for (int i = first; i < first + width; ++i) {
+            mean += r.plaquettes[i] / width;
+            r.accepted += accepted[i] / (CHAIN - CHAIN_WARM_UP);
+        }
+        r.mean += mean / CHAIN_BINS;
+        squares += mean * mean / CHAIN_BINS;
+    }
+    r.error = sqrt((squares - r.mean * r.mean) / (CHAIN_BINS - 1));
+    r.steps = last_number(lines, "steps");
+    fprintf(stderr,
+            "jobs of %4d by %-12s %-20s plaquette %.4f +- %.4f, acceptance %.3f, steps %g\n",
+            length, by_gauge ? "--gauge" : "--checkpoint", options, r.mean, r.error, r.accepted,
+            r.steps);
+    return r;
+}
+
+/* Some chains have fresh seeds, so the bound is four standard errors. */
+static void expect_agreement(chain_result chain, const chain_result *whole) {
+    cr_expect(fabs(chain.mean - whole->mean) <= 4 * hypot(chain.error, whole->error) &&
+              fabs(chain.accepted - whole->accepted) < 0.1);
+}
+
+CASE(physics, chains_of_jobs_agree_with_one_long_run) {
+    require_opt_in();
+    const int lengths[] = {1, 2, 10};
+    const char *seeded = "--steps 5 --seed 1", *fresh = "--steps 5";
+    const chain_result whole = run_chain(CHAIN, false, seeded);
+    cr_expect(fabs(whole.mean - 0.5640) <= 3 * hypot(whole.error, 0.0005));
+    for (int i = 0; i < COUNT(lengths); ++i) {
+        const chain_result resumed = run_chain(lengths[i], false, seeded);
+        for (int n = 0; n < CHAIN; ++n)
+            cr_assert(resumed.plaquettes[n] == whole.plaquettes[n]);
+        expect_agreement(run_chain(lengths[i], false, fresh), &whole);
+        expect_agreement(run_chain(lengths[i], true, seeded), &whole);
+        expect_agreement(run_chain(lengths[i], true, fresh), &whole);
+    }
+    const chain_result tuned = run_chain(CHAIN, false, "--seed 1");
+    expect_agreement(run_chain(1, true, "--seed 1"), &tuned);
+    expect_agreement(run_chain(2, true, ""), &tuned);
 }
