@@ -367,8 +367,7 @@ QCU_PRIVATE bool qcu_check_array(qcu_context *context, const void *array, size_t
            (memory == QCU_HOST_MEMORY
                 ? QCU_REQUIRE(context, qcu_host_can_reach(array),
                               "%s is in device memory, but the layout says host memory", name)
-                : QCU_REQUIRE(context, qcu_kernels_can_reach(array),
-                              "%s is in host memory, but device memory is expected", name));
+                : qcu_check_reach(&context->device, array, name));
 }
 
 #define QCU_COLOUR_TEMPLATE "../field/view.inc.h"

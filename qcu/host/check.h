@@ -80,6 +80,21 @@ QCU_PRIVATE void qcu_search_descriptions(qcu_search *s) {
     qcu_search_goes_on(s);
 }
 
+/* Layouts may differ among the ranks, but not in what decides the course of the search. */
+QCU_PRIVATE bool qcu_require_same_conventions(qcu_context *context, const qcu_layout *layout,
+                                              const char *name) {
+    qcu_team *team = &context->team;
+    const double members[] = {(double)layout->order,           (double)!layout->site_table,
+                              (double)layout->link_format,     (double)layout->reversed_hop,
+                              (double)layout->reversed_gamma5, layout->csw_factor};
+    return qcu_team_require_same_numbers(team, members, (int)(sizeof members / sizeof *members),
+                                         name) &&
+           qcu_team_require_same_numbers(team, (const double *)layout->spin_map, 32, name) &&
+           qcu_team_require_same(team, layout->axis_order, sizeof layout->axis_order, name) &&
+           qcu_team_require_same(team, layout->direction_order, sizeof layout->direction_order,
+                                 name);
+}
+
 /* The most that rounding explains in an operator of single precision. */
 #define QCU_SINGLE_DEVIATION 5e-6
 
@@ -138,7 +153,12 @@ QCU_API qcu_status qcu_check_conventions(qcu_context *context, const qcu_host_sy
             host->spinor_layout.precision == QCU_F32 || host->link_layout.precision == QCU_F32
                 ? QCU_SINGLE_DEVIATION
                 : 1e-12;
-        if (qcu_measure_deviation(&p, host, &own.deviation) && !(own.deviation < p.tolerance))
+        if (qcu_require_same(context, p.tolerance, "the layouts' precision") &&
+            qcu_measure_deviation(&p, host, &own.deviation) && !(own.deviation < p.tolerance) &&
+            qcu_agree(
+                context,
+                qcu_require_same_conventions(context, &host->spinor_layout, "spinor_layout") &&
+                    qcu_require_same_conventions(context, &host->link_layout, "link_layout")))
             qcu_explain_deviation(&p, host, &own);
     }
     qcu_end_probing(&p);

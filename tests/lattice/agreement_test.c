@@ -286,6 +286,11 @@ static void dynamics_rows(const table *t) {
 
 CASE(agreement, on_dynamics) { run_table(dynamics_rows); }
 
+static qcu_status leave_as_it_is(void *user, void *out, const void *in) {
+    (void)user, (void)out, (void)in;
+    return QCU_OK;
+}
+
 static void host_rows(const table *t) {
     world *w = t->w;
     const int odd = t->odd;
@@ -305,6 +310,11 @@ static void host_rows(const table *t) {
     ROW("mode", qcu_solver_apply, solver, QCU_FULL, (qcu_mode)odd, x, x);
     ROW("coefficient", qcu_solver_force, solver, QCU_FULL, false, x, odd, force, NULL);
     qcu_solver_destroy(solver);
+    if (t->differing)
+        ROW("spinor_layout", qcu_check_conventions,
+            &(qcu_host_system){
+                .links = {links}, .dirac.kappa = 0.1, .spinor_layout.reversed_hop = odd},
+            &(qcu_host_operator){.apply = leave_as_it_is, .out = x, .in = force}, NULL);
 }
 
 CASE(agreement, on_a_hosts_arrays) { run_table(host_rows); }
