@@ -215,10 +215,11 @@ Test(copies, no_table_is_freed_or_changed_before_it_is_read) {
     cr_assert_eq(runtime.unread_copies + runtime.torn_copies, 0);
 }
 
-Test(driver, a_new_one_runs_the_solvers_loop) {
+Test(driver, a_new_one_is_given_the_solvers_loop) {
     open_context(on_gpu(0));
-    attempt_solve(new_problem());
-    cr_assert(runtime.graph_launches > 0 && runtime.graphs == 0);
+    const problem p = new_problem();
+    expect(qcu_solve(context, p.dirac, p.x, p.b, NULL, NULL), QCU_ERROR_DEVICE, "to start a loop");
+    cr_assert(runtime.graph_launches == 1 && runtime.graphs == 0);
 }
 
 /* It sends the scalars back after each sum, with no wait for the copy. */

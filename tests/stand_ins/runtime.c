@@ -285,9 +285,10 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t *runnable, cudaGraph_t graph,
 
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t runnable) { return DONE; }
 
+/* A solver would start its loop again and again, if that left the scalars as they were. */
 cudaError_t cudaGraphLaunch(cudaGraphExec_t runnable, cudaStream_t stream) {
     ++runtime.graph_launches;
-    return queue(stream);
+    return outcome(cudaErrorLaunchFailure);
 }
 
 /* NOLINTEND(readability-non-const-parameter) */

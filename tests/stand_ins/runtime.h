@@ -1,7 +1,8 @@
 /* A stand-in for the CUDA runtime of a node with two GPUs, linked in place of the real one.
  *
  * It keeps the books that the real one keeps: the current GPU, the GPUs that have a context, what
- * is queued and what is captured. Kernels do nothing, and each of their sums is 1. */
+ * is queued and what is captured. Kernels do nothing, and each of their sums is 1. Graphs can be
+ * built, but fail to start. */
 #ifndef TESTS_STAND_INS_RUNTIME_H
 #define TESTS_STAND_INS_RUNTIME_H
 
