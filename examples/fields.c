@@ -1,15 +1,29 @@
 /* Where the programs get their gauge fields. */
-#include "program.h"
+#include "fields.h"
 
 #include <stdlib.h>
 
-void program_read_gauge(const program *self, qcu_context *context, qcu_gauge *gauge,
-                        const char *path, const qcu_file_params *params, qcu_file_info *info) {
+void program_read_gauge_up_to(const program *self, qcu_context *context, qcu_gauge *gauge,
+                              const char *path, const qcu_file_params *params, qcu_file_info *info,
+                              qcu_file_boundary most) {
     const qcu_status status = qcu_gauge_read(context, gauge, path, params, info);
-    if (status == QCU_ERROR_CHECKSUM && !params->ignore_checksum)
+    const bool unverified = status == QCU_ERROR_CHECKSUM;
+    if ((status == QCU_OK || unverified) && info->boundary > most)
+        program_fail(self, EXIT_FAILURE,
+                     "%s %s %s boundaries in time, which this run would treat as periodic", path,
+                     unverified ? "seems to have" : "has", qcu_file_boundary_name(info->boundary));
+    if (unverified && info->boundary >= QCU_FILE_SF && !info->has_checksum)
+        program_fail(self, EXIT_FAILURE, "%s (%s)", qcu_message(context),
+                     info->format == QCU_FORMAT_HIREP ? "--cg C" : "--phi-prime A,B");
+    if (unverified && !params->ignore_checksum)
         program_fail(self, EXIT_FAILURE, "%s (--ignore-checksum reads it anyway)",
                      qcu_message(context));
     program_check(self, context, status);
+}
+
+void program_read_gauge(const program *self, qcu_context *context, qcu_gauge *gauge,
+                        const char *path, const qcu_file_params *params, qcu_file_info *info) {
+    program_read_gauge_up_to(self, context, gauge, path, params, info, QCU_FILE_PERIODIC);
 }
 
 void program_thermalise(const program *self, qcu_context *context, qcu_gauge *gauge, double beta,

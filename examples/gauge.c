@@ -1,6 +1,8 @@
 /* qcu-gauge: checks, converts and makes gauge files. */
+#include "fields.h"
 #include "gauge_options.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,6 +30,29 @@ static void check_output(const job *j) {
     check(j, qcu_check_write(j->context, o->out, &o->write));
 }
 
+static void read_field(job *j) {
+    const gauge_options *o = &j->options;
+    const qcu_file_info *f = &j->file;
+    program_read_gauge_up_to(&j->program, j->context, j->gauge, o->in, &o->file, &j->file,
+                             QCU_FILE_OPEN_SF);
+    const char *boundary = qcu_file_boundary_name(f->boundary);
+    program_require(&j->program, !o->has_boundary || o->boundary == f->boundary,
+                    "%s has %s boundaries in time, not %s", o->in, boundary,
+                    qcu_file_boundary_name(o->boundary));
+    program_require(&j->program,
+                    !o->out || f->boundary < QCU_FILE_SF ||
+                        (f->format != QCU_FORMAT_OPENQCD && f->format != QCU_FORMAT_HIREP),
+                    "%s has %s boundaries in time, which %s would lose", o->in, boundary, o->out);
+}
+
+static void generate_field(job *j) {
+    const gauge_options *o = &j->options;
+    program_thermalise(&j->program, j->context, j->gauge, o->beta, o->sweeps, o->seed);
+    j->file.seed = o->seed;
+    snprintf(j->file.note, sizeof j->file.note, "qcu-gauge 1: beta=%.15g sweeps=%d seed=%" PRIu64,
+             o->beta, o->sweeps, o->seed);
+}
+
 static void create_field(job *j) {
     const gauge_options *o = &j->options;
     qcu_context_params params = j->program.context;
@@ -42,29 +67,47 @@ static void create_field(job *j) {
     if (o->out)
         check_output(j);
     check(j, qcu_gauge_create(j->context, &j->gauge));
-    if (o->in)
-        program_read_gauge(&j->program, j->context, j->gauge, o->in, &o->file, &j->file);
-    else
-        program_thermalise(&j->program, j->context, j->gauge, o->beta, o->sweeps, o->seed);
+    (o->in ? read_field : generate_field)(j);
 }
 
-/* From here on `file` describes the output. */
+static void warn(const job *j, bool applies, const char *text) {
+    if (applies && j->program.prints)
+        fprintf(stderr, "%s: %s\n", j->program.name, text);
+}
+
+static bool has_provenance(const qcu_file_info *f) {
+    bool found = f->note[0] || f->trajectory;
+    for (int label = 0; label < QCU_LABEL_COUNT; ++label)
+        found = found || f->labels.text[label][0];
+    return found;
+}
+
+/* From here on `file` and `gauge` are those of the output. */
 static void write_field(job *j) {
+    const gauge_options *o = &j->options;
     const qcu_file_info in = j->file;
-    qcu_write_params write = j->options.write;
-    write.seed = j->options.in ? in.seed : j->options.seed;
-    write.note = write.format == QCU_FORMAT_NERSC ? in.note : NULL;
-    check(j, qcu_gauge_write(j->context, j->gauge, j->options.out, &write));
-    qcu_file_params written = {.colours = in.colours,
-                               .format = write.format,
-                               .communicator = j->options.file.communicator};
+    qcu_write_params write = o->write;
+    const bool holds_text = write.format == QCU_FORMAT_NERSC || write.format == QCU_FORMAT_ILDG;
+    write.seed = in.seed;
+    write.note = holds_text ? in.note : NULL;
+    write.trajectory = in.trajectory;
+    write.labels = &in.labels;
+    check(j, qcu_gauge_write(j->context, j->gauge, o->out, &write));
+    qcu_file_params written = {
+        .colours = in.colours, .format = write.format, .communicator = o->file.communicator};
     memcpy(written.lattice, in.lattice, sizeof written.lattice);
-    if (qcu_file_inspect(j->options.out, &written, &j->file) != QCU_OK)
+    if (qcu_file_inspect(o->out, &written, &j->file) != QCU_OK)
         program_fail(&j->program, EXIT_FAILURE, "%s", j->file.message);
+    if (j->file.precision == QCU_F32 || write.two_rows || write.format == QCU_FORMAT_SU2HMC)
+        check(j, qcu_gauge_read(j->context, j->gauge, o->out, &written, NULL));
+    j->file.boundary = in.boundary;
     for (int mu = 0; mu < 4; ++mu)
-        j->file.boundary_sign[mu] = in.boundary_sign[mu] && !j->options.file.remove_boundary_signs;
-    if (j->program.prints && in.precision == QCU_F64 && j->file.precision == QCU_F32)
-        fprintf(stderr, "%s: the links are rounded from f64 to f32\n", j->program.name);
+        j->file.boundary_sign[mu] = in.boundary_sign[mu] && !o->file.remove_boundary_signs;
+    warn(j, in.precision == QCU_F64 && j->file.precision == QCU_F32,
+         "the links are rounded from f64 to f32");
+    warn(j, o->in && has_provenance(&in) && !holds_text,
+         "only nersc and ildg have room for the input's note, trajectory and labels");
+    warn(j, in.labels.incomplete, "a label of the input is too long, and is left out");
 }
 
 static const char *checksum_state(const job *j) {
@@ -85,7 +128,12 @@ static void print_json(const job *j) {
         qcu_storage_name(f->precision), checksum_state(j), j->deviation);
     for (int mu = 0; mu < 4; ++mu)
         printf("%s%d", mu ? ", " : "", f->boundary_sign[mu] ? -1 : 1);
-    puts("]}");
+    printf("], \"boundary\": \"%s\", \"trajectory\": %" PRId64 ", \"note\": ",
+           qcu_file_boundary_name(f->boundary), f->trajectory);
+    program_print_json_text(f->note);
+    if (!j->options.in)
+        printf(", \"seed\": %" PRIu64, j->options.seed);
+    puts("}");
 }
 
 static void print_table(const job *j) {
@@ -98,19 +146,27 @@ static void print_table(const job *j) {
     for (int mu = 0; mu < 4; ++mu)
         if (f->boundary_sign[mu])
             printf("boundary    the %c links hold an antiperiodic sign\n", "xyzt"[mu]);
+    if (f->boundary)
+        printf("boundary    %s in time\n", qcu_file_boundary_name(f->boundary));
+    if (f->trajectory)
+        printf("trajectory  %" PRId64 "\n", f->trajectory);
+    if (f->note[0])
+        printf("note        %s\n", f->note);
+    if (!j->options.in)
+        printf("seed        %" PRIu64 "\n", j->options.seed);
 }
 
 int main(int argc, char **argv) {
     job j = {.program = program_start("qcu-gauge", gauge_help, &argc, &argv)};
     j.options = read_gauge_options(&j.program, argc, argv);
     create_field(&j);
+    if (j.options.out)
+        write_field(&j);
     qcu_plaquettes plaquettes;
     check(&j, qcu_plaquette(j.context, j.gauge, &plaquettes));
     check(&j, qcu_link_trace(j.context, j.gauge, &j.link_trace));
     check(&j, qcu_link_deviation(j.context, j.gauge, &j.deviation));
     j.plaquette = plaquettes.mean;
-    if (j.options.out)
-        write_field(&j);
     if (j.program.prints)
         (j.program.json ? print_json : print_table)(&j);
     qcu_gauge_destroy(j.gauge);

@@ -4,7 +4,7 @@
 
 const char gauge_help[] =
     "Usage: qcu-gauge info FILE\n"
-    "       qcu-gauge convert IN OUT --format F\n"
+    "       qcu-gauge convert IN OUT [--format F]\n"
     "       qcu-gauge generate OUT --lattice 8x8x8x16 --beta B\n"
     "\n"
     "Checks, converts or makes gauge files. Lists are in the order x, y, z, t.\n"
@@ -13,11 +13,16 @@ const char gauge_help[] =
     "  --lattice L          of a file that does not state it, or of the new field\n"
     "  --colours 3          or 2; a file that states it decides\n"
     "  --from F             the input's format, where its content does not tell\n"
-    "  --ignore-checksum    read a file despite a wrong checksum or stated plaquette\n"
+    "  --ignore-checksum    read a file despite a wrong checksum, plaquette or link\n"
     "  --remove-signs       take a stored antiperiodic sign out of the links\n"
+    "  --boundary B         insist on periodic, open, sf or open-sf in time (default: as found)\n"
+    "  --phi A,B            openQCD's boundary angles at time 0, to be checked\n"
+    "  --phi-prime A,B      and at time T, on which the plaquette of its sf files depends\n"
+    "  --cg 1               the boundary weight ct, on which that of HiRep's does\n"
     "\n"
     "Writing\n"
-    "  --format nersc       or ildg, milc (always f32), openqcd, su2hmc\n"
+    "  --format F           nersc, ildg, milc (always f32), openqcd or su2hmc (default: OUT's\n"
+    "                       extension, where .lime is ildg; generate falls back on nersc)\n"
     "  --precision f64      or f32, for nersc and ildg\n"
     "  --two-rows           for nersc; refused unless the links are in SU(3)\n"
     "  --overwrite          replace OUT if it exists\n"
@@ -25,7 +30,7 @@ const char gauge_help[] =
     "A quenched field\n"
     "  --beta B             the coupling of the Wilson action\n"
     "  --sweeps 60          heat-bath steps from a hot start, each with four over-relaxations\n"
-    "  --seed 1             the random seed\n"
+    "  --seed N             the random seed (default: a fresh one, which is printed)\n"
     "\n"
     "Running\n" PROGRAM_HELP;
 
@@ -39,6 +44,10 @@ enum { READING = 1 << INFO | 1 << CONVERT, WRITING = 1 << CONVERT | 1 << GENERAT
     X(FROM, "from", required_argument, READING)                                                    \
     X(IGNORE_CHECKSUM, "ignore-checksum", no_argument, READING)                                    \
     X(REMOVE_SIGNS, "remove-signs", no_argument, 1 << CONVERT)                                     \
+    X(BOUNDARY, "boundary", required_argument, READING)                                            \
+    X(PHI, "phi", required_argument, READING)                                                      \
+    X(PHI_PRIME, "phi-prime", required_argument, READING)                                          \
+    X(CG, "cg", required_argument, READING)                                                        \
     X(FORMAT, "format", required_argument, WRITING)                                                \
     X(PRECISION, "precision", required_argument, WRITING)                                          \
     X(TWO_ROWS, "two-rows", no_argument, WRITING)                                                  \
@@ -65,6 +74,22 @@ static qcu_format read_format(const program *self, const char *option, bool writ
     return formats[program_choice(self, option, names, count)];
 }
 
+static qcu_file_boundary read_boundary(const program *self) {
+    const char *names[QCU_FILE_BOUNDARY_COUNT];
+    for (int i = 0; i < QCU_FILE_BOUNDARY_COUNT; ++i)
+        names[i] = qcu_file_boundary_name((qcu_file_boundary)i);
+    return (qcu_file_boundary)program_choice(self, "--boundary", names, QCU_FILE_BOUNDARY_COUNT);
+}
+
+static void read_angles(const program *self, const char *option, double phi[2]) {
+    if (!strchr(optarg, ','))
+        program_fail(self, EXIT_USAGE, "%s needs two angles, such as -1.047,0, not \"%s\"", option,
+                     optarg);
+    const qcu_complex_f64 both = program_complex(self, option);
+    phi[0] = both.re;
+    phi[1] = both.im;
+}
+
 static void read_option(const program *self, int option, gauge_options *o) {
     switch (option) {
     case LATTICE: program_four_counts(self, "--lattice", 1, o->file.lattice); break;
@@ -72,6 +97,10 @@ static void read_option(const program *self, int option, gauge_options *o) {
     case FROM: o->file.format = read_format(self, "--from", false); break;
     case IGNORE_CHECKSUM: o->file.ignore_checksum = true; break;
     case REMOVE_SIGNS: o->file.remove_boundary_signs = true; break;
+    case BOUNDARY: o->boundary = read_boundary(self); break;
+    case PHI: read_angles(self, "--phi", o->file.phi); break;
+    case PHI_PRIME: read_angles(self, "--phi-prime", o->file.phi_prime); break;
+    case CG: o->file.cg = program_positive(self, "--cg", 0); break;
     case FORMAT: o->write.format = read_format(self, "--format", true); break;
     case PRECISION: o->write.precision = program_precision(self); break;
     case TWO_ROWS: o->write.two_rows = true; break;
@@ -101,7 +130,7 @@ gauge_options read_gauge_options(program *self, int argc, char **argv) {
         OPTION_LIST(OPTION_ROW){"colors", required_argument, NULL, OPTION_OWN + COLOURS},
         PROGRAM_OPTIONS};
     static const int commands[] = {OPTION_LIST(OPTION_COMMANDS)};
-    gauge_options o = {.sweeps = 60, .seed = 1};
+    gauge_options o = {.sweeps = 60};
     bool given[OPTION_COUNT] = {false};
     self->operands = 3;
     for (int option; (option = program_next_option(self, argc, argv, rows)) != -1;) {
@@ -112,12 +141,19 @@ gauge_options read_gauge_options(program *self, int argc, char **argv) {
     for (int i = 0; i < OPTION_COUNT; ++i)
         if (given[i] && !(commands[i] >> o.command & 1))
             program_fail(self, EXIT_USAGE, "%s takes no --%s", argv[optind], rows[i].name);
-    if (o.command == CONVERT && !given[FORMAT])
-        program_fail(self, EXIT_USAGE, "convert needs --format");
+    if (!given[FORMAT])
+        o.write.format = qcu_format_of_path(o.out);
+    if (o.command == CONVERT && !o.write.format)
+        program_fail(self, EXIT_USAGE,
+                     "convert needs --format, or an extension such as .nersc or .lime");
+    o.write.format = o.write.format ? o.write.format : QCU_FORMAT_NERSC;
     if (o.command == GENERATE && !(given[LATTICE] && given[BETA]))
         program_fail(self, EXIT_USAGE, "generate needs --lattice and --beta");
     if (o.command == GENERATE && o.write.format == QCU_FORMAT_SU2HMC && !given[COLOURS])
         o.file.colours = 2;
+    if (o.command == GENERATE && !given[SEED])
+        o.seed = program_fresh_seed(self);
+    o.has_boundary = given[BOUNDARY];
     o.file.communicator = self->context.communicator;
     return o;
 }

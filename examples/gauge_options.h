@@ -16,6 +16,8 @@ typedef struct gauge_options {
     double beta;
     int sweeps;
     uint64_t seed;
+    bool has_boundary;
+    qcu_file_boundary boundary;
 } gauge_options;
 
 extern const char gauge_help[];

@@ -26,14 +26,28 @@ QCU_API const char *qcu_format_name(qcu_format format);
  * configuration counts too. Otherwise QCU_FORMAT_AUTO. */
 QCU_API qcu_format qcu_format_of_path(const char *path);
 
+/* The links' boundary in time; sf is the Schroedinger functional. X(enumerator, name) */
+#define QCU_FILE_BOUNDARY_LIST(X)                                                                  \
+    X(QCU_FILE_PERIODIC, "periodic")                                                               \
+    X(QCU_FILE_OPEN, "open") X(QCU_FILE_SF, "sf") X(QCU_FILE_OPEN_SF, "open-sf")
+typedef enum qcu_file_boundary {
+    QCU_FILE_BOUNDARY_LIST(QCU_FORMAT_ENUMERATOR) QCU_FILE_BOUNDARY_COUNT
+} qcu_file_boundary;
+
+QCU_API const char *qcu_file_boundary_name(qcu_file_boundary boundary);
+
 /* Whatever is set must agree with what the file states. */
 typedef struct qcu_file_params {
     int lattice[4]; /* for a file that does not state it; qcu_gauge_read takes the context's */
     int colours;
     qcu_format format;          /* needed only where openQCD and DDalphaAMG cannot be told apart */
-    bool ignore_checksum;       /* read despite a wrong checksum, plaquette or link trace */
+    bool ignore_checksum;       /* read despite a wrong checksum, plaquette, link trace or link */
     bool remove_boundary_signs; /* see qcu_file_info.boundary_sign */
     const void *communicator;   /* for qcu_file_inspect: as in qcu_context_params */
+
+    /* What the plaquette of a file with sf or open-sf boundaries depends on: openQCD's angles at
+     * times 0 and T, and HiRep's weight ct of the plaquettes at the boundaries (default 1). */
+    double phi[2], phi_prime[2], cg;
 } qcu_file_params;
 
 enum { QCU_NOTE_SIZE = 2048 };
@@ -70,14 +84,16 @@ typedef struct qcu_file_info {
     char message[QCU_MESSAGE_SIZE]; /* why qcu_file_inspect failed */
     int64_t trajectory;             /* from the header, xlf-info or su2hmc's name; or 0 */
     qcu_labels labels;
+    qcu_file_boundary boundary; /* set by qcu_gauge_read; after QCU_ERROR_CHECKSUM, the likeliest */
 } qcu_file_info;
 
 /* Reads the header, so that a context can be made to fit. params may be NULL. */
 QCU_API qcu_status qcu_file_inspect(const char *path, const qcu_file_params *params,
                                     qcu_file_info *info);
 
-/* Reads the links, and holds them to the file's checksum, plaquette and link trace. A failure
- * leaves the field as it was. params and info may be NULL. */
+/* Reads the links, and holds them to the file's checksum, plaquette and link trace. Where neither a
+ * checksum nor a plaquette of 12 digits vouches for them, they must be unitary. A failure leaves
+ * the field as it was. params and info may be NULL. */
 QCU_API qcu_status qcu_gauge_read(qcu_context *context, qcu_gauge *gauge, const char *path,
                                   const qcu_file_params *params, qcu_file_info *info);
 

@@ -170,6 +170,8 @@ QCU_PRIVATE void qcu_copy_trimmed(char *to, size_t room, const char *first, cons
     snprintf(to, room, "%.*s", (int)(end - first), first);
 }
 
+QCU_PRIVATE bool qcu_has_angles(const double phi[2]) { return phi[0] != 0 || phi[1] != 0; }
+
 QCU_PRIVATE double qcu_file_volume(const qcu_file *file) {
     const int *lattice = file->info.lattice;
     return (double)lattice[0] * lattice[1] * lattice[2] * lattice[3];

@@ -100,6 +100,10 @@ QCU_PRIVATE bool qcu_open_gauge_file(qcu_team *team, qcu_file *file, const char 
     file->error = &team->error;
     file->path = path;
     const bool ok = QCU_ENSURE(file->error, path, QCU_ERROR_ARGUMENT, "path is NULL") &&
+                    QCU_ENSURE(file->error,
+                               isfinite(params->phi[0] + params->phi[1] + params->phi_prime[0] +
+                                        params->phi_prime[1] + params->cg),
+                               QCU_ERROR_NOT_FINITE, "phi, phi_prime or cg is not finite") &&
                     qcu_file_open(file, path) && qcu_parse_header(file, params) &&
                     qcu_check_expectations(file, params);
     const qcu_file_info *info = &file->info;
@@ -111,7 +115,12 @@ QCU_PRIVATE bool qcu_open_gauge_file(qcu_team *team, qcu_file *file, const char 
                              (double)qcu_crc(0, file->checksum, sizeof file->checksum),
                              (double)file->format_in_doubt,
                              (double)params->ignore_checksum,
-                             (double)params->remove_boundary_signs};
+                             (double)params->remove_boundary_signs,
+                             params->phi[0],
+                             params->phi[1],
+                             params->phi_prime[0],
+                             params->phi_prime[1],
+                             params->cg};
     qcu_team_require_same(team, path, ok ? strlen(path) : 0, "path");
     qcu_team_require_same_numbers(team, traits, (int)(sizeof traits / sizeof traits[0]),
                                   "which file to read, or how");

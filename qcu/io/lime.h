@@ -81,8 +81,8 @@ QCU_PRIVATE bool qcu_scan_records(qcu_file *file, qcu_lime *lime) {
            file->error->status == QCU_OK;
 }
 
-QCU_PRIVATE bool qcu_tag_text(const char *xml, const char *tag, char value[QCU_TAG_SIZE]) {
-    snprintf(value, QCU_TAG_SIZE, "<%s>", tag);
+QCU_PRIVATE bool qcu_tag_text(const char *xml, const char *element, char value[QCU_TAG_SIZE]) {
+    snprintf(value, QCU_TAG_SIZE, "<%s>", element);
     const char *start = xml ? strstr(xml, value) : NULL;
     start = start ? start + strlen(value) : "";
     qcu_copy_trimmed(value, QCU_TAG_SIZE, start, start + strcspn(start, "<"));
@@ -90,20 +90,20 @@ QCU_PRIVATE bool qcu_tag_text(const char *xml, const char *tag, char value[QCU_T
 }
 
 /* Leaves *number as it is if the tag is absent. */
-QCU_PRIVATE bool qcu_tag_number(const qcu_file *file, const char *xml, const char *tag,
+QCU_PRIVATE bool qcu_tag_number(const qcu_file *file, const char *xml, const char *element,
                                 int *number) {
     char value[QCU_TAG_SIZE];
     uint32_t parsed = (uint32_t)*number;
     const bool ok =
-        !qcu_tag_text(xml, tag, value) || qcu_parse_whole(value, 10, INT32_MAX, &parsed, NULL);
+        !qcu_tag_text(xml, element, value) || qcu_parse_whole(value, 10, INT32_MAX, &parsed, NULL);
     *number = (int)parsed;
-    return QCU_WELL_FORMED(file, ok, "<%s> is \"%s\", which is no whole number", tag, value);
+    return QCU_WELL_FORMED(file, ok, "<%s> is \"%s\", which is no whole number", element, value);
 }
 
 QCU_PRIVATE bool qcu_lime_lattice(qcu_file *file, const qcu_lime *lime,
                                   const qcu_file_params *params) {
     int *lattice = file->info.lattice, parts = 0;
-    char dims[QCU_TAG_SIZE], tag[] = "l?";
+    char dims[QCU_TAG_SIZE], element[] = "l?";
     const bool listed = qcu_tag_text(lime->text[QCU_LIME_FILE_XML], "dims", dims);
     const char *next = dims;
     for (int mu = 0; mu < 4; ++mu) {
@@ -112,8 +112,8 @@ QCU_PRIVATE bool qcu_lime_lattice(qcu_file *file, const qcu_lime *lime,
                              "<dims> is \"%s\", not four extents", dims))
             return false;
         lattice[mu] = (int)extent;
-        tag[1] = "xyzt"[mu];
-        if (!qcu_tag_number(file, lime->text[QCU_LIME_ILDG_FORMAT], tag, &lattice[mu]))
+        element[1] = "xyzt"[mu];
+        if (!qcu_tag_number(file, lime->text[QCU_LIME_ILDG_FORMAT], element, &lattice[mu]))
             return false;
     }
     return QCU_WELL_FORMED(file, qcu_file_volume(file) > 0,
@@ -165,10 +165,10 @@ QCU_PRIVATE bool qcu_lime_checksum(qcu_file *file, const char *xml) {
     char value[QCU_TAG_SIZE];
     file->info.has_checksum = xml != NULL;
     for (int i = 0; xml && i < 2; ++i) {
-        const char *tag = i ? "sumb" : "suma";
-        qcu_tag_text(xml, tag, value);
+        const char *element = i ? "sumb" : "suma";
+        qcu_tag_text(xml, element, value);
         if (!QCU_WELL_FORMED(file, qcu_parse_whole(value, 16, UINT32_MAX, &file->checksum[i], NULL),
-                             "<%s> is \"%s\", which is no checksum", tag, value))
+                             "<%s> is \"%s\", which is no checksum", element, value))
             return false;
     }
     return true;

@@ -48,12 +48,20 @@ QCU_PRIVATE bool qcu_nersc_shape(qcu_file *file, const char *header) {
     if (!QCU_WELL_FORMED(file, qcu_key_value(header, "DATATYPE", value),
                          "the header lacks DATATYPE"))
         return false;
-    const bool full = strcmp(value, "4D_SU3_GAUGE_3X3") == 0,
-               two_colours = strcmp(value, "4D_SU2_GAUGE_2X2") == 0;
-    file->info.colours = two_colours ? 2 : 3;
-    file->rows = full ? 3 : 2;
-    return QCU_WELL_FORMED(file, full || two_colours || strcmp(value, "4D_SU3_GAUGE") == 0,
-                           "DATATYPE is \"%s\", which is no known gauge field", value);
+    static const struct {
+        const char *name;
+        int colours, rows;
+    } types[] = {{"4D_SU3_GAUGE_3X3", 3, 3},
+                 {"4D_SU3_GAUGE", 3, 2},
+                 {"4D_SU2_GAUGE_2X2", 2, 2},
+                 {"4D_SU2_GAUGE", 2, 1}};
+    for (int i = 0; i < 4; ++i)
+        if (strcmp(value, types[i].name) == 0) {
+            file->info.colours = types[i].colours;
+            file->rows = types[i].rows;
+        }
+    return QCU_WELL_FORMED(file, file->rows, "DATATYPE is \"%s\", which is no known gauge field",
+                           value);
 }
 
 /* Blank lines after END_HEADER look like data; they show as bytes beyond the 32 that every kind of

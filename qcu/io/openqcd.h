@@ -79,9 +79,11 @@ QCU_PRIVATE double qcu_openqcd_advantage(const qcu_file *file, const int extents
 QCU_PRIVATE bool qcu_tell_formats_apart(qcu_file *file, const int extents[4],
                                         const qcu_file_params *params) {
     const bool all_even = !((extents[0] | extents[1] | extents[2] | extents[3]) & 1);
-    if (params->format == QCU_FORMAT_OPENQCD || params->format == QCU_FORMAT_DDALPHAAMG ||
-        !all_even) {
-        qcu_assume_format(file, all_even ? params->format : QCU_FORMAT_DDALPHAAMG, extents);
+    const qcu_format stated = qcu_has_angles(params->phi) || qcu_has_angles(params->phi_prime)
+                                  ? QCU_FORMAT_OPENQCD
+                                  : params->format;
+    if (stated == QCU_FORMAT_OPENQCD || stated == QCU_FORMAT_DDALPHAAMG || !all_even) {
+        qcu_assume_format(file, all_even ? stated : QCU_FORMAT_DDALPHAAMG, extents);
         return true;
     }
     /* The wrong order gives zero on a thermalised field, but not on a hot or a gauge-fixed one. */

@@ -3,8 +3,8 @@
 #define QCU_IO_READ_H
 
 #include "../gauge/observables.h"
+#include "boundaries.h"
 #include "inspect.h"
-#include "scans.h"
 #include "slices.h"
 
 /* Collective. */
@@ -22,35 +22,85 @@ QCU_PRIVATE bool qcu_matches_checksum(qcu_slices *s) {
                           text[0], text[1]);
 }
 
-/* Collective. */
-QCU_PRIVATE bool qcu_matches_header(const qcu_gauge *gauge, const qcu_file *file) {
+/* What else than damage may lie behind a wrong plaquette. */
+QCU_PRIVATE const char *qcu_other_cause(const qcu_file *file) {
     const qcu_file_info *info = &file->info;
-    const double plaquette = isnan(info->plaquette) ? 0 : qcu_plaquettes_of(gauge).mean;
+    const bool fixed = info->boundary >= QCU_FILE_SF;
+    if (file->format_in_doubt && !fixed)
+        return "; it is either openQCD's or DDalphaAMG's, and without the plaquette the format "
+               "must "
+               "be given, or the angles of its boundaries in time";
+    if (info->format == QCU_FORMAT_OPENQCD && info->boundary != QCU_FILE_OPEN)
+        return fixed ? "; it seems to have Schroedinger-functional boundaries in time, so their "
+                       "exact angles phi_prime must be given"
+                     : "; it is damaged, or has open-sf boundaries whose angles must be given";
+    return info->format == QCU_FORMAT_HIREP && fixed
+               ? "; it has Schroedinger-functional boundaries in time, so their weight cg must be "
+                 "given"
+               : "";
+}
+
+/* Collective. */
+QCU_PRIVATE bool qcu_matches_header(const qcu_gauge *gauge, const qcu_file *file,
+                                    double plaquette) {
+    const qcu_file_info *info = &file->info;
     const double trace = isnan(info->link_trace) ? 0 : qcu_link_means_of(gauge).trace;
     return qcu_agree(gauge->context, true) &&
-           QCU_FILE_CHECK(file, !(fabs(plaquette - info->plaquette) > file->plaquette_tolerance),
-                          QCU_ERROR_CHECKSUM,
+           QCU_FILE_CHECK(file, qcu_states_plaquette(file, plaquette), QCU_ERROR_CHECKSUM,
                           "the plaquette is stated as %.12g, but the links give %.12g%s",
-                          info->plaquette, plaquette,
-                          file->format_in_doubt ? "; it is either openQCD's or DDalphaAMG's, and "
-                                                  "without the plaquette the format must be given"
-                                                : "") &&
+                          info->plaquette, plaquette, qcu_other_cause(file)) &&
            QCU_FILE_CHECK(file, !(fabs(trace - info->link_trace) > file->link_trace_tolerance),
                           QCU_ERROR_CHECKSUM,
                           "the link trace is stated as %.12g, but the links give %.12g",
                           info->link_trace, trace);
 }
 
-/* Collective. With nothing else to go by, links far from the group betray a wrong guess at the
- * shape. Zero or signed links, as on a boundary, are too few to matter. */
-QCU_PRIVATE bool qcu_is_plausible(const qcu_gauge *gauge, const qcu_file *file) {
-    if (file->info.has_checksum || !isnan(file->info.plaquette))
+/* Collective: how many links are not unitary, apart from whole slices of zero time links. */
+QCU_PRIVATE double qcu_count_damaged_links(const qcu_gauge *gauge) {
+    qcu_context *context = gauge->context;
+    const qcu_scan_arguments arguments = {gauge->links, 0, 0, 0};
+    const double slice = qcu_global_volume(context) / context->geometry.global[3];
+    double counts[2];
+    qcu_launch_sums(&context->device, QCU_PICK_F64(count_not_unitary, context->colours), &arguments,
+                    2 * (int64_t)context->geometry.sites, QCU_HEAVY_ITEMS, 2);
+    qcu_collect_sums(context, counts, 2);
+    return counts[0] -
+           (gauge->time_boundary == QCU_DEAD_SLICE ? counts[1] - fmod(counts[1], slice) : 0);
+}
+
+/* Collective. A zeroed block moves the plaquette by about 4 / V, which six digits miss from 32^4
+ * on. With nothing else to go by, links far from the group betray a wrong guess at the shape. */
+QCU_PRIVATE bool qcu_is_plausible(const qcu_gauge *gauge, const qcu_file *file, double plaquette,
+                                  bool ignore_checksum) {
+    const qcu_file_info *info = &file->info;
+    if (info->has_checksum || fabs(plaquette - info->plaquette) < 1e-12 * fmax(1, fabs(plaquette)))
         return true;
-    const double deviation = qcu_link_means_of(gauge).deviation;
-    return QCU_WELL_FORMED(
-        file, deviation < 0.75,
-        "the links are far from SU(%d); the lattice, colours or byte order must be wrong",
-        file->info.colours);
+    const double damaged = qcu_count_damaged_links(gauge);
+    return qcu_agree(gauge->context, true) &&
+           QCU_WELL_FORMED(
+               file,
+               damaged < 2 * qcu_file_volume(file) || !isnan(info->plaquette) ||
+                   qcu_link_means_of(gauge).deviation < 0.75,
+               "the links are far from SU(%d); the lattice, colours or byte order must be wrong",
+               info->colours) &&
+           QCU_FILE_CHECK(
+               file, damaged == 0 || ignore_checksum, QCU_ERROR_CHECKSUM,
+               "%.0f links are not in SU(%d), and no checksum vouches for them; the file "
+               "seems to be damaged",
+               damaged, info->colours);
+}
+
+/* Collective. */
+QCU_PRIVATE bool qcu_verify_links(qcu_gauge *gauge, qcu_file *file, const qcu_file_params *params) {
+    const double mean = isnan(file->info.plaquette) ? 0 : qcu_plaquettes_of(gauge).mean;
+    if (!qcu_agree(gauge->context, true))
+        return false;
+    const double plaquette = qcu_find_boundary(gauge, file, params, mean);
+    return qcu_agree(gauge->context, true) &&
+           ((params->ignore_checksum && !file->format_in_doubt) ||
+            qcu_matches_header(gauge, file, plaquette)) &&
+           qcu_is_plausible(gauge, file, plaquette, params->ignore_checksum) &&
+           qcu_matches_angles(gauge, file, params);
 }
 
 /* Collective. */
@@ -62,6 +112,8 @@ QCU_PRIVATE bool qcu_stream_links_in(qcu_context *context, qcu_arrival *arrival,
     for (int t = 0; ok && t < context->geometry.extent[3]; ++t) {
         ok = qcu_read_slice(&s, t);
         qcu_convert_slice(&context->geometry, file, t, false, s.data, &s.checksum);
+        if (file->info.format == QCU_FORMAT_HIREP && file->rows == 1)
+            qcu_rows_from_quaternions((double *)s.data, s.bytes);
         qcu_device_copy(&context->device, s.copy.data, s.data, s.copy.bytes);
         qcu_receive_links(arrival, &s.view, t);
     }
@@ -75,10 +127,8 @@ QCU_PRIVATE bool qcu_load_links(qcu_gauge *gauge, qcu_file *file, const qcu_file
     qcu_context *context = gauge->context;
     qcu_arrival arrival = QCU_ZEROED;
     qcu_gauge *fresh = &arrival.gauge;
-    const bool ok =
-        qcu_stream_links_in(context, &arrival, file, params->ignore_checksum) &&
-        ((params->ignore_checksum && !file->format_in_doubt) || qcu_matches_header(fresh, file)) &&
-        qcu_is_plausible(fresh, file);
+    const bool ok = qcu_stream_links_in(context, &arrival, file, params->ignore_checksum) &&
+                    qcu_agree(context, qcu_verify_links(fresh, file, params));
     for (int mu = 0; ok && mu < 4; ++mu)
         file->info.boundary_sign[mu] = fresh->signed_axes >> mu & 1;
     if (ok && fresh->signed_axes && params->remove_boundary_signs) {
@@ -104,7 +154,7 @@ QCU_API qcu_status qcu_gauge_read(qcu_context *context, qcu_gauge *gauge, const 
         wanted.colours = context->colours;
         if (qcu_open_gauge_file(&context->team, &file, path, &wanted) &&
             !qcu_load_links(gauge, &file, &wanted) && file.format_in_doubt &&
-            context->team.error.status == QCU_ERROR_CHECKSUM) {
+            file.info.boundary < QCU_FILE_SF && context->team.error.status == QCU_ERROR_CHECKSUM) {
             context->team.error.status = QCU_OK;
             file.info.format =
                 file.info.format == QCU_FORMAT_OPENQCD ? QCU_FORMAT_DDALPHAAMG : QCU_FORMAT_OPENQCD;

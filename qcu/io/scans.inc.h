@@ -28,3 +28,64 @@ QCU_KERNEL(QCU_K(remove_signs), qcu_scan_arguments) {
             QCU_K(store_matrix)(field, qcu_item_site(item), &u);
         }
 }
+
+/* Counts the links that are not unitary, and among them the time links that are zero. Files of f32
+ * are good to 1.4e-6 in an entry. A sign or phase on a boundary leaves links unitary. */
+QCU_KERNEL(QCU_K(count_not_unitary), qcu_scan_arguments) {
+    const qcu_scan_arguments *a = QCU_ARGUMENTS(qcu_scan_arguments);
+    const QCU_C(matrix) one = QCU_C(diagonal_matrix)(1);
+    double counts[2] = {0, 0};
+    QCU_FOR_SUMMED_ITEMS (item)
+        for (int mu = 0; mu < 4; ++mu) {
+            const QCU_C(matrix) u = QCU_K(load_matrix)(
+                qcu_links_part(&a->links, mu, qcu_item_parity(item)), qcu_item_site(item));
+            QCU_C(matrix) defect = QCU_C(product)(&u, false, &u, true);
+            QCU_C(add_scaled)(&defect, -1, &one);
+            counts[0] += !(QCU_C(inner)(&defect, &defect) < 1e-9);
+            counts[1] += mu == 3 && QCU_C(inner)(&u, &u) == 0;
+        }
+    QCU_SUBMIT_SUMS(counts, 2);
+}
+
+/* U_mu(x) U_nu(x + mu) */
+QCU_OUT_OF_LINE_ON_CPU QCU_C(matrix)
+    QCU_K(corner)(const qcu_survey_slice_arguments *a, const int x[4], int mu, int nu) {
+    int ahead[4];
+    qcu_step(x, mu, 1, ahead);
+    const QCU_C(matrix) first = QCU_K(link_at)(&a->geometry, &a->links, x, mu),
+                        second = QCU_K(link_at)(&a->geometry, &a->links, ahead, nu);
+    return QCU_C(mul)(&first, &second);
+}
+
+/* The sums behind qcu_slice_means, over one local time slice. */
+QCU_KERNEL(QCU_K(survey_slice), qcu_survey_slice_arguments) {
+    const qcu_survey_slice_arguments *a = QCU_ARGUMENTS(qcu_survey_slice_arguments);
+    double sums[QCU_SLICE_SUMS] = {0};
+    QCU_FOR_SUMMED_ITEMS (item) {
+        int x[4];
+        qcu_coordinates(&a->geometry, (int)(item % 2),
+                        qcu_slice_site(&a->geometry, a->slice, (int)(item / 2)), x);
+        QCU_NO_UNROLL
+        for (int mu = 0; mu < 3; ++mu) {
+            QCU_C(matrix) u = QCU_K(link_at)(&a->geometry, &a->links, x, mu),
+                          fixed = QCU_C(diagonal_matrix)(0);
+            QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC)
+                if (i % (QCU_NC + 1) == 0)
+                    fixed.e[i] = a->fixed[mu][i / QCU_NC];
+                else
+                    sums[QCU_SLICE_OFF_DIAGONAL] += qcu_cnorm_f64(u.e[i]);
+            QCU_C(add_scaled)(&u, -1, &fixed);
+            sums[QCU_SLICE_FROM_FIXED] += QCU_C(inner)(&u, &u);
+            const QCU_C(matrix) left = QCU_K(corner)(a, x, mu, (mu + 1) % 3),
+                                right = QCU_K(corner)(a, x, (mu + 1) % 3, mu);
+            sums[QCU_SLICE_SPATIAL] += QCU_C(inner)(&left, &right);
+            const QCU_C(matrix) below = QCU_K(corner)(a, x, mu, 3),
+                                above = QCU_K(corner)(a, x, 3, mu);
+            sums[QCU_SLICE_TEMPORAL] += QCU_C(inner)(&below, &above);
+            const QCU_C(matrix) up = QCU_K(link_at)(&a->geometry, &a->links, x, 3),
+                                closing = QCU_C(mul)(&up, &fixed);
+            sums[QCU_SLICE_CLOSED] += QCU_C(inner)(&below, &closing);
+        }
+    }
+    QCU_SUBMIT_SUMS(sums, QCU_SLICE_SUMS);
+}

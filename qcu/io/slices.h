@@ -91,12 +91,12 @@ QCU_PRIVATE bool qcu_read_slice(const qcu_slices *s, int t) {
 /* Called by rank 0 and by `sender`, whose data replace rank 0's. */
 QCU_PRIVATE void qcu_hand_to_first_rank(qcu_team *team, int sender, void *data, size_t bytes) {
 #ifdef QCU_MPI
-    const int tag = 32767, most = 1 << 30; /* the tag is none of the halos' */
+    const int kind = 32767, most = 1 << 30; /* a tag that no halo has */
     for (size_t done = 0; sender > 0 && done < bytes; done += (size_t)most) {
         const int count = bytes - done < (size_t)most ? (int)(bytes - done) : most;
         qcu_mpi_ok(team,
-                   team->rank ? MPI_Send((char *)data + done, count, MPI_BYTE, 0, tag, team->all)
-                              : MPI_Recv((char *)data + done, count, MPI_BYTE, sender, tag,
+                   team->rank ? MPI_Send((char *)data + done, count, MPI_BYTE, 0, kind, team->all)
+                              : MPI_Recv((char *)data + done, count, MPI_BYTE, sender, kind,
                                          team->all, MPI_STATUS_IGNORE),
                    "to pass links to rank 0");
     }

@@ -68,13 +68,23 @@ QCU_PRIVATE bool qcu_survey_links(const qcu_gauge *gauge, qcu_file *file) {
                              ? qcu_total(context, QCU_PICK_F64(count_unfit, context->colours),
                                          &arguments, 2 * (int64_t)context->geometry.sites)
                              : 0;
+    const double damaged =
+        file->info.format == QCU_FORMAT_SU2HMC ? qcu_count_damaged_links(gauge) : 0;
+    const bool hidden_boundary = qcu_has_hidden_boundary(gauge);
+    file->info.boundary =
+        gauge->time_boundary == QCU_DEAD_SLICE ? QCU_FILE_OPEN : QCU_FILE_PERIODIC;
     return qcu_agree(context, true) &&
+           QCU_FILE_CHECK(file, !hidden_boundary, QCU_ERROR_MISMATCH,
+                          "the field has a boundary in time that the file would lose") &&
            QCU_FILE_CHECK(
                file, unfit == 0, QCU_ERROR_MISMATCH, "%.0f links are %s", unfit,
                !shortened ? "too large for f32"
                : context->colours == 2
                    ? "not of the form ((a, b), (-b*, a*)), which is all that su2hmc's format holds"
-                   : "not in SU(3) to this precision, so two rows would not hold them");
+                   : "not in SU(3) to this precision, so two rows would not hold them") &&
+           QCU_FILE_CHECK(file, damaged == 0, QCU_ERROR_MISMATCH,
+                          "%.0f links are not in SU(2), so the file would read as damaged",
+                          damaged);
 }
 
 /* Collective: the links, which also give the checksum. Returns the CRC of this rank's bytes. */

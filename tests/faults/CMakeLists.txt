@@ -1,11 +1,10 @@
-# qcu-tests links the injector, and preloads it into programs from QCU_FAULTS_LIBRARY.
+# qcu-tests links the injector, and preloads it into programs, as tests/io/injection.h offers.
 add_library(qcu_faults SHARED faults.c)
 target_compile_definitions(qcu_faults PRIVATE _GNU_SOURCE)
 target_compile_options(qcu_faults PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE)
 target_link_options(qcu_faults PRIVATE -fno-sanitize=all)
 target_link_libraries(qcu_faults PRIVATE qcu_warnings ${CMAKE_DL_LIBS})
 target_link_libraries(qcu-tests PRIVATE qcu_faults)
-target_compile_definitions(qcu-tests PRIVATE QCU_FAULTS_LIBRARY="$<TARGET_FILE:qcu_faults>")
 
 if(QCU_MPI)
     qcu_add_grid_test(2x2x1x1 "faults/*")

@@ -1,7 +1,7 @@
 /* Makes the file system fail for the files under one folder. It stands in for the C library's calls
  * on files, and counts them from 1 in each process.
  *
- * A test sets `fault` itself. A program gets it by preloading QCU_FAULTS_LIBRARY, with
+ * A test sets `fault` itself. A program gets it by preloading libqcu_faults.so, with
  *
  *     QCU_FAULT="KIND CALL RANK FOLDER"     such as "kill 7 -1 /tmp/run"; rank -1 is every rank */
 #ifndef TESTS_FAULTS_H

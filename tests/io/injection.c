@@ -1,4 +1,5 @@
 #include "injection.h"
+#include "writers.h"
 
 #include <stdlib.h>
 
@@ -11,7 +12,7 @@ static const char *extend(const char *variable, const char *entry) {
 
 outcome run_with_fault(const char *folder, const char *kind, int call, int rank, const char *name,
                        const char *arguments) {
-    const char *preloaded = extend("LD_PRELOAD", QCU_FAULTS_LIBRARY),
+    const char *preloaded = extend("LD_PRELOAD", built_file("libqcu_faults.so")),
                *sanitizer = extend("ASAN_OPTIONS", "verify_asan_link_order=0");
     cr_assert(setenv("QCU_FAULT", formatted("%s %d %d %s", kind, call, rank, folder), 1) == 0);
     const outcome result = run_program_in(folder, 0, name, arguments);

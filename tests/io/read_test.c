@@ -242,9 +242,7 @@ CASE(files, the_plaquette_in_xlf_info_counts_in_both_normalisations) {
     world *w = open_world(2, 2, 2, 4);
     qcu_gauge *gauge = new_gauge(w, 0.4);
     const matrix *links = links_of(w, gauge);
-    const double plaquette = (reference_plaquette(&w->lattice, links, false) +
-                              reference_plaquette(&w->lattice, links, true)) /
-                             2;
+    const double plaquette = mean_plaquette(&w->lattice, links);
     const double stated[] = {plaquette, 6 * w->lattice.volume * plaquette, 0, plaquette + 1e-3};
     for (int i = 0; i < COUNT(stated); ++i) {
         const file_style style = {QCU_FORMAT_ILDG,
@@ -258,6 +256,49 @@ CASE(files, the_plaquette_in_xlf_info_counts_in_both_normalisations) {
             isnan(check_read(w, path, &(qcu_file_params){.ignore_checksum = i == 3}, links, 0)
                       .plaquette) != 0,
             i == 2);
+    }
+}
+
+CASE(files, su2_links_are_read_as_matrices_first_rows_and_quaternions) {
+    use_colours(2);
+    world *w = open_world(4, 2, 6, 4);
+    const matrix *links = links_of(w, new_gauge(w, 0.6));
+    const file_style rows[] = {
+        {.format = QCU_FORMAT_HIREP},
+        {QCU_FORMAT_HIREP, .short_su2 = true},
+        {QCU_FORMAT_NERSC, .short_su2 = true},
+        {QCU_FORMAT_NERSC, .short_su2 = true, .single = true, .little = true, .bare = true}};
+    for (int i = 0; i < COUNT(rows); ++i) {
+        file_image image = write_image(&w->lattice, links, rows[i]);
+        check_read(w, save_image(image), NULL, links, rows[i].single ? 1e-7 : 1e-15);
+        image.size -= 32;
+        FAILS(w, qcu_gauge_read(w->context, new_gauge(w, 0), save_image(image), NULL, NULL),
+              QCU_ERROR_FORMAT, "cut short");
+    }
+}
+
+/* The NERSC header has no checksum, and a plaquette that the damage moves by less than its digits.
+ */
+CASE(files, a_zeroed_block_is_found_where_no_checksum_would) {
+    world *w = open_small_world();
+    qcu_gauge *gauge = new_gauge(w, 0.2);
+    const matrix *links = links_of(w, gauge);
+    const file_image nersc = edit_header(
+        write_image(&w->lattice, links, (file_style){QCU_FORMAT_NERSC, .plaquette = 0.5}),
+        "CHECKSUM", "NOTHING", false);
+    const char *rough = formatted("= %.1f", mean_plaquette(&w->lattice, links));
+    const file_image images[] = {
+        write_image(&w->lattice, links, (file_style){QCU_FORMAT_ILDG, .bare = true}),
+        write_image(&w->lattice, links,
+                    (file_style){QCU_FORMAT_ILDG, .bare = true, .single = true}),
+        edit_header(nersc, "= 0.500000", rough, false)};
+    for (int i = 0; i < COUNT(images); ++i) {
+        check_read(w, save_image(images[i]), NULL, links, 1e-7);
+        memset(images[i].bytes + images[i].links_at + 1440, 0, 720);
+        const char *path = save_image(images[i]);
+        FAILS(w, qcu_gauge_read(w->context, gauge, path, NULL, NULL), QCU_ERROR_CHECKSUM,
+              formatted(" %d links are not in SU(3)", i == 1 ? 10 : 5));
+        check_read(w, path, &(qcu_file_params){.ignore_checksum = true}, links, 0.1);
     }
 }
 

@@ -256,8 +256,8 @@ CASE(files, su2hmcs_names_state_the_lattice) {
         cr_assert((qcu_file_inspect(path, NULL, &info) == QCU_OK) == !*rows[i].words &&
                       strstr(info.message, rows[i].words),
                   "%s", info.message);
-        cr_assert(*rows[i].words ||
-                  (info.lattice[0] == 2 && info.lattice[3] == 16 && info.colours == 2));
+        cr_assert(*rows[i].words || (info.lattice[0] == 2 && info.lattice[3] == 16 &&
+                                     info.colours == 2 && info.trajectory == (i ? 0 : 40)));
     }
     world *other = open_single(&(world){.lattice.extent = {4, 4, 4, 2}});
     FAILS(other,
@@ -274,4 +274,58 @@ CASE(files, su2hmcs_names_state_the_lattice) {
     set_links(w, gauge, links);
     FAILS(w, qcu_gauge_write(w->context, gauge, formatted("%s/con", folder), &params),
           QCU_ERROR_MISMATCH, "1 links are not of the form");
+}
+
+CASE(files, su2hmcs_files_hold_only_links_in_the_group) {
+    use_colours(2);
+    world *w = open_small_world();
+    qcu_gauge *gauge = new_gauge(w, 0.7);
+    matrix *links = links_of(w, gauge);
+    const file_image image = su2hmc_image(&w->lattice, links, 1, 8, false);
+    memset(image.bytes + 4 + 8192, 0, 4096);
+    FAILS(w, qcu_gauge_read(w->context, gauge, save_image(image), NULL, NULL), QCU_ERROR_CHECKSUM,
+          " 256 links are not in SU(2)");
+    links[5] = (matrix){0};
+    set_links(w, gauge, links);
+    FAILS(w, qcu_gauge_write(w->context, gauge, formatted("%s/con.su2hmc", new_folder()), NULL),
+          QCU_ERROR_MISMATCH, "would read as damaged");
+}
+
+/* Smeared links may be far from the group. */
+CASE(files, a_checksum_or_a_whole_plaquette_vouches_for_any_links) {
+    world *w = open_small_world();
+    qcu_gauge *gauge = new_gauge(w, 0.3);
+    matrix *links = links_of(w, gauge);
+    const char *folder = new_folder(), *const names[] = {"f.nersc", "f.lime", "f.openqcd"};
+    for (int n = 0; n < 4 * w->lattice.volume; n += 7)
+        links[n].e[0][1] += 0.5;
+    set_links(w, gauge, links);
+    for (int i = 0; i < COUNT(names); ++i) {
+        OK(w, qcu_gauge_write(w->context, gauge, formatted("%s/%s", folder, names[i]), NULL));
+        read_back(w, formatted("%s/%s", folder, names[i]), links);
+    }
+}
+
+CASE(files, the_extension_chooses_the_format) {
+    world *w = open_world(2, 2, 2, 2);
+    const qcu_gauge *gauge = new_gauge(w, 0.3);
+    const char *folder = new_folder();
+    const struct {
+        const char *name;
+        qcu_format format;
+    } rows[] = {{"a.lime", QCU_FORMAT_ILDG},   {"a.1.ILDG", QCU_FORMAT_ILDG},
+                {"a.milc", QCU_FORMAT_MILC},   {"a.openqcd", QCU_FORMAT_OPENQCD},
+                {"a.limes", QCU_FORMAT_NERSC}, {"lime", QCU_FORMAT_NERSC}};
+    for (int i = 0; i < COUNT(rows); ++i) {
+        const char *path = formatted("%s/%s", folder, rows[i].name);
+        qcu_file_info info;
+        OK(w, qcu_gauge_write(w->context, gauge, path, NULL));
+        OK(w, qcu_gauge_read(w->context, new_gauge(w, 0), path, NULL, &info));
+        cr_assert_eq(info.format, rows[i].format, "%s", path);
+    }
+    FAILS(w, qcu_check_write(w->context, formatted("%s/a.hirep", folder), NULL),
+          QCU_ERROR_UNSUPPORTED, "hirep");
+    cr_assert(qcu_format_of_path("x.lime/config.b170k1780mu0250j040s02t16.000040") ==
+                  QCU_FORMAT_SU2HMC &&
+              qcu_format_of_path("x.lime/a") == QCU_FORMAT_AUTO);
 }

@@ -40,9 +40,15 @@ typedef struct word_sums {
 } word_sums;
 
 static void append_link(file_image *image, matrix u, file_style style, word_sums *sums) {
-    for (int n = 0; n < (style.two_rows ? 12 : 18); ++n) {
-        const number z = u.e[n / 6][n / 2 % 3];
-        const uint64_t bits = bits_of(n % 2 ? cimag(z) : creal(z), style.single);
+    const int colours = case_colours(), rows = colours - (style.two_rows || style.short_su2);
+    const double quaternion[4] = {creal(u.e[1][1]), cimag(u.e[1][0]), creal(u.e[1][0]),
+                                  -cimag(u.e[1][1])};
+    for (int n = 0; n < 2 * colours * rows; ++n) {
+        const number z = u.e[n / 2 / colours][n / 2 % colours];
+        const double real = style.short_su2 && style.format == QCU_FORMAT_HIREP ? quaternion[n % 4]
+                            : n % 2                                             ? cimag(z)
+                                                                                : creal(z);
+        const uint64_t bits = bits_of(real, style.single);
         sums->plain += (uint32_t)bits + (uint32_t)(bits >> 32);
         sums->by_29 ^= rotated((uint32_t)bits, image->size / 4 % 29);
         sums->by_31 ^= rotated((uint32_t)bits, image->size / 4 % 31);
@@ -124,10 +130,13 @@ static void append_lime(file_image *image, const lattice *l, file_image data, fi
         append_record(image, "scidac-checksum", text, strlen(text));
 }
 
+double mean_plaquette(const lattice *l, const matrix *links) {
+    return (reference_plaquette(l, links, false) + reference_plaquette(l, links, true)) / 2;
+}
+
 file_image write_image(const lattice *l, const matrix *links, file_style style) {
     const int *e = l->extent;
-    const double plaquette =
-        (reference_plaquette(l, links, false) + reference_plaquette(l, links, true)) / 2;
+    const double plaquette = style.plaquette ? style.plaquette : mean_plaquette(l, links);
     word_sums sums = {0};
     const file_image data = link_bytes(l, links, style, &sums);
     file_image image = empty_image(data.size);
@@ -139,10 +148,13 @@ file_image write_image(const lattice *l, const matrix *links, file_style style) 
         image.size = (size_t)snprintf(
             (char *)image.bytes, 1000,
             "BEGIN_HEADER\nCHECKSUM = %x\nLABEL = a = b\nEMPTY = \nDATATYPE = "
-            "4D_SU3_GAUGE%s\nDIMENSION_1 = %d\nDIMENSION_2 = %d\nDIMENSION_3 = %d\n"
+            "4D_SU%d_GAUGE%s\nDIMENSION_1 = %d\nDIMENSION_2 = %d\nDIMENSION_3 = %d\n"
             "DIMENSION_4 = %d\nPLAQUETTE  = %.6f\nFLOATING_POINT = IEEE%d%s\nEND_HEADER\n",
-            sums.plain, style.two_rows ? "" : "_3x3", e[0], e[1], e[2], e[3], plaquette,
-            style.single ? 32 : 64,
+            sums.plain, case_colours(),
+            style.two_rows || style.short_su2 ? ""
+            : case_colours() == 2             ? "_2x2"
+                                              : "_3x3",
+            e[0], e[1], e[2], e[3], plaquette, style.single ? 32 : 64,
             style.bare     ? ""
             : style.little ? "LITTLE"
                            : "BIG");
@@ -154,7 +166,8 @@ file_image write_image(const lattice *l, const matrix *links, file_style style) 
             append_integer(&image, header[i], 4, style.little);
     } else if (style.format == QCU_FORMAT_HIREP) {
         for (int i = 0; i < 5; ++i)
-            append_integer(&image, i ? (uint64_t)e[(i + 2) % 4] : 3, 4, false);
+            append_integer(&image, i ? (uint64_t)e[(i + 2) % 4] : (uint64_t)case_colours(), 4,
+                           false);
         append_integer(&image, bits_of(plaquette, false), 8, false);
     } else {
         for (int i = 0; i < 4; ++i)
@@ -203,6 +216,11 @@ const char *save_image(file_image image) {
     }
     merge_over_ranks(path, ROOM);
     return case_owns(path, remove_file);
+}
+
+const char *built_file(const char *name) {
+    const char *programs = getenv("QCU_TEST_BIN");
+    return formatted("%s/../lib/%s", programs && *programs ? programs : QCU_BUILD_BIN, name);
 }
 
 int files_in(const char *folder) {

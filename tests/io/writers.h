@@ -18,8 +18,13 @@ typedef struct file_style {
     bool single, little, two_rows;
     bool bare; /* NERSC: no byte order stated. ILDG: only the binary record. */
     const char *xlf_info;
+    bool short_su2;   /* NERSC: the first row. HiRep: a quaternion */
+    double plaquette; /* for the header, in place of the plain mean */
 } file_style;
 
+double mean_plaquette(const lattice *l, const matrix *links);
+
+/* Two colours go into NERSC and HiRep files only. */
 file_image write_image(const lattice *l, const matrix *links, file_style style);
 
 /* Replaces the first `old` before the links, or every one. */
@@ -27,6 +32,9 @@ file_image edit_header(file_image image, const char *old, const char *replacemen
 
 /* The path of a temporary file that all ranks see, until the case ends. */
 const char *save_image(file_image image);
+
+/* The path of a file in the build's lib/. */
+const char *built_file(const char *name);
 
 /* How many entries a folder has. Also a barrier. */
 int files_in(const char *folder);

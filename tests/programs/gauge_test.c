@@ -1,5 +1,5 @@
 /* qcu-gauge, and what qcu-propagator makes of awkward files. */
-#include "io/writers.h"
+#include "io/bounded.h"
 #include "support/text.h"
 
 #include <stdlib.h>
@@ -26,9 +26,7 @@ CASE(gauge_program, a_generated_field_goes_through_every_format) {
     qcu_gauge *gauge = new_gauge(w, 0);
     OK(w, qcu_gauge_read(w->context, gauge, formatted("%s/0", folder), NULL, NULL));
     const matrix *links = links_of(w, gauge);
-    const double plaquette = (reference_plaquette(&w->lattice, links, false) +
-                              reference_plaquette(&w->lattice, links, true)) /
-                             2;
+    const double plaquette = mean_plaquette(&w->lattice, links);
     cr_assert(fabs(json_number(made, "plaquette") - plaquette) < 1e-14 && plaquette > 0.4 &&
               plaquette < 0.65);
     for (int i = 0; i < COUNT(formats); ++i) {
@@ -44,12 +42,94 @@ CASE(gauge_program, a_generated_field_goes_through_every_format) {
                     fabs(json_number(info, "link_trace") - json_number(made, "link_trace")),
                 i < 3 ? 1e-14 : 1e-7);
     }
-    cr_assert(same_files(formatted("%s/0", folder), formatted("%s/3", folder)));
+    OK(w, qcu_gauge_read(w->context, gauge, formatted("%s/3", folder), NULL, NULL));
+    cr_assert(same_link_bits(w, links_of(w, gauge), links));
     output_of(folder, "qcu-gauge",
               "generate con --lattice 2x2x4x4 --beta 2 --sweeps 1 --format su2hmc");
     is_refused(folder, "qcu-gauge", "info con", 1, "must be given");
     cr_assert(
         strstr(output_of(folder, "qcu-gauge", "info con --lattice 2x2x4x4"), "colours     2"));
+}
+
+CASE(gauge_program, each_field_has_a_fresh_seed_that_repeats_it) {
+    const char *folder = new_folder(),
+               *command = "generate --lattice 2x2x2x4 --beta 5.7 --sweeps 2 --json";
+    const char *first = output_of(folder, "qcu-gauge", formatted("%s a", command)),
+               *second = output_of(folder, "qcu-gauge", formatted("%s b", command));
+    const double seed = json_number(first, "seed");
+    cr_assert(seed != json_number(second, "seed") &&
+              json_number(first, "plaquette") != json_number(second, "plaquette"));
+    cr_assert(strstr(output_of(folder, "qcu-gauge", "info a"),
+                     formatted("qcu-gauge 1: beta=5.7 sweeps=2 seed=%.0f\n", seed)));
+    output_of(folder, "qcu-gauge", formatted("%s c --seed %.0f", command, seed));
+    cr_assert(same_files(formatted("%s/a", folder), formatted("%s/c", folder)));
+    /* As version 0.1.0 gave it. */
+    const char *fixed = output_of(folder, "qcu-gauge", formatted("%s d --seed 1", command));
+    AT_MOST(fabs(json_number(fixed, "plaquette") - 0.38580530939344826) +
+                fabs(json_number(fixed, "link_trace") + 0.003505020273664511),
+            1e-12);
+}
+
+CASE(gauge_program, conversion_keeps_provenance_and_reports_the_file_as_written) {
+    world *w = open_single(&(world){.lattice.extent = {2, 2, 2, 4}});
+    const char *folder = new_folder(), *note = "run \"7\": kappa=0.135",
+               *xlf_info = "trajectory nr = 200\n beta = 5.690000, kappa = 0.125000\n";
+    const file_image image = write_image(&w->lattice, links_of(w, new_gauge(w, 0.4)),
+                                         (file_style){QCU_FORMAT_ILDG, .xlf_info = xlf_info});
+    save_bytes(formatted("%s/tm", folder), image.bytes, image.size);
+    cr_assert(strstr(output_of(folder, "qcu-gauge", "convert tm tm.nersc"), "format      nersc"));
+    cr_assert(strstr(file_text(formatted("%s/tm.nersc", folder)), "\nSEQUENCE_NUMBER = 200\n"));
+    output_of(folder, "qcu-gauge", "convert tm.nersc tm.lime");
+    qcu_file_info info;
+    cr_assert(qcu_file_inspect(formatted("%s/tm.lime", folder), NULL, &info) == QCU_OK &&
+              info.format == QCU_FORMAT_ILDG && info.trajectory == 200);
+    cr_assert_str_eq(info.labels.text[QCU_LABEL_XLF_INFO], xlf_info);
+
+    OK(w, qcu_gauge_write(w->context, new_gauge(w, 0.4), formatted("%s/own", folder),
+                          &(qcu_write_params){.note = note, .trajectory = 12}));
+    cr_assert(strstr(output_of(folder, "qcu-gauge", "convert own own.lime --json"),
+                     "\"trajectory\": 12, \"note\": \"run \\"));
+    output_of(folder, "qcu-gauge", "convert own.lime own.nersc");
+    cr_assert(same_files(formatted("%s/own", folder), formatted("%s/own.nersc", folder)));
+
+    const outcome rounded = run_program_in(folder, 0, "qcu-gauge", "convert own own.milc --json");
+    const char *found = output_of(folder, "qcu-gauge", "info own.milc --json");
+    cr_assert(strstr(rounded.errors, "note") && json_number(found, "deviation") > 1e-9);
+    cr_assert(json_number(rounded.output, "deviation") == json_number(found, "deviation") &&
+              json_number(rounded.output, "plaquette") == json_number(found, "plaquette"));
+    cr_assert(strstr(
+        output_of(folder, "qcu-gauge", "generate x.lime --lattice 2x2x2x4 --beta 6 --sweeps 0"),
+        "format      ildg"));
+}
+
+CASE(gauge_program, boundaries_in_time_are_reported_kept_and_never_run_as_periodic) {
+    world *w = open_single(&(world){.lattice.extent = {2, 2, 2, 6}});
+    const char *folder = new_folder();
+    const bounded_field open = new_bounded_field(w, QCU_FORMAT_HIREP, QCU_FILE_OPEN),
+                        sf = new_bounded_field(w, QCU_FORMAT_OPENQCD, QCU_FILE_SF);
+    save_bytes(formatted("%s/open", folder), open.image.bytes, open.image.size);
+    save_bytes(formatted("%s/sf", folder), sf.image.bytes, sf.image.size);
+    output_of(folder, "qcu-gauge", "convert open open.lime");
+    cr_assert(
+        strstr(output_of(folder, "qcu-gauge", "info open.lime --json"), "\"boundary\": \"open\""));
+    const char *angles =
+        formatted("--phi %g,%g --phi-prime %g,%g", sf.params.phi[0], sf.params.phi[1],
+                  sf.params.phi_prime[0], sf.params.phi_prime[1]);
+    cr_assert(strstr(output_of(folder, "qcu-gauge", formatted("info sf --boundary sf %s", angles)),
+                     "boundary    sf in time"));
+    is_refused(folder, "qcu-gauge", "info sf --from openqcd", 1, "--phi-prime");
+    is_refused(folder, "qcu-gauge", "info sf --phi-prime 1", 2, "two angles");
+    is_refused(folder, "qcu-gauge", "info open --boundary periodic", 1,
+               "open boundaries in time, not periodic");
+    is_refused(folder, "qcu-gauge", formatted("convert sf sf.nersc %s", angles), 1, "would lose");
+    const char *const inputs[] = {"open", "open.lime", "sf", "sf --ignore-checksum"};
+    for (int i = 0; i < COUNT(inputs); ++i) {
+        is_refused(folder, "qcu-propagator", formatted("--kappa 0.1 --gauge %s", inputs[i]), 1,
+                   "boundaries in time");
+        is_refused(folder, "qcu-hmc",
+                   formatted("--beta 5 --kappa 0.05 --trajectories 1 --gauge %s", inputs[i]), 1,
+                   "boundaries in time");
+    }
 }
 
 CASE(gauge_program, failures_name_their_cause_and_lose_nothing) {

@@ -1,0 +1,144 @@
+/* Which boundary in time a file has. None states it: the links show some, and the headers of
+ * openQCD and HiRep others, by the way in which their plaquette is averaged. */
+#ifndef QCU_IO_BOUNDARIES_H
+#define QCU_IO_BOUNDARIES_H
+
+#include "file.h"
+#include "scans.h"
+
+#define QCU_FILE_BOUNDARY_NAME(id, name) name,
+QCU_API const char *qcu_file_boundary_name(qcu_file_boundary boundary) {
+    static const char *const names[] = {QCU_FILE_BOUNDARY_LIST(QCU_FILE_BOUNDARY_NAME)};
+    return (unsigned)boundary < QCU_FILE_BOUNDARY_COUNT ? names[boundary] : "unknown";
+}
+
+/* Means over a time slice; plaquettes are 1 for unit links. The fixed link along an axis of L sites
+ * is diag exp(i phi_j / L), with phi_3 = -phi_1 - phi_2. */
+typedef struct qcu_slice_means {
+    double spatial, temporal;
+    double closed;       /* temporal, if the next slice had fixed links */
+    double from_fixed;   /* |U - fixed|^2 of the space links */
+    double off_diagonal; /* the same for U and its diagonal */
+} qcu_slice_means;
+
+/* Collective. phi may be NULL for zero angles. */
+QCU_PRIVATE qcu_slice_means qcu_survey_slice(const qcu_gauge *gauge, int t, const double *phi) {
+    qcu_context *context = gauge->context;
+    const qcu_geometry *g = &context->geometry;
+    qcu_survey_slice_arguments arguments = {*g, gauge->links, t - g->origin[3], {{{0, 0}}}};
+    for (int n = 0; n < 9; ++n) {
+        const double angle =
+            !phi ? 0 : (n % 3 < 2 ? phi[n % 3] : -phi[0] - phi[1]) / g->global[n / 3];
+        arguments.fixed[n / 3][n % 3] = qcu_cmake_f64(cos(angle), sin(angle));
+    }
+    double sums[QCU_SLICE_SUMS] = {0};
+    if (arguments.slice >= 0 && arguments.slice < g->extent[3]) {
+        qcu_launch_sums(&context->device, QCU_PICK_F64(survey_slice, context->colours), &arguments,
+                        2 * (int64_t)qcu_face_sites(g, 3), QCU_HEAVY_ITEMS, QCU_SLICE_SUMS);
+        qcu_collect_local_sums(context, sums, QCU_SLICE_SUMS);
+    }
+    qcu_sum_over_ranks(context, sums, QCU_SLICE_SUMS);
+    const double links = 3 * qcu_global_volume(context) / g->global[3],
+                 traces = links * context->colours;
+    const qcu_slice_means means = {
+        sums[QCU_SLICE_SPATIAL] / traces, sums[QCU_SLICE_TEMPORAL] / traces,
+        sums[QCU_SLICE_CLOSED] / traces, sums[QCU_SLICE_FROM_FIXED] / links,
+        sums[QCU_SLICE_OFF_DIAGONAL] / links};
+    return means;
+}
+
+QCU_PRIVATE bool qcu_states_plaquette(const qcu_file *file, double plaquette) {
+    return !(fabs(plaquette - file->info.plaquette) > file->plaquette_tolerance);
+}
+
+/* Collective: the plaquette as openQCD's header has it with a last slice of fixed links. That slice
+ * is not in the file, and its plaquettes count 1. Taken as periodic, such a field has a seam, where
+ * the temporal plaquettes are near 0. Their mean scatters by 1 / sqrt(18 n) on a slice of n. */
+QCU_PRIVATE double qcu_openqcd_plaquette(const qcu_gauge *gauge, qcu_file *file,
+                                         const qcu_file_params *params, double mean) {
+    const int slices = file->info.lattice[3];
+    const qcu_slice_means first = qcu_survey_slice(gauge, 0, NULL),
+                          last = qcu_survey_slice(gauge, slices - 1, params->phi_prime);
+    const double plaquette = mean + (last.closed - last.temporal + 1) / (2 * slices),
+                 scatter = 1 / sqrt(54 * qcu_file_volume(file) / slices);
+    const bool seam = first.temporal > 12 * scatter && fabs(last.temporal) < first.temporal / 2;
+    if (first.off_diagonal == 0)
+        file->info.boundary = QCU_FILE_SF;
+    else if (seam || qcu_has_angles(params->phi_prime) || qcu_states_plaquette(file, plaquette))
+        file->info.boundary = QCU_FILE_OPEN_SF;
+    return file->info.boundary ? plaquette : mean;
+}
+
+/* Collective: the same for HiRep. Open boundaries halve the first and the last slice's spatial
+ * plaquettes. The Schroedinger functional lies between slices 1 and T - 1, without their spatial
+ * plaquettes, and weights the temporal ones that touch them by cg. The sum is divided by the time
+ * between the boundaries or, in some builds, by T. */
+QCU_PRIVATE double qcu_hirep_plaquette(const qcu_gauge *gauge, qcu_file *file,
+                                       const qcu_file_params *params, double mean) {
+    const int slices = file->info.lattice[3];
+    const qcu_slice_means first = qcu_survey_slice(gauge, 0, NULL),
+                          last = qcu_survey_slice(gauge, slices - 1, NULL);
+    double sum = 2 * slices * mean - (first.spatial + last.spatial) / 2;
+    int time = slices - 1;
+    if (file->info.boundary != QCU_FILE_OPEN) {
+        if (first.from_fixed != 0 || slices < 4)
+            return mean;
+        const qcu_slice_means second = qcu_survey_slice(gauge, 1, NULL);
+        const double touching =
+            second.temporal + qcu_survey_slice(gauge, slices - 2, NULL).temporal;
+        sum += (qcu_or_one(params->cg) - 1) * touching - (first.spatial + last.spatial) / 2 -
+               first.temporal - second.spatial - last.temporal;
+        file->info.boundary = QCU_FILE_SF;
+        time = slices - 2;
+    }
+    return sum / (2 * (qcu_states_plaquette(file, sum / (2 * slices)) ? slices : time));
+}
+
+/* Collective: sets the file's boundary, and gives the plaquette that its header should state. */
+QCU_PRIVATE double qcu_find_boundary(qcu_gauge *gauge, qcu_file *file,
+                                     const qcu_file_params *params, double mean) {
+    qcu_file_info *info = &file->info;
+    info->boundary = gauge->time_boundary == QCU_DEAD_SLICE    ? QCU_FILE_OPEN
+                     : gauge->time_boundary == QCU_FIXED_SLICE ? QCU_FILE_SF
+                                                               : QCU_FILE_PERIODIC;
+    if (qcu_states_plaquette(file, mean))
+        return mean;
+    const double plaquette = info->format == QCU_FORMAT_HIREP
+                                 ? qcu_hirep_plaquette(gauge, file, params, mean)
+                             : info->format == QCU_FORMAT_OPENQCD && info->boundary != QCU_FILE_OPEN
+                                 ? qcu_openqcd_plaquette(gauge, file, params, mean)
+                                 : mean;
+    if (info->boundary >= QCU_FILE_SF)
+        gauge->time_boundary = QCU_FIXED_SLICE;
+    return plaquette;
+}
+
+/* Collective: whether the field has a boundary of which only its file's header told. */
+QCU_PRIVATE bool qcu_has_hidden_boundary(const qcu_gauge *gauge) {
+    bool hidden = gauge->time_boundary == QCU_FIXED_SLICE;
+    for (int t = 0; hidden && t < gauge->context->geometry.global[3]; ++t)
+        hidden = qcu_survey_slice(gauge, t, NULL).off_diagonal != 0;
+    return hidden;
+}
+
+/* Collective. */
+QCU_PRIVATE bool qcu_matches_angles(const qcu_gauge *gauge, const qcu_file *file,
+                                    const qcu_file_params *params) {
+    const qcu_file_info *info = &file->info;
+    const bool has_phi = qcu_has_angles(params->phi);
+    return QCU_FILE_CHECK(file,
+                          (!has_phi && !qcu_has_angles(params->phi_prime)) ||
+                              (info->format == QCU_FORMAT_OPENQCD && info->boundary >= QCU_FILE_SF),
+                          QCU_ERROR_MISMATCH,
+                          "phi and phi_prime are for openQCD's sf and open-sf boundaries, but this "
+                          "%s file's are %s",
+                          qcu_format_name(info->format), qcu_file_boundary_name(info->boundary)) &&
+           QCU_FILE_CHECK(file,
+                          !has_phi || info->boundary != QCU_FILE_SF ||
+                              qcu_survey_slice(gauge, 0, params->phi).from_fixed < 1e-16,
+                          QCU_ERROR_MISMATCH,
+                          "the links at time 0 are not those of phi = %.15g, %.15g", params->phi[0],
+                          params->phi[1]);
+}
+
+#endif
