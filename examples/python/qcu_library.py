@@ -70,6 +70,7 @@ class Layout(c.Structure):
         ("link_format", c.c_int),
         ("direction_order", Four),
         ("stored_boundary", Boundary * 4),
+        ("dialect", c.c_int),
     ]
 
 
