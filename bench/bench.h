@@ -53,6 +53,8 @@ measurement bench_mg_setup(bench *b);
 measurement bench_mg_solve(bench *b);
 measurement bench_mg_propagator(bench *b);
 measurement bench_mass_scan(bench *b);
+measurement bench_default_propagator(bench *b);
+measurement bench_choice(bench *b);
 
 measurement bench_su2_half(bench *b);
 measurement bench_su2_gorkov(bench *b);

@@ -27,9 +27,11 @@ QUDA = {
     "solve.32": 0.195,
     "clover_derivative.f64.32": 14500,
     "clover_force.f64.32": 18900,
-    "mg.setup.32": 2.96,
+    "mg.setup.32": 1.13,
     "mg.solve.32": 0.113,
-    "mg.propagator.32": 4.3,
+    "mg.propagator.32": 2.25,
+    "propagator.1342.32": 1.98,
+    "propagator.1348.32": 2.25,
 }
 
 

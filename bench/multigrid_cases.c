@@ -1,4 +1,4 @@
-/* Multigrid with its defaults at a light mass, and the solvers against the mass. */
+/* Multigrid with its defaults at a light mass, and the solvers and the default against the mass. */
 #include "bench.h"
 
 #include <stdlib.h>
@@ -66,14 +66,46 @@ measurement bench_mg_propagator(bench *b) {
     return over_seeds(b, light_kappa, BENCH_COLUMNS, setup_and_solves);
 }
 
-/* The id is mass.SOLVER.DIGITS, for kappa = 0.DIGITS. One solve on the first field, after a short
- * one. */
+/* The id's first number of four digits is 10^4 kappa. */
+static double kappa_of(const bench *b) {
+    const char *digits = b->id;
+    while (strspn(digits, "0123456789") != 4)
+        ++digits;
+    return (double)strtol(digits, NULL, 10) / 1e4;
+}
+
+/* On a fresh operator, with every set-up. A heavy quark's solve first loads the kernels. */
+static measurement fresh_solve(bench *b, int columns, qcu_method method) {
+    bench_close(b);
+    bench_open(b);
+    problem p = pose_at(b, 0.05, 1, columns);
+    bench_timed_solve(b, &p, by_multigrid);
+    bench_timed_solve(b, &p, (qcu_solve_params){.method = QCU_BICGSTAB});
+    bench_check(b, qcu_multigrid_drop(b->context, p.dirac));
+    p.dirac =
+        bench_dirac(b, p.gauge, (qcu_dirac_params){.kappa = kappa_of(b), .csw = bench_clover.csw});
+    measurement m = bench_timed_solve(b, &p, (qcu_solve_params){.method = method});
+    m.error = bench_verified_residual(b, &p, QCU_PLAIN);
+    return m;
+}
+
+measurement bench_default_propagator(bench *b) { return fresh_solve(b, BENCH_COLUMNS, QCU_AUTO); }
+
+/* The default over the faster of BiCGStab and multigrid, for one source or, as choice12, twelve. */
+measurement bench_choice(bench *b) {
+    const int columns = strstr(b->id, "choice12") ? BENCH_COLUMNS : 1;
+    measurement m = fresh_solve(b, columns, QCU_AUTO);
+    m.baseline = fmin(fresh_solve(b, columns, QCU_BICGSTAB).seconds,
+                      fresh_solve(b, columns, QCU_MULTIGRID).seconds);
+    return m;
+}
+
+/* The id is mass.SOLVER.KAPPA. One solve on the first field, after a short one. */
 measurement bench_mass_scan(bench *b) {
     const qcu_method method = strstr(b->id, ".mg.")   ? QCU_MULTIGRID
                               : strstr(b->id, ".cg.") ? QCU_CG
                                                       : QCU_BICGSTAB;
-    const problem p =
-        pose_at(b, (double)strtol(strpbrk(b->id, "0123456789"), NULL, 10) / 1e4, 1, 1);
+    const problem p = pose_at(b, kappa_of(b), 1, 1);
     const double preparation = method == QCU_MULTIGRID ? timed_setup(b, &p).seconds : 0;
     bench_timed_solve(b, &p, (qcu_solve_params){.method = method, .tolerance = 0.1});
     measurement m =

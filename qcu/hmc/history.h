@@ -132,8 +132,8 @@ QCU_API qcu_status qcu_solve_with_history(qcu_context *context, qcu_dirac *dirac
                                       problem.params.mode == QCU_NORMAL,
                                   "a history needs f64 fields and the mode QCU_NORMAL") &&
                       (!history->count ||
-                       qcu_check_alike(context, x, "x", &history->kept[0], "the history"))) &&
-        qcu_same_problem(context, &problem, x))
+                       qcu_check_alike(context, x, "x", &history->kept[0], "the history")) &&
+                      qcu_check_solve_params(context, &problem.params)))
         qcu_solve_remembering(history, dirac, x, b, problem.params, result);
     return qcu_leave(context);
 }

@@ -53,15 +53,15 @@ typedef struct qcu_coarse_operand {
 QCU_PRIVATE bool qcu_check_coarse_level(qcu_context *context, qcu_dirac *dirac, int level,
                                         int deeper, int side) {
     const int levels = dirac && dirac->multigrid ? dirac->multigrid->info.params.levels : 0;
-    return qcu_agree(context,
-                     QCU_REQUIRE_OWN(context, dirac, "dirac") &&
-                         QCU_REQUIRE(context, levels > 0,
-                                     "dirac has no hierarchy; call qcu_multigrid_setup") &&
-                         QCU_REQUIRE(context, level >= 1 && level < levels - deeper,
-                                     "level is %d, but the hierarchy's coarse levels are 1 to %d%s",
-                                     level, levels - 1,
-                                     deeper ? ", and the last has none below" : "")) &&
-           qcu_same_choice(context, 2 * level + side, "level or mode") &&
+    return qcu_agree(
+               context,
+               QCU_REQUIRE_OWN(context, dirac, "dirac") &&
+                   QCU_REQUIRE(context, levels > 0,
+                               "dirac has no hierarchy; call qcu_multigrid_setup") &&
+                   QCU_REQUIRE(context, level >= 1 && level < levels - deeper,
+                               "level is %d, but the hierarchy's coarse levels are 1 to %d%s",
+                               level, levels - 1, deeper ? ", and the last has none below" : "") &&
+                   QCU_REQUIRE_SAME(context, level) && qcu_require_same(context, side, "mode")) &&
            qcu_ready_multigrid(dirac, side);
 }
 

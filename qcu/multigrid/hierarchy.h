@@ -12,6 +12,21 @@ typedef struct qcu_stamp {
     uint64_t links, term, params;
 } qcu_stamp;
 
+typedef struct qcu_costs {
+    double setup;     /* infinite where multigrid is not to be chosen */
+    double iteration; /* of BiCGStab, per column */
+    double digit;     /* gained by cycles, per column */
+} qcu_costs;
+
+/* What QCU_AUTO has learnt about one set of links. */
+typedef struct qcu_experience {
+    qcu_stamp of;
+    double digits;        /* the most that a Krylov method has gained in one go ... */
+    int iterations;       /* ... and what that took */
+    double excess;        /* what Krylov methods have cost beyond multigrid's cycles */
+    bool chosen, useless; /* multigrid is worth its set-up; it stalls or cannot be had */
+} qcu_experience;
+
 typedef struct qcu_multigrid {
     qcu_multigrid_info info; /* no levels until it is planned */
     qcu_transfer transfers[QCU_MAX_COARSE_LEVELS];
@@ -25,10 +40,7 @@ typedef struct qcu_multigrid {
     int rescues;        /* refreshes on the same links */
 
     bool requested; /* by the caller, rather than by QCU_AUTO */
-    /* What QCU_AUTO knows about these links: */
-    uint64_t judged_version;
-    double krylov_excess; /* iterations beyond what multigrid would have cost */
-    bool useless;
+    qcu_experience experience;
 } qcu_multigrid;
 
 QCU_PRIVATE qcu_stamp qcu_stamp_of(const qcu_dirac *dirac) {
@@ -88,7 +100,7 @@ QCU_PRIVATE void qcu_free_multigrid(qcu_dirac *dirac) {
 QCU_PRIVATE void qcu_reset_multigrid(qcu_dirac *dirac) {
     if (dirac->multigrid) {
         qcu_forget_vectors(dirac->multigrid);
-        dirac->multigrid->judged_version = 0;
+        dirac->multigrid->experience.of.links = 0;
     }
 }
 

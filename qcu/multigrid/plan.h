@@ -96,7 +96,7 @@ QCU_PRIVATE bool qcu_plan_multigrid(qcu_context *context, qcu_multigrid_info *in
         ok = qcu_plan_level(context, p, l, info->local[l],
                             l ? p->vectors[l - 1] : 2 * context->colours, info->local[l + 1]);
     p->levels = l + 1;
-    ok = qcu_agree(context, ok && qcu_plan_cycle(context, p));
+    ok = ok && qcu_plan_cycle(context, p);
     for (l = 0; ok && l < QCU_MAX_COARSE_LEVELS; ++l) {
         const int *block = p->block[l];
         const double values[] = {
@@ -105,10 +105,10 @@ QCU_PRIVATE bool qcu_plan_multigrid(qcu_context *context, qcu_multigrid_info *in
             (double)block[1],        (double)block[2],           (double)block[3],
             (double)p->vectors[l],   (double)p->smoothing[l],    p->tolerance[l],
             (double)p->iterations[l]};
-        ok = qcu_team_same(&context->team, values, (int)(sizeof values / sizeof values[0]),
-                           "multigrid's params");
+        qcu_team_require_same_numbers(
+            &context->team, values, (int)(sizeof values / sizeof values[0]), "multigrid's params");
     }
-    return ok;
+    return qcu_agree(context, ok);
 }
 
 #endif

@@ -1,42 +1,14 @@
-/* Multigrid as an attempt of the solver, and when QCU_AUTO turns to it. */
+/* Multigrid as an attempt of the solver. */
 #ifndef QCU_MULTIGRID_SOLVE_H
 #define QCU_MULTIGRID_SOLVE_H
 
+#include "policy.h"
 #include "setup.h"
 
-/* In BiCGStab iterations of one column. */
-enum { QCU_SETUP_COST = 1900, QCU_CYCLES_COST = 160 };
 /* Iterations in f32 between true residuals, at most. */
 enum { QCU_RUN_LIMIT = 24 };
 /* Further rounds for vectors that are slow on their own links. */
 enum { QCU_MAX_RESCUES = 2 };
-
-/* The experience starts again with new links. */
-QCU_PRIVATE qcu_multigrid_advice qcu_advise_on_multigrid(qcu_dirac *dirac, int columns) {
-    qcu_multigrid_advice advice = {false, 0};
-    qcu_multigrid *mg = qcu_multigrid_of(dirac);
-    if (!mg)
-        return advice;
-    if (mg->judged_version != dirac->gauge->version) {
-        mg->judged_version = dirac->gauge->version;
-        mg->krylov_excess = 0;
-        mg->useless = false;
-    }
-    /* The costs hold for a busy GPU. On small lattices and on the CPU multigrid is dearer. */
-    const bool large = dirac->context->geometry.sites >= 1 << 16 && QCU_ON_CUDA;
-    advice.use = !mg->useless && (mg->requested || (large && mg->krylov_excess >= QCU_SETUP_COST));
-    if (large && !mg->useless && !advice.use)
-        advice.affordable = QCU_CYCLES_COST + (int)((QCU_SETUP_COST - mg->krylov_excess) / columns);
-    return advice;
-}
-
-QCU_PRIVATE void qcu_report_to_multigrid(qcu_dirac *dirac, qcu_method method,
-                                         const qcu_progress *progress) {
-    qcu_multigrid *mg = dirac->multigrid;
-    if (method != QCU_MULTIGRID)
-        mg->krylov_excess += progress->too_slow ? (double)QCU_SETUP_COST
-                                                : fmax(progress->iterations - QCU_CYCLES_COST, 0);
-}
 
 /* The asymmetric Schur system in f64, whose residual is renewed between runs of the cycle. */
 typedef struct qcu_outer_solve {
@@ -113,11 +85,11 @@ QCU_PRIVATE void qcu_iterate_multigrid(qcu_outer_solve *s, qcu_dirac *dirac, qcu
             mg->rescues += again && !moved;
             mg->worn = mg->worn || again;
 
-            mg->useless = !again && pace > hopeless;
-            ok = qcu_agree(context, !mg->useless);
+            mg->experience.useless = !again && pace > hopeless;
+            ok = qcu_agree(context, !mg->experience.useless);
         }
         for (int i = 0; i < s->r.columns; ++i)
-            s->progress[i].too_slow = mg->useless && !s->progress[i].stopping;
+            s->progress[i].too_slow = mg->experience.useless && !s->progress[i].stopping;
         qcu_give_back_cycle(context, &cycle);
     }
 }
@@ -154,7 +126,7 @@ QCU_PRIVATE void qcu_do_without_multigrid(qcu_dirac *dirac, int columns) {
          error->status != QCU_ERROR_STAGNATED))
         return;
     error->status = QCU_OK;
-    mg->useless = true;
+    mg->experience.useless = true;
     qcu_free_levels(dirac->context, mg);
 }
 

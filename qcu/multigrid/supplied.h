@@ -95,14 +95,14 @@ QCU_PRIVATE qcu_status qcu_supplied_stencil_call(qcu_context *context,
          qcu_pool_take(&context->pool, &copy,
                        2 * call->real_bytes * (size_t)shape->components *
                            (size_t)a.lattice.all_sites);
-    if (qcu_agree(context, ok)) {
-        const int *e = shape->extent, words = shape->components * (int)call->real_bytes / 4;
-        const double choices[] = {(double)wrap_locally, (double)words, (double)e[0],
-                                  (double)e[1],         (double)e[2],  (double)e[3]};
+    if (qcu_agree(context,
+                  ok && QCU_REQUIRE_SAME(context, wrap_locally) &&
+                      qcu_require_same(context, call->matrices[2] != NULL, names[2]) &&
+                      qcu_team_require_same(&context->team, shape, sizeof *shape, "shape"))) {
+        const int words = shape->components * (int)call->real_bytes / 4;
         const qcu_columns field = {copy.data, 0};
-        ok = qcu_team_same(&context->team, choices, 6, "shape or wrap_locally");
         qcu_reorder(context, &a.lattice, &a.in, call->real_bytes, copy.data, false);
-        for (int mu = 0; ok && mu < 4; ++mu)
+        for (int mu = 0; mu < 4; ++mu)
             qcu_exchange_coarse(context, &a.lattice, 1 << mu, field, words, 1);
         a.coarse = *shape;
         a.in.base = copy.data;

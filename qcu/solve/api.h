@@ -42,6 +42,10 @@ typedef struct qcu_solve_params {
     int max_iterations;                 /* in all; default 100000 */
     int restart;                        /* vectors that GCR keeps; default 16, at most 64 */
     const qcu_operator *preconditioner; /* approximates A^-1 and may vary; GCR only */
+    /* For correlators, which fall by many orders along time: unless 0, each time slice t must also
+     * have |b - A x|_t / |b| <= slice_tolerance |x|_t / |x|. x is f64. An error on the way to that
+     * leaves an x that meets `tolerance`. */
+    double slice_tolerance;
 } qcu_solve_params;
 
 typedef struct qcu_solve_result {

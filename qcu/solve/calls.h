@@ -2,6 +2,7 @@
 #ifndef QCU_SOLVE_CALLS_H
 #define QCU_SOLVE_CALLS_H
 
+#include "batches.h"
 #include "multishift.h"
 
 #define QCU_METHOD_NAME(id, name) name,
@@ -13,6 +14,9 @@ QCU_API const char *qcu_method_name(qcu_method method) {
 QCU_PRIVATE bool qcu_check_callers_operator(qcu_context *context, const qcu_operator *op,
                                             const qcu_solve_params *p, const char *name) {
     return QCU_REQUIRE(context, op && op->apply, "%s or its apply function is NULL", name) &&
+           qcu_require_same(context, op->hermitian, name) &&
+           qcu_require_same(context, op->takes_f32, name) &&
+           qcu_require_same(context, op->apply_adjoint != NULL, name) &&
            QCU_REQUIRE(context, p->precision != QCU_I16,
                        "precision is i16, but %s works in f64 or f32", name) &&
            QCU_REQUIRE(context, op->takes_f32 || p->precision <= QCU_F64,
@@ -37,9 +41,22 @@ QCU_PRIVATE bool qcu_check_system(qcu_context *context, const qcu_problem *probl
 }
 
 QCU_PRIVATE bool qcu_check_solve_params(qcu_context *context, const qcu_solve_params *p) {
-    return QCU_CHECK(context, isfinite(p->tolerance), QCU_ERROR_NOT_FINITE, "tolerance is %g",
-                     p->tolerance) &&
+    return qcu_check_number(context, p->tolerance, "tolerance") &&
+           qcu_check_number(context, p->slice_tolerance, "slice_tolerance") &&
+           qcu_require_same(context, p->absolute, "absolute") &&
+           qcu_require_same(context, p->use_guess, "use_guess") &&
+           qcu_require_same(context, p->method, "method") &&
+           qcu_require_same(context, p->max_iterations, "max_iterations") &&
+           qcu_require_same(context, p->restart, "restart") &&
+           qcu_require_same(context, p->preconditioner != NULL, "preconditioner") &&
            QCU_REQUIRE(context, p->tolerance >= 0, "tolerance is %g", p->tolerance) &&
+           QCU_REQUIRE(
+               context, p->absolute || p->tolerance < 1,
+               "tolerance is %g, which x = 0 meets; a relative one is below 1, such as 1e-10",
+               p->tolerance) &&
+           QCU_REQUIRE(context, p->slice_tolerance >= 0 && p->slice_tolerance < 1,
+                       "slice_tolerance is %g, but must be below 1, such as 1e-8",
+                       p->slice_tolerance) &&
            QCU_REQUIRE(context, p->max_iterations >= 0, "max_iterations is %d",
                        p->max_iterations) &&
            QCU_REQUIRE(context, p->restart >= 0 && p->restart <= QCU_MAX_RESTART,
@@ -65,49 +82,19 @@ QCU_PRIVATE bool qcu_check_solve_fields(qcu_context *context, const qcu_spinor *
            QCU_REQUIRE(context, !qcu_spinors_overlap(x, b), "x and b overlap");
 }
 
-/* Collective. */
 QCU_PRIVATE bool qcu_check_shifts(qcu_context *context, const qcu_problem *problem,
                                   const double *shifts, int count) {
     const qcu_solve_params *p = &problem->params;
-    bool ok = qcu_agree(
-        context,
+    bool ok =
         QCU_REQUIRE_SET(context, shifts) &&
-            QCU_REQUIRE(context,
-                        problem->callers ? problem->callers->hermitian : p->mode == QCU_NORMAL,
-                        "shifts need a Hermitian operator: mode QCU_NORMAL, or op.hermitian") &&
-            QCU_REQUIRE(context, p->method <= QCU_CG && !p->preconditioner && !p->use_guess,
-                        "multi-shift CG takes no other method, no preconditioner and no guess"));
+        QCU_REQUIRE(context, problem->callers ? problem->callers->hermitian : p->mode == QCU_NORMAL,
+                    "shifts need a Hermitian operator: mode QCU_NORMAL, or op.hermitian") &&
+        QCU_REQUIRE(context, p->method <= QCU_CG && !p->preconditioner && !p->use_guess,
+                    "multi-shift CG takes no other method, no preconditioner and no guess");
     for (int i = 0; ok && i < count; ++i)
-        ok = qcu_same_choice(context, shifts[i], "shifts") &&
-             QCU_CHECK(context, isfinite(shifts[i]), QCU_ERROR_NOT_FINITE, "shifts[%d] is %g", i,
+        ok = QCU_CHECK(context, isfinite(shifts[i]), QCU_ERROR_NOT_FINITE, "shifts[%d] is %g", i,
                        shifts[i]);
-    return ok;
-}
-
-QCU_PRIVATE double qcu_operator_traits(const qcu_operator *op) {
-    return op ? 1 + 2 * op->hermitian + 4 * op->takes_f32 + 8 * (op->apply_adjoint != NULL) : 0;
-}
-
-QCU_PRIVATE bool qcu_same_problem(qcu_context *context, const qcu_problem *problem,
-                                  const qcu_spinor *x) {
-    const qcu_solve_params *p = &problem->params;
-    const double values[] = {p->tolerance,
-                             (double)p->absolute,
-                             (double)p->use_guess,
-                             (double)p->form,
-                             (double)p->mode,
-                             (double)p->method,
-                             (double)p->precision,
-                             (double)p->max_iterations,
-                             (double)p->restart,
-                             (double)x->sites,
-                             (double)x->storage,
-                             (double)x->columns,
-                             (double)x->halves,
-                             qcu_operator_traits(p->preconditioner),
-                             qcu_operator_traits(problem->callers)};
-    return qcu_team_same(&context->team, values, (int)(sizeof values / sizeof values[0]),
-                         "the solver's params or the kind of its fields");
+    return ok && qcu_team_require_same_numbers(&context->team, shifts, count, "shifts");
 }
 
 QCU_PRIVATE void qcu_fill_solve_defaults(qcu_solve_params *p, qcu_storage solution) {
@@ -159,12 +146,15 @@ QCU_PRIVATE qcu_status qcu_make_solve_call(qcu_context *context, qcu_solve_call 
                                                                      sizeof *result);
     for (int i = 0; problem.results && i < problem.result_count; ++i)
         problem.results[i] = qcu_unknown_result();
-    if (qcu_agree(context, problem.results && qcu_check_solve_fields(context, x, b, call.shifted) &&
-                               qcu_check_solve_params(context, p) &&
-                               qcu_check_system(context, &problem, call.for_callers, b->sites) &&
-                               qcu_check_multigrid_fits(context, &problem, b)) &&
-        qcu_same_problem(context, &problem, x) &&
-        (!call.shifted || qcu_check_shifts(context, &problem, call.shifts, x->columns))) {
+    if (qcu_agree(
+            context,
+            problem.results && qcu_check_solve_fields(context, x, b, call.shifted) &&
+                qcu_check_solve_params(context, p) &&
+                QCU_REQUIRE(context, p->slice_tolerance == 0 || x->storage == QCU_F64,
+                            "slice_tolerance needs x in f64") &&
+                qcu_check_system(context, &problem, call.for_callers, b->sites) &&
+                qcu_check_multigrid_fits(context, &problem, b) &&
+                (!call.shifted || qcu_check_shifts(context, &problem, call.shifts, x->columns)))) {
         qcu_fill_solve_defaults(p, x->storage);
         if (call.shifted)
             qcu_solve_shifted(&problem, call.shifts, x, b, problem.results);

@@ -81,8 +81,7 @@ QCU_API qcu_status qcu_measure_quarks(qcu_context *context, qcu_dirac *dirac,
                                       qcu_quark_observables *observables) {
     if (!qcu_enter(context, __func__) ||
         !qcu_agree(context, qcu_check_estimator(context, dirac, noise, params) &&
-                                QCU_REQUIRE_SET(context, observables)) ||
-        !qcu_same_choice(context, 2 * noise->columns + noise->halves, "the kind of noise"))
+                                QCU_REQUIRE_SET(context, observables)))
         return qcu_leave(context);
     const int batch = QCU_ON_CUDA && noise->columns >= QCU_NOISE_BATCH ? QCU_NOISE_BATCH : 1;
     qcu_estimator e = QCU_ZEROED;

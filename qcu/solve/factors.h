@@ -29,6 +29,7 @@ QCU_PRIVATE void qcu_correct_in_two_steps(const qcu_problem *problem, qcu_attemp
         for (int i = 0; i < r->columns; ++i) {
             own[i].target2 = progress[i].target2 / (step ? 2 * qcu_factor_size2(problem) : 2);
             own[i].affordable = progress[i].affordable / 2;
+            own[i].alike = progress[i].alike;
             own[i].budget =
                 step ? progress[i].budget - progress[i].iterations : (progress[i].budget + 1) / 2;
         }

@@ -100,12 +100,14 @@ QCU_PRIVATE qcu_memory_need qcu_memory_of(const qcu_problem *problem, const qcu_
     s.problem = problem;
     s.system.mode = problem->params.mode;
     qcu_list_attempts(&s, false);
-    const size_t fixed = 8 * (size_t)context->geometry.all_sites *
-                             qcu_link_bytes(QCU_F64, qcu_matrix_reals(context)) +
-                         2 * qcu_bytes_as(*fields, fields->storage) +
-                         3 * qcu_bytes_as(batch, QCU_F64) +
-                         qcu_tally_binding(&tally, problem->dirac, problem->params.form,
-                                           problem->params.mode, QCU_F64, one, true),
+    const size_t sliced = problem->params.slice_tolerance != 0;
+    const size_t fixed =
+                     8 * (size_t)context->geometry.all_sites *
+                         qcu_link_bytes(QCU_F64, qcu_matrix_reals(context)) +
+                     2 * qcu_bytes_as(*fields, fields->storage) +
+                     (3 + sliced) * qcu_bytes_as(batch, QCU_F64) +
+                     (1 + sliced) * qcu_tally_binding(&tally, problem->dirac, problem->params.form,
+                                                      problem->params.mode, QCU_F64, one, true),
                  rounded = qcu_bytes_as(one, fields->storage);
     qcu_tally_attempt(&tally, problem, s.attempts[0], batch);
     qcu_memory_need need = {fixed + (fields->storage == QCU_F64 ? 0 : rounded) +
@@ -121,7 +123,8 @@ QCU_API qcu_status qcu_solve_memory(qcu_context *context, const qcu_dirac_params
                                     const qcu_spinor_params *fields, const qcu_solve_params *params,
                                     qcu_memory_need *need) {
     static const qcu_spinor_params plain = QCU_ZEROED;
-    if (!qcu_enter(context, __func__) || !qcu_check_dirac_params(context, dirac, false))
+    if (!qcu_enter(context, __func__) ||
+        !qcu_agree(context, qcu_check_dirac_members(context, dirac, false)))
         return qcu_leave(context);
     fields = fields ? fields : &plain;
     const qcu_spinor like =
@@ -138,14 +141,15 @@ QCU_API qcu_status qcu_solve_memory(qcu_context *context, const qcu_dirac_params
     if (qcu_agree(context,
                   QCU_REQUIRE_SET(context, need) &&
                       QCU_REQUIRE(context, like.columns > 0, "columns is %d", like.columns) &&
+                      qcu_require_same(context, like.columns, "columns") &&
+                      qcu_require_same(context, like.storage, "storage") &&
                       QCU_REQUIRE(context, (unsigned)like.storage <= QCU_F32,
                                   "x and b must be f64 or f32") &&
                       qcu_check_sites(context, like.sites) &&
                       qcu_check_kind(context, fields->kind) &&
                       qcu_check_solve_params(context, &problem.params) &&
                       qcu_check_system(context, &problem, false, like.sites) &&
-                      qcu_check_multigrid_fits(context, &problem, &like)) &&
-        qcu_same_problem(context, &problem, &like)) {
+                      qcu_check_multigrid_fits(context, &problem, &like))) {
         qcu_fill_solve_defaults(&problem.params, like.storage);
         *need = qcu_memory_of(&problem, &like);
     }

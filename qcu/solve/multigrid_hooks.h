@@ -4,18 +4,24 @@
 
 #include "correction.h"
 
+/* Solves that QCU_AUTO has before it, or behind it. */
+typedef struct qcu_workload {
+    int columns, together; /* in all, and in a batch */
+    double digits;         /* by which each residual falls, summed over the system's factors */
+} qcu_workload;
+
 /* What QCU_AUTO does about multigrid. */
 typedef struct qcu_multigrid_advice {
     bool use;
-    int affordable; /* otherwise, the Krylov iterations per column beyond which to ask again; or 0
-                     */
+    /* Unless 0, one column tries BiCGStab alone, which pays if it takes no more iterations. */
+    int affordable;
 } qcu_multigrid_advice;
 
 #if QCU_WITH_MULTIGRID
 /* Collective. */
-QCU_PRIVATE qcu_multigrid_advice qcu_advise_on_multigrid(qcu_dirac *dirac, int columns);
-/* Tells how a column of an attempt under QCU_AUTO went. */
-QCU_PRIVATE void qcu_report_to_multigrid(qcu_dirac *dirac, qcu_method method,
+QCU_PRIVATE qcu_multigrid_advice qcu_advise_on_multigrid(qcu_dirac *dirac, qcu_workload work);
+/* Tells how a Krylov method did on one column under QCU_AUTO. */
+QCU_PRIVATE void qcu_report_to_multigrid(qcu_dirac *dirac, qcu_workload done,
                                          const qcu_progress *progress);
 /* Collective, with the contract of qcu_correct_directly. */
 QCU_PRIVATE void qcu_correct_by_multigrid(const qcu_problem *problem, qcu_attempt attempt,
@@ -26,12 +32,12 @@ QCU_PRIVATE size_t qcu_multigrid_bytes(qcu_context *context, int columns, bool b
 /* Forgets the vectors and all experience, but not the parameters. */
 QCU_PRIVATE void qcu_reset_multigrid(qcu_dirac *dirac);
 #else
-QCU_PRIVATE qcu_multigrid_advice qcu_advise_on_multigrid(qcu_dirac *dirac, int columns) {
+QCU_PRIVATE qcu_multigrid_advice qcu_advise_on_multigrid(qcu_dirac *dirac, qcu_workload work) {
     const qcu_multigrid_advice never = {false, 0};
-    (void)dirac, (void)columns;
+    (void)dirac, (void)work;
     return never;
 }
-#define qcu_report_to_multigrid(dirac, method, progress) ((void)0)
+#define qcu_report_to_multigrid(dirac, done, progress) ((void)(done))
 #define qcu_correct_by_multigrid qcu_correct_directly
 #define qcu_multigrid_bytes(context, columns, both_sides) 0
 #define qcu_reset_multigrid(dirac) ((void)0)

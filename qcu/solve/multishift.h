@@ -3,7 +3,7 @@
 #ifndef QCU_SOLVE_MULTISHIFT_H
 #define QCU_SOLVE_MULTISHIFT_H
 
-#include "refinement.h"
+#include "slices.h"
 
 /* The residual of a shift is zeta times that of the smallest shift. */
 typedef struct qcu_shifted {
@@ -114,7 +114,8 @@ QCU_PRIVATE void qcu_solve_shifted(qcu_problem *problem, const double *shifts, c
         const qcu_spinor guess = qcu_column_view(&m.x, i, 1), solution = qcu_column_view(x, i, 1);
         problem->shift = shifts[i];
         results[i].iterations = m.shifts[i].iterations;
-        ok = qcu_solve_batch(problem, &solution, b, &guess, &results[i]);
+        ok = qcu_solve_batch(problem, &solution, b, &guess, &results[i]) &&
+             qcu_converge_slices(problem, &solution, b, &results[i]);
     }
     qcu_give_back_spinor(&m.x);
     qcu_host_free(m.shifts);

@@ -16,11 +16,20 @@ typedef struct qcu_progress {
     int budget;
     int patience; /* iterations without halving the residual after which to give up */
 
-    int affordable; /* give up once more iterations than this are in sight; 0: never */
+    /* Unless 0, give up once the `alike` solves, this one among them, have more than `affordable`
+     * iterations each before them. */
+    int affordable, alike;
     double first2, r2, peak2, mark2, best_true2;
     int iterations, marked_at, updated_at, updates, strikes;
     bool started, stopping, too_slow;
 } qcu_progress;
+
+/* The pace so far, carried on to the target. The first digit comes almost free, and is left out. */
+QCU_INLINE double qcu_foreseen_iterations(const qcu_progress *p) {
+    const double gained = log10(p->first2 / fmin(p->r2, p->mark2)) / 2,
+                 wanted = log10(p->first2 / p->target2) / 2, left_out = fmin(1, 0.4 * gained);
+    return p->iterations * (wanted - left_out) / (gained - left_out);
+}
 
 /* Counts an iteration that left |r|^2 = r2. True if an update is due. */
 QCU_INLINE bool qcu_count_iteration(qcu_progress *p, double r2) {
@@ -32,10 +41,8 @@ QCU_INLINE bool qcu_count_iteration(qcu_progress *p, double r2) {
         p->marked_at = p->iterations;
     }
     const bool diverged = !(r2 < 1e16 * p->mark2);
-    /* The pace so far, carried on to the target. Convergence starts fast, so this errs low. */
-    p->too_slow = p->affordable > 0 && p->iterations >= 64 && p->iterations % 32 == 0 &&
-                  (p->affordable + p->iterations) * log(p->first2 / fmin(r2, p->mark2)) <
-                      p->iterations * log(p->first2 / p->target2);
+    p->too_slow = p->affordable > 0 && p->iterations >= 64 && p->iterations % 16 == 0 &&
+                  qcu_foreseen_iterations(p) > p->affordable + (double)p->iterations / p->alike;
     p->stopping |= p->too_slow || diverged || p->iterations >= p->budget ||
                    p->iterations - p->marked_at > p->patience + p->marked_at / 2;
     return p->stopping || r2 <= p->target2 ||

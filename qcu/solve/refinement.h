@@ -24,7 +24,8 @@ typedef struct qcu_refinement {
     qcu_spinor x, trial, r;
     qcu_spinor rounded;    /* one column in the storage of the caller's x, if that loses bits */
     bool weighs_multigrid; /* QCU_AUTO may turn to it */
-    int affordable;
+    int affordable;        /* see qcu_multigrid_advice */
+    int waiting;           /* columns of the call that are not solved yet */
     int attempt_count;
     qcu_attempt attempts[QCU_MAX_ATTEMPTS];
     qcu_column columns[QCU_MAX_BATCH];
@@ -65,19 +66,6 @@ QCU_PRIVATE void qcu_list_attempts(qcu_refinement *s, bool advised_multigrid) {
             s->attempts[s->attempt_count++] = attempt;
         }
     s->attempts[s->attempt_count - 1].has_fallback = false;
-}
-
-/* Collective. */
-QCU_PRIVATE void qcu_plan_attempts(qcu_refinement *s, const qcu_spinor *b) {
-    const qcu_solve_params *p = &s->problem->params;
-    s->weighs_multigrid =
-        p->method == QCU_AUTO && p->precision != QCU_F64 && !qcu_multigrid_obstacle(s->problem, b);
-    const qcu_multigrid_advice never = {false, 0},
-                               advice = s->weighs_multigrid
-                                            ? qcu_advise_on_multigrid(s->problem->dirac, b->columns)
-                                            : never;
-    s->affordable = advice.affordable;
-    qcu_list_attempts(s, advice.use);
 }
 
 QCU_PRIVATE void qcu_scale(double scale, const qcu_spinor *x, const qcu_spinor *scaled) {
@@ -127,8 +115,6 @@ QCU_PRIVATE bool qcu_start_column(qcu_refinement *s, qcu_column *c, qcu_storage 
         return false;
     const double target = p->tolerance * (p->absolute ? c->scale : sqrt(c->b2));
     c->target2 = target * target;
-    c->result->method = s->attempts[0].method;
-    c->result->precision = s->attempts[0].storage;
     if (guess && c->b2 > 0) {
         qcu_scale(c->scale, guess, &c->x);
         c->r2 = qcu_judge(s, c, &c->x);
@@ -147,6 +133,44 @@ QCU_PRIVATE bool qcu_start_column(qcu_refinement *s, qcu_column *c, qcu_storage 
 QCU_PRIVATE bool qcu_has_work(const qcu_refinement *s, const qcu_column *c) {
     return c->attempt < s->attempt_count && c->r2 > c->target2 &&
            c->result->iterations < s->problem->params.max_iterations;
+}
+
+/* Between two values of |r|^2. A normal system is solved once for each of its factors. */
+QCU_PRIVATE double qcu_digits_between(const qcu_refinement *s, double before2, double after2) {
+    const double digits = fmin(log10(before2 / after2) / 2, 17);
+    return before2 > after2 ? digits * (1 + qcu_has_factors(s->problem)) : 0;
+}
+
+/* The column that has the farthest to go. */
+QCU_PRIVATE qcu_column *qcu_hardest_column(qcu_refinement *s) {
+    qcu_column *hardest = s->columns;
+    for (qcu_column *c = s->columns; c < s->columns + s->x.columns; ++c)
+        if (qcu_digits_between(s, c->r2, c->target2) >
+            qcu_digits_between(s, hardest->r2, hardest->target2))
+            hardest = c;
+    return hardest;
+}
+
+/* Collective. All columns start again from the first attempt. */
+QCU_PRIVATE void qcu_plan_attempts(qcu_refinement *s) {
+    const qcu_problem *problem = s->problem;
+    const qcu_column *hardest = qcu_hardest_column(s);
+    qcu_multigrid_advice advice = {false, 0};
+    s->waiting = problem->result_count - (int)(s->columns[0].result - problem->results);
+    for (int i = 0; i < s->x.columns; ++i) {
+        s->waiting -= s->columns[i].r2 <= s->columns[i].target2;
+        s->columns[i].attempt = 0;
+    }
+    s->weighs_multigrid = problem->params.method == QCU_AUTO &&
+                          problem->params.precision != QCU_F64 &&
+                          !qcu_multigrid_obstacle(problem, &s->x);
+    if (s->weighs_multigrid) {
+        const qcu_workload work = {s->waiting > 0 ? s->waiting : 1, s->x.columns,
+                                   qcu_digits_between(s, hardest->r2, hardest->target2)};
+        advice = qcu_advise_on_multigrid(problem->dirac, work);
+    }
+    s->affordable = advice.affordable;
+    qcu_list_attempts(s, advice.use);
 }
 
 /* Collective: adds the correction in `trial` if it helps. */
@@ -181,34 +205,42 @@ QCU_PRIVATE bool qcu_make_attempt(qcu_refinement *s, int index, qcu_column *firs
         progress[i].budget = qcu_has_work(s, &first[i])
                                  ? s->problem->params.max_iterations - first[i].result->iterations
                                  : 0;
-        progress[i].affordable = attempt.method == QCU_BICGSTAB ? s->affordable : 0;
+        progress[i].affordable = s->affordable;
+        progress[i].alike = s->waiting;
         working += progress[i].budget > 0;
     }
     if (working > 0)
         qcu_find_correction(s->problem, attempt, trial, r, progress);
-    bool ok = qcu_agree(s->context, true), too_slow = false;
+    bool ok = qcu_agree(s->context, true);
     for (int i = 0; ok && i < r->columns; ++i)
         if (progress[i].budget > 0) {
-            if (s->weighs_multigrid)
-                qcu_report_to_multigrid(s->problem->dirac, attempt.method, &progress[i]);
-            too_slow = too_slow || (progress[i].too_slow && attempt.method != QCU_MULTIGRID);
+            const double before2 = first[i].r2;
             qcu_solve_result *result = first[i].result;
             result->iterations += progress[i].iterations;
             result->reliable_updates += progress[i].updates;
             result->method = attempt.method;
             result->precision = attempt.storage;
             ok = qcu_weigh_correction(s, &first[i], &progress[i]);
+            const qcu_workload done = {1, r->columns, qcu_digits_between(s, before2, first[i].r2)};
+            if (s->weighs_multigrid && attempt.method != QCU_MULTIGRID)
+                qcu_report_to_multigrid(s->problem->dirac, done, &progress[i]);
             qcu_log(s->context, "solve, column %d: %s in %s, %d iterations, true residual %.2e",
                     (int)(result - s->problem->results), qcu_method_name(attempt.method),
                     qcu_storage_name(attempt.storage), progress[i].iterations,
                     sqrt(first[i].r2 / first[i].b2));
         }
-    if (ok && too_slow) {
-        qcu_plan_attempts(s, &s->x);
-        s->affordable = 0;
-        for (int i = 0; i < s->x.columns; ++i)
-            s->columns[i].attempt = 0;
-    }
+    return ok;
+}
+
+/* Collective: the hardest column tries BiCGStab alone, and so settles the method for all. */
+QCU_PRIVATE bool qcu_scout(qcu_refinement *s) {
+    qcu_column *c = qcu_hardest_column(s);
+    const bool ok = qcu_make_attempt(s, 0, c, &c->trial, &c->r);
+    const int next = c->attempt;
+    if (ok)
+        qcu_plan_attempts(s);
+    c->attempt = s->attempts[0].method == QCU_MULTIGRID ? 0 : next;
+    s->affordable = 0;
     return ok;
 }
 
@@ -247,8 +279,8 @@ QCU_PRIVATE void qcu_report(const qcu_refinement *s, const qcu_column *c) {
                            : "");
 }
 
-/* Collective, for at most QCU_MAX_BATCH columns. `guess` may be NULL. False after an error other
- * than a failure to converge; x is then as it was. */
+/* Collective, for at most QCU_MAX_BATCH columns. `guess` may be NULL, and x may be b. False after
+ * an error other than a failure to converge; x is then as it was. */
 QCU_PRIVATE bool qcu_solve_batch(const qcu_problem *problem, const qcu_spinor *x,
                                  const qcu_spinor *b, const qcu_spinor *guess,
                                  qcu_solve_result *results) {
@@ -261,8 +293,6 @@ QCU_PRIVATE bool qcu_solve_batch(const qcu_problem *problem, const qcu_spinor *x
                                      qcu_take_spinor(&s.trial, b, QCU_F64, b->columns) &&
                                      qcu_take_spinor(&s.r, b, QCU_F64, b->columns)) &&
               qcu_bind_system(&s.system, problem, problem->params.form, QCU_F64, &first, true);
-    if (ok)
-        qcu_plan_attempts(&s, b);
     for (int i = 0; ok && i < b->columns; ++i) {
         const qcu_column start = {qcu_column_view(b, i, 1),
                                   qcu_column_view(&s.x, i, 1),
@@ -279,6 +309,13 @@ QCU_PRIVATE bool qcu_solve_batch(const qcu_problem *problem, const qcu_spinor *x
         s.columns[i] = start;
         ok = qcu_start_column(&s, &s.columns[i], x->storage, guess ? &own_guess : NULL);
     }
+    if (ok)
+        qcu_plan_attempts(&s);
+    for (int i = 0; ok && i < b->columns; ++i) {
+        results[i].method = s.attempts[0].method;
+        results[i].precision = s.attempts[0].storage;
+    }
+    ok = ok && (s.affordable == 0 || qcu_scout(&s));
     for (int i = 0; ok && i < b->columns;) {
         qcu_column *c = &s.columns[i];
         const int common = qcu_common_attempt(&s);
@@ -301,35 +338,6 @@ QCU_PRIVATE bool qcu_solve_batch(const qcu_problem *problem, const qcu_spinor *x
     qcu_give_back_spinor(&s.r);
     qcu_give_back_spinor(&s.rounded);
     return ok;
-}
-
-QCU_PRIVATE int qcu_columns_together(const qcu_problem *problem, const qcu_spinor *b) {
-    return problem->callers || problem->params.preconditioner || problem->params.method == QCU_GCR
-               ? 1
-               : qcu_batch_limit(b);
-}
-
-/* Collective: all columns, in batches that are halved while they do not fit in memory. */
-QCU_PRIVATE void qcu_solve_columns(const qcu_problem *problem, const qcu_spinor *x,
-                                   const qcu_spinor *b) {
-    const qcu_solve_params *p = &problem->params;
-    qcu_error *error = &b->context->team.error;
-    int limit = qcu_columns_together(problem, b);
-    for (int first = 0; first < b->columns;) {
-        const qcu_spinor solutions = qcu_column_view(x, first, limit),
-                         sources = qcu_column_view(b, first, limit);
-        for (int i = first; i < first + sources.columns; ++i)
-            problem->results[i].iterations = problem->results[i].reliable_updates = 0;
-        if (qcu_solve_batch(problem, &solutions, &sources, p->use_guess ? &solutions : NULL,
-                            problem->results + first)) {
-            first += sources.columns;
-        } else if (error->status == QCU_ERROR_MEMORY && sources.columns > 1) {
-            error->status = QCU_OK;
-            limit = (sources.columns + 1) / 2;
-        } else {
-            return;
-        }
-    }
 }
 
 #endif

@@ -167,7 +167,11 @@ CASE(long, auto_turns_to_multigrid_where_it_pays) {
         OK(w, qcu_solve(w->context, dirac, x, b, NULL, results));
         fprintf(stderr, "%d iterations, ending with %s\n", results[0].iterations,
                 qcu_method_name(results[0].method));
-        cr_assert_eq(results[0].method, light ? QCU_MULTIGRID : QCU_BICGSTAB);
-        AT_MOST(results[0].iterations, 400);
+        int iterations = 0;
+        for (int i = 0; i < 12; ++i) {
+            cr_assert_eq(results[i].method, light ? QCU_MULTIGRID : QCU_BICGSTAB);
+            iterations += results[i].iterations;
+        }
+        AT_MOST(iterations, light ? 450 : 900);
     }
 }

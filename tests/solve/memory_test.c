@@ -53,6 +53,7 @@ CASE(memory, the_forecast_is_enough_and_close) {
     const demand demands[] = {
         {.dirac.kappa = 0.05},
         {.dirac = clover},
+        {clover, {.columns = 2}, {.tolerance = 1e-3, .slice_tolerance = 1e-9}},
         {twisted, {.storage = QCU_F32}, {.precision = QCU_I16}},
         {clover, {.columns = 4}, {.method = QCU_CG, .precision = QCU_F64}},
         {clover, {.columns = 2}, {.method = QCU_GCR, .restart = 5}},

@@ -4,22 +4,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Returns the iterations, or 0 if the solve did not succeed. */
-static int iterations_to_1e_10(const world *w, qcu_dirac *dirac, qcu_solve_params params,
-                               qcu_spinor *const fields[3]) {
+static void check_default_solve(const world *w, qcu_dirac *dirac, qcu_spinor *const fields[3]) {
     qcu_solve_result result;
     double residual2 = 1;
-    const bool solved =
-        qcu_solve(w->context, dirac, fields[0], fields[1], &params, &result) == QCU_OK;
-    fprintf(stderr, "  %s: %d iterations, ending with %s in %s at %.1e",
-            qcu_method_name(params.method), result.iterations, qcu_method_name(result.method),
-            qcu_storage_name(result.precision), result.residual);
-    if (!solved)
-        return 0;
+    OK(w, qcu_solve(w->context, dirac, fields[0], fields[1], NULL, &result));
+    fprintf(stderr, " %d iterations, ending with %s in %s at %.1e\n", result.iterations,
+            qcu_method_name(result.method), qcu_storage_name(result.precision), result.residual);
+    cr_assert(result.method == QCU_BICGSTAB || result.method == QCU_MULTIGRID);
+    cr_assert_eq(result.precision, qcu_context_describe(w->context).cuda ? QCU_I16 : QCU_F32);
     OK(w, qcu_dirac_apply(w->context, dirac, QCU_FULL, QCU_PLAIN, fields[2], fields[0]));
     OK(w, qcu_axpy_norm2(w->context, -1, fields[1], fields[2], &residual2));
     AT_MOST(sqrt(residual2), 1.001e-10);
-    return result.iterations;
 }
 
 static void check_light_quarks(int extent, int seeds) {
@@ -40,18 +35,13 @@ static void check_light_quarks(int extent, int seeds) {
             const qcu_dirac_params params = {.kappa = 0.1348 + 0.0002 * i, .csw = 1.769};
             OK(w, qcu_dirac_set_params(w->context, dirac, &params));
             fprintf(stderr, "%d^4, seed %d, kappa %.4f:", extent, seed, params.kappa);
-            const bool solved = iterations_to_1e_10(w, dirac, (qcu_solve_params){0}, fields) > 0;
-            cr_assert(
-                solved ||
-                !iterations_to_1e_10(
-                    w, dirac, (qcu_solve_params){.method = QCU_CG, .precision = QCU_F64}, fields));
-            fputs("\n", stderr);
+            check_default_solve(w, dirac, fields);
         }
     }
 }
 
-CASE(long, auto_converges_wherever_f64_cg_does_on_16) { check_light_quarks(16, 10); }
-CASE(long, auto_converges_wherever_f64_cg_does_on_32) { check_light_quarks(32, 2); }
+CASE(long, auto_converges_without_a_fallback_on_16) { check_light_quarks(16, 10); }
+CASE(long, auto_converges_without_a_fallback_on_32) { check_light_quarks(32, 2); }
 
 CASE(hard, a_cold_starts_first_steps_are_solved_in_every_precision) {
     world *w = open_world(4, 4, 4, 8);

@@ -289,3 +289,21 @@ number *random_numbers(size_t count, unsigned seed) {
     }
     return (number *)reals;
 }
+
+site_vector *hopping_series(const reference *r, const site_vector *b) {
+    const size_t count = 12 * (size_t)r->lattice.volume;
+    number *x = case_memory(count, sizeof *x), *source = case_memory(count, sizeof *source);
+    const site_vector *term = b;
+    for (int order = 0; order < r->lattice.extent[3] / 2 + 60; ++order) {
+        const number *step = (const number *)reference_apply(r, QCU_DIAGONAL_INVERSE, QCU_PLAIN,
+                                                             QCU_ALL_SITES, term),
+                     *hopped = (const number *)reference_apply(r, QCU_HOP, QCU_PLAIN, QCU_ALL_SITES,
+                                                               (const site_vector *)step);
+        for (size_t n = 0; n < count; ++n) {
+            x[n] += step[n];
+            source[n] = r->hopping * hopped[n];
+        }
+        term = (const site_vector *)source;
+    }
+    return (site_vector *)x;
+}

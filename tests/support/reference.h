@@ -62,6 +62,9 @@ reference reference_dirac(const lattice *l, const matrix *links, qcu_dirac_param
 site_vector *reference_apply(const reference *r, qcu_form form, qcu_mode mode, qcu_sites sites,
                              const site_vector *in);
 
+/* M^-1 b for a heavy quark, by Jacobi steps, which get small slices as right as large ones. */
+site_vector *hopping_series(const reference *r, const site_vector *b);
+
 site_vector *on_spin(const lattice *l, const number spin[4][4], const site_vector *in);
 number inner(const lattice *l, const site_vector *a, const site_vector *b);
 

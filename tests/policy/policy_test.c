@@ -1,0 +1,94 @@
+/* The default's choice between BiCGStab and multigrid, with a stand-in for a GPU's costs. */
+#include <criterion/criterion.h>
+
+static double setup_cost;
+
+#define QCU_MULTIGRID_COSTS_H
+#define qcu_costs_of(context, together)                                                            \
+    ((qcu_costs){.setup = setup_cost, .iteration = 1, .digit = 1})
+
+#define QCU_STATIC
+#define QCU_WITHOUT_SU3
+#define QCU_WITHOUT_I16
+#define QCU_WITHOUT_HMC
+#define QCU_WITHOUT_TENSORS
+#define QCU_WITHOUT_ARRAY_CALLS
+#include <qcu/qcu.h>
+
+enum { COLUMNS = 4 };
+
+static qcu_context *context;
+static qcu_gauge *gauge;
+static qcu_dirac *dirac;
+static qcu_spinor *x, *b;
+static qcu_solve_result results[COLUMNS];
+static int alone; /* BiCGStab's iterations on the first column */
+
+#define OK(call) cr_assert((call) == QCU_OK, "%s", qcu_message(context))
+
+static void renew_operator(void) {
+    qcu_dirac_destroy(dirac);
+    OK(qcu_dirac_create(context, gauge, &(qcu_dirac_params){.kappa = 0.155}, &dirac));
+}
+
+static void solve_column(int column, qcu_method method) {
+    OK(qcu_solve(context, dirac, qcu_spinor_column(x, column), qcu_spinor_column(b, column),
+                 &(qcu_solve_params){.method = method}, results));
+}
+
+static void open_problem(void) {
+    qcu_random random = {.seed = 1};
+    OK(qcu_context_create(&context, &(qcu_context_params){.lattice = {4, 4, 4, 8}, .colours = 2}));
+    OK(qcu_gauge_create(context, &gauge));
+    OK(qcu_gauge_heat_bath(context, gauge, 2.2, 10, 0, &random));
+    OK(qcu_spinor_create(context, &(qcu_spinor_params){.columns = COLUMNS}, &x));
+    OK(qcu_spinor_create(context, &(qcu_spinor_params){.columns = COLUMNS}, &b));
+    OK(qcu_source_noise(context, b, QCU_NOISE_Z2, &random));
+    renew_operator();
+    solve_column(0, QCU_BICGSTAB);
+    alone = results[0].iterations;
+    cr_assert(alone > 90, "%d iterations", alone);
+}
+
+static void close_problem(void) {
+    qcu_spinor_destroy(x);
+    qcu_spinor_destroy(b);
+    qcu_dirac_destroy(dirac);
+    qcu_gauge_destroy(gauge);
+    qcu_context_destroy(context);
+}
+
+TestSuite(policy, .init = open_problem, .fini = close_problem);
+
+Test(policy, one_column_finds_bicgstab_too_slow_for_all) {
+    setup_cost = alone;
+    OK(qcu_zero(context, qcu_spinor_column(b, 0)));
+    OK(qcu_solve(context, dirac, x, b, NULL, results));
+    cr_assert(results[0].iterations == 0 && results[1].iterations > 64 &&
+              results[1].iterations < 64 + 16);
+    for (int i = 1; i < COLUMNS; ++i)
+        cr_assert(results[i].method == QCU_MULTIGRID && results[i].residual <= 1e-10 &&
+                      (i == 1 || results[i].iterations < 16),
+                  "column %d: %d iterations", i, results[i].iterations);
+}
+
+Test(policy, bicgstab_stays_where_the_set_up_does_not_pay_and_loses_no_work) {
+    setup_cost = 4 * COLUMNS * alone;
+    OK(qcu_solve(context, dirac, x, b, NULL, results));
+    for (int i = 0; i < COLUMNS; ++i)
+        cr_assert(results[i].method == QCU_BICGSTAB && results[i].residual <= 1e-10,
+                  "column %d: %d iterations", i, results[i].iterations);
+    cr_assert(results[0].iterations == alone && qcu_multigrid_describe(dirac).setups == 0);
+}
+
+Test(policy, single_solves_turn_once_they_have_cost_a_set_up_and_new_links_start_afresh) {
+    setup_cost = 2.5 * alone;
+    for (int i = 0; i < 3; ++i) {
+        solve_column(0, QCU_AUTO);
+        cr_assert_eq(results[0].method, i < 2 ? QCU_BICGSTAB : QCU_MULTIGRID, "solve %d", i);
+    }
+    OK(qcu_gauge_unit(context, gauge));
+    OK(qcu_dirac_set_params(context, dirac, &(qcu_dirac_params){.kappa = 0.1}));
+    solve_column(0, QCU_AUTO);
+    cr_assert_eq(results[0].method, QCU_BICGSTAB);
+}
