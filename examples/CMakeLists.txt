@@ -4,7 +4,7 @@ target_include_directories(qcu_program PUBLIC .)
 target_compile_definitions(qcu_program PUBLIC _POSIX_C_SOURCE=200809L)
 target_link_libraries(qcu_program PUBLIC qcu_implementation)
 
-add_executable(qcu-propagator propagator.c propagator_options.c mesons.c)
+add_executable(qcu-propagator propagator.c propagator_options.c propagator_report.c mesons.c)
 target_link_libraries(qcu-propagator PRIVATE qcu_program)
 
 add_executable(qcu-hmc hmc.c hmc_options.c hmc_start.c run_state.c checkpoint.c step_count.c)

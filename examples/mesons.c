@@ -1,6 +1,6 @@
 #include "mesons.h"
 
-/* X(name, the bits of x y z t in the product G) */
+/* X(name, the bits of x y z t in the product K) */
 /* clang-format off */
 #define MESON_LIST(X)                                                                              \
     X("g5", 0) X("gtg5", 8) X("gx", 14) X("gy", 13) X("gz", 11)                                    \
@@ -46,13 +46,14 @@ static int gamma_entry(int bits, int row, int *power) {
 }
 
 /* The device sums S_ab S*_cd over colours and each slice, which holds all channels. */
-qcu_status measure_mesons(qcu_context *context, const qcu_tensor *propagator,
-                          qcu_complex_f64 *pairs, double *correlators) {
+qcu_status measure_mesons(qcu_context *context, const qcu_tensor *quark,
+                          const qcu_tensor *antiquark, qcu_complex_f64 *pairs,
+                          double *correlators) {
     static const int products[MESONS] = {MESON_LIST(MESON_BITS)};
-    const qcu_tensor *const twice[] = {propagator, propagator};
+    const qcu_tensor *const lines[] = {quark, antiquark};
     const int slices = qcu_context_describe(context).lattice[3];
     const qcu_status status =
-        qcu_einsum_slices(context, "bjai,djci*->abcd", 2, twice, (int64_t)256 * slices, pairs);
+        qcu_einsum_slices(context, "bjai,djci*->abcd", 2, lines, (int64_t)256 * slices, pairs);
     for (int n = 0; status == QCU_OK && n < MESONS * slices; ++n) {
         correlators[n] = 0;
         for (int c = 0; c < 4; ++c)

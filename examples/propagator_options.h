@@ -23,5 +23,8 @@ typedef struct propagator_options {
 extern const char propagator_help[];
 
 propagator_options read_propagator_options(program *self, int argc, char **argv);
+/* Takes what the file states of the action for the options that were not given. */
+void complete_propagator_options(const program *self, const qcu_file_info *file,
+                                 propagator_options *options);
 
 #endif

@@ -70,7 +70,6 @@ class Layout(c.Structure):
         ("link_format", c.c_int),
         ("direction_order", Four),
         ("stored_boundary", Boundary * 4),
-        ("dialect", c.c_int),
     ]
 
 

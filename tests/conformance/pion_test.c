@@ -21,7 +21,7 @@ static void check_row(const char *row, const char *options) {
     const outcome result = run_program("qcu-propagator", arguments);
     cr_assert(result.status == 0, "%s: %s", arguments, result.errors);
     const int slices = json_numbers(row, "pion", expected, 8);
-    cr_assert_eq(json_numbers(result.output, "pion", found, 9), slices);
+    cr_assert_eq(json_numbers(result.output, "slice_norms", found, 9), slices);
     for (int t = 0; t < slices; ++t)
         cr_assert(fabs(found[t] / expected[t] - 1) <= 1e-8, "%s: P(%d) is %.12g, not %.12g",
                   arguments, t, found[t], expected[t]);
