@@ -18,7 +18,7 @@ list(FILTER rank_suites EXCLUDE REGEX "^(conformance|long$|physics$)")
 
 # These have no use for ranks, are too slow on them, or have grids of their own in Grids.cmake.
 list(REMOVE_ITEM rank_suites site geometry statistics hard adaptive fuzz endurance conventions memory
-     starvation threads)
+     starvation threads published)
 # Quick enough for sixteen ranks.
 set(quick_suites grid layout sources compression observables arrays files batches gorkov tensors einsum smearing)
 # Those that hold for two colours as they stand.

@@ -105,6 +105,12 @@ CASE(generate, over_relaxation_keeps_the_action) {
           "steps");
 }
 
+/* The large-volume value is 0.59368, and that of 8^4 is some 0.0006 above it. */
+CASE(published, the_quenched_plaquette_at_beta_6) {
+    double error = 0;
+    AT_MOST(fabs(mean_plaquette(open_world(8, 8, 8, 8), 6.0, 40, 100, 1, &error) - 0.59368), 0.003);
+}
+
 CASE(long, heat_bath_gives_the_known_plaquette_at_beta_6) {
     if (!getenv("QCU_LONG_TESTS"))
         skip_case("QCU_LONG_TESTS is not set");

@@ -14,5 +14,7 @@
 #define NONE @
 #define EVEN @
 #define ODD @
+#define tag @
+#define kvolHalo @
 
 extern int T, L, VOLUME;
