@@ -128,7 +128,8 @@ Test(gpus, an_array_on_another_gpu_is_refused) {
     open_context(on_gpu(0));
     const problem p = new_problem();
     const int launches = runtime.launches;
-    expect(qcu_spinor_export(context, p.x, arrays[1], &layout), QCU_ERROR_ARGUMENT, "array is ");
+    expect(qcu_spinor_export(context, p.x, arrays[1], &layout), QCU_ERROR_ARGUMENT,
+           "array is on GPU 1, but the context uses GPU 0");
     cr_assert_eq(runtime.launches, launches);
     OK(qcu_spinor_export(context, p.x, arrays[0], &layout));
 }
