@@ -20,7 +20,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, NoReturn, TypeVar
 
 import qcu_library as api
-from qcu_arguments import Operand, boundaries, count, flag, real
+from qcu_arguments import Operand, boundaries, count, flag, fraction, real
 
 Array = TypeVar("Array")
 METHODS = ("auto", "cg", "bicgstab", "gcr", "mg")
@@ -134,17 +134,21 @@ class Solver:
         max_iterations: int | None = None,
         method: str = "auto",
         adjoint: bool = False,
+        slice_tolerance: float | None = None,
     ) -> Array:
         """x with M x = b, like b in type and place. The tolerance is on the true relative residual:
-        by default 1e-10, or 1e-6 in complex64. `results` then has an entry per source."""
+        by default 1e-10, or 1e-6 in complex64. `results` then has an entry per source.
+
+        `slice_tolerance` is for correlators: it also converges each time slice relative to its own
+        size, however small. It needs complex128."""
         self.results = []
         if method not in METHODS:
             raise ValueError(f"method is {method!r}, but must be one of {METHODS}")
         params = api.SolveParams(mode=flag(adjoint, "adjoint"), method=METHODS.index(method))
         if tolerance is not None:
-            params.tolerance = real(tolerance, "tolerance")
-            if not 0 < params.tolerance < 1:
-                raise ValueError(f"tolerance is {tolerance}, but must lie between 0 and 1")
+            params.tolerance = fraction(tolerance, "tolerance")
+        if slice_tolerance is not None:
+            params.slice_tolerance = fraction(slice_tolerance, "slice_tolerance")
         if max_iterations is not None:
             params.max_iterations = count(max_iterations, "max_iterations")
         shortfall = None

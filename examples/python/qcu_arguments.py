@@ -36,6 +36,13 @@ def real(value: Any, name: str) -> float:
     return z.real
 
 
+def fraction(value: Any, name: str) -> float:
+    size = real(value, name)
+    if not 0 < size < 1:
+        raise ValueError(f"{name} is {value}, but must lie between 0 and 1")
+    return size
+
+
 def count(value: Any, name: str) -> int:
     size = real(value, name)
     if not (size.is_integer() and 0 < size < 2**31):

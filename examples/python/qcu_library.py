@@ -70,6 +70,7 @@ class Layout(c.Structure):
         ("link_format", c.c_int),
         ("direction_order", Four),
         ("stored_boundary", Boundary * 4),
+        ("dialect", c.c_int),
     ]
 
 
@@ -95,6 +96,7 @@ class SolveParams(c.Structure):
         *members(c.c_bool, "absolute use_guess"),
         *members(c.c_int, "form mode method precision max_iterations restart"),
         ("preconditioner", c.c_void_p),
+        ("slice_tolerance", c.c_double),
     ]
 
 

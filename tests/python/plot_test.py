@@ -21,13 +21,15 @@ def output(program, options):
 class PlotTest(unittest.TestCase):
     def test_both_programs_are_plotted_and_other_files_are_named(self):
         pion = output("qcu-propagator", "--sweeps 2 --kappa 0.1")
+        diquark = output("qcu-propagator", "--sweeps 2 --kappa 0.1 --colours 2 --diquark 0.1")
         history = output("qcu-hmc", "--beta 5.6 --kappa 0.1 --trajectories 3 --steps 4")
         edited = json.dumps(json.loads(pion), indent=1).replace("\n", "\r\n").encode("utf-8-sig")
         with tempfile.TemporaryDirectory() as folder:
             source, picture = Path(folder, "a b.json"), Path(folder, "plot.svg")
             command = [sys.executable, TOP / "examples/python/plot.py", source, picture]
             for text, status, words in (
-                (edited, 0, "kappa 0.1"),
+                (edited, 0, "effective mass"),
+                (diquark, 0, "slice norms"),
                 (history + history + history[:30], 0, "of 3 accepted"),
                 (b"lattice 4x4x4x4", 1, "was --json given"),
                 (b"[1]", 1, "neither"),

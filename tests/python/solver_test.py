@@ -59,6 +59,20 @@ class SolverTest(unittest.TestCase):
         solver.load_links(links[1])
         self.assertLess(distance(5 * wilson(links[1], 0.1, solver.solve(b)), b), 1e-10)
 
+    def test_slice_tolerance_converges_a_heavy_quarks_distant_slices(self):
+        links, b = special_unitary(self.rng, 48, 2, 2, 2, 4, 3, 3), np.zeros((48, 2, 2, 2, 4, 3))
+        b[0, 0, 0, 0, 0, 0] = 1
+        # The hopping series, whose rounding is relative to each slice.
+        expected = term = b = b.astype(complex)
+        for _ in range(80):
+            term = term - wilson(links, 0.05, term)
+            expected = expected + term
+        self.assertLess(np.linalg.norm(expected[24]), 1e-18)
+        solver = qcu.Solver(links, kappa=0.05)
+        self.assertLess(max(map(distance, solver.solve(b, slice_tolerance=1e-8), expected)), 1e-6)
+        with self.assertRaisesRegex(qcu.Error, "slice_tolerance"):
+            solver.solve(b.astype("c8"), slice_tolerance=1e-4)
+
     def test_errors_are_exceptions(self):
         solver = qcu.Solver(self.links, kappa=0.1)
         with self.assertRaisesRegex(qcu.NotConverged, "after 2 iterations") as caught:
@@ -92,6 +106,7 @@ class SolverTest(unittest.TestCase):
             (make, "boundary", ((1, 1, 1, True), (1, 1, 1, np.False_), {1, -1, 0, 1j}, "1111")),
             (make, "boundary", ((1, 1, -1), (1, 1, 1, 1, -1), (1, 1, 1, np.nan), -1)),
             (solve, "tolerance", (*not_real, 0, -1e-8, 1, 8, np.nan, np.longdouble("1e-400"))),
+            (solve, "slice_tolerance", (*not_real, 0, 1)),
             (solve, "max_iterations", (*not_real, 0, 2.5, 2**32 + 5, np.int64(2**32 + 5), np.inf)),
             (solve, "adjoint", not_flags),
             (apply, "adjoint", not_flags),
