@@ -88,7 +88,7 @@ CASE(chains, the_links_of_a_start_enter_the_stream_alike_on_every_grid) {
     }
     cr_assert(fabs(moved[0] / moved[1] - 1) > 1e-3, "%g %g", moved[0], moved[1]);
     const char *alone =
-        shell(folder, formatted("'%s/qcu-hmc' --gauge 1 %s 2>&1", QCU_BUILD_BIN, options));
+        shell(folder, formatted("'%s/qcu-hmc' --gauge 1 %s 2>&1", programs_folder(), options));
     AT_MOST(fabs((1 - json_number(alone, "plaquette")) / moved[1] - 1), 1e-8);
 }
 

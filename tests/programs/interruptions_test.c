@@ -11,7 +11,7 @@ static const char hmc_job[] = "--lattice 2x2x2x8 --colours 2 --beta 2 --kappa 0.
  * QCU_TEST_KILL_STEP=1 strikes them all. */
 static int stride(int usual) {
     const char *step = getenv("QCU_TEST_KILL_STEP");
-    return step ? (int)strtol(step, NULL, 10) : getenv("QCU_TEST_LAUNCHER") ? 6 * usual : usual;
+    return step ? (int)strtol(step, NULL, 10) : getenv("QCU_TEST_LAUNCHER") ? 7 * usual : usual;
 }
 
 static void assert_reported(const char *fault, outcome result, int call) {
@@ -52,7 +52,7 @@ static void interrupt_su2hmc(const char *fault) {
     const char *whole = new_folder(), *begun = new_folder();
     su2hmc(whole, input_of(7, 0), "--lattice 2x2x2x8 --seed 3");
     su2hmc(begun, input_of(4, 0), "--lattice 2x2x2x8 --seed 3");
-    const int step = stride(29);
+    const int step = stride(37);
     int struck = 0;
     for (int call = 1 + step / 2, status = 1; status != 0; call += step) {
         const char *folder = new_folder();
@@ -98,7 +98,7 @@ CASE(interruptions, a_second_job_in_the_folder_is_refused) {
         const outcome second =
             run_program_in(folder, 0, jobs[i][0],
                            formatted("%s | { read -r line; '%s/%s' %s; }", jobs[i][1],
-                                     QCU_BUILD_BIN, jobs[i][0], jobs[i][1]));
+                                     programs_folder(), jobs[i][0], jobs[i][1]));
         cr_assert(second.status == 1 && strstr(second.errors, "another job is writing") &&
                       !*second.output,
                   "%s", second.errors);

@@ -60,12 +60,12 @@ CASE(options, programs_side_by_side_all_start_and_share_no_folder) {
         shell(folder,
               formatted("export TMPDIR=\"$PWD\"; for i in 1 2 3 4 5 6; do for j in 1 2 3 4; do "
                         "'%s/qcu-gauge' --help | grep -c ^Usage; done & done | grep -c 1",
-                        QCU_BUILD_BIN)),
+                        programs_folder())),
         "24\n");
     cr_assert_str_eq(
         shell(folder,
               formatted("TMPDIR=\"$PWD\" '%s/qcu-hmc' --lattice 2x2x2x2 --beta 5 --kappa 0.1 "
                         "--trajectories 1000 --json 2>/dev/null | { read -r line; ls; }",
-                        QCU_BUILD_BIN)),
+                        programs_folder())),
         "");
 }

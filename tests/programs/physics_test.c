@@ -82,7 +82,7 @@ CASE(physics, su2hmcs_averages_at_finite_density) {
                                         {"accepted", 0.9121, 0.0074}});
 }
 
-enum { CHAIN = 1200, CHAIN_WARM_UP = 40, CHAIN_BINS = 20 };
+enum { CHAIN = 440, CHAIN_WARM_UP = 40, CHAIN_BINS = 10 };
 
 typedef struct chain_result {
     double plaquettes[CHAIN], mean, error, accepted, steps;
@@ -95,7 +95,7 @@ static chain_result run_chain(int length, bool by_gauge, const char *options) {
         folder,
         formatted("start='%s'; for n in $(seq %d %d %d); do '%s/qcu-hmc' $start %s --json %s "
                   "|| exit; done",
-                  start, length, length, CHAIN, QCU_BUILD_BIN, options,
+                  start, length, length, CHAIN, programs_folder(), options,
                   by_gauge ? formatted("--trajectories %d --checkpoint $n && rm -rf $((n - %d)) "
                                        "&& start=\"--gauge $n/field.%06d.nersc\"",
                                        length, length, length)

@@ -85,6 +85,8 @@ void save_bytes(const char *path, const void *bytes, size_t size) {
     wait_for_all_ranks();
 }
 
+const char *programs_folder(void) { return variable("QCU_TEST_BIN", QCU_BUILD_BIN); }
+
 outcome run_program(const char *name, const char *arguments) {
     return run_program_in(".", 0, name, arguments);
 }
@@ -95,8 +97,7 @@ outcome run_program_in(const char *folder, double seconds, const char *name,
     cr_assert(close(mkstemp(errors)) == 0);
     FILE *stream =
         popen(formatted("cd '%s' && exec timeout --foreground -s KILL %g %s '%s/%s' %s %s 2>'%s'",
-                        folder, seconds, variable("QCU_TEST_LAUNCHER", ""),
-                        variable("QCU_TEST_BIN", QCU_BUILD_BIN), name,
+                        folder, seconds, variable("QCU_TEST_LAUNCHER", ""), programs_folder(), name,
                         variable("QCU_TEST_ARGUMENTS", ""), arguments, errors),
               "r");
     outcome result = {.output = read_all(stream)};

@@ -24,6 +24,9 @@ typedef struct outcome {
     char *output, *errors;
 } outcome;
 
+/* QCU_TEST_BIN, or else where this build has its programs. */
+const char *programs_folder(void);
+
 /* Runs a program of this build, with QCU_TEST_LAUNCHER and QCU_TEST_ARGUMENTS if set. */
 outcome run_program(const char *name, const char *arguments);
 
