@@ -120,7 +120,7 @@ uint64_t program_sum(uint64_t part) {
 }
 
 int program_next_option(program *self, int argc, char **argv, const struct option *options) {
-    static const char *const transports[] = {"auto", "mpi", "host"};
+    static const char *const transports[] = {"auto", "mpi", "host", "cuda-aware"};
     for (;;) {
         int row = 0;
         const int option = getopt_long(argc, argv, ":h", options, &row);
@@ -139,7 +139,7 @@ int program_next_option(program *self, int argc, char **argv, const struct optio
         case OPTION_JSON: self->json = true; break;
         case OPTION_GRID: program_four_counts(self, "--grid", 1, self->context.grid); break;
         case OPTION_HALO:
-            self->context.transport = (qcu_transport)program_choice(self, "--halo", transports, 3);
+            self->context.transport = (qcu_transport)program_choice(self, "--halo", transports, 4);
             break;
         case OPTION_BLOCKING: self->context.blocking_halos = true; break;
         case ':': program_fail(self, EXIT_USAGE, "%s needs a value", argv[optind - 1]);

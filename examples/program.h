@@ -20,7 +20,8 @@ enum { OPTION_END = OPTION_OWN + 128 };
 
 #define PROGRAM_HELP                                                                               \
     "  --grid 1x1x1x2       ranks along each axis under mpirun (default: chosen)\n"                \
-    "  --halo auto|mpi|host between GPUs: the best path; no CUDA IPC; only host memory\n"          \
+    "  --halo auto          between GPUs, the best path; or mpi (no CUDA IPC), host (only host\n"  \
+    "                       memory), cuda-aware (auto, on your word that MPI takes GPU memory)\n"  \
     "  --blocking-halos     do not overlap halo exchange with computation\n"                       \
     "  --json               print nothing but JSON on standard output\n"                           \
     "  --help               print this text\n"

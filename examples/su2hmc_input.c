@@ -57,9 +57,11 @@ static double parse_number(const program *self, const char *path, int i, const c
     const bool whole = i >= FIRST_WHOLE;
     if (*end || !isfinite(value) || strpbrk(word, "xX") ||
         (whole && (value != floor(value) || value > INT_MAX)))
-        program_fail(self, EXIT_FAILURE,
-                     "%s: number %d (%s) is missing or malformed: \"%.40s\" is no %s", path, i + 1,
-                     name, word, whole ? "whole number" : "number");
+        program_fail(
+            self, EXIT_FAILURE,
+            "%s: number %d (%s) is missing or malformed: \"%.40s\" is no %s. The file begins with "
+            "twelve numbers, with only blanks between them and points as decimal marks",
+            path, i + 1, name, word, whole ? "whole number" : "number");
     if (value < numbers[i].least || (numbers[i].above && value == numbers[i].least))
         program_fail(self, EXIT_FAILURE, "%s: number %d (%s) is %s, but must be %s %g", path, i + 1,
                      name, word, numbers[i].above ? "above" : "at least", numbers[i].least);

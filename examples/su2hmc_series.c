@@ -46,6 +46,8 @@ static text text_of(const run_logs *logs, log_kind kind) {
     FILE *stream = t.bytes && t.size > 0 ? fopen(n.text, "rb") : NULL;
     const bool read = stream ? fread(t.bytes, (size_t)t.size, 1, stream) == 1 : t.bytes && !t.size;
     program_require(logs->program, read, "cannot read %s: %s", n.text, strerror(errno));
+    if (!t.bytes)
+        __builtin_unreachable();
     if (stream)
         fclose(stream);
     return t;
@@ -53,8 +55,10 @@ static text text_of(const run_logs *logs, log_kind kind) {
 
 /* Past the line that begins at `start`, or -1 if no whole line does. */
 static long line_end(text t, long start) {
-    const char *end = memchr(t.bytes + start, '\n', (size_t)(t.size - start));
-    return end ? end + 1 - t.bytes : -1;
+    for (long i = start; i < t.size; ++i)
+        if (t.bytes[i] == '\n')
+            return i + 1;
+    return -1;
 }
 
 static bool ends_a_line(text t, long place) {

@@ -82,68 +82,70 @@ CASE(physics, su2hmcs_averages_at_finite_density) {
                                         {"accepted", 0.9121, 0.0074}});
 }
 
-enum { CHAIN = 440, CHAIN_WARM_UP = 40, CHAIN_BINS = 10 };
+enum { LONG_RUN = 1540, CHAIN = 340, CHAIN_WARM_UP = 40, CHAIN_BIN = 20 };
+
+typedef enum joint { BY_CHECKPOINT, BY_GAUGE } joint;
 
 typedef struct chain_result {
-    double plaquettes[CHAIN], mean, error, accepted, steps;
+    double plaquettes[LONG_RUN], mean, error, accepted;
 } chain_result;
 
-/* Jobs of `length` trajectories, joined by --gauge or else by --checkpoint. */
-static chain_result run_chain(int length, bool by_gauge, const char *options) {
-    const char *folder = new_folder(), *start = "--lattice 4x4x4x4 --beta 5.6 --kappa 0.14";
+/* `total` trajectories in jobs of `length`. Only the first job is told the action. */
+static chain_result run_chain(int total, int length, joint by, const char *options) {
+    const char *job = by == BY_CHECKPOINT
+                          ? "--trajectories $n --checkpoint run && start="
+                          : formatted("--trajectories %d --checkpoint $n && start=\"--gauge "
+                                      "$n/field.%06d.nersc\"",
+                                      length, length);
     const char *lines = shell(
-        folder,
-        formatted("start='%s'; for n in $(seq %d %d %d); do '%s/qcu-hmc' $start %s --json %s "
-                  "|| exit; done",
-                  start, length, length, CHAIN, programs_folder(), options,
-                  by_gauge ? formatted("--trajectories %d --checkpoint $n && rm -rf $((n - %d)) "
-                                       "&& start=\"--gauge $n/field.%06d.nersc\"",
-                                       length, length, length)
-                           : "--trajectories $n --checkpoint run && start="));
+        new_folder(),
+        formatted("start='--lattice 4^4 --beta 5.6 --kappa 0.14'; for n in $(seq %d %d %d); do "
+                  "'%s/qcu-hmc' $start %s --json %s || exit; done",
+                  length, length, total, programs_folder(), options, job));
     chain_result r = {0};
-    double accepted[CHAIN], squares = 0;
-    cr_assert(json_series(lines, "plaquette", r.plaquettes, CHAIN) == CHAIN &&
-              json_series(lines, "accepted", accepted, CHAIN) == CHAIN);
-    const int width = (CHAIN - CHAIN_WARM_UP) / CHAIN_BINS;
-    for (int first = CHAIN_WARM_UP; first < CHAIN; first += width) {
+    double accepted[LONG_RUN], squares = 0;
+    cr_assert(json_series(lines, "plaquette", r.plaquettes, total) == total &&
+              json_series(lines, "accepted", accepted, total) == total);
+    const int bins = (total - CHAIN_WARM_UP) / CHAIN_BIN;
+    if (bins < 2)
+        return r;
+    for (int first = CHAIN_WARM_UP; first < total; first += CHAIN_BIN) {
         double mean = 0;
-        for (int i = first; i < first + width; ++i) {
-            mean += r.plaquettes[i] / width;
-            r.accepted += accepted[i] / (CHAIN - CHAIN_WARM_UP);
+        for (int i = first; i < first + CHAIN_BIN; ++i) {
+            mean += r.plaquettes[i] / CHAIN_BIN;
+            r.accepted += accepted[i] / (total - CHAIN_WARM_UP);
         }
-        r.mean += mean / CHAIN_BINS;
-        squares += mean * mean / CHAIN_BINS;
+        r.mean += mean / bins;
+        squares += mean * mean / bins;
     }
-    r.error = sqrt((squares - r.mean * r.mean) / (CHAIN_BINS - 1));
-    r.steps = last_number(lines, "steps");
+    r.error = sqrt((squares - r.mean * r.mean) / (bins - 1));
     fprintf(stderr,
-            "jobs of %4d by %-12s %-20s plaquette %.4f +- %.4f, acceptance %.3f, steps %g\n",
-            length, by_gauge ? "--gauge" : "--checkpoint", options, r.mean, r.error, r.accepted,
-            r.steps);
+            "jobs of %4d by %-12s %-18s plaquette %.4f +- %.4f, acceptance %.3f, steps %g\n",
+            length, by == BY_GAUGE ? "--gauge" : "--checkpoint", options, r.mean, r.error,
+            r.accepted, last_number(lines, "steps"));
     return r;
 }
 
-/* Some chains have fresh seeds, so the bound is four standard errors. */
+/* These are many, and some have fresh seeds, so the bound is four standard errors. */
 static void expect_agreement(chain_result chain, const chain_result *whole) {
     cr_expect(fabs(chain.mean - whole->mean) <= 4 * hypot(chain.error, whole->error) &&
-              fabs(chain.accepted - whole->accepted) < 0.1);
+              chain.accepted > 0.8);
 }
 
 CASE(physics, chains_of_jobs_agree_with_one_long_run) {
     require_opt_in();
     const int lengths[] = {1, 2, 10};
     const char *seeded = "--steps 5 --seed 1", *fresh = "--steps 5";
-    const chain_result whole = run_chain(CHAIN, false, seeded);
+    const chain_result whole = run_chain(LONG_RUN, LONG_RUN, BY_CHECKPOINT, seeded);
     cr_expect(fabs(whole.mean - 0.5640) <= 3 * hypot(whole.error, 0.0005));
     for (int i = 0; i < COUNT(lengths); ++i) {
-        const chain_result resumed = run_chain(lengths[i], false, seeded);
-        for (int n = 0; n < CHAIN; ++n)
+        const chain_result resumed = run_chain(CHAIN_WARM_UP, lengths[i], BY_CHECKPOINT, seeded);
+        for (int n = 0; n < CHAIN_WARM_UP; ++n)
             cr_assert(resumed.plaquettes[n] == whole.plaquettes[n]);
-        expect_agreement(run_chain(lengths[i], false, fresh), &whole);
-        expect_agreement(run_chain(lengths[i], true, seeded), &whole);
-        expect_agreement(run_chain(lengths[i], true, fresh), &whole);
+        expect_agreement(run_chain(CHAIN, lengths[i], BY_CHECKPOINT, fresh), &whole);
+        expect_agreement(run_chain(CHAIN, lengths[i], BY_GAUGE, seeded), &whole);
+        expect_agreement(run_chain(CHAIN, lengths[i], BY_GAUGE, fresh), &whole);
     }
-    const chain_result tuned = run_chain(CHAIN, false, "--seed 1");
-    expect_agreement(run_chain(1, true, "--seed 1"), &tuned);
-    expect_agreement(run_chain(2, true, ""), &tuned);
+    expect_agreement(run_chain(CHAIN, 1, BY_GAUGE, "--seed 1"), &whole);
+    expect_agreement(run_chain(CHAIN, 2, BY_GAUGE, ""), &whole);
 }

@@ -76,6 +76,7 @@ CASE(su2hmc, failures_name_their_cause_and_write_nothing) {
         {"0.05 1.7 0.15 0.04 0.5 0.25 0 4 1 1", "", "number 11 (icheck) is missing"},
         {"0.05 1.7 0.15 0.04 0.5 0.25 0 4 1 1 3\ndt beta", "", "number 12 (iread) is missing"},
         {"0.05 1,7 0.15", "", "(beta) is missing or malformed: \"1,7\""},
+        {"0.05,1.7,0.15", "", "only blanks between them"},
         {"0.05 1.7 nan", "", "(akappa)"},
         {"0.05 1.7 0.15 0.04 0.5 0.25 0 4.5", "", "no whole number"},
         {"0.05 1.7 0.15 0.04 0.5 0.25 0 4 1 -1 3 0", "",
