@@ -64,6 +64,7 @@ measurement bench_su2_cg(bench *b);
 measurement bench_su2_trajectory(bench *b);
 measurement bench_clover_derivative(bench *b);
 measurement bench_clover_force(bench *b);
+measurement bench_gauge_force(bench *b);
 measurement bench_su2_half_gain(bench *b);
 measurement bench_su2_gorkov_gain(bench *b);
 measurement bench_import(bench *b);
@@ -78,6 +79,11 @@ void bench_check(const bench *b, qcu_status status);
 
 /* Ends the program unless error <= bound. */
 double bench_verify(const bench *b, double error, double bound);
+
+/* Ends the program unless out = M in, or G in, at a sample of these sites. The fields are on all
+ * sites, and `quark` has no twist. */
+void bench_verify_plainly(const bench *b, const qcu_gauge *gauge, const qcu_dirac_params *quark,
+                          const qcu_spinor *out, const qcu_spinor *in, qcu_sites sites);
 
 double *bench_host_array(const bench *b, size_t count);
 qcu_spinor *bench_batch(bench *b, qcu_storage storage, qcu_sites sites, int columns);

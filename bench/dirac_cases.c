@@ -27,7 +27,31 @@ static application prepare(bench *b, qcu_gauge *gauge, qcu_form form, qcu_storag
     return a;
 }
 
-/* Against a new operator with full links in f64. */
+/* M (x, 0) has the odd part -kappa H x, and M (x, kappa A^-1 H x) is (the Schur complement on x,
+ * 0). */
+static void verify_plainly(bench *b, const qcu_gauge *gauge, qcu_dirac *dirac, qcu_form form,
+                           const qcu_spinor *result, const qcu_spinor *x) {
+    qcu_spinor *in = bench_noise(b, QCU_F64, QCU_ALL_SITES),
+               *out = bench_noise(b, QCU_F64, QCU_ALL_SITES),
+               *odd = qcu_spinor_part(in, QCU_ODD_SITES);
+    const double kappa = bench_clover.kappa;
+    bench_check(b, qcu_zero(b->context, in));
+    bench_check(b, qcu_zero(b->context, out));
+    bench_check(b, qcu_copy(b->context, x, qcu_spinor_part(in, QCU_EVEN_SITES)));
+    if (form == QCU_HOP) {
+        bench_check(b, qcu_axpy(b->context, -kappa, result, qcu_spinor_part(out, QCU_ODD_SITES)));
+    } else {
+        bench_check(b, qcu_dirac_apply(b->context, dirac, QCU_HOP, QCU_PLAIN, odd, x));
+        bench_check(b,
+                    qcu_dirac_apply(b->context, dirac, QCU_DIAGONAL_INVERSE, QCU_PLAIN, odd, odd));
+        bench_check(b, qcu_ax(b->context, kappa, odd));
+        bench_check(b, qcu_copy(b->context, result, qcu_spinor_part(out, QCU_EVEN_SITES)));
+    }
+    bench_verify_plainly(b, gauge, &bench_clover, out, in,
+                         form == QCU_HOP ? QCU_ODD_SITES : QCU_ALL_SITES);
+}
+
+/* Against a new operator with full links in f64, which is held to the plain one. */
 static double verify(bench *b, qcu_gauge *gauge, application *a) {
     qcu_dirac_params full = bench_clover;
     full.link_reals = 18;
@@ -35,8 +59,9 @@ static double verify(bench *b, qcu_gauge *gauge, application *a) {
     qcu_spinor *in = bench_batch(b, QCU_F64, QCU_EVEN_SITES, kind.columns),
                *out = bench_batch(b, QCU_F64, kind.sites, kind.columns);
     bench_check(b, qcu_copy(b->context, a->in[0], in));
-    bench_check(
-        b, qcu_dirac_apply(b->context, bench_dirac(b, gauge, full), a->form, QCU_PLAIN, out, in));
+    qcu_dirac *exact = bench_dirac(b, gauge, full);
+    bench_check(b, qcu_dirac_apply(b->context, exact, a->form, QCU_PLAIN, out, in));
+    verify_plainly(b, gauge, exact, a->form, qcu_spinor_column(out, 0), qcu_spinor_column(in, 0));
     apply(b, a, 0);
     return bench_verify(b, bench_distance(b, a->out[0], out),
                         kind.storage == QCU_F64   ? 1e-14
@@ -94,7 +119,7 @@ measurement bench_halo_hop(bench *b) {
 measurement bench_clover_build(bench *b) {
     qcu_gauge *fields[2] = {bench_gaussian_links(b, 0.3), bench_gaussian_links(b, 0.3)};
     qcu_gauge *gauge = bench_gaussian_links(b, 0.3);
-    application a = prepare(b, gauge, QCU_SCHUR_SYMMETRIC, QCU_I16, 1);
+    application a = prepare(b, gauge, QCU_SCHUR_ASYMMETRIC, QCU_I16, 1);
     double times[1 + BUILDS];
     for (int build = 0; build <= BUILDS; ++build) {
         bench_check(b, qcu_gauge_copy(b->context, fields[build % 2], gauge));

@@ -1,8 +1,9 @@
-/* Clover forces, checked against a finite difference, and a two-colour trajectory. */
+/* Forces, checked against a finite difference, and a two-colour trajectory. */
 #include "bench.h"
 #include "simulation.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct forcing {
     qcu_gauge *gauge;
@@ -10,6 +11,7 @@ typedef struct forcing {
     qcu_planes *planes;
     qcu_spinor *x, *image;
     qcu_algebra *force;
+    qcu_gauge_action action;
 } forcing;
 
 /* The force along a random direction, against the slope of `action`. */
@@ -92,8 +94,26 @@ measurement bench_clover_force(bench *b) {
     return measure(b, &f, push, quark_action);
 }
 
-/* The tenth update from a hot start, with 20 steps of 0.05 in su2hmc's units. The first is checked:
- * its energy change must be tiny beside the action's. */
+static void push_links(const bench *b, void *state, int turn) {
+    const forcing *f = state;
+    (void)turn;
+    bench_check(b, qcu_gauge_force(b->context, f->gauge, &f->action, 1, f->force));
+}
+
+static double gauge_action(const bench *b, const forcing *f) {
+    qcu_energy energy;
+    bench_check(b, qcu_gauge_energy(b->context, f->gauge, &f->action, &energy));
+    return energy.coarse + energy.fine;
+}
+
+measurement bench_gauge_force(bench *b) {
+    forcing f = {.gauge = bench_gaussian_links(b, 0.3),
+                 .action = {.beta = 6, .c1 = strstr(b->id, "symanzik") ? QCU_SYMANZIK : 0}};
+    return measure(b, &f, push_links, gauge_action);
+}
+
+/* The tenth update from a hot start, with 20 steps of 0.05 in su2hmc's units. Its energy change
+ * must be tiny beside the spread of the action, which is the root of the number of its terms. */
 measurement bench_su2_trajectory(bench *b) {
     const model dense = {.action.beta = 1.7,
                          .quark = {.kappa = 0.178, .diquark = {0.04, 0}},
@@ -105,14 +125,11 @@ measurement bench_su2_trajectory(bench *b) {
     for (int trajectory = 1; trajectory <= 10; ++trajectory) {
         const double started = program_seconds();
         const qcu_trajectory_result result = simulation_update(&s, trajectory, 20, &b->random);
-        m = (measurement){
-            .seconds = program_seconds() - started,
-            .iterations = result.force_iterations + result.energy_iterations,
-            .error =
-                trajectory > 1
-                    ? m.error
-                    : bench_verify(b, fabs(result.energy_change / result.action_change), 1e-2)};
+        m = (measurement){.seconds = program_seconds() - started,
+                          .iterations = result.force_iterations + result.energy_iterations,
+                          .error = fabs(result.energy_change) / sqrt(12 * bench_volume(b))};
     }
     simulation_close(&s);
+    bench_verify(b, m.error, 1e-2);
     return m;
 }

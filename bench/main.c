@@ -14,13 +14,14 @@ static const char help[] =
     "\n"
     "  --case GLOB          the cases to run, such as 'hop.*' (default: this back end's). An id\n"
     "                       ends in the extent, and a whole id may name another: hop.f32.24\n"
+    "                       Give it again for more cases\n"
     "  --list               print the ids\n" PROGRAM_HELP;
 
 typedef struct row {
     const char *family, *unit;
     bench_case run;
     qcu_storage storage;
-    int extent; /* of the lattice extent^4; 0 for the CPU's cases, on 24^3 x 32 */
+    int extent; /* of the lattice extent^4; 0 for 24^3 x 32 */
 } row;
 
 static const row rows[] = {
@@ -84,6 +85,8 @@ static const row rows[] = {
     {"su2.even_odd.gorkov", "ratio", bench_su2_gorkov_gain, QCU_F64, 32},
     {"clover_derivative.f64", "us", bench_clover_derivative, QCU_F64, 32},
     {"clover_force.f64", "us", bench_clover_force, QCU_F64, 32},
+    {"gauge_force.wilson", "us", bench_gauge_force, QCU_F64, 32},
+    {"gauge_force.symanzik", "us", bench_gauge_force, QCU_F64, 32},
     {"su2.trajectory", "s", bench_su2_trajectory, QCU_F64, 16},
     {"import.links", "us", bench_import, QCU_F64, 32},
     {"import.links.tmlqcd", "us", bench_import, QCU_F64, 32},
@@ -100,6 +103,11 @@ static const row rows[] = {
     {"read.milc", "ratio", bench_read, QCU_F64, 32},
     {"cpu.schur.f32", "share", bench_schur, QCU_F32, 0},
     {"cpu.schur.f64", "share", bench_schur, QCU_F64, 0},
+    {"cpu.gauge_force.wilson", "hops", bench_gauge_force, QCU_F64, 16},
+    {"cpu.gauge_force.symanzik", "hops", bench_gauge_force, QCU_F64, 16},
+    {"cpu.clover_force", "hops", bench_clover_force, QCU_F64, 16},
+    {"cpu.choice12.1348", "ratio", bench_choice, QCU_F64, 8},
+    {"cpu.propagator.1348", "hops", bench_default_propagator, QCU_F64, 16},
 };
 
 enum { ROWS = sizeof rows / sizeof rows[0], ID_SIZE = 64 };
@@ -118,7 +126,7 @@ static selection selected(row r) {
 static int select_cases(const char *pattern, bool cuda, selection chosen[ROWS]) {
     int count = 0;
     for (int i = 0; i < ROWS; ++i) {
-        const bool for_cpu = rows[i].extent == 0;
+        const bool for_cpu = strncmp(rows[i].family, "cpu.", 4) == 0;
         chosen[count] = selected(rows[i]);
         count += pattern ? fnmatch(pattern, chosen[count].id, 0) == 0 && !(cuda && for_cpu)
                          : cuda != for_cpu;
@@ -135,9 +143,10 @@ static int select_cases(const char *pattern, bool cuda, selection chosen[ROWS]) 
 
 static void report(const bench *b, const row *r, measurement m, double bandwidth) {
     const double floor_seconds = m.least_bytes / bandwidth, share = floor_seconds / m.seconds;
-    const double value = strcmp(r->unit, "us") == 0       ? 1e6 * m.seconds
-                         : strcmp(r->unit, "share") == 0  ? share
-                         : strcmp(r->unit, "ratio") == 0  ? m.seconds / m.baseline
+    const double value = strcmp(r->unit, "us") == 0      ? 1e6 * m.seconds
+                         : strcmp(r->unit, "share") == 0 ? share
+                         : strcmp(r->unit, "ratio") == 0 || strcmp(r->unit, "hops") == 0
+                             ? m.seconds / m.baseline
                          : strcmp(r->unit, "B/site") == 0 ? m.bytes_per_site
                                                           : m.seconds;
     if (b->program->json) {
@@ -183,7 +192,9 @@ static void run_case(const program *self, const selection *s, double bandwidth, 
         b.params.lattice[mu] = s->row.extent ? s->row.extent : mu < 3 ? 24 : 32;
     b.params.colours = strncmp(s->id, "su2.", 4) == 0 ? 2 : 3;
     bench_open(&b);
-    const measurement m = s->row.run(&b);
+    measurement m = s->row.run(&b);
+    if (strcmp(s->row.unit, "hops") == 0)
+        m.baseline = 2 * bench_hop(&b).seconds;
     program_progress(self, "", 0, 0, 0);
     if (self->prints && !self->json && first)
         printf("%s, %.1f GB/s a rank\n\n%-30s %16s %10s %6s %8s\n",
@@ -202,29 +213,41 @@ static bool back_end_is_cuda(const program *self) {
     return cuda;
 }
 
+_Noreturn static void list_cases(const program *self) {
+    for (int i = 0; self->prints && i < ROWS; ++i)
+        puts(selected(rows[i]).id);
+    program_exit(self, EXIT_SUCCESS);
+}
+
 int main(int argc, char **argv) {
     enum { CASE = OPTION_OWN, LIST };
     static const struct option options[] = {{"case", required_argument, NULL, CASE},
                                             {"list", no_argument, NULL, LIST},
                                             PROGRAM_OPTIONS};
     program self = program_start("qcu-bench", help, &argc, &argv);
-    const char *pattern = NULL;
+    const char *patterns[ROWS] = {NULL};
+    int pattern_count = 0;
+    self.repeats[CASE] = true;
     for (int option; (option = program_next_option(&self, argc, argv, options)) != -1;) {
-        pattern = optarg;
-        for (int i = 0; option == LIST && self.prints && i < ROWS; ++i) {
-            const selection s = selected(rows[i]);
-            puts(s.id);
-        }
         if (option == LIST)
-            program_exit(&self, EXIT_SUCCESS);
+            list_cases(&self);
+        if (pattern_count == ROWS)
+            program_fail(&self, EXIT_USAGE, "--case can be given at most %d times", ROWS);
+        patterns[pattern_count++] = optarg;
     }
-    selection chosen[ROWS];
-    const int count = select_cases(pattern, back_end_is_cuda(&self), chosen);
-    if (count == 0)
-        program_fail(&self, EXIT_USAGE,
-                     "no case of this build matches \"%s\"; --list prints the ids, and cpu.* needs "
-                     "a CPU build",
-                     pattern);
+    static selection chosen[ROWS * ROWS];
+    const bool cuda = back_end_is_cuda(&self);
+    int count = 0;
+    for (int i = 0; i == 0 || i < pattern_count; ++i) {
+        const int found = select_cases(patterns[i], cuda, chosen + count);
+        if (found == 0)
+            program_fail(
+                &self, EXIT_USAGE,
+                "no case of this build matches \"%s\"; --list prints the ids, and cpu.* needs "
+                "a CPU build",
+                patterns[i]);
+        count += found;
+    }
     const double bandwidth = bench_bandwidth(&self), started = program_seconds();
     for (int i = 0; i < count; ++i) {
         program_progress(&self, "cases", i, count, started);

@@ -7,7 +7,7 @@
 enum { REPEATS = 3 };
 
 /* Quenched, at beta 6.0: 400 steps of one heat-bath and four over-relaxation sweeps from a hot
- * start. The host keeps the last field of each seed for the next case. */
+ * start, or 60 on the CPU. The host keeps the last field of each seed for the next case. */
 static const double *thermalised_links(bench *b, int seed) {
     static struct { double volume, *links; } kept[BENCH_SEEDS];
     if (kept[seed - 1].volume == bench_volume(b))
@@ -19,7 +19,9 @@ static const double *thermalised_links(bench *b, int seed) {
     kept[seed - 1].links = bench_host_array(b, 72 * (size_t)bench_volume(b));
     bench_check(b, qcu_gauge_create(b->context, &gauge));
     bench_check(b, qcu_gauge_haar(b->context, gauge, &random));
-    bench_check(b, qcu_gauge_heat_bath(b->context, gauge, 6.0, 400, 4, &random));
+    bench_check(b,
+                qcu_gauge_heat_bath(b->context, gauge, 6.0,
+                                    qcu_context_describe(b->context).cuda ? 400 : 60, 4, &random));
     bench_check(b, qcu_gauge_export(b->context, gauge, kept[seed - 1].links, NULL));
     qcu_gauge_destroy(gauge);
     return kept[seed - 1].links;

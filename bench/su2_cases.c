@@ -73,6 +73,7 @@ static measurement measure(bench *b, qcu_spinor_kind kind, bool on_arrays) {
     bench_check(b, qcu_copy(b->context, a.in[0], in));
     bench_check(
         b, qcu_dirac_apply(b->context, bench_dirac(b, gauge, full), QCU_FULL, QCU_PLAIN, out, in));
+    bench_verify_plainly(b, gauge, &full, out, in, QCU_ALL_SITES);
     measurement m = {.least_bytes = (kind == QCU_GORKOV ? 80 : 48) * bench_volume(b) *
                                     qcu_storage_bytes(b->storage)};
     m.error =
