@@ -167,12 +167,19 @@ static void tensor_rows(const table *t) {
 
 CASE(agreement, on_tensors) { run_table(tensor_rows); }
 
+static qcu_dirac **two_operators(const world *w, qcu_gauge *gauge) {
+    qcu_dirac **both = (qcu_dirac **)case_memory(2, sizeof(void *));
+    both[0] = new_dirac(w, gauge, clover_params());
+    both[1] = new_dirac(w, gauge, (qcu_dirac_params){.kappa = 0.1});
+    return both;
+}
+
 static void operator_rows(const table *t) {
     world *w = t->w;
     const int odd = t->odd;
     qcu_gauge *u[2] = {new_gauge(w, 0.3), new_gauge(w, 0.3)};
     const qcu_dirac_params wilson = {.kappa = 0.1};
-    qcu_dirac *d[2] = {new_dirac(w, u[0], clover_params()), new_dirac(w, u[0], wilson)};
+    qcu_dirac *const *d = two_operators(w, u[0]);
     qcu_spinor *x = new_spinor(w, QCU_F64, QCU_ALL_SITES),
                *b = new_noise(w, QCU_F64, QCU_ALL_SITES);
     double *factors = new_array(w), *out = new_device_array(w), *in = new_device_array(w);
@@ -216,8 +223,7 @@ static void force_rows(const table *t) {
     world *w = t->w;
     const int odd = t->odd;
     qcu_gauge *u = new_gauge(w, 0.3);
-    qcu_dirac *d[2] = {new_dirac(w, u, clover_params()),
-                       new_dirac(w, u, (qcu_dirac_params){.kappa = 0.1})};
+    qcu_dirac *const *d = two_operators(w, u);
     qcu_algebra *p[2] = {new_momenta(w), new_momenta(w)};
     qcu_spinor *x = new_noise(w, QCU_F64, QCU_EVEN_SITES);
     qcu_planes *planes = NULL;
@@ -252,11 +258,10 @@ static void dynamics_rows(const table *t) {
     world *w = t->w;
     const int odd = t->odd;
     qcu_gauge *u = new_gauge(w, 0.3);
-    qcu_dirac *d[2] = {new_dirac(w, u, clover_params()),
-                       new_dirac(w, u, (qcu_dirac_params){.kappa = 0.1})};
-    qcu_algebra *p[2] = {new_momenta(w), new_momenta(w)};
+    qcu_dirac *const *d = two_operators(w, u);
     qcu_term *terms[2] = {new_gauge_term(w, u, (qcu_gauge_action){.beta = 1}),
                           new_gauge_term(w, u, (qcu_gauge_action){.beta = 2})};
+    qcu_algebra *p[2] = {new_momenta(w), new_momenta(w)};
     qcu_history *history = NULL;
     qcu_energy energy;
     qcu_trajectory_result result;
