@@ -127,12 +127,6 @@ QCU_PRIVATE bool qcu_check_dirac_members(qcu_context *context, const qcu_dirac_p
            qcu_check_link_reals(context, p->link_reals) && qcu_check_time_factors(context, p);
 }
 
-/* Collective. */
-QCU_PRIVATE bool qcu_check_dirac_params(qcu_context *context, const qcu_dirac_params *p,
-                                        bool hop_only) {
-    return qcu_agree(context, qcu_check_dirac_members(context, p, hop_only));
-}
-
 /* Which terms of H are meant: all, those in time, or the derivative of those by mu. */
 typedef enum qcu_hops { QCU_ALL_HOPS, QCU_TIME_HOPS, QCU_CURRENT_HOPS } qcu_hops;
 

@@ -156,11 +156,6 @@ QCU_PRIVATE bool qcu_check_finite(qcu_context *context, const double *sums, int 
                                "%s holds a NaN or an infinity, or its sum overflows", what));
 }
 
-/* Collective: for an argument that decides which messages follow. */
-QCU_PRIVATE bool qcu_same_choice(qcu_context *context, double choice, const char *what) {
-    return qcu_team_same(&context->team, &choice, 1, what);
-}
-
 /* The one sum of a kernel, over all ranks. */
 QCU_PRIVATE double qcu_total(qcu_context *context, qcu_kernel kernel, const void *arguments,
                              int64_t items) {

@@ -240,9 +240,4 @@ QCU_PRIVATE bool qcu_team_agree(qcu_team *team) {
     return error->status == QCU_OK;
 }
 
-/* Collective: an agreement on these values. */
-QCU_PRIVATE bool qcu_team_same(qcu_team *team, const double *values, int count, const char *name) {
-    return qcu_team_require_same_numbers(team, values, count, name) && qcu_team_agree(team);
-}
-
 #endif
