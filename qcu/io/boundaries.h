@@ -26,11 +26,11 @@ QCU_PRIVATE qcu_slice_means qcu_survey_slice(const qcu_gauge *gauge, int t, cons
     qcu_context *context = gauge->context;
     const qcu_geometry *g = &context->geometry;
     qcu_survey_slice_arguments arguments = {*g, gauge->links, t - g->origin[3], {{{0, 0}}}};
-    for (int n = 0; n < 9; ++n) {
-        const double angle =
-            !phi ? 0 : (n % 3 < 2 ? phi[n % 3] : -phi[0] - phi[1]) / g->global[n / 3];
-        arguments.fixed[n / 3][n % 3] = qcu_cmake_f64(cos(angle), sin(angle));
-    }
+    const double angles[3] = {phi ? phi[0] : 0, phi ? phi[1] : 0, phi ? -phi[0] - phi[1] : 0};
+    for (int mu = 0; mu < 3; ++mu)
+        for (int j = 0; j < 3; ++j)
+            arguments.fixed[mu][j] =
+                qcu_cmake_f64(cos(angles[j] / g->global[mu]), sin(angles[j] / g->global[mu]));
     double sums[QCU_SLICE_SUMS] = {0};
     if (arguments.slice >= 0 && arguments.slice < g->extent[3]) {
         qcu_launch_sums(&context->device, QCU_PICK_F64(survey_slice, context->colours), &arguments,

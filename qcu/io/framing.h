@@ -15,6 +15,8 @@ QCU_PRIVATE void qcu_frame_nersc(const qcu_file *file, qcu_frame *head) {
     for (int mu = 0; mu < 4; ++mu)
         qcu_frame_text(head, "BOUNDARY_%d = %s\n", mu + 1,
                        mu == 3 && file->info.boundary == QCU_FILE_OPEN ? "OPEN" : "PERIODIC");
+    qcu_frame_observable(head, "LINK_TRACE", file->info.link_trace);
+    qcu_frame_observable(head, "PLAQUETTE", file->info.plaquette);
     qcu_frame_provenance(file, head);
     qcu_frame_text(head, "CHECKSUM = %08x\nFLOATING_POINT = IEEE%dBIG\nEND_HEADER\n",
                    (unsigned)file->checksum[0], 8 * qcu_storage_bytes(file->info.precision));

@@ -192,12 +192,14 @@ QCU_PRIVATE void qcu_parse_xlf_info(qcu_file *file, const char *text) {
 QCU_PRIVATE bool qcu_parse_lime(qcu_file *file, const qcu_file_params *params) {
     qcu_lime lime = QCU_ZEROED;
     file->big_endian = true;
-    bool ok = qcu_scan_records(file, &lime) && qcu_lime_lattice(file, &lime, params) &&
-              qcu_lime_links(file, &lime, params) &&
-              qcu_lime_checksum(file, lime.text[QCU_LIME_CHECKSUM]);
-    if (ok)
+    const bool ok = qcu_scan_records(file, &lime) && qcu_lime_lattice(file, &lime, params) &&
+                    qcu_lime_links(file, &lime, params) &&
+                    qcu_lime_checksum(file, lime.text[QCU_LIME_CHECKSUM]);
+    /* In qcu's files xlf-info is handed down from an input, and vouches for nothing. */
+    if (ok && lime.text[QCU_LIME_KEYS])
+        qcu_parse_provenance(file, lime.text[QCU_LIME_KEYS]);
+    else if (ok)
         qcu_parse_xlf_info(file, lime.text[QCU_LIME_XLF]);
-    ok = ok && (!lime.text[QCU_LIME_KEYS] || qcu_parse_provenance(file, lime.text[QCU_LIME_KEYS]));
     for (int record = 0; record < QCU_LIME_ILDG_DATA; ++record)
         qcu_host_free(lime.text[record]);
     return ok;

@@ -99,13 +99,18 @@ QCU_PRIVATE bool qcu_parse_nersc(qcu_file *file, int64_t start) {
         file->data_offset = start + (end - header) + (int64_t)last_line + 1;
         *end = '\0';
         file->info.format = QCU_FORMAT_NERSC;
+        qcu_parse_provenance(file, header);
         file->info.has_checksum = qcu_key_value(header, "CHECKSUM", value);
         ok = QCU_WELL_FORMED(file,
                              !file->info.has_checksum ||
                                  qcu_parse_whole(value, 16, UINT32_MAX, file->checksum, NULL),
                              "CHECKSUM is \"%s\", which is no 32-bit hexadecimal number", value) &&
              qcu_nersc_shape(file, header) && qcu_skip_blank_lines(file, end + last_line + 1) &&
-             qcu_nersc_number_format(file, header) && qcu_parse_provenance(file, header) &&
+             qcu_nersc_number_format(file, header) &&
+             qcu_key_observable(file, header, "PLAQUETTE", &file->info.plaquette,
+                                &file->plaquette_tolerance) &&
+             qcu_key_observable(file, header, "LINK_TRACE", &file->info.link_trace,
+                                &file->link_trace_tolerance) &&
              qcu_check_data_length(file, file->size - file->data_offset, 2);
     }
     qcu_host_free(header);

@@ -43,7 +43,7 @@ QCU_PRIVATE void qcu_parse_trajectory(qcu_file *file, const char *text) {
         file->info.trajectory = strtoll(text, NULL, 10);
 }
 
-QCU_PRIVATE bool qcu_parse_provenance(qcu_file *file, const char *lines) {
+QCU_PRIVATE void qcu_parse_provenance(qcu_file *file, const char *lines) {
     qcu_file_info *info = &file->info;
     char value[QCU_VALUE_SIZE];
     const char *line = strstr(lines, "\nQCU_NOTE = ");
@@ -59,16 +59,10 @@ QCU_PRIVATE bool qcu_parse_provenance(qcu_file *file, const char *lines) {
                 qcu_key_text(lines, qcu_place_of_label(label).key, info->labels.text[label]));
     qcu_key_value(lines, "SEQUENCE_NUMBER", value);
     qcu_parse_trajectory(file, value);
-    return qcu_key_observable(file, lines, "PLAQUETTE", &info->plaquette,
-                              &file->plaquette_tolerance) &&
-           qcu_key_observable(file, lines, "LINK_TRACE", &info->link_trace,
-                              &file->link_trace_tolerance);
 }
 
 QCU_PRIVATE void qcu_frame_provenance(const qcu_file *file, qcu_frame *frame) {
     const qcu_file_info *info = &file->info;
-    qcu_frame_observable(frame, "LINK_TRACE", info->link_trace);
-    qcu_frame_observable(frame, "PLAQUETTE", info->plaquette);
     qcu_frame_text(frame, "SEQUENCE_NUMBER = %lld\nCREATOR = qcu " QCU_VERSION "\n",
                    (long long)info->trajectory);
     qcu_frame_key_text(frame, "QCU_NOTE", info->note);

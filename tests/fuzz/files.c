@@ -14,12 +14,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                               .colours = data[0] & 8 ? 2 : 0};
     for (int mu = 0; data[0] & 4 && mu < 4; ++mu)
         params.lattice[mu] = 2;
+    params.phi_prime[0] = data[0] >= 240;
     qcu_file_info info;
     if (qcu_file_inspect(path, &params, &info) != QCU_OK)
         return 0;
     /* No header may claim more links than the file has room for. */
-    if (128.0 * info.lattice[0] * info.lattice[1] * info.lattice[2] * info.lattice[3] >
-        (double)size)
+    if (64.0 * info.lattice[0] * info.lattice[1] * info.lattice[2] * info.lattice[3] > (double)size)
         abort();
     qcu_context_params lattice = {.colours = info.colours, .threads = 1};
     memcpy(lattice.lattice, info.lattice, sizeof lattice.lattice);

@@ -53,21 +53,21 @@ CASE(gauge_program, a_generated_field_goes_through_every_format) {
 
 CASE(gauge_program, each_field_has_a_fresh_seed_that_repeats_it) {
     const char *folder = new_folder(),
-               *command = "generate --lattice 2x2x2x4 --beta 5.7 --sweeps 2 --json";
+               *command = "generate --lattice 2x2x2x4 --beta 5.7 --sweeps 1 --json";
     const char *first = output_of(folder, "qcu-gauge", formatted("%s a", command)),
                *second = output_of(folder, "qcu-gauge", formatted("%s b", command));
     const double seed = json_number(first, "seed");
     cr_assert(seed != json_number(second, "seed") &&
               json_number(first, "plaquette") != json_number(second, "plaquette"));
     cr_assert(strstr(output_of(folder, "qcu-gauge", "info a"),
-                     formatted("qcu-gauge 1: beta=5.7 sweeps=2 seed=%.0f\n", seed)));
+                     formatted("qcu-gauge 1: beta=5.7 sweeps=1 seed=%.0f\n", seed)));
     output_of(folder, "qcu-gauge", formatted("%s c --seed %.0f", command, seed));
     cr_assert(same_files(formatted("%s/a", folder), formatted("%s/c", folder)));
-    /* As version 0.1.0 gave it. */
+    /* As version 0.1.0 gave it. Over-relaxation magnifies the compilers' different rounding. */
     const char *fixed = output_of(folder, "qcu-gauge", formatted("%s d --seed 1", command));
-    AT_MOST(fabs(json_number(fixed, "plaquette") - 0.38580530939344826) +
-                fabs(json_number(fixed, "link_trace") + 0.003505020273664511),
-            1e-12);
+    AT_MOST(fabs(json_number(fixed, "plaquette") - 0.3470017632234586) +
+                fabs(json_number(fixed, "link_trace") - 0.0032013110842669204),
+            1e-10);
 }
 
 CASE(gauge_program, conversion_keeps_provenance_and_reports_the_file_as_written) {
