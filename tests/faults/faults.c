@@ -16,7 +16,13 @@
 fault_plan fault;
 
 /* The C library's own function of this name. */
-#define REAL(name) (__extension__(__typeof__(&name)) dlsym(RTLD_NEXT, #name))
+#define REAL(name)                                                                                 \
+    __extension__({                                                                                \
+        static void *_Atomic found_once;                                                           \
+        if (!found_once)                                                                           \
+            found_once = dlsym(RTLD_NEXT, #name);                                                  \
+        (__typeof__(&name))found_once;                                                             \
+    })
 
 __attribute__((constructor)) static void read_plan(void) {
     static const char *const kinds[FAULT_KINDS] = {"none ", "kill ", "fail ",   "dead ",
