@@ -32,7 +32,7 @@ qcu_add_grid_test(2x2x2x2 "${quick_cases} forms/every_coefficient* methods/an_ab
 qcu_add_grid_test(2x1x1x2 "${quick_su2_cases} forms/every_coefficient* methods/every_method* momenta/* forces/*derivative*" su2)
 qcu_add_grid_test(1x1x2x1 "starvation/* memory/* conventions/signs* conventions/what*")
 qcu_add_grid_test(1x2x2x1 "hosts/* conventions/a_*")
-qcu_add_grid_test(1x2x1x2 conformance/*)
+qcu_add_grid_test(1x2x1x2 "conformance/* conformance_hosts/*")
 set(transports auto)
 if(QCU_CUDA)
     qcu_add_grid_test(1x1x2x2 "${quick_cases}" host)

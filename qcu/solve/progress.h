@@ -27,7 +27,7 @@ typedef struct qcu_progress {
 /* The pace so far, carried on to the target. The first digit comes almost free, and is left out. */
 QCU_INLINE double qcu_foreseen_iterations(const qcu_progress *p) {
     const double gained = log10(p->first2 / fmin(p->r2, p->mark2)) / 2,
-                 wanted = log10(p->first2 / p->target2) / 2, left_out = fmin(1, 0.4 * gained);
+                 wanted = log10(p->first2 / p->target2) / 2, left_out = fmin(1.0, 0.4 * gained);
     return p->iterations * (wanted - left_out) / (gained - left_out);
 }
 
