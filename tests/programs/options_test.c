@@ -8,7 +8,7 @@ CASE(options, a_repeated_option_is_an_error_in_every_program) {
          "--kappa is given twice"},
         {"qcu-su2hmc", "--lattice 2x2x2x2 --grid 1x1x1x1 --grid 1x1x1x1", "--grid is given twice"},
         {"qcu-gauge", "info none --colours 2 --colors 3", "--colors is given twice"},
-        {"qcu-bench", "--case a --case b", "--case is given twice"}};
+        {"qcu-bench", "--case a --halo auto --halo host", "--halo is given twice"}};
     for (int i = 0; i < COUNT(rows); ++i) {
         const outcome result = run_program(rows[i][0], rows[i][1]);
         cr_assert(result.status == 2 && strstr(result.errors, rows[i][2]), "%s: %s", rows[i][0],
