@@ -52,8 +52,8 @@
 #include "blas/calls.h"
 #include "blas/halves.h"
 #include "gauge/observables.h"
-#include "dirac/clover_transfer.h"
-#include "dirac/forms.h"
+#include "dirac/wilson/clover_transfer.h"
+#include "dirac/wilson/forms.h"
 #ifndef QCU_WITHOUT_TENSORS
 #include "tensor/matrices.h"
 #include "tensor/slice_sums.h"
@@ -66,7 +66,7 @@
 #ifndef QCU_WITHOUT_ARRAY_CALLS
 #include "blas/reals.h"
 #include "blas/transpose.h"
-#include "dirac/su2hmc_arrays.h"
+#include "dirac/wilson/su2hmc_arrays.h"
 #endif
 #ifndef QCU_WITHOUT_SOLVERS
 #include "solve/estimators.h"

@@ -39,9 +39,9 @@ typedef struct qcu_device_choice {
 } qcu_device_choice;
 
 #if QCU_ON_CUDA
-#include "cuda.h"
+#include "cuda/launch.h"
 #else
-#include "cpu.h"
+#include "cpu/device.h"
 #endif
 
 #endif

@@ -35,7 +35,7 @@ QCU_PRIVATE bool qcu_check_operator(qcu_context *context, const qcu_blas_operato
            qcu_require_same_text(context, op->access, "op") &&
            qcu_require_same(context, op->sums, "op") &&
            qcu_require_same(context, op->flops, "op") &&
-           qcu_team_require_same_numbers(&context->team, all, 12, "the coefficients");
+           qcu_comm_require_same_numbers(&context->comm, all, 12, "the coefficients");
 }
 
 /* Whether operands i and j may share memory, given that they are or are not the very same. */
@@ -111,7 +111,7 @@ QCU_PRIVATE qcu_status qcu_blas_on_field_list(qcu_context *context, const char *
         qcu_check_operator(context, op, &k, sums) && QCU_REQUIRE_SET(context, fields)
             ? (int)strlen(op->access)
             : 0;
-    if (qcu_agree(context, operands > 0 && qcu_check_fields(context, op, fields, operands))) {
+    if (qcu_all_ok(context, operands > 0 && qcu_check_fields(context, op, fields, operands))) {
         qcu_run_on_columns(op, k, fields, operands, sums);
         qcu_share_sums(context, op, sums);
     }
@@ -159,7 +159,7 @@ QCU_PRIVATE qcu_status qcu_blas_on_array_list(qcu_context *context, const char *
             variant == QCU_BLAS_F64 || (variant == QCU_BLAS_MIXED && i == op->wide) ? 8 : 4;
         ok = qcu_add_array(context, op, &job, i, arrays[i]);
     }
-    if (qcu_agree(context, ok)) {
+    if (qcu_all_ok(context, ok)) {
         qcu_launch_blas(context, op, variant, &job);
         qcu_collect_local_sums(context, sums, op->sums);
         qcu_share_sums(context, op, sums);

@@ -18,7 +18,7 @@ QCU_DEVICE qcu_complex_f64 qcu_fetch_number(const char *site, int real_bytes, fl
                            : qcu_cmake_f64(*(const double *)re, *(const double *)im);
 }
 
-QCU_SHARED void qcu_deposit_site(char *field, qcu_shape shape, int site,
+QCU_SHARED void qcu_deposit_site(char *field, qcu_site_format shape, int site,
                                  const qcu_complex_f64 *numbers) {
     char *first = field + qcu_site_offset(shape, site);
     float largest = 0;
@@ -53,8 +53,8 @@ QCU_DEVICE void qcu_drive_sites(const qcu_blas_job *job, qcu_work qcu_range,
         for (int n = 0; n < job->site_reals / 2; ++n) {
             QCU_FOR_UNROLLED (i, QCU_MAX_OPERANDS)
                 if (i < row.operands && row.access[i] != 'w') {
-                    const qcu_shape shape =
-                        qcu_shape_of(job->real_bytes[i], job->site_reals, false);
+                    const qcu_site_format shape =
+                        qcu_site_format_of(job->real_bytes[i], job->site_reals, false);
                     const char *field = (const char *)job->operand[i];
                     const float scale =
                         shape.scaled
@@ -71,7 +71,7 @@ QCU_DEVICE void qcu_drive_sites(const qcu_blas_job *job, qcu_work qcu_range,
         QCU_FOR_UNROLLED (i, QCU_MAX_OPERANDS)
             if (i < row.operands && row.access[i] != 'r')
                 qcu_deposit_site((char *)job->operand[i],
-                                 qcu_shape_of(job->real_bytes[i], job->site_reals, false),
+                                 qcu_site_format_of(job->real_bytes[i], job->site_reals, false),
                                  (int)site, results[i]);
         QCU_FOR_UNROLLED (i, QCU_MAX_KERNEL_SUMS)
             sums[i] += e.sums[i];

@@ -39,11 +39,12 @@ QCU_API qcu_status qcu_add_f32_to_f64(qcu_context *context, int64_t count, const
                                       double *y) {
     const qcu_reals_arguments arguments = {x, y, 1, true};
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context,
-                  qcu_check_reals(context, count, x, 4, "x") &&
-                      qcu_check_reals(context, count, y, 8, "y") &&
-                      QCU_REQUIRE(context, !qcu_overlap(x, 4 * (size_t)count, y, 8 * (size_t)count),
-                                  "x and y overlap")))
+        qcu_all_ok(context,
+                   qcu_check_reals(context, count, x, 4, "x") &&
+                       qcu_check_reals(context, count, y, 8, "y") &&
+                       QCU_REQUIRE(context,
+                                   !qcu_overlap(x, 4 * (size_t)count, y, 8 * (size_t)count),
+                                   "x and y overlap")))
         qcu_launch(&context->device, (qcu_kernel)qcu_add_reals_kernel, &arguments, count,
                    QCU_LIGHT_ITEMS);
     return qcu_leave(context);
@@ -53,8 +54,8 @@ QCU_PRIVATE qcu_status qcu_sum_array(qcu_context *context, const char *call, int
                                      const void *x, size_t real_bytes, int parts, void *sum) {
     const qcu_reals_arguments arguments = {x, NULL, parts, real_bytes == 4};
     if (qcu_enter(context, call) &&
-        qcu_agree(context, qcu_check_reals(context, count, x, real_bytes, "x") &&
-                               QCU_REQUIRE_SET(context, sum))) {
+        qcu_all_ok(context, qcu_check_reals(context, count, x, real_bytes, "x") &&
+                                QCU_REQUIRE_SET(context, sum))) {
         double sums[2];
         qcu_launch_sums(&context->device, (qcu_kernel)qcu_sum_reals_kernel, &arguments, count,
                         QCU_LIGHT_ITEMS, 2);

@@ -2,7 +2,7 @@
 #ifndef QCU_BLAS_RUN_H
 #define QCU_BLAS_RUN_H
 
-#include "../field/spinor.h"
+#include "../field/field.h"
 #include "operators.h"
 
 QCU_PRIVATE qcu_coefficients qcu_reals(double a, double b, double c) {

@@ -47,7 +47,7 @@ QCU_PRIVATE qcu_status qcu_transpose(qcu_context *context, const char *call, int
                     QCU_REQUIRE(context, in == out || !qcu_overlap(in, bytes, out, bytes),
                                 "out and in overlap, but are not the same") &&
                     (in != out || qcu_pool_take(&context->pool, &copy, bytes))));
-    if (qcu_agree(context, ok) && bytes) {
+    if (qcu_all_ok(context, ok) && bytes) {
         const qcu_transpose_arguments arguments = {(const char *)(copy.data ? copy.data : in),
                                                    (char *)out, rows, columns,
                                                    (int)(element_bytes / 4)};

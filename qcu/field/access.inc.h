@@ -2,20 +2,22 @@
 #include "pieces.inc.h"
 
 QCU_DEVICE QCU_SCALAR *QCU_K(at)(const void *field, int reals, int site) {
-    return (QCU_SCALAR *)((char *)field +
-                          qcu_site_offset(qcu_shape_of(sizeof(QCU_SCALAR), reals, false), site));
+    return (
+        QCU_SCALAR *)((char *)field +
+                      qcu_site_offset(qcu_site_format_of(sizeof(QCU_SCALAR), reals, false), site));
 }
 
 QCU_DEVICE QCU_SCALAR *QCU_K(link_place)(const void *field, int reals, int site) {
-    return (QCU_SCALAR *)((char *)field +
-                          qcu_site_offset(qcu_shape_of(sizeof(QCU_SCALAR), reals, true), site));
+    return (
+        QCU_SCALAR *)((char *)field +
+                      qcu_site_offset(qcu_site_format_of(sizeof(QCU_SCALAR), reals, true), site));
 }
 
 /* NULL in floating point, where the scale is 1. */
 QCU_DEVICE int16_t *QCU_K(scale_place)(const void *field, int reals, int site) {
-    return QCU_FIXED
-               ? (int16_t *)((char *)field + qcu_scale_offset(qcu_shape_of(2, reals, false), site))
-               : NULL;
+    return QCU_FIXED ? (int16_t *)((char *)field +
+                                   qcu_scale_offset(qcu_site_format_of(2, reals, false), site))
+                     : NULL;
 }
 
 /* value times the scale at `place` */

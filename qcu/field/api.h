@@ -5,8 +5,15 @@
 #include "../lattice/api.h"
 #include "layout.h"
 
-typedef struct qcu_spinor qcu_spinor;
+typedef struct qcu_field qcu_field;
+typedef qcu_field qcu_spinor;
 typedef struct qcu_gauge qcu_gauge;
+
+/* What a field holds at a site: `copies` of `reals` numbers each. A spinor has 8 N reals, and a
+ * Gor'kov field two copies of those. */
+typedef struct qcu_site_shape {
+    int reals, copies;
+} qcu_site_shape;
 
 /* A site is even if x + y + z + t is. */
 typedef enum qcu_sites { QCU_ALL_SITES, QCU_EVEN_SITES, QCU_ODD_SITES } qcu_sites;

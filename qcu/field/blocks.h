@@ -10,13 +10,13 @@
 
 /* In 16 bits a spinor or a clover term has a scale for each site, the upper half of a float. The
  * scales follow the block's pieces, on the GPU padded to a whole sector. Links have none. */
-typedef struct qcu_shape {
+typedef struct qcu_site_format {
     int real_bytes, reals;
     bool scaled;
-} qcu_shape;
+} qcu_site_format;
 
-QCU_INLINE qcu_shape qcu_shape_of(int real_bytes, int reals, bool links) {
-    const qcu_shape shape = {real_bytes, reals, real_bytes == 2 && !links};
+QCU_INLINE qcu_site_format qcu_site_format_of(int real_bytes, int reals, bool links) {
+    const qcu_site_format shape = {real_bytes, reals, real_bytes == 2 && !links};
     return shape;
 }
 
@@ -25,33 +25,33 @@ QCU_INLINE int qcu_piece_reals(int real_bytes) {
 }
 
 /* An SU(2) link in 16 bits is half a piece. */
-QCU_INLINE int qcu_first_piece_reals(qcu_shape shape) {
+QCU_INLINE int qcu_first_piece_reals(qcu_site_format shape) {
     const int piece = qcu_piece_reals(shape.real_bytes);
     return shape.reals < piece ? shape.reals : piece;
 }
 
-QCU_INLINE unsigned qcu_value_bytes(qcu_shape shape) {
+QCU_INLINE unsigned qcu_value_bytes(qcu_site_format shape) {
     const int piece = qcu_first_piece_reals(shape);
     return (unsigned)(((shape.reals + piece - 1) & -piece) * shape.real_bytes);
 }
 
-QCU_INLINE unsigned qcu_shape_bytes(qcu_shape shape) {
+QCU_INLINE unsigned qcu_format_bytes(qcu_site_format shape) {
     return qcu_value_bytes(shape) + (!shape.scaled ? 0U : QCU_ON_CUDA ? 4U : 2U);
 }
 
 /* In bytes, of a site's entry of `entry` bytes in the first row of its block. Two multiply-adds. */
-QCU_INLINE uint64_t qcu_entry_offset(qcu_shape shape, unsigned entry, int site) {
+QCU_INLINE uint64_t qcu_entry_offset(qcu_site_format shape, unsigned entry, int site) {
     return (uint64_t)(unsigned)site * entry +
            (uint64_t)((unsigned)site / QCU_BLOCK) *
-               (uint64_t)(QCU_BLOCK * (qcu_shape_bytes(shape) - entry));
+               (uint64_t)(QCU_BLOCK * (qcu_format_bytes(shape) - entry));
 }
 
-QCU_INLINE uint64_t qcu_site_offset(qcu_shape shape, int site) {
+QCU_INLINE uint64_t qcu_site_offset(qcu_site_format shape, int site) {
     return qcu_entry_offset(shape, (unsigned)(shape.real_bytes * qcu_first_piece_reals(shape)),
                             site);
 }
 
-QCU_INLINE uint64_t qcu_scale_offset(qcu_shape shape, int site) {
+QCU_INLINE uint64_t qcu_scale_offset(qcu_site_format shape, int site) {
     return qcu_entry_offset(shape, 2, site) + (uint64_t)QCU_BLOCK * qcu_value_bytes(shape);
 }
 
@@ -62,11 +62,11 @@ QCU_INLINE int qcu_real_offset(int real_bytes, int n) {
 }
 
 QCU_PRIVATE size_t qcu_site_bytes(qcu_storage storage, int reals) {
-    return qcu_shape_bytes(qcu_shape_of(qcu_storage_bytes(storage), reals, false));
+    return qcu_format_bytes(qcu_site_format_of(qcu_storage_bytes(storage), reals, false));
 }
 
 QCU_PRIVATE size_t qcu_link_bytes(qcu_storage storage, int reals) {
-    return qcu_shape_bytes(qcu_shape_of(qcu_storage_bytes(storage), reals, true));
+    return qcu_format_bytes(qcu_site_format_of(qcu_storage_bytes(storage), reals, true));
 }
 
 /* The columns of a batch: one field after the other. */

@@ -53,8 +53,8 @@ QCU_PRIVATE const qcu_links *qcu_links_in(qcu_gauge *gauge, qcu_storage storage,
             break;
         }
         copy->room = reals > copy->room ? reals : copy->room;
-        if (!qcu_agree(context,
-                       qcu_take_links(context, &copy->links, &copy->memory, storage, copy->room)))
+        if (!qcu_all_ok(context,
+                        qcu_take_links(context, &copy->links, &copy->memory, storage, copy->room)))
             return NULL;
         qcu_lay_out_links(context, &copy->links, storage, reals);
 

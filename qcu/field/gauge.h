@@ -113,10 +113,10 @@ QCU_API qcu_status qcu_gauge_create(qcu_context *context, qcu_gauge **gauge) {
         *gauge = NULL;
     if (!qcu_enter(context, __func__))
         return qcu_leave(context);
-    qcu_gauge *created = (qcu_gauge *)qcu_host_allocate(&context->team.error, 1, sizeof *created);
-    if (qcu_agree(context, created && QCU_REQUIRE_SET(context, gauge) &&
-                               qcu_take_links(context, &created->links, &created->memory, QCU_F64,
-                                              qcu_matrix_reals(context)))) {
+    qcu_gauge *created = (qcu_gauge *)qcu_host_allocate(&context->comm.error, 1, sizeof *created);
+    if (qcu_all_ok(context, created && QCU_REQUIRE_SET(context, gauge) &&
+                                qcu_take_links(context, &created->links, &created->memory, QCU_F64,
+                                               qcu_matrix_reals(context)))) {
         created->context = qcu_context_retain(context);
         created->references = 1;
         created->serial = qcu_next_serial(context);
@@ -144,8 +144,8 @@ QCU_API uint64_t qcu_gauge_version(const qcu_gauge *gauge) { return gauge ? gaug
 
 QCU_API qcu_status qcu_gauge_copy(qcu_context *context, const qcu_gauge *from, qcu_gauge *to) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context,
-                  QCU_REQUIRE_OWN(context, from, "from") && QCU_REQUIRE_OWN(context, to, "to")) &&
+        qcu_all_ok(context,
+                   QCU_REQUIRE_OWN(context, from, "from") && QCU_REQUIRE_OWN(context, to, "to")) &&
         from != to) {
         qcu_device_copy(&context->device, to->links.data, from->links.data, from->memory.bytes);
         qcu_copy_findings(to, from);

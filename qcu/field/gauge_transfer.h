@@ -152,11 +152,11 @@ QCU_PRIVATE bool qcu_import_links(qcu_context *context, qcu_gauge *gauge, const 
                                   const qcu_layout *layout, qcu_content content) {
     qcu_staging staging = QCU_ZEROED;
     qcu_arrival arrival = QCU_ZEROED;
-    bool ok = qcu_agree(context,
-                        QCU_REQUIRE_OWN(context, gauge, "gauge") &&
-                            qcu_stage(context, &staging, arrays, layout, content, QCU_ALL_SITES) &&
-                            qcu_require_same(context, staging.view.paired, "link_format") &&
-                            qcu_start_arrival(context, &arrival, staging.view.paired));
+    bool ok = qcu_all_ok(context,
+                         QCU_REQUIRE_OWN(context, gauge, "gauge") &&
+                             qcu_stage(context, &staging, arrays, layout, content, QCU_ALL_SITES) &&
+                             qcu_require_same(context, staging.view.paired, "link_format") &&
+                             qcu_start_arrival(context, &arrival, staging.view.paired));
     if (ok) {
         qcu_receive_links(&arrival, &staging.view, -1);
         ok = qcu_complete_arrival(&arrival);
@@ -192,9 +192,9 @@ QCU_PRIVATE qcu_status qcu_gauge_export_as(qcu_context *context, const char *cal
         return qcu_leave(context);
     qcu_staging staging = QCU_ZEROED;
     staging.exporting = true;
-    if (qcu_agree(context, QCU_REQUIRE_OWN(context, gauge, "gauge") &&
-                               qcu_stage(context, &staging, (const void *const *)arrays, layout,
-                                         content, QCU_ALL_SITES)))
+    if (qcu_all_ok(context, QCU_REQUIRE_OWN(context, gauge, "gauge") &&
+                                qcu_stage(context, &staging, (const void *const *)arrays, layout,
+                                          content, QCU_ALL_SITES)))
         qcu_launch_link_transfer(gauge, &staging.view, -1, true);
     qcu_unstage(context, &staging, false);
     return qcu_leave(context);

@@ -2,7 +2,7 @@
 #ifndef QCU_FIELD_SOURCES_H
 #define QCU_FIELD_SOURCES_H
 
-#include "spinor.h"
+#include "field.h"
 
 typedef struct qcu_source_arguments {
     qcu_geometry geometry;
@@ -29,7 +29,7 @@ QCU_PRIVATE void qcu_fill_source(const qcu_spinor *spinor, qcu_source_arguments 
     qcu_context *context = spinor->context;
     arguments->geometry = context->geometry;
     QCU_FOR_PARITIES (parity, spinor->sites)
-        for (int half = 0; half < spinor->halves; ++half) {
+        for (int half = 0; half < spinor->shape.copies; ++half) {
             arguments->parity = parity;
             arguments->half = half;
             arguments->field = qcu_half_view(spinor, parity, half).data;
@@ -47,8 +47,8 @@ QCU_PRIVATE bool qcu_check_coordinate(qcu_context *context, int mu, int at) {
 
 QCU_PRIVATE bool qcu_check_component(const qcu_spinor *spinor, int spin, int colour) {
     qcu_context *context = spinor->context;
-    return QCU_REQUIRE(context, spin >= 0 && spin < 4 * spinor->halves,
-                       "spin is %d, but must be 0 to %d", spin, 4 * spinor->halves - 1) &&
+    return QCU_REQUIRE(context, spin >= 0 && spin < 4 * spinor->shape.copies,
+                       "spin is %d, but must be 0 to %d", spin, 4 * spinor->shape.copies - 1) &&
            QCU_REQUIRE(context, colour >= 0 && colour < context->colours,
                        "colour is %d, but must be 0 to %d", colour, context->colours - 1) &&
            QCU_REQUIRE_SAME(context, spin) && QCU_REQUIRE_SAME(context, colour);
@@ -69,10 +69,11 @@ QCU_API qcu_status qcu_source_point(qcu_context *context, qcu_spinor *spinor, co
               qcu_check_component(spinor, spin, colour);
     for (int mu = 0; ok && mu < 4; ++mu)
         ok = qcu_check_coordinate(context, mu, x[mu]);
-    if (qcu_agree(context,
-                  ok && QCU_CHECK(context, spinor->sites != qcu_sites_of(1 - qcu_parity_of(x)),
-                                  QCU_ERROR_MISMATCH, "x is not among %s sites, which spinor is on",
-                                  qcu_sites_name(spinor->sites))))
+    if (qcu_all_ok(context,
+                   ok &&
+                       QCU_CHECK(context, spinor->sites != qcu_sites_of(1 - qcu_parity_of(x)),
+                                 QCU_ERROR_MISMATCH, "x is not among %s sites, which spinor is on",
+                                 qcu_sites_name(spinor->sites))))
         qcu_fill_unit_source(spinor, x, spin, colour);
     return qcu_leave(context);
 }
@@ -81,9 +82,9 @@ QCU_API qcu_status qcu_source_wall(qcu_context *context, qcu_spinor *spinor, int
                                    int colour) {
     const int at[4] = {-1, -1, -1, t};
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, qcu_check_one_column(context, spinor, "spinor") &&
-                               qcu_check_coordinate(context, 3, t) &&
-                               qcu_check_component(spinor, spin, colour)))
+        qcu_all_ok(context, qcu_check_one_column(context, spinor, "spinor") &&
+                                qcu_check_coordinate(context, 3, t) &&
+                                qcu_check_component(spinor, spin, colour)))
         qcu_fill_unit_source(spinor, at, spin, colour);
     return qcu_leave(context);
 }
@@ -91,7 +92,7 @@ QCU_API qcu_status qcu_source_wall(qcu_context *context, qcu_spinor *spinor, int
 /* Seeds that differ by rank would make a field depend on the grid. */
 QCU_PRIVATE bool qcu_check_random(qcu_context *context, const qcu_random *random) {
     return QCU_REQUIRE_SET(context, random) &&
-           qcu_team_require_same(&context->team, random, sizeof *random, "random's seed or draw");
+           qcu_comm_require_same(&context->comm, random, sizeof *random, "random's seed or draw");
 }
 
 QCU_PRIVATE void qcu_fill_noise(const qcu_spinor *spinor, qcu_noise noise, qcu_random *random) {
@@ -108,11 +109,11 @@ QCU_PRIVATE void qcu_fill_noise(const qcu_spinor *spinor, qcu_noise noise, qcu_r
 QCU_API qcu_status qcu_source_noise(qcu_context *context, qcu_spinor *spinor, qcu_noise noise,
                                     qcu_random *random) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, QCU_REQUIRE_OWN(context, spinor, "spinor") &&
-                               qcu_check_random(context, random) &&
-                               QCU_REQUIRE(context, (unsigned)noise <= QCU_NOISE_COMPLEX_Z2,
-                                           "noise is %d, which is no qcu_noise", (int)noise) &&
-                               QCU_REQUIRE_SAME(context, noise)))
+        qcu_all_ok(context, QCU_REQUIRE_OWN(context, spinor, "spinor") &&
+                                qcu_check_random(context, random) &&
+                                QCU_REQUIRE(context, (unsigned)noise <= QCU_NOISE_COMPLEX_Z2,
+                                            "noise is %d, which is no qcu_noise", (int)noise) &&
+                                QCU_REQUIRE_SAME(context, noise)))
         qcu_fill_noise(spinor, noise, random);
     return qcu_leave(context);
 }

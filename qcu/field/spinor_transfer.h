@@ -2,7 +2,7 @@
 #ifndef QCU_FIELD_SPINOR_TRANSFER_H
 #define QCU_FIELD_SPINOR_TRANSFER_H
 
-#include "spinor.h"
+#include "field.h"
 #include "staging.h"
 
 typedef struct qcu_transfer_arguments {
@@ -27,11 +27,11 @@ QCU_PRIVATE void qcu_transfer_spinor(qcu_context *context, const qcu_spinor *spi
                                      const void *array, const qcu_layout *layout, bool exporting) {
     qcu_staging staging = QCU_ZEROED;
     staging.exporting = exporting;
-    if (qcu_agree(context, qcu_check_one_column(context, spinor, "spinor") &&
-                               qcu_stage(context, &staging, &array, layout,
-                                         qcu_spinor_content(spinor->halves), spinor->sites)))
+    if (qcu_all_ok(context, qcu_check_one_column(context, spinor, "spinor") &&
+                                qcu_stage(context, &staging, &array, layout,
+                                          qcu_spinor_content(spinor->shape.copies), spinor->sites)))
         QCU_FOR_PARITIES (parity, spinor->sites)
-            for (int half = 0; half < spinor->halves; ++half) {
+            for (int half = 0; half < spinor->shape.copies; ++half) {
                 qcu_transfer_arguments arguments = {context->geometry, staging.view,
                                                     qcu_half_view(spinor, parity, half).data,
                                                     parity, exporting};
@@ -66,8 +66,11 @@ QCU_PRIVATE bool qcu_check_axis(qcu_context *context, int axis) {
 QCU_PRIVATE void qcu_sum_slices(qcu_context *context, const qcu_spinor *spinor, int axis,
                                 double *norms) {
     const qcu_geometry *g = &context->geometry;
-    qcu_slice_arguments arguments = {
-        *g, qcu_slice_box(g, axis, 0), {{NULL, 0}, {NULL, 0}}, spinor->columns, spinor->halves};
+    qcu_slice_arguments arguments = {*g,
+                                     qcu_slice_box(g, axis, 0),
+                                     {{NULL, 0}, {NULL, 0}},
+                                     spinor->columns,
+                                     spinor->shape.copies};
     QCU_FOR_PARITIES (parity, spinor->sites) {
         const qcu_spinor part = qcu_parity_view(spinor, parity);
         arguments.field[parity] = qcu_columns_of(&part);
@@ -81,14 +84,14 @@ QCU_PRIVATE void qcu_sum_slices(qcu_context *context, const qcu_spinor *spinor, 
         if (pending == QCU_MAX_PENDING_SUMS || at == g->extent[axis] - 1)
             qcu_collect_local_sums(context, norms + g->origin[axis] + at + 1 - pending, pending);
     }
-    qcu_team_sum(&context->team, norms, g->global[axis]);
+    qcu_comm_sum(&context->comm, norms, g->global[axis]);
 }
 
 QCU_API qcu_status qcu_spinor_slice_norms(qcu_context *context, const qcu_spinor *spinor, int axis,
                                           double *norms) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, QCU_REQUIRE_OWN(context, spinor, "spinor") &&
-                               qcu_check_axis(context, axis) && QCU_REQUIRE_SET(context, norms))) {
+        qcu_all_ok(context, QCU_REQUIRE_OWN(context, spinor, "spinor") &&
+                                qcu_check_axis(context, axis) && QCU_REQUIRE_SET(context, norms))) {
         qcu_sum_slices(context, spinor, axis, norms);
         qcu_check_finite(context, norms, context->geometry.global[axis], "spinor");
     }

@@ -116,7 +116,7 @@ QCU_PRIVATE bool qcu_scan_site_table(qcu_context *context, qcu_view *view, qcu_s
     for (int pass = 0; ok && pass < 2; ++pass) {
         if (pass == 1)
             ok = (seen = (unsigned char *)qcu_host_allocate(
-                      &context->team.error, (size_t)view->positions / 8 + 1, 1)) != NULL;
+                      &context->comm.error, (size_t)view->positions / 8 + 1, 1)) != NULL;
         for (int n = 0, parity = 0; ok && n < 2 * g->sites; ++n) {
             parity = n % 2 ? parity ^ 1 : qcu_parity_of_number(view, n);
             if (sites == (parity ? QCU_EVEN_SITES : QCU_ODD_SITES))

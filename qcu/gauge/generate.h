@@ -60,14 +60,14 @@ QCU_PRIVATE bool qcu_check_generator(qcu_context *context, const qcu_gauge *gaug
 
 QCU_API qcu_status qcu_gauge_unit(qcu_context *context, qcu_gauge *gauge) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, QCU_REQUIRE_OWN(context, gauge, "gauge")))
+        qcu_all_ok(context, QCU_REQUIRE_OWN(context, gauge, "gauge")))
         qcu_fill_unit_links(gauge);
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_gauge_haar(qcu_context *context, qcu_gauge *gauge, qcu_random *random) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, qcu_check_generator(context, gauge, random, 0, "sigma")))
+        qcu_all_ok(context, qcu_check_generator(context, gauge, random, 0, "sigma")))
         qcu_sweep_links(gauge, QCU_PICK_F64(random_links, context->colours), true, 0, random);
     return qcu_leave(context);
 }
@@ -75,7 +75,7 @@ QCU_API qcu_status qcu_gauge_haar(qcu_context *context, qcu_gauge *gauge, qcu_ra
 QCU_API qcu_status qcu_gauge_gaussian(qcu_context *context, qcu_gauge *gauge, double sigma,
                                       qcu_random *random) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, qcu_check_generator(context, gauge, random, sigma, "sigma")))
+        qcu_all_ok(context, qcu_check_generator(context, gauge, random, sigma, "sigma")))
         qcu_sweep_links(gauge, QCU_PICK_F64(random_links, context->colours), false, sigma, random);
     return qcu_leave(context);
 }
@@ -84,14 +84,14 @@ QCU_API qcu_status qcu_gauge_heat_bath(qcu_context *context, qcu_gauge *gauge, d
                                        int steps, int over_relaxations, qcu_random *random) {
 
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context,
-                  qcu_check_generator(context, gauge, random, beta, "beta") &&
-                      QCU_REQUIRE(context, steps >= 0 && over_relaxations >= 0,
-                                  "steps is %d and over_relaxations %d; neither may be negative",
-                                  steps, over_relaxations) &&
-                      QCU_REQUIRE_SAME(context, steps) &&
-                      QCU_REQUIRE_SAME(context, over_relaxations) &&
-                      qcu_check_no_boundary(gauge, "the heat bath is periodic")) &&
+        qcu_all_ok(context,
+                   qcu_check_generator(context, gauge, random, beta, "beta") &&
+                       QCU_REQUIRE(context, steps >= 0 && over_relaxations >= 0,
+                                   "steps is %d and over_relaxations %d; neither may be negative",
+                                   steps, over_relaxations) &&
+                       QCU_REQUIRE_SAME(context, steps) &&
+                       QCU_REQUIRE_SAME(context, over_relaxations) &&
+                       qcu_check_no_boundary(gauge, "the heat bath is periodic")) &&
         qcu_check_in_group(gauge))
         for (int step = 0; step < steps; ++step)
             for (int sweep = 0; sweep <= over_relaxations; ++sweep)

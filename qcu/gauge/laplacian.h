@@ -50,7 +50,7 @@ QCU_API qcu_status qcu_tensor_laplacian(qcu_context *context, const qcu_gauge *g
                                         qcu_tensor *out, const qcu_tensor *in) {
     qcu_tensor copy = QCU_ZEROED;
     if (qcu_enter(context, __func__) &&
-        qcu_agree(
+        qcu_all_ok(
             context,
             qcu_check_laplacian(context, gauge, axis) &&
                 qcu_check_complex_field(context, in, "in", QCU_ALL_SITES) &&
@@ -82,9 +82,9 @@ QCU_PRIVATE void qcu_iterate_laplacian(qcu_context *context, const qcu_gauge *ga
                         "the field must be on all sites") &&
               qcu_check_alike(context, out, "out", in, "in");
     for (int i = 0; ok && i < 2; ++i)
-        ok = qcu_take_tensor(context, &work[i], &like, 4 * in->halves * context->colours,
+        ok = qcu_take_tensor(context, &work[i], &like, 4 * in->shape.copies * context->colours,
                              context->geometry.sites);
-    ok = qcu_agree(context, ok);
+    ok = qcu_all_ok(context, ok);
     for (int column = 0; ok && column < in->columns; ++column) {
         const qcu_spinor from = qcu_column_view(in, column, 1),
                          to = qcu_column_view(out, column, 1);
@@ -119,7 +119,7 @@ QCU_PRIVATE bool qcu_check_gaussian_steps(qcu_context *context, double width, in
 QCU_API qcu_status qcu_smear_gaussian(qcu_context *context, const qcu_gauge *gauge, double width,
                                       int steps, qcu_spinor *spinor) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, qcu_check_gaussian_steps(context, width, steps)))
+        qcu_all_ok(context, qcu_check_gaussian_steps(context, width, steps)))
         qcu_iterate_laplacian(context, gauge, 3, 1, steps ? width * width / (4.0 * steps) : 0,
                               steps, spinor, spinor);
     return qcu_leave(context);

@@ -82,16 +82,16 @@ QCU_PRIVATE bool qcu_check_in_group(const qcu_gauge *gauge) {
 QCU_API qcu_status qcu_plaquette(qcu_context *context, const qcu_gauge *gauge,
                                  qcu_plaquettes *plaquettes) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context,
-                  QCU_REQUIRE_OWN(context, gauge, "gauge") && QCU_REQUIRE_SET(context, plaquettes)))
+        qcu_all_ok(context, QCU_REQUIRE_OWN(context, gauge, "gauge") &&
+                                QCU_REQUIRE_SET(context, plaquettes)))
         *plaquettes = qcu_plaquettes_of(gauge);
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_link_trace(qcu_context *context, const qcu_gauge *gauge, double *trace) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context,
-                  QCU_REQUIRE_OWN(context, gauge, "gauge") && QCU_REQUIRE_SET(context, trace)))
+        qcu_all_ok(context,
+                   QCU_REQUIRE_OWN(context, gauge, "gauge") && QCU_REQUIRE_SET(context, trace)))
         *trace = qcu_link_means_of(gauge).trace;
     return qcu_leave(context);
 }
@@ -99,8 +99,8 @@ QCU_API qcu_status qcu_link_trace(qcu_context *context, const qcu_gauge *gauge, 
 QCU_API qcu_status qcu_link_deviation(qcu_context *context, const qcu_gauge *gauge,
                                       double *deviation) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context,
-                  QCU_REQUIRE_OWN(context, gauge, "gauge") && QCU_REQUIRE_SET(context, deviation)))
+        qcu_all_ok(context,
+                   QCU_REQUIRE_OWN(context, gauge, "gauge") && QCU_REQUIRE_SET(context, deviation)))
         *deviation = qcu_link_means_of(gauge).deviation;
     return qcu_leave(context);
 }
@@ -133,8 +133,8 @@ QCU_PRIVATE void qcu_launch_lines(const qcu_gauge *gauge, int axis, int parity) 
 QCU_API qcu_status qcu_polyakov_loop(qcu_context *context, const qcu_gauge *gauge, int axis,
                                      qcu_complex_f64 *loop) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, QCU_REQUIRE_OWN(context, gauge, "gauge") &&
-                               qcu_check_axis(context, axis) && QCU_REQUIRE_SET(context, loop))) {
+        qcu_all_ok(context, QCU_REQUIRE_OWN(context, gauge, "gauge") &&
+                                qcu_check_axis(context, axis) && QCU_REQUIRE_SET(context, loop))) {
         double sums[4];
         qcu_launch_lines(gauge, axis, 0);
         qcu_launch_lines(gauge, axis, 1);

@@ -52,7 +52,7 @@ QCU_API qcu_status qcu_smear_stout(qcu_context *context, const qcu_gauge *in, do
     qcu_allocation spare = QCU_ZEROED;
     if (!qcu_enter_outer(context, __func__))
         return qcu_leave(context);
-    if (qcu_agree(
+    if (qcu_all_ok(
             context,
             QCU_REQUIRE_OWN(context, in, "in") && QCU_REQUIRE_OWN(context, out, "out") &&
                 qcu_check_stout_weight(context, rho, steps, axes) &&

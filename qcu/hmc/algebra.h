@@ -59,10 +59,10 @@ QCU_API qcu_status qcu_algebra_create(qcu_context *context, qcu_storage storage,
     if (!qcu_enter(context, __func__))
         return qcu_leave(context);
     qcu_algebra *created =
-        (qcu_algebra *)qcu_host_allocate(&context->team.error, 1, sizeof *created);
-    if (qcu_agree(context, created && QCU_REQUIRE_SET(context, algebra) &&
-                               qcu_check_float_storage(context, storage) &&
-                               qcu_take_algebra(context, created, qcu_or_f64(storage)))) {
+        (qcu_algebra *)qcu_host_allocate(&context->comm.error, 1, sizeof *created);
+    if (qcu_all_ok(context, created && QCU_REQUIRE_SET(context, algebra) &&
+                                qcu_check_float_storage(context, storage) &&
+                                qcu_take_algebra(context, created, qcu_or_f64(storage)))) {
         created->serial = qcu_next_serial(context);
         qcu_clear_algebra(created);
         qcu_context_retain(context);
@@ -83,7 +83,7 @@ QCU_API void qcu_algebra_destroy(qcu_algebra *algebra) {
 }
 
 QCU_API qcu_status qcu_algebra_zero(qcu_context *context, qcu_algebra *x) {
-    if (qcu_enter(context, __func__) && qcu_agree(context, QCU_REQUIRE_OWN(context, x, "x")))
+    if (qcu_enter(context, __func__) && qcu_all_ok(context, QCU_REQUIRE_OWN(context, x, "x")))
         qcu_clear_algebra(x);
     return qcu_leave(context);
 }
@@ -108,10 +108,10 @@ QCU_PRIVATE void qcu_run_on_algebras(const qcu_blas_operator *op, double a, cons
 QCU_API qcu_status qcu_algebra_axpy(qcu_context *context, double a, const qcu_algebra *x,
                                     qcu_algebra *y) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, qcu_check_number(context, a, "a") && QCU_REQUIRE_OWN(context, x, "x") &&
-                               QCU_REQUIRE_OWN(context, y, "y") &&
-                               QCU_CHECK(context, x->storage >= y->storage, QCU_ERROR_MISMATCH,
-                                         "x is f64, but y is f32")))
+        qcu_all_ok(context, qcu_check_number(context, a, "a") && QCU_REQUIRE_OWN(context, x, "x") &&
+                                QCU_REQUIRE_OWN(context, y, "y") &&
+                                QCU_CHECK(context, x->storage >= y->storage, QCU_ERROR_MISMATCH,
+                                          "x is f64, but y is f32")))
         qcu_run_on_algebras(&qcu_axpy_operator, a, x, y);
     return qcu_leave(context);
 }
@@ -119,10 +119,10 @@ QCU_API qcu_status qcu_algebra_axpy(qcu_context *context, double a, const qcu_al
 QCU_API qcu_status qcu_algebra_dot(qcu_context *context, const qcu_algebra *x, const qcu_algebra *y,
                                    double *dot) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, QCU_REQUIRE_OWN(context, x, "x") && QCU_REQUIRE_OWN(context, y, "y") &&
-                               QCU_REQUIRE_SET(context, dot) &&
-                               QCU_CHECK(context, x->storage == y->storage, QCU_ERROR_MISMATCH,
-                                         "x and y differ in storage"))) {
+        qcu_all_ok(context, QCU_REQUIRE_OWN(context, x, "x") && QCU_REQUIRE_OWN(context, y, "y") &&
+                                QCU_REQUIRE_SET(context, dot) &&
+                                QCU_CHECK(context, x->storage == y->storage, QCU_ERROR_MISMATCH,
+                                          "x and y differ in storage"))) {
         qcu_run_on_algebras(&qcu_real_dot_operator, 0, x, y);
         *dot = qcu_real_sum(context);
         qcu_check_finite(context, dot, 1, "an operand");

@@ -4,7 +4,7 @@
 
 #include "../field/gauge.h"
 #include "../field/staging.h"
-#include "../solve/dense.h"
+#include "../site/dense.h"
 #include "algebra.h"
 
 typedef struct qcu_algebra_transfer {
@@ -116,16 +116,16 @@ QCU_PRIVATE void qcu_transfer_algebra(qcu_context *context, const qcu_algebra *a
     a.exporting = staging.exporting = exporting;
     a.adding = staging.adding = layout->add;
     staging.view.components = qcu_resolve_basis(context, layout, &a);
-    if (qcu_agree(context,
-                  staging.view.components && QCU_REQUIRE_OWN(context, algebra, "algebra") &&
-                      qcu_stage(context, &staging, &array, &layout->array, QCU_ALGEBRA_REALS,
-                                QCU_ALL_SITES) &&
-                      (!paired || qcu_pool_take(&context->pool, &carrier,
-                                                (size_t)context->geometry.all_sites *
-                                                    qcu_link_bytes(algebra->storage,
-                                                                   qcu_matrix_reals(context)))) &&
-                      qcu_require_same(context, paired, "link_format") &&
-                      qcu_require_same(context, a.adding, "add"))) {
+    if (qcu_all_ok(context,
+                   staging.view.components && QCU_REQUIRE_OWN(context, algebra, "algebra") &&
+                       qcu_stage(context, &staging, &array, &layout->array, QCU_ALGEBRA_REALS,
+                                 QCU_ALL_SITES) &&
+                       (!paired || qcu_pool_take(&context->pool, &carrier,
+                                                 (size_t)context->geometry.all_sites *
+                                                     qcu_link_bytes(algebra->storage,
+                                                                    qcu_matrix_reals(context)))) &&
+                       qcu_require_same(context, paired, "link_format") &&
+                       qcu_require_same(context, a.adding, "add"))) {
         a.geometry = context->geometry;
         a.view = staging.view;
         a.field = algebra->parts;

@@ -28,14 +28,14 @@ QCU_API qcu_status qcu_clover_derivative(qcu_context *context, qcu_gauge *gauge,
                                          const qcu_planes *planes, double coefficient,
                                          qcu_algebra *force) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context,
-                  QCU_REQUIRE_OWN(context, gauge, "gauge") &&
-                      qcu_check_link_reals(context, link_reals) &&
-                      QCU_REQUIRE_OWN(context, planes, "planes") &&
-                      qcu_check_number(context, coefficient, "coefficient") &&
-                      QCU_REQUIRE_OWN(context, force, "force") &&
-                      QCU_CHECK(context, planes->storage == force->storage, QCU_ERROR_MISMATCH,
-                                "planes and force differ in storage"))) {
+        qcu_all_ok(context,
+                   QCU_REQUIRE_OWN(context, gauge, "gauge") &&
+                       qcu_check_link_reals(context, link_reals) &&
+                       QCU_REQUIRE_OWN(context, planes, "planes") &&
+                       qcu_check_number(context, coefficient, "coefficient") &&
+                       QCU_REQUIRE_OWN(context, force, "force") &&
+                       QCU_CHECK(context, planes->storage == force->storage, QCU_ERROR_MISMATCH,
+                                 "planes and force differ in storage"))) {
         const qcu_links *links =
             qcu_links_in(gauge, planes->storage, link_reals ? link_reals : gauge->links.reals);
         if (links)

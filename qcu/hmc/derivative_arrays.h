@@ -36,8 +36,8 @@ QCU_PRIVATE qcu_status qcu_derivative_on_arrays(qcu_context *context, const char
     qcu_gauge gauge = QCU_ZEROED;
     qcu_planes planes = QCU_ZEROED;
     qcu_algebra force = QCU_ZEROED;
-    if (qcu_agree(context, ok && qcu_take_planes(context, &planes, QCU_F64, call->sites) &&
-                               qcu_take_algebra(context, &force, QCU_F64)) &&
+    if (qcu_all_ok(context, ok && qcu_take_planes(context, &planes, QCU_F64, call->sites) &&
+                                qcu_take_algebra(context, &force, QCU_F64)) &&
 
         qcu_borrow_links(context, &gauge, &call->links, layouts.links, call->precision,
                          QCU_LINKS) &&

@@ -54,8 +54,8 @@ QCU_PRIVATE bool qcu_add_gauge_force(const qcu_gauge *gauge, const qcu_gauge_act
         context, &gauge->links, force, -coefficient * qcu_loop_weight(gauge, action, false));
     qcu_allocation detours = QCU_ZEROED;
     const bool ok =
-        action->c1 == 0 || qcu_agree(context, qcu_take_links(context, &a.matrices, &detours,
-                                                             QCU_F64, gauge->links.reals));
+        action->c1 == 0 || qcu_all_ok(context, qcu_take_links(context, &a.matrices, &detours,
+                                                              QCU_F64, gauge->links.reals));
     if (ok)
         qcu_launch_on_links(context, QCU_PICK_F64(plaquette_force, context->colours), &a, 4);
     a.coefficient = -coefficient * qcu_loop_weight(gauge, action, true);
@@ -73,8 +73,8 @@ QCU_PRIVATE bool qcu_add_gauge_force(const qcu_gauge *gauge, const qcu_gauge_act
 QCU_API qcu_status qcu_gauge_energy(qcu_context *context, const qcu_gauge *gauge,
                                     const qcu_gauge_action *action, qcu_energy *energy) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, qcu_check_gauge_action(context, gauge, action) &&
-                               QCU_REQUIRE_SET(context, energy)))
+        qcu_all_ok(context, qcu_check_gauge_action(context, gauge, action) &&
+                                QCU_REQUIRE_SET(context, energy)))
         qcu_gauge_energy_of(gauge, action, energy);
     return qcu_leave(context);
 }
@@ -83,8 +83,8 @@ QCU_API qcu_status qcu_gauge_force(qcu_context *context, const qcu_gauge *gauge,
                                    const qcu_gauge_action *action, double coefficient,
                                    qcu_algebra *force) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, qcu_check_gauge_action(context, gauge, action) &&
-                               qcu_check_force(context, coefficient, force)))
+        qcu_all_ok(context, qcu_check_gauge_action(context, gauge, action) &&
+                                qcu_check_force(context, coefficient, force)))
         qcu_add_gauge_force(gauge, action, coefficient, force);
     return qcu_leave(context);
 }

@@ -4,7 +4,7 @@
 #define QCU_HMC_HISTORY_H
 
 #include "../solve/calls.h"
-#include "../solve/dense.h"
+#include "../site/dense.h"
 #include "api.h"
 
 struct qcu_history {
@@ -52,10 +52,10 @@ QCU_PRIVATE bool qcu_solve_remembering(qcu_history *history, qcu_dirac *dirac, c
                                        qcu_solve_result *result) {
     qcu_spinor fresh = QCU_ZEROED;
     params.use_guess = history->count > 0;
-    const bool ready = qcu_agree(dirac->context, qcu_take_spinor(&fresh, x, QCU_F64, 1)) &&
+    const bool ready = qcu_all_ok(dirac->context, qcu_take_spinor(&fresh, x, QCU_F64, 1)) &&
                        (!params.use_guess || qcu_guess(history, dirac, params.form, &fresh, b));
     const bool solved = ready && qcu_solve_inside(dirac, &fresh, b, &params, result);
-    qcu_error *error = &dirac->context->team.error;
+    qcu_error *error = &dirac->context->comm.error;
     const qcu_status status = error->status;
     if (solved || status == QCU_ERROR_STAGNATED || status == QCU_ERROR_MAX_ITERATIONS) {
         error->status = QCU_OK;
@@ -84,9 +84,9 @@ QCU_API qcu_status qcu_history_create(qcu_context *context, int depth, qcu_histo
     if (!qcu_enter(context, __func__))
         return qcu_leave(context);
     qcu_history *created =
-        (qcu_history *)qcu_host_allocate(&context->team.error, 1, sizeof *created);
-    if (qcu_agree(context, created && QCU_REQUIRE_SET(context, history) &&
-                               qcu_check_depth(context, depth, "depth"))) {
+        (qcu_history *)qcu_host_allocate(&context->comm.error, 1, sizeof *created);
+    if (qcu_all_ok(context, created && QCU_REQUIRE_SET(context, history) &&
+                                qcu_check_depth(context, depth, "depth"))) {
         created->serial = qcu_next_serial(context);
         created->context = qcu_context_retain(context);
         created->depth = depth;
@@ -107,7 +107,7 @@ QCU_API void qcu_history_destroy(qcu_history *history) {
 
 QCU_API qcu_status qcu_history_clear(qcu_context *context, qcu_history *history) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, QCU_REQUIRE_OWN(context, history, "history")))
+        qcu_all_ok(context, QCU_REQUIRE_OWN(context, history, "history")))
         qcu_forget(history);
     return qcu_leave(context);
 }
@@ -122,18 +122,18 @@ QCU_API qcu_status qcu_solve_with_history(qcu_context *context, qcu_dirac *dirac
         problem.params = *params;
     problem.params.mode = problem.params.mode ? problem.params.mode : QCU_NORMAL;
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context,
-                  QCU_REQUIRE_OWN(context, history, "history") &&
-                      qcu_check_one_column(context, x, "x") &&
-                      qcu_check_solve_fields(context, x, b, false) &&
-                      qcu_check_system(context, &problem, false, x->sites) &&
-                      QCU_REQUIRE(context,
-                                  x->storage == QCU_F64 && b->storage == QCU_F64 &&
-                                      problem.params.mode == QCU_NORMAL,
-                                  "a history needs f64 fields and the mode QCU_NORMAL") &&
-                      (!history->count ||
-                       qcu_check_alike(context, x, "x", &history->kept[0], "the history")) &&
-                      qcu_check_solve_params(context, &problem.params)))
+        qcu_all_ok(context,
+                   QCU_REQUIRE_OWN(context, history, "history") &&
+                       qcu_check_one_column(context, x, "x") &&
+                       qcu_check_solve_fields(context, x, b, false) &&
+                       qcu_check_system(context, &problem, false, x->sites) &&
+                       QCU_REQUIRE(context,
+                                   x->storage == QCU_F64 && b->storage == QCU_F64 &&
+                                       problem.params.mode == QCU_NORMAL,
+                                   "a history needs f64 fields and the mode QCU_NORMAL") &&
+                       (!history->count ||
+                        qcu_check_alike(context, x, "x", &history->kept[0], "the history")) &&
+                       qcu_check_solve_params(context, &problem.params)))
         qcu_solve_remembering(history, dirac, x, b, problem.params, result);
     return qcu_leave(context);
 }

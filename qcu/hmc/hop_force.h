@@ -2,7 +2,7 @@
 #ifndef QCU_HMC_HOP_FORCE_H
 #define QCU_HMC_HOP_FORCE_H
 
-#include "../dirac/forms.h"
+#include "../dirac/wilson/forms.h"
 #include "algebra.h"
 
 typedef struct qcu_hop_force_arguments {
@@ -66,7 +66,7 @@ QCU_PRIVATE void qcu_add_hop_force(const qcu_dirac *dirac, const qcu_spinor *y, 
     a.force = force->parts;
     a.coefficient = coefficient;
     qcu_point_at_factors(context, QCU_F64, &dirac->force_factors.memory, a.factors);
-    for (a.half = 0; a.half < x->halves; ++a.half) {
+    for (a.half = 0; a.half < x->shape.copies; ++a.half) {
         for (int i = 0; i < 4; ++i)
             a.vectors[i / 2][i % 2] = qcu_half_view(i / 2 ? y : x, i % 2, a.half).data;
         for (a.parity = 0; a.parity < 2; ++a.parity)

@@ -2,7 +2,7 @@
 #ifndef QCU_HMC_INSERTIONS_H
 #define QCU_HMC_INSERTIONS_H
 
-#include "../dirac/forms.h"
+#include "../dirac/wilson/forms.h"
 #include "derivative.h"
 
 typedef struct qcu_insertion_arguments {
@@ -38,7 +38,7 @@ QCU_PRIVATE bool qcu_insert(qcu_force_sum *sum, const qcu_dirac *dirac, int pari
                             const void *x, const void *blocks, double coefficient) {
     qcu_context *context = dirac->context;
     const qcu_couplings *c = &dirac->couplings;
-    if (!qcu_agree(context, qcu_take_planes(context, &sum->planes, QCU_F64, QCU_ALL_SITES)))
+    if (!qcu_all_ok(context, qcu_take_planes(context, &sum->planes, QCU_F64, QCU_ALL_SITES)))
         return false;
     const qcu_insertion_arguments arguments = {
         sum->planes.parts,  x, y, blocks, coefficient * c->hop, {c->csw[0], c->csw[1]}, parity,
@@ -52,7 +52,7 @@ QCU_PRIVATE bool qcu_insert(qcu_force_sum *sum, const qcu_dirac *dirac, int pari
 /* Collective. */
 QCU_PRIVATE bool qcu_finish_forces(qcu_force_sum *sum) {
     qcu_context *context = sum->gauge->context;
-    const bool ok = qcu_agree(context, true);
+    const bool ok = qcu_all_ok(context, true);
     if (ok && (sum->filled[0] || sum->filled[1])) {
         sum->planes.sites =
             sum->filled[0] && sum->filled[1] ? QCU_ALL_SITES : qcu_sites_of(sum->filled[1]);

@@ -118,7 +118,7 @@ QCU_PRIVATE bool qcu_check_dynamics(qcu_context *context, const qcu_gauge *gauge
               qcu_check_periodic_action(gauge);
     for (int depth = 0; ok && depth < QCU_MAX_LEVELS; ++depth)
         ok = qcu_check_level(context, gauge, dynamics, depth);
-    return qcu_agree(context, ok) && qcu_check_in_group(gauge);
+    return qcu_all_ok(context, ok) && qcu_check_in_group(gauge);
 }
 
 #endif

@@ -49,8 +49,8 @@ QCU_PRIVATE void qcu_move_links(qcu_gauge *gauge, double step, const qcu_algebra
 QCU_API qcu_status qcu_momenta_refresh(qcu_context *context, qcu_algebra *momenta,
                                        qcu_random *random) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, qcu_check_f64_algebra(context, momenta, "momenta") &&
-                               qcu_check_random(context, random)))
+        qcu_all_ok(context, qcu_check_f64_algebra(context, momenta, "momenta") &&
+                                qcu_check_random(context, random)))
         qcu_draw_momenta(momenta, random);
     return qcu_leave(context);
 }
@@ -58,8 +58,8 @@ QCU_API qcu_status qcu_momenta_refresh(qcu_context *context, qcu_algebra *moment
 QCU_API qcu_status qcu_kinetic_energy(qcu_context *context, const qcu_algebra *momenta,
                                       qcu_energy *energy) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, qcu_check_f64_algebra(context, momenta, "momenta") &&
-                               QCU_REQUIRE_SET(context, energy)))
+        qcu_all_ok(context, qcu_check_f64_algebra(context, momenta, "momenta") &&
+                                QCU_REQUIRE_SET(context, energy)))
         qcu_kinetic_energy_of(momenta, energy);
     return qcu_leave(context);
 }
@@ -69,9 +69,9 @@ QCU_API qcu_status qcu_gauge_evolve(qcu_context *context, qcu_gauge *gauge, doub
                                     const qcu_algebra *momenta) {
     qcu_energy energy;
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, QCU_REQUIRE_OWN(context, gauge, "gauge") &&
-                               qcu_check_number(context, step, "step") &&
-                               qcu_check_f64_algebra(context, momenta, "momenta")) &&
+        qcu_all_ok(context, QCU_REQUIRE_OWN(context, gauge, "gauge") &&
+                                qcu_check_number(context, step, "step") &&
+                                qcu_check_f64_algebra(context, momenta, "momenta")) &&
         qcu_kinetic_energy_of(momenta, &energy) &&
         QCU_REQUIRE(context, fabs(step) * sqrt(energy.coarse + energy.fine) < 1e9,
                     "step times the momenta is too large to leave any digits"))
@@ -81,7 +81,7 @@ QCU_API qcu_status qcu_gauge_evolve(qcu_context *context, qcu_gauge *gauge, doub
 
 QCU_API qcu_status qcu_gauge_reunitarise(qcu_context *context, qcu_gauge *gauge) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, QCU_REQUIRE_OWN(context, gauge, "gauge")) && qcu_check_in_group(gauge))
+        qcu_all_ok(context, QCU_REQUIRE_OWN(context, gauge, "gauge")) && qcu_check_in_group(gauge))
         qcu_move_links(gauge, 0, NULL, true);
     return qcu_leave(context);
 }
@@ -95,9 +95,9 @@ QCU_PRIVATE bool qcu_metropolis(double change, qcu_random *random) {
 QCU_API qcu_status qcu_accept(qcu_context *context, double change, qcu_random *random,
                               bool *accepted) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, qcu_check_number(context, change, "change") &&
-                               qcu_check_random(context, random) &&
-                               QCU_REQUIRE_SET(context, accepted)))
+        qcu_all_ok(context, qcu_check_number(context, change, "change") &&
+                                qcu_check_random(context, random) &&
+                                QCU_REQUIRE_SET(context, accepted)))
         *accepted = qcu_metropolis(change, random);
     return qcu_leave(context);
 }

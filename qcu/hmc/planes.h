@@ -53,9 +53,9 @@ QCU_PRIVATE void qcu_planes_changed(const qcu_planes *planes) {
 QCU_PRIVATE bool qcu_import_planes(qcu_context *context, const qcu_planes *planes,
                                    const void *array, const qcu_layout *layout) {
     qcu_staging staging = QCU_ZEROED;
-    const bool ok = qcu_agree(context, QCU_REQUIRE_OWN(context, planes, "planes") &&
-                                           qcu_stage(context, &staging, &array, layout,
-                                                     QCU_PLANE_MATRICES, planes->sites));
+    const bool ok = qcu_all_ok(context, QCU_REQUIRE_OWN(context, planes, "planes") &&
+                                            qcu_stage(context, &staging, &array, layout,
+                                                      QCU_PLANE_MATRICES, planes->sites));
     if (ok) {
         const qcu_batch batch = {QCU_PLANES, false, NULL, QCU_UNPAIRED};
         QCU_FOR_PARITIES (parity, planes->sites) {
@@ -77,11 +77,11 @@ QCU_API qcu_status qcu_planes_create(qcu_context *context, qcu_storage storage, 
         *planes = NULL;
     if (!qcu_enter(context, __func__))
         return qcu_leave(context);
-    qcu_planes *created = (qcu_planes *)qcu_host_allocate(&context->team.error, 1, sizeof *created);
-    if (qcu_agree(context, created && QCU_REQUIRE_SET(context, planes) &&
-                               qcu_check_float_storage(context, storage) &&
-                               qcu_check_sites(context, sites) &&
-                               qcu_take_planes(context, created, qcu_or_f64(storage), sites))) {
+    qcu_planes *created = (qcu_planes *)qcu_host_allocate(&context->comm.error, 1, sizeof *created);
+    if (qcu_all_ok(context, created && QCU_REQUIRE_SET(context, planes) &&
+                                qcu_check_float_storage(context, storage) &&
+                                qcu_check_sites(context, sites) &&
+                                qcu_take_planes(context, created, qcu_or_f64(storage), sites))) {
         created->serial = qcu_next_serial(context);
         qcu_device_clear(&context->device, created->memory.data, created->memory.bytes);
         qcu_context_retain(context);

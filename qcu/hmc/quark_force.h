@@ -24,8 +24,8 @@ QCU_PRIVATE void qcu_extend_vectors(qcu_force_vectors *v, int parity) {
                          other = qcu_parity_view(adjoint ? &v->y : &v->x, 1 - parity);
         if (adjoint && bound->form == QCU_SCHUR_SYMMETRIC)
             qcu_run_diagonal(bound, &bound->inverse[parity], true, &own, &own);
-        qcu_hop(bound, adjoint, &other, bound->dirac->couplings.hop, &own, NULL, QCU_FINISH_ON_HOP,
-                &bound->inverse[1 - parity]);
+        qcu_hop(bound, adjoint, &other, bound->dirac->couplings.hop, &own, NULL,
+                QCU_EPILOGUE_ON_HOP, &bound->inverse[1 - parity]);
     }
 }
 
@@ -47,7 +47,7 @@ QCU_PRIVATE bool qcu_add_column_force(qcu_force_sum *sum, qcu_force_vectors *v, 
         QCU_BLAS(mxpy, QCU_NO_COEFFICIENTS, &v->image, &own_x);
     }
     bool ok = true;
-    for (int part = 0; ok && qcu_has_clover(dirac) && part < 2 * x->halves; ++part)
+    for (int part = 0; ok && qcu_has_clover(dirac) && part < 2 * x->shape.copies; ++part)
         ok = qcu_insert(sum, dirac, part % 2, qcu_half_view(&v->y, part % 2, part / 2).data,
                         qcu_half_view(&v->x, part % 2, part / 2).data, NULL, coefficient);
     return ok;
@@ -62,15 +62,15 @@ QCU_PRIVATE bool qcu_check_differentiable(const qcu_dirac *dirac) {
 QCU_PRIVATE bool qcu_add_dirac_force(qcu_force_sum *sum, qcu_dirac *dirac, qcu_form form,
                                      const qcu_spinor *y, const qcu_spinor *x, double coefficient) {
     qcu_context *context = dirac->context;
-    const qcu_spinor whole = qcu_pattern(context, QCU_F64, QCU_ALL_SITES, 1, x->halves),
+    const qcu_spinor whole = qcu_pattern(context, QCU_F64, QCU_ALL_SITES, 1, x->shape.copies),
                      first = qcu_column_view(x, 0, 1);
     qcu_force_vectors v = QCU_ZEROED;
     bool ok =
-        qcu_agree(context, qcu_check_differentiable(dirac) && qcu_renew_force_factors(dirac) &&
-                               qcu_take_spinor(&v.x, &whole, QCU_F64, 1) &&
-                               qcu_take_spinor(&v.y, &whole, QCU_F64, 1) &&
-                               (form != QCU_SCHUR_SYMMETRIC || !qcu_has_clover(dirac) ||
-                                qcu_take_spinor(&v.image, x, QCU_F64, 1))) &&
+        qcu_all_ok(context, qcu_check_differentiable(dirac) && qcu_renew_force_factors(dirac) &&
+                                qcu_take_spinor(&v.x, &whole, QCU_F64, 1) &&
+                                qcu_take_spinor(&v.y, &whole, QCU_F64, 1) &&
+                                (form != QCU_SCHUR_SYMMETRIC || !qcu_has_clover(dirac) ||
+                                 qcu_take_spinor(&v.image, x, QCU_F64, 1))) &&
         qcu_bind(&v.bound, dirac, form, QCU_PLAIN, QCU_F64, &first, true);
     for (int column = 0; ok && column < x->columns; ++column) {
         const qcu_spinor right = qcu_column_view(x, column, 1),
@@ -87,7 +87,8 @@ QCU_PRIVATE bool qcu_add_dirac_force(qcu_force_sum *sum, qcu_dirac *dirac, qcu_f
 /* Collective: d ln |det A| = tr(P dA) for each half, where P is the Hermitian part of A^-1. */
 QCU_PRIVATE bool qcu_add_log_det_force(qcu_force_sum *sum, qcu_dirac *dirac, qcu_sites sites,
                                        int halves, double coefficient) {
-    bool ok = qcu_agree(dirac->context, qcu_check_differentiable(dirac) && qcu_follow_gauge(dirac));
+    bool ok =
+        qcu_all_ok(dirac->context, qcu_check_differentiable(dirac) && qcu_follow_gauge(dirac));
     QCU_FOR_PARITIES (parity, sites) {
         qcu_diagonal inverse;
         ok = ok &&
@@ -102,29 +103,29 @@ QCU_PRIVATE bool qcu_add_log_det_force(qcu_force_sum *sum, qcu_dirac *dirac, qcu
 QCU_PRIVATE void qcu_make_force_call(qcu_context *context, qcu_dirac *dirac, qcu_form form,
                                      bool with_log_det, const qcu_spinor *y, const qcu_spinor *x,
                                      double coefficient, const qcu_algebra *force) {
-    if (!qcu_agree(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
-                                QCU_REQUIRE_OWN(context, x, "x") &&
-                                qcu_check_form(context, form, QCU_PLAIN, x->sites) &&
-                                QCU_REQUIRE(context, form < QCU_HOP,
-                                            "form must be QCU_FULL or a Schur complement") &&
-                                (!y || (QCU_REQUIRE_OWN(context, y, "y") &&
-                                        qcu_check_alike(context, y, "y", x, "x"))) &&
-                                QCU_REQUIRE_SAME(context, with_log_det) &&
-                                qcu_check_force(context, coefficient, force)))
+    if (!qcu_all_ok(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
+                                 QCU_REQUIRE_OWN(context, x, "x") &&
+                                 qcu_check_form(context, form, QCU_PLAIN, x->sites) &&
+                                 QCU_REQUIRE(context, form < QCU_HOP,
+                                             "form must be QCU_FULL or a Schur complement") &&
+                                 (!y || (QCU_REQUIRE_OWN(context, y, "y") &&
+                                         qcu_check_alike(context, y, "y", x, "x"))) &&
+                                 QCU_REQUIRE_SAME(context, with_log_det) &&
+                                 qcu_check_force(context, coefficient, force)))
         return;
     qcu_force_sum sum = qcu_start_forces(dirac->gauge, force);
     if (qcu_add_dirac_force(&sum, dirac, form, y, x, y ? coefficient : -coefficient) &&
         with_log_det && form != QCU_FULL)
         qcu_add_log_det_force(
             &sum, dirac, form == QCU_SCHUR_SYMMETRIC ? QCU_ALL_SITES : qcu_opposite_sites(x->sites),
-            x->halves, -2 * coefficient);
+            x->shape.copies, -2 * coefficient);
     qcu_finish_forces(&sum);
 }
 
 QCU_API qcu_status qcu_dirac_force(qcu_context *context, qcu_dirac *dirac, qcu_form form,
                                    const qcu_spinor *y, const qcu_spinor *x, double coefficient,
                                    qcu_algebra *force) {
-    if (qcu_enter(context, __func__) && qcu_agree(context, QCU_REQUIRE_SET(context, y)))
+    if (qcu_enter(context, __func__) && qcu_all_ok(context, QCU_REQUIRE_SET(context, y)))
         qcu_make_force_call(context, dirac, form, false, y, x, coefficient, force);
     return qcu_leave(context);
 }
@@ -140,9 +141,9 @@ QCU_API qcu_status qcu_two_flavour_force(qcu_context *context, qcu_dirac *dirac,
 QCU_API qcu_status qcu_log_det_force(qcu_context *context, qcu_dirac *dirac, qcu_sites sites,
                                      double coefficient, qcu_algebra *force) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
-                               qcu_check_sites(context, sites) &&
-                               qcu_check_force(context, coefficient, force))) {
+        qcu_all_ok(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
+                                qcu_check_sites(context, sites) &&
+                                qcu_check_force(context, coefficient, force))) {
         qcu_force_sum sum = qcu_start_forces(dirac->gauge, force);
         qcu_add_log_det_force(&sum, dirac, sites, 1, coefficient);
         qcu_finish_forces(&sum);

@@ -32,8 +32,8 @@ QCU_API void qcu_term_destroy(qcu_term *term) {
 /* Collective; NULL on failure. */
 QCU_PRIVATE qcu_term *qcu_new_term(qcu_gauge *gauge, qcu_term **term) {
     qcu_context *context = gauge->context;
-    qcu_term *created = (qcu_term *)qcu_host_allocate(&context->team.error, 1, sizeof *created);
-    if (!qcu_agree(context, created && QCU_REQUIRE_SET(context, term))) {
+    qcu_term *created = (qcu_term *)qcu_host_allocate(&context->comm.error, 1, sizeof *created);
+    if (!qcu_all_ok(context, created && QCU_REQUIRE_SET(context, term))) {
         qcu_host_free(created);
         return NULL;
     }
@@ -49,7 +49,7 @@ QCU_API qcu_status qcu_gauge_term_create(qcu_context *context, qcu_gauge *gauge,
     if (term)
         *term = NULL;
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, qcu_check_gauge_action(context, gauge, action)) &&
+        qcu_all_ok(context, qcu_check_gauge_action(context, gauge, action)) &&
         qcu_new_term(gauge, term))
         (*term)->action = *action;
     return qcu_leave(context);
@@ -85,7 +85,7 @@ QCU_PRIVATE bool qcu_check_quark_term(qcu_context *context, const qcu_quark_term
                               p->force_tolerance,         p->energy_tolerance,
                               (double)p->zero_guesses,    (double)p->method,
                               (double)p->precision,       (double)p->max_iterations};
-    return qcu_team_require_same_numbers(&context->team, choices,
+    return qcu_comm_require_same_numbers(&context->comm, choices,
                                          (int)(sizeof choices / sizeof *choices), "params") &&
            QCU_REQUIRE_OWN(context, p->quark, "quark") &&
            (!p->heavy || (QCU_REQUIRE_OWN(context, p->heavy, "heavy") &&
@@ -107,7 +107,7 @@ QCU_API qcu_status qcu_quark_term_create(qcu_context *context, const qcu_quark_t
     if (term)
         *term = NULL;
     if (!qcu_enter(context, __func__) ||
-        !qcu_agree(context, qcu_check_quark_term(context, params)) ||
+        !qcu_all_ok(context, qcu_check_quark_term(context, params)) ||
         !qcu_new_term(params->quark->gauge, term))
         return qcu_leave(context);
     qcu_term *t = *term;

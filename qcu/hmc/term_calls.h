@@ -18,11 +18,11 @@ typedef struct qcu_term_work {
 /* Collective. */
 QCU_PRIVATE bool qcu_begin_term(const qcu_term *term, qcu_term_work *work) {
     const qcu_spinor *phi = term->pseudofermion;
-    return qcu_agree(term->context,
-                     qcu_check_term_operators(term->context, &term->params, term->form) &&
-                         qcu_take_spinor(&work->b, phi, QCU_F64, 1) &&
-                         qcu_take_spinor(&work->x, phi, QCU_F64, 1) &&
-                         qcu_take_spinor(&work->image, phi, QCU_F64, 1));
+    return qcu_all_ok(term->context,
+                      qcu_check_term_operators(term->context, &term->params, term->form) &&
+                          qcu_take_spinor(&work->b, phi, QCU_F64, 1) &&
+                          qcu_take_spinor(&work->x, phi, QCU_F64, 1) &&
+                          qcu_take_spinor(&work->image, phi, QCU_F64, 1));
 }
 
 QCU_PRIVATE void qcu_end_term(qcu_term_work *work) {
@@ -147,15 +147,16 @@ QCU_PRIVATE bool qcu_check_term(qcu_context *context, const qcu_term *term) {
 }
 
 QCU_API qcu_status qcu_term_refresh(qcu_context *context, qcu_term *term, qcu_random *random) {
-    if (qcu_enter(context, __func__) && qcu_agree(context, QCU_REQUIRE_OWN(context, term, "term") &&
-                                                               qcu_check_random(context, random)))
+    if (qcu_enter(context, __func__) &&
+        qcu_all_ok(context,
+                   QCU_REQUIRE_OWN(context, term, "term") && qcu_check_random(context, random)))
         qcu_refresh_term(term, random);
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_term_energy(qcu_context *context, qcu_term *term, qcu_energy *energy) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, qcu_check_term(context, term) && QCU_REQUIRE_SET(context, energy)))
+        qcu_all_ok(context, qcu_check_term(context, term) && QCU_REQUIRE_SET(context, energy)))
         qcu_energy_of_term(term, energy);
     return qcu_leave(context);
 }
@@ -163,8 +164,8 @@ QCU_API qcu_status qcu_term_energy(qcu_context *context, qcu_term *term, qcu_ene
 QCU_API qcu_status qcu_term_force(qcu_context *context, qcu_term *term, double coefficient,
                                   qcu_algebra *force) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context,
-                  qcu_check_term(context, term) && qcu_check_force(context, coefficient, force))) {
+        qcu_all_ok(context,
+                   qcu_check_term(context, term) && qcu_check_force(context, coefficient, force))) {
         qcu_force_sum sum = qcu_start_forces(term->gauge, force);
         qcu_add_term_force(&sum, term, coefficient);
         qcu_finish_forces(&sum);

@@ -9,7 +9,7 @@
 /* Collective: `former` takes the links' memory, and the field a copy of them. */
 QCU_PRIVATE bool qcu_set_links_aside(qcu_gauge *gauge, qcu_allocation *former) {
     qcu_context *context = gauge->context;
-    if (!qcu_agree(context, qcu_pool_take(&context->pool, former, gauge->memory.bytes)))
+    if (!qcu_all_ok(context, qcu_pool_take(&context->pool, former, gauge->memory.bytes)))
         return false;
     qcu_device_copy(&context->device, former->data, gauge->memory.data, gauge->memory.bytes);
     qcu_swap_links(gauge, former);
@@ -29,8 +29,8 @@ QCU_API qcu_status qcu_integrate(qcu_context *context, qcu_gauge *gauge, qcu_alg
     qcu_allocation former = QCU_ZEROED;
     qcu_energy energy;
     if (qcu_check_dynamics(context, gauge, dynamics) &&
-        qcu_agree(context, qcu_check_f64_algebra(context, momenta, "momenta") &&
-                               qcu_take_algebra(context, &moving, QCU_F64)) &&
+        qcu_all_ok(context, qcu_check_f64_algebra(context, momenta, "momenta") &&
+                                qcu_take_algebra(context, &moving, QCU_F64)) &&
         qcu_kinetic_energy_of(momenta, &energy) && qcu_set_links_aside(gauge, &former)) {
         qcu_device_copy(&context->device, moving.memory.data, momenta->memory.data,
                         moving.memory.bytes);
@@ -95,8 +95,8 @@ QCU_PRIVATE bool qcu_propose(qcu_gauge *gauge, const qcu_algebra *momenta,
     result->accepted = qcu_metropolis(result->energy_change, random);
     result->action = qcu_energy_difference(action[result->accepted], none);
     result->kinetic_energy = qcu_energy_difference(kinetic[1], none);
-    return qcu_agree(gauge->context,
-                     qcu_require_same(gauge->context, result->accepted, "the accept step"));
+    return qcu_all_ok(gauge->context,
+                      qcu_require_same(gauge->context, result->accepted, "the accept step"));
 }
 
 QCU_API qcu_status qcu_trajectory(qcu_context *context, qcu_gauge *gauge,
@@ -107,8 +107,8 @@ QCU_API qcu_status qcu_trajectory(qcu_context *context, qcu_gauge *gauge,
     qcu_algebra momenta = QCU_ZEROED;
     qcu_allocation former = QCU_ZEROED;
     if (qcu_check_dynamics(context, gauge, dynamics) &&
-        qcu_agree(context, qcu_check_random(context, random) && QCU_REQUIRE_SET(context, result) &&
-                               qcu_take_algebra(context, &momenta, QCU_F64)) &&
+        qcu_all_ok(context, qcu_check_random(context, random) && QCU_REQUIRE_SET(context, result) &&
+                                qcu_take_algebra(context, &momenta, QCU_F64)) &&
         qcu_set_links_aside(gauge, &former)) {
         qcu_random advanced = *random;
         const bool ok = qcu_propose(gauge, &momenta, dynamics, &advanced, result);

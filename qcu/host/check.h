@@ -16,7 +16,7 @@ typedef struct qcu_search {
 
 /* A wrong guess may be refused, which is no failure of the check. False after a real one. */
 QCU_PRIVATE bool qcu_search_goes_on(const qcu_search *s) {
-    qcu_error *error = &s->probing->context->team.error;
+    qcu_error *error = &s->probing->context->comm.error;
     if (!s->probing->host_failed &&
         (error->status == QCU_ERROR_ARGUMENT || error->status == QCU_ERROR_NOT_FINITE))
         error->status = QCU_OK;
@@ -83,15 +83,15 @@ QCU_PRIVATE void qcu_search_descriptions(qcu_search *s) {
 /* Layouts may differ among the ranks, but not in what decides the course of the search. */
 QCU_PRIVATE bool qcu_require_same_conventions(qcu_context *context, const qcu_layout *layout,
                                               const char *name) {
-    qcu_team *team = &context->team;
+    qcu_comm *comm = &context->comm;
     const double members[] = {(double)layout->order,           (double)!layout->site_table,
                               (double)layout->link_format,     (double)layout->reversed_hop,
                               (double)layout->reversed_gamma5, layout->csw_factor};
-    return qcu_team_require_same_numbers(team, members, (int)(sizeof members / sizeof *members),
+    return qcu_comm_require_same_numbers(comm, members, (int)(sizeof members / sizeof *members),
                                          name) &&
-           qcu_team_require_same_numbers(team, (const double *)layout->spin_map, 32, name) &&
-           qcu_team_require_same(team, layout->axis_order, sizeof layout->axis_order, name) &&
-           qcu_team_require_same(team, layout->direction_order, sizeof layout->direction_order,
+           qcu_comm_require_same_numbers(comm, (const double *)layout->spin_map, 32, name) &&
+           qcu_comm_require_same(comm, layout->axis_order, sizeof layout->axis_order, name) &&
+           qcu_comm_require_same(comm, layout->direction_order, sizeof layout->direction_order,
                                  name);
 }
 
@@ -121,7 +121,7 @@ QCU_PRIVATE void qcu_explain_deviation(qcu_probing *p, const qcu_host_system *ho
     else
         qcu_check_no_boundary(&as_given, "the two operators differ");
     qcu_record_failure(
-        &p->context->team.error, QCU_ERROR_MISMATCH, "the operators differ by %.1e%s%s",
+        &p->context->comm.error, QCU_ERROR_MISMATCH, "the operators differ by %.1e%s%s",
         report->deviation,
         report->mended ? ", but would agree with: "
         : report->deviation <= QCU_SINGLE_DEVIATION
@@ -141,12 +141,12 @@ QCU_API qcu_status qcu_check_conventions(qcu_context *context, const qcu_host_sy
     if (host)
         own.host = *host;
     if (qcu_enter_outer(context, __func__) &&
-        qcu_agree(context,
-                  QCU_REQUIRE_SET(context, host) && qcu_check_kind(context, host->kind) &&
-                      qcu_check_number(context, host->factor, "factor") &&
-                      QCU_REQUIRE(context,
-                                  op && op->apply && op->in && op->out && op->in != op->out,
-                                  "op needs its apply function and two arrays")) &&
+        qcu_all_ok(context,
+                   QCU_REQUIRE_SET(context, host) && qcu_check_kind(context, host->kind) &&
+                       qcu_check_number(context, host->factor, "factor") &&
+                       QCU_REQUIRE(context,
+                                   op && op->apply && op->in && op->out && op->in != op->out,
+                                   "op needs its apply function and two arrays")) &&
         qcu_start_probing(&p, context, host->kind)) {
         p.op = op;
         p.tolerance =
@@ -155,7 +155,7 @@ QCU_API qcu_status qcu_check_conventions(qcu_context *context, const qcu_host_sy
                 : 1e-12;
         if (qcu_require_same(context, p.tolerance, "the layouts' precision") &&
             qcu_measure_deviation(&p, host, &own.deviation) && !(own.deviation < p.tolerance) &&
-            qcu_agree(
+            qcu_all_ok(
                 context,
                 qcu_require_same_conventions(context, &host->spinor_layout, "spinor_layout") &&
                     qcu_require_same_conventions(context, &host->link_layout, "link_layout")))

@@ -3,7 +3,7 @@
 #ifndef QCU_HOST_FIT_NUMBERS_H
 #define QCU_HOST_FIT_NUMBERS_H
 
-#include "../solve/dense.h"
+#include "../site/dense.h"
 #include "fit_structure.h"
 
 QCU_PRIVATE bool qcu_near(const qcu_probing *p, double a, double b) {
@@ -93,13 +93,13 @@ QCU_PRIVATE bool qcu_measure_hops(qcu_probing *p, const qcu_host_system *host, i
 QCU_PRIVATE bool qcu_fit_hop(qcu_probing *p, const qcu_host_system *host, int hop, double diagonal,
                              qcu_phases *found) {
     const int extent = p->context->geometry.global[hop / 2];
-    qcu_complex_f64 *sums = (qcu_complex_f64 *)qcu_host_allocate(&p->context->team.error,
+    qcu_complex_f64 *sums = (qcu_complex_f64 *)qcu_host_allocate(&p->context->comm.error,
                                                                  2 * (size_t)extent, sizeof *sums);
-    const bool ok = qcu_agree(p->context, sums != NULL) &&
+    const bool ok = qcu_all_ok(p->context, sums != NULL) &&
                     qcu_measure_hops(p, host, hop, 0, sums) &&
                     qcu_measure_hops(p, host, hop, 1, sums);
     if (ok) {
-        qcu_team_sum(&p->context->team, (double *)sums, 4 * extent);
+        qcu_comm_sum(&p->context->comm, (double *)sums, 4 * extent);
         /* Zero links leave NaN, which is near nothing. */
         for (ptrdiff_t k = 0; k < extent; ++k)
             sums[k] = qcu_cscale_f64(-1 / (diagonal * sums[2 * k + 1].re), sums[2 * k]);

@@ -17,9 +17,9 @@ QCU_API qcu_status qcu_solver_force(qcu_context *context, qcu_solver *solver, qc
     adding.add = true;
     if (!qcu_enter_outer(context, __func__))
         return qcu_leave(context);
-    if (qcu_agree(context, qcu_take_host_spinor(context, solver, form, false, &solution) &&
-                               qcu_check_dialect(solver, form, QCU_NORMAL) &&
-                               qcu_take_algebra(context, &sum, QCU_F64)) &&
+    if (qcu_all_ok(context, qcu_take_host_spinor(context, solver, form, false, &solution) &&
+                                qcu_check_dialect(solver, form, QCU_NORMAL) &&
+                                qcu_take_algebra(context, &sum, QCU_F64)) &&
         qcu_move_host_spinor(solver, &solution, x,
                              1 / qcu_host_factor(&solver->host, form, QCU_PLAIN), false)) {
         qcu_clear_algebra(&sum);

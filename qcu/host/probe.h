@@ -49,7 +49,7 @@ QCU_PRIVATE void qcu_fetch_site(const qcu_probing *p, const qcu_complex_f64 *arr
     const int64_t place = qcu_probe_place(p, x);
     for (int i = 0; i < count; ++i)
         z[i] = place < 0 ? qcu_cmake_f64(0, 0) : array[place * count + i];
-    qcu_team_sum(&p->context->team, (double *)z, 2 * count);
+    qcu_comm_sum(&p->context->comm, (double *)z, 2 * count);
 }
 
 /* The sum of a* b. */
@@ -65,7 +65,7 @@ QCU_PRIVATE qcu_complex_f64 qcu_plain_dot(const qcu_complex_f64 *a, const qcu_co
 QCU_PRIVATE double qcu_probe_dot(const qcu_probing *p, const qcu_complex_f64 *a,
                                  const qcu_complex_f64 *b) {
     double sum = qcu_plain_dot(a, b, (int64_t)p->volume * p->entries).re;
-    qcu_team_sum(&p->context->team, &sum, 1);
+    qcu_comm_sum(&p->context->comm, &sum, 1);
     return sum;
 }
 
@@ -74,7 +74,7 @@ QCU_PRIVATE bool qcu_probe_move(const qcu_probing *p, const qcu_spinor *field, c
                                 const qcu_layout *layout, bool exporting) {
     qcu_transfer_spinor(p->context, field, array, layout, exporting);
     qcu_device_wait(&p->context->device);
-    return qcu_agree(p->context, true);
+    return qcu_all_ok(p->context, true);
 }
 
 /* Collective: y = the host's operator on x, if its arrays have this layout. */
@@ -84,9 +84,9 @@ QCU_PRIVATE bool qcu_apply_hosts(qcu_probing *p, const qcu_layout *layout) {
         !qcu_probe_move(p, &p->in, op->in, layout, true))
         return false;
     const qcu_status status = op->apply(op->user, op->out, op->in);
-    p->host_failed = !qcu_agree(p->context, QCU_CHECK(p->context, status == QCU_OK, status,
-                                                      "the caller's operator returned \"%s\"",
-                                                      qcu_status_text(status)));
+    p->host_failed = !qcu_all_ok(p->context, QCU_CHECK(p->context, status == QCU_OK, status,
+                                                       "the caller's operator returned \"%s\"",
+                                                       qcu_status_text(status)));
     return !p->host_failed && qcu_probe_move(p, &p->out, op->out, layout, false) &&
            qcu_probe_move(p, &p->out, p->y, NULL, true);
 }
@@ -131,11 +131,11 @@ QCU_PRIVATE bool qcu_start_probing(qcu_probing *p, qcu_context *context, qcu_spi
     any.kappa = 1;
     p->context = context;
     p->volume = 2 * context->geometry.sites;
-    p->entries = 4 * like.halves * context->colours;
-    p->noise = (qcu_complex_f64 *)qcu_host_allocate(&context->team.error, QCU_PROBE_VECTORS,
+    p->entries = 4 * like.shape.copies * context->colours;
+    p->noise = (qcu_complex_f64 *)qcu_host_allocate(&context->comm.error, QCU_PROBE_VECTORS,
                                                     qcu_probe_bytes(p));
-    if (!qcu_agree(context, p->noise && qcu_take_spinor(&p->in, &like, QCU_F64, 1) &&
-                                qcu_take_spinor(&p->out, &like, QCU_F64, 1)))
+    if (!qcu_all_ok(context, p->noise && qcu_take_spinor(&p->in, &like, QCU_F64, 1) &&
+                                 qcu_take_spinor(&p->out, &like, QCU_F64, 1)))
         return false;
     for (int i = 1; i < QCU_PROBE_VECTORS; ++i)
         *vectors[i] = *vectors[i - 1] + (int64_t)p->volume * p->entries;

@@ -63,13 +63,13 @@ QCU_API qcu_status qcu_solver_create(qcu_context *context, const qcu_host_system
         *solver = NULL;
     if (!qcu_enter_outer(context, __func__))
         return qcu_leave(context);
-    qcu_solver *s = (qcu_solver *)qcu_host_allocate(&context->team.error, 1, sizeof *s);
-    if (qcu_agree(context,
-                  s && QCU_REQUIRE_SET(context, host) && QCU_REQUIRE_SET(context, solver) &&
-                      qcu_check_kind(context, host->kind) &&
-                      qcu_check_sites(context, host->schur_sites) &&
-                      qcu_check_number(context, host->factor, "factor") &&
-                      qcu_check_restored_boundaries(context, &host->link_layout, &host->dirac))) {
+    qcu_solver *s = (qcu_solver *)qcu_host_allocate(&context->comm.error, 1, sizeof *s);
+    if (qcu_all_ok(context,
+                   s && QCU_REQUIRE_SET(context, host) && QCU_REQUIRE_SET(context, solver) &&
+                       qcu_check_kind(context, host->kind) &&
+                       qcu_check_sites(context, host->schur_sites) &&
+                       qcu_check_number(context, host->factor, "factor") &&
+                       qcu_check_restored_boundaries(context, &host->link_layout, &host->dirac))) {
         const qcu_dirac_params params = qcu_translate_params(&host->spinor_layout, host->dirac);
         s->context = context;
         s->serial = qcu_next_serial(context);
@@ -88,7 +88,7 @@ QCU_API qcu_status qcu_solver_create(qcu_context *context, const qcu_host_system
 QCU_API qcu_status qcu_solver_load_links(qcu_context *context, qcu_solver *solver,
                                          const void *const links[4]) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, QCU_REQUIRE_OWN(context, solver, "solver")) &&
+        qcu_all_ok(context, QCU_REQUIRE_OWN(context, solver, "solver")) &&
         qcu_load_host_links(solver->gauge, links ? links : solver->host.links,
                             &solver->host.link_layout) &&
         links)
@@ -99,9 +99,9 @@ QCU_API qcu_status qcu_solver_load_links(qcu_context *context, qcu_solver *solve
 QCU_API qcu_status qcu_solver_set_params(qcu_context *context, qcu_solver *solver,
                                          const qcu_dirac_params *params) {
     if (qcu_enter_outer(context, __func__) &&
-        qcu_agree(context,
-                  QCU_REQUIRE_OWN(context, solver, "solver") && QCU_REQUIRE_SET(context, params) &&
-                      qcu_check_restored_boundaries(context, &solver->host.link_layout, params))) {
+        qcu_all_ok(context,
+                   QCU_REQUIRE_OWN(context, solver, "solver") && QCU_REQUIRE_SET(context, params) &&
+                       qcu_check_restored_boundaries(context, &solver->host.link_layout, params))) {
         const qcu_dirac_params own = qcu_translate_params(&solver->host.spinor_layout, *params);
         qcu_dirac_set_params(context, solver->dirac, &own);
     }
@@ -156,19 +156,19 @@ QCU_PRIVATE bool qcu_move_host_spinor(const qcu_solver *solver, const qcu_spinor
     qcu_layout layout = solver->host.spinor_layout;
     layout.scale = factor;
     qcu_transfer_spinor(solver->context, spinor, array, &layout, exporting);
-    return qcu_agree(solver->context, true);
+    return qcu_all_ok(solver->context, true);
 }
 
 /* Collective. A solve that falls short still hands back its best x. */
 QCU_PRIVATE void qcu_solve_for_host(qcu_solver *solver, const qcu_spinor *x, const qcu_spinor *b,
                                     void *host_x, const void *host_b, qcu_solve_params p,
                                     qcu_solve_result *result) {
-    qcu_error *error = &solver->context->team.error;
+    qcu_error *error = &solver->context->comm.error;
     const double factor = qcu_host_factor(&solver->host, p.form, p.mode);
     qcu_fill_solve_defaults(&p, x->storage);
     p.tolerance /= p.absolute ? fabs(factor) : 1;
-    if (!qcu_agree(solver->context,
-                   QCU_REQUIRE(solver->context, host_x && host_b, "x or b is NULL")) ||
+    if (!qcu_all_ok(solver->context,
+                    QCU_REQUIRE(solver->context, host_x && host_b, "x or b is NULL")) ||
         !qcu_move_host_spinor(solver, b, host_b, factor, false) ||
         (p.use_guess && !qcu_move_host_spinor(solver, x, host_x, 1, false)))
         return;
@@ -191,11 +191,11 @@ QCU_API qcu_status qcu_solver_solve(qcu_context *context, qcu_solver *solver, vo
     qcu_spinor solution = QCU_ZEROED, source = QCU_ZEROED;
     params = params ? params : &defaults;
     if (qcu_enter_outer(context, __func__) &&
-        qcu_agree(context,
-                  qcu_take_host_spinor(context, solver, params->form, true, &solution) &&
-                      qcu_take_host_spinor(context, solver, params->form, false, &source) &&
-                      qcu_check_dialect(solver, params->form, params->mode) &&
-                      qcu_require_same(context, params->use_guess, "use_guess")))
+        qcu_all_ok(context,
+                   qcu_take_host_spinor(context, solver, params->form, true, &solution) &&
+                       qcu_take_host_spinor(context, solver, params->form, false, &source) &&
+                       qcu_check_dialect(solver, params->form, params->mode) &&
+                       qcu_require_same(context, params->use_guess, "use_guess")))
         qcu_solve_for_host(solver, &solution, &source, x, b, *params, &found);
     qcu_give_back_spinor(&solution);
     qcu_give_back_spinor(&source);
@@ -208,9 +208,9 @@ QCU_API qcu_status qcu_solver_apply(qcu_context *context, qcu_solver *solver, qc
                                     qcu_mode mode, void *out, const void *in) {
     qcu_spinor image = QCU_ZEROED, source = QCU_ZEROED;
     if (qcu_enter_outer(context, __func__) &&
-        qcu_agree(context, qcu_take_host_spinor(context, solver, form, false, &image) &&
-                               qcu_take_host_spinor(context, solver, form, false, &source) &&
-                               qcu_check_dialect(solver, form, mode)) &&
+        qcu_all_ok(context, qcu_take_host_spinor(context, solver, form, false, &image) &&
+                                qcu_take_host_spinor(context, solver, form, false, &source) &&
+                                qcu_check_dialect(solver, form, mode)) &&
         qcu_move_host_spinor(solver, &source, in, 1, false) &&
         qcu_dirac_apply(context, solver->dirac, form, mode, &image, &source) == QCU_OK)
         qcu_move_host_spinor(solver, &image, out, qcu_host_factor(&solver->host, form, mode), true);

@@ -54,15 +54,15 @@ QCU_PRIVATE uint32_t qcu_rotate_left(uint32_t word, int bits) {
 }
 
 /* Collective. */
-QCU_PRIVATE void qcu_finish_checksum(qcu_team *team, const qcu_checksum *c, uint32_t sums[2]) {
+QCU_PRIVATE void qcu_finish_checksum(qcu_comm *comm, const qcu_checksum *c, uint32_t sums[2]) {
     double total = c->sum;
     sums[0] = sums[1] = 0;
     for (int i = 0; i < QCU_TERM_CLASSES; ++i) {
         sums[0] ^= qcu_rotate_left(c->classes[i], i % 29);
         sums[1] ^= qcu_rotate_left(c->classes[i], i % 31);
     }
-    qcu_team_xor(team, sums, 2);
-    qcu_team_sum(team, &total, 1);
+    qcu_comm_xor(comm, sums, 2);
+    qcu_comm_sum(comm, &total, 1);
     sums[0] += (uint32_t)(uint64_t)total;
 }
 

@@ -12,7 +12,7 @@
 enum { QCU_DRAFT_SUFFIX = 40, QCU_LONGEST_NAME = 255, QCU_LONGEST_PATH = 4095 };
 
 typedef struct qcu_draft {
-    qcu_team *team;
+    qcu_comm *comm;
     qcu_file *file; /* under its final name, with the draft's descriptor */
     bool overwrite;
     char *path, *folder; /* in one allocation */
@@ -41,7 +41,7 @@ QCU_PRIVATE bool qcu_name_draft(qcu_draft *draft) {
     struct timespec now = {0, 0};
     timespec_get(&now, TIME_UTC);
     unsigned long mark[2] = {(unsigned long)getpid(), (unsigned long)now.tv_nsec};
-    qcu_team_broadcast(draft->team, mark, (int)sizeof mark, 0);
+    qcu_comm_broadcast(draft->comm, mark, (int)sizeof mark, 0);
     char suffix[QCU_DRAFT_SUFFIX];
     const int added = snprintf(suffix, sizeof suffix, ".%lx-%lx.part", mark[0], mark[1]),
               folder = (int)(qcu_base_name(path) - path);
@@ -50,7 +50,7 @@ QCU_PRIVATE bool qcu_name_draft(qcu_draft *draft) {
     while (kept > folder && (kept - folder + added > QCU_LONGEST_NAME ||
                              kept + added > QCU_LONGEST_PATH || (path[kept] & 0xC0) == 0x80))
         --kept;
-    draft->path = (char *)qcu_host_allocate(&draft->team->error, 2, room);
+    draft->path = (char *)qcu_host_allocate(&draft->comm->error, 2, room);
     if (!draft->path)
         return false;
     draft->folder = draft->path + room;
@@ -62,20 +62,20 @@ QCU_PRIVATE bool qcu_name_draft(qcu_draft *draft) {
 /* Collective: creates the draft, which every rank must see. It goes to qcu_draft_end in any case.
  */
 QCU_PRIVATE bool qcu_draft_begin(qcu_draft *draft) {
-    qcu_team *team = draft->team;
+    qcu_comm *comm = draft->comm;
     qcu_file *file = draft->file;
     struct stat found;
-    if (qcu_name_draft(draft) && team->rank == 0 && qcu_may_take_name(draft, &found)) {
+    if (qcu_name_draft(draft) && comm->rank == 0 && qcu_may_take_name(draft, &found)) {
         file->descriptor = qcu_disk_open(draft->path, O_WRONLY | O_CREAT | O_EXCL,
                                          found.st_mode ? 0600 | (found.st_mode & 0777) : 0666);
         draft->exists = file->is_open = QCU_WRITE_CHECK(file, file->descriptor >= 0);
     }
-    if (!qcu_team_agree(team))
+    if (!qcu_comm_all_ok(comm))
         return false;
     QCU_FILE_CHECK(file, stat(draft->path, &found) == 0, QCU_ERROR_FILE,
                    "all ranks must share the folder, but a new file in it is not seen: %s",
                    strerror(errno));
-    return qcu_team_agree(team);
+    return qcu_comm_all_ok(comm);
 }
 
 /* Collective: puts what was written on the disk, and opens it for reading on all ranks. */
@@ -84,10 +84,10 @@ QCU_PRIVATE bool qcu_draft_reopen(const qcu_draft *draft) {
     if (file->is_open && file->error->status == QCU_OK &&
         QCU_WRITE_CHECK(file, qcu_disk_flush(file->descriptor)))
         QCU_WRITE_CHECK(file, qcu_file_close(file));
-    if (!qcu_team_agree(draft->team))
+    if (!qcu_comm_all_ok(draft->comm))
         return false;
     qcu_file_open(file, draft->path);
-    return qcu_team_agree(draft->team);
+    return qcu_comm_all_ok(draft->comm);
 }
 
 /* A second name cannot replace a file. Where the file system has none, the test and the renaming
@@ -111,7 +111,7 @@ QCU_PRIVATE bool qcu_give_name(qcu_draft *draft) {
 /* Collective: gives the file its name for good, unless something has failed. */
 QCU_PRIVATE void qcu_draft_publish(qcu_draft *draft) {
     qcu_file_close(draft->file);
-    if (qcu_team_agree(draft->team) && draft->exists && qcu_give_name(draft))
+    if (qcu_comm_all_ok(draft->comm) && draft->exists && qcu_give_name(draft))
         QCU_FILE_CHECK(draft->file, qcu_disk_flush_folder(draft->folder), QCU_ERROR_FILE,
                        "the file is whole, but its name may not be on the disk: %s",
                        strerror(errno));

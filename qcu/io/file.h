@@ -2,7 +2,7 @@
 #ifndef QCU_IO_FILE_H
 #define QCU_IO_FILE_H
 
-#include "../lattice/team.h"
+#include "../comm/communicator.h"
 #include "api.h"
 #include "disk.h"
 

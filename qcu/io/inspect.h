@@ -95,9 +95,9 @@ QCU_PRIVATE uint32_t qcu_file_fingerprint(const qcu_file *file) {
 }
 
 /* Collective. The caller closes the file in any case. */
-QCU_PRIVATE bool qcu_open_gauge_file(qcu_team *team, qcu_file *file, const char *path,
+QCU_PRIVATE bool qcu_open_gauge_file(qcu_comm *comm, qcu_file *file, const char *path,
                                      const qcu_file_params *params) {
-    file->error = &team->error;
+    file->error = &comm->error;
     file->path = path;
     const bool ok = QCU_ENSURE(file->error, path, QCU_ERROR_ARGUMENT, "path is NULL") &&
                     QCU_ENSURE(file->error,
@@ -121,30 +121,30 @@ QCU_PRIVATE bool qcu_open_gauge_file(qcu_team *team, qcu_file *file, const char 
                              params->phi_prime[0],
                              params->phi_prime[1],
                              params->cg};
-    qcu_team_require_same(team, path, ok ? strlen(path) : 0, "path");
-    qcu_team_require_same_numbers(team, traits, (int)(sizeof traits / sizeof traits[0]),
+    qcu_comm_require_same(comm, path, ok ? strlen(path) : 0, "path");
+    qcu_comm_require_same_numbers(comm, traits, (int)(sizeof traits / sizeof traits[0]),
                                   "which file to read, or how");
-    return qcu_team_agree(team) && ok;
+    return qcu_comm_all_ok(comm) && ok;
 }
 
 QCU_API qcu_status qcu_file_inspect(const char *path, const qcu_file_params *params,
                                     qcu_file_info *info) {
     static const qcu_file_params none = QCU_ZEROED;
-    qcu_team team = QCU_ZEROED;
+    qcu_comm comm = QCU_ZEROED;
     qcu_file file = QCU_ZEROED;
-    team.error.call = __func__;
+    comm.error.call = __func__;
     params = params ? params : &none;
     if (!info)
-        qcu_record_failure(&team.error, QCU_ERROR_ARGUMENT, "info is NULL");
-    if (qcu_team_open(&team, params->communicator))
-        qcu_open_gauge_file(&team, &file, path, params);
+        qcu_record_failure(&comm.error, QCU_ERROR_ARGUMENT, "info is NULL");
+    if (qcu_comm_open(&comm, params->communicator))
+        qcu_open_gauge_file(&comm, &file, path, params);
     qcu_file_close(&file);
-    qcu_team_close(&team);
+    qcu_comm_close(&comm);
     if (info) {
         *info = file.info;
-        memcpy(info->message, team.error.message, QCU_MESSAGE_SIZE);
+        memcpy(info->message, comm.error.message, QCU_MESSAGE_SIZE);
     }
-    return team.error.status;
+    return comm.error.status;
 }
 
 #endif

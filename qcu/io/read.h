@@ -13,7 +13,7 @@ QCU_PRIVATE bool qcu_matches_checksum(qcu_slices *s) {
     const size_t room = file->info.format == QCU_FORMAT_NERSC ? 9 : 18;
     uint32_t sums[2];
     char text[2][18];
-    qcu_finish_checksum(&s->context->team, &s->checksum, sums);
+    qcu_finish_checksum(&s->context->comm, &s->checksum, sums);
     snprintf(text[0], room, "%08x %08x", (unsigned)file->checksum[0], (unsigned)file->checksum[1]);
     snprintf(text[1], room, "%08x %08x", (unsigned)sums[0], (unsigned)sums[1]);
     return QCU_FILE_CHECK(file, memcmp(sums, file->checksum, sizeof sums) == 0, QCU_ERROR_CHECKSUM,
@@ -45,7 +45,7 @@ QCU_PRIVATE bool qcu_matches_header(const qcu_gauge *gauge, const qcu_file *file
                                     double plaquette) {
     const qcu_file_info *info = &file->info;
     const double trace = isnan(info->link_trace) ? 0 : qcu_link_means_of(gauge).trace;
-    return qcu_agree(gauge->context, true) &&
+    return qcu_all_ok(gauge->context, true) &&
            QCU_FILE_CHECK(file, qcu_states_plaquette(file, plaquette), QCU_ERROR_CHECKSUM,
                           "the plaquette is stated as %.12g, but the links give %.12g%s",
                           info->plaquette, plaquette, qcu_other_cause(file)) &&
@@ -76,7 +76,7 @@ QCU_PRIVATE bool qcu_is_plausible(const qcu_gauge *gauge, const qcu_file *file, 
     if (info->has_checksum || fabs(plaquette - info->plaquette) < 1e-12 * fmax(1, fabs(plaquette)))
         return true;
     const double damaged = qcu_count_damaged_links(gauge);
-    return qcu_agree(gauge->context, true) &&
+    return qcu_all_ok(gauge->context, true) &&
            QCU_WELL_FORMED(
                file,
                damaged < 2 * qcu_file_volume(file) || !isnan(info->plaquette) ||
@@ -93,10 +93,10 @@ QCU_PRIVATE bool qcu_is_plausible(const qcu_gauge *gauge, const qcu_file *file, 
 /* Collective. */
 QCU_PRIVATE bool qcu_verify_links(qcu_gauge *gauge, qcu_file *file, const qcu_file_params *params) {
     const double mean = isnan(file->info.plaquette) ? 0 : qcu_plaquettes_of(gauge).mean;
-    if (!qcu_agree(gauge->context, true))
+    if (!qcu_all_ok(gauge->context, true))
         return false;
     const double plaquette = qcu_find_boundary(gauge, file, params, mean);
-    return qcu_agree(gauge->context, true) &&
+    return qcu_all_ok(gauge->context, true) &&
            ((params->ignore_checksum && !file->format_in_doubt) ||
             qcu_matches_header(gauge, file, plaquette)) &&
            qcu_is_plausible(gauge, file, plaquette, params->ignore_checksum) &&
@@ -108,7 +108,7 @@ QCU_PRIVATE bool qcu_stream_links_in(qcu_context *context, qcu_arrival *arrival,
                                      const qcu_file *file, bool ignore_checksum) {
     qcu_slices s = QCU_ZEROED;
     bool ok = qcu_open_slices(context, &s, file) &&
-              qcu_agree(context, qcu_start_arrival(context, arrival, s.view.paired));
+              qcu_all_ok(context, qcu_start_arrival(context, arrival, s.view.paired));
     for (int t = 0; ok && t < context->geometry.extent[3]; ++t) {
         ok = qcu_read_slice(&s, t);
         qcu_convert_slice(&context->geometry, file, t, false, s.data, &s.checksum);
@@ -117,9 +117,9 @@ QCU_PRIVATE bool qcu_stream_links_in(qcu_context *context, qcu_arrival *arrival,
         qcu_device_copy(&context->device, s.copy.data, s.data, s.copy.bytes);
         qcu_receive_links(arrival, &s.view, t);
     }
-    ok = qcu_agree(context, ok) && (ignore_checksum || qcu_matches_checksum(&s));
+    ok = qcu_all_ok(context, ok) && (ignore_checksum || qcu_matches_checksum(&s));
     qcu_close_slices(&s);
-    return qcu_agree(context, ok) && qcu_complete_arrival(arrival);
+    return qcu_all_ok(context, ok) && qcu_complete_arrival(arrival);
 }
 
 /* Collective. */
@@ -128,7 +128,7 @@ QCU_PRIVATE bool qcu_load_links(qcu_gauge *gauge, qcu_file *file, const qcu_file
     qcu_arrival arrival = QCU_ZEROED;
     qcu_gauge *fresh = &arrival.gauge;
     const bool ok = qcu_stream_links_in(context, &arrival, file, params->ignore_checksum) &&
-                    qcu_agree(context, qcu_verify_links(fresh, file, params));
+                    qcu_all_ok(context, qcu_verify_links(fresh, file, params));
     for (int mu = 0; ok && mu < 4; ++mu)
         file->info.boundary_sign[mu] = fresh->signed_axes >> mu & 1;
     if (ok && fresh->signed_axes && params->remove_boundary_signs) {
@@ -146,16 +146,16 @@ QCU_API qcu_status qcu_gauge_read(qcu_context *context, qcu_gauge *gauge, const 
                                   const qcu_file_params *params, qcu_file_info *info) {
     qcu_file file = QCU_ZEROED;
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, QCU_REQUIRE_OWN(context, gauge, "gauge"))) {
+        qcu_all_ok(context, QCU_REQUIRE_OWN(context, gauge, "gauge"))) {
         qcu_file_params wanted = QCU_ZEROED;
         if (params)
             wanted = *params;
         memcpy(wanted.lattice, context->geometry.global, sizeof wanted.lattice);
         wanted.colours = context->colours;
-        if (qcu_open_gauge_file(&context->team, &file, path, &wanted) &&
+        if (qcu_open_gauge_file(&context->comm, &file, path, &wanted) &&
             !qcu_load_links(gauge, &file, &wanted) && file.format_in_doubt &&
-            file.info.boundary < QCU_FILE_SF && context->team.error.status == QCU_ERROR_CHECKSUM) {
-            context->team.error.status = QCU_OK;
+            file.info.boundary < QCU_FILE_SF && context->comm.error.status == QCU_ERROR_CHECKSUM) {
+            context->comm.error.status = QCU_OK;
             file.info.format =
                 file.info.format == QCU_FORMAT_OPENQCD ? QCU_FORMAT_DDALPHAAMG : QCU_FORMAT_OPENQCD;
             qcu_load_links(gauge, &file, &wanted);

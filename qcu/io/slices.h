@@ -44,11 +44,12 @@ QCU_PRIVATE bool qcu_open_slices(qcu_context *context, qcu_slices *s, const qcu_
         s->axes[i] = layout.axis_order[0] ? layout.axis_order[i] : i;
     s->bytes =
         2 * (size_t)qcu_face_sites(&context->geometry, 3) * (size_t)qcu_file_site_bytes(file);
-    s->data = (unsigned char *)qcu_host_allocate(&context->team.error, s->bytes, 1);
-    if (!qcu_agree(context,
-                   s->data && (!QCU_ON_CUDA || qcu_pool_take(&context->pool, &s->copy, s->bytes)) &&
-                       qcu_resolve_layout(context, &layout, QCU_LINKS, QCU_ALL_SITES, &s->view,
-                                          "the file's layout")))
+    s->data = (unsigned char *)qcu_host_allocate(&context->comm.error, s->bytes, 1);
+    if (!qcu_all_ok(context,
+                    s->data &&
+                        (!QCU_ON_CUDA || qcu_pool_take(&context->pool, &s->copy, s->bytes)) &&
+                        qcu_resolve_layout(context, &layout, QCU_LINKS, QCU_ALL_SITES, &s->view,
+                                           "the file's layout")))
         return false;
     qcu_view_at(&s->view, QCU_ON_CUDA ? s->copy.data : s->data);
     s->view.axis_stride[3] = 0;
@@ -85,38 +86,38 @@ QCU_PRIVATE void qcu_move_runs(const qcu_slices *s, const int origin[4], int t,
 /* Collective. */
 QCU_PRIVATE bool qcu_read_slice(const qcu_slices *s, int t) {
     qcu_move_runs(s, s->context->geometry.origin, t, QCU_FROM_DISK);
-    return qcu_agree(s->context, true);
+    return qcu_all_ok(s->context, true);
 }
 
 /* Called by rank 0 and by `sender`, whose data replace rank 0's. */
-QCU_PRIVATE void qcu_hand_to_first_rank(qcu_team *team, int sender, void *data, size_t bytes) {
+QCU_PRIVATE void qcu_hand_to_first_rank(qcu_comm *comm, int sender, void *data, size_t bytes) {
 #ifdef QCU_MPI
     const int kind = 32767, most = 1 << 30; /* a tag that no halo has */
     for (size_t done = 0; sender > 0 && done < bytes; done += (size_t)most) {
         const int count = bytes - done < (size_t)most ? (int)(bytes - done) : most;
-        qcu_mpi_ok(team,
-                   team->rank ? MPI_Send((char *)data + done, count, MPI_BYTE, 0, kind, team->all)
+        qcu_mpi_ok(comm,
+                   comm->rank ? MPI_Send((char *)data + done, count, MPI_BYTE, 0, kind, comm->all)
                               : MPI_Recv((char *)data + done, count, MPI_BYTE, sender, kind,
-                                         team->all, MPI_STATUS_IGNORE),
+                                         comm->all, MPI_STATUS_IGNORE),
                    "to pass links to rank 0");
     }
 #else
-    (void)team, (void)sender, (void)data, (void)bytes;
+    (void)comm, (void)sender, (void)data, (void)bytes;
 #endif
 }
 
 /* Collective: rank 0 writes each rank's part in turn, through its own buffer. */
 QCU_PRIVATE bool qcu_write_slice(const qcu_slices *s, int t) {
-    qcu_team *team = &s->context->team;
+    qcu_comm *comm = &s->context->comm;
     int origin[4];
     memcpy(origin, s->context->geometry.origin, sizeof origin);
-    for (int sender = team->rank; sender < (team->rank ? team->rank + 1 : team->size); ++sender) {
-        qcu_hand_to_first_rank(team, sender, origin, sizeof origin);
-        qcu_hand_to_first_rank(team, sender, s->data, s->bytes);
-        if (team->rank == 0)
+    for (int sender = comm->rank; sender < (comm->rank ? comm->rank + 1 : comm->size); ++sender) {
+        qcu_hand_to_first_rank(comm, sender, origin, sizeof origin);
+        qcu_hand_to_first_rank(comm, sender, s->data, s->bytes);
+        if (comm->rank == 0)
             qcu_move_runs(s, origin, t, QCU_TO_DISK);
     }
-    return qcu_agree(s->context, true);
+    return qcu_all_ok(s->context, true);
 }
 
 QCU_PRIVATE void qcu_close_slices(qcu_slices *s) {

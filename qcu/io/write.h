@@ -73,7 +73,7 @@ QCU_PRIVATE bool qcu_survey_links(const qcu_gauge *gauge, qcu_file *file) {
     const bool hidden_boundary = qcu_has_hidden_boundary(gauge);
     file->info.boundary =
         gauge->time_boundary == QCU_DEAD_SLICE ? QCU_FILE_OPEN : QCU_FILE_PERIODIC;
-    return qcu_agree(context, true) &&
+    return qcu_all_ok(context, true) &&
            QCU_FILE_CHECK(file, !hidden_boundary, QCU_ERROR_MISMATCH,
                           "the field has a boundary in time that the file would lose") &&
            QCU_FILE_CHECK(
@@ -100,7 +100,7 @@ QCU_PRIVATE uint32_t qcu_stream_links_out(const qcu_gauge *gauge, qcu_slices *s,
         crc = qcu_crc(crc, s->data, s->bytes);
         ok = qcu_write_slice(s, t);
     }
-    qcu_finish_checksum(&context->team, &s->checksum, file->checksum);
+    qcu_finish_checksum(&context->comm, &s->checksum, file->checksum);
     return crc;
 }
 
@@ -109,7 +109,7 @@ QCU_PRIVATE uint32_t qcu_move_frame(const qcu_draft *draft, const qcu_frame *fra
                                     qcu_disk_direction direction, uint32_t crc) {
     const qcu_file *file = draft->file;
     const size_t head = (size_t)file->data_offset;
-    if (draft->team->rank != 0 || file->error->status != QCU_OK)
+    if (draft->comm->rank != 0 || file->error->status != QCU_OK)
         return crc;
     if (qcu_file_move(file, direction, 0, frame->bytes, head))
         qcu_file_move(file, direction, file->data_offset + qcu_file_link_bytes(file),
@@ -155,22 +155,23 @@ QCU_PRIVATE bool qcu_plan_file(qcu_context *context, const char *path,
     qcu_file *file = draft->file;
     const qcu_file_info *info = &file->info;
     params = params ? params : &none;
-    file->error = &context->team.error;
+    file->error = &context->comm.error;
     file->path = path;
-    draft->team = &context->team;
+    draft->comm = &context->comm;
     draft->overwrite = params->overwrite;
     for (int label = 0; params->labels && label < QCU_LABEL_COUNT; ++label)
         qcu_require_same_text(context, params->labels->text[label], "params->labels");
-    return qcu_agree(context, QCU_REQUIRE(context, path && *path, "path is NULL or empty") &&
-                                  qcu_describe_file(context, params, file) &&
-                                  qcu_require_same_text(context, path, "path") &&
-                                  qcu_require_same_text(context, info->note, "params->note") &&
-                                  qcu_require_same(context, info->format, "params->format") &&
-                                  qcu_require_same(context, info->precision, "params->precision") &&
-                                  QCU_REQUIRE_SAME(context, params->two_rows) &&
-                                  QCU_REQUIRE_SAME(context, params->overwrite) &&
-                                  QCU_REQUIRE_SAME(context, params->seed) &&
-                                  QCU_REQUIRE_SAME(context, params->trajectory));
+    return qcu_all_ok(context,
+                      QCU_REQUIRE(context, path && *path, "path is NULL or empty") &&
+                          qcu_describe_file(context, params, file) &&
+                          qcu_require_same_text(context, path, "path") &&
+                          qcu_require_same_text(context, info->note, "params->note") &&
+                          qcu_require_same(context, info->format, "params->format") &&
+                          qcu_require_same(context, info->precision, "params->precision") &&
+                          QCU_REQUIRE_SAME(context, params->two_rows) &&
+                          QCU_REQUIRE_SAME(context, params->overwrite) &&
+                          QCU_REQUIRE_SAME(context, params->seed) &&
+                          QCU_REQUIRE_SAME(context, params->trajectory));
 }
 
 QCU_API qcu_status qcu_gauge_write(qcu_context *context, const qcu_gauge *gauge, const char *path,
@@ -179,7 +180,7 @@ QCU_API qcu_status qcu_gauge_write(qcu_context *context, const qcu_gauge *gauge,
     qcu_draft draft = QCU_ZEROED;
     draft.file = &file;
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, QCU_REQUIRE_OWN(context, gauge, "gauge")) &&
+        qcu_all_ok(context, QCU_REQUIRE_OWN(context, gauge, "gauge")) &&
         qcu_plan_file(context, path, params, &draft) && qcu_survey_links(gauge, &file))
         qcu_write_file(gauge, &draft);
     qcu_draft_end(&draft);

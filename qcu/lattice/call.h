@@ -1,10 +1,10 @@
 /* The context, and the frame around every public call:
  *
- *     if (qcu_enter(context, __func__) && qcu_agree(context, checks))
+ *     if (qcu_enter(context, __func__) && qcu_all_ok(context, checks))
  *         work;
  *     return qcu_leave(context);
  *
- * Whatever can fail on one rank alone is followed by qcu_agree before the next message. That also
+ * Whatever can fail on one rank alone is followed by qcu_all_ok before the next message. That also
  * compares the call's name, its objects and whatever the checks gave to QCU_REQUIRE_SAME. */
 #ifndef QCU_LATTICE_CALL_H
 #define QCU_LATTICE_CALL_H
@@ -18,7 +18,7 @@ typedef struct qcu_buffer {
 } qcu_buffer;
 
 struct qcu_context {
-    qcu_team team;
+    qcu_comm comm;
     qcu_status broken; /* why creation failed */
     int references, depth, colours;
     const char *outer_call; /* under whose name nested calls fail, or NULL */
@@ -36,20 +36,20 @@ struct qcu_context {
 };
 
 #define QCU_CHECK(context, condition, ...)                                                         \
-    QCU_ENSURE(&(context)->team.error, condition, __VA_ARGS__)
+    QCU_ENSURE(&(context)->comm.error, condition, __VA_ARGS__)
 #define QCU_REQUIRE(context, condition, ...)                                                       \
     QCU_CHECK(context, condition, QCU_ERROR_ARGUMENT, __VA_ARGS__)
 #define QCU_REQUIRE_SET(context, pointer)                                                          \
     QCU_REQUIRE(context, (pointer) != NULL, #pointer " is NULL")
 
-/* These are true, and make the next qcu_agree fail unless all ranks give the same. */
+/* These are true, and make the next qcu_all_ok fail unless all ranks give the same. */
 QCU_PRIVATE bool qcu_require_same(qcu_context *context, double value, const char *name) {
-    return qcu_team_require_same_numbers(&context->team, &value, 1, name);
+    return qcu_comm_require_same_numbers(&context->comm, &value, 1, name);
 }
 #define QCU_REQUIRE_SAME(context, value) qcu_require_same(context, (double)(value), #value)
 
 QCU_PRIVATE bool qcu_require_same_text(qcu_context *context, const char *text, const char *name) {
-    return qcu_team_require_same(&context->team, text, text ? strlen(text) + 1 : 0, name);
+    return qcu_comm_require_same(&context->comm, text, text ? strlen(text) + 1 : 0, name);
 }
 
 /* A finite number, the same on all ranks. */
@@ -69,16 +69,16 @@ QCU_PRIVATE bool qcu_check_number(qcu_context *context, double value, const char
 QCU_PRIVATE uint64_t qcu_next_serial(qcu_context *context) { return ++context->serials; }
 
 QCU_PRIVATE bool qcu_healthy(const qcu_context *context) {
-    return context->team.error.status == QCU_OK;
+    return context->comm.error.status == QCU_OK;
 }
 
 QCU_PRIVATE bool qcu_enter(qcu_context *context, const char *call) {
     if (!context || context->broken != QCU_OK)
         return false;
-    context->team.error.call = context->outer_call ? context->outer_call : call;
-    context->team.error.status = QCU_OK;
+    context->comm.error.call = context->outer_call ? context->outer_call : call;
+    context->comm.error.status = QCU_OK;
     if (context->depth++ == 0) {
-        context->team.astray = false;
+        context->comm.astray = false;
         qcu_device_enter(&context->device);
     }
     return true;
@@ -106,24 +106,24 @@ __attribute__((format(printf, 2, 3))) QCU_PRIVATE void qcu_log(const qcu_context
 
 QCU_PRIVATE void qcu_log_failure(const qcu_context *context) {
     if (context->logger.line && !qcu_healthy(context))
-        context->logger.line(context->logger.user, QCU_LOG_ERROR, context->team.error.message);
+        context->logger.line(context->logger.user, QCU_LOG_ERROR, context->comm.error.message);
 }
 
 /* Collective: true if `ok` holds and nothing has failed, on every rank. */
-QCU_PRIVATE bool qcu_agree(qcu_context *context, bool ok) {
-    return qcu_team_agree(&context->team) && ok;
+QCU_PRIVATE bool qcu_all_ok(qcu_context *context, bool ok) {
+    return qcu_comm_all_ok(&context->comm) && ok;
 }
 
 QCU_PRIVATE qcu_status qcu_leave(qcu_context *context) {
     if (!context || context->broken != QCU_OK)
         return context ? context->broken : QCU_ERROR_ARGUMENT;
-    qcu_team_agree(&context->team);
+    qcu_comm_all_ok(&context->comm);
     if (--context->depth == 0) {
         context->outer_call = NULL;
         qcu_device_leave(&context->device);
         qcu_log_failure(context);
     }
-    return context->team.error.status;
+    return context->comm.error.status;
 }
 
 /* This rank's share of the sums launched since the last call; NaN if it has failed. */
@@ -135,7 +135,7 @@ QCU_PRIVATE void qcu_collect_local_sums(qcu_context *context, double *sums, int 
 }
 
 QCU_PRIVATE void qcu_sum_over_ranks(qcu_context *context, double *sums, int count) {
-    qcu_team_sum(&context->team, sums, count);
+    qcu_comm_sum(&context->comm, sums, count);
     ++context->all_reduces;
 }
 
@@ -151,8 +151,8 @@ QCU_PRIVATE bool qcu_check_finite(qcu_context *context, const double *sums, int 
     bool finite = true;
     for (int k = 0; k < count; ++k)
         finite = finite && isfinite(sums[k]);
-    return finite || (qcu_team_agree(&context->team) &&
-                      QCU_FAIL(&context->team.error, QCU_ERROR_NOT_FINITE,
+    return finite || (qcu_comm_all_ok(&context->comm) &&
+                      QCU_FAIL(&context->comm.error, QCU_ERROR_NOT_FINITE,
                                "%s holds a NaN or an infinity, or its sum overflows", what));
 }
 
@@ -166,7 +166,7 @@ QCU_PRIVATE double qcu_total(qcu_context *context, qcu_kernel kernel, const void
 }
 
 QCU_PRIVATE double qcu_global_volume(const qcu_context *context) {
-    return 2.0 * context->geometry.sites * context->team.size;
+    return 2.0 * context->geometry.sites * context->comm.size;
 }
 
 #endif

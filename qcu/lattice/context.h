@@ -3,7 +3,7 @@
 #define QCU_LATTICE_CONTEXT_H
 
 #include "call.h"
-#include "node.h"
+#include "../comm/node.h"
 
 #define QCU_COLOURS_MATCH(count, group, colours) (colours) == (count) ||
 
@@ -34,10 +34,10 @@ QCU_PRIVATE bool qcu_check_context_params(qcu_context *context, const qcu_contex
 }
 
 QCU_PRIVATE bool qcu_require_same_context(qcu_context *context, const qcu_context_params *p) {
-    qcu_team *team = &context->team;
-    qcu_team_require_same(team, p->lattice, sizeof p->lattice, "lattice");
-    qcu_team_require_same(team, context->grid.shape, sizeof context->grid.shape, "grid");
-    for (int i = 0; i < team->size; ++i)
+    qcu_comm *comm = &context->comm;
+    qcu_comm_require_same(comm, p->lattice, sizeof p->lattice, "lattice");
+    qcu_comm_require_same(comm, context->grid.shape, sizeof context->grid.shape, "grid");
+    for (int i = 0; i < comm->size; ++i)
         qcu_require_same(context, p->rank_map ? p->rank_map[i] : i, "rank_map");
     return qcu_require_same(context, context->colours, "colours") &&
            qcu_require_same(context, context->geometry.split, "self_halos") &&
@@ -45,21 +45,21 @@ QCU_PRIVATE bool qcu_require_same_context(qcu_context *context, const qcu_contex
 }
 
 QCU_PRIVATE void qcu_context_set_up(qcu_context *context, const qcu_context_params *p) {
-    qcu_team *team = &context->team;
+    qcu_comm *comm = &context->comm;
     qcu_device_choice choice = QCU_ZEROED;
     choice.named = p->use_device;
     choice.index = p->device;
     choice.threads = p->threads;
-    choice.node_rank = team->node_rank;
-    choice.node_ranks = team->node_size;
-    choice.core_sharers = qcu_count_core_sharers(team);
+    choice.node_rank = comm->node_rank;
+    choice.node_ranks = comm->node_size;
+    choice.core_sharers = qcu_count_core_sharers(comm);
     choice.stream = p->stream;
     context->pool.limit = p->memory_limit;
     context->halos.blocking = p->blocking_halos;
-    if (!qcu_agree(context, qcu_check_context_params(context, p) &&
-                                qcu_place_rank(team, p, &context->grid, &context->geometry) &&
-                                qcu_require_same_context(context, p)) ||
-        !qcu_agree(
+    if (!qcu_all_ok(context, qcu_check_context_params(context, p) &&
+                                 qcu_place_rank(comm, p, &context->grid, &context->geometry) &&
+                                 qcu_require_same_context(context, p)) ||
+        !qcu_all_ok(
             context,
             qcu_device_open(&context->device, &choice, 2 * (int64_t)context->geometry.sites) &&
                 qcu_routes_create(&context->routes, &context->pool, &context->geometry)))
@@ -70,40 +70,40 @@ QCU_PRIVATE void qcu_context_set_up(qcu_context *context, const qcu_context_para
 }
 
 QCU_API qcu_status qcu_context_create(qcu_context **context, const qcu_context_params *params) {
-    qcu_team team = QCU_ZEROED;
-    team.error.call = __func__;
-    if (params && QCU_ENSURE(&team.error, !params->allocator.allocate == !params->allocator.release,
+    qcu_comm comm = QCU_ZEROED;
+    comm.error.call = __func__;
+    if (params && QCU_ENSURE(&comm.error, !params->allocator.allocate == !params->allocator.release,
                              QCU_ERROR_ARGUMENT, "allocator needs both allocate and release"))
-        team.error.allocator = params->allocator;
+        comm.error.allocator = params->allocator;
     qcu_context *created =
-        context ? (qcu_context *)qcu_host_allocate(&team.error, 1, sizeof *created) : NULL;
+        context ? (qcu_context *)qcu_host_allocate(&comm.error, 1, sizeof *created) : NULL;
     if (!context || !params)
-        qcu_record_failure(&team.error, QCU_ERROR_ARGUMENT, "%s is NULL",
+        qcu_record_failure(&comm.error, QCU_ERROR_ARGUMENT, "%s is NULL",
                            context ? "params" : "context");
-    qcu_team_open(&team, params ? params->communicator : NULL);
-    const bool ok = qcu_team_agree(&team) && params;
+    qcu_comm_open(&comm, params ? params->communicator : NULL);
+    const bool ok = qcu_comm_all_ok(&comm) && params;
     if (!ok)
-        qcu_team_close(&team);
+        qcu_comm_close(&comm);
     if (context)
         *context = created;
     if (!created)
-        return team.error.status;
-    created->team = team;
+        return comm.error.status;
+    created->comm = comm;
     created->references = 1;
-    created->pool.allocator = team.error.allocator;
+    created->pool.allocator = comm.error.allocator;
     if (params)
         created->logger = params->logger;
-    created->device.error = &created->team.error;
+    created->device.error = &created->comm.error;
     created->pool.device = created->halos.device = &created->device;
-    created->halos.team = &created->team;
+    created->halos.comm = &created->comm;
     created->halos.grid = &created->grid;
     if (ok)
         qcu_context_set_up(created, params);
     else
-        created->team.size = 1;
+        created->comm.size = 1;
     qcu_device_leave(&created->device);
     qcu_log_failure(created);
-    created->broken = created->team.error.status;
+    created->broken = created->comm.error.status;
     return created->broken;
 }
 
@@ -125,12 +125,12 @@ QCU_API void qcu_context_destroy(qcu_context *context) {
     qcu_pool_trim(&context->pool);
     qcu_device_close(&context->device);
     qcu_restore_gpu(&context->device, former);
-    qcu_team_close(&context->team);
+    qcu_comm_close(&context->comm);
     qcu_host_free(context);
 }
 
 QCU_API const char *qcu_message(const qcu_context *context) {
-    return context ? context->team.error.message : "the context is NULL";
+    return context ? context->comm.error.message : "the context is NULL";
 }
 
 QCU_API qcu_context_info qcu_context_describe(const qcu_context *context) {
@@ -149,8 +149,8 @@ QCU_API qcu_context_info qcu_context_describe(const qcu_context *context) {
         info.transport[mu] = path_names[context->halos.path[hop]];
     }
     info.colours = context->colours;
-    info.rank = context->team.rank;
-    info.ranks = context->team.size;
+    info.rank = context->comm.rank;
+    info.ranks = context->comm.size;
     info.local_volume = 2 * (int64_t)context->geometry.sites;
     info.cuda = QCU_ON_CUDA;
     info.device = context->device.index;
@@ -202,9 +202,9 @@ QCU_API qcu_status qcu_buffer_create(qcu_context *context, size_t bytes, void **
         *buffer = NULL;
     if (!qcu_enter(context, __func__))
         return qcu_leave(context);
-    qcu_buffer *entry = (qcu_buffer *)qcu_host_allocate(&context->team.error, 1, sizeof *entry);
-    if (qcu_agree(context, entry && QCU_REQUIRE_SET(context, buffer) &&
-                               qcu_pool_take(&context->pool, &entry->memory, bytes))) {
+    qcu_buffer *entry = (qcu_buffer *)qcu_host_allocate(&context->comm.error, 1, sizeof *entry);
+    if (qcu_all_ok(context, entry && QCU_REQUIRE_SET(context, buffer) &&
+                                qcu_pool_take(&context->pool, &entry->memory, bytes))) {
         qcu_device_clear(&context->device, entry->memory.data, bytes);
         entry->next = context->buffers;
         context->buffers = entry;
@@ -230,7 +230,7 @@ QCU_API void qcu_buffer_destroy(qcu_context *context, void *buffer) {
 
 QCU_API qcu_status qcu_buffer_copy(qcu_context *context, void *to, const void *from, size_t bytes) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, QCU_REQUIRE_SET(context, to) && QCU_REQUIRE_SET(context, from))) {
+        qcu_all_ok(context, QCU_REQUIRE_SET(context, to) && QCU_REQUIRE_SET(context, from))) {
         qcu_device_copy(&context->device, to, from, bytes);
         qcu_device_wait(&context->device);
     }

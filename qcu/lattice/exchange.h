@@ -38,9 +38,9 @@ QCU_PRIVATE void qcu_post_messages(qcu_halos *halos, bool sending) {
                   : box + (sending ? qcu_outbox_offset(halos, hop) : qcu_inbox_offset(halos, hop));
         const int bytes = box ? (int)halos->bytes[hop / 2] : 0;
         MPI_Request *request = &halos->requests[halos->request_count++];
-        qcu_mpi_ok(halos->team,
-                   sending ? MPI_Isend(box, bytes, MPI_BYTE, rank, hop, halos->team->all, request)
-                           : MPI_Irecv(box, bytes, MPI_BYTE, rank, hop, halos->team->all, request),
+        qcu_mpi_ok(halos->comm,
+                   sending ? MPI_Isend(box, bytes, MPI_BYTE, rank, hop, halos->comm->all, request)
+                           : MPI_Irecv(box, bytes, MPI_BYTE, rank, hop, halos->comm->all, request),
                    "to exchange a halo");
     }
 }
@@ -52,7 +52,7 @@ QCU_PRIVATE void qcu_finish_messages(qcu_halos *halos) {
         qcu_device_wait(halos->device);
         qcu_post_messages(halos, true);
     }
-    qcu_mpi_ok(halos->team, MPI_Waitall(halos->request_count, halos->requests, MPI_STATUSES_IGNORE),
+    qcu_mpi_ok(halos->comm, MPI_Waitall(halos->request_count, halos->requests, MPI_STATUSES_IGNORE),
                "to exchange a halo");
     halos->request_count = 0;
 }

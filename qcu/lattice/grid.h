@@ -4,7 +4,7 @@
 
 #include "api.h"
 #include "geometry.h"
-#include "team.h"
+#include "../comm/communicator.h"
 
 enum { QCU_GRIDS_OFFERED = 6 };
 
@@ -54,10 +54,10 @@ QCU_PRIVATE qcu_grid_offers qcu_find_grids(const int lattice[4], const int wante
     return offers;
 }
 
-QCU_PRIVATE bool qcu_refuse_grid(qcu_team *team, const int lattice[4], const int wanted[4]) {
+QCU_PRIVATE bool qcu_refuse_grid(qcu_comm *comm, const int lattice[4], const int wanted[4]) {
     const int any[4] = {0, 0, 0, 0};
     char advice[400] = "";
-    int ranks = team->size, used = 0;
+    int ranks = comm->size, used = 0;
     qcu_grid_offers offers = qcu_find_grids(lattice, any, ranks);
     while (offers.count == 0)
         offers = qcu_find_grids(lattice, any, --ranks);
@@ -71,35 +71,35 @@ QCU_PRIVATE bool qcu_refuse_grid(qcu_team *team, const int lattice[4], const int
         snprintf(subject, sizeof subject, "grid %dx%dx%dx%d does not divide", wanted[0], wanted[1],
                  wanted[2], wanted[3]);
     return QCU_FAIL(
-        &team->error, QCU_ERROR_ARGUMENT,
+        &comm->error, QCU_ERROR_ARGUMENT,
         "%s lattice %dx%dx%dx%d into even extents on %d rank%s; grids that work on %d: %s", subject,
-        lattice[0], lattice[1], lattice[2], lattice[3], team->size, team->size == 1 ? "" : "s",
+        lattice[0], lattice[1], lattice[2], lattice[3], comm->size, comm->size == 1 ? "" : "s",
         ranks, advice);
 }
 
-QCU_PRIVATE bool qcu_check_rank_map(qcu_team *team, const int *rank_map) {
-    char *seen = (char *)qcu_host_allocate(&team->error, (size_t)team->size, 1);
+QCU_PRIVATE bool qcu_check_rank_map(qcu_comm *comm, const int *rank_map) {
+    char *seen = (char *)qcu_host_allocate(&comm->error, (size_t)comm->size, 1);
     bool ok = seen != NULL;
-    for (int i = 0; ok && rank_map && i < team->size; ++i)
-        ok = QCU_ENSURE(&team->error,
-                        rank_map[i] >= 0 && rank_map[i] < team->size && !seen[rank_map[i]]++,
+    for (int i = 0; ok && rank_map && i < comm->size; ++i)
+        ok = QCU_ENSURE(&comm->error,
+                        rank_map[i] >= 0 && rank_map[i] < comm->size && !seen[rank_map[i]]++,
                         QCU_ERROR_ARGUMENT,
                         "rank_map[%d] is %d, but the map must hold each of the %d ranks once", i,
-                        rank_map[i], team->size);
+                        rank_map[i], comm->size);
     qcu_host_free(seen);
     return ok;
 }
 
 /* Fills the grid and this rank's geometry. */
-QCU_PRIVATE bool qcu_place_rank(qcu_team *team, const qcu_context_params *params, qcu_grid *grid,
+QCU_PRIVATE bool qcu_place_rank(qcu_comm *comm, const qcu_context_params *params, qcu_grid *grid,
                                 qcu_geometry *g) {
-    const qcu_grid_offers offers = qcu_find_grids(params->lattice, params->grid, team->size);
+    const qcu_grid_offers offers = qcu_find_grids(params->lattice, params->grid, comm->size);
     if (offers.count == 0)
-        return qcu_refuse_grid(team, params->lattice, params->grid);
-    if (!qcu_check_rank_map(team, params->rank_map))
+        return qcu_refuse_grid(comm, params->lattice, params->grid);
+    if (!qcu_check_rank_map(comm, params->rank_map))
         return false;
-    int position = params->rank_map ? 0 : team->rank;
-    while (params->rank_map && params->rank_map[position] != team->rank)
+    int position = params->rank_map ? 0 : comm->rank;
+    while (params->rank_map && params->rank_map[position] != comm->rank)
         ++position;
     for (int mu = 0, stride = 1; mu < 4; stride *= grid->shape[mu++]) {
         const int cuts = offers.shape[0][mu], at = position / stride % cuts;
@@ -114,7 +114,7 @@ QCU_PRIVATE bool qcu_place_rank(qcu_team *team, const qcu_context_params *params
         }
     }
     return QCU_ENSURE(
-        &team->error, qcu_number_sites(g), QCU_ERROR_ARGUMENT,
+        &comm->error, qcu_number_sites(g), QCU_ERROR_ARGUMENT,
         "lattice leaves %dx%dx%dx%d sites to a rank, which holds fewer than 2^31; use more ranks",
         g->extent[0], g->extent[1], g->extent[2], g->extent[3]);
 }

@@ -9,10 +9,10 @@
 
 #include "../backend/pool.h"
 #include "grid.h"
-#include "node.h"
+#include "../comm/node.h"
 
 #if QCU_ON_CUDA && defined(QCU_MPI)
-#include "mpi_support.h"
+#include "../comm/mpi_support.h"
 #endif
 
 /* X(path, name). With SELF and IPC the outbox is the neighbour's inbox. */
@@ -24,7 +24,7 @@ typedef enum qcu_path { QCU_PATH_LIST(QCU_PATH_ENUMERATOR) QCU_PATH_COUNT } qcu_
 enum { QCU_MAX_HALO_COLUMNS = 6 };
 
 typedef struct qcu_halos {
-    qcu_team *team;
+    qcu_comm *comm;
     qcu_device *device;
     const qcu_grid *grid;
     bool blocking;
@@ -75,21 +75,21 @@ QCU_PRIVATE void qcu_unmap_neighbours(qcu_halos *halos) {
 
 /* Maps the memory of the neighbours on this node. If any rank cannot, none uses IPC. */
 QCU_PRIVATE void qcu_map_neighbours(qcu_halos *halos) {
-    qcu_team *team = halos->team;
+    qcu_comm *comm = halos->comm;
     const int *neighbour = halos->grid->neighbour;
     cudaIpcMemHandle_t mine = QCU_ZEROED, theirs;
     int64_t works = cudaIpcGetMemHandle(&mine, halos->memory.data) == cudaSuccess;
     for (int hop = 0; hop < QCU_HOPS; ++hop) {
         if (halos->path[hop] != QCU_PATH_MPI)
             continue;
-        qcu_mpi_ok(team,
+        qcu_mpi_ok(comm,
                    MPI_Sendrecv(&mine, sizeof mine, MPI_BYTE, neighbour[hop ^ 1], hop, &theirs,
-                                sizeof theirs, MPI_BYTE, neighbour[hop], hop, team->all,
+                                sizeof theirs, MPI_BYTE, neighbour[hop], hop, comm->all,
                                 MPI_STATUS_IGNORE),
                    "to exchange IPC handles");
         const int first = qcu_first_hop_to(halos, hop);
         void *mapped = halos->remote[first];
-        if (first == hop && qcu_shares_node(team, neighbour[hop]) &&
+        if (first == hop && qcu_shares_node(comm, neighbour[hop]) &&
             cudaIpcOpenMemHandle(&mapped, theirs, cudaIpcMemLazyEnablePeerAccess) != cudaSuccess) {
             works = 0;
             mapped = NULL;
@@ -98,14 +98,14 @@ QCU_PRIVATE void qcu_map_neighbours(qcu_halos *halos) {
     }
     if (!works)
         cudaGetLastError();
-    qcu_team_minimum(team, &works, 1);
+    qcu_comm_minimum(comm, &works, 1);
     if (!works)
         qcu_unmap_neighbours(halos);
 }
 
 /* Where CUDA IPC has failed, MPI is not given GPU memory within a node: it would try the same. */
 QCU_PRIVATE void qcu_choose_paths(qcu_halos *halos, qcu_transport transport) {
-    if (halos->team->size == 1)
+    if (halos->comm->size == 1)
         return;
     const bool vouched = transport == QCU_TRANSPORT_CUDA_AWARE,
                ipc = vouched || transport == QCU_TRANSPORT_AUTO,
@@ -119,7 +119,7 @@ QCU_PRIVATE void qcu_choose_paths(qcu_halos *halos, qcu_transport transport) {
             continue;
         if (halos->remote[hop])
             halos->path[hop] = QCU_PATH_IPC;
-        else if (!direct || (ipc && qcu_shares_node(halos->team, halos->grid->neighbour[hop])))
+        else if (!direct || (ipc && qcu_shares_node(halos->comm, halos->grid->neighbour[hop])))
             halos->path[hop] = QCU_PATH_HOST;
         staged = staged || halos->path[hop] == QCU_PATH_HOST;
     }
@@ -131,8 +131,8 @@ QCU_PRIVATE void qcu_choose_paths(qcu_halos *halos, qcu_transport transport) {
 /* No rank may free memory that another still has mapped. */
 QCU_PRIVATE void qcu_release_paths(qcu_halos *halos) {
     qcu_unmap_neighbours(halos);
-    if (halos->team->size > 1 && qcu_mpi_running())
-        MPI_Barrier(halos->team->all);
+    if (halos->comm->size > 1 && qcu_mpi_running())
+        MPI_Barrier(halos->comm->all);
     if (halos->pinned)
         cudaFreeHost(halos->pinned);
     halos->pinned = NULL;
@@ -182,18 +182,18 @@ QCU_PRIVATE bool qcu_halos_create(qcu_halos *halos, qcu_pool *pool, const qcu_ge
                            : halos->grid->shape[mu] == 1 ? QCU_PATH_SELF
                                                          : QCU_PATH_MPI;
         if (capacity > INT32_MAX)
-            qcu_record_failure(&halos->team->error, QCU_ERROR_ARGUMENT,
+            qcu_record_failure(&halos->comm->error, QCU_ERROR_ARGUMENT,
                                "a face exceeds MPI's 2 GiB message size; use more ranks");
     }
     qcu_resize_boxes(halos, pool, 3 * halos->set_bytes);
     qcu_device_wait(halos->device);
-    if (!qcu_team_agree(halos->team))
+    if (!qcu_comm_all_ok(halos->comm))
         return false;
     for (int hop = 0; hop < QCU_HOPS; ++hop)
         if (halos->path[hop] == QCU_PATH_SELF)
             halos->remote[hop] = (char *)halos->memory.data;
     qcu_choose_paths(halos, transport);
-    return qcu_team_agree(halos->team);
+    return qcu_comm_all_ok(halos->comm);
 }
 
 QCU_PRIVATE void qcu_halos_destroy(qcu_halos *halos, qcu_pool *pool) {

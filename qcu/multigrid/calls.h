@@ -11,7 +11,7 @@ QCU_API qcu_status qcu_multigrid_setup(qcu_context *context, qcu_dirac *dirac,
     if (params)
         planned.params = *params;
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, QCU_REQUIRE_OWN(context, dirac, "dirac")) &&
+        qcu_all_ok(context, QCU_REQUIRE_OWN(context, dirac, "dirac")) &&
         qcu_plan_multigrid(context, &planned)) {
         qcu_free_multigrid(dirac);
         if (qcu_multigrid_of(dirac)) {
@@ -26,7 +26,7 @@ QCU_API qcu_status qcu_multigrid_setup(qcu_context *context, qcu_dirac *dirac,
 
 QCU_API qcu_status qcu_multigrid_drop(qcu_context *context, qcu_dirac *dirac) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, QCU_REQUIRE_OWN(context, dirac, "dirac")))
+        qcu_all_ok(context, QCU_REQUIRE_OWN(context, dirac, "dirac")))
         qcu_free_multigrid(dirac);
     return qcu_leave(context);
 }
@@ -35,7 +35,7 @@ QCU_API qcu_multigrid_info qcu_multigrid_describe(const qcu_dirac *dirac) {
     qcu_multigrid_info info = QCU_ZEROED;
     if (dirac && dirac->multigrid) {
         info = dirac->multigrid->info;
-        info.memory = dirac->multigrid->candidates.memory.bytes;
+        info.memory = dirac->multigrid->null_vectors.memory.bytes;
         for (int n = 0; n < QCU_MAX_COARSE_LEVELS * QCU_LEVEL_ALLOCATIONS; ++n)
             info.memory += qcu_multigrid_allocation(dirac->multigrid, n)->bytes;
     }
@@ -53,7 +53,7 @@ typedef struct qcu_coarse_operand {
 QCU_PRIVATE bool qcu_check_coarse_level(qcu_context *context, qcu_dirac *dirac, int level,
                                         int deeper, int side) {
     const int levels = dirac && dirac->multigrid ? dirac->multigrid->info.params.levels : 0;
-    return qcu_agree(
+    return qcu_all_ok(
                context,
                QCU_REQUIRE_OWN(context, dirac, "dirac") &&
                    QCU_REQUIRE(context, levels > 0,
@@ -70,7 +70,7 @@ QCU_PRIVATE bool qcu_open_operand(qcu_dirac *dirac, int level, const qcu_complex
                                   const char *name, bool reading, qcu_coarse_operand *o) {
     qcu_context *context = dirac->context;
     o->level = &dirac->multigrid->coarse[level - 1];
-    const bool ok = qcu_agree(
+    const bool ok = qcu_all_ok(
         context, qcu_view_box(context, NULL, o->level->lattice.extent, o->level->n, array, 4, name,
                               &o->view) &&
                      qcu_pool_take(&context->pool, &o->copy, qcu_coarse_field_bytes(o->level)));
@@ -96,12 +96,12 @@ QCU_PRIVATE qcu_status qcu_cross_levels(qcu_context *context, const char *call, 
     const int level = fine ? 0 : *coarse_level;
     qcu_coarse_operand above = QCU_ZEROED, below = QCU_ZEROED;
     if (qcu_check_coarse_level(context, dirac, fine ? 1 : level, !fine, 0) &&
-        (fine
-             ? qcu_agree(context,
-                         qcu_check_one_column(context, spinor, "fine") &&
-                             QCU_CHECK(context, spinor->storage == QCU_F32 && spinor->halves == 1,
-                                       QCU_ERROR_MISMATCH, "fine must be a four-spin field in f32"))
-             : qcu_open_operand(dirac, level, upper, "coarse", !prolonging, &above)) &&
+        (fine ? qcu_all_ok(
+                    context,
+                    qcu_check_one_column(context, spinor, "fine") &&
+                        QCU_CHECK(context, spinor->storage == QCU_F32 && spinor->shape.copies == 1,
+                                  QCU_ERROR_MISMATCH, "fine must be a four-spin field in f32"))
+              : qcu_open_operand(dirac, level, upper, "coarse", !prolonging, &above)) &&
         qcu_open_operand(dirac, level + 1, lower, fine ? "coarse" : "coarser", prolonging,
                          &below)) {
         const qcu_crossing c = {fine ? qcu_columns_of(spinor)
@@ -147,8 +147,8 @@ QCU_API qcu_status qcu_multigrid_apply(qcu_context *context, qcu_dirac *dirac, i
     if (!qcu_enter(context, __func__))
         return qcu_leave(context);
     qcu_coarse_operand from = QCU_ZEROED, to = QCU_ZEROED;
-    if (qcu_agree(context, QCU_REQUIRE(context, mode == QCU_PLAIN || mode == QCU_ADJOINT,
-                                       "mode must be QCU_PLAIN or QCU_ADJOINT")) &&
+    if (qcu_all_ok(context, QCU_REQUIRE(context, mode == QCU_PLAIN || mode == QCU_ADJOINT,
+                                        "mode must be QCU_PLAIN or QCU_ADJOINT")) &&
         qcu_check_coarse_level(context, dirac, level, 0, (int)mode) &&
         qcu_open_operand(dirac, level, in, "in", true, &from) &&
         qcu_open_operand(dirac, level, out, "out", false, &to)) {

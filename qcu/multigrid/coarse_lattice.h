@@ -100,7 +100,7 @@ QCU_PRIVATE bool qcu_chart_coarse_lattice(qcu_context *context, const int extent
         l->face_sites[mu] = qcu_list_coarse_face(l, NULL, mu, 0, NULL);
         count += 4 * (size_t)l->face_sites[mu];
     }
-    int *tables = (int *)qcu_host_allocate(&context->team.error, count, sizeof(int));
+    int *tables = (int *)qcu_host_allocate(&context->comm.error, count, sizeof(int));
     const bool ok = tables && qcu_pool_take(&context->pool, memory, sizeof(int) * count);
     if (ok) {
         l->numbers = (const int *)memory->data;

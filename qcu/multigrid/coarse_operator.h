@@ -4,7 +4,7 @@
 #ifndef QCU_MULTIGRID_COARSE_OPERATOR_H
 #define QCU_MULTIGRID_COARSE_OPERATOR_H
 
-#include "../dirac/parameters.h"
+#include "../dirac/wilson/parameters.h"
 #include "coarse_lattice.h"
 #include "product.h"
 

@@ -1,7 +1,7 @@
 /* From f32 to the smoother's storage, or back. */
 QCU_KERNEL(QCU_K(convert_batch), qcu_convert_arguments) {
     const qcu_convert_arguments *a = QCU_ARGUMENTS(qcu_convert_arguments);
-    if (!qcu_gate_open(a->gate, QCU_COLUMN))
+    if (!qcu_is_active(a->active, QCU_COLUMN))
         return;
     void *single = qcu_column_data(a->single, QCU_COLUMN),
          *stored = qcu_column_data(a->stored, QCU_COLUMN);

@@ -175,17 +175,17 @@ QCU_PRIVATE bool qcu_take_cycle(qcu_cycle *c, qcu_dirac *dirac, bool adjoint, qc
     }
     for (int l = 0; ok && l + 1 < dirac->multigrid->info.params.levels; ++l)
         ok = qcu_take_coarse_solve(c, l);
-    if (!qcu_agree(context, ok) ||
+    if (!qcu_all_ok(context, ok) ||
         !qcu_bind(&c->schur, dirac, QCU_SCHUR_ASYMMETRIC, QCU_PLAIN, QCU_F32, &c->r, false) ||
         !qcu_take_smoother(&c->smoother, dirac, smoothing, &c->r))
         return false;
-    const qcu_gate gate = {c->gcr.fields.state->active, 1};
-    c->schur.gate = c->smoother.bound.gate = gate;
+    const qcu_active_mask active = {c->gcr.fields.state->active, 1};
+    c->schur.active = c->smoother.bound.active = active;
 #if QCU_ON_CUDA
     if (!context->geometry.split)
         c->recording = qcu_record(&context->device, qcu_run_batch_gcr, &c->gcr);
 #endif
-    return qcu_agree(context, true);
+    return qcu_all_ok(context, true);
 }
 
 QCU_PRIVATE void qcu_give_back_cycle(qcu_context *context, qcu_cycle *c) {

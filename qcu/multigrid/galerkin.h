@@ -28,7 +28,7 @@ QCU_PRIVATE bool qcu_take_probe(qcu_dirac *dirac, int l, int batch, qcu_probe *p
         ok = l ? qcu_list_coarse_neighbours(context, &mg->coarse[l - 1], &only,
                                             &probe->terms[only.term])
                : qcu_upload_factors(dirac, QCU_ALL_HOPS, &only, QCU_F32, &probe->terms[only.term]);
-    return qcu_agree(context, ok) &&
+    return qcu_all_ok(context, ok) &&
            (l > 0 || qcu_bind(&probe->bound, dirac, QCU_FULL, QCU_PLAIN, QCU_F32, &like, false));
 }
 
@@ -62,10 +62,10 @@ QCU_PRIVATE bool qcu_coarsen(qcu_dirac *dirac, int l, int side) {
     qcu_context *context = dirac->context;
     qcu_multigrid *mg = dirac->multigrid;
     qcu_coarse_level *level = &mg->coarse[l];
-    const int batch = qcu_batch_limit(&mg->candidates);
+    const int batch = qcu_batch_limit(&mg->null_vectors);
     qcu_probe probe = QCU_ZEROED;
     const bool ok =
-        qcu_agree(context, qcu_take_coarse_operator(context, level, &level->side[side])) &&
+        qcu_all_ok(context, qcu_take_coarse_operator(context, level, &level->side[side])) &&
         qcu_take_probe(dirac, l, batch, &probe);
     for (int first = 0; ok && first < level->n; first += batch) {
         const qcu_columns in = {probe.in.data, probe.fine_bytes};
@@ -91,7 +91,7 @@ QCU_PRIVATE bool qcu_coarsen(qcu_dirac *dirac, int l, int side) {
     for (int i = 0; i < 3 + QCU_TERMS; ++i)
         qcu_pool_give_back(&context->pool, i < 3 ? taken[i] : &probe.terms[i - 3]);
     qcu_unbind(&probe.bound);
-    return qcu_agree(context, ok);
+    return qcu_all_ok(context, ok);
 }
 
 QCU_PRIVATE bool qcu_side_is_current(const qcu_dirac *dirac, int side) {

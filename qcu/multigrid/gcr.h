@@ -4,10 +4,10 @@
 #ifndef QCU_MULTIGRID_GCR_H
 #define QCU_MULTIGRID_GCR_H
 
-#include "../dirac/pass.h"
+#include "../dirac/wilson/dslash.h"
 
 #if QCU_ON_CUDA
-#include "../backend/cuda_loop.h"
+#include "../backend/cuda/loop.h"
 #else
 typedef int qcu_condition;
 #endif
@@ -275,7 +275,7 @@ QCU_PRIVATE void qcu_gcr_iteration(void *state) {
                     columns = {f->columns, false, NULL, QCU_UNPAIRED};
     g->direct(g->owner);
     qcu_launch_batch(&context->device, (qcu_kernel)qcu_gcr_sums_kernel, f, f->threads, groups);
-    if (context->team.size > 1) {
+    if (context->comm.size > 1) {
         double sums[QCU_MAX_BATCH * QCU_SUM_GROUPS * QCU_MAX_KERNEL_SUMS];
         const int count = groups.columns * QCU_MAX_KERNEL_SUMS;
         qcu_fetch_gcr(g, sums, f->state->sums, sizeof(double) * (size_t)count);
@@ -293,7 +293,7 @@ QCU_PRIVATE bool qcu_gcr_is_active(const qcu_batch_gcr *g) {
     qcu_fetch_gcr(g, active, g->fields.state->active, sizeof active);
     for (int column = 0; column < g->fields.columns; ++column)
         any |= active[column];
-    return qcu_agree(g->context, any);
+    return qcu_all_ok(g->context, any);
 }
 
 /* Collective: runs the iteration, or adds it to the recording. */

@@ -32,7 +32,7 @@ typedef struct qcu_multigrid {
     qcu_transfer transfers[QCU_MAX_COARSE_LEVELS];
     qcu_coarse_level coarse[QCU_MAX_COARSE_LEVELS];
     qcu_spinor
-        candidates; /* near-null vectors on the even sites; without data until they are found */
+        null_vectors; /* near-null vectors on the even sites; without data until they are found */
     uint64_t vectors_version;
     qcu_stamp built[2]; /* of each side's operators */
     double fresh_pace;  /* iterations per digit with new vectors; 0 until known */
@@ -52,8 +52,8 @@ QCU_PRIVATE qcu_stamp qcu_stamp_of(const qcu_dirac *dirac) {
 QCU_PRIVATE qcu_multigrid *qcu_multigrid_of(qcu_dirac *dirac) {
     if (!dirac->multigrid) {
         qcu_multigrid *made =
-            (qcu_multigrid *)qcu_host_allocate(&dirac->context->team.error, 1, sizeof *made);
-        if (qcu_agree(dirac->context, made != NULL))
+            (qcu_multigrid *)qcu_host_allocate(&dirac->context->comm.error, 1, sizeof *made);
+        if (qcu_all_ok(dirac->context, made != NULL))
             dirac->multigrid = made;
         else
             qcu_host_free(made);
@@ -85,8 +85,8 @@ QCU_PRIVATE void qcu_forget_vectors(qcu_multigrid *mg) {
 QCU_PRIVATE void qcu_free_levels(qcu_context *context, qcu_multigrid *mg) {
     for (int n = 0; n < QCU_MAX_COARSE_LEVELS * QCU_LEVEL_ALLOCATIONS; ++n)
         qcu_pool_free(&context->pool, qcu_multigrid_allocation(mg, n));
-    qcu_pool_free(&context->pool, &mg->candidates.memory);
-    mg->candidates.data = NULL;
+    qcu_pool_free(&context->pool, &mg->null_vectors.memory);
+    mg->null_vectors.data = NULL;
     qcu_forget_vectors(mg);
 }
 
@@ -108,7 +108,7 @@ QCU_PRIVATE void qcu_reset_multigrid(qcu_dirac *dirac) {
 QCU_PRIVATE bool qcu_take_levels(qcu_context *context, qcu_multigrid *mg) {
     const qcu_multigrid_params *p = &mg->info.params;
     const qcu_spinor like = qcu_pattern(context, QCU_F32, QCU_EVEN_SITES, 1, 1);
-    if (mg->candidates.data)
+    if (mg->null_vectors.data)
         return true;
     bool ok = true;
     int most = 0;
@@ -124,7 +124,7 @@ QCU_PRIVATE bool qcu_take_levels(qcu_context *context, qcu_multigrid *mg) {
              qcu_list_coarse_neighbours(context, level, NULL, &level->neighbours) &&
              qcu_take_coarse_operator(context, level, &level->side[0]);
     }
-    if (qcu_agree(context, ok && qcu_take_spinor(&mg->candidates, &like, QCU_F32, most)))
+    if (qcu_all_ok(context, ok && qcu_take_spinor(&mg->null_vectors, &like, QCU_F32, most)))
         return true;
     qcu_free_levels(context, mg);
     return false;

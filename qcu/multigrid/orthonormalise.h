@@ -96,7 +96,7 @@ QCU_KERNEL(qcu_substitute_kernel, qcu_gram_arguments) {
 QCU_PRIVATE bool qcu_orthonormalise_blocks(qcu_context *context, qcu_transfer *t, int turns) {
     const qcu_transfer_shape *s = &t->shape;
     qcu_allocation gram = QCU_ZEROED;
-    const bool ok = qcu_agree(
+    const bool ok = qcu_all_ok(
         context, qcu_pool_take(&context->pool, &gram,
                                8 * (size_t)s->items * (size_t)(s->vectors * (s->vectors + 1))));
     const qcu_gram_arguments a = {(qcu_complex_f32 *)t->matrices.data, (qcu_complex_f64 *)gram.data,

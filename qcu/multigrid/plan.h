@@ -105,10 +105,10 @@ QCU_PRIVATE bool qcu_plan_multigrid(qcu_context *context, qcu_multigrid_info *in
             (double)block[1],        (double)block[2],           (double)block[3],
             (double)p->vectors[l],   (double)p->smoothing[l],    p->tolerance[l],
             (double)p->iterations[l]};
-        qcu_team_require_same_numbers(
-            &context->team, values, (int)(sizeof values / sizeof values[0]), "multigrid's params");
+        qcu_comm_require_same_numbers(
+            &context->comm, values, (int)(sizeof values / sizeof values[0]), "multigrid's params");
     }
-    return qcu_agree(context, ok);
+    return qcu_all_ok(context, ok);
 }
 
 #endif

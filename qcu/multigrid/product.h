@@ -4,7 +4,7 @@
 #ifndef QCU_MULTIGRID_PRODUCT_H
 #define QCU_MULTIGRID_PRODUCT_H
 
-#include "../field/spinor.h"
+#include "../field/field.h"
 
 /* A field of f32 numbers, addressed in pairs of them. */
 typedef struct qcu_pairs {

@@ -10,13 +10,13 @@
 
 /* Collective: Gram-Schmidt over the whole lattice, so that they do not all turn to the lowest mode.
  */
-QCU_PRIVATE bool qcu_separate_candidates(const qcu_spinor *candidates) {
-    qcu_context *context = candidates->context;
+QCU_PRIVATE bool qcu_separate_null_vectors(const qcu_spinor *null_vectors) {
+    qcu_context *context = null_vectors->context;
     qcu_spinor views[QCU_MAX_VECTORS];
     double sums[2 * QCU_MAX_VECTORS];
     qcu_complex_f64 removed[QCU_MAX_VECTORS];
-    for (int j = 0; j < candidates->columns; ++j) {
-        views[j] = qcu_column_view(candidates, j, 1);
+    for (int j = 0; j < null_vectors->columns; ++j) {
+        views[j] = qcu_column_view(null_vectors, j, 1);
         for (int i = 0; i < j; ++i)
             QCU_BLAS(dot, QCU_NO_COEFFICIENTS, &views[i], &views[j]);
         qcu_collect_sums(context, sums, 2 * j);
@@ -24,7 +24,7 @@ QCU_PRIVATE bool qcu_separate_candidates(const qcu_spinor *candidates) {
             removed[i] = qcu_cneg_f64(qcu_complex_sum(sums, 2 * i));
         qcu_add_combination(removed, views, j, &views[j]);
         const double norm2 = qcu_norm2_of(&views[j]);
-        if (!qcu_agree(context, true) ||
+        if (!qcu_all_ok(context, true) ||
             !QCU_CHECK(
                 context, norm2 > 0 && isfinite(norm2), QCU_ERROR_STAGNATED,
                 "multigrid finds no near-null vectors; kappa may be far beyond its critical value"))
@@ -35,12 +35,12 @@ QCU_PRIVATE bool qcu_separate_candidates(const qcu_spinor *candidates) {
 }
 
 /* Collective. A few sweeps at a time, since heavy quarks' vectors would soon underflow. */
-QCU_PRIVATE bool qcu_smooth_candidates(qcu_dirac *dirac, int sweeps) {
-    const qcu_spinor *candidates = &dirac->multigrid->candidates;
-    const int batch = qcu_batch_limit(candidates), stretch = 10;
+QCU_PRIVATE bool qcu_smooth_null_vectors(qcu_dirac *dirac, int sweeps) {
+    const qcu_spinor *null_vectors = &dirac->multigrid->null_vectors;
+    const int batch = qcu_batch_limit(null_vectors), stretch = 10;
     bool ok = true;
-    for (int first = 0; ok && first < candidates->columns; first += batch) {
-        const qcu_spinor part = qcu_column_view(candidates, first, batch);
+    for (int first = 0; ok && first < null_vectors->columns; first += batch) {
+        const qcu_spinor part = qcu_column_view(null_vectors, first, batch);
         qcu_smoother smoother = QCU_ZEROED;
 
         ok = qcu_take_smoother(&smoother, dirac, qcu_fastest_storage(dirac->context), &part);
@@ -59,16 +59,16 @@ QCU_PRIVATE bool qcu_smooth_candidates(qcu_dirac *dirac, int sweeps) {
         }
         qcu_give_back_smoother(&smoother);
     }
-    return ok && qcu_separate_candidates(candidates);
+    return ok && qcu_separate_null_vectors(null_vectors);
 }
 
-/* Collective: the rows of level l's P^+, from the candidates with their odd sites filled in. */
+/* Collective: the rows of level l's P^+, from the null_vectors with their odd sites filled in. */
 QCU_PRIVATE bool qcu_fill_transfer(qcu_dirac *dirac, int l) {
     qcu_context *context = dirac->context;
     qcu_multigrid *mg = dirac->multigrid;
-    const int batch = qcu_batch_limit(&mg->candidates), vectors = mg->info.params.vectors[l];
+    const int batch = qcu_batch_limit(&mg->null_vectors), vectors = mg->info.params.vectors[l];
     const qcu_spinor like = qcu_pattern(context, QCU_F32, QCU_ALL_SITES, batch, 1),
-                     even_like = qcu_column_view(&mg->candidates, 0, 1);
+                     even_like = qcu_column_view(&mg->null_vectors, 0, 1);
     qcu_spinor whole = QCU_ZEROED;
     qcu_bound bound = QCU_ZEROED;
     qcu_allocation coarse[QCU_MAX_COARSE_LEVELS] = QCU_ZEROED;
@@ -76,16 +76,16 @@ QCU_PRIVATE bool qcu_fill_transfer(qcu_dirac *dirac, int l) {
     for (int above = 0; ok && above < l; ++above)
         ok = qcu_pool_take(&context->pool, &coarse[above],
                            qcu_coarse_field_bytes(&mg->coarse[above]) * (size_t)batch);
-    ok = qcu_agree(context, ok) &&
+    ok = qcu_all_ok(context, ok) &&
          qcu_bind(&bound, dirac, QCU_SCHUR_ASYMMETRIC, QCU_PLAIN, QCU_F32, &even_like, false);
     for (int first = 0; ok && first < vectors; first += batch) {
         const int columns = vectors - first < batch ? vectors - first : batch;
-        const qcu_spinor part = qcu_column_view(&mg->candidates, first, columns),
+        const qcu_spinor part = qcu_column_view(&mg->null_vectors, first, columns),
                          room = qcu_column_view(&whole, 0, columns),
                          even = qcu_parity_view(&room, 0), odd = qcu_parity_view(&room, 1);
         qcu_columns field = qcu_columns_of(&room);
         qcu_convert(&part, &even);
-        qcu_hop(&bound, false, &odd, dirac->couplings.hop, &even, NULL, QCU_FINISH_ON_HOP,
+        qcu_hop(&bound, false, &odd, dirac->couplings.hop, &even, NULL, QCU_EPILOGUE_ON_HOP,
                 &bound.inverse[1]);
         for (int above = 0; above < l; ++above) {
             const qcu_crossing down = {
@@ -104,7 +104,7 @@ QCU_PRIVATE bool qcu_fill_transfer(qcu_dirac *dirac, int l) {
     return ok;
 }
 
-/* Collective: all levels from the candidates. A hierarchy that only serves the set-up need not be
+/* Collective: all levels from the null_vectors. A hierarchy that only serves the set-up need not be
  * orthonormal to the last digit. */
 QCU_PRIVATE bool qcu_build_levels(qcu_dirac *dirac, bool final) {
     qcu_multigrid *mg = dirac->multigrid;
@@ -117,12 +117,12 @@ QCU_PRIVATE bool qcu_build_levels(qcu_dirac *dirac, bool final) {
 }
 
 /* Collective: each candidate becomes the cycle's answer to it. */
-QCU_PRIVATE bool qcu_invert_candidates(qcu_dirac *dirac) {
-    const qcu_spinor *candidates = &dirac->multigrid->candidates;
-    const int batch = qcu_batch_limit(candidates), iterations = 2;
+QCU_PRIVATE bool qcu_invert_null_vectors(qcu_dirac *dirac) {
+    const qcu_spinor *null_vectors = &dirac->multigrid->null_vectors;
+    const int batch = qcu_batch_limit(null_vectors), iterations = 2;
     bool ok = true;
-    for (int first = 0; ok && first < candidates->columns; first += batch) {
-        const qcu_spinor part = qcu_column_view(candidates, first, batch);
+    for (int first = 0; ok && first < null_vectors->columns; first += batch) {
+        const qcu_spinor part = qcu_column_view(null_vectors, first, batch);
         qcu_gcr_column orders[QCU_MAX_BATCH] = QCU_ZEROED;
         qcu_cycle cycle = QCU_ZEROED;
         for (int i = 0; i < part.columns; ++i)
@@ -136,7 +136,7 @@ QCU_PRIVATE bool qcu_invert_candidates(qcu_dirac *dirac) {
         }
         qcu_give_back_cycle(dirac->context, &cycle);
     }
-    return ok && qcu_separate_candidates(candidates);
+    return ok && qcu_separate_null_vectors(null_vectors);
 }
 
 /* Collective: from noise, or from the vectors of other links. A failure leaves none. */
@@ -150,11 +150,11 @@ QCU_PRIVATE bool qcu_find_vectors(qcu_dirac *dirac, bool anew) {
     qcu_forget_vectors(mg);
     bool ok = qcu_take_levels(dirac->context, mg);
     if (ok && anew)
-        qcu_fill_noise(&mg->candidates, QCU_NOISE_COMPLEX_Z2, &random);
-    ok = ok && qcu_smooth_candidates(dirac, anew ? p->setup_smoothing : p->smoothing[0]);
+        qcu_fill_noise(&mg->null_vectors, QCU_NOISE_COMPLEX_Z2, &random);
+    ok = ok && qcu_smooth_null_vectors(dirac, anew ? p->setup_smoothing : p->smoothing[0]);
     for (int round = 0; ok && round <= rounds; ++round)
         ok = qcu_build_levels(dirac, round == rounds) &&
-             (round == rounds || qcu_invert_candidates(dirac));
+             (round == rounds || qcu_invert_null_vectors(dirac));
     mg->vectors_version = ok ? dirac->gauge->version : 0;
     mg->fresh_pace = pace;
     *(anew ? &mg->info.setups : &mg->info.refreshes) += ok;
@@ -167,9 +167,9 @@ QCU_PRIVATE bool qcu_find_vectors(qcu_dirac *dirac, bool anew) {
 /* Collective: whether a candidate is hardly smoother on these links than noise, whose image under
  * the symmetric complement is as long as itself or longer. */
 QCU_PRIVATE bool qcu_vectors_are_foreign(qcu_dirac *dirac) {
-    const qcu_spinor first = qcu_column_view(&dirac->multigrid->candidates, 0, 1);
+    const qcu_spinor first = qcu_column_view(&dirac->multigrid->null_vectors, 0, 1);
     qcu_spinor image = QCU_ZEROED;
-    const bool foreign = qcu_agree(dirac->context, qcu_take_spinor(&image, &first, QCU_F32, 1)) &&
+    const bool foreign = qcu_all_ok(dirac->context, qcu_take_spinor(&image, &first, QCU_F32, 1)) &&
                          qcu_apply_form(dirac, QCU_SCHUR_SYMMETRIC, QCU_PLAIN, &image, &first) &&
                          !(qcu_norm2_of(&image) < 0.5);
     qcu_give_back_spinor(&image);
@@ -180,7 +180,7 @@ QCU_PRIVATE bool qcu_vectors_are_foreign(qcu_dirac *dirac) {
 QCU_PRIVATE bool qcu_ready_multigrid(qcu_dirac *dirac, int side) {
     qcu_context *context = dirac->context;
     qcu_multigrid *mg = qcu_multigrid_of(dirac);
-    if (!mg || !qcu_agree(context, qcu_follow_gauge(dirac)))
+    if (!mg || !qcu_all_ok(context, qcu_follow_gauge(dirac)))
         return false;
     if (mg->info.params.levels == 0) {
         qcu_multigrid_info planned = mg->info;
@@ -193,7 +193,7 @@ QCU_PRIVATE bool qcu_ready_multigrid(qcu_dirac *dirac, int side) {
         !mg->vectors_version ||
         (moved && mg->built[0].links != dirac->gauge->version &&
          mg->built[1].links != dirac->gauge->version && qcu_vectors_are_foreign(dirac));
-    if (!qcu_agree(context, true) || ((anew || mg->worn) && !qcu_find_vectors(dirac, anew)))
+    if (!qcu_all_ok(context, true) || ((anew || mg->worn) && !qcu_find_vectors(dirac, anew)))
         return false;
     if (qcu_side_is_current(dirac, side))
         return true;

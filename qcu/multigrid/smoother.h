@@ -3,11 +3,11 @@
 #ifndef QCU_MULTIGRID_SMOOTHER_H
 #define QCU_MULTIGRID_SMOOTHER_H
 
-#include "../dirac/forms.h"
+#include "../dirac/wilson/forms.h"
 
 typedef struct qcu_convert_arguments {
     qcu_columns single, stored;
-    qcu_gate gate;
+    qcu_active_mask active;
     bool widening;
 } qcu_convert_arguments;
 
@@ -25,9 +25,9 @@ typedef struct qcu_smoother {
  * any case. */
 QCU_PRIVATE bool qcu_take_smoother(qcu_smoother *s, qcu_dirac *dirac, qcu_storage storage,
                                    const qcu_spinor *like) {
-    return qcu_agree(dirac->context, storage == QCU_F32 ||
-                                         (qcu_take_spinor(&s->r, like, storage, like->columns) &&
-                                          qcu_take_spinor(&s->z, like, storage, like->columns))) &&
+    return qcu_all_ok(dirac->context, storage == QCU_F32 ||
+                                          (qcu_take_spinor(&s->r, like, storage, like->columns) &&
+                                           qcu_take_spinor(&s->z, like, storage, like->columns))) &&
            qcu_bind(&s->bound, dirac, QCU_SCHUR_SYMMETRIC, QCU_PLAIN, storage, like, false);
 }
 
@@ -45,7 +45,7 @@ QCU_PRIVATE const qcu_spinor *qcu_convert_for_smoother(const qcu_smoother *s,
         return single;
     qcu_context *context = single->context;
     const qcu_convert_arguments arguments = {qcu_columns_of(single), qcu_columns_of(stored),
-                                             s->bound.gate, widening};
+                                             s->bound.active, widening};
     const qcu_batch batch = {single->columns, false, NULL, QCU_UNPAIRED};
     qcu_launch_batch(&context->device,
                      QCU_PICK_LANES(convert_batch, context->colours, stored->storage), &arguments,
@@ -63,9 +63,9 @@ QCU_PRIVATE void qcu_smooth(const qcu_smoother *s, bool adjoint, int sweeps, con
     const qcu_spinor *source = qcu_convert_for_smoother(s, r, &s->r, false),
                      *solution = qcu_convert_for_smoother(s, z, &s->z, false);
     for (int sweep = 0; sweep < sweeps; ++sweep) {
-        qcu_hop(bound, adjoint, &bound->between, hop, solution, NULL, QCU_FINISH_ON_HOP,
+        qcu_hop(bound, adjoint, &bound->between, hop, solution, NULL, QCU_EPILOGUE_ON_HOP,
                 &bound->inverse[1 - parity]);
-        qcu_hop(bound, adjoint, solution, hop, &bound->between, source, QCU_FINISH_ON_SUM,
+        qcu_hop(bound, adjoint, solution, hop, &bound->between, source, QCU_EPILOGUE_ON_SUM,
                 &bound->inverse[parity]);
     }
     qcu_convert_for_smoother(s, z, &s->z, true);

@@ -86,7 +86,7 @@ QCU_PRIVATE void qcu_iterate_multigrid(qcu_outer_solve *s, qcu_dirac *dirac, qcu
             mg->worn = mg->worn || again;
 
             mg->experience.useless = !again && pace > hopeless;
-            ok = qcu_agree(context, !mg->experience.useless);
+            ok = qcu_all_ok(context, !mg->experience.useless);
         }
         for (int i = 0; i < s->r.columns; ++i)
             s->progress[i].too_slow = mg->experience.useless && !s->progress[i].stopping;
@@ -102,7 +102,7 @@ QCU_PRIVATE void qcu_solve_schur_by_multigrid(qcu_dirac *dirac, qcu_mode mode, q
     qcu_outer_solve s = {QCU_ZEROED, x, b, QCU_ZEROED, progress};
     s.exact.mode = mode;
     QCU_BLAS(zero, QCU_NO_COEFFICIENTS, x);
-    if (qcu_agree(b->context, qcu_take_spinor(&s.r, b, QCU_F64, b->columns)) &&
+    if (qcu_all_ok(b->context, qcu_take_spinor(&s.r, b, QCU_F64, b->columns)) &&
         qcu_bind(&s.exact.bound, dirac, QCU_SCHUR_ASYMMETRIC, mode, QCU_F64, &first, true)) {
         double norms[QCU_MAX_BATCH];
         qcu_convert(b, &s.r);
@@ -119,9 +119,9 @@ QCU_PRIVATE void qcu_solve_schur_by_multigrid(qcu_dirac *dirac, qcu_mode mode, q
 /* Under QCU_AUTO, a hierarchy that cannot be had is no error: the next attempt takes over. A batch
  * that does not fit beside one that exists is still split. */
 QCU_PRIVATE void qcu_do_without_multigrid(qcu_dirac *dirac, int columns) {
-    qcu_error *error = &dirac->context->team.error;
+    qcu_error *error = &dirac->context->comm.error;
     qcu_multigrid *mg = dirac->multigrid;
-    if (qcu_agree(dirac->context, true) || !mg || (mg->vectors_version && columns > 1) ||
+    if (qcu_all_ok(dirac->context, true) || !mg || (mg->vectors_version && columns > 1) ||
         (error->status != QCU_ERROR_MEMORY && error->status != QCU_ERROR_ARGUMENT &&
          error->status != QCU_ERROR_STAGNATED))
         return;
@@ -149,7 +149,7 @@ QCU_PRIVATE void qcu_correct_by_multigrid(const qcu_problem *problem, qcu_attemp
         dirac->multigrid->requested |= !attempt.has_fallback;
         if (full) {
             qcu_run_diagonal(&exact, &exact.inverse[1], adjoint, &e_odd, &r_odd);
-            qcu_hop(&exact, adjoint, &b, hop, &e_odd, &b, QCU_FINISH_SUM, NULL);
+            qcu_hop(&exact, adjoint, &b, hop, &e_odd, &b, QCU_EPILOGUE_SUM, NULL);
         }
         if (symmetric && !adjoint)
             qcu_run_diagonal(&exact, &exact.diagonal[parity], false, &b, &b);
@@ -162,7 +162,8 @@ QCU_PRIVATE void qcu_correct_by_multigrid(const qcu_problem *problem, qcu_attemp
         if (symmetric && adjoint)
             qcu_run_diagonal(&exact, &exact.diagonal[parity], true, &x, &x);
         if (full)
-            qcu_hop(&exact, adjoint, &e_odd, hop, &x, &r_odd, QCU_FINISH_ON_SUM, &exact.inverse[1]);
+            qcu_hop(&exact, adjoint, &e_odd, hop, &x, &r_odd, QCU_EPILOGUE_ON_SUM,
+                    &exact.inverse[1]);
     }
     qcu_unbind(&exact);
 }

@@ -61,13 +61,13 @@ QCU_PRIVATE qcu_status qcu_supplied_transfer_call(qcu_context *context,
                          "the coarse extent %d along %c does not divide the fine one, %d",
                          coarse->extent[mu], "xyzt"[mu], fine -> extent[mu]);
     }
-    if (qcu_agree(context, ok &&
-                               qcu_view_box(context, call->layout, fine->extent,
-                                            (int64_t)fine->components * coarse->components,
-                                            call->matrices[0], call->real_bytes, "vectors",
-                                            &a.matrices[0]) &&
-                               qcu_view_operands(context, call, prolonging ? fine : coarse,
-                                                 prolonging ? coarse : fine, &a))) {
+    if (qcu_all_ok(context, ok &&
+                                qcu_view_box(context, call->layout, fine->extent,
+                                             (int64_t)fine->components * coarse->components,
+                                             call->matrices[0], call->real_bytes, "vectors",
+                                             &a.matrices[0]) &&
+                                qcu_view_operands(context, call, prolonging ? fine : coarse,
+                                                  prolonging ? coarse : fine, &a))) {
         a.fine = *fine;
         a.coarse = *coarse;
         a.prolonging = prolonging;
@@ -95,10 +95,10 @@ QCU_PRIVATE qcu_status qcu_supplied_stencil_call(qcu_context *context,
          qcu_pool_take(&context->pool, &copy,
                        2 * call->real_bytes * (size_t)shape->components *
                            (size_t)a.lattice.all_sites);
-    if (qcu_agree(context,
-                  ok && QCU_REQUIRE_SAME(context, wrap_locally) &&
-                      qcu_require_same(context, call->matrices[2] != NULL, names[2]) &&
-                      qcu_team_require_same(&context->team, shape, sizeof *shape, "shape"))) {
+    if (qcu_all_ok(context,
+                   ok && QCU_REQUIRE_SAME(context, wrap_locally) &&
+                       qcu_require_same(context, call->matrices[2] != NULL, names[2]) &&
+                       qcu_comm_require_same(&context->comm, shape, sizeof *shape, "shape"))) {
         const int words = shape->components * (int)call->real_bytes / 4;
         const qcu_columns field = {copy.data, 0};
         qcu_reorder(context, &a.lattice, &a.in, call->real_bytes, copy.data, false);

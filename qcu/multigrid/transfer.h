@@ -57,7 +57,7 @@ QCU_DEVICE int qcu_fine_offset(const qcu_transfer_shape *s, int item, int pair) 
     if (!s->spinors)
         return 4 * (2 * s->pairs * qcu_coarse_site(&s->fine, x) + part);
     const int site = range * s->geometry.sites + qcu_local_site(&s->geometry, x);
-    return (int)(qcu_site_offset(qcu_shape_of(4, 8 * s->pairs, false), site) / 4) +
+    return (int)(qcu_site_offset(qcu_site_format_of(4, 8 * s->pairs, false), site) / 4) +
            qcu_real_offset(4, 4 * part) / 4;
 }
 

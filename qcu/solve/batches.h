@@ -14,7 +14,7 @@ QCU_PRIVATE int qcu_columns_together(const qcu_problem *problem, const qcu_spino
 QCU_PRIVATE void qcu_solve_columns(const qcu_problem *problem, const qcu_spinor *x,
                                    const qcu_spinor *b) {
     const qcu_solve_params *p = &problem->params;
-    qcu_error *error = &b->context->team.error;
+    qcu_error *error = &b->context->comm.error;
     int limit = qcu_columns_together(problem, b);
     for (int first = 0; first < b->columns;) {
         const qcu_spinor solutions = qcu_column_view(x, first, limit),

@@ -94,7 +94,7 @@ QCU_PRIVATE bool qcu_check_shifts(qcu_context *context, const qcu_problem *probl
     for (int i = 0; ok && i < count; ++i)
         ok = QCU_CHECK(context, isfinite(shifts[i]), QCU_ERROR_NOT_FINITE, "shifts[%d] is %g", i,
                        shifts[i]);
-    return ok && qcu_team_require_same_numbers(&context->team, shifts, count, "shifts");
+    return ok && qcu_comm_require_same_numbers(&context->comm, shifts, count, "shifts");
 }
 
 QCU_PRIVATE void qcu_fill_solve_defaults(qcu_solve_params *p, qcu_storage solution) {
@@ -131,7 +131,7 @@ QCU_PRIVATE qcu_status qcu_make_solve_call(qcu_context *context, qcu_solve_call 
                                            qcu_solve_result *result) {
     if (!qcu_enter(context, call.name))
         return qcu_leave(context);
-    qcu_error shortfall = context->team.error;
+    qcu_error shortfall = context->comm.error;
     qcu_problem problem = QCU_ZEROED;
     qcu_solve_params *p = &problem.params;
     if (params)
@@ -141,12 +141,12 @@ QCU_PRIVATE qcu_status qcu_make_solve_call(qcu_context *context, qcu_solve_call 
     problem.shortfall = &shortfall;
     problem.result_count = x ? x->columns : 1;
     problem.results = result ? result
-                             : (qcu_solve_result *)qcu_host_allocate(&context->team.error,
+                             : (qcu_solve_result *)qcu_host_allocate(&context->comm.error,
                                                                      (size_t)problem.result_count,
                                                                      sizeof *result);
     for (int i = 0; problem.results && i < problem.result_count; ++i)
         problem.results[i] = qcu_unknown_result();
-    if (qcu_agree(
+    if (qcu_all_ok(
             context,
             problem.results && qcu_check_solve_fields(context, x, b, call.shifted) &&
                 qcu_check_solve_params(context, p) &&
@@ -160,8 +160,8 @@ QCU_PRIVATE qcu_status qcu_make_solve_call(qcu_context *context, qcu_solve_call 
             qcu_solve_shifted(&problem, call.shifts, x, b, problem.results);
         else
             qcu_solve_columns(&problem, x, b);
-        if (qcu_agree(context, true) && shortfall.status != QCU_OK)
-            context->team.error = shortfall;
+        if (qcu_all_ok(context, true) && shortfall.status != QCU_OK)
+            context->comm.error = shortfall;
     }
     if (!result)
         qcu_host_free(problem.results);
@@ -172,8 +172,8 @@ QCU_PRIVATE qcu_status qcu_make_solve_call(qcu_context *context, qcu_solve_call 
 QCU_PRIVATE bool qcu_solve_inside(qcu_dirac *dirac, const qcu_spinor *x, const qcu_spinor *b,
                                   const qcu_solve_params *params, qcu_solve_result *result) {
     qcu_context *context = dirac->context;
-    const qcu_solve_call call = {context->team.error.call, false, false, dirac, NULL, NULL};
-    return qcu_agree(context, true) &&
+    const qcu_solve_call call = {context->comm.error.call, false, false, dirac, NULL, NULL};
+    return qcu_all_ok(context, true) &&
            qcu_make_solve_call(context, call, x, b, params, result) == QCU_OK;
 }
 

@@ -48,14 +48,14 @@ QCU_PRIVATE void qcu_run_method(qcu_krylov *k, qcu_method method) {
 QCU_PRIVATE void qcu_run_even_odd(qcu_krylov *k, qcu_method method, const qcu_spinor *e,
                                   const qcu_spinor *r) {
     const qcu_bound *exact = &k->exact->bound;
-    const qcu_couplings couplings = qcu_couplings_of(&exact->dirac->params, r->halves),
+    const qcu_couplings couplings = qcu_couplings_of(&exact->dirac->params, r->shape.copies),
                         *c = &couplings;
     const bool adjoint = k->exact->mode == QCU_ADJOINT;
     const qcu_spinor e_even = qcu_parity_view(e, 0), e_odd = qcu_parity_view(e, 1);
     const qcu_spinor r_even = qcu_parity_view(r, 0), r_odd = qcu_parity_view(r, 1);
     qcu_run_diagonal(exact, &exact->inverse[1], adjoint, &e_odd, &r_odd);
     qcu_hop(exact, adjoint, &r_even, c->hop, &e_odd, &r_even,
-            adjoint ? QCU_FINISH_SUM : QCU_FINISH_ON_SUM, adjoint ? NULL : &exact->inverse[0]);
+            adjoint ? QCU_EPILOGUE_SUM : QCU_EPILOGUE_ON_SUM, adjoint ? NULL : &exact->inverse[0]);
     /* The full residual is M_ee times that of S, and the clover term makes it a little larger. */
     for (int column = 0; column < r->columns; ++column)
         k->progress[column].target2 *=
@@ -66,7 +66,8 @@ QCU_PRIVATE void qcu_run_even_odd(qcu_krylov *k, qcu_method method, const qcu_sp
     k->x = k->b = NULL;
     if (adjoint)
         qcu_run_diagonal(exact, &exact->inverse[0], true, &e_even, &e_even);
-    qcu_hop(exact, adjoint, &e_odd, c->hop, &e_even, &r_odd, QCU_FINISH_ON_SUM, &exact->inverse[1]);
+    qcu_hop(exact, adjoint, &e_odd, c->hop, &e_even, &r_odd, QCU_EPILOGUE_ON_SUM,
+            &exact->inverse[1]);
 }
 
 /* How far the residual may fall between reliable updates, before the iterated one drifts off. */

@@ -19,9 +19,9 @@ QCU_PRIVATE void qcu_estimate_with(qcu_estimator *e, const qcu_spinor *noise,
                                    const qcu_spinor *xi) {
     qcu_context *context = noise->context;
     const double hop = e->bound.dirac->couplings.hop,
-                 volume = qcu_global_volume(context) * noise->halves;
+                 volume = qcu_global_volume(context) * noise->shape.copies;
     /* dG/dj for real j; it has no four-spin counterpart. */
-    const qcu_diagonal source = {NULL, NULL, 0, 0, noise->halves == 2 ? hop : 0, 0, {0, -1}};
+    const qcu_diagonal source = {NULL, NULL, 0, 0, noise->shape.copies == 2 ? hop : 0, 0, {0, -1}};
     QCU_BLAS(real_dot, QCU_NO_COEFFICIENTS, noise, xi);
     for (int parity = 0; parity < 2; ++parity) {
         const qcu_spinor out = qcu_parity_view(&e->image, parity), in = qcu_parity_view(xi, parity);
@@ -62,7 +62,7 @@ QCU_PRIVATE bool qcu_estimate_columns(qcu_estimator *e, const qcu_spinor *noise,
             e->iterations += results[i].iterations;
         }
     }
-    return qcu_agree(noise->context, true);
+    return qcu_all_ok(noise->context, true);
 }
 
 QCU_PRIVATE bool qcu_check_estimator(qcu_context *context, const qcu_dirac *dirac,
@@ -70,7 +70,7 @@ QCU_PRIVATE bool qcu_check_estimator(qcu_context *context, const qcu_dirac *dira
     return QCU_REQUIRE_OWN(context, dirac, "dirac") && QCU_REQUIRE_OWN(context, noise, "noise") &&
            QCU_CHECK(context, noise->sites == QCU_ALL_SITES, QCU_ERROR_MISMATCH,
                      "noise must be on all sites") &&
-           QCU_CHECK(context, noise->halves == 2 || !qcu_has_diquark(&dirac->params),
+           QCU_CHECK(context, noise->shape.copies == 2 || !qcu_has_diquark(&dirac->params),
                      QCU_ERROR_MISMATCH, "with a diquark source, noise must be a Gor'kov field") &&
            QCU_REQUIRE(context, !p || (!p->form && !p->mode && !p->use_guess),
                        "params.form, mode and use_guess must be zero");
@@ -80,17 +80,17 @@ QCU_API qcu_status qcu_measure_quarks(qcu_context *context, qcu_dirac *dirac,
                                       const qcu_spinor *noise, const qcu_solve_params *params,
                                       qcu_quark_observables *observables) {
     if (!qcu_enter(context, __func__) ||
-        !qcu_agree(context, qcu_check_estimator(context, dirac, noise, params) &&
-                                QCU_REQUIRE_SET(context, observables)))
+        !qcu_all_ok(context, qcu_check_estimator(context, dirac, noise, params) &&
+                                 QCU_REQUIRE_SET(context, observables)))
         return qcu_leave(context);
     const int batch = QCU_ON_CUDA && noise->columns >= QCU_NOISE_BATCH ? QCU_NOISE_BATCH : 1;
     qcu_estimator e = QCU_ZEROED;
-    if (qcu_agree(context,
-                  qcu_take_spinor(&e.noise, noise, QCU_F64, batch) &&
-                      qcu_take_spinor(&e.xi, noise, QCU_F64, batch) &&
-                      qcu_take_spinor(&e.image, noise, QCU_F64, 1) &&
-                      qcu_upload_factors(dirac, QCU_TIME_HOPS, NULL, QCU_F64, &e.factors[0]) &&
-                      qcu_upload_factors(dirac, QCU_CURRENT_HOPS, NULL, QCU_F64, &e.factors[1])) &&
+    if (qcu_all_ok(context,
+                   qcu_take_spinor(&e.noise, noise, QCU_F64, batch) &&
+                       qcu_take_spinor(&e.xi, noise, QCU_F64, batch) &&
+                       qcu_take_spinor(&e.image, noise, QCU_F64, 1) &&
+                       qcu_upload_factors(dirac, QCU_TIME_HOPS, NULL, QCU_F64, &e.factors[0]) &&
+                       qcu_upload_factors(dirac, QCU_CURRENT_HOPS, NULL, QCU_F64, &e.factors[1])) &&
         qcu_bind(&e.bound, dirac, QCU_HOP, QCU_PLAIN, QCU_F64, &e.image, true) &&
         qcu_estimate_columns(&e, noise, params)) {
         qcu_estimate *const estimates[QCU_ESTIMATED] = {

@@ -23,7 +23,7 @@ QCU_PRIVATE qcu_problem qcu_factor_of(const qcu_problem *problem, qcu_mode mode)
 QCU_PRIVATE void qcu_correct_in_two_steps(const qcu_problem *problem, qcu_attempt attempt,
                                           const qcu_spinor *e, const qcu_spinor *r,
                                           qcu_progress *progress) {
-    for (int step = 0; step < 2 && qcu_agree(r->context, true); ++step) {
+    for (int step = 0; step < 2 && qcu_all_ok(r->context, true); ++step) {
         const qcu_problem factor = qcu_factor_of(problem, step ? QCU_PLAIN : QCU_ADJOINT);
         qcu_progress own[QCU_MAX_BATCH] = QCU_ZEROED;
         for (int i = 0; i < r->columns; ++i) {
@@ -57,16 +57,16 @@ QCU_PRIVATE void qcu_correct_through_gorkov(const qcu_problem *problem, qcu_atte
     const qcu_complex_f64 weight =
         qcu_cscale_f64(dirac->couplings.hop / shift, qcu_crotate_f64(1, dirac->params.diquark));
     qcu_spinor source = QCU_ZEROED, solution = QCU_ZEROED;
-    if (qcu_agree(context, qcu_take_spinor(&source, &like, QCU_F64, r->columns) &&
-                               qcu_take_spinor(&solution, &like, QCU_F64, r->columns))) {
+    if (qcu_all_ok(context, qcu_take_spinor(&source, &like, QCU_F64, r->columns) &&
+                                qcu_take_spinor(&solution, &like, QCU_F64, r->columns))) {
         QCU_BLAS(zero, QCU_NO_COEFFICIENTS, &source);
         QCU_BLAS(zero, QCU_NO_COEFFICIENTS, e);
         for (int parity = 0; parity < 2; ++parity) {
             const qcu_spinor lower = qcu_half_view(&source, parity, 1),
                              part = qcu_parity_view(r, parity);
-            const qcu_pass pass =
-                qcu_pass_of(false, &lower, 0, NULL, &part, QCU_FINISH_ON_X, &turn);
-            qcu_run_diagonal_pass(context, QCU_F64, &pass);
+            const qcu_dslash pass =
+                qcu_dslash_of(false, &lower, 0, NULL, &part, QCU_EPILOGUE_ON_X, &turn);
+            qcu_run_epilogue(context, QCU_F64, &pass);
         }
         for (int i = 0; i < r->columns; ++i)
             progress[i].target2 *= shift / (shift + qcu_factor_size2(problem) / 2);
@@ -99,7 +99,7 @@ QCU_PRIVATE void qcu_find_correction(const qcu_problem *problem, qcu_attempt att
                                      qcu_progress *progress) {
     if (attempt.method == QCU_CG || !qcu_has_factors(problem)) {
         qcu_correct_plainly(problem, attempt, e, r, progress);
-    } else if (!qcu_goes_through_gorkov(problem, r->halves)) {
+    } else if (!qcu_goes_through_gorkov(problem, r->shape.copies)) {
         qcu_correct_in_two_steps(problem, attempt, e, r, progress);
     } else {
         const int limit = qcu_batch_limit(r) / 2;

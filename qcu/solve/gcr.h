@@ -88,14 +88,14 @@ QCU_PRIVATE void qcu_gcr_cycles(qcu_krylov *k, qcu_gcr *g) {
 /* Collective. */
 QCU_PRIVATE void qcu_run_gcr(qcu_krylov *k) {
     qcu_context *context = k->b->context;
-    qcu_gcr *g = (qcu_gcr *)qcu_host_allocate(&context->team.error, 1, sizeof *g);
+    qcu_gcr *g = (qcu_gcr *)qcu_host_allocate(&context->comm.error, 1, sizeof *g);
     bool ok = g && qcu_take_spinor(&g->r, k->b, k->storage, 1) &&
               qcu_take_spinor(&g->true_r, k->b, QCU_F64, 1) &&
               qcu_take_spinor(&g->step, k->b, qcu_step_storage(k->storage), 1);
     for (int j = 0; ok && j < k->restart; ++j)
         ok = qcu_take_spinor(&g->z[j], k->b, k->storage, 1) &&
              qcu_take_spinor(&g->q[j], k->b, k->storage, 1);
-    if (qcu_agree(context, ok))
+    if (qcu_all_ok(context, ok))
         qcu_gcr_cycles(k, g);
     if (!g)
         return;

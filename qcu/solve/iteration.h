@@ -11,7 +11,7 @@
 #include "recurrences.h"
 
 #if QCU_ON_CUDA
-#include "../backend/cuda_loop.h"
+#include "../backend/cuda/loop.h"
 
 /* do { do iterate; while (inner); update; } while (outer); */
 typedef struct qcu_conditions {
@@ -21,7 +21,7 @@ typedef struct qcu_conditions {
 
 typedef struct qcu_vector_arguments {
     const qcu_iteration_state *state;
-    qcu_gate gate;
+    qcu_active_mask active;
     int sites;
     qcu_columns r, p, v, t, shadow, step; /* t and shadow are BiCGStab's */
     qcu_columns x, b, image;              /* f64; image = A x */
@@ -52,9 +52,9 @@ typedef struct qcu_iteration {
 #endif
 } qcu_iteration;
 
-QCU_PRIVATE qcu_gate qcu_gate_of(const qcu_iteration *it, int wanted) {
-    const qcu_gate gate = {((qcu_iteration_state *)it->resident.data)->phases, wanted};
-    return gate;
+QCU_PRIVATE qcu_active_mask qcu_active_mask_of(const qcu_iteration *it, int wanted) {
+    const qcu_active_mask active = {((qcu_iteration_state *)it->resident.data)->phases, wanted};
+    return active;
 }
 
 QCU_PRIVATE qcu_batch qcu_batch_of(const qcu_iteration *it, bool summing) {
@@ -66,7 +66,7 @@ QCU_PRIVATE qcu_batch qcu_batch_of(const qcu_iteration *it, bool summing) {
 
 QCU_PRIVATE qcu_vector_arguments qcu_vectors_of(const qcu_iteration *it, int wanted) {
     const qcu_vector_arguments arguments = {(const qcu_iteration_state *)it->resident.data,
-                                            qcu_gate_of(it, wanted),
+                                            qcu_active_mask_of(it, wanted),
                                             qcu_spinor_sites(&it->r),
                                             qcu_columns_of(&it->r),
                                             qcu_columns_of(&it->p),
@@ -152,12 +152,12 @@ QCU_PRIVATE void qcu_apply_and_advance(qcu_iteration *it, bool adjoint, const qc
     const qcu_batch batch = qcu_batch_of(it, true);
     if (!it->on_device && !(qcu_all_phases(&it->state) & wanted))
         return;
-    qcu_pass pass = qcu_pass_of(false, out, 0, NULL, NULL, QCU_FINISH_SUM, NULL);
-    const qcu_tail tail = {true, qcu_columns_of(a), qcu_columns_of(b), batch.resident};
+    qcu_dslash pass = qcu_dslash_of(false, out, 0, NULL, NULL, QCU_EPILOGUE_SUM, NULL);
+    const qcu_reduction tail = {true, qcu_columns_of(a), qcu_columns_of(b), batch.resident};
     const bool fused = !system->callers;
-    system->bound.gate = qcu_gate_of(it, wanted);
+    system->bound.active = qcu_active_mask_of(it, wanted);
     qcu_apply_system_with(system, adjoint, out, in, fused ? &tail : NULL);
-    pass.tail = tail;
+    pass.reduction = tail;
     if (!fused)
         qcu_launch_batch(&it->context->device,
                          QCU_PICK_LANES(separate_tail, it->context->colours, out->storage), &pass,
@@ -195,7 +195,7 @@ QCU_PRIVATE void qcu_update(qcu_iteration *it, bool first) {
         if (it->step.data)
             qcu_launch_batch(&context->device, QCU_PICK(add_step, context->colours, it->r.storage),
                              &arguments, arguments.sites, qcu_batch_of(it, false));
-        it->task->exact->bound.gate = arguments.gate;
+        it->task->exact->bound.active = arguments.active;
         qcu_apply_system(it->task->exact, &it->image, it->task->x);
     }
     qcu_launch_batch(&context->device, QCU_PICK(replace_residual, context->colours, it->r.storage),
@@ -295,7 +295,7 @@ QCU_PRIVATE void qcu_run_recurrence(qcu_krylov *k, qcu_method method) {
         it.state.scalars[column].progress = k->progress[column];
         it.state.scalars[column].restart = true;
     }
-    if (qcu_agree(it.context, qcu_take_vectors(&it))) {
+    if (qcu_all_ok(it.context, qcu_take_vectors(&it))) {
         QCU_BLAS(zero, QCU_NO_COEFFICIENTS, k->x);
         if (it.step.data)
             QCU_BLAS(zero, QCU_NO_COEFFICIENTS, &it.step);
@@ -304,7 +304,7 @@ QCU_PRIVATE void qcu_run_recurrence(qcu_krylov *k, qcu_method method) {
     }
     for (int column = 0; column < k->b->columns; ++column)
         k->progress[column] = it.state.scalars[column].progress;
-    k->exact->bound.gate.phases = NULL;
+    k->exact->bound.active.phases = NULL;
     qcu_spinor *const taken[] = {&it.r, &it.p, &it.v, &it.t, &it.shadow, &it.step, &it.image};
     for (int i = 0; i < 7; ++i)
         qcu_give_back_spinor(taken[i]);

@@ -21,7 +21,7 @@ QCU_PRIVATE size_t qcu_tally_binding(qcu_tally *t, const qcu_dirac *dirac, qcu_f
                                      qcu_mode mode, qcu_storage storage, qcu_spinor like,
                                      bool exact) {
     const int inverses = (qcu_is_schur(form) + (form == QCU_SCHUR_SYMMETRIC)) *
-                         (qcu_couplings_of(&dirac->params, like.halves).twist != 0 ? 2 : 1);
+                         (qcu_couplings_of(&dirac->params, like.shape.copies).twist != 0 ? 2 : 1);
     t->term[storage] |= storage == QCU_F64 || form != QCU_SCHUR_SYMMETRIC;
     t->inverses[storage] = inverses > t->inverses[storage] ? inverses : t->inverses[storage];
     t->links[storage][qcu_form_of(dirac->context->colours,
@@ -39,8 +39,8 @@ QCU_PRIVATE void qcu_tally_attempt(qcu_tally *t, const qcu_problem *problem, qcu
     const qcu_form form =
         even_odd || attempt.method == QCU_MULTIGRID ? QCU_SCHUR_SYMMETRIC : p->form;
     size_t work = 0;
-    if (by_factors && qcu_goes_through_gorkov(problem, like.halves)) {
-        like.halves = 2;
+    if (by_factors && qcu_goes_through_gorkov(problem, like.shape.copies)) {
+        like.shape.copies = 2;
         like = qcu_column_view(&like, 0, qcu_batch_limit(&like));
         work = 2 * qcu_bytes_as(like, QCU_F64);
     }
@@ -124,7 +124,7 @@ QCU_API qcu_status qcu_solve_memory(qcu_context *context, const qcu_dirac_params
                                     qcu_memory_need *need) {
     static const qcu_spinor_params plain = QCU_ZEROED;
     if (!qcu_enter(context, __func__) ||
-        !qcu_agree(context, qcu_check_dirac_members(context, dirac, false)))
+        !qcu_all_ok(context, qcu_check_dirac_members(context, dirac, false)))
         return qcu_leave(context);
     fields = fields ? fields : &plain;
     const qcu_spinor like =
@@ -138,18 +138,18 @@ QCU_API qcu_status qcu_solve_memory(qcu_context *context, const qcu_dirac_params
     problem.dirac = &described;
     if (params)
         problem.params = *params;
-    if (qcu_agree(context,
-                  QCU_REQUIRE_SET(context, need) &&
-                      QCU_REQUIRE(context, like.columns > 0, "columns is %d", like.columns) &&
-                      qcu_require_same(context, like.columns, "columns") &&
-                      qcu_require_same(context, like.storage, "storage") &&
-                      QCU_REQUIRE(context, (unsigned)like.storage <= QCU_F32,
-                                  "x and b must be f64 or f32") &&
-                      qcu_check_sites(context, like.sites) &&
-                      qcu_check_kind(context, fields->kind) &&
-                      qcu_check_solve_params(context, &problem.params) &&
-                      qcu_check_system(context, &problem, false, like.sites) &&
-                      qcu_check_multigrid_fits(context, &problem, &like))) {
+    if (qcu_all_ok(context,
+                   QCU_REQUIRE_SET(context, need) &&
+                       QCU_REQUIRE(context, like.columns > 0, "columns is %d", like.columns) &&
+                       qcu_require_same(context, like.columns, "columns") &&
+                       qcu_require_same(context, like.storage, "storage") &&
+                       QCU_REQUIRE(context, (unsigned)like.storage <= QCU_F32,
+                                   "x and b must be f64 or f32") &&
+                       qcu_check_sites(context, like.sites) &&
+                       qcu_check_kind(context, fields->kind) &&
+                       qcu_check_solve_params(context, &problem.params) &&
+                       qcu_check_system(context, &problem, false, like.sites) &&
+                       qcu_check_multigrid_fits(context, &problem, &like))) {
         qcu_fill_solve_defaults(&problem.params, like.storage);
         *need = qcu_memory_of(&problem, &like);
     }

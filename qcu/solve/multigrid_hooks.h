@@ -50,7 +50,7 @@ QCU_PRIVATE const char *qcu_multigrid_obstacle(const qcu_problem *problem, const
     const qcu_solve_params *p = &problem->params;
     if (problem->callers || p->preconditioner)
         return "it works on the library's operators, without another preconditioner";
-    if (problem->shift != 0 || b->halves == 2 ||
+    if (problem->shift != 0 || b->shape.copies == 2 ||
         (p->form == QCU_FULL && p->mode == QCU_NORMAL && qcu_has_diquark(&problem->dirac->params)))
         return "it takes no shift, Gor'kov field or diquark source";
     return NULL;

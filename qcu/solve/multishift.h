@@ -80,7 +80,7 @@ QCU_PRIVATE bool qcu_guess_shifts(qcu_multishift *m, const qcu_solve_params *par
         fmax(0.7 * params->tolerance * (params->absolute ? scale : sqrt(b2)), rounding * sqrt(b2));
     qcu_iterate_shifts(m, b2, target * target, params->max_iterations);
     QCU_BLAS(ax, qcu_reals(1 / scale, 0, 0), &m->x);
-    return qcu_agree(b->context, true);
+    return qcu_all_ok(b->context, true);
 }
 
 /* Collective. The arguments have been checked. */
@@ -91,7 +91,7 @@ QCU_PRIVATE void qcu_solve_shifted(qcu_problem *problem, const double *shifts, c
     const int count = x->columns;
     qcu_multishift m = QCU_ZEROED;
     m.shifts =
-        (qcu_shifted *)qcu_host_allocate(&context->team.error, (size_t)count, sizeof *m.shifts);
+        (qcu_shifted *)qcu_host_allocate(&context->comm.error, (size_t)count, sizeof *m.shifts);
     problem->shift = shifts[0];
     for (int i = 1; i < count; ++i)
         problem->shift = fmin(problem->shift, shifts[i]);
@@ -99,11 +99,11 @@ QCU_PRIVATE void qcu_solve_shifted(qcu_problem *problem, const double *shifts, c
         const qcu_shifted start = {shifts[i] - problem->shift, 1, 1, 0};
         m.shifts[i] = start;
     }
-    bool ok = qcu_agree(context, m.shifts && qcu_take_spinor(&m.x, b, QCU_F64, count) &&
-                                     qcu_take_spinor(&m.p, b, storage, count) &&
-                                     qcu_take_spinor(&m.r, b, storage, 1) &&
-                                     qcu_take_spinor(&m.v, b, storage, 1) &&
-                                     qcu_take_spinor(&m.base, b, storage, 1)) &&
+    bool ok = qcu_all_ok(context, m.shifts && qcu_take_spinor(&m.x, b, QCU_F64, count) &&
+                                      qcu_take_spinor(&m.p, b, storage, count) &&
+                                      qcu_take_spinor(&m.r, b, storage, 1) &&
+                                      qcu_take_spinor(&m.v, b, storage, 1) &&
+                                      qcu_take_spinor(&m.base, b, storage, 1)) &&
               qcu_bind_system(&m.system, problem, problem->params.form, storage, b, false) &&
               qcu_guess_shifts(&m, &problem->params, b);
     qcu_unbind(&m.system.bound);

@@ -3,7 +3,7 @@
 #ifndef QCU_SOLVE_RECURRENCES_H
 #define QCU_SOLVE_RECURRENCES_H
 
-#include "../dirac/pass.h"
+#include "../dirac/wilson/dslash.h"
 #include "progress.h"
 
 /* A column that is DUE waits for its reliable update; after it, the column is RENEWED until its

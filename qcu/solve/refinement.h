@@ -111,7 +111,7 @@ QCU_PRIVATE bool qcu_start_column(qcu_refinement *s, qcu_column *c, qcu_storage 
     const qcu_solve_params *p = &s->problem->params;
     if (!qcu_choose_scale(&c->b, &c->r, &c->scale, &c->b2) ||
         ((solution != QCU_F64 || fabs(log2(c->scale)) > 400) &&
-         !qcu_agree(s->context, qcu_take_spinor(&s->rounded, &c->b, solution, 1))))
+         !qcu_all_ok(s->context, qcu_take_spinor(&s->rounded, &c->b, solution, 1))))
         return false;
     const double target = p->tolerance * (p->absolute ? c->scale : sqrt(c->b2));
     c->target2 = target * target;
@@ -211,7 +211,7 @@ QCU_PRIVATE bool qcu_make_attempt(qcu_refinement *s, int index, qcu_column *firs
     }
     if (working > 0)
         qcu_find_correction(s->problem, attempt, trial, r, progress);
-    bool ok = qcu_agree(s->context, true);
+    bool ok = qcu_all_ok(s->context, true);
     for (int i = 0; ok && i < r->columns; ++i)
         if (progress[i].budget > 0) {
             const double before2 = first[i].r2;
@@ -289,9 +289,9 @@ QCU_PRIVATE bool qcu_solve_batch(const qcu_problem *problem, const qcu_spinor *x
     qcu_refinement s = QCU_ZEROED;
     s.context = context;
     s.problem = problem;
-    bool ok = qcu_agree(context, qcu_take_spinor(&s.x, b, QCU_F64, b->columns) &&
-                                     qcu_take_spinor(&s.trial, b, QCU_F64, b->columns) &&
-                                     qcu_take_spinor(&s.r, b, QCU_F64, b->columns)) &&
+    bool ok = qcu_all_ok(context, qcu_take_spinor(&s.x, b, QCU_F64, b->columns) &&
+                                      qcu_take_spinor(&s.trial, b, QCU_F64, b->columns) &&
+                                      qcu_take_spinor(&s.r, b, QCU_F64, b->columns)) &&
               qcu_bind_system(&s.system, problem, problem->params.form, QCU_F64, &first, true);
     for (int i = 0; ok && i < b->columns; ++i) {
         const qcu_column start = {qcu_column_view(b, i, 1),
@@ -326,7 +326,7 @@ QCU_PRIVATE bool qcu_solve_batch(const qcu_problem *problem, const qcu_spinor *x
         else
             ++i;
     }
-    ok = qcu_agree(context, ok);
+    ok = qcu_all_ok(context, ok);
     for (int i = 0; ok && i < b->columns; ++i) {
         const qcu_spinor solution = qcu_column_view(x, i, 1);
         QCU_BLAS(scaled_copy, qcu_reals(1 / s.columns[i].scale, 0, 0), &s.columns[i].x, &solution);

@@ -145,7 +145,7 @@ QCU_PRIVATE bool qcu_correct_slices(qcu_slice_solve *s, const qcu_spinor *x, con
     round.results = steps;
     round.result_count = x->columns;
     round.shortfall = &ignored;
-    if (!qcu_agree(x->context, fall < 1) || !qcu_solve_batch(&round, &s->r, &s->r, NULL, steps))
+    if (!qcu_all_ok(x->context, fall < 1) || !qcu_solve_batch(&round, &s->r, &s->r, NULL, steps))
         return false;
     for (int i = 0; i < x->columns; ++i) {
         const qcu_spinor solution = qcu_column_view(x, i, 1), step = qcu_column_view(&s->r, i, 1);
@@ -170,9 +170,9 @@ QCU_PRIVATE bool qcu_converge_slices(const qcu_problem *problem, const qcu_spino
     const qcu_spinor first = qcu_column_view(b, 0, 1);
     qcu_slice_solve s = QCU_ZEROED;
     s.problem = problem;
-    s.x2 = (double *)qcu_host_allocate(&context->team.error, 2 * slices, sizeof *s.x2);
+    s.x2 = (double *)qcu_host_allocate(&context->comm.error, 2 * slices, sizeof *s.x2);
     s.r2 = s.x2 ? s.x2 + slices : NULL;
-    bool ok = qcu_agree(context, s.x2 && qcu_take_spinor(&s.r, b, QCU_F64, b->columns)) &&
+    bool ok = qcu_all_ok(context, s.x2 && qcu_take_spinor(&s.r, b, QCU_F64, b->columns)) &&
               qcu_bind_system(&s.system, problem, problem->params.form, QCU_F64, &first, true);
     for (int i = 0; ok && i < b->columns; ++i) {
         qcu_sliced_column *c = &s.columns[i];
@@ -183,7 +183,7 @@ QCU_PRIVATE bool qcu_converge_slices(const qcu_problem *problem, const qcu_spino
     }
     while (ok && qcu_correct_slices(&s, x, b, results))
         continue;
-    ok = qcu_agree(context, ok);
+    ok = qcu_all_ok(context, ok);
     for (int i = 0; ok && i < b->columns; ++i)
         qcu_report_slices(problem, &s.columns[i], &results[i]);
     qcu_unbind(&s.system.bound);

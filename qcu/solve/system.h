@@ -2,7 +2,7 @@
 #ifndef QCU_SOLVE_SYSTEM_H
 #define QCU_SOLVE_SYSTEM_H
 
-#include "../dirac/forms.h"
+#include "../dirac/wilson/forms.h"
 #include "api.h"
 
 typedef struct qcu_system {
@@ -16,8 +16,8 @@ typedef struct qcu_system {
 QCU_PRIVATE void qcu_call_back(qcu_apply_function function, void *user, const qcu_spinor *out,
                                const qcu_spinor *in) {
     qcu_context *context = out->context;
-    qcu_error *error = &context->team.error;
-    if (!qcu_agree(context, true))
+    qcu_error *error = &context->comm.error;
+    if (!qcu_all_ok(context, true))
         return;
     qcu_spinor handles[2][3] = {{*out}, {*in}};
     for (int i = 0; i < 2; ++i) {
@@ -33,7 +33,7 @@ QCU_PRIVATE void qcu_call_back(qcu_apply_function function, void *user, const qc
             qcu_record_failure(error, status, "the caller's operator returned \"%s\"",
                                qcu_status_text(status));
     }
-    qcu_agree(context, true);
+    qcu_all_ok(context, true);
 }
 
 QCU_PRIVATE bool qcu_is_hermitian(const qcu_system *system) {
@@ -48,7 +48,7 @@ QCU_PRIVATE bool qcu_has_adjoint(const qcu_system *system) {
  * for a caller's operator. */
 QCU_PRIVATE void qcu_apply_system_with(const qcu_system *system, bool adjoint,
                                        const qcu_spinor *out, const qcu_spinor *in,
-                                       const qcu_tail *tail) {
+                                       const qcu_reduction *tail) {
     if (system->callers)
         qcu_call_back(adjoint ? system->callers->apply_adjoint : system->callers->apply,
                       system->callers->user, out, in);

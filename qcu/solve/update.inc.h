@@ -4,7 +4,7 @@
 QCU_KERNEL(QCU_K(add_step), qcu_vector_arguments) {
     const qcu_vector_arguments *a = QCU_ARGUMENTS(qcu_vector_arguments);
     const int column = QCU_COLUMN;
-    if (!qcu_gate_open(a->gate, column))
+    if (!qcu_is_active(a->active, column))
         return;
     QCU_FOR_ITEMS (site) {
         const QCU_C(spinor) step = QCU_C(load_spinor)(qcu_column_data(a->step, column), (int)site),
@@ -21,7 +21,7 @@ QCU_KERNEL(QCU_K(add_step), qcu_vector_arguments) {
 QCU_KERNEL(QCU_K(replace_residual), qcu_vector_arguments) {
     const qcu_vector_arguments *a = QCU_ARGUMENTS(qcu_vector_arguments);
     const int column = QCU_COLUMN;
-    if (!qcu_gate_open(a->gate, column)) {
+    if (!qcu_is_active(a->active, column)) {
         qcu_submit_zeros(qcu_range, QCU_MAX_KERNEL_SUMS);
         return;
     }

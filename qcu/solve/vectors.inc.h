@@ -19,7 +19,7 @@ QCU_DEVICE void QCU_K(take_multiple)(QCU_C(spinor) *y, qcu_complex_f64 z, qcu_co
 QCU_KERNEL(QCU_K(descend), qcu_vector_arguments) {
     const qcu_vector_arguments *a = QCU_ARGUMENTS(qcu_vector_arguments);
     const int column = QCU_COLUMN;
-    if (!qcu_gate_open(a->gate, column))
+    if (!qcu_is_active(a->active, column))
         return;
     const qcu_complex_f64 alpha = a->state->scalars[column].alpha;
     QCU_FOR_ITEMS (item) {
@@ -35,7 +35,7 @@ QCU_KERNEL(QCU_K(descend), qcu_vector_arguments) {
 QCU_KERNEL(QCU_K(bicgstab_step), qcu_vector_arguments) {
     const qcu_vector_arguments *a = QCU_ARGUMENTS(qcu_vector_arguments);
     const int column = QCU_COLUMN;
-    if (!qcu_gate_open(a->gate, column))
+    if (!qcu_is_active(a->active, column))
         return;
     const qcu_scalars *s = &a->state->scalars[column];
     const qcu_complex_f64 alpha = s->alpha, beta = s->beta, omega = s->omega;
@@ -65,7 +65,7 @@ QCU_KERNEL(QCU_K(bicgstab_step), qcu_vector_arguments) {
 QCU_KERNEL(QCU_K(cg_step), qcu_vector_arguments) {
     const qcu_vector_arguments *a = QCU_ARGUMENTS(qcu_vector_arguments);
     const int column = QCU_COLUMN;
-    if (!qcu_gate_open(a->gate, column))
+    if (!qcu_is_active(a->active, column))
         return;
     const qcu_complex_f64 alpha = a->state->scalars[column].alpha,
                           beta = a->state->scalars[column].beta;
@@ -100,7 +100,7 @@ QCU_KERNEL(QCU_K(cg_step), qcu_vector_arguments) {
 QCU_KERNEL(QCU_K(redirect), qcu_vector_arguments) {
     const qcu_vector_arguments *a = QCU_ARGUMENTS(qcu_vector_arguments);
     const int column = QCU_COLUMN;
-    if (!qcu_gate_open(a->gate, column))
+    if (!qcu_is_active(a->active, column))
         return;
     const qcu_scalars *s = &a->state->scalars[column];
     QCU_FOR_ITEMS (item) {
@@ -116,13 +116,13 @@ QCU_KERNEL(QCU_K(redirect), qcu_vector_arguments) {
 }
 
 /* The sums of a tail, for an operator that cannot take them itself. */
-QCU_KERNEL(QCU_K(separate_tail), qcu_pass) {
-    const qcu_pass *pass = QCU_ARGUMENTS(qcu_pass);
+QCU_KERNEL(QCU_K(separate_tail), qcu_dslash) {
+    const qcu_dslash *pass = QCU_ARGUMENTS(qcu_dslash);
     double sums[QCU_MAX_KERNEL_SUMS] = {0};
     QCU_FOR_ITEMS (item) {
         const QCU_C(spinor) t =
             QCU_K(load_spinor)(qcu_column_data(pass->out, QCU_COLUMN), (int)item * QCU_LANES);
-        QCU_K(add_tail)(&pass->tail, QCU_COLUMN, (int)item * QCU_LANES, &t, sums);
+        QCU_K(add_tail)(&pass->reduction, QCU_COLUMN, (int)item * QCU_LANES, &t, sums);
     }
     QCU_SUBMIT_SUMS(sums, QCU_MAX_KERNEL_SUMS);
 }

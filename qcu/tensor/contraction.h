@@ -58,7 +58,7 @@ QCU_PRIVATE bool qcu_chart_contraction(qcu_context *context, const int extent[QC
         first[set + 1] = first[set] + 3 * (size_t)c->values[set];
     }
     int *tables =
-        (int *)qcu_host_allocate(&context->team.error, first[QCU_INDEX_SETS], sizeof(int));
+        (int *)qcu_host_allocate(&context->comm.error, first[QCU_INDEX_SETS], sizeof(int));
     int filled[QCU_INDEX_SETS] = {3, 3, 3, 3};
     for (int label = QCU_LABELS - 1; tables && label >= 0; --label) {
         const int set = qcu_index_set_of(t, label);

@@ -17,7 +17,7 @@ typedef struct qcu_einsum_job {
 /* Not collective. The job starts zeroed, and goes to qcu_end_einsum in any case. */
 QCU_PRIVATE bool qcu_start_einsum(qcu_context *context, qcu_einsum_job *job, const char *subscripts,
                                   int count, const qcu_tensor *const *operands) {
-    qcu_error *error = &context->team.error;
+    qcu_error *error = &context->comm.error;
     job->context = context;
     if (!QCU_REQUIRE_SET(context, subscripts) || !QCU_REQUIRE_SET(context, operands) ||
         !QCU_REQUIRE(context, count > 0, "count is %d", count) ||
@@ -171,8 +171,8 @@ QCU_PRIVATE qcu_status qcu_einsum_as(qcu_context *context, const char *call, con
     qcu_tensor *result = &job.result.tensor, product = QCU_ZEROED;
     bool ok = qcu_start_einsum(context, &job, subscripts, count, operands), apart = false;
     product.params = job.kind;
-    ok = qcu_agree(context, ok && qcu_check_result(context, out, "out", &product, job.kind.shape,
-                                                   result->rank, job.kind.real_valued)) &&
+    ok = qcu_all_ok(context, ok && qcu_check_result(context, out, "out", &product, job.kind.shape,
+                                                    result->rank, job.kind.real_valued)) &&
          qcu_reduce_operands(&job);
     for (int i = 0; ok && i < job.count; ++i)
         apart = apart || qcu_tensors_overlap(out, &job.operands[i].tensor) ||
@@ -183,7 +183,7 @@ QCU_PRIVATE qcu_status qcu_einsum_as(qcu_context *context, const char *call, con
         *result = *out;
         result->memory.data = NULL;
     }
-    if (qcu_agree(context, ok) && qcu_contract_into(&job, 0, 1, &job.result) && apart)
+    if (qcu_all_ok(context, ok) && qcu_contract_into(&job, 0, 1, &job.result) && apart)
         qcu_copy_tensor(out, result);
     qcu_end_einsum(&job);
     return qcu_leave(context);
@@ -203,8 +203,8 @@ QCU_API qcu_status qcu_tensor_matmul(qcu_context *context, qcu_tensor *out, cons
     const int left = both ? a->params.shape[a->rank - 1] : 0,
               right = both ? b->params.shape[b->rank > 1 ? b->rank - 2 : 0] : 0;
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, QCU_CHECK(context, left == right, QCU_ERROR_MISMATCH,
-                                     "a has %d columns, but b has %d rows", left, right)))
+        qcu_all_ok(context, QCU_CHECK(context, left == right, QCU_ERROR_MISMATCH,
+                                      "a has %d columns, but b has %d rows", left, right)))
         qcu_einsum_as(context, __func__, forms[2 * (a && a->rank == 1) + (b && b->rank == 1)], 2,
                       operands, out);
     return qcu_leave(context);

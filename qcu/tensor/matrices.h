@@ -200,12 +200,12 @@ QCU_PRIVATE void qcu_map_matrices(qcu_matrix_function function, const qcu_tensor
     qcu_tensor_params like = QCU_ZEROED;
     qcu_tensor work = QCU_ZEROED;
     like.sites = QCU_EVEN_SITES;
-    if (qcu_agree(context, small || qcu_take_tensor(context, &work, &like,
-                                                    rows * columns *
-                                                        (function == QCU_EXPONENTIAL ? 3
-                                                         : function == QCU_FACTORS   ? 2
-                                                                                     : 1),
-                                                    qcu_tensor_sites(out))))
+    if (qcu_all_ok(context, small || qcu_take_tensor(context, &work, &like,
+                                                     rows * columns *
+                                                         (function == QCU_EXPONENTIAL ? 3
+                                                          : function == QCU_FACTORS   ? 2
+                                                                                      : 1),
+                                                     qcu_tensor_sites(out))))
         QCU_FOR_PARITIES (parity, out->params.sites)
             for (int i = 0; i < count; ++i) {
                 const qcu_matrix_arguments a = {qcu_matrix_entries(in, parity, i, count),
@@ -224,7 +224,7 @@ QCU_PRIVATE qcu_status qcu_square_function(qcu_context *context, const char *cal
                                            qcu_matrix_function function, const qcu_tensor *out,
                                            const qcu_tensor *in) {
     if (qcu_enter(context, call) &&
-        qcu_agree(
+        qcu_all_ok(
             context,
             qcu_check_matrices(context, in, "in") &&
                 QCU_CHECK(context, in->params.shape[in->rank - 2] == in->params.shape[in->rank - 1],
@@ -261,7 +261,7 @@ QCU_PRIVATE bool qcu_check_factor(qcu_context *context, const qcu_tensor *factor
 QCU_API qcu_status qcu_tensor_qr(qcu_context *context, qcu_tensor *q, qcu_tensor *r,
                                  const qcu_tensor *in) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(
+        qcu_all_ok(
             context,
             qcu_check_matrices(context, in, "in") && qcu_check_factor(context, q, "q", in, 1) &&
                 (!r || (qcu_check_factor(context, r, "r", in, 2) &&

@@ -132,8 +132,8 @@ QCU_PRIVATE void qcu_roll_tensor(const qcu_tensor *out, const qcu_tensor *in, co
         moves += hops[hop];
     qcu_tensor spare = QCU_ZEROED;
     const bool direct = moves == 0 && !qcu_tensors_overlap(out, in);
-    if (qcu_agree(context,
-                  direct || qcu_take_tensor(context, &spare, &in->params, in->count, g->sites))) {
+    if (qcu_all_ok(context,
+                   direct || qcu_take_tensor(context, &spare, &in->params, in->count, g->sites))) {
         const qcu_tensor *current = direct ? out : &spare;
         a.hop = -1;
         qcu_roll_once(current, in, &a);
@@ -152,13 +152,14 @@ QCU_PRIVATE void qcu_roll_tensor(const qcu_tensor *out, const qcu_tensor *in, co
 QCU_API qcu_status qcu_tensor_roll(qcu_context *context, qcu_tensor *out, const qcu_tensor *in,
                                    const int shifts[4]) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context,
-                  QCU_REQUIRE_OWN(context, in, "in") && QCU_REQUIRE_SET(context, shifts) &&
-                      qcu_team_require_same(&context->team, shifts, 4 * sizeof *shifts, "shifts") &&
-                      QCU_CHECK(context, in->params.sites == QCU_ALL_SITES, QCU_ERROR_MISMATCH,
-                                "in must be on all sites, and not uniform") &&
-                      qcu_check_result(context, out, "out", in, in->params.shape, in->rank,
-                                       in->params.real_valued)))
+        qcu_all_ok(
+            context,
+            QCU_REQUIRE_OWN(context, in, "in") && QCU_REQUIRE_SET(context, shifts) &&
+                qcu_comm_require_same(&context->comm, shifts, 4 * sizeof *shifts, "shifts") &&
+                QCU_CHECK(context, in->params.sites == QCU_ALL_SITES, QCU_ERROR_MISMATCH,
+                          "in must be on all sites, and not uniform") &&
+                qcu_check_result(context, out, "out", in, in->params.shape, in->rank,
+                                 in->params.real_valued)))
         qcu_roll_tensor(out, in, shifts);
     return qcu_leave(context);
 }

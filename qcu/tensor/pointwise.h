@@ -83,7 +83,7 @@ QCU_PRIVATE void qcu_copy_tensor(const qcu_tensor *out, const qcu_tensor *in) {
 
 QCU_API qcu_status qcu_tensor_zero(qcu_context *context, qcu_tensor *out) {
     qcu_pointwise_arguments a = QCU_ZEROED;
-    if (qcu_enter(context, __func__) && qcu_agree(context, QCU_REQUIRE_OWN(context, out, "out")))
+    if (qcu_enter(context, __func__) && qcu_all_ok(context, QCU_REQUIRE_OWN(context, out, "out")))
         qcu_run_pointwise(QCU_SET_ZERO, out, NULL, &a);
     return qcu_leave(context);
 }
@@ -97,7 +97,7 @@ QCU_PRIVATE bool qcu_check_matrices(qcu_context *context, const qcu_tensor *t, c
 QCU_API qcu_status qcu_tensor_identity(qcu_context *context, qcu_tensor *out) {
     qcu_pointwise_arguments a = QCU_ZEROED;
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, qcu_check_matrices(context, out, "out"))) {
+        qcu_all_ok(context, qcu_check_matrices(context, out, "out"))) {
         a.rows = out->params.shape[out->rank - 2];
         a.columns = out->params.shape[out->rank - 1];
         qcu_run_pointwise(QCU_SET_IDENTITY, out, NULL, &a);
@@ -107,8 +107,9 @@ QCU_API qcu_status qcu_tensor_identity(qcu_context *context, qcu_tensor *out) {
 
 QCU_API qcu_status qcu_tensor_normal(qcu_context *context, qcu_tensor *out, qcu_random *random) {
     qcu_pointwise_arguments a = QCU_ZEROED;
-    if (qcu_enter(context, __func__) && qcu_agree(context, QCU_REQUIRE_OWN(context, out, "out") &&
-                                                               qcu_check_random(context, random))) {
+    if (qcu_enter(context, __func__) &&
+        qcu_all_ok(context,
+                   QCU_REQUIRE_OWN(context, out, "out") && qcu_check_random(context, random))) {
         a.random = *random;
         ++random->draw;
         qcu_run_pointwise(QCU_SET_NORMAL, out, NULL, &a);
@@ -125,16 +126,16 @@ QCU_PRIVATE qcu_status qcu_map_tensor(qcu_context *context, const char *call,
         a.b = weights[1];
     }
     if (qcu_enter(context, call) &&
-        qcu_agree(context,
-                  QCU_REQUIRE_OWN(context, in, weights ? "x" : "in") &&
-                      qcu_check_result(context, out, weights ? "y" : "out", in, in->params.shape,
-                                       in->rank,
-                                       operation == QCU_SET_ABS || (in->params.real_valued &&
-                                                                    a.a.im == 0 && a.b.im == 0)) &&
-                      qcu_check_in_place(out, in) && qcu_check_number(context, a.a.re, "a.re") &&
-                      qcu_check_number(context, a.a.im, "a.im") &&
-                      qcu_check_number(context, a.b.re, "b.re") &&
-                      qcu_check_number(context, a.b.im, "b.im")))
+        qcu_all_ok(context,
+                   QCU_REQUIRE_OWN(context, in, weights ? "x" : "in") &&
+                       qcu_check_result(context, out, weights ? "y" : "out", in, in->params.shape,
+                                        in->rank,
+                                        operation == QCU_SET_ABS || (in->params.real_valued &&
+                                                                     a.a.im == 0 && a.b.im == 0)) &&
+                       qcu_check_in_place(out, in) && qcu_check_number(context, a.a.re, "a.re") &&
+                       qcu_check_number(context, a.a.im, "a.im") &&
+                       qcu_check_number(context, a.b.re, "b.re") &&
+                       qcu_check_number(context, a.b.im, "b.im")))
         qcu_run_pointwise(operation, out, in, &a);
     return qcu_leave(context);
 }
@@ -202,7 +203,7 @@ QCU_PRIVATE qcu_complex_f64 qcu_compare_tensors(const qcu_tensor *x, const qcu_t
                                      atol};
     double sums[2];
     qcu_launch_sums(&context->device, (qcu_kernel)qcu_compare_kernel, &a,
-                    field->params.uniform ? context->team.rank == 0 : context->geometry.sites,
+                    field->params.uniform ? context->comm.rank == 0 : context->geometry.sites,
                     QCU_HEAVY_ITEMS, 2);
     qcu_collect_sums(context, sums, 2);
     return qcu_cmake_f64(sums[0], sums[1]);
@@ -211,11 +212,11 @@ QCU_PRIVATE qcu_complex_f64 qcu_compare_tensors(const qcu_tensor *x, const qcu_t
 /* Collective. */
 QCU_PRIVATE bool qcu_check_comparison(qcu_context *context, const qcu_tensor *x,
                                       const qcu_tensor *y, const void *result) {
-    return qcu_agree(context, QCU_REQUIRE_OWN(context, x, "x") &&
-                                  QCU_REQUIRE_OWN(context, y, "y") &&
-                                  qcu_check_shape(y, "y", x->params.shape, x->rank) &&
-                                  (y->params.uniform || qcu_check_tensor_sites(y, "y", x, "x")) &&
-                                  QCU_REQUIRE_SET(context, result));
+    return qcu_all_ok(context, QCU_REQUIRE_OWN(context, x, "x") &&
+                                   QCU_REQUIRE_OWN(context, y, "y") &&
+                                   qcu_check_shape(y, "y", x->params.shape, x->rank) &&
+                                   (y->params.uniform || qcu_check_tensor_sites(y, "y", x, "x")) &&
+                                   QCU_REQUIRE_SET(context, result));
 }
 
 QCU_API qcu_status qcu_tensor_vdot(qcu_context *context, const qcu_tensor *x, const qcu_tensor *y,
@@ -244,10 +245,10 @@ QCU_API qcu_status qcu_tensor_allclose(qcu_context *context, const qcu_tensor *x
                                        const qcu_tensor *y, double rtol, double atol,
                                        bool *all_close) {
     if (qcu_enter(context, __func__) && qcu_check_comparison(context, x, y, all_close) &&
-        qcu_agree(context,
-                  QCU_REQUIRE(context, rtol >= 0 && atol >= 0,
-                              "rtol is %g and atol %g; neither may be negative", rtol, atol) &&
-                      QCU_REQUIRE_SAME(context, rtol) && QCU_REQUIRE_SAME(context, atol)))
+        qcu_all_ok(context,
+                   QCU_REQUIRE(context, rtol >= 0 && atol >= 0,
+                               "rtol is %g and atol %g; neither may be negative", rtol, atol) &&
+                       QCU_REQUIRE_SAME(context, rtol) && QCU_REQUIRE_SAME(context, atol)))
         *all_close = qcu_compare_tensors(x, y, 0, rtol, atol).re == 0;
     return qcu_leave(context);
 }

@@ -71,7 +71,7 @@ QCU_PRIVATE qcu_status qcu_einsum_over_sites(qcu_context *context, const char *c
         ok = qcu_take_tensor(context, slice, &job.kind, slice->count, face) &&
              qcu_chart_contraction(context, job.subscripts.extent, three, &c, &tables);
     }
-    if (qcu_agree(context, ok)) {
+    if (qcu_all_ok(context, ok)) {
         const int used = slices * slice->count;
         memset(sums, 0, sizeof *sums * (size_t)used);
         for (int t = 0; t < g->extent[3]; ++t) {

@@ -2,7 +2,7 @@
 #ifndef QCU_TENSOR_TENSOR_H
 #define QCU_TENSOR_TENSOR_H
 
-#include "../field/spinor.h"
+#include "../field/field.h"
 #include "../field/view.h"
 #include "api.h"
 #include "entries.h"
@@ -151,14 +151,14 @@ QCU_PRIVATE bool qcu_count_entries(qcu_context *context, const qcu_tensor_params
     return ok &&
            QCU_REQUIRE(context, product <= QCU_MAX_ENTRIES,
                        "shape has %.0f entries; the limit is %d", product, QCU_MAX_ENTRIES) &&
-           qcu_team_require_same(&context->team, params->shape, sizeof params->shape, "shape");
+           qcu_comm_require_same(&context->comm, params->shape, sizeof params->shape, "shape");
 }
 
 /* Collective: hands `made` to the caller if `ok` holds everywhere, and otherwise frees it. */
 QCU_PRIVATE void qcu_deliver_tensor(qcu_context *context, qcu_tensor *made, bool ok,
                                     qcu_tensor **tensor) {
-    if (qcu_agree(context, ok && QCU_REQUIRE(context, tensor != NULL,
-                                             "the place for the new tensor is NULL"))) {
+    if (qcu_all_ok(context, ok && QCU_REQUIRE(context, tensor != NULL,
+                                              "the place for the new tensor is NULL"))) {
         made->serial = qcu_next_serial(context);
         made->references = 1;
         qcu_context_retain(context);
@@ -177,7 +177,7 @@ QCU_API qcu_status qcu_tensor_create(qcu_context *context, const qcu_tensor_para
         *tensor = NULL;
     if (!qcu_enter(context, __func__))
         return qcu_leave(context);
-    qcu_tensor *t = (qcu_tensor *)qcu_host_allocate(&context->team.error, 1, sizeof *t);
+    qcu_tensor *t = (qcu_tensor *)qcu_host_allocate(&context->comm.error, 1, sizeof *t);
     bool ok = t && qcu_count_entries(context, params, &t->rank, &t->count) &&
               qcu_check_storage(context, params->precision, "precision") &&
               QCU_REQUIRE(context, params->precision != QCU_I16, "precision must be f64 or f32") &&
@@ -202,7 +202,7 @@ QCU_API qcu_status qcu_tensor_view(qcu_context *context, qcu_tensor *tensor, int
         *view = NULL;
     if (!qcu_enter(context, __func__))
         return qcu_leave(context);
-    qcu_tensor *t = (qcu_tensor *)qcu_host_allocate(&context->team.error, 1, sizeof *t);
+    qcu_tensor *t = (qcu_tensor *)qcu_host_allocate(&context->comm.error, 1, sizeof *t);
     const bool ok = t && QCU_REQUIRE_OWN(context, tensor, "tensor") &&
                     qcu_count_entries(context, params, &t->rank, &t->count) &&
                     QCU_REQUIRE(context, first >= 0 && first <= tensor->count - t->count,

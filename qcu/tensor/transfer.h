@@ -43,36 +43,36 @@ QCU_PRIVATE void qcu_require_same_entries(const qcu_tensor *t) {
     qcu_context *context = t->context;
     const size_t bytes = (size_t)(t->count * t->entries.entry_stride);
     char piece[4096] = {0};
-    for (size_t done = 0; context->team.size > 1 && done < bytes; done += sizeof piece) {
+    for (size_t done = 0; context->comm.size > 1 && done < bytes; done += sizeof piece) {
         const size_t length = bytes - done < sizeof piece ? bytes - done : sizeof piece;
         qcu_device_copy(&context->device, piece, t->entries.data + done, length);
         qcu_device_wait(&context->device);
-        qcu_team_require_same(&context->team, piece, length, "a uniform tensor's entries");
+        qcu_comm_require_same(&context->comm, piece, length, "a uniform tensor's entries");
     }
 }
 
 QCU_PRIVATE qcu_status qcu_transfer_tensor(qcu_context *context, const char *call,
                                            const qcu_tensor *t, const void *const *arrays,
                                            bool split, const qcu_layout *layout, bool exporting) {
-    if (!qcu_enter(context, call) || !qcu_agree(context, QCU_REQUIRE_OWN(context, t, "tensor")))
+    if (!qcu_enter(context, call) || !qcu_all_ok(context, QCU_REQUIRE_OWN(context, t, "tensor")))
         return qcu_leave(context);
     qcu_staging staging = QCU_ZEROED;
     staging.exporting = exporting;
     staging.view.components = t->count;
     staging.view.uniform = t->params.uniform;
-    if (qcu_agree(context,
-                  QCU_CHECK(context, !split || !t->params.real_valued, QCU_ERROR_MISMATCH,
-                            "tensor is real, so it has one array") &&
-                      QCU_REQUIRE(context, !split || !exporting || arrays[0] != arrays[1],
-                                  "re and im are the same array") &&
-                      qcu_stage(context, &staging, arrays, layout,
-                                split                   ? QCU_TENSOR_PARTS
-                                : t->params.real_valued ? QCU_TENSOR_REALS
-                                                        : QCU_TENSOR_NUMBERS,
-                                t->params.sites) &&
-                      QCU_REQUIRE(
-                          context, !staging.view.mapped,
-                          "a tensor has no basis; leave layout.spin_map and reversed_hop zero"))) {
+    if (qcu_all_ok(context,
+                   QCU_CHECK(context, !split || !t->params.real_valued, QCU_ERROR_MISMATCH,
+                             "tensor is real, so it has one array") &&
+                       QCU_REQUIRE(context, !split || !exporting || arrays[0] != arrays[1],
+                                   "re and im are the same array") &&
+                       qcu_stage(context, &staging, arrays, layout,
+                                 split                   ? QCU_TENSOR_PARTS
+                                 : t->params.real_valued ? QCU_TENSOR_REALS
+                                                         : QCU_TENSOR_NUMBERS,
+                                 t->params.sites) &&
+                       QCU_REQUIRE(
+                           context, !staging.view.mapped,
+                           "a tensor has no basis; leave layout.spin_map and reversed_hop zero"))) {
         const qcu_tensor_transfer arguments = {context->geometry, staging.view, t->entries,
                                                qcu_first_parity(t->params.sites), exporting};
         qcu_launch_on_tensor(t, (qcu_kernel)qcu_transfer_tensor_kernel, &arguments,
@@ -145,18 +145,18 @@ QCU_PRIVATE qcu_status qcu_convert_spinor(qcu_context *context, const char *call
                                           const qcu_tensor *t, const qcu_spinor *spinor,
                                           bool to_tensor) {
     if (qcu_enter(context, call) &&
-        qcu_agree(
-            context,
-            QCU_REQUIRE_OWN(context, spinor, "spinor") &&
-                qcu_check_complex_field(context, t, "tensor", spinor->sites) &&
-                QCU_CHECK(context,
-                          t->rank >= 2 && t->params.shape[t->rank - 1] == context->colours &&
-                              t->params.shape[t->rank - 2] == 4 * spinor->halves &&
-                              t->count == 4 * spinor->halves * context->colours * spinor->columns,
-                          QCU_ERROR_MISMATCH,
-                          "tensor has shape %s, but spinor is %d times (%d, %d)",
-                          qcu_text_of_shape(t->params.shape, t->rank).text, spinor->columns,
-                          4 * spinor->halves, context->colours)))
+        qcu_all_ok(context,
+                   QCU_REQUIRE_OWN(context, spinor, "spinor") &&
+                       qcu_check_complex_field(context, t, "tensor", spinor->sites) &&
+                       QCU_CHECK(context,
+                                 t->rank >= 2 && t->params.shape[t->rank - 1] == context->colours &&
+                                     t->params.shape[t->rank - 2] == 4 * spinor->shape.copies &&
+                                     t->count == 4 * spinor->shape.copies * context->colours *
+                                                     spinor->columns,
+                                 QCU_ERROR_MISMATCH,
+                                 "tensor has shape %s, but spinor is %d times (%d, %d)",
+                                 qcu_text_of_shape(t->params.shape, t->rank).text, spinor->columns,
+                                 4 * spinor->shape.copies, context->colours)))
         qcu_move_spinor_entries(t, spinor, to_tensor);
     return qcu_leave(context);
 }
@@ -176,8 +176,8 @@ QCU_PRIVATE bool qcu_check_link_tensor(qcu_context *context, const qcu_tensor *t
                                        qcu_layout *layout) {
     const int shape[] = {4, context->colours, context->colours};
     const bool ok =
-        qcu_agree(context, qcu_check_complex_field(context, t, "tensor", QCU_ALL_SITES) &&
-                               qcu_check_shape(t, "tensor", shape, 3));
+        qcu_all_ok(context, qcu_check_complex_field(context, t, "tensor", QCU_ALL_SITES) &&
+                                qcu_check_shape(t, "tensor", shape, 3));
     if (ok)
         *layout = qcu_layout_of_tensor(t);
     return ok;

@@ -60,6 +60,6 @@ CASE(geometry, indices_and_offsets_pass_32_bits) {
     const int last[4] = {191, 191, 191, 191};
     cr_assert_eq(qcu_global_site(&g, last), (int64_t)192 * 192 * 192 * 768 - 1);
     cr_assert_eq(qcu_site(&g, last), g.sites - 1);
-    cr_assert_eq(qcu_site_offset(qcu_shape_of(8, 72, false), g.sites - QCU_BLOCK),
+    cr_assert_eq(qcu_site_offset(qcu_site_format_of(8, 72, false), g.sites - QCU_BLOCK),
                  (uint64_t)576 * (uint64_t)(g.sites - QCU_BLOCK));
 }

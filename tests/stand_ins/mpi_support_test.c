@@ -12,7 +12,7 @@ static inline int MPIX_GPU_query_support(int kind, int *supported) {
 }
 #endif
 
-#include <qcu/lattice/mpi_support.h>
+#include <qcu/comm/mpi_support.h>
 
 #define TEST_OF(suite) Test(suite, gets_gpu_memory_only_on_a_yes_about_the_running_library)
 TEST_OF(SUITE) {

@@ -2,8 +2,8 @@
  *
  * The arrays hold no ghosts. Of the two sites of a hop, the one that holds the link multiplies by
  * it, so that a halo is still two spin components, and its bits do not depend on the grid. */
-#ifndef QCU_DIRAC_ARRAYS_H
-#define QCU_DIRAC_ARRAYS_H
+#ifndef QCU_DIRAC_WILSON_ARRAYS_H
+#define QCU_DIRAC_WILSON_ARRAYS_H
 
 #include "clover_transfer.h"
 #include "forms.h"
@@ -55,8 +55,8 @@ QCU_INLINE bool qcu_link_is_behind(const qcu_array_arguments *a, int hop) {
 }
 
 #define QCU_ONLY_FLOATS
-#define QCU_COLOUR_TEMPLATE "../dirac/arrays.inc.h"
-#include "../core/each_storage.h"
+#define QCU_COLOUR_TEMPLATE "../dirac/wilson/arrays.inc.h"
+#include "../../core/each_storage.h"
 
 /* What a typed call was given. */
 typedef struct qcu_array_call {
@@ -159,9 +159,9 @@ QCU_PRIVATE bool qcu_upload_array_factors(qcu_context *context, const qcu_array_
 
 QCU_PRIVATE void qcu_count_array_pass(qcu_context *context, qcu_storage precision,
                                       const qcu_array_arguments *a) {
-    qcu_count_pass(context, precision, a->halves,
-                   a->native ? 4 : 2 * a->links.rows * context->colours, 2 + a->with_diagonal,
-                   a->with_clover);
+    qcu_count_dslash(context, precision, a->halves,
+                     a->native ? 4 : 2 * a->links.rows * context->colours, 2 + a->with_diagonal,
+                     a->with_clover);
 }
 
 QCU_PRIVATE void qcu_run_on_arrays(qcu_context *context, qcu_storage precision,
@@ -196,12 +196,12 @@ QCU_PRIVATE qcu_status qcu_apply_to_arrays(qcu_context *context, const char *nam
         return qcu_leave(context);
     qcu_array_arguments arguments = QCU_ZEROED;
     qcu_allocation factors = QCU_ZEROED;
-    if (qcu_agree(context,
-                  qcu_check_dirac_members(context, call->params, !call->with_diagonal) &&
-                      qcu_resolve_array_call(context, call, &arguments) &&
-                      qcu_require_same(context, arguments.links.paired, "link_format") &&
-                      qcu_require_same(context, arguments.with_clover, "whether clover is NULL") &&
-                      qcu_upload_array_factors(context, call, &arguments, &factors)))
+    if (qcu_all_ok(context,
+                   qcu_check_dirac_members(context, call->params, !call->with_diagonal) &&
+                       qcu_resolve_array_call(context, call, &arguments) &&
+                       qcu_require_same(context, arguments.links.paired, "link_format") &&
+                       qcu_require_same(context, arguments.with_clover, "whether clover is NULL") &&
+                       qcu_upload_array_factors(context, call, &arguments, &factors)))
         QCU_FOR_PARITIES (parity, call->sites) {
             arguments.parity = parity;
             qcu_run_on_arrays(context, call->precision, &arguments);
@@ -210,7 +210,7 @@ QCU_PRIVATE qcu_status qcu_apply_to_arrays(qcu_context *context, const char *nam
     return qcu_leave(context);
 }
 
-#define QCU_TEMPLATE "../dirac/array_calls.inc.h"
-#include "../core/each_precision.h"
+#define QCU_TEMPLATE "../dirac/wilson/array_calls.inc.h"
+#include "../../core/each_precision.h"
 
 #endif

@@ -1,8 +1,8 @@
 /* The CUDA back end: memory, launches, copies and sums. */
-#ifndef QCU_BACKEND_CUDA_H
-#define QCU_BACKEND_CUDA_H
+#ifndef QCU_BACKEND_CUDA_LAUNCH_H
+#define QCU_BACKEND_CUDA_LAUNCH_H
 
-#include "cuda_device.h"
+#include "device.h"
 
 QCU_PRIVATE void *qcu_device_allocate(size_t bytes) {
     void *memory = NULL;

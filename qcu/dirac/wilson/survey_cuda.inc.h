@@ -11,9 +11,10 @@ QCU_DEVICE void QCU_K(survey)(const qcu_stencil_arguments *a, const qcu_visitor 
                               int reals, bool general, QCU_K(surroundings) *s) {
     const qcu_geometry *g = &a->geometry;
     const int *x = v->x, lexicographic = 2 * v->site + (x[0] & 1);
-    const void *in = (const char *)a->pass.in.data + a->pass.in.stride * (size_t)v->column +
-                     (size_t)(unsigned)qcu_sites_before_in(&a->pass, v, half) *
-                         qcu_shape_bytes(qcu_shape_of(sizeof(QCU_SCALAR), 8 * QCU_NC, false));
+    const void *in =
+        (const char *)a->pass.in.data + a->pass.in.stride * (size_t)v->column +
+        (size_t)(unsigned)qcu_sites_before_in(&a->pass, v, half) *
+            qcu_format_bytes(qcu_site_format_of(sizeof(QCU_SCALAR), 8 * QCU_NC, false));
     int stride = 1;
     QCU_FOR_UNROLLED (hop, QCU_HOPS) {
         const int mu = hop / 2, last = g->extent[mu] - 1;

@@ -69,11 +69,11 @@ QCU_DEVICE void QCU_K(add_hop)(const qcu_stencil_arguments *a, const QCU_K(surro
 /* Every site adds its eight hops in the same order, whichever kernel it falls to. */
 QCU_DEVICE void QCU_K(stencil)(const qcu_stencil_arguments *a, qcu_work qcu_range, int reals,
                                bool general, int most_halves) {
-    const qcu_pass *pass = &a->pass;
+    const qcu_dslash *pass = &a->pass;
     const int column = QCU_COLUMN,
               halves = QCU_ON_CUDA || most_halves == 1 ? most_halves : pass->halves;
     const bool versatile = general || QCU_NC == 2;
-    if (!qcu_gate_open(pass->gate, column)) {
+    if (!qcu_is_active(pass->active, column)) {
         qcu_submit_zeros(qcu_range, QCU_MAX_KERNEL_SUMS);
         return;
     }
@@ -107,7 +107,7 @@ QCU_DEVICE void QCU_K(stencil)(const qcu_stencil_arguments *a, qcu_work qcu_rang
             QCU_K(deliver)(pass, qcu_visited_place(pass, &v, half, QCU_LANES * group), versatile,
                            &results[half][group], sums);
     }
-    if (pass->tail.summing)
+    if (pass->reduction.summing)
         QCU_SUBMIT_SUMS(sums, QCU_MAX_KERNEL_SUMS);
 }
 
@@ -131,10 +131,10 @@ QCU_PRIVATE qcu_kernel QCU_K(choose_stencil)(int link_reals, bool branches, int 
 }
 
 /* A pass without the hop, on one parity. */
-QCU_KERNEL(QCU_K(diagonal), qcu_pass) {
-    const qcu_pass *pass = QCU_ARGUMENTS(qcu_pass);
+QCU_KERNEL(QCU_K(diagonal), qcu_dslash) {
+    const qcu_dslash *pass = QCU_ARGUMENTS(qcu_dslash);
     const int column = QCU_COLUMN, halves = QCU_NC == 2 ? pass->halves : 1;
-    if (!qcu_gate_open(pass->gate, column))
+    if (!qcu_is_active(pass->active, column))
         return;
     QCU_FOR_ITEMS (item) {
         const QCU_C(spinor) nothing = QCU_C(zero_spinor)();

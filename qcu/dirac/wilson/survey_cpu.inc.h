@@ -46,7 +46,7 @@ __attribute__((noinline)) static void QCU_K(gather_hop)(const qcu_stencil_argume
 QCU_DEVICE void QCU_K(survey)(const qcu_stencil_arguments *a, const qcu_visitor *v, int half,
                               int reals, bool general, QCU_K(surroundings) *s) {
     (void)general;
-    const qcu_pass *pass = &a->pass;
+    const qcu_dslash *pass = &a->pass;
     const qcu_route *route = &a->route[v->layer];
     const qcu_steps *steps = &route->steps[v->site / QCU_BLOCK];
     __builtin_prefetch(steps + 4);

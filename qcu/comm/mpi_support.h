@@ -1,7 +1,7 @@
 /* Whether MPI takes GPU memory. A false yes is a crash at the first exchange, and a false no only
  * costs time, so only answers about the running library count. Follows <mpi.h>. */
-#ifndef QCU_LATTICE_MPI_SUPPORT_H
-#define QCU_LATTICE_MPI_SUPPORT_H
+#ifndef QCU_COMM_MPI_SUPPORT_H
+#define QCU_COMM_MPI_SUPPORT_H
 
 #include "../core/config.h"
 

@@ -1,8 +1,8 @@
 /* The site-diagonal part A: building the clover term, inverting it, and its determinant. */
-#ifndef QCU_DIRAC_CLOVER_H
-#define QCU_DIRAC_CLOVER_H
+#ifndef QCU_DIRAC_WILSON_CLOVER_H
+#define QCU_DIRAC_WILSON_CLOVER_H
 
-#include "../blas/run.h"
+#include "../../blas/run.h"
 #include "operator.h"
 
 /* shift + scale blocks + i twist g_5 n twist_blocks, with n as in qcu_couplings. Missing blocks are
@@ -37,18 +37,18 @@ typedef struct qcu_round_arguments {
 enum { QCU_SUM_REFUSED, QCU_SUM_MODULUS, QCU_SUM_PHASE, QCU_SUM_SIGN_CHANGES, QCU_INVERSE_SUMS };
 
 #define QCU_ONLY_F64
-#define QCU_COLOUR_TEMPLATE "../dirac/field_strength.inc.h"
-#include "../core/each_storage.h"
+#define QCU_COLOUR_TEMPLATE "../gauge/field_strength.inc.h"
+#include "../../core/each_storage.h"
 #define QCU_ONLY_F64
 #define QCU_ALL_LANES
-#define QCU_COLOUR_TEMPLATE "../dirac/invert_definite.inc.h"
-#include "../core/each_storage.h"
+#define QCU_COLOUR_TEMPLATE "../dirac/wilson/invert_definite.inc.h"
+#include "../../core/each_storage.h"
 #define QCU_ONLY_F64
-#define QCU_COLOUR_TEMPLATE "../dirac/invert_general.inc.h"
-#include "../core/each_storage.h"
+#define QCU_COLOUR_TEMPLATE "../dirac/wilson/invert_general.inc.h"
+#include "../../core/each_storage.h"
 
-#define QCU_COLOUR_TEMPLATE "../dirac/round_blocks.inc.h"
-#include "../core/each_storage.h"
+#define QCU_COLOUR_TEMPLATE "../dirac/wilson/round_blocks.inc.h"
+#include "../../core/each_storage.h"
 
 /* Of one parity. */
 QCU_PRIVATE size_t qcu_clover_bytes(const qcu_context *context, qcu_storage storage) {
@@ -68,8 +68,8 @@ QCU_PRIVATE bool qcu_round_blocks(qcu_context *context, const qcu_derived *exact
     if (copy->epoch == exact->epoch)
         return true;
     const size_t parts = exact->memory.bytes / qcu_clover_bytes(context, QCU_F64);
-    if (!qcu_agree(context, qcu_pool_take(&context->pool, &copy->memory,
-                                          parts * qcu_clover_bytes(context, storage))))
+    if (!qcu_all_ok(context, qcu_pool_take(&context->pool, &copy->memory,
+                                           parts * qcu_clover_bytes(context, storage))))
         return false;
     const qcu_round_arguments arguments = {exact->memory.data, copy->memory.data,
                                            context->geometry.sites, shift};
@@ -85,8 +85,8 @@ QCU_PRIVATE bool qcu_renew_term(qcu_dirac *dirac) {
     qcu_derived *term = &dirac->term[QCU_F64];
     if (term->epoch == dirac->term_epoch)
         return true;
-    if (!qcu_agree(context, qcu_pool_take(&context->pool, &term->memory,
-                                          2 * qcu_clover_bytes(context, QCU_F64))))
+    if (!qcu_all_ok(context, qcu_pool_take(&context->pool, &term->memory,
+                                           2 * qcu_clover_bytes(context, QCU_F64))))
         return false;
     const qcu_clover_arguments arguments = {
         context->geometry,
@@ -154,8 +154,8 @@ QCU_PRIVATE bool qcu_renew_inverse(qcu_dirac *dirac, int halves, int parity) {
     if (inverse->epoch == dirac->inverse_epoch)
         return true;
     if (!qcu_get_diagonal(dirac, QCU_F64, halves, parity, &arguments.diagonal) ||
-        !qcu_agree(context, qcu_pool_take(&context->pool, &inverse->memory,
-                                          (twisted ? 2 : 1) * qcu_clover_bytes(context, QCU_F64))))
+        !qcu_all_ok(context, qcu_pool_take(&context->pool, &inverse->memory,
+                                           (twisted ? 2 : 1) * qcu_clover_bytes(context, QCU_F64))))
         return false;
     arguments.inverse = inverse->memory.data;
     arguments.twist_inverse =
@@ -204,9 +204,9 @@ QCU_PRIVATE bool qcu_get_inverse(qcu_dirac *dirac, qcu_storage storage, int halv
 QCU_API qcu_status qcu_dirac_log_det(qcu_context *context, qcu_dirac *dirac, qcu_sites sites,
                                      qcu_complex_f64 *log_det) {
     if (!qcu_enter(context, __func__) ||
-        !qcu_agree(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
-                                qcu_check_sites(context, sites) &&
-                                QCU_REQUIRE_SET(context, log_det) && qcu_follow_gauge(dirac)))
+        !qcu_all_ok(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
+                                 qcu_check_sites(context, sites) &&
+                                 QCU_REQUIRE_SET(context, log_det) && qcu_follow_gauge(dirac)))
         return qcu_leave(context);
     qcu_complex_f64 sum = {0, 0};
     QCU_FOR_PARITIES (parity, sites) {

@@ -1,6 +1,6 @@
 /* M and G, their Schur complements and their parts, as sequences of stencil passes. */
-#ifndef QCU_DIRAC_FORMS_H
-#define QCU_DIRAC_FORMS_H
+#ifndef QCU_DIRAC_WILSON_FORMS_H
+#define QCU_DIRAC_WILSON_FORMS_H
 
 #include "stencil.h"
 
@@ -11,7 +11,7 @@ typedef struct qcu_bound {
     qcu_storage storage;
     qcu_hopping hopping;
     double shift; /* added to F^+ F */
-    qcu_gate gate;
+    qcu_active_mask active;
     qcu_diagonal diagonal[2], inverse[2];
     qcu_spinor between; /* on the other parity, for Schur forms */
     qcu_spinor middle;  /* F in, for QCU_NORMAL */
@@ -42,19 +42,20 @@ QCU_PRIVATE int qcu_least_link_reals(const qcu_dirac *dirac, qcu_storage storage
 QCU_PRIVATE bool qcu_bind(qcu_bound *bound, qcu_dirac *dirac, qcu_form form, qcu_mode mode,
                           qcu_storage storage, const qcu_spinor *like, bool exact) {
     qcu_context *context = dirac->context;
-    const int columns = like->columns, halves = like->halves;
+    const int columns = like->columns, halves = like->shape.copies;
     const qcu_spinor opposite =
         qcu_pattern(context, storage, qcu_opposite_sites(like->sites), columns, halves);
     bound->dirac = dirac;
     bound->form = form;
     bound->storage = storage;
     bound->shift = form == QCU_FULL && halves == 1 ? qcu_diquark_shift(&dirac->params) : 0;
-    if (!qcu_agree(context, qcu_follow_gauge(dirac) && qcu_renew_factors(dirac, storage) &&
-                                (!qcu_is_schur(form) ||
-                                 qcu_take_spinor(&bound->between, &opposite, storage, columns)) &&
-                                (mode != QCU_NORMAL ||
-                                 qcu_take_spinor(&bound->middle, form == QCU_HOP ? &opposite : like,
-                                                 storage, columns))))
+    if (!qcu_all_ok(context,
+                    qcu_follow_gauge(dirac) && qcu_renew_factors(dirac, storage) &&
+                        (!qcu_is_schur(form) ||
+                         qcu_take_spinor(&bound->between, &opposite, storage, columns)) &&
+                        (mode != QCU_NORMAL ||
+                         qcu_take_spinor(&bound->middle, form == QCU_HOP ? &opposite : like,
+                                         storage, columns))))
         return false;
     for (int parity = 0; parity < 2; ++parity) {
         const bool own = like->sites != qcu_sites_of(1 - parity);
@@ -82,49 +83,49 @@ QCU_PRIVATE void qcu_unbind(qcu_bound *bound) {
     qcu_give_back_spinor(&bound->middle);
 }
 
-QCU_PRIVATE qcu_pass qcu_hop_pass(const qcu_bound *bound, bool adjoint, const qcu_spinor *out,
-                                  double hop_scale, const qcu_spinor *in, const qcu_spinor *x,
-                                  qcu_finish finish, const qcu_diagonal *diagonal) {
-    qcu_pass pass =
-        qcu_pass_of(adjoint, out, hop_scale * bound->hopping.links->unit, in, x, finish, diagonal);
-    pass.gate = bound->gate;
+QCU_PRIVATE qcu_dslash qcu_hop_dslash(const qcu_bound *bound, bool adjoint, const qcu_spinor *out,
+                                      double hop_scale, const qcu_spinor *in, const qcu_spinor *x,
+                                      qcu_epilogue finish, const qcu_diagonal *diagonal) {
+    qcu_dslash pass = qcu_dslash_of(adjoint, out, hop_scale * bound->hopping.links->unit, in, x,
+                                    finish, diagonal);
+    pass.active = bound->active;
     return pass;
 }
 
 /* A pass between fields of one parity each. x and diagonal may be NULL. */
 QCU_PRIVATE void qcu_hop(const qcu_bound *bound, bool adjoint, const qcu_spinor *out,
                          double hop_scale, const qcu_spinor *in, const qcu_spinor *x,
-                         qcu_finish finish, const qcu_diagonal *diagonal) {
-    const qcu_pass pass = qcu_hop_pass(bound, adjoint, out, hop_scale, in, x, finish, diagonal);
-    qcu_run_pass(out->context, &bound->hopping, bound->storage, &pass);
+                         qcu_epilogue finish, const qcu_diagonal *diagonal) {
+    const qcu_dslash pass = qcu_hop_dslash(bound, adjoint, out, hop_scale, in, x, finish, diagonal);
+    qcu_run_dslash(out->context, &bound->hopping, bound->storage, &pass);
 }
 
 /* out = D in or D^+ in, on one parity; the two may be the same. */
 QCU_PRIVATE void qcu_run_diagonal(const qcu_bound *bound, const qcu_diagonal *d, bool adjoint,
                                   const qcu_spinor *out, const qcu_spinor *in) {
-    qcu_pass pass = qcu_pass_of(adjoint, out, 0, NULL, in, QCU_FINISH_ON_X, d);
-    pass.gate = bound->gate;
-    qcu_run_diagonal_pass(out->context, bound->storage, &pass);
+    qcu_dslash pass = qcu_dslash_of(adjoint, out, 0, NULL, in, QCU_EPILOGUE_ON_X, d);
+    pass.active = bound->active;
+    qcu_run_epilogue(out->context, bound->storage, &pass);
 }
 
 /* What the last pass of a form does besides. Either member may be NULL. */
 typedef struct qcu_ending {
     const qcu_spinor *shifted; /* is added, times the bound's shift */
-    const qcu_tail *tail;
+    const qcu_reduction *reduction;
 } qcu_ending;
 
 /* `skipped` bytes of each of the ending's columns lie before the pass's sites. */
-QCU_PRIVATE void qcu_run_last_pass(const qcu_bound *bound, qcu_pass *pass, qcu_ending ending,
-                                   size_t skipped) {
-    if (ending.tail)
-        pass->tail = *ending.tail;
+QCU_PRIVATE void qcu_run_last_dslash(const qcu_bound *bound, qcu_dslash *pass, qcu_ending ending,
+                                     size_t skipped) {
+    if (ending.reduction)
+        pass->reduction = *ending.reduction;
     pass->y = qcu_columns_of(ending.shifted);
     pass->of_y = qcu_number_of(bound->shift);
-    qcu_columns *const fields[] = {&pass->y, &pass->tail.a, &pass->tail.b};
+    qcu_columns *const fields[] = {&pass->y, &pass->reduction.a, &pass->reduction.b};
     for (int i = 0; i < 3; ++i)
         if (fields[i]->data)
             fields[i]->data = (char *)fields[i]->data + skipped;
-    qcu_run_pass(bound->dirac->context, &bound->hopping, bound->storage, pass);
+    qcu_run_dslash(bound->dirac->context, &bound->hopping, bound->storage, pass);
 }
 
 QCU_PRIVATE void qcu_apply_schur(const qcu_bound *bound, bool adjoint, const qcu_spinor *out,
@@ -134,15 +135,15 @@ QCU_PRIVATE void qcu_apply_schur(const qcu_bound *bound, bool adjoint, const qcu
     const bool symmetric = bound->form == QCU_SCHUR_SYMMETRIC, inverse_first = symmetric && adjoint;
     if (inverse_first)
         qcu_run_diagonal(bound, &bound->inverse[parity], true, out, in);
-    qcu_hop(bound, adjoint, &bound->between, hop, inverse_first ? out : in, NULL, QCU_FINISH_ON_HOP,
-            &bound->inverse[1 - parity]);
-    qcu_pass last = inverse_first ? qcu_hop_pass(bound, adjoint, out, -hop, &bound->between, in,
-                                                 QCU_FINISH_SUM, NULL)
-                    : symmetric   ? qcu_hop_pass(bound, adjoint, out, -hop, &bound->between, in,
-                                                 QCU_FINISH_ON_HOP, &bound->inverse[parity])
-                                  : qcu_hop_pass(bound, adjoint, out, -hop, &bound->between, in,
-                                                 QCU_FINISH_ON_X, &bound->diagonal[parity]);
-    qcu_run_last_pass(bound, &last, ending, 0);
+    qcu_hop(bound, adjoint, &bound->between, hop, inverse_first ? out : in, NULL,
+            QCU_EPILOGUE_ON_HOP, &bound->inverse[1 - parity]);
+    qcu_dslash last = inverse_first ? qcu_hop_dslash(bound, adjoint, out, -hop, &bound->between, in,
+                                                     QCU_EPILOGUE_SUM, NULL)
+                      : symmetric   ? qcu_hop_dslash(bound, adjoint, out, -hop, &bound->between, in,
+                                                     QCU_EPILOGUE_ON_HOP, &bound->inverse[parity])
+                                    : qcu_hop_dslash(bound, adjoint, out, -hop, &bound->between, in,
+                                                     QCU_EPILOGUE_ON_X, &bound->diagonal[parity]);
+    qcu_run_last_dslash(bound, &last, ending, 0);
 }
 
 /* M or H. Without halos, both parities are one pass. */
@@ -154,11 +155,12 @@ QCU_PRIVATE void qcu_apply_hops(const qcu_bound *bound, bool adjoint, const qcu_
         const qcu_spinor target = whole ? *out : qcu_parity_view(out, parity),
                          same = whole ? *in : qcu_parity_view(in, parity),
                          other = whole ? *in : qcu_parity_view(in, 1 - parity);
-        qcu_pass pass =
-            full ? qcu_hop_pass(bound, adjoint, &target, -bound->dirac->couplings.hop, &other,
-                                &same, QCU_FINISH_ON_X, &bound->diagonal[parity])
-                 : qcu_hop_pass(bound, adjoint, &target, 1, &other, NULL, QCU_FINISH_SUM, NULL);
-        qcu_run_last_pass(bound, &pass, ending, (size_t)((char *)target.data - (char *)out->data));
+        qcu_dslash pass =
+            full ? qcu_hop_dslash(bound, adjoint, &target, -bound->dirac->couplings.hop, &other,
+                                  &same, QCU_EPILOGUE_ON_X, &bound->diagonal[parity])
+                 : qcu_hop_dslash(bound, adjoint, &target, 1, &other, NULL, QCU_EPILOGUE_SUM, NULL);
+        qcu_run_last_dslash(bound, &pass, ending,
+                            (size_t)((char *)target.data - (char *)out->data));
     }
 }
 
@@ -181,7 +183,7 @@ QCU_PRIVATE void qcu_apply_once(const qcu_bound *bound, bool adjoint, const qcu_
 
 /* Collective. `tail` may be NULL; the diagonal forms take none. */
 QCU_PRIVATE void qcu_apply_bound(const qcu_bound *bound, qcu_mode mode, const qcu_spinor *out,
-                                 const qcu_spinor *in, const qcu_tail *tail) {
+                                 const qcu_spinor *in, const qcu_reduction *tail) {
     const qcu_ending none = {NULL, NULL},
                      ending = {mode == QCU_NORMAL && bound->shift != 0 ? in : NULL, tail};
     if (mode == QCU_NORMAL)
@@ -240,8 +242,8 @@ QCU_PRIVATE bool qcu_check_application(qcu_context *context, qcu_form form, qcu_
 QCU_API qcu_status qcu_dirac_apply(qcu_context *context, qcu_dirac *dirac, qcu_form form,
                                    qcu_mode mode, qcu_spinor *out, const qcu_spinor *in) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
-                               qcu_check_application(context, form, mode, out, in)))
+        qcu_all_ok(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
+                                qcu_check_application(context, form, mode, out, in)))
         qcu_apply_form(dirac, form, mode, out, in);
     return qcu_leave(context);
 }
@@ -260,8 +262,8 @@ QCU_API qcu_status qcu_dirac_prepare(qcu_context *context, qcu_dirac *dirac, qcu
     const qcu_spinor like = qcu_pattern(context, storage ? storage : qcu_fastest_storage(context),
                                         QCU_EVEN_SITES, 1, 1);
     qcu_bound bound = QCU_ZEROED;
-    if (qcu_agree(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
-                               qcu_check_storage(context, storage, "storage")) &&
+    if (qcu_all_ok(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
+                                qcu_check_storage(context, storage, "storage")) &&
 
         qcu_bind(&bound, dirac, QCU_SCHUR_SYMMETRIC, QCU_PLAIN, like.storage, &like, false) &&
         link_reals)

@@ -1,8 +1,8 @@
 /* Small Hermitian systems on the host. */
-#ifndef QCU_SOLVE_DENSE_H
-#define QCU_SOLVE_DENSE_H
+#ifndef QCU_SITE_DENSE_H
+#define QCU_SITE_DENSE_H
 
-#include "../site/api.h"
+#include "api.h"
 
 enum { QCU_MAX_DENSE = 8 };
 

@@ -1,6 +1,6 @@
 /* One pass of the stencil: a hop onto one parity or both, with the site-diagonal work fused in. */
-#ifndef QCU_DIRAC_STENCIL_H
-#define QCU_DIRAC_STENCIL_H
+#ifndef QCU_DIRAC_WILSON_STENCIL_H
+#define QCU_DIRAC_WILSON_STENCIL_H
 
 #include "visit.h"
 
@@ -26,28 +26,28 @@
 
 #define QCU_ALL_LANES
 #if QCU_ON_CUDA
-#define QCU_COLOUR_TEMPLATE "../dirac/survey_cuda.inc.h"
+#define QCU_COLOUR_TEMPLATE "../dirac/wilson/survey_cuda.inc.h"
 #else
-#define QCU_COLOUR_TEMPLATE "../dirac/survey_cpu.inc.h"
+#define QCU_COLOUR_TEMPLATE "../dirac/wilson/survey_cpu.inc.h"
 #endif
-#include "../core/each_storage.h"
+#include "../../core/each_storage.h"
 
 #define QCU_ALL_LANES
-#define QCU_COLOUR_TEMPLATE "../dirac/finish.inc.h"
-#include "../core/each_storage.h"
+#define QCU_COLOUR_TEMPLATE "../dirac/wilson/epilogue.inc.h"
+#include "../../core/each_storage.h"
 
 #define QCU_ALL_LANES
-#define QCU_COLOUR_TEMPLATE "../dirac/stencil.inc.h"
-#include "../core/each_storage.h"
+#define QCU_COLOUR_TEMPLATE "../dirac/wilson/stencil.inc.h"
+#include "../../core/each_storage.h"
 
-#define QCU_COLOUR_TEMPLATE "../dirac/pack.inc.h"
-#include "../core/each_storage.h"
+#define QCU_COLOUR_TEMPLATE "../dirac/wilson/pack.inc.h"
+#include "../../core/each_storage.h"
 
 typedef qcu_kernel (*qcu_stencil_chooser)(int link_reals, bool branches, int field_halves);
 
 QCU_PRIVATE void qcu_launch_region(qcu_context *context, qcu_stencil_arguments *arguments,
                                    qcu_storage storage, int reals, qcu_region region) {
-    const qcu_pass *pass = &arguments->pass;
+    const qcu_dslash *pass = &arguments->pass;
     const qcu_stencil_chooser choose =
         (qcu_stencil_chooser)QCU_PICK_LANES(choose_stencil, context->colours, storage);
     for (int layer = 0; layer <= (int)pass->whole; ++layer)
@@ -56,7 +56,7 @@ QCU_PRIVATE void qcu_launch_region(qcu_context *context, qcu_stencil_arguments *
     /* Two blocks of the largest kernels would take all of a multiprocessor's registers. */
     const bool fit =
         QCU_STENCIL_REGISTERS(context->colours, qcu_storage_bytes(storage), pass->halves) <= 128;
-    const qcu_batch batch = {pass->columns, pass->tail.summing, pass->tail.resident,
+    const qcu_batch batch = {pass->columns, pass->reduction.summing, pass->reduction.resident,
                              !fit          ? QCU_UNPAIRED
                              : pass->whole ? QCU_PAIR_BLOCKS
                                            : QCU_PAIR_COLUMNS};
@@ -67,14 +67,14 @@ QCU_PRIVATE void qcu_launch_region(qcu_context *context, qcu_stencil_arguments *
                      batch);
 }
 
-QCU_PRIVATE int qcu_blocks_read(const qcu_pass *pass) {
+QCU_PRIVATE int qcu_blocks_read(const qcu_dslash *pass) {
     return (pass->blocks != NULL) + (pass->twist_blocks != NULL);
 }
 
 /* Adds a pass onto one parity to the counters; one without a hop has no links. The halves of all
  * columns, `parts`, share links and blocks. */
-QCU_PRIVATE void qcu_count_pass(qcu_context *context, qcu_storage storage, int parts,
-                                int link_reals, int spinors, int blocks) {
+QCU_PRIVATE void qcu_count_dslash(qcu_context *context, qcu_storage storage, int parts,
+                                  int link_reals, int spinors, int blocks) {
     const double sites = context->geometry.sites, n = context->colours;
     context->flops += sites * parts *
                       ((link_reals ? 128 * n * n + 56 * n : 0) + 16 * n * (spinors - 2) +
@@ -93,7 +93,7 @@ typedef struct qcu_hopping {
 QCU_PRIVATE qcu_stencil_arguments qcu_stencil_arguments_of(const qcu_context *context,
                                                            const qcu_hopping *h,
                                                            qcu_storage storage,
-                                                           const qcu_pass *pass) {
+                                                           const qcu_dslash *pass) {
     qcu_stencil_arguments arguments = QCU_ZEROED;
     arguments.pass = *pass;
     arguments.geometry = context->geometry;
@@ -117,8 +117,8 @@ QCU_PRIVATE qcu_stencil_arguments qcu_stencil_arguments_of(const qcu_context *co
 
 /* Collective. With halos a pass is onto one parity, and its interior and boundary each add their
  * sums to the pending ones. */
-QCU_PRIVATE void qcu_run_pass(qcu_context *context, const qcu_hopping *h, qcu_storage storage,
-                              const qcu_pass *pass) {
+QCU_PRIVATE void qcu_run_dslash(qcu_context *context, const qcu_hopping *h, qcu_storage storage,
+                                const qcu_dslash *pass) {
     const qcu_geometry *g = &context->geometry;
     const int parts = pass->columns * pass->halves, reals = h->links->reals;
     qcu_stencil_arguments arguments = qcu_stencil_arguments_of(context, h, storage, pass);
@@ -141,18 +141,18 @@ QCU_PRIVATE void qcu_run_pass(qcu_context *context, const qcu_hopping *h, qcu_st
         qcu_exchange_end(&context->halos);
     }
     for (int layer = 0; layer <= (int)pass->whole; ++layer)
-        qcu_count_pass(context, storage, parts, reals,
-                       2 + (pass->x.data != NULL) + (pass->y.data || pass->tail.b.data),
-                       qcu_blocks_read(pass));
+        qcu_count_dslash(context, storage, parts, reals,
+                         2 + (pass->x.data != NULL) + (pass->y.data || pass->reduction.b.data),
+                         qcu_blocks_read(pass));
 }
 
 /* Runs a pass onto one parity that has no hop. */
-QCU_PRIVATE void qcu_run_diagonal_pass(qcu_context *context, qcu_storage storage,
-                                       const qcu_pass *pass) {
+QCU_PRIVATE void qcu_run_epilogue(qcu_context *context, qcu_storage storage,
+                                  const qcu_dslash *pass) {
     const qcu_batch batch = {pass->columns, false, NULL, QCU_UNPAIRED};
     qcu_launch_batch(&context->device, QCU_PICK_LANES(diagonal, context->colours, storage), pass,
                      pass->sites / qcu_lanes_of(storage), batch);
-    qcu_count_pass(context, storage, pass->columns * pass->halves, 0, 2, qcu_blocks_read(pass));
+    qcu_count_dslash(context, storage, pass->columns * pass->halves, 0, 2, qcu_blocks_read(pass));
 }
 
 #endif

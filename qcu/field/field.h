@@ -1,16 +1,17 @@
 /* Spinor fields: [column][parity][half][block]. Only a Gor'kov field has two halves. */
-#ifndef QCU_FIELD_SPINOR_H
-#define QCU_FIELD_SPINOR_H
+#ifndef QCU_FIELD_FIELD_H
+#define QCU_FIELD_FIELD_H
 
 #include "../lattice/context.h"
 #include "storage.h"
 
 /* Copies of this struct are views; only `memory` owns. */
-struct qcu_spinor {
+struct qcu_field {
     qcu_context *context;
     qcu_storage storage;
     qcu_sites sites;
-    int columns, halves;
+    int columns;
+    qcu_site_shape shape;
     void *data;
     size_t column_bytes;
     qcu_allocation memory;
@@ -30,12 +31,11 @@ QCU_PRIVATE const char *qcu_sites_name(qcu_sites sites) {
 /* Of one column, with each half counted. */
 QCU_PRIVATE int qcu_spinor_sites(const qcu_spinor *spinor) {
     return spinor->context->geometry.sites * (spinor->sites == QCU_ALL_SITES ? 2 : 1) *
-           spinor->halves;
+           spinor->shape.copies;
 }
 
 QCU_PRIVATE size_t qcu_spinor_bytes(const qcu_spinor *spinor) {
-    return (size_t)qcu_spinor_sites(spinor) *
-           qcu_site_bytes(spinor->storage, 8 * spinor->context->colours);
+    return (size_t)qcu_spinor_sites(spinor) * qcu_site_bytes(spinor->storage, spinor->shape.reals);
 }
 
 QCU_PRIVATE qcu_columns qcu_columns_of(const qcu_spinor *spinor) {
@@ -49,7 +49,7 @@ QCU_PRIVATE qcu_spinor qcu_column_view(const qcu_spinor *spinor, int first, int 
                              spinor->storage,
                              spinor->sites,
                              count < spinor->columns - first ? count : spinor->columns - first,
-                             spinor->halves,
+                             spinor->shape,
                              qcu_column_data(qcu_columns_of(spinor), first),
                              spinor->column_bytes,
                              {NULL, 0},
@@ -69,7 +69,7 @@ QCU_PRIVATE qcu_spinor qcu_parity_view(const qcu_spinor *spinor, int parity) {
 /* A four-spin view of one half on one parity. */
 QCU_PRIVATE qcu_spinor qcu_half_view(const qcu_spinor *spinor, int parity, int half) {
     qcu_spinor view = qcu_parity_view(spinor, parity);
-    view.halves = 1;
+    view.shape.copies = 1;
     view.data = (char *)view.data + (size_t)half * qcu_spinor_bytes(&view);
     return view;
 }
@@ -77,7 +77,7 @@ QCU_PRIVATE qcu_spinor qcu_half_view(const qcu_spinor *spinor, int parity, int h
 /* The most columns that go through a kernel together. */
 QCU_PRIVATE int qcu_batch_limit(const qcu_spinor *spinor) {
     return (spinor->context->geometry.split ? (int)QCU_MAX_HALO_COLUMNS : (int)QCU_MAX_BATCH) /
-           spinor->halves;
+           spinor->shape.copies;
 }
 
 QCU_PRIVATE bool qcu_spinors_overlap(const qcu_spinor *a, const qcu_spinor *b) {
@@ -93,9 +93,9 @@ QCU_PRIVATE bool qcu_spinors_overlap(const qcu_spinor *a, const qcu_spinor *b) {
 /* The same kind, and as many columns. */
 QCU_PRIVATE bool qcu_check_columns(qcu_context *context, const qcu_spinor *a, const char *a_name,
                                    const qcu_spinor *b, const char *b_name) {
-    return QCU_CHECK(context, a->halves == b->halves, QCU_ERROR_MISMATCH,
-                     "%s has %d spins, but %s has %d", a_name, 4 * a->halves, b_name,
-                     4 * b->halves) &&
+    return QCU_CHECK(context, a->shape.copies == b->shape.copies, QCU_ERROR_MISMATCH,
+                     "%s has %d spins, but %s has %d", a_name, 4 * a->shape.copies, b_name,
+                     4 * b->shape.copies) &&
            QCU_CHECK(context, a->columns == b->columns, QCU_ERROR_MISMATCH,
                      "%s has %d columns, but %s has %d", a_name, a->columns, b_name, b->columns);
 }
@@ -118,7 +118,8 @@ QCU_PRIVATE bool qcu_check_one_column(qcu_context *context, const qcu_spinor *sp
 /* A field without data, to say what kind is meant. */
 QCU_PRIVATE qcu_spinor qcu_pattern(qcu_context *context, qcu_storage storage, qcu_sites sites,
                                    int columns, int halves) {
-    const qcu_spinor pattern = {context, storage, sites, columns, halves, NULL, 0, {NULL, 0}, 0};
+    const qcu_spinor pattern = {
+        context, storage, sites, columns, {8 * context->colours, halves}, NULL, 0, {NULL, 0}, 0};
     return pattern;
 }
 
@@ -129,7 +130,7 @@ QCU_PRIVATE bool qcu_take_spinor(qcu_spinor *spinor, const qcu_spinor *like, qcu
     qcu_context *context = spinor->context = like->context;
     spinor->storage = storage;
     spinor->sites = like->sites;
-    spinor->halves = like->halves;
+    spinor->shape = like->shape;
     spinor->columns = columns;
     spinor->column_bytes = qcu_spinor_bytes(spinor);
     const bool ok =
@@ -188,14 +189,14 @@ QCU_API qcu_status qcu_spinor_create(qcu_context *context, const qcu_spinor_para
     const qcu_spinor like = qcu_pattern(context, storage, sites, columns, 1 + (kind == QCU_GORKOV));
 
     qcu_spinor *created =
-        counted ? (qcu_spinor *)qcu_host_allocate(&context->team.error, 3 * (1 + (size_t)columns),
+        counted ? (qcu_spinor *)qcu_host_allocate(&context->comm.error, 3 * (1 + (size_t)columns),
                                                   sizeof *created)
                 : NULL;
-    if (qcu_agree(context, created && QCU_REQUIRE_SET(context, spinor) &&
-                               qcu_check_storage(context, storage, "storage") &&
-                               qcu_check_sites(context, sites) && qcu_check_kind(context, kind) &&
-                               QCU_REQUIRE_SAME(context, columns) &&
-                               qcu_take_spinor(created, &like, storage, columns))) {
+    if (qcu_all_ok(context, created && QCU_REQUIRE_SET(context, spinor) &&
+                                qcu_check_storage(context, storage, "storage") &&
+                                qcu_check_sites(context, sites) && qcu_check_kind(context, kind) &&
+                                QCU_REQUIRE_SAME(context, columns) &&
+                                qcu_take_spinor(created, &like, storage, columns))) {
         qcu_device_clear(&context->device, created->data, created->memory.bytes);
         qcu_context_retain(context);
         qcu_attach_parts(created);
@@ -221,7 +222,7 @@ QCU_API qcu_spinor_params qcu_spinor_describe(const qcu_spinor *spinor) {
         params.storage = spinor->storage;
         params.sites = spinor->sites;
         params.columns = spinor->columns;
-        params.kind = spinor->halves == 2 ? QCU_GORKOV : QCU_FOUR_SPIN;
+        params.kind = spinor->shape.copies == 2 ? QCU_GORKOV : QCU_FOUR_SPIN;
     }
     return params;
 }

@@ -1,9 +1,9 @@
 /* M, G and the field strength in place on arrays in su2hmc's layout and basis. */
-#ifndef QCU_DIRAC_SU2HMC_ARRAYS_H
-#define QCU_DIRAC_SU2HMC_ARRAYS_H
+#ifndef QCU_DIRAC_WILSON_SU2HMC_ARRAYS_H
+#define QCU_DIRAC_WILSON_SU2HMC_ARRAYS_H
 
-#include "../field/gauge_transfer.h"
-#include "../field/presets.h"
+#include "../../field/gauge_transfer.h"
+#include "../../field/presets.h"
 #include "arrays.h"
 
 /* A qcu_su2hmc_arrays of either precision. */
@@ -108,10 +108,10 @@ QCU_PRIVATE qcu_status qcu_apply_to_native_arrays(qcu_context *context, const ch
         return qcu_leave(context);
     qcu_array_arguments a = QCU_ZEROED;
     qcu_allocation factors = QCU_ZEROED;
-    if (qcu_agree(context, qcu_check_dirac_members(context, call->params, false) &&
-                               qcu_start_array_call(context, call, halves, &a) &&
-                               qcu_resolve_native_call(context, call, arrays, &a) &&
-                               qcu_upload_array_factors(context, call, &a, &factors))) {
+    if (qcu_all_ok(context, qcu_check_dirac_members(context, call->params, false) &&
+                                qcu_start_array_call(context, call, halves, &a) &&
+                                qcu_resolve_native_call(context, call, arrays, &a) &&
+                                qcu_upload_array_factors(context, call, &a, &factors))) {
         const bool whole = !a.geometry.split && !a.phases;
         const qcu_batch batch = {1, false, NULL, QCU_PAIR_BLOCKS};
         if (whole)
@@ -152,8 +152,8 @@ QCU_PRIVATE qcu_status qcu_native_field_strength(qcu_context *context, const cha
     qcu_array_pair links = QCU_ZEROED;
     qcu_gauge copy = QCU_ZEROED;
     qcu_layout layout = qcu_layout_preset(QCU_SU2HMC);
-    if (qcu_agree(context,
-                  qcu_resolve_field_strength(context, precision, arrays, &links, &a.pair))) {
+    if (qcu_all_ok(context,
+                   qcu_resolve_field_strength(context, precision, arrays, &links, &a.pair))) {
         layout.direction_stride = links.stride;
         if (qcu_borrow_links(context, &copy, arrays->u, layout, precision, QCU_LINK_NUMBERS) &&
             qcu_check_no_boundary(&copy, "the field strength is periodic")) {
@@ -167,7 +167,7 @@ QCU_PRIVATE qcu_status qcu_native_field_strength(qcu_context *context, const cha
     return qcu_leave(context);
 }
 
-#define QCU_TEMPLATE "../dirac/su2hmc_calls.inc.h"
-#include "../core/each_precision.h"
+#define QCU_TEMPLATE "../dirac/wilson/su2hmc_calls.inc.h"
+#include "../../core/each_precision.h"
 
 #endif

@@ -1,6 +1,6 @@
 /* The operator object: parameters, hop factors, and what was derived from the links. */
-#ifndef QCU_DIRAC_OPERATOR_H
-#define QCU_DIRAC_OPERATOR_H
+#ifndef QCU_DIRAC_WILSON_OPERATOR_H
+#define QCU_DIRAC_WILSON_OPERATOR_H
 
 #include "parameters.h"
 
@@ -65,7 +65,7 @@ QCU_PRIVATE bool qcu_upload_factors(const qcu_dirac *dirac, qcu_hops hops,
     const bool single = storage != QCU_F64;
     const size_t bytes =
         qcu_factor_offset(routes, true, QCU_HOPS) * (single ? sizeof(float) : sizeof(double));
-    void *table = qcu_host_allocate(&context->team.error, bytes, 1);
+    void *table = qcu_host_allocate(&context->comm.error, bytes, 1);
     for (int i = 0; table && i < 2 * QCU_HOPS; ++i) {
         const int hop = i % QCU_HOPS;
         const size_t first = qcu_factor_offset(routes, i >= QCU_HOPS, hop);
@@ -110,7 +110,7 @@ QCU_PRIVATE bool qcu_upload_factors_by_coordinate(qcu_context *context,
                                                   qcu_allocation *memory) {
     const size_t bytes =
         qcu_coordinate_factor_offset(context, 2 * QCU_HOPS) * (size_t)qcu_storage_bytes(precision);
-    void *table = qcu_host_allocate(&context->team.error, bytes, 1);
+    void *table = qcu_host_allocate(&context->comm.error, bytes, 1);
     size_t n = 0;
     for (int i = 0; table && i < sets * QCU_HOPS; ++i)
         for (int at = 0; at < context->geometry.extent[i % QCU_HOPS / 2]; ++at) {
@@ -159,7 +159,7 @@ QCU_PRIVATE bool qcu_check_stored_boundaries(const qcu_dirac *dirac) {
     for (int mu = 0; mu < 4; ++mu)
         if (gauge->phased_axes >> mu & 1 && boundary[mu].angle != 0)
             return QCU_FAIL(
-                &context->team.error, QCU_ERROR_MISMATCH,
+                &context->comm.error, QCU_ERROR_MISMATCH,
                 "the links along %c hold a phase, and boundary[%d] would apply one again; set it "
                 "to periodic, or declare the links' phase in the layout's stored_boundary",
                 "xyzt"[mu], mu);
@@ -193,7 +193,7 @@ QCU_PRIVATE bool qcu_follow_gauge(qcu_dirac *dirac) {
     if (dirac->gauge_version == dirac->gauge->version)
         return true;
     if (dirac->supplied)
-        return QCU_FAIL(&dirac->context->team.error, QCU_ERROR_MISMATCH,
+        return QCU_FAIL(&dirac->context->comm.error, QCU_ERROR_MISMATCH,
                         "the links have changed since the clover term was imported; call "
                         "qcu_dirac_import_clover again");
     qcu_outdate_clover(dirac);
@@ -227,11 +227,11 @@ QCU_API qcu_status qcu_dirac_create(qcu_context *context, qcu_gauge *gauge,
     if (!qcu_enter(context, __func__))
         return qcu_leave(context);
     qcu_dirac *created = (qcu_dirac *)qcu_host_allocate(
-        &context->team.error, 1,
+        &context->comm.error, 1,
         sizeof *created + 2 * sizeof(double) * (size_t)context->geometry.global[3]);
-    if (qcu_agree(context, created && QCU_REQUIRE_OWN(context, gauge, "gauge") &&
-                               QCU_REQUIRE_SET(context, dirac) &&
-                               qcu_check_dirac_members(context, params, false))) {
+    if (qcu_all_ok(context, created && QCU_REQUIRE_OWN(context, gauge, "gauge") &&
+                                QCU_REQUIRE_SET(context, dirac) &&
+                                qcu_check_dirac_members(context, params, false))) {
         created->context = context;
         created->serial = qcu_next_serial(context);
         created->references = 1;
@@ -250,8 +250,8 @@ QCU_API qcu_status qcu_dirac_create(qcu_context *context, qcu_gauge *gauge,
 QCU_API qcu_status qcu_dirac_set_params(qcu_context *context, qcu_dirac *dirac,
                                         const qcu_dirac_params *params) {
     if (qcu_enter(context, __func__) &&
-        qcu_agree(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
-                               qcu_check_dirac_members(context, params, false)))
+        qcu_all_ok(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
+                                qcu_check_dirac_members(context, params, false)))
         qcu_adopt_params(dirac, params);
     return qcu_leave(context);
 }

@@ -17,7 +17,7 @@ QCU_DEVICE void QCU_K(add_projected_along)(QCU_C(spinor) *sum, const QCU_C(half)
 QCU_KERNEL(QCU_K(pack_halo), qcu_stencil_arguments) {
     const qcu_stencil_arguments *a = QCU_ARGUMENTS(qcu_stencil_arguments);
     const int part = QCU_COLUMN, column = part / a->pass.halves, half = part % a->pass.halves;
-    if (!qcu_gate_open(a->pass.gate, column))
+    if (!qcu_is_active(a->pass.active, column))
         return;
     QCU_FOR_ITEMS (item) {
         int x[4], place = 0;

@@ -1,8 +1,8 @@
 /* The CPU back end: OpenMP threads over runs of items. */
-#ifndef QCU_BACKEND_CPU_H
-#define QCU_BACKEND_CPU_H
+#ifndef QCU_BACKEND_CPU_DEVICE_H
+#define QCU_BACKEND_CPU_DEVICE_H
 
-#include "system.h"
+#include "../system.h"
 
 #ifdef _OPENMP
 #include <omp.h>

@@ -1,6 +1,6 @@
 /* What one pass of the stencil computes. */
-#ifndef QCU_DIRAC_PASS_H
-#define QCU_DIRAC_PASS_H
+#ifndef QCU_DIRAC_WILSON_DSLASH_H
+#define QCU_DIRAC_WILSON_DSLASH_H
 
 #include "clover.h"
 
@@ -27,28 +27,28 @@ QCU_PRIVATE qcu_weights qcu_weights_of(double hop, double x) {
 }
 
 /* Kernels work on a column if its phase, in device memory, has one of the wanted bits. */
-typedef struct qcu_gate {
+typedef struct qcu_active_mask {
     const int *phases; /* NULL: all columns */
     int wanted;
-} qcu_gate;
+} qcu_active_mask;
 
-QCU_INLINE bool qcu_gate_open(qcu_gate gate, int column) {
-    return !gate.phases || (gate.phases[column] & gate.wanted);
+QCU_INLINE bool qcu_is_active(qcu_active_mask active, int column) {
+    return !active.phases || (active.phases[column] & active.wanted);
 }
 
 /* Sums of a result t and two optional fields a and b, taken before t is stored: |t|^2, |a|^2, and
  * the complex t* a, b* t and b* a. */
 enum { QCU_TT, QCU_AA, QCU_TA, QCU_BT = QCU_TA + 2, QCU_BA = QCU_BT + 2 };
 
-typedef struct qcu_tail {
+typedef struct qcu_reduction {
     bool summing;
     qcu_columns a, b;
     double *resident; /* as in qcu_batch */
-} qcu_tail;
+} qcu_reduction;
 
 /* out = direct + blocks blocked + i g_5 n twist_blocks twisted + of_y y. Missing blocks, x and y
  * are 0, missing twist_blocks 1. `out` may be `x`. */
-typedef struct qcu_pass {
+typedef struct qcu_dslash {
     qcu_columns out, in, x, y;
     const void *blocks, *twist_blocks;
     int columns, halves;
@@ -58,9 +58,9 @@ typedef struct qcu_pass {
     bool adjoint, is_twisted;
     qcu_weights direct, blocked, twisted;
     qcu_number of_y, axis, off[2]; /* the last two are n, as in qcu_couplings */
-    qcu_gate gate;
-    qcu_tail tail;
-} qcu_pass;
+    qcu_active_mask active;
+    qcu_reduction reduction;
+} qcu_dslash;
 
 /* Where a site's data are: in the blocks, in its half of the fields, and in the other half. */
 typedef struct qcu_place {
@@ -68,8 +68,8 @@ typedef struct qcu_place {
 } qcu_place;
 
 /* `layer` is the parity if the pass is over the whole lattice, otherwise 0. */
-QCU_INLINE qcu_place qcu_place_of(const qcu_pass *pass, int column, int halves, int half, int layer,
-                                  int site) {
+QCU_INLINE qcu_place qcu_place_of(const qcu_dslash *pass, int column, int halves, int half,
+                                  int layer, int site) {
     const int first = site + layer * halves * pass->sites;
     const qcu_place place = {column, half, site + layer * pass->sites, first + half * pass->sites,
                              first + (1 - half) * pass->sites};
@@ -77,30 +77,30 @@ QCU_INLINE qcu_place qcu_place_of(const qcu_pass *pass, int column, int halves, 
 }
 
 /* With h = hop_scale H in and D a diagonal, out is: */
-typedef enum qcu_finish {
-    QCU_FINISH_SUM,    /* h + x */
-    QCU_FINISH_ON_HOP, /* D h + x */
-    QCU_FINISH_ON_X,   /* h + D x */
-    QCU_FINISH_ON_SUM  /* D (h + x) */
-} qcu_finish;
+typedef enum qcu_epilogue {
+    QCU_EPILOGUE_SUM,    /* h + x */
+    QCU_EPILOGUE_ON_HOP, /* D h + x */
+    QCU_EPILOGUE_ON_X,   /* h + D x */
+    QCU_EPILOGUE_ON_SUM  /* D (h + x) */
+} qcu_epilogue;
 
 /* `in`, `x` and `d` may be NULL. `adjoint` applies to H and to D. */
-QCU_PRIVATE qcu_pass qcu_pass_of(bool adjoint, const qcu_spinor *out, double hop_scale,
-                                 const qcu_spinor *in, const qcu_spinor *x, qcu_finish finish,
-                                 const qcu_diagonal *d) {
+QCU_PRIVATE qcu_dslash qcu_dslash_of(bool adjoint, const qcu_spinor *out, double hop_scale,
+                                     const qcu_spinor *in, const qcu_spinor *x, qcu_epilogue finish,
+                                     const qcu_diagonal *d) {
     const qcu_diagonal none = QCU_ZEROED;
     d = d ? d : &none;
-    const double hop_under = finish & QCU_FINISH_ON_HOP ? hop_scale : 0,
-                 x_under = x && finish & QCU_FINISH_ON_X;
+    const double hop_under = finish & QCU_EPILOGUE_ON_HOP ? hop_scale : 0,
+                 x_under = x && finish & QCU_EPILOGUE_ON_X;
     const double twist = adjoint ? -d->twist : d->twist;
-    qcu_pass pass = QCU_ZEROED;
+    qcu_dslash pass = QCU_ZEROED;
     pass.out = qcu_columns_of(out);
     pass.in = qcu_columns_of(in);
     pass.x = qcu_columns_of(x);
     pass.blocks = d->blocks;
     pass.twist_blocks = d->twist_blocks;
     pass.columns = out->columns;
-    pass.halves = out->halves;
+    pass.halves = out->shape.copies;
     pass.parity = qcu_first_parity(out->sites);
     pass.sites = out->context->geometry.sites;
     pass.whole = out->sites == QCU_ALL_SITES;

@@ -5,7 +5,7 @@
 #ifndef QCU_BACKEND_CUDA_LOOP_H
 #define QCU_BACKEND_CUDA_LOOP_H
 
-#include "device.h"
+#include "../device.h"
 
 #if CUDART_VERSION < 13000
 #define QCU_ADD_GRAPH_NODE cudaGraphAddNode_v2

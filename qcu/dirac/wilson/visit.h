@@ -1,11 +1,11 @@
 /* What a stencil kernel is given, and which sites an item of it stands for. */
-#ifndef QCU_DIRAC_VISIT_H
-#define QCU_DIRAC_VISIT_H
+#ifndef QCU_DIRAC_WILSON_VISIT_H
+#define QCU_DIRAC_WILSON_VISIT_H
 
-#include "pass.h"
+#include "dslash.h"
 
 typedef struct qcu_stencil_arguments {
-    qcu_pass pass;
+    qcu_dslash pass;
     qcu_route route[2]; /* by layer */
     qcu_sweep sweep;
     const void *links[4];             /* by direction, the even sites first */
@@ -60,13 +60,13 @@ QCU_DEVICE bool qcu_start_visit(const qcu_stencil_arguments *a, int item, int co
     return (!whole || item < g->sites) && !(g->split && qcu_on_boundary(g, v->x));
 }
 
-QCU_INLINE qcu_place qcu_visited_place(const qcu_pass *pass, const qcu_visitor *v, int half,
+QCU_INLINE qcu_place qcu_visited_place(const qcu_dslash *pass, const qcu_visitor *v, int half,
                                        int lane) {
     return qcu_place_of(pass, v->column, v->halves, half, v->layer, v->site + lane);
 }
 
 /* The sites of `in` that lie before those which a visitor's half hops from. */
-QCU_INLINE int qcu_sites_before_in(const qcu_pass *pass, const qcu_visitor *v, int half) {
+QCU_INLINE int qcu_sites_before_in(const qcu_dslash *pass, const qcu_visitor *v, int half) {
     return ((v->whole - v->layer) * v->halves + half) * pass->sites;
 }
 

@@ -1,16 +1,16 @@
 /* The clover term to and from a caller's array. */
-#ifndef QCU_DIRAC_CLOVER_TRANSFER_H
-#define QCU_DIRAC_CLOVER_TRANSFER_H
+#ifndef QCU_DIRAC_WILSON_CLOVER_TRANSFER_H
+#define QCU_DIRAC_WILSON_CLOVER_TRANSFER_H
 
-#include "../field/spinor_transfer.h"
+#include "../../field/spinor_transfer.h"
 #include "clover.h"
 
 #define QCU_ONLY_FLOATS
-#define QCU_COLOUR_TEMPLATE "../dirac/clover_view.inc.h"
-#include "../core/each_storage.h"
+#define QCU_COLOUR_TEMPLATE "../dirac/wilson/clover_view.inc.h"
+#include "../../core/each_storage.h"
 #define QCU_ONLY_F64
-#define QCU_COLOUR_TEMPLATE "../dirac/clover_transfer.inc.h"
-#include "../core/each_storage.h"
+#define QCU_COLOUR_TEMPLATE "../dirac/wilson/clover_transfer.inc.h"
+#include "../../core/each_storage.h"
 
 /* Collective: one parity, with array = scale blocks + shift. On import it also checks the array. */
 QCU_PRIVATE bool qcu_transfer_blocks(qcu_context *context, const qcu_staging *staging,
@@ -68,15 +68,15 @@ QCU_PRIVATE void qcu_adopt_clover(qcu_dirac *dirac, qcu_allocation *term,
 QCU_API qcu_status qcu_dirac_import_clover(qcu_context *context, qcu_dirac *dirac,
                                            const void *array, const qcu_layout *layout) {
     if (!qcu_enter(context, __func__) ||
-        !qcu_agree(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
-                                qcu_require_same(context, !array, "whether array is NULL")))
+        !qcu_all_ok(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
+                                 qcu_require_same(context, !array, "whether array is NULL")))
         return qcu_leave(context);
     qcu_staging staging = QCU_ZEROED;
     qcu_allocation term = QCU_ZEROED;
-    if (!array || (qcu_agree(context, qcu_stage(context, &staging, &array, layout,
-                                                QCU_CLOVER_BLOCKS, QCU_ALL_SITES) &&
-                                          qcu_pool_take(&context->pool, &term,
-                                                        2 * qcu_clover_bytes(context, QCU_F64))) &&
+    if (!array || (qcu_all_ok(context, qcu_stage(context, &staging, &array, layout,
+                                                 QCU_CLOVER_BLOCKS, QCU_ALL_SITES) &&
+                                           qcu_pool_take(&context->pool, &term,
+                                                         2 * qcu_clover_bytes(context, QCU_F64))) &&
                    qcu_transfer_clover(context, &staging, &term)))
         qcu_adopt_clover(dirac, &term, layout);
     qcu_pool_park(&context->pool, &term);
@@ -91,9 +91,9 @@ QCU_API qcu_status qcu_dirac_export_clover(qcu_context *context, qcu_dirac *dira
     const void *const target = array;
     qcu_staging staging = QCU_ZEROED;
     staging.exporting = true;
-    if (qcu_agree(context, QCU_REQUIRE_OWN(context, dirac, "dirac") && qcu_follow_gauge(dirac) &&
-                               qcu_stage(context, &staging, &target, layout, QCU_CLOVER_BLOCKS,
-                                         QCU_ALL_SITES)) &&
+    if (qcu_all_ok(context, QCU_REQUIRE_OWN(context, dirac, "dirac") && qcu_follow_gauge(dirac) &&
+                                qcu_stage(context, &staging, &target, layout, QCU_CLOVER_BLOCKS,
+                                          QCU_ALL_SITES)) &&
         qcu_renew_term(dirac))
         qcu_transfer_clover(context, &staging, &dirac->term[QCU_F64].memory);
     qcu_unstage(context, &staging, false);
@@ -103,14 +103,14 @@ QCU_API qcu_status qcu_dirac_export_clover(qcu_context *context, qcu_dirac *dira
 /* Collective. */
 QCU_PRIVATE bool qcu_check_diagonal_form(qcu_context *context, const qcu_dirac *dirac,
                                          qcu_form form) {
-    return qcu_agree(context,
-                     QCU_REQUIRE_OWN(context, dirac, "dirac") &&
-                         QCU_REQUIRE(context, form == QCU_DIAGONAL || form == QCU_DIAGONAL_INVERSE,
-                                     "form must be QCU_DIAGONAL or QCU_DIAGONAL_INVERSE") &&
-                         QCU_CHECK(context, dirac->params.twist == 0, QCU_ERROR_UNSUPPORTED,
-                                   "with a twist the blocks are not Hermitian; move the clover "
-                                   "term instead") &&
-                         QCU_REQUIRE_SAME(context, form));
+    return qcu_all_ok(context,
+                      QCU_REQUIRE_OWN(context, dirac, "dirac") &&
+                          QCU_REQUIRE(context, form == QCU_DIAGONAL || form == QCU_DIAGONAL_INVERSE,
+                                      "form must be QCU_DIAGONAL or QCU_DIAGONAL_INVERSE") &&
+                          QCU_CHECK(context, dirac->params.twist == 0, QCU_ERROR_UNSUPPORTED,
+                                    "with a twist the blocks are not Hermitian; move the clover "
+                                    "term instead") &&
+                          QCU_REQUIRE_SAME(context, form));
 }
 
 /* Collective: C on one parity. From an array of A^-1, it is (hop A^-1)^-1 - mass / hop. */
@@ -122,10 +122,10 @@ QCU_PRIVATE bool qcu_import_diagonal_part(const qcu_dirac *dirac, const qcu_diag
     qcu_staging staging = QCU_ZEROED;
     qcu_allocation blocks = QCU_ZEROED;
     bool ok =
-        qcu_agree(context, qcu_stage(context, &staging, &part->array, layout, QCU_CLOVER_BLOCKS,
-                                     qcu_sites_of(parity)) &&
-                               (!inverted || qcu_pool_take(&context->pool, &blocks,
-                                                           qcu_clover_bytes(context, QCU_F64)))) &&
+        qcu_all_ok(context, qcu_stage(context, &staging, &part->array, layout, QCU_CLOVER_BLOCKS,
+                                      qcu_sites_of(parity)) &&
+                                (!inverted || qcu_pool_take(&context->pool, &blocks,
+                                                            qcu_clover_bytes(context, QCU_F64)))) &&
         (inverted ? qcu_transfer_blocks(context, &staging, blocks.data, parity, 1, 0)
                   : qcu_transfer_blocks(context, &staging, term, parity, c->hop, c->mass));
     if (ok && inverted) {
@@ -165,7 +165,7 @@ QCU_API qcu_status qcu_dirac_import_diagonal(qcu_context *context, qcu_dirac *di
     if (!qcu_enter(context, __func__))
         return qcu_leave(context);
     qcu_allocation term = QCU_ZEROED;
-    bool ok = qcu_agree(
+    bool ok = qcu_all_ok(
         context, QCU_REQUIRE_SET(context, parts) &&
                      qcu_pool_take(&context->pool, &term, 2 * qcu_clover_bytes(context, QCU_F64)));
     for (int parity = 0; ok && parity < 2; ++parity) {
@@ -188,9 +188,9 @@ QCU_API qcu_status qcu_dirac_export_diagonal(qcu_context *context, qcu_dirac *di
     const void *const target = array;
     qcu_staging staging = QCU_ZEROED;
     staging.exporting = true;
-    bool ok = qcu_agree(context, qcu_check_sites(context, sites) && qcu_follow_gauge(dirac) &&
-                                     qcu_stage(context, &staging, &target, layout,
-                                               QCU_CLOVER_BLOCKS, sites)) &&
+    bool ok = qcu_all_ok(context, qcu_check_sites(context, sites) && qcu_follow_gauge(dirac) &&
+                                      qcu_stage(context, &staging, &target, layout,
+                                                QCU_CLOVER_BLOCKS, sites)) &&
               qcu_renew_term(dirac);
     QCU_FOR_PARITIES (parity, sites) {
         qcu_diagonal d;

@@ -1,10 +1,10 @@
 /* From qcu_dirac_params to the numbers that kernels use. */
-#ifndef QCU_DIRAC_PARAMETERS_H
-#define QCU_DIRAC_PARAMETERS_H
+#ifndef QCU_DIRAC_WILSON_PARAMETERS_H
+#define QCU_DIRAC_WILSON_PARAMETERS_H
 
-#include "../field/boundary.h"
-#include "../field/compression.h"
-#include "api.h"
+#include "../../field/boundary.h"
+#include "../../field/compression.h"
+#include "../api.h"
 
 /* The operator is  mass + hop (C - H) + i twist g_5 n.  On a Gor'kov field n is the Hermitian
  * matrix
@@ -85,7 +85,7 @@ QCU_PRIVATE bool qcu_require_same_boundaries(qcu_context *context, const qcu_bou
     for (int mu = 0; mu < 4; ++mu) {
         const double members[] = {boundary[mu].angle, (double)boundary[mu].kind,
                                   (double)boundary[mu].origin};
-        qcu_team_require_same_numbers(&context->team, members, 3, "boundary");
+        qcu_comm_require_same_numbers(&context->comm, members, 3, "boundary");
     }
     return true;
 }
