@@ -80,8 +80,8 @@
 #include "multigrid/supplied.h"
 #endif
 #if !defined(QCU_WITHOUT_SOLVERS) && !defined(QCU_WITHOUT_HMC)
-#include "hmc/derivative_arrays.h"
-#include "hmc/presets.h"
+#include "gauge/clover_derivative_arrays.h"
+#include "gauge/algebra_presets.h"
 #include "hmc/trajectory.h"
 #include "host/force.h"
 #endif

@@ -3,7 +3,7 @@
 #ifndef QCU_HMC_INTEGRATOR_H
 #define QCU_HMC_INTEGRATOR_H
 
-#include "motion.h"
+#include "../gauge/motion.h"
 #include "term_calls.h"
 
 #define QCU_INTEGRATOR_NAME(id, name) name,

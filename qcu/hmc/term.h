@@ -2,7 +2,7 @@
 #ifndef QCU_HMC_TERM_H
 #define QCU_HMC_TERM_H
 
-#include "gauge_action.h"
+#include "../gauge/action.h"
 #include "history.h"
 
 struct qcu_term {

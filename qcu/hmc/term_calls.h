@@ -7,7 +7,7 @@
 #define QCU_HMC_TERM_CALLS_H
 
 #include "../field/sources.h"
-#include "quark_force.h"
+#include "../dirac/wilson/force.h"
 #include "term.h"
 
 /* Work space, given back by qcu_end_term. */

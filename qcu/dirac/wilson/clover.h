@@ -37,7 +37,7 @@ typedef struct qcu_round_arguments {
 enum { QCU_SUM_REFUSED, QCU_SUM_MODULUS, QCU_SUM_PHASE, QCU_SUM_SIGN_CHANGES, QCU_INVERSE_SUMS };
 
 #define QCU_ONLY_F64
-#define QCU_COLOUR_TEMPLATE "../gauge/field_strength.inc.h"
+#define QCU_COLOUR_TEMPLATE "../dirac/wilson/clover_term.inc.h"
 #include "../../core/each_storage.h"
 #define QCU_ONLY_F64
 #define QCU_ALL_LANES

@@ -1,9 +1,9 @@
 /* The forces of clover terms on one gauge field, gathered so that they share one derivative. */
-#ifndef QCU_HMC_INSERTIONS_H
-#define QCU_HMC_INSERTIONS_H
+#ifndef QCU_DIRAC_WILSON_INSERTIONS_H
+#define QCU_DIRAC_WILSON_INSERTIONS_H
 
-#include "../dirac/wilson/forms.h"
-#include "derivative.h"
+#include "forms.h"
+#include "../../gauge/clover_derivative.h"
 
 typedef struct qcu_insertion_arguments {
     qcu_links planes;
@@ -14,8 +14,8 @@ typedef struct qcu_insertion_arguments {
 } qcu_insertion_arguments;
 
 #define QCU_ONLY_F64
-#define QCU_COLOUR_TEMPLATE "../hmc/insertions.inc.h"
-#include "../core/each_storage.h"
+#define QCU_COLOUR_TEMPLATE "../dirac/wilson/insertions.inc.h"
+#include "../../core/each_storage.h"
 
 /* Starts zeroed but for the first two, and goes to qcu_finish_forces in any case. */
 typedef struct qcu_force_sum {

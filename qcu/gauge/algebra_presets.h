@@ -1,9 +1,9 @@
 /* How known host codes keep momenta and forces. */
-#ifndef QCU_HMC_PRESETS_H
-#define QCU_HMC_PRESETS_H
+#ifndef QCU_GAUGE_ALGEBRA_PRESETS_H
+#define QCU_GAUGE_ALGEBRA_PRESETS_H
 
 #include "../field/presets.h"
-#include "api.h"
+#include "../hmc/api.h"
 
 QCU_API qcu_algebra_layout qcu_algebra_preset(qcu_host_code code) {
     /* X = i p_a T_a. MILC keeps X_01, X_02, X_12, the diagonal's imaginary parts and a pad. */

@@ -1,12 +1,12 @@
 /* The clover derivative. */
-#ifndef QCU_HMC_DERIVATIVE_H
-#define QCU_HMC_DERIVATIVE_H
+#ifndef QCU_GAUGE_CLOVER_DERIVATIVE_H
+#define QCU_GAUGE_CLOVER_DERIVATIVE_H
 
 #include "planes.h"
 #include "staple.h"
 
 #define QCU_ONLY_FLOATS
-#define QCU_COLOUR_TEMPLATE "../hmc/derivative.inc.h"
+#define QCU_COLOUR_TEMPLATE "../gauge/clover_derivative.inc.h"
 #include "../core/each_storage.h"
 
 /* All three have one storage. */

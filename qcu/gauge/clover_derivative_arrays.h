@@ -1,11 +1,11 @@
 /* The clover derivative on a caller's arrays. It needs the corners of links and matrices, so it
  * works on f64 copies with ghosts. */
-#ifndef QCU_HMC_DERIVATIVE_ARRAYS_H
-#define QCU_HMC_DERIVATIVE_ARRAYS_H
+#ifndef QCU_GAUGE_CLOVER_DERIVATIVE_ARRAYS_H
+#define QCU_GAUGE_CLOVER_DERIVATIVE_ARRAYS_H
 
 #include "../field/gauge_transfer.h"
 #include "algebra_transfer.h"
-#include "derivative.h"
+#include "clover_derivative.h"
 
 typedef struct qcu_derivative_call {
     const qcu_derivative_layouts *layouts;

@@ -1,9 +1,9 @@
 /* The force of the hopping term. */
-#ifndef QCU_HMC_HOP_FORCE_H
-#define QCU_HMC_HOP_FORCE_H
+#ifndef QCU_DIRAC_WILSON_HOP_FORCE_H
+#define QCU_DIRAC_WILSON_HOP_FORCE_H
 
-#include "../dirac/wilson/forms.h"
-#include "algebra.h"
+#include "forms.h"
+#include "../../gauge/algebra.h"
 
 typedef struct qcu_hop_force_arguments {
     qcu_geometry geometry;
@@ -19,8 +19,8 @@ typedef struct qcu_hop_force_arguments {
 } qcu_hop_force_arguments;
 
 #define QCU_ONLY_F64
-#define QCU_COLOUR_TEMPLATE "../hmc/hop_force.inc.h"
-#include "../core/each_storage.h"
+#define QCU_COLOUR_TEMPLATE "../dirac/wilson/hop_force.inc.h"
+#include "../../core/each_storage.h"
 
 /* Collective. */
 QCU_PRIVATE void qcu_run_hop_force(qcu_context *context, qcu_hop_force_arguments *a) {

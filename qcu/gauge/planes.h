@@ -1,6 +1,6 @@
 /* Fields of a colour matrix per plane: [plane][parity][local and ghost sites]. */
-#ifndef QCU_HMC_PLANES_H
-#define QCU_HMC_PLANES_H
+#ifndef QCU_GAUGE_PLANES_H
+#define QCU_GAUGE_PLANES_H
 
 #include "../field/gauge.h"
 #include "../field/staging.h"
@@ -23,7 +23,7 @@ typedef struct qcu_planes_arguments {
 } qcu_planes_arguments;
 
 #define QCU_ONLY_FLOATS
-#define QCU_COLOUR_TEMPLATE "../hmc/planes.inc.h"
+#define QCU_COLOUR_TEMPLATE "../gauge/planes.inc.h"
 #include "../core/each_storage.h"
 
 /* Work space with any content, in a zeroed struct. Not collective. */

@@ -1,6 +1,6 @@
 /* Sums for a qcu_energy: multiples of 2^-10, which add up exactly below 2^43, and what remains. */
-#ifndef QCU_HMC_ENERGY_H
-#define QCU_HMC_ENERGY_H
+#ifndef QCU_GAUGE_ENERGY_H
+#define QCU_GAUGE_ENERGY_H
 
 #include "algebra.h"
 

@@ -1,7 +1,7 @@
 /* The plaquettes around a link, for kernels whose items are all sites and whose column is a
  * direction. */
-#ifndef QCU_HMC_STAPLE_H
-#define QCU_HMC_STAPLE_H
+#ifndef QCU_GAUGE_STAPLE_H
+#define QCU_GAUGE_STAPLE_H
 
 #include "../field/compression.h"
 #include "algebra.h"
@@ -42,7 +42,7 @@ QCU_INLINE int qcu_visit_any_parity(const qcu_staple_arguments *a, int64_t item,
 }
 
 #define QCU_ONLY_FLOATS
-#define QCU_COLOUR_TEMPLATE "../hmc/staple.inc.h"
+#define QCU_COLOUR_TEMPLATE "../gauge/staple.inc.h"
 #include "../core/each_storage.h"
 
 QCU_PRIVATE qcu_staple_arguments qcu_staple_arguments_of(const qcu_context *context,

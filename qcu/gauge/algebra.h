@@ -1,9 +1,9 @@
 /* Fields of momenta and forces: [direction][parity][site]. */
-#ifndef QCU_HMC_ALGEBRA_H
-#define QCU_HMC_ALGEBRA_H
+#ifndef QCU_GAUGE_ALGEBRA_H
+#define QCU_GAUGE_ALGEBRA_H
 
 #include "../blas/run.h"
-#include "api.h"
+#include "../hmc/api.h"
 
 struct qcu_algebra {
     qcu_context *context;
@@ -14,7 +14,7 @@ struct qcu_algebra {
 };
 
 #define QCU_ONLY_FLOATS
-#define QCU_COLOUR_TEMPLATE "../hmc/algebra.inc.h"
+#define QCU_COLOUR_TEMPLATE "../gauge/algebra.inc.h"
 #include "../core/each_storage.h"
 
 /* Work space with any content, in a zeroed struct. Not collective. */

@@ -1,13 +1,13 @@
 /* Gauge actions of plaquettes and rectangles, and their forces. */
-#ifndef QCU_HMC_GAUGE_ACTION_H
-#define QCU_HMC_GAUGE_ACTION_H
+#ifndef QCU_GAUGE_ACTION_H
+#define QCU_GAUGE_ACTION_H
 
-#include "../gauge/observables.h"
+#include "observables.h"
 #include "energy.h"
 #include "staple.h"
 
 #define QCU_ONLY_F64
-#define QCU_COLOUR_TEMPLATE "../hmc/gauge_action.inc.h"
+#define QCU_COLOUR_TEMPLATE "../gauge/action.inc.h"
 #include "../core/each_storage.h"
 
 QCU_PRIVATE bool qcu_check_periodic_action(const qcu_gauge *gauge) {

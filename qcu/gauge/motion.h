@@ -1,9 +1,9 @@
 /* Momenta, and the links that they move. */
-#ifndef QCU_HMC_MOTION_H
-#define QCU_HMC_MOTION_H
+#ifndef QCU_GAUGE_MOTION_H
+#define QCU_GAUGE_MOTION_H
 
 #include "../field/sources.h"
-#include "../gauge/observables.h"
+#include "observables.h"
 #include "energy.h"
 
 typedef struct qcu_motion_arguments {
@@ -15,7 +15,7 @@ typedef struct qcu_motion_arguments {
 } qcu_motion_arguments;
 
 #define QCU_ONLY_F64
-#define QCU_COLOUR_TEMPLATE "../hmc/motion.inc.h"
+#define QCU_COLOUR_TEMPLATE "../gauge/motion.inc.h"
 #include "../core/each_storage.h"
 
 QCU_PRIVATE void qcu_draw_momenta(const qcu_algebra *momenta, qcu_random *random) {

@@ -1,6 +1,6 @@
 /* Momenta and forces to and from a caller's arrays and basis. */
-#ifndef QCU_HMC_ALGEBRA_TRANSFER_H
-#define QCU_HMC_ALGEBRA_TRANSFER_H
+#ifndef QCU_GAUGE_ALGEBRA_TRANSFER_H
+#define QCU_GAUGE_ALGEBRA_TRANSFER_H
 
 #include "../field/gauge.h"
 #include "../field/staging.h"
@@ -25,7 +25,7 @@ typedef struct qcu_carry_arguments {
 } qcu_carry_arguments;
 
 #define QCU_ONLY_FLOATS
-#define QCU_COLOUR_TEMPLATE "../hmc/algebra_transfer.inc.h"
+#define QCU_COLOUR_TEMPLATE "../gauge/algebra_transfer.inc.h"
 #include "../core/each_storage.h"
 
 /* B (B^T B)^-1 in place of B. */

@@ -1,7 +1,7 @@
 /* The forces of M, G and their Schur complements. With M^ = A_pp - M_pq A_qq^-1 M_qp,
  * y^+ dM^ x = y^+ dM x once x_q = -A_qq^-1 M_qp x_p, and y_q likewise with M^+. */
-#ifndef QCU_HMC_QUARK_FORCE_H
-#define QCU_HMC_QUARK_FORCE_H
+#ifndef QCU_DIRAC_WILSON_FORCE_H
+#define QCU_DIRAC_WILSON_FORCE_H
 
 #include "hop_force.h"
 #include "insertions.h"
