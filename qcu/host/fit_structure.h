@@ -4,6 +4,7 @@
 #define QCU_HOST_FIT_STRUCTURE_H
 
 #include "../field/presets.h"
+#include "../site/dense.h"
 #include "probe.h"
 
 typedef struct qcu_spin_matrix {
@@ -26,10 +27,6 @@ QCU_PRIVATE qcu_spin_matrix qcu_spin_product(qcu_spin_matrix c, double factor,
 QCU_PRIVATE qcu_complex_f64 qcu_spin_overlap(const qcu_spin_matrix *a, const qcu_spin_matrix *b) {
     return qcu_cscale_f64(
         0.25, qcu_plain_dot((const qcu_complex_f64 *)a, (const qcu_complex_f64 *)b, 16));
-}
-
-QCU_PRIVATE qcu_complex_f64 qcu_cdivide(qcu_complex_f64 a, qcu_complex_f64 b) {
-    return qcu_cscale_f64(1 / qcu_cnorm_f64(b), qcu_cproduct_f64(b, true, a));
 }
 
 QCU_PRIVATE qcu_spin_matrix qcu_spin_map_in(const qcu_layout *layout) {

@@ -3,6 +3,7 @@
 #ifndef QCU_MULTIGRID_ORTHONORMALISE_H
 #define QCU_MULTIGRID_ORTHONORMALISE_H
 
+#include "../site/dense.h"
 #include "transfer.h"
 
 typedef struct qcu_gram_arguments {
@@ -12,9 +13,9 @@ typedef struct qcu_gram_arguments {
     int items, rows, inner;
 } qcu_gram_arguments;
 
-QCU_DEVICE qcu_complex_f64 *qcu_gram_entry(const qcu_gram_arguments *a, int64_t item, int i,
-                                           int j) {
-    return a->gram + (int64_t)(i * (i + 1) / 2 + j) * a->items + item;
+QCU_DEVICE qcu_dense_matrix qcu_gram_of(const qcu_gram_arguments *a, int64_t item) {
+    const qcu_dense_matrix gram = {a->gram + item, a->items, a->rows};
+    return gram;
 }
 
 /* Items run over [item][the lower triangle, in squares of 2 x 2]. */
@@ -43,7 +44,8 @@ QCU_KERNEL(qcu_gram_kernel, qcu_gram_arguments) {
         }
         QCU_FOR_UNROLLED (e, 4)
             if (rows[2 + e % 2] <= rows[e / 2])
-                *qcu_gram_entry(a, n / squares, rows[e / 2], rows[2 + e % 2]) = sums[e];
+                *qcu_triangle_entry(qcu_gram_of(a, n / squares), rows[e / 2], rows[2 + e % 2]) =
+                    sums[e];
     }
 }
 
@@ -51,17 +53,7 @@ QCU_KERNEL(qcu_gram_kernel, qcu_gram_arguments) {
 QCU_KERNEL(qcu_cholesky_kernel, qcu_gram_arguments) {
     const qcu_gram_arguments *a = QCU_ARGUMENTS(qcu_gram_arguments);
     QCU_FOR_ITEMS (item)
-        for (int i = 0; i < a->rows; ++i)
-            for (int j = 0; j <= i; ++j) {
-                const qcu_complex_f64 entry = *qcu_gram_entry(a, item, i, j);
-                qcu_complex_f64 rest = entry;
-                for (int k = 0; k < j; ++k)
-                    rest = qcu_csub_f64(rest, qcu_cproduct_f64(*qcu_gram_entry(a, item, j, k), true,
-                                                               *qcu_gram_entry(a, item, i, k)));
-                *qcu_gram_entry(a, item, i, j) =
-                    j < i ? qcu_cscale_f64(qcu_gram_entry(a, item, j, j)->re, rest)
-                          : qcu_cmake_f64(1 / sqrt(fmax(rest.re, 1e-14 * entry.re + 1e-60)), 0);
-            }
+        qcu_cholesky(qcu_gram_of(a, item), QCU_KEEP_DEPENDENT_ROWS);
 }
 
 /* Items run over [item][four of the inner index]. */
@@ -76,7 +68,7 @@ QCU_KERNEL(qcu_substitute_kernel, qcu_gram_arguments) {
                    __builtin_assume_aligned((const char *)(first + (ptrdiff_t)i * a->inner), 16),
                    sizeof own);
             for (int j = 0; j < i; ++j) {
-                const qcu_complex_f64 l = *qcu_gram_entry(a, item, i, j);
+                const qcu_complex_f64 l = *qcu_triangle_entry(qcu_gram_of(a, item), i, j);
                 memcpy(
                     other,
                     __builtin_assume_aligned((const char *)(first + (ptrdiff_t)j * a->inner), 16),
@@ -85,7 +77,8 @@ QCU_KERNEL(qcu_substitute_kernel, qcu_gram_arguments) {
                     own[e] = qcu_cmul_add_f32(qcu_csplat_f32(-l.re, -l.im), other[e], own[e]);
             }
             QCU_FOR_UNROLLED (e, 4)
-                own[e] = qcu_cscale_f32((float)qcu_gram_entry(a, item, i, i)->re, own[e]);
+                own[e] = qcu_cscale_f32((float)qcu_triangle_entry(qcu_gram_of(a, item), i, i)->re,
+                                        own[e]);
             memcpy(__builtin_assume_aligned((const char *)(first + (ptrdiff_t)i * a->inner), 16),
                    own, sizeof own);
         }
