@@ -71,13 +71,13 @@
 #ifndef QCU_WITHOUT_SOLVERS
 #include "solve/estimators.h"
 #include "solve/memory.h"
-#include "host/check.h"
+#include "host/conventions/check.h"
 #endif
 #if QCU_WITH_MULTIGRID
 #include "multigrid/calls.h"
 #include "multigrid/memory.h"
 #include "multigrid/solve.h"
-#include "multigrid/supplied.h"
+#include "multigrid/supplied/calls.h"
 #endif
 #if !defined(QCU_WITHOUT_SOLVERS) && !defined(QCU_WITHOUT_HMC)
 #include "gauge/clover_derivative_arrays.h"

@@ -2,7 +2,7 @@
 #ifndef QCU_MULTIGRID_CALLS_H
 #define QCU_MULTIGRID_CALLS_H
 
-#include "box.h"
+#include "supplied/box.h"
 #include "setup.h"
 
 QCU_API qcu_status qcu_multigrid_setup(qcu_context *context, qcu_dirac *dirac,

@@ -108,7 +108,7 @@ QCU_PRIVATE void qcu_direct_fine(void *owner) {
 }
 
 /* M^+ needs operators of its own unless it is g_5 M g_5. */
-QCU_PRIVATE int qcu_side_for(const qcu_dirac *dirac, bool adjoint) {
+QCU_PRIVATE int qcu_needs_dagger(const qcu_dirac *dirac, bool adjoint) {
     const qcu_dirac_params *p = &dirac->params;
     return adjoint && (p->twist != 0 || p->chemical_potential != 0 || p->time_forward);
 }
@@ -121,7 +121,7 @@ QCU_PRIVATE bool qcu_take_coarse_solve(qcu_cycle *c, int l) {
     const int columns = c->r.columns;
     qcu_coarse_solve *s = &c->coarse[l];
     s->level = &mg->coarse[l];
-    s->op = &s->level->side[qcu_side_for(c->dirac, c->adjoint)];
+    s->op = &s->level->side[qcu_needs_dagger(c->dirac, c->adjoint)];
     if (l + 2 < p->levels) {
         s->next = s + 1;
         s->transfer = &mg->transfers[l + 1];
@@ -162,7 +162,7 @@ QCU_PRIVATE bool qcu_take_cycle(qcu_cycle *c, qcu_dirac *dirac, bool adjoint, qc
                                     &c->gcr.fields.q};
     c->dirac = dirac;
     c->adjoint = adjoint;
-    c->mirrored = adjoint && !qcu_side_for(dirac, adjoint);
+    c->mirrored = adjoint && !qcu_needs_dagger(dirac, adjoint);
     c->gcr.direct = qcu_direct_fine;
     c->gcr.owner = c;
     c->gcr.fields.blocked = true;

@@ -70,7 +70,7 @@ QCU_PRIVATE void qcu_iterate_multigrid(qcu_outer_solve *s, qcu_dirac *dirac, qcu
     /* Iterations per digit at which BiCGStab is faster, or at which there is no hope. */
     const double hopeless = attempt.has_fallback ? QCU_RUN_LIMIT : 20 * QCU_RUN_LIMIT;
     for (bool again = true; again && qcu_any_goes_on(s->progress, s->r.columns) &&
-                            qcu_ready_multigrid(dirac, qcu_side_for(dirac, adjoint));) {
+                            qcu_ready_multigrid(dirac, qcu_needs_dagger(dirac, adjoint));) {
         qcu_multigrid *mg = dirac->multigrid;
         const bool moved = mg->vectors_version != dirac->gauge->version;
         qcu_cycle cycle = QCU_ZEROED;

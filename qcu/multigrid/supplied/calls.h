@@ -1,6 +1,6 @@
 /* Restriction, prolongation and coarse operators from a caller's own vectors and matrices. */
-#ifndef QCU_MULTIGRID_SUPPLIED_H
-#define QCU_MULTIGRID_SUPPLIED_H
+#ifndef QCU_MULTIGRID_SUPPLIED_CALLS_H
+#define QCU_MULTIGRID_SUPPLIED_CALLS_H
 
 #include "box.h"
 
@@ -113,7 +113,7 @@ QCU_PRIVATE qcu_status qcu_supplied_stencil_call(qcu_context *context,
     return qcu_leave(context);
 }
 
-#define QCU_TEMPLATE "../multigrid/supplied.inc.h"
-#include "../core/each_precision.h"
+#define QCU_TEMPLATE "../multigrid/supplied/calls.inc.h"
+#include "../../core/each_precision.h"
 
 #endif

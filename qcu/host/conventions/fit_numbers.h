@@ -1,9 +1,9 @@
 /* A host's couplings and boundaries, once its layout is known. A number that was described rightly
  * stays as it was. */
-#ifndef QCU_HOST_FIT_NUMBERS_H
-#define QCU_HOST_FIT_NUMBERS_H
+#ifndef QCU_HOST_CONVENTIONS_FIT_NUMBERS_H
+#define QCU_HOST_CONVENTIONS_FIT_NUMBERS_H
 
-#include "../site/dense.h"
+#include "../../site/dense.h"
 #include "fit_structure.h"
 
 QCU_PRIVATE bool qcu_near(const qcu_probing *p, double a, double b) {

@@ -1,7 +1,7 @@
 /* The convention check. Site orders are tried in turn, everything else is measured, and a
  * description is offered only after the two operators have agreed under it. */
-#ifndef QCU_HOST_CHECK_H
-#define QCU_HOST_CHECK_H
+#ifndef QCU_HOST_CONVENTIONS_CHECK_H
+#define QCU_HOST_CONVENTIONS_CHECK_H
 
 #include "advice.h"
 #include "fit_numbers.h"

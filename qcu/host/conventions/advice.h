@@ -1,6 +1,6 @@
 /* The difference between two descriptions of a host, in words. */
-#ifndef QCU_HOST_ADVICE_H
-#define QCU_HOST_ADVICE_H
+#ifndef QCU_HOST_CONVENTIONS_ADVICE_H
+#define QCU_HOST_CONVENTIONS_ADVICE_H
 
 #include "fit_structure.h"
 

@@ -1,10 +1,10 @@
 /* A host's directions and gamma matrices, from its answer to a point source at p. One step
  * ahead of p along mu, that is a number times (1 + gamma_mu) U_mu(p)^+. */
-#ifndef QCU_HOST_FIT_STRUCTURE_H
-#define QCU_HOST_FIT_STRUCTURE_H
+#ifndef QCU_HOST_CONVENTIONS_FIT_STRUCTURE_H
+#define QCU_HOST_CONVENTIONS_FIT_STRUCTURE_H
 
-#include "../field/presets.h"
-#include "../site/dense.h"
+#include "../../field/presets.h"
+#include "../../site/dense.h"
 #include "probe.h"
 
 typedef struct qcu_spin_matrix {

@@ -1,10 +1,10 @@
 /* Measuring a host's operator. Vectors are plain arrays on the host: this rank's sites, x fastest.
  */
-#ifndef QCU_HOST_PROBE_H
-#define QCU_HOST_PROBE_H
+#ifndef QCU_HOST_CONVENTIONS_PROBE_H
+#define QCU_HOST_CONVENTIONS_PROBE_H
 
-#include "../field/sources.h"
-#include "solver.h"
+#include "../../field/sources.h"
+#include "../solver.h"
 
 enum { QCU_PROBE_VECTORS = 6 };
 

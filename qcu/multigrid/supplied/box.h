@@ -1,10 +1,10 @@
 /* A caller's arrays on a box of sites, and their copies in a coarse lattice's order. */
-#ifndef QCU_MULTIGRID_BOX_H
-#define QCU_MULTIGRID_BOX_H
+#ifndef QCU_MULTIGRID_SUPPLIED_BOX_H
+#define QCU_MULTIGRID_SUPPLIED_BOX_H
 
-#include "../field/view.h"
-#include "api.h"
-#include "coarse_lattice.h"
+#include "../../field/view.h"
+#include "../api.h"
+#include "../coarse_lattice.h"
 
 /* Strides count complex numbers. */
 typedef struct qcu_box_view {
