@@ -66,7 +66,7 @@
 #ifndef QCU_WITHOUT_ARRAY_CALLS
 #include "blas/reals.h"
 #include "blas/transpose.h"
-#include "dirac/wilson/su2hmc_arrays.h"
+#include "dirac/wilson/arrays/su2hmc.h"
 #endif
 #ifndef QCU_WITHOUT_SOLVERS
 #include "solve/estimators.h"

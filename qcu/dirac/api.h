@@ -104,7 +104,7 @@ typedef struct qcu_array_layouts {
 } qcu_array_layouts;
 
 #ifndef QCU_WITHOUT_ARRAY_CALLS
-#define QCU_TEMPLATE "../dirac/wilson/array_prototypes.inc.h"
+#define QCU_TEMPLATE "../dirac/wilson/arrays/prototypes.inc.h"
 #include "../core/each_precision.h"
 #endif
 

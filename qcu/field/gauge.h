@@ -53,8 +53,9 @@ QCU_PRIVATE int qcu_matrix_reals(const qcu_context *context) {
 }
 
 /* For kernels that read all links around a site. */
-QCU_PRIVATE qcu_sweep qcu_link_sweep(const qcu_context *context) {
-    return qcu_sweep_of(&context->geometry, 8 * qcu_site_bytes(QCU_F64, qcu_matrix_reals(context)));
+QCU_PRIVATE qcu_tile_order qcu_link_sweep(const qcu_context *context) {
+    return qcu_tile_order_of(&context->geometry,
+                             8 * qcu_site_bytes(QCU_F64, qcu_matrix_reals(context)));
 }
 
 QCU_PRIVATE void qcu_lay_out_links(const qcu_context *context, qcu_links *links,

@@ -27,7 +27,7 @@ QCU_PRIVATE void qcu_exchange_matrices(qcu_context *context, qcu_storage storage
             continue;
         size_t bytes[4] = {0, 0, 0, 0};
         bytes[mu] = context->halos.matrix_bytes[mu] / (storage == QCU_F64 ? 1 : 2);
-        const qcu_boxes boxes = qcu_exchange_begin(&context->halos, bytes);
+        const qcu_halo_buffers boxes = qcu_exchange_begin(&context->halos, bytes);
         const int ahead = 2 * mu, behind = ahead + 1, extent = g->extent[mu];
         const qcu_box first = qcu_widened_face(g, mu, 0);
         const int sites = (int)qcu_box_sites(&first);

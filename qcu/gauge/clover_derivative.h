@@ -14,8 +14,8 @@ QCU_PRIVATE void qcu_add_clover_derivative(const qcu_links *links, const qcu_pla
                                            double coefficient, const qcu_algebra *force) {
     qcu_context *context = planes->context;
     qcu_staple_arguments arguments = qcu_staple_arguments_of(context, links, force, coefficient);
-    arguments.sweep =
-        qcu_sweep_of(&context->geometry, 20 * qcu_site_bytes(planes->storage, planes->parts.reals));
+    arguments.sweep = qcu_tile_order_of(&context->geometry,
+                                        20 * qcu_site_bytes(planes->storage, planes->parts.reals));
     arguments.matrices = planes->parts;
     QCU_FOR_PARITIES (parity, planes->sites)
         arguments.on_parity[parity] = true;

@@ -8,7 +8,7 @@
 
 typedef struct qcu_generate_arguments {
     qcu_geometry geometry;
-    qcu_sweep sweep;
+    qcu_tile_order sweep;
     qcu_links links;
     int mu, parity;
     bool random_step; /* Haar rather than Gaussian; heat bath rather than over-relaxation */

@@ -9,7 +9,7 @@
 typedef struct qcu_plaquette_arguments {
     qcu_geometry geometry;
     qcu_links links;
-    qcu_route route[2]; /* by parity; only the CPU's tables of neighbours count */
+    qcu_index_table route[2]; /* by parity; only the CPU's tables of neighbours count */
 } qcu_plaquette_arguments;
 
 /* A line that starts on the first slice, at a site of this parity. */
@@ -48,7 +48,7 @@ QCU_PRIVATE qcu_plaquettes qcu_plaquettes_of(const qcu_gauge *gauge) {
     const qcu_plaquette_arguments arguments = {
         context->geometry,
         gauge->links,
-        {context->routes.route[0][QCU_INTERIOR], context->routes.route[1][QCU_INTERIOR]}};
+        {context->tables.route[0][QCU_INTERIOR], context->tables.route[1][QCU_INTERIOR]}};
     double means[2];
     qcu_measure_links(context, QCU_PICK_LANES_F64(plaquette, colours), &arguments, QCU_ITEM_SITES,
                       means);
@@ -117,7 +117,7 @@ QCU_PRIVATE void qcu_launch_lines(const qcu_gauge *gauge, int axis, int parity) 
     size_t bytes[4] = {0, 0, 0, 0};
     bytes[axis] = context->halos.matrix_bytes[axis];
     for (int turn = 1; turn < context->grid.shape[axis]; ++turn) {
-        const qcu_boxes boxes = qcu_exchange_begin(&context->halos, bytes);
+        const qcu_halo_buffers boxes = qcu_exchange_begin(&context->halos, bytes);
         const int ahead = 2 * axis;
         arguments.product = boxes.out[ahead];
         qcu_launch(&context->device, kernel, &arguments, qcu_face_sites(g, axis), QCU_HEAVY_ITEMS);

@@ -10,7 +10,7 @@ QCU_DEVICE QCU_C(matrix)
     qcu_step(x, nu, 1, x);
     return QCU_K(load_matrix)(part, qcu_site(&a->geometry, x));
 #else
-    const qcu_route *route = &a->route[parity];
+    const qcu_index_table *route = &a->route[parity];
     const int next = route->steps[site / QCU_BLOCK].next[(ptrdiff_t)2 * nu],
               reals = 2 * QCU_NC * QCU_NC;
     if (next >= 0) {

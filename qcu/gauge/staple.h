@@ -27,7 +27,7 @@ QCU_INLINE qcu_corners qcu_corners_of(const qcu_geometry *g, const int x[4], int
 
 typedef struct qcu_staple_arguments {
     qcu_geometry geometry;
-    qcu_sweep sweep;
+    qcu_tile_order sweep;
     qcu_links links, force;
     qcu_links matrices; /* L by plane, or the detours of one plane */
     bool on_parity[2];  /* whether L is there */
@@ -38,7 +38,7 @@ typedef struct qcu_staple_arguments {
 
 /* The site that an item visits, and its coordinates. */
 QCU_INLINE int qcu_visit_any_parity(const qcu_staple_arguments *a, int64_t item, int x[4]) {
-    return qcu_visit(&a->geometry, &a->sweep, qcu_item_parity(item), qcu_item_site(item), x);
+    return qcu_ordered_site(&a->geometry, &a->sweep, qcu_item_parity(item), qcu_item_site(item), x);
 }
 
 #define QCU_ONLY_FLOATS

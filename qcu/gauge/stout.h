@@ -7,7 +7,7 @@
 
 typedef struct qcu_stout_arguments {
     qcu_geometry geometry;
-    qcu_sweep sweep;
+    qcu_tile_order sweep;
     qcu_links in, out;
     int axes;
     double rho;

@@ -6,7 +6,7 @@ QCU_KERNEL(QCU_K(stout), qcu_stout_arguments) {
     QCU_FOR_ITEMS (item) {
         int x[4];
         const int parity = qcu_item_parity(item),
-                  site = qcu_visit(&a->geometry, &a->sweep, parity, qcu_item_site(item), x);
+                  site = qcu_ordered_site(&a->geometry, &a->sweep, parity, qcu_item_site(item), x);
         QCU_C(matrix) u = QCU_K(load_matrix)(qcu_links_part(&a->in, mu, parity), site);
         if (mu < a->axes) {
             const QCU_C(matrix) staples = QCU_K(staples)(&a->geometry, &a->in, x, mu, a->axes),

@@ -10,7 +10,7 @@
 #define QCU_LATTICE_CALL_H
 
 #include "exchange.h"
-#include "route.h"
+#include "index_table.h"
 
 typedef struct qcu_buffer {
     struct qcu_buffer *next;
@@ -27,7 +27,7 @@ struct qcu_context {
     qcu_geometry geometry;
     qcu_device device;
     qcu_pool pool;
-    qcu_routes routes;
+    qcu_index_tables tables;
     qcu_halos halos;
     qcu_buffer *buffers;
     uint64_t serials; /* given to objects so far; all ranks count alike */

@@ -62,7 +62,7 @@ QCU_PRIVATE void qcu_context_set_up(qcu_context *context, const qcu_context_para
         !qcu_all_ok(
             context,
             qcu_device_open(&context->device, &choice, 2 * (int64_t)context->geometry.sites) &&
-                qcu_routes_create(&context->routes, &context->pool, &context->geometry)))
+                qcu_index_tables_create(&context->tables, &context->pool, &context->geometry)))
         return;
 
     qcu_halos_create(&context->halos, &context->pool, &context->geometry, (size_t)context->colours,
@@ -121,7 +121,7 @@ QCU_API void qcu_context_destroy(qcu_context *context) {
     while (context->buffers)
         qcu_buffer_destroy(context, context->buffers->memory.data);
     qcu_halos_destroy(&context->halos, &context->pool);
-    qcu_routes_destroy(&context->routes, &context->pool);
+    qcu_index_tables_destroy(&context->tables, &context->pool);
     qcu_pool_trim(&context->pool);
     qcu_device_close(&context->device);
     qcu_restore_gpu(&context->device, former);

@@ -11,9 +11,9 @@
 
 #include "halo_buffers.h"
 
-typedef struct qcu_boxes {
+typedef struct qcu_halo_buffers {
     void *in[QCU_HOPS], *out[QCU_HOPS];
-} qcu_boxes;
+} qcu_halo_buffers;
 
 QCU_PRIVATE size_t qcu_inbox_offset(const qcu_halos *halos, int hop) {
     return halos->offset[hop] + (halos->turn[hop / 2] ? halos->set_bytes : 0);
@@ -63,8 +63,8 @@ QCU_PRIVATE void qcu_finish_messages(qcu_halos *halos) { (void)halos; }
 #endif
 
 /* bytes[mu] is the size of each of the two messages along mu, or 0. */
-QCU_PRIVATE qcu_boxes qcu_exchange_begin(qcu_halos *halos, const size_t bytes[4]) {
-    qcu_boxes boxes = QCU_ZEROED;
+QCU_PRIVATE qcu_halo_buffers qcu_exchange_begin(qcu_halos *halos, const size_t bytes[4]) {
+    qcu_halo_buffers boxes = QCU_ZEROED;
     char *const memory = (char *)halos->memory.data;
     for (int mu = 0; mu < 4; ++mu) {
         halos->bytes[mu] = bytes[mu];

@@ -164,7 +164,7 @@ QCU_PRIVATE void qcu_exchange_coarse(qcu_context *context, const qcu_coarse_latt
         }
         if (most == 0)
             return;
-        const qcu_boxes boxes = qcu_exchange_begin(halos, bytes);
+        const qcu_halo_buffers boxes = qcu_exchange_begin(halos, bytes);
         for (int step = 0; step < 2; ++step) {
             a.unpacking = step;
             memcpy((void *)a.lists, (const void *)(step ? l->receive : l->send), sizeof a.lists);

@@ -75,7 +75,7 @@ QCU_PRIVATE size_t qcu_tallied_bytes(const qcu_tally *t, const qcu_dirac *dirac,
     const qcu_context *context = dirac->context;
     size_t bytes = t->work + sizeof(qcu_iteration);
     for (int s = QCU_F64; s < QCU_STORAGE_END; ++s) {
-        bytes += sizeof(double) * qcu_factor_offset(&context->routes, true, QCU_HOPS);
+        bytes += sizeof(double) * qcu_factor_offset(&context->tables, true, QCU_HOPS);
         if (qcu_has_clover(dirac))
             bytes += (size_t)(2 * t->term[s] + t->inverses[s]) *
                      qcu_clover_bytes(context, (qcu_storage)s);

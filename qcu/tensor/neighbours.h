@@ -10,7 +10,7 @@ typedef struct qcu_neighbourhood {
     qcu_entries entries;
     int parity, first, count;
     qcu_faces faces;
-    qcu_boxes boxes; /* [entry][site of the face] */
+    qcu_halo_buffers boxes; /* [entry][site of the face] */
 } qcu_neighbourhood;
 
 /* What the halo buffers hold. */

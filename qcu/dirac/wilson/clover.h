@@ -15,7 +15,7 @@ typedef struct qcu_diagonal {
 
 typedef struct qcu_clover_arguments {
     qcu_geometry geometry;
-    qcu_sweep sweep;
+    qcu_tile_order sweep;
     qcu_links links;
     void *term[2];
     double csw[2];

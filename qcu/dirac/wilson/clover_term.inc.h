@@ -54,7 +54,7 @@ QCU_KERNEL(QCU_K(clover_term), qcu_clover_arguments) {
     QCU_FOR_ITEMS (item) {
         int x[4];
         const int parity = qcu_item_parity(item),
-                  site = qcu_visit(&a->geometry, &a->sweep, parity, qcu_item_site(item), x);
+                  site = qcu_ordered_site(&a->geometry, &a->sweep, parity, qcu_item_site(item), x);
         QCU_C(hermitian) f[6];
         QCU_NO_UNROLL
         for (int plane = 0; plane < 6; ++plane)

@@ -7,11 +7,11 @@
 
 typedef struct qcu_hop_force_arguments {
     qcu_geometry geometry;
-    qcu_sweep sweep;
+    qcu_tile_order sweep;
     qcu_links links, force;
     const void *vectors[2][2];        /* x and y, by parity */
     const void *factors[2][QCU_HOPS]; /* plain and mirrored, by coordinate */
-    qcu_boxes boxes;
+    qcu_halo_buffers boxes;
     qcu_faces faces;
     size_t face_bytes[4]; /* of one vector in a box */
     int parity, half;

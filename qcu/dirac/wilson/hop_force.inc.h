@@ -35,7 +35,7 @@ QCU_KERNEL(QCU_K(hop_force), qcu_hop_force_arguments) {
     const int mu = QCU_COLUMN;
     QCU_FOR_ITEMS (item) {
         int x[4], ahead[4];
-        const int site = qcu_visit(g, &a->sweep, a->parity, (int)item, x),
+        const int site = qcu_ordered_site(g, &a->sweep, a->parity, (int)item, x),
                   at = qcu_component(x, mu);
         qcu_step(x, mu, 1, ahead);
         QCU_C(matrix) outer = QCU_C(diagonal_matrix)(0);

@@ -42,10 +42,10 @@ struct qcu_dirac {
 };
 
 /* Reals before the factors of a hop; hop 8 of the mirrored ones is the end. */
-QCU_PRIVATE size_t qcu_factor_offset(const qcu_routes *routes, bool mirrored, int hop) {
+QCU_PRIVATE size_t qcu_factor_offset(const qcu_index_tables *tables, bool mirrored, int hop) {
     size_t rows = 0;
     for (int before = 0; before < hop + (mirrored ? QCU_HOPS : 0); ++before)
-        rows += (size_t)routes->rows[before % QCU_HOPS / 2];
+        rows += (size_t)tables->rows[before % QCU_HOPS / 2];
     return rows * 2 * QCU_ITEM_SITES;
 }
 
@@ -61,20 +61,20 @@ QCU_PRIVATE bool qcu_upload_factors(const qcu_dirac *dirac, qcu_hops hops,
                                     const qcu_block_term *only, qcu_storage storage,
                                     qcu_allocation *memory) {
     qcu_context *context = dirac->context;
-    const qcu_routes *routes = &context->routes;
+    const qcu_index_tables *tables = &context->tables;
     const bool single = storage != QCU_F64;
     const size_t bytes =
-        qcu_factor_offset(routes, true, QCU_HOPS) * (single ? sizeof(float) : sizeof(double));
+        qcu_factor_offset(tables, true, QCU_HOPS) * (single ? sizeof(float) : sizeof(double));
     void *table = qcu_host_allocate(&context->comm.error, bytes, 1);
     for (int i = 0; table && i < 2 * QCU_HOPS; ++i) {
         const int hop = i % QCU_HOPS;
-        const size_t first = qcu_factor_offset(routes, i >= QCU_HOPS, hop);
-        for (size_t n = 0; n < (size_t)routes->rows[hop / 2] * QCU_ITEM_SITES; ++n) {
+        const size_t first = qcu_factor_offset(tables, i >= QCU_HOPS, hop);
+        for (size_t n = 0; n < (size_t)tables->rows[hop / 2] * QCU_ITEM_SITES; ++n) {
             const qcu_complex_f64 z =
                 qcu_hop_factor(&dirac->params, &context->geometry, hops, i >= QCU_HOPS, hop,
-                               routes->row_coordinates[hop / 2][n]);
+                               tables->row_coordinates[hop / 2][n]);
             const size_t re = first + 2 * n - n % QCU_ITEM_SITES;
-            if (only && !qcu_in_block_term(only, hop, routes->row_coordinates[hop / 2][n]))
+            if (only && !qcu_in_block_term(only, hop, tables->row_coordinates[hop / 2][n]))
                 continue;
             qcu_put_real(table, single, re, z.re);
             qcu_put_real(table, single, re + QCU_ITEM_SITES, z.im);

@@ -2,7 +2,7 @@
 #ifndef QCU_DIRAC_WILSON_STENCIL_H
 #define QCU_DIRAC_WILSON_STENCIL_H
 
-#include "visit.h"
+#include "stencil_item.h"
 
 /* X(reals per link, general, halves). The general kernels have branches for phases and, on the GPU,
  * for ghosts. Of SU(3)'s, only they take a pass that is whole or has a y. */
@@ -26,9 +26,9 @@
 
 #define QCU_ALL_LANES
 #if QCU_ON_CUDA
-#define QCU_COLOUR_TEMPLATE "../dirac/wilson/survey_cuda.inc.h"
+#define QCU_COLOUR_TEMPLATE "../dirac/wilson/lookup_gpu.inc.h"
 #else
-#define QCU_COLOUR_TEMPLATE "../dirac/wilson/survey_cpu.inc.h"
+#define QCU_COLOUR_TEMPLATE "../dirac/wilson/lookup_cpu.inc.h"
 #endif
 #include "../../core/each_storage.h"
 
@@ -51,7 +51,7 @@ QCU_PRIVATE void qcu_launch_region(qcu_context *context, qcu_stencil_arguments *
     const qcu_stencil_chooser choose =
         (qcu_stencil_chooser)QCU_PICK_LANES(choose_stencil, context->colours, storage);
     for (int layer = 0; layer <= (int)pass->whole; ++layer)
-        arguments->route[layer] = context->routes.route[pass->parity + layer][region];
+        arguments->route[layer] = context->tables.route[pass->parity + layer][region];
     const int64_t items = arguments->route[0].items;
     /* Two blocks of the largest kernels would take all of a multiprocessor's registers. */
     const bool fit =
@@ -97,9 +97,9 @@ QCU_PRIVATE qcu_stencil_arguments qcu_stencil_arguments_of(const qcu_context *co
     qcu_stencil_arguments arguments = QCU_ZEROED;
     arguments.pass = *pass;
     arguments.geometry = context->geometry;
-    arguments.sweep = qcu_sweep_of(&context->geometry,
-                                   qcu_site_bytes(storage, 8 * context->colours) *
-                                       (size_t)((1 + pass->columns * pass->halves) << pass->whole));
+    arguments.sweep = qcu_tile_order_of(
+        &context->geometry, qcu_site_bytes(storage, 8 * context->colours) *
+                                (size_t)((1 + pass->columns * pass->halves) << pass->whole));
     for (int backward = 0; backward < 2; ++backward)
         arguments.signs[backward] =
             qcu_number_of(qcu_projector_sign(backward, pass->adjoint ? -1 : 1));
@@ -109,7 +109,7 @@ QCU_PRIVATE qcu_stencil_arguments qcu_stencil_arguments_of(const qcu_context *co
         for (int half = 0; half < 2; ++half)
             arguments.factors[half][hop] =
                 (const char *)h->factors +
-                qcu_factor_offset(&context->routes, pass->adjoint != (bool)half, hop) *
+                qcu_factor_offset(&context->tables, pass->adjoint != (bool)half, hop) *
                     (storage == QCU_F64 ? sizeof(double) : sizeof(float));
     }
     return arguments;

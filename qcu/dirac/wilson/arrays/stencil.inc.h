@@ -1,5 +1,5 @@
 /* The kernels of the typed calls. */
-#include "array_access.inc.h"
+#include "access.inc.h"
 
 /* h moved along the link of a hop, whose stored rows u the array holds at x. */
 QCU_DEVICE QCU_C(half) QCU_K(array_transport)(const qcu_array_arguments *a, const int x[4], int hop,

@@ -3,21 +3,21 @@
  * On the GPU a thread block takes rows along x in tiles of 2 x 2 x 2, which find half of their
  * neighbours in the L1 cache. Tiles sweep through time in slabs of z, thin enough that the slices
  * around the current one stay in L2. On the CPU an item is simply the site of that number. */
-#ifndef QCU_LATTICE_SWEEP_H
-#define QCU_LATTICE_SWEEP_H
+#ifndef QCU_LATTICE_TILE_ORDER_H
+#define QCU_LATTICE_TILE_ORDER_H
 
 #include "geometry.h"
 
-typedef struct qcu_sweep {
+typedef struct qcu_tile_order {
     int tiles[3]; /* along y, along z within a slab, along t */
     qcu_divisor by_tiles[3];
-} qcu_sweep;
+} qcu_tile_order;
 
 /* `site_bytes` is what a site of one parity brings into the cache. */
-QCU_PRIVATE qcu_sweep qcu_sweep_of(const qcu_geometry *g, size_t site_bytes) {
+QCU_PRIVATE qcu_tile_order qcu_tile_order_of(const qcu_geometry *g, size_t site_bytes) {
     const size_t slice_budget = (size_t)7 << 20;
     const size_t tile_plane_bytes = (size_t)g->extent[0] * (size_t)g->extent[1] * site_bytes;
-    qcu_sweep sweep = QCU_ZEROED;
+    qcu_tile_order sweep = QCU_ZEROED;
     sweep.tiles[0] = g->extent[1] / 2;
     sweep.tiles[2] = g->extent[3] / 2;
     for (int tiles = sweep.tiles[1] = g->extent[2] / 2; tiles >= 2; --tiles)
@@ -30,8 +30,8 @@ QCU_PRIVATE qcu_sweep qcu_sweep_of(const qcu_geometry *g, size_t site_bytes) {
 }
 
 /* The site that an item visits, and its coordinates. */
-QCU_INLINE int qcu_visit(const qcu_geometry *g, const qcu_sweep *sweep, int parity, int item,
-                         int x[4]) {
+QCU_INLINE int qcu_ordered_site(const qcu_geometry *g, const qcu_tile_order *sweep, int parity,
+                                int item, int x[4]) {
     if (!QCU_ON_CUDA) {
         qcu_coordinates(g, parity, item, x);
         return item;

@@ -47,8 +47,8 @@ QCU_DEVICE void QCU_K(survey)(const qcu_stencil_arguments *a, const qcu_visitor 
                               int reals, bool general, QCU_K(surroundings) *s) {
     (void)general;
     const qcu_dslash *pass = &a->pass;
-    const qcu_route *route = &a->route[v->layer];
-    const qcu_steps *steps = &route->steps[v->site / QCU_BLOCK];
+    const qcu_index_table *route = &a->route[v->layer];
+    const qcu_table_entry *steps = &route->steps[v->site / QCU_BLOCK];
     __builtin_prefetch(steps + 4);
     const qcu_place at = qcu_visited_place(pass, v, half, 0);
     const void *in = QCU_K(at)(qcu_column_data(pass->in, v->column), 8 * QCU_NC,

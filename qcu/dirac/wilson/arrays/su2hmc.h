@@ -1,10 +1,10 @@
 /* M, G and the field strength in place on arrays in su2hmc's layout and basis. */
-#ifndef QCU_DIRAC_WILSON_SU2HMC_ARRAYS_H
-#define QCU_DIRAC_WILSON_SU2HMC_ARRAYS_H
+#ifndef QCU_DIRAC_WILSON_ARRAYS_SU2HMC_H
+#define QCU_DIRAC_WILSON_ARRAYS_SU2HMC_H
 
-#include "../../field/gauge_transfer.h"
-#include "../../field/presets.h"
-#include "arrays.h"
+#include "../../../field/gauge_transfer.h"
+#include "../../../field/presets.h"
+#include "apply.h"
 
 /* A qcu_su2hmc_arrays of either precision. */
 typedef struct qcu_native_arrays {
@@ -73,8 +73,8 @@ QCU_PRIVATE bool qcu_resolve_native_call(qcu_context *context, const qcu_array_c
     const qcu_storage precision = call->precision;
     a->native = true;
     a->with_clover = a->couplings.csw[0] != 0 || a->couplings.csw[1] != 0;
-    a->sweep =
-        qcu_sweep_of(&context->geometry, qcu_site_bytes(precision, 16) * 4 * (size_t)a->halves);
+    a->sweep = qcu_tile_order_of(&context->geometry,
+                                 qcu_site_bytes(precision, 16) * 4 * (size_t)a->halves);
     if (!qcu_check_native(context, arrays) ||
         !qcu_resolve_native_spinors(context, precision, call->out, arrays->out_stride, "out",
                                     &a->out) ||
@@ -167,7 +167,7 @@ QCU_PRIVATE qcu_status qcu_native_field_strength(qcu_context *context, const cha
     return qcu_leave(context);
 }
 
-#define QCU_TEMPLATE "../dirac/wilson/su2hmc_calls.inc.h"
-#include "../../core/each_precision.h"
+#define QCU_TEMPLATE "../dirac/wilson/arrays/su2hmc_calls.inc.h"
+#include "../../../core/each_precision.h"
 
 #endif

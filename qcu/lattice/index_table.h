@@ -1,10 +1,10 @@
 /* The tables that lead a stencil kernel over the lattice: the interior, which needs no halo, and
  * the boundary, which does. An item is a site on the GPU and a block on the CPU. */
-#ifndef QCU_LATTICE_ROUTE_H
-#define QCU_LATTICE_ROUTE_H
+#ifndef QCU_LATTICE_INDEX_TABLE_H
+#define QCU_LATTICE_INDEX_TABLE_H
 
 #include "../backend/pool.h"
-#include "sweep.h"
+#include "tile_order.h"
 
 typedef enum qcu_region { QCU_INTERIOR, QCU_BOUNDARY } qcu_region;
 
@@ -12,34 +12,34 @@ typedef enum qcu_region { QCU_INTERIOR, QCU_BOUNDARY } qcu_region;
 enum { QCU_ITEM_SITES = QCU_ON_CUDA ? 1 : QCU_BLOCK };
 
 /* A CPU block's surroundings. */
-typedef struct qcu_steps {
+typedef struct qcu_table_entry {
     int next[QCU_HOPS]; /* the first site of the neighbouring block, or ~i for the list gathers[i]
                          */
     int row[4];         /* its row in tables by coordinate */
-} qcu_steps;
+} qcu_table_entry;
 
-typedef struct qcu_route {
+typedef struct qcu_index_table {
     int items;
     const int *order; /* NULL: all sites in turn, skipping the boundary */
-    const qcu_steps *steps;
+    const qcu_table_entry *steps;
     const int *gathers;
-} qcu_route;
+} qcu_index_table;
 
-typedef struct qcu_routes {
-    qcu_route route[2][2]; /* [parity][region] */
+typedef struct qcu_index_tables {
+    qcu_index_table route[2][2]; /* [parity][region] */
     int rows[4];
     int *row_coordinates[4]; /* [row][site of the item], on the host */
     qcu_allocation order[2], steps[2], gathers[2];
-} qcu_routes;
+} qcu_index_tables;
 
-QCU_PRIVATE void qcu_routes_destroy(qcu_routes *routes, qcu_pool *pool) {
+QCU_PRIVATE void qcu_index_tables_destroy(qcu_index_tables *tables, qcu_pool *pool) {
     for (int parity = 0; parity < 2; ++parity) {
-        qcu_pool_free(pool, &routes->order[parity]);
-        qcu_pool_free(pool, &routes->steps[parity]);
-        qcu_pool_free(pool, &routes->gathers[parity]);
+        qcu_pool_free(pool, &tables->order[parity]);
+        qcu_pool_free(pool, &tables->steps[parity]);
+        qcu_pool_free(pool, &tables->gathers[parity]);
     }
     for (int mu = 0; mu < 4; ++mu)
-        qcu_host_free(routes->row_coordinates[mu]);
+        qcu_host_free(tables->row_coordinates[mu]);
 }
 
 QCU_PRIVATE bool qcu_item_on_boundary(const qcu_geometry *g, int parity, int item) {
@@ -53,10 +53,10 @@ QCU_PRIVATE bool qcu_item_on_boundary(const qcu_geometry *g, int parity, int ite
 }
 
 /* Lists the boundary items, then the interior ones. The GPU needs no list of the interior. */
-QCU_PRIVATE bool qcu_order_items(qcu_routes *routes, qcu_pool *pool, const qcu_geometry *g,
+QCU_PRIVATE bool qcu_order_items(qcu_index_tables *tables, qcu_pool *pool, const qcu_geometry *g,
                                  int parity) {
     const int items = g->sites / QCU_ITEM_SITES;
-    qcu_route *route = routes->route[parity];
+    qcu_index_table *route = tables->route[parity];
     route[QCU_INTERIOR].items = items;
     if (QCU_ON_CUDA && !g->split)
         return true;
@@ -70,12 +70,12 @@ QCU_PRIVATE bool qcu_order_items(qcu_routes *routes, qcu_pool *pool, const qcu_g
         if (!qcu_item_on_boundary(g, parity, item))
             order[listed++] = item;
     const bool ok =
-        order && qcu_pool_upload(pool, &routes->order[parity], order, sizeof(int) * (size_t)listed);
+        order && qcu_pool_upload(pool, &tables->order[parity], order, sizeof(int) * (size_t)listed);
     qcu_host_free(order);
     if (!ok)
         return false;
     route[QCU_BOUNDARY].items = boundary;
-    route[QCU_BOUNDARY].order = (const int *)routes->order[parity].data;
+    route[QCU_BOUNDARY].order = (const int *)tables->order[parity].data;
     if (!QCU_ON_CUDA)
         route[QCU_INTERIOR].order = route[QCU_BOUNDARY].order + boundary;
     if (!QCU_ON_CUDA || boundary == items)
@@ -86,15 +86,15 @@ QCU_PRIVATE bool qcu_order_items(qcu_routes *routes, qcu_pool *pool, const qcu_g
 #if QCU_ON_CUDA
 
 /* A row is a coordinate. */
-QCU_PRIVATE bool qcu_chart_steps(qcu_routes *routes, qcu_pool *pool, const qcu_geometry *g) {
+QCU_PRIVATE bool qcu_chart_steps(qcu_index_tables *tables, qcu_pool *pool, const qcu_geometry *g) {
     for (int mu = 0; mu < 4; ++mu) {
-        routes->rows[mu] = g->extent[mu];
-        routes->row_coordinates[mu] =
+        tables->rows[mu] = g->extent[mu];
+        tables->row_coordinates[mu] =
             (int *)qcu_host_allocate(pool->device->error, (size_t)g->extent[mu], sizeof(int));
-        if (!routes->row_coordinates[mu])
+        if (!tables->row_coordinates[mu])
             return false;
         for (int at = 0; at < g->extent[mu]; ++at)
-            routes->row_coordinates[mu][at] = at;
+            tables->row_coordinates[mu][at] = at;
     }
     return true;
 }
@@ -102,21 +102,21 @@ QCU_PRIVATE bool qcu_chart_steps(qcu_routes *routes, qcu_pool *pool, const qcu_g
 #else
 
 /* The row with these coordinates along mu, added if new; -1 without memory. */
-QCU_PRIVATE int qcu_find_row(qcu_routes *routes, qcu_error *error, int mu,
+QCU_PRIVATE int qcu_find_row(qcu_index_tables *tables, qcu_error *error, int mu,
                              const int wanted[QCU_BLOCK]) {
     const size_t bytes = sizeof(int) * QCU_BLOCK;
-    for (int row = 0; row < routes->rows[mu]; ++row)
-        if (memcmp(routes->row_coordinates[mu] + (size_t)QCU_BLOCK * row, wanted, bytes) == 0)
+    for (int row = 0; row < tables->rows[mu]; ++row)
+        if (memcmp(tables->row_coordinates[mu] + (size_t)QCU_BLOCK * row, wanted, bytes) == 0)
             return row;
-    int *grown = (int *)qcu_host_allocate(error, (size_t)routes->rows[mu] + 1, bytes);
+    int *grown = (int *)qcu_host_allocate(error, (size_t)tables->rows[mu] + 1, bytes);
     if (!grown)
         return -1;
-    if (routes->rows[mu] > 0)
-        memcpy(grown, routes->row_coordinates[mu], bytes * (size_t)routes->rows[mu]);
-    qcu_host_free(routes->row_coordinates[mu]);
-    routes->row_coordinates[mu] = grown;
-    memcpy(grown + (size_t)QCU_BLOCK * routes->rows[mu], wanted, bytes);
-    return routes->rows[mu]++;
+    if (tables->rows[mu] > 0)
+        memcpy(grown, tables->row_coordinates[mu], bytes * (size_t)tables->rows[mu]);
+    qcu_host_free(tables->row_coordinates[mu]);
+    tables->row_coordinates[mu] = grown;
+    memcpy(grown + (size_t)QCU_BLOCK * tables->rows[mu], wanted, bytes);
+    return tables->rows[mu]++;
 }
 
 /* Lists a block's neighbours. True if they are a local block, lane for lane. */
@@ -134,7 +134,7 @@ QCU_PRIVATE bool qcu_list_neighbours(const qcu_geometry *g, int parity, int bloc
     return whole;
 }
 
-QCU_PRIVATE bool qcu_chart_rows(qcu_routes *routes, qcu_error *error, const qcu_geometry *g,
+QCU_PRIVATE bool qcu_chart_rows(qcu_index_tables *tables, qcu_error *error, const qcu_geometry *g,
                                 int parity, int block, int row[4]) {
     int by_axis[4][QCU_BLOCK];
     for (int lane = 0; lane < QCU_BLOCK; ++lane) {
@@ -144,19 +144,19 @@ QCU_PRIVATE bool qcu_chart_rows(qcu_routes *routes, qcu_error *error, const qcu_
             by_axis[mu][lane] = x[mu];
     }
     for (int mu = 0; mu < 4; ++mu)
-        row[mu] = qcu_find_row(routes, error, mu, by_axis[mu]);
+        row[mu] = qcu_find_row(tables, error, mu, by_axis[mu]);
     return error->status == QCU_OK;
 }
 
-QCU_PRIVATE bool qcu_chart_parity(qcu_routes *routes, qcu_pool *pool, const qcu_geometry *g,
+QCU_PRIVATE bool qcu_chart_parity(qcu_index_tables *tables, qcu_pool *pool, const qcu_geometry *g,
                                   int parity) {
     const int blocks = g->sites / QCU_BLOCK;
-    if (!qcu_pool_take(pool, &routes->steps[parity], sizeof(qcu_steps) * (size_t)blocks))
+    if (!qcu_pool_take(pool, &tables->steps[parity], sizeof(qcu_table_entry) * (size_t)blocks))
         return false;
-    qcu_steps *steps = (qcu_steps *)routes->steps[parity].data;
+    qcu_table_entry *steps = (qcu_table_entry *)tables->steps[parity].data;
     int gathers = 0;
     for (int block = 0; block < blocks; ++block) {
-        if (!qcu_chart_rows(routes, pool->device->error, g, parity, block, steps[block].row))
+        if (!qcu_chart_rows(tables, pool->device->error, g, parity, block, steps[block].row))
             return false;
         for (int hop = 0; hop < QCU_HOPS; ++hop) {
             int sites[QCU_BLOCK];
@@ -164,30 +164,31 @@ QCU_PRIVATE bool qcu_chart_parity(qcu_routes *routes, qcu_pool *pool, const qcu_
                 qcu_list_neighbours(g, parity, block, hop, sites) ? sites[0] : ~gathers++;
         }
     }
-    if (!qcu_pool_take(pool, &routes->gathers[parity], sizeof(int) * QCU_BLOCK * (size_t)gathers))
+    if (!qcu_pool_take(pool, &tables->gathers[parity], sizeof(int) * QCU_BLOCK * (size_t)gathers))
         return false;
-    int *lists = (int *)routes->gathers[parity].data;
+    int *lists = (int *)tables->gathers[parity].data;
     for (int block = 0; block < blocks; ++block)
         for (int hop = 0; hop < QCU_HOPS; ++hop)
             if (steps[block].next[hop] < 0)
                 qcu_list_neighbours(g, parity, block, hop,
                                     lists + (size_t)QCU_BLOCK * ~steps[block].next[hop]);
     for (int region = 0; region < 2; ++region) {
-        routes->route[parity][region].steps = steps;
-        routes->route[parity][region].gathers = lists;
+        tables->route[parity][region].steps = steps;
+        tables->route[parity][region].gathers = lists;
     }
     return true;
 }
 
-QCU_PRIVATE bool qcu_chart_steps(qcu_routes *routes, qcu_pool *pool, const qcu_geometry *g) {
-    return qcu_chart_parity(routes, pool, g, 0) && qcu_chart_parity(routes, pool, g, 1);
+QCU_PRIVATE bool qcu_chart_steps(qcu_index_tables *tables, qcu_pool *pool, const qcu_geometry *g) {
+    return qcu_chart_parity(tables, pool, g, 0) && qcu_chart_parity(tables, pool, g, 1);
 }
 
 #endif
 
-QCU_PRIVATE bool qcu_routes_create(qcu_routes *routes, qcu_pool *pool, const qcu_geometry *g) {
-    return qcu_order_items(routes, pool, g, 0) && qcu_order_items(routes, pool, g, 1) &&
-           qcu_chart_steps(routes, pool, g);
+QCU_PRIVATE bool qcu_index_tables_create(qcu_index_tables *tables, qcu_pool *pool,
+                                         const qcu_geometry *g) {
+    return qcu_order_items(tables, pool, g, 0) && qcu_order_items(tables, pool, g, 1) &&
+           qcu_chart_steps(tables, pool, g);
 }
 
 #endif

@@ -1,16 +1,16 @@
 /* What a stencil kernel is given, and which sites an item of it stands for. */
-#ifndef QCU_DIRAC_WILSON_VISIT_H
-#define QCU_DIRAC_WILSON_VISIT_H
+#ifndef QCU_DIRAC_WILSON_STENCIL_ITEM_H
+#define QCU_DIRAC_WILSON_STENCIL_ITEM_H
 
 #include "dslash.h"
 
 typedef struct qcu_stencil_arguments {
     qcu_dslash pass;
-    qcu_route route[2]; /* by layer */
-    qcu_sweep sweep;
+    qcu_index_table route[2]; /* by layer */
+    qcu_tile_order sweep;
     const void *links[4];             /* by direction, the even sites first */
     const void *factors[2][QCU_HOPS]; /* by half */
-    qcu_boxes boxes;
+    qcu_halo_buffers boxes;
     qcu_faces faces;
     size_t face_bytes[4]; /* of one half of one column in a box */
     qcu_number signs[2];  /* of the projectors of forward and backward hops */
@@ -56,7 +56,7 @@ QCU_DEVICE bool qcu_start_visit(const qcu_stencil_arguments *a, int item, int co
         qcu_coordinates(g, v->parity, v->site = a->route[0].order[item], v->x);
         return true;
     }
-    v->site = qcu_opaque(qcu_visit(g, &a->sweep, v->parity, item, v->x));
+    v->site = qcu_opaque(qcu_ordered_site(g, &a->sweep, v->parity, item, v->x));
     return (!whole || item < g->sites) && !(g->split && qcu_on_boundary(g, v->x));
 }
 

@@ -2,11 +2,11 @@
  *
  * The arrays hold no ghosts. Of the two sites of a hop, the one that holds the link multiplies by
  * it, so that a halo is still two spin components, and its bits do not depend on the grid. */
-#ifndef QCU_DIRAC_WILSON_ARRAYS_H
-#define QCU_DIRAC_WILSON_ARRAYS_H
+#ifndef QCU_DIRAC_WILSON_ARRAYS_APPLY_H
+#define QCU_DIRAC_WILSON_ARRAYS_APPLY_H
 
-#include "clover_transfer.h"
-#include "forms.h"
+#include "../clover_transfer.h"
+#include "../forms.h"
 
 /* su2hmc's two arrays for the first rows of a site's matrices. */
 typedef struct qcu_array_pair {
@@ -16,11 +16,11 @@ typedef struct qcu_array_pair {
 
 typedef struct qcu_array_arguments {
     qcu_geometry geometry;
-    qcu_sweep sweep;
+    qcu_tile_order sweep;
     qcu_view out, in, links, clover;
     qcu_array_pair link_pair, field_pair; /* in place of links and clover, if `native` */
     const void *factors[2][QCU_HOPS];     /* by half; complex numbers by coordinate */
-    qcu_boxes boxes;
+    qcu_halo_buffers boxes;
     qcu_faces faces;
     size_t face_bytes[4]; /* of one half in a box */
     qcu_couplings couplings;
@@ -39,7 +39,7 @@ typedef struct qcu_field_strength_arguments {
 QCU_INLINE void qcu_array_visit(const qcu_array_arguments *a, int parity, int item, int x[4]) {
     const qcu_box lattice = qcu_slice_box(&a->geometry, -1, 0);
     if (QCU_ON_CUDA)
-        qcu_visit(&a->geometry, &a->sweep, parity, item, x);
+        qcu_ordered_site(&a->geometry, &a->sweep, parity, item, x);
     else
         qcu_box_coordinates(&lattice, parity, item, x);
 }
@@ -55,8 +55,8 @@ QCU_INLINE bool qcu_link_is_behind(const qcu_array_arguments *a, int hop) {
 }
 
 #define QCU_ONLY_FLOATS
-#define QCU_COLOUR_TEMPLATE "../dirac/wilson/arrays.inc.h"
-#include "../../core/each_storage.h"
+#define QCU_COLOUR_TEMPLATE "../dirac/wilson/arrays/stencil.inc.h"
+#include "../../../core/each_storage.h"
 
 /* What a typed call was given. */
 typedef struct qcu_array_call {
@@ -121,8 +121,8 @@ QCU_PRIVATE bool qcu_resolve_array_call(qcu_context *context, const qcu_array_ca
     static const qcu_array_layouts plain = QCU_ZEROED;
     const qcu_array_layouts *layouts = call->layouts ? call->layouts : &plain;
     a->with_clover = call->clover != NULL;
-    a->sweep =
-        qcu_sweep_of(&context->geometry, 2 * qcu_site_bytes(call->precision, 8 * context->colours));
+    a->sweep = qcu_tile_order_of(&context->geometry,
+                                 2 * qcu_site_bytes(call->precision, 8 * context->colours));
     if (!qcu_start_array_call(context, call, 1, a) ||
         !QCU_REQUIRE(
             context,
@@ -210,7 +210,7 @@ QCU_PRIVATE qcu_status qcu_apply_to_arrays(qcu_context *context, const char *nam
     return qcu_leave(context);
 }
 
-#define QCU_TEMPLATE "../dirac/wilson/array_calls.inc.h"
-#include "../../core/each_precision.h"
+#define QCU_TEMPLATE "../dirac/wilson/arrays/calls.inc.h"
+#include "../../../core/each_precision.h"
 
 #endif
