@@ -6,8 +6,6 @@
 #include "../field/blocks.h"
 #include "../field/fixed_point.h"
 
-enum { QCU_MAX_SITE_NUMBERS = 12 };
-
 QCU_DEVICE qcu_complex_f64 qcu_fetch_number(const char *site, int real_bytes, float scale, int n) {
     const char *re = site + qcu_real_offset(real_bytes, 2 * n),
                *im = site + qcu_real_offset(real_bytes, 2 * n + 1);

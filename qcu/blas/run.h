@@ -50,32 +50,41 @@ QCU_PRIVATE void qcu_launch_blas(qcu_context *context, const qcu_blas_operator *
             (op->access[i] == 'u' ? 4.0 : 2.0) * job->real_bytes[i] * (double)job->count;
 }
 
-QCU_PRIVATE qcu_blas_variant qcu_variant_of(const qcu_spinor *const *fields, int operands) {
+/* On the GPU, a site of 6, 10... reals in f32 ends in half a piece of padding. */
+QCU_PRIVATE bool qcu_is_padded(const qcu_field *field) {
+    const int reals = field->shape.reals,
+              piece = qcu_piece_reals(qcu_storage_bytes(field->storage));
+    return field->arrangement != QCU_AS_ARRAY && reals > piece && reals % piece != 0;
+}
+
+QCU_PRIVATE qcu_blas_variant qcu_variant_of(const qcu_field *const *fields, int operands) {
     bool mixed = false;
     for (int i = 0; i < operands; ++i) {
-        if (fields[i]->storage == QCU_I16)
+        if (fields[i]->storage == QCU_I16 || qcu_is_padded(fields[i]))
             return QCU_BLAS_I16;
         mixed = mixed || fields[i]->storage != fields[0]->storage;
     }
     return mixed ? QCU_BLAS_MIXED : fields[0]->storage == QCU_F64 ? QCU_BLAS_F64 : QCU_BLAS_F32;
 }
 
-/* Each column's sums join the pending ones. */
+/* Fields of one shape and arrangement. Each column's sums join the pending ones. Ghost sites are
+ * treated like the others, which keeps them current, but would count in a sum. */
 QCU_PRIVATE void qcu_run_on_list(const qcu_blas_operator *op, qcu_coefficients k,
-                                 const qcu_spinor *const *fields, int operands) {
-    qcu_context *context = fields[0]->context;
-    qcu_blas_job job = {{NULL},
-                        (int64_t)qcu_spinor_sites(fields[0]) * 4 * context->colours,
-                        true,
-                        k,
-                        8 * context->colours,
-                        {0}};
-    for (int column = 0; column < fields[0]->columns; ++column) {
+                                 const qcu_field *const *fields, int operands) {
+    const qcu_field *x = fields[0];
+    const qcu_blas_variant variant = qcu_variant_of(fields, operands);
+    qcu_blas_job job = QCU_ZEROED;
+    job.site_reals = x->shape.reals;
+    job.count = qcu_field_sites(x) * (job.site_reals / 2);
+    /* The GPU's blocked driver takes two numbers of a site; without it a piece is one number. */
+    job.blocked = x->arrangement != QCU_AS_ARRAY && job.site_reals % (2 * qcu_piece_reals(8)) == 0;
+    job.coefficients = k;
+    for (int column = 0; column < x->columns; ++column) {
         for (int i = 0; i < operands; ++i) {
-            job.operand[i] = qcu_column_view(fields[i], column, 1).data;
+            job.operand[i] = qcu_column_data(qcu_columns_of(fields[i]), column);
             job.real_bytes[i] = qcu_storage_bytes(fields[i]->storage);
         }
-        qcu_launch_blas(context, op, qcu_variant_of(fields, operands), &job);
+        qcu_launch_blas(x->context, op, variant, &job);
     }
 }
 

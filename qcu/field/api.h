@@ -18,6 +18,22 @@ typedef struct qcu_site_shape {
 /* A site is even if x + y + z + t is. */
 typedef enum qcu_sites { QCU_ALL_SITES, QCU_EVEN_SITES, QCU_ODD_SITES } qcu_sites;
 
+typedef struct qcu_field_params {
+    qcu_site_shape shape; /* reals is even, and at most 24 in 16 bits; copies defaults to 1 */
+    qcu_storage storage;  /* default f64 */
+    qcu_sites sites;
+    int columns; /* a batch of this many fields; default 1 */
+} qcu_field_params;
+
+/* A zero field of any shape, for the BLAS calls, noise, slice norms, import and export. A spinor is
+ * a field of one shape, and the qcu_spinor_ calls of the same names do the same. */
+QCU_API qcu_status qcu_field_create(qcu_context *context, const qcu_field_params *params,
+                                    qcu_field **field);
+QCU_API void qcu_field_destroy(qcu_field *field);
+QCU_API qcu_field_params qcu_field_describe(const qcu_field *field);
+QCU_API qcu_field *qcu_field_part(qcu_field *field, qcu_sites sites);
+QCU_API qcu_field *qcu_field_column(qcu_field *field, int column);
+
 /* A Gor'kov field has eight spins: 0 to 3 are its upper half, 4 to 7 its lower. Two colours only.
  */
 typedef enum qcu_spinor_kind { QCU_FOUR_SPIN, QCU_GORKOV } qcu_spinor_kind;

@@ -8,6 +8,9 @@
 
 #include "../backend/kernel.h"
 
+/* The most complex numbers that share a scale in the kernels for any shape. */
+enum { QCU_MAX_SITE_NUMBERS = 12 };
+
 /* In 16 bits a spinor or a clover term has a scale for each site, the upper half of a float. The
  * scales follow the block's pieces, on the GPU padded to a whole sector. Links have none. */
 typedef struct qcu_site_format {

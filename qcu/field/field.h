@@ -1,26 +1,48 @@
-/* Spinor fields: [column][parity][half][block]. Only a Gor'kov field has two halves. */
+/* The one field: spinors, links, momenta, tensors, coarse vectors and a caller's own shapes.
+ *
+ * A field is a batch of `columns`, one after the other. A column has a part for each parity and
+ * each copy of its shape, and a part has shape.reals numbers at each site.
+ *
+ * The struct is passed by value. Without data it is a pattern, which says what to take or create.
+ * With data it is a view, of memory that a scope or one field's `memory` owns. */
 #ifndef QCU_FIELD_FIELD_H
 #define QCU_FIELD_FIELD_H
 
-#include "../lattice/context.h"
+#include "scope.h"
 #include "storage.h"
 
-/* Copies of this struct are views; only `memory` owns. */
+/* How a column lies in memory. blocks.h describes a block of sites. */
+typedef enum qcu_arrangement {
+    QCU_AS_SPINORS, /* [parity][copy][block]; in 16 bits each site has a scale */
+    QCU_AS_LINKS,   /* [copy][parity][block], without scales: links, momenta, planes */
+    QCU_AS_ARRAY    /* [parity][copy][site][real], in floating point: tensors, coarse vectors */
+} qcu_arrangement;
+
 struct qcu_field {
     qcu_context *context;
+    qcu_site_shape shape;
+    qcu_arrangement arrangement;
     qcu_storage storage;
     qcu_sites sites;
+    int part_sites[2]; /* held in a part of each parity, ghost sites included */
     int columns;
-    qcu_site_shape shape;
     void *data;
-    size_t column_bytes;
+    size_t column_bytes; /* from a column to the next */
+
+    /* Of a field that owns its memory. */
     qcu_allocation memory;
-    uint64_t serial; /* of a handle or its part; otherwise 0 */
+    uint64_t version; /* grows with every change, where something is derived from the field */
+
+    /* Of a caller's handle, and of the handles of its parities and columns. */
+    uint64_t serial;
+    int references;
+    qcu_field *parity_handles, *column_handles;
 };
 
 QCU_PRIVATE qcu_sites qcu_sites_of(int parity) { return parity ? QCU_ODD_SITES : QCU_EVEN_SITES; }
 QCU_PRIVATE int qcu_first_parity(qcu_sites sites) { return sites == QCU_ODD_SITES; }
 QCU_PRIVATE int qcu_end_parity(qcu_sites sites) { return sites == QCU_EVEN_SITES ? 1 : 2; }
+QCU_PRIVATE int qcu_parities_of(qcu_sites sites) { return sites == QCU_ALL_SITES ? 2 : 1; }
 #define QCU_FOR_PARITIES(parity, sites)                                                            \
     for (int parity = qcu_first_parity(sites); (parity) < qcu_end_parity(sites); ++(parity))
 
@@ -28,60 +50,123 @@ QCU_PRIVATE const char *qcu_sites_name(qcu_sites sites) {
     return sites == QCU_ALL_SITES ? "all" : sites == QCU_EVEN_SITES ? "the even" : "the odd";
 }
 
-/* Of one column, with each half counted. */
-QCU_PRIVATE int qcu_spinor_sites(const qcu_spinor *spinor) {
-    return spinor->context->geometry.sites * (spinor->sites == QCU_ALL_SITES ? 2 : 1) *
-           spinor->shape.copies;
+/* ---- Patterns ---- */
+
+QCU_PRIVATE qcu_site_shape qcu_shape_of(int reals, int copies) {
+    const qcu_site_shape shape = {reals, copies};
+    return shape;
 }
 
-QCU_PRIVATE size_t qcu_spinor_bytes(const qcu_spinor *spinor) {
-    return (size_t)qcu_spinor_sites(spinor) * qcu_site_bytes(spinor->storage, spinor->shape.reals);
+/* Four spins of the context's colours, in each copy. */
+QCU_PRIVATE qcu_site_shape qcu_spinor_shape(const qcu_context *context, int copies) {
+    return qcu_shape_of(8 * context->colours, copies);
 }
 
-QCU_PRIVATE qcu_columns qcu_columns_of(const qcu_spinor *spinor) {
-    const qcu_columns columns = {spinor ? spinor->data : NULL, spinor ? spinor->column_bytes : 0};
+/* On the context's lattice, arranged as spinors and without ghost sites. For another lattice or
+ * arrangement, set part_sites or arrangement afterwards. */
+QCU_PRIVATE qcu_field qcu_field_pattern(qcu_context *context, qcu_site_shape shape,
+                                        qcu_storage storage, qcu_sites sites, int columns) {
+    qcu_field pattern = QCU_ZEROED;
+    pattern.context = context;
+    pattern.shape = shape;
+    pattern.storage = storage;
+    pattern.sites = sites;
+    pattern.part_sites[0] = pattern.part_sites[1] = context->geometry.sites;
+    pattern.columns = columns;
+    return pattern;
+}
+
+/* Of spinors. */
+QCU_PRIVATE qcu_field qcu_pattern(qcu_context *context, qcu_storage storage, qcu_sites sites,
+                                  int columns, int copies) {
+    return qcu_field_pattern(context, qcu_spinor_shape(context, copies), storage, sites, columns);
+}
+
+typedef enum qcu_ghost_sites { QCU_NO_GHOSTS, QCU_WITH_GHOSTS } qcu_ghost_sites;
+
+/* One column on all sites, arranged as links: a copy is a direction or a plane. */
+QCU_PRIVATE qcu_field qcu_link_pattern(qcu_context *context, qcu_site_shape shape,
+                                       qcu_storage storage, qcu_ghost_sites ghosts) {
+    qcu_field pattern = qcu_field_pattern(context, shape, storage, QCU_ALL_SITES, 1);
+    pattern.arrangement = QCU_AS_LINKS;
+    if (ghosts == QCU_WITH_GHOSTS)
+        pattern.part_sites[0] = pattern.part_sites[1] = context->geometry.all_sites;
+    return pattern;
+}
+
+/* ---- Sizes and views ---- */
+
+QCU_PRIVATE size_t qcu_part_bytes(const qcu_field *field, int parity) {
+    const int reals = field->shape.reals;
+    return (size_t)field->part_sites[parity] *
+           (field->arrangement == QCU_AS_SPINORS ? qcu_site_bytes(field->storage, reals)
+            : field->arrangement == QCU_AS_LINKS
+                ? qcu_link_bytes(field->storage, reals)
+                : (size_t)reals * (size_t)qcu_storage_bytes(field->storage));
+}
+
+/* Of one column, with each copy counted. */
+QCU_PRIVATE int64_t qcu_field_sites(const qcu_field *field) {
+    int64_t sites = 0;
+    QCU_FOR_PARITIES (parity, field->sites)
+        sites += field->part_sites[parity];
+    return sites * field->shape.copies;
+}
+
+/* Of one column. */
+QCU_PRIVATE size_t qcu_field_bytes(const qcu_field *field) {
+    size_t bytes = 0;
+    QCU_FOR_PARITIES (parity, field->sites)
+        bytes += qcu_part_bytes(field, parity);
+    return bytes * (size_t)field->shape.copies;
+}
+
+QCU_PRIVATE qcu_columns qcu_columns_of(const qcu_field *field) {
+    const qcu_columns columns = {field ? field->data : NULL, field ? field->column_bytes : 0};
     return columns;
 }
 
-/* A view of `count` columns from `first` on, or of as many as are left. */
-QCU_PRIVATE qcu_spinor qcu_column_view(const qcu_spinor *spinor, int first, int count) {
-    const qcu_spinor view = {spinor->context,
-                             spinor->storage,
-                             spinor->sites,
-                             count < spinor->columns - first ? count : spinor->columns - first,
-                             spinor->shape,
-                             qcu_column_data(qcu_columns_of(spinor), first),
-                             spinor->column_bytes,
-                             {NULL, 0},
-                             0};
+/* What kernels take of a field that is arranged as links. */
+QCU_PRIVATE qcu_links qcu_links_of(const qcu_field *field) {
+    const qcu_links links = {field->data, qcu_part_bytes(field, 0), field->shape.reals, 1};
+    return links;
+}
+
+/* `count` columns from `first` on, or as many as are left. */
+QCU_PRIVATE qcu_field qcu_column_view(const qcu_field *field, int first, int count) {
+    qcu_field view =
+        qcu_field_pattern(field->context, field->shape, field->storage, field->sites,
+                          count < field->columns - first ? count : field->columns - first);
+    view.arrangement = field->arrangement;
+    memcpy(view.part_sites, field->part_sites, sizeof view.part_sites);
+    view.data = qcu_column_data(qcu_columns_of(field), first);
+    view.column_bytes = field->column_bytes;
     return view;
 }
 
-/* A view of one parity that the field has. */
-QCU_PRIVATE qcu_spinor qcu_parity_view(const qcu_spinor *spinor, int parity) {
-    qcu_spinor view = qcu_column_view(spinor, 0, spinor->columns);
+/* One copy on one parity that the field has. */
+QCU_PRIVATE qcu_field qcu_part_view(const qcu_field *field, int parity, int copy) {
+    qcu_field view = qcu_column_view(field, 0, field->columns);
+    const size_t bytes = qcu_part_bytes(field, parity),
+                 before = field->sites == QCU_ALL_SITES && parity ? qcu_part_bytes(field, 0) : 0;
+    const size_t offset = field->arrangement == QCU_AS_LINKS
+                              ? (size_t)(copy * qcu_parities_of(field->sites)) * bytes + before
+                              : (size_t)field->shape.copies * before + (size_t)copy * bytes;
     view.sites = qcu_sites_of(parity);
-    if (spinor->sites == QCU_ALL_SITES && parity)
-        view.data = (char *)view.data + qcu_spinor_bytes(&view);
-    return view;
-}
-
-/* A four-spin view of one half on one parity. */
-QCU_PRIVATE qcu_spinor qcu_half_view(const qcu_spinor *spinor, int parity, int half) {
-    qcu_spinor view = qcu_parity_view(spinor, parity);
     view.shape.copies = 1;
-    view.data = (char *)view.data + (size_t)half * qcu_spinor_bytes(&view);
+    view.data = view.data ? (char *)view.data + offset : NULL;
     return view;
 }
 
-/* The most columns that go through a kernel together. */
-QCU_PRIVATE int qcu_batch_limit(const qcu_spinor *spinor) {
-    return (spinor->context->geometry.split ? (int)QCU_MAX_HALO_COLUMNS : (int)QCU_MAX_BATCH) /
-           spinor->shape.copies;
+/* All copies on one parity that the field has. Not for links, whose parities alternate. */
+QCU_PRIVATE qcu_field qcu_parity_view(const qcu_field *field, int parity) {
+    qcu_field view = qcu_part_view(field, parity, 0);
+    view.shape = field->shape;
+    return view;
 }
 
-QCU_PRIVATE bool qcu_spinors_overlap(const qcu_spinor *a, const qcu_spinor *b) {
-    const size_t a_bytes = qcu_spinor_bytes(a), b_bytes = qcu_spinor_bytes(b);
+QCU_PRIVATE bool qcu_fields_overlap(const qcu_field *a, const qcu_field *b) {
+    const size_t a_bytes = qcu_field_bytes(a), b_bytes = qcu_field_bytes(b);
     for (int i = 0; i < a->columns; ++i)
         for (int j = 0; j < b->columns; ++j)
             if (qcu_overlap(qcu_column_data(qcu_columns_of(a), i), a_bytes,
@@ -90,73 +175,126 @@ QCU_PRIVATE bool qcu_spinors_overlap(const qcu_spinor *a, const qcu_spinor *b) {
     return false;
 }
 
-/* The same kind, and as many columns. */
-QCU_PRIVATE bool qcu_check_columns(qcu_context *context, const qcu_spinor *a, const char *a_name,
-                                   const qcu_spinor *b, const char *b_name) {
-    return QCU_CHECK(context, a->shape.copies == b->shape.copies, QCU_ERROR_MISMATCH,
-                     "%s has %d spins, but %s has %d", a_name, 4 * a->shape.copies, b_name,
-                     4 * b->shape.copies) &&
-           QCU_CHECK(context, a->columns == b->columns, QCU_ERROR_MISMATCH,
-                     "%s has %d columns, but %s has %d", a_name, a->columns, b_name, b->columns);
+/* The most columns that go through a kernel together. */
+QCU_PRIVATE int qcu_batch_limit(const qcu_field *field) {
+    const int parts =
+        field->context->geometry.split ? (int)QCU_MAX_HALO_COLUMNS : (int)QCU_MAX_BATCH;
+    return parts > field->shape.copies ? parts / field->shape.copies : 1;
 }
 
-QCU_PRIVATE bool qcu_check_alike(qcu_context *context, const qcu_spinor *a, const char *a_name,
-                                 const qcu_spinor *b, const char *b_name) {
-    return QCU_CHECK(context, a->sites == b->sites, QCU_ERROR_MISMATCH,
-                     "%s is on %s sites, but %s on %s sites", a_name, qcu_sites_name(a->sites),
-                     b_name, qcu_sites_name(b->sites)) &&
-           qcu_check_columns(context, a, a_name, b, b_name);
-}
+/* ---- Memory ---- */
 
-QCU_PRIVATE bool qcu_check_one_column(qcu_context *context, const qcu_spinor *spinor,
-                                      const char *name) {
-    return QCU_REQUIRE_OWN(context, spinor, name) &&
-           QCU_CHECK(context, spinor->columns == 1, QCU_ERROR_MISMATCH,
-                     "%s has %d columns; pass one, from qcu_spinor_column", name, spinor->columns);
-}
-
-/* A field without data, to say what kind is meant. */
-QCU_PRIVATE qcu_spinor qcu_pattern(qcu_context *context, qcu_storage storage, qcu_sites sites,
-                                   int columns, int halves) {
-    const qcu_spinor pattern = {
-        context, storage, sites, columns, {8 * context->colours, halves}, NULL, 0, {NULL, 0}, 0};
+/* The pattern of `like` in another storage and with other columns, laid out without gaps. */
+QCU_PRIVATE qcu_field qcu_pattern_like(const qcu_field *like, qcu_storage storage, int columns) {
+    qcu_field pattern = qcu_column_view(like, 0, 0);
+    pattern.data = NULL;
+    pattern.storage = storage;
+    pattern.columns = columns;
+    pattern.column_bytes = qcu_field_bytes(&pattern);
     return pattern;
 }
 
-/* Work space with the sites and spins of `like` and any content, in a zeroed struct. Not
- * collective. */
-QCU_PRIVATE bool qcu_take_spinor(qcu_spinor *spinor, const qcu_spinor *like, qcu_storage storage,
-                                 int columns) {
-    qcu_context *context = spinor->context = like->context;
-    spinor->storage = storage;
-    spinor->sites = like->sites;
-    spinor->shape = like->shape;
-    spinor->columns = columns;
-    spinor->column_bytes = qcu_spinor_bytes(spinor);
-    const bool ok =
-        qcu_pool_take(&context->pool, &spinor->memory, spinor->column_bytes * (size_t)columns);
-    spinor->data = spinor->memory.data;
+/* Work space with the shape and sites of `like`, and any content. */
+QCU_PRIVATE qcu_field qcu_take_field(qcu_scope *scope, const qcu_field *like, qcu_storage storage,
+                                     int columns) {
+    qcu_field field = qcu_pattern_like(like, storage, columns);
+    field.data = qcu_take_bytes(scope, field.column_bytes * (size_t)columns);
+    return field;
+}
+
+QCU_PRIVATE qcu_field qcu_take_like(qcu_scope *scope, const qcu_field *like) {
+    return qcu_take_field(scope, like, like->storage, like->columns);
+}
+
+/* Gives a field that outlives the call memory of its own, with any content, until qcu_field_free.
+ * `field` is zeroed, or keeps the memory that it has if the size is right. Local to a rank. */
+QCU_PRIVATE bool qcu_field_allocate(qcu_field *field, const qcu_field *like) {
+    const qcu_field former = *field;
+    *field = qcu_pattern_like(like, like->storage, like->columns);
+    field->memory = former.memory;
+    field->version = former.version;
+    const bool ok = qcu_pool_take(&field->context->pool, &field->memory,
+                                  field->column_bytes * (size_t)field->columns);
+    field->data = field->memory.data;
     return ok;
 }
 
-QCU_PRIVATE void qcu_give_back_spinor(qcu_spinor *spinor) {
-    if (spinor->context)
-        qcu_pool_give_back(&spinor->context->pool, &spinor->memory);
+QCU_PRIVATE void qcu_field_free(qcu_field *field) {
+    if (field->context)
+        qcu_pool_free(&field->context->pool, &field->memory);
+    field->data = NULL;
 }
 
-/* A handle is followed by its two parities, and a batch then by three such entries per column. */
-QCU_PRIVATE void qcu_attach_parts(qcu_spinor *handle) {
-    for (int column = 0; column <= (handle->columns > 1 ? handle->columns : 0); ++column) {
-        qcu_spinor *whole = handle + (ptrdiff_t)3 * column;
-        if (column > 0)
-            *whole = qcu_column_view(handle, column - 1, 1);
-        whole->serial = qcu_next_serial(handle->context);
-        for (int parity = 0; whole->sites == QCU_ALL_SITES && parity < 2; ++parity) {
-            whole[1 + parity] = qcu_parity_view(whole, parity);
-            whole[1 + parity].serial = qcu_next_serial(handle->context);
+/* Zeros in a field whose columns have no gaps between them. */
+QCU_PRIVATE void qcu_field_clear(const qcu_field *field) {
+    qcu_device_clear(&field->context->device, field->data,
+                     qcu_field_bytes(field) * (size_t)field->columns);
+}
+
+/* ---- Handles ---- */
+
+/* A caller's object of `bytes` that starts with a zero field like `like`; the rest is zeroed too.
+ * NULL on all ranks unless `ok` holds on all, and the memory is there. */
+QCU_PRIVATE void *qcu_handle_create(qcu_context *context, bool ok, size_t bytes,
+                                    const qcu_field *like) {
+    qcu_field *field = ok ? (qcu_field *)qcu_host_allocate(&context->comm.error, 1, bytes) : NULL;
+    if (qcu_all_ok(context, field && qcu_field_allocate(field, like))) {
+        qcu_field_clear(field);
+        qcu_context_retain(context);
+        field->serial = qcu_next_serial(context);
+        field->references = 1;
+        return field;
+    }
+    if (field)
+        qcu_field_free(field);
+    qcu_host_free(field);
+    return NULL;
+}
+
+/* Drops a reference to such an object; the last one frees it. */
+QCU_PRIVATE void qcu_handle_release(qcu_field *field) {
+    if (!field || field->references == 0 || --field->references > 0)
+        return;
+    qcu_field_free(field);
+    qcu_context_destroy(field->context);
+    qcu_host_free(field);
+}
+
+/* Makes the handles of a field's parities and columns, from `room` on, and returns the room left.
+ * They take two entries, and for a batch three more per column. */
+QCU_PRIVATE qcu_field *qcu_attach_handles(qcu_field *field, qcu_field *room) {
+    if (field->sites == QCU_ALL_SITES) {
+        field->parity_handles = room;
+        for (int parity = 0; parity < 2; ++parity, ++room) {
+            *room = qcu_parity_view(field, parity);
+            room->serial = qcu_next_serial(field->context);
         }
     }
+    if (field->columns == 1)
+        return room;
+    field->column_handles = room;
+    room += field->columns;
+    for (int column = 0; column < field->columns; ++column) {
+        qcu_field *handle = &field->column_handles[column];
+        *handle = qcu_column_view(field, column, 1);
+        handle->serial = qcu_next_serial(field->context);
+        room = qcu_attach_handles(handle, room);
+    }
+    /* A column of a parity is that parity of the column. */
+    for (int parity = 0; field->parity_handles && parity < 2; ++parity)
+        field->parity_handles[parity].column_handles = field->column_handles;
+    return room;
 }
+
+/* One column of work space as a handle for a caller's function, which lives as long as `room`. */
+QCU_PRIVATE qcu_field *qcu_lend(const qcu_field *field, qcu_field room[3]) {
+    room[0] = qcu_column_view(field, 0, 1);
+    room[0].serial = qcu_next_serial(room->context);
+    qcu_attach_handles(room, room + 1);
+    return room;
+}
+
+/* ---- Checks ---- */
 
 QCU_PRIVATE bool qcu_check_sites(qcu_context *context, qcu_sites sites) {
     return QCU_REQUIRE(context, (unsigned)sites <= QCU_ODD_SITES,
@@ -174,70 +312,70 @@ QCU_PRIVATE bool qcu_check_kind(qcu_context *context, qcu_spinor_kind kind) {
            QCU_REQUIRE_SAME(context, kind);
 }
 
-QCU_API qcu_status qcu_spinor_create(qcu_context *context, const qcu_spinor_params *params,
-                                     qcu_spinor **spinor) {
-    if (spinor)
-        *spinor = NULL;
-    if (!qcu_enter(context, __func__))
-        return qcu_leave(context);
-    const qcu_storage storage = qcu_or_f64(params ? params->storage : QCU_F64);
-    const qcu_sites sites = params ? params->sites : QCU_ALL_SITES;
-    const int columns = params && params->columns ? params->columns : 1;
-    const bool counted = QCU_REQUIRE(context, columns > 0 && columns <= 1024,
-                                     "columns is %d, but must be 1 to 1024", columns);
-    const qcu_spinor_kind kind = params ? params->kind : QCU_FOUR_SPIN;
-    const qcu_spinor like = qcu_pattern(context, storage, sites, columns, 1 + (kind == QCU_GORKOV));
-
-    qcu_spinor *created =
-        counted ? (qcu_spinor *)qcu_host_allocate(&context->comm.error, 3 * (1 + (size_t)columns),
-                                                  sizeof *created)
-                : NULL;
-    if (qcu_all_ok(context, created && QCU_REQUIRE_SET(context, spinor) &&
-                                qcu_check_storage(context, storage, "storage") &&
-                                qcu_check_sites(context, sites) && qcu_check_kind(context, kind) &&
-                                QCU_REQUIRE_SAME(context, columns) &&
-                                qcu_take_spinor(created, &like, storage, columns))) {
-        qcu_device_clear(&context->device, created->data, created->memory.bytes);
-        qcu_context_retain(context);
-        qcu_attach_parts(created);
-        *spinor = created;
-    } else if (created) {
-        qcu_pool_free(&context->pool, &created->memory);
-        qcu_host_free(created);
-    }
-    return qcu_leave(context);
+/* Four spins, or with two colours the eight of a Gor'kov field. */
+QCU_PRIVATE bool qcu_is_spinor(const qcu_field *field) {
+    return field->shape.reals == qcu_spinor_shape(field->context, 1).reals &&
+           field->shape.copies <= (field->context->colours == 2 ? 2 : 1);
 }
 
-QCU_API void qcu_spinor_destroy(qcu_spinor *spinor) {
-    if (!spinor || !spinor->memory.data)
-        return;
-    qcu_pool_free(&spinor->context->pool, &spinor->memory);
-    qcu_context_destroy(spinor->context);
-    qcu_host_free(spinor);
+/* For a caller's field where only a spinor will do. It includes QCU_REQUIRE_OWN. */
+QCU_PRIVATE bool qcu_check_spinor(qcu_context *context, const qcu_field *field, const char *name) {
+    return QCU_REQUIRE_OWN(context, field, name) &&
+           QCU_CHECK(context, qcu_is_spinor(field), QCU_ERROR_MISMATCH,
+                     "%s is no spinor: it has %d copies of %d reals at a site", name,
+                     field->shape.copies, field->shape.reals);
 }
 
-QCU_API qcu_spinor_params qcu_spinor_describe(const qcu_spinor *spinor) {
-    qcu_spinor_params params = QCU_ZEROED;
-    if (spinor) {
-        params.storage = spinor->storage;
-        params.sites = spinor->sites;
-        params.columns = spinor->columns;
-        params.kind = spinor->shape.copies == 2 ? QCU_GORKOV : QCU_FOUR_SPIN;
-    }
-    return params;
+/* The same shape, and as many columns. */
+QCU_PRIVATE bool qcu_check_columns(qcu_context *context, const qcu_field *a, const char *a_name,
+                                   const qcu_field *b, const char *b_name) {
+    const qcu_site_shape p = a->shape, q = b->shape;
+    return QCU_CHECK(context, p.copies == q.copies || !qcu_is_spinor(a) || !qcu_is_spinor(b),
+                     QCU_ERROR_MISMATCH, "%s has %d spins, but %s has %d", a_name, 4 * p.copies,
+                     b_name, 4 * q.copies) &&
+           QCU_CHECK(context, p.copies == q.copies && p.reals == q.reals, QCU_ERROR_MISMATCH,
+                     "%s has %d copies of %d reals at a site, but %s has %d of %d", a_name,
+                     p.copies, p.reals, b_name, q.copies, q.reals) &&
+           QCU_CHECK(context, a->columns == b->columns, QCU_ERROR_MISMATCH,
+                     "%s has %d columns, but %s has %d", a_name, a->columns, b_name, b->columns);
 }
 
-QCU_API qcu_spinor *qcu_spinor_part(qcu_spinor *spinor, qcu_sites sites) {
-    if (!spinor || spinor->sites == sites)
-        return spinor;
-    return spinor->sites == QCU_ALL_SITES && (unsigned)sites <= QCU_ODD_SITES ? spinor + sites
-                                                                              : NULL;
+/* The same sites too. */
+QCU_PRIVATE bool qcu_check_alike(qcu_context *context, const qcu_field *a, const char *a_name,
+                                 const qcu_field *b, const char *b_name) {
+    return QCU_CHECK(context, a->sites == b->sites, QCU_ERROR_MISMATCH,
+                     "%s is on %s sites, but %s on %s sites", a_name, qcu_sites_name(a->sites),
+                     b_name, qcu_sites_name(b->sites)) &&
+           qcu_check_columns(context, a, a_name, b, b_name);
 }
 
-QCU_API qcu_spinor *qcu_spinor_column(qcu_spinor *spinor, int column) {
-    if (!spinor || column < 0 || column >= spinor->columns)
-        return NULL;
-    return spinor->columns == 1 ? spinor : spinor + (ptrdiff_t)3 * (1 + column);
+QCU_PRIVATE bool qcu_check_single(qcu_context *context, const qcu_field *field, const char *name) {
+    return QCU_CHECK(context, field->columns == 1, QCU_ERROR_MISMATCH,
+                     "%s has %d columns; pass one, from qcu_%s_column", name, field->columns,
+                     qcu_is_spinor(field) ? "spinor" : "field");
+}
+
+/* A caller's spinor of one column. */
+QCU_PRIVATE bool qcu_check_one_column(qcu_context *context, const qcu_field *spinor,
+                                      const char *name) {
+    return qcu_check_spinor(context, spinor, name) && qcu_check_single(context, spinor, name);
+}
+
+/* ---- Superseded ---- */
+#define qcu_spinor_sites(field) ((int)qcu_field_sites(field))
+#define qcu_spinor_bytes qcu_field_bytes
+#define qcu_attach_parts(room) qcu_lend(room, room)
+#define qcu_half_view qcu_part_view
+#define qcu_spinors_overlap qcu_fields_overlap
+QCU_PRIVATE bool qcu_take_spinor(qcu_spinor *spinor, const qcu_spinor *like, qcu_storage storage,
+                                 int columns) {
+    const qcu_field pattern = qcu_pattern_like(like, storage, columns);
+    return qcu_field_allocate(spinor, &pattern);
+}
+
+QCU_PRIVATE void qcu_give_back_spinor(qcu_spinor *spinor) {
+    if (spinor->context)
+        qcu_pool_give_back(&spinor->context->pool, &spinor->memory);
 }
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef QCU_FIELD_SOURCES_H
 #define QCU_FIELD_SOURCES_H
 
-#include "field.h"
+#include "handles.h"
 
 typedef struct qcu_source_arguments {
     qcu_geometry geometry;

@@ -27,8 +27,6 @@ QCU_PRIVATE int qcu_tensor_sites(const qcu_tensor *t) {
     return t->params.uniform ? 1 : t->context->geometry.sites;
 }
 
-QCU_PRIVATE int qcu_parities_of(qcu_sites sites) { return sites == QCU_ALL_SITES ? 2 : 1; }
-
 /* Fills a zeroed struct with all but the data, for `sites` sites of each parity. */
 QCU_PRIVATE size_t qcu_lay_out_tensor(qcu_context *context, qcu_tensor *t,
                                       const qcu_tensor_params *params, int count, int sites) {
