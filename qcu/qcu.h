@@ -29,7 +29,7 @@
 #include "gauge/api.h"
 #include "dirac/api.h"
 #ifndef QCU_WITHOUT_SOLVERS
-#include "solve/api.h"
+#include "invert/api.h"
 #endif
 #if QCU_WITH_MULTIGRID
 #include "multigrid/api.h"
@@ -69,14 +69,14 @@
 #include "dirac/wilson/arrays/su2hmc.h"
 #endif
 #ifndef QCU_WITHOUT_SOLVERS
-#include "solve/estimators.h"
-#include "solve/memory.h"
+#include "invert/estimators.h"
+#include "invert/memory.h"
 #include "host/conventions/check.h"
 #endif
 #if QCU_WITH_MULTIGRID
 #include "multigrid/calls.h"
 #include "multigrid/memory.h"
-#include "multigrid/solve.h"
+#include "invert/by_multigrid.h"
 #include "multigrid/supplied/calls.h"
 #endif
 #if !defined(QCU_WITHOUT_SOLVERS) && !defined(QCU_WITHOUT_HMC)

@@ -7,7 +7,7 @@
 #ifndef QCU_HMC_API_H
 #define QCU_HMC_API_H
 
-#include "../solve/api.h"
+#include "../invert/api.h"
 
 /* Momenta or forces: N^2 - 1 reals per link, zero at first. f32 serves the clover derivative,
  * import, export, axpy and dot; the other calls need f64. */

@@ -3,7 +3,7 @@
 #ifndef QCU_HMC_HISTORY_H
 #define QCU_HMC_HISTORY_H
 
-#include "../solve/calls.h"
+#include "../invert/calls.h"
 #include "../site/dense.h"
 #include "api.h"
 
@@ -24,7 +24,7 @@ QCU_PRIVATE void qcu_forget(qcu_history *history) {
 QCU_PRIVATE bool qcu_guess(const qcu_history *history, qcu_dirac *dirac, qcu_form form,
                            const qcu_spinor *x, const qcu_spinor *b) {
     const int n = history->count;
-    qcu_bound bound = QCU_ZEROED;
+    qcu_wilson bound = QCU_ZEROED;
     const bool ok = qcu_bind(&bound, dirac, form, QCU_NORMAL, QCU_F64, x, true);
     for (int j = 0; ok && j < n; ++j) {
         qcu_apply_bound(&bound, QCU_NORMAL, x, &history->kept[j], NULL);

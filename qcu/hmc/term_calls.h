@@ -34,7 +34,7 @@ QCU_PRIVATE void qcu_end_term(qcu_term_work *work) {
 /* Collective: on the caller's own links. */
 QCU_PRIVATE bool qcu_apply_exactly(qcu_dirac *dirac, qcu_form form, qcu_mode mode,
                                    const qcu_spinor *out, const qcu_spinor *in) {
-    qcu_bound bound = QCU_ZEROED;
+    qcu_wilson bound = QCU_ZEROED;
     const bool ok = qcu_bind(&bound, dirac, form, mode, QCU_F64, in, true);
     if (ok)
         qcu_apply_bound(&bound, mode, out, in, NULL);

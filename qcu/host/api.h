@@ -2,7 +2,7 @@
 #ifndef QCU_HOST_API_H
 #define QCU_HOST_API_H
 
-#include "../solve/api.h"
+#include "../invert/api.h"
 #ifndef QCU_WITHOUT_HMC
 #include "../hmc/api.h"
 #endif

@@ -3,7 +3,7 @@
 #define QCU_HOST_SOLVER_H
 
 #include "../field/gauge_transfer.h"
-#include "../solve/calls.h"
+#include "../invert/calls.h"
 #include "api.h"
 
 struct qcu_solver {

@@ -3,7 +3,7 @@
 #ifndef QCU_MULTIGRID_API_H
 #define QCU_MULTIGRID_API_H
 
-#include "../solve/api.h"
+#include "../invert/api.h"
 
 enum { QCU_MAX_COARSE_LEVELS = 3, QCU_MAX_VECTORS = 48 };
 

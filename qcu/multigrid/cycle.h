@@ -89,7 +89,7 @@ typedef struct qcu_cycle {
     qcu_dirac *dirac;
     bool adjoint, mirrored; /* the second: g_5 D g_5 stands for D^+ */
     qcu_spinor x, r, z, q;
-    qcu_bound schur;
+    qcu_wilson schur;
     qcu_smoother smoother;
     qcu_batch_gcr gcr;
     qcu_coarse_solve coarse[QCU_MAX_COARSE_LEVELS];

@@ -9,7 +9,7 @@
 typedef struct qcu_probe {
     qcu_allocation in, out, restricted, terms[QCU_TERMS];
     size_t fine_bytes;
-    qcu_bound bound; /* on level 0 */
+    qcu_wilson bound; /* on level 0 */
 } qcu_probe;
 
 /* Collective. */

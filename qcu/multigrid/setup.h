@@ -70,7 +70,7 @@ QCU_PRIVATE bool qcu_fill_transfer(qcu_dirac *dirac, int l) {
     const qcu_spinor like = qcu_pattern(context, QCU_F32, QCU_ALL_SITES, batch, 1),
                      even_like = qcu_column_view(&mg->null_vectors, 0, 1);
     qcu_spinor whole = QCU_ZEROED;
-    qcu_bound bound = QCU_ZEROED;
+    qcu_wilson bound = QCU_ZEROED;
     qcu_allocation coarse[QCU_MAX_COARSE_LEVELS] = QCU_ZEROED;
     bool ok = qcu_take_spinor(&whole, &like, QCU_F32, batch);
     for (int above = 0; ok && above < l; ++above)

@@ -16,7 +16,7 @@ typedef struct qcu_convert_arguments {
 #include "../core/each_storage.h"
 
 typedef struct qcu_smoother {
-    qcu_bound bound;
+    qcu_wilson bound;
     qcu_spinor r, z; /* in 16 bits, if that is its storage */
 
 } qcu_smoother;
@@ -57,7 +57,7 @@ QCU_PRIVATE const qcu_spinor *qcu_convert_for_smoother(const qcu_smoother *s,
  * zero. */
 QCU_PRIVATE void qcu_smooth(const qcu_smoother *s, bool adjoint, int sweeps, const qcu_spinor *z,
                             const qcu_spinor *r) {
-    const qcu_bound *bound = &s->bound;
+    const qcu_wilson *bound = &s->bound;
     const int parity = qcu_first_parity(z->sites);
     const double hop = bound->dirac->couplings.hop;
     const qcu_spinor *source = qcu_convert_for_smoother(s, r, &s->r, false),

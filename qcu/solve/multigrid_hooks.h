@@ -2,7 +2,7 @@
 #ifndef QCU_SOLVE_MULTIGRID_HOOKS_H
 #define QCU_SOLVE_MULTIGRID_HOOKS_H
 
-#include "correction.h"
+#include "../invert/correction.h"
 
 /* Solves that QCU_AUTO has before it, or behind it. */
 typedef struct qcu_workload {

@@ -3,7 +3,7 @@
 #ifndef QCU_SOLVE_MULTISHIFT_H
 #define QCU_SOLVE_MULTISHIFT_H
 
-#include "slices.h"
+#include "../invert/slices.h"
 
 /* The residual of a shift is zeta times that of the smallest shift. */
 typedef struct qcu_shifted {

@@ -3,11 +3,11 @@
 #define QCU_SOLVE_SYSTEM_H
 
 #include "../dirac/wilson/forms.h"
-#include "api.h"
+#include "../invert/api.h"
 
 typedef struct qcu_system {
     const qcu_operator *callers; /* or NULL for `bound` in `mode` */
-    qcu_bound bound;
+    qcu_wilson bound;
     qcu_mode mode;
     double shift; /* added to a caller's operator */
 } qcu_system;

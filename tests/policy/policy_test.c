@@ -3,7 +3,7 @@
 
 static double setup_cost;
 
-#define QCU_MULTIGRID_COSTS_H
+#define QCU_INVERT_COSTS_H
 #define qcu_costs_of(context, together)                                                            \
     ((qcu_costs){.setup = setup_cost, .iteration = 1, .digit = 1})
 

@@ -7,7 +7,7 @@
 #include "insertions.h"
 
 typedef struct qcu_force_vectors {
-    qcu_bound bound;
+    qcu_wilson bound;
     qcu_spinor x, y, image; /* f64; the first two on all sites */
 } qcu_force_vectors;
 
@@ -18,7 +18,7 @@ QCU_PRIVATE qcu_spinor qcu_own_part(const qcu_spinor *whole, qcu_sites sites) {
 
 /* The symmetric complement S = A_pp^-1 M^ has dS = A_pp^-1 (dM^ - dA_pp S). */
 QCU_PRIVATE void qcu_extend_vectors(qcu_force_vectors *v, int parity) {
-    const qcu_bound *bound = &v->bound;
+    const qcu_wilson *bound = &v->bound;
     for (int adjoint = 0; adjoint < 2; ++adjoint) {
         const qcu_spinor own = qcu_parity_view(adjoint ? &v->y : &v->x, parity),
                          other = qcu_parity_view(adjoint ? &v->y : &v->x, 1 - parity);

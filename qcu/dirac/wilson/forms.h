@@ -5,7 +5,7 @@
 #include "stencil.h"
 
 /* A form with all that it needs in one storage, so that applying it cannot fail or allocate. */
-typedef struct qcu_bound {
+typedef struct qcu_wilson {
     qcu_dirac *dirac;
     qcu_form form;
     qcu_storage storage;
@@ -15,7 +15,7 @@ typedef struct qcu_bound {
     qcu_diagonal diagonal[2], inverse[2];
     qcu_spinor between; /* on the other parity, for Schur forms */
     qcu_spinor middle;  /* F in, for QCU_NORMAL */
-} qcu_bound;
+} qcu_wilson;
 
 QCU_PRIVATE bool qcu_is_schur(qcu_form form) {
     return form == QCU_SCHUR_ASYMMETRIC || form == QCU_SCHUR_SYMMETRIC;
@@ -39,7 +39,7 @@ QCU_PRIVATE int qcu_least_link_reals(const qcu_dirac *dirac, qcu_storage storage
 
 /* Collective, for inputs of the kind `like`. With `exact` the links are the caller's own. The
  * struct starts zeroed, and goes to qcu_unbind in any case. */
-QCU_PRIVATE bool qcu_bind(qcu_bound *bound, qcu_dirac *dirac, qcu_form form, qcu_mode mode,
+QCU_PRIVATE bool qcu_bind(qcu_wilson *bound, qcu_dirac *dirac, qcu_form form, qcu_mode mode,
                           qcu_storage storage, const qcu_spinor *like, bool exact) {
     qcu_context *context = dirac->context;
     const int columns = like->columns, halves = like->shape.copies;
@@ -78,12 +78,12 @@ QCU_PRIVATE bool qcu_bind(qcu_bound *bound, qcu_dirac *dirac, qcu_form form, qcu
     return bound->hopping.links != NULL;
 }
 
-QCU_PRIVATE void qcu_unbind(qcu_bound *bound) {
+QCU_PRIVATE void qcu_unbind(qcu_wilson *bound) {
     qcu_give_back_spinor(&bound->between);
     qcu_give_back_spinor(&bound->middle);
 }
 
-QCU_PRIVATE qcu_dslash qcu_hop_dslash(const qcu_bound *bound, bool adjoint, const qcu_spinor *out,
+QCU_PRIVATE qcu_dslash qcu_hop_dslash(const qcu_wilson *bound, bool adjoint, const qcu_spinor *out,
                                       double hop_scale, const qcu_spinor *in, const qcu_spinor *x,
                                       qcu_epilogue finish, const qcu_diagonal *diagonal) {
     qcu_dslash pass = qcu_dslash_of(adjoint, out, hop_scale * bound->hopping.links->unit, in, x,
@@ -93,7 +93,7 @@ QCU_PRIVATE qcu_dslash qcu_hop_dslash(const qcu_bound *bound, bool adjoint, cons
 }
 
 /* A pass between fields of one parity each. x and diagonal may be NULL. */
-QCU_PRIVATE void qcu_hop(const qcu_bound *bound, bool adjoint, const qcu_spinor *out,
+QCU_PRIVATE void qcu_hop(const qcu_wilson *bound, bool adjoint, const qcu_spinor *out,
                          double hop_scale, const qcu_spinor *in, const qcu_spinor *x,
                          qcu_epilogue finish, const qcu_diagonal *diagonal) {
     const qcu_dslash pass = qcu_hop_dslash(bound, adjoint, out, hop_scale, in, x, finish, diagonal);
@@ -101,7 +101,7 @@ QCU_PRIVATE void qcu_hop(const qcu_bound *bound, bool adjoint, const qcu_spinor 
 }
 
 /* out = D in or D^+ in, on one parity; the two may be the same. */
-QCU_PRIVATE void qcu_run_diagonal(const qcu_bound *bound, const qcu_diagonal *d, bool adjoint,
+QCU_PRIVATE void qcu_run_diagonal(const qcu_wilson *bound, const qcu_diagonal *d, bool adjoint,
                                   const qcu_spinor *out, const qcu_spinor *in) {
     qcu_dslash pass = qcu_dslash_of(adjoint, out, 0, NULL, in, QCU_EPILOGUE_ON_X, d);
     pass.active = bound->active;
@@ -115,7 +115,7 @@ typedef struct qcu_ending {
 } qcu_ending;
 
 /* `skipped` bytes of each of the ending's columns lie before the pass's sites. */
-QCU_PRIVATE void qcu_run_last_dslash(const qcu_bound *bound, qcu_dslash *pass, qcu_ending ending,
+QCU_PRIVATE void qcu_run_last_dslash(const qcu_wilson *bound, qcu_dslash *pass, qcu_ending ending,
                                      size_t skipped) {
     if (ending.reduction)
         pass->reduction = *ending.reduction;
@@ -128,7 +128,7 @@ QCU_PRIVATE void qcu_run_last_dslash(const qcu_bound *bound, qcu_dslash *pass, q
     qcu_run_dslash(bound->dirac->context, &bound->hopping, bound->storage, pass);
 }
 
-QCU_PRIVATE void qcu_apply_schur(const qcu_bound *bound, bool adjoint, const qcu_spinor *out,
+QCU_PRIVATE void qcu_apply_schur(const qcu_wilson *bound, bool adjoint, const qcu_spinor *out,
                                  const qcu_spinor *in, qcu_ending ending) {
     const int parity = qcu_first_parity(in->sites);
     const double hop = bound->dirac->couplings.hop;
@@ -147,7 +147,7 @@ QCU_PRIVATE void qcu_apply_schur(const qcu_bound *bound, bool adjoint, const qcu
 }
 
 /* M or H. Without halos, both parities are one pass. */
-QCU_PRIVATE void qcu_apply_hops(const qcu_bound *bound, bool adjoint, const qcu_spinor *out,
+QCU_PRIVATE void qcu_apply_hops(const qcu_wilson *bound, bool adjoint, const qcu_spinor *out,
                                 const qcu_spinor *in, qcu_ending ending) {
     const bool full = bound->form == QCU_FULL,
                whole = out->sites == QCU_ALL_SITES && !out->context->geometry.split;
@@ -164,7 +164,7 @@ QCU_PRIVATE void qcu_apply_hops(const qcu_bound *bound, bool adjoint, const qcu_
     }
 }
 
-QCU_PRIVATE void qcu_apply_once(const qcu_bound *bound, bool adjoint, const qcu_spinor *out,
+QCU_PRIVATE void qcu_apply_once(const qcu_wilson *bound, bool adjoint, const qcu_spinor *out,
                                 const qcu_spinor *in, qcu_ending ending) {
     if (qcu_is_schur(bound->form))
         qcu_apply_schur(bound, adjoint, out, in, ending);
@@ -182,7 +182,7 @@ QCU_PRIVATE void qcu_apply_once(const qcu_bound *bound, bool adjoint, const qcu_
 }
 
 /* Collective. `tail` may be NULL; the diagonal forms take none. */
-QCU_PRIVATE void qcu_apply_bound(const qcu_bound *bound, qcu_mode mode, const qcu_spinor *out,
+QCU_PRIVATE void qcu_apply_bound(const qcu_wilson *bound, qcu_mode mode, const qcu_spinor *out,
                                  const qcu_spinor *in, const qcu_reduction *tail) {
     const qcu_ending none = {NULL, NULL},
                      ending = {mode == QCU_NORMAL && bound->shift != 0 ? in : NULL, tail};
@@ -199,7 +199,7 @@ QCU_PRIVATE bool qcu_apply_form(qcu_dirac *dirac, qcu_form form, qcu_mode mode,
     for (int first = 0; ok && first < in->columns; first += limit) {
         const qcu_spinor from = qcu_column_view(in, first, limit),
                          to = qcu_column_view(out, first, limit);
-        qcu_bound bound = QCU_ZEROED;
+        qcu_wilson bound = QCU_ZEROED;
         ok = qcu_bind(&bound, dirac, form, mode, in->storage, &from, false);
         if (ok)
             qcu_apply_bound(&bound, mode, &to, &from, NULL);
@@ -261,7 +261,7 @@ QCU_API qcu_status qcu_dirac_prepare(qcu_context *context, qcu_dirac *dirac, qcu
         return qcu_leave(context);
     const qcu_spinor like = qcu_pattern(context, storage ? storage : qcu_fastest_storage(context),
                                         QCU_EVEN_SITES, 1, 1);
-    qcu_bound bound = QCU_ZEROED;
+    qcu_wilson bound = QCU_ZEROED;
     if (qcu_all_ok(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
                                 qcu_check_storage(context, storage, "storage")) &&
 

@@ -1,9 +1,9 @@
 /* Multigrid as an attempt of the solver. */
-#ifndef QCU_MULTIGRID_SOLVE_H
-#define QCU_MULTIGRID_SOLVE_H
+#ifndef QCU_INVERT_BY_MULTIGRID_H
+#define QCU_INVERT_BY_MULTIGRID_H
 
 #include "policy.h"
-#include "setup.h"
+#include "../multigrid/setup.h"
 
 /* Iterations in f32 between true residuals, at most. */
 enum { QCU_RUN_LIMIT = 24 };
@@ -142,7 +142,7 @@ QCU_PRIVATE void qcu_correct_by_multigrid(const qcu_problem *problem, qcu_attemp
     const double hop = dirac->couplings.hop;
     const qcu_spinor x = qcu_parity_view(e, parity), b = qcu_parity_view(r, parity),
                      e_odd = qcu_parity_view(e, 1), r_odd = qcu_parity_view(r, 1);
-    qcu_bound exact = QCU_ZEROED;
+    qcu_wilson exact = QCU_ZEROED;
     if (qcu_bind(&exact, dirac, QCU_SCHUR_ASYMMETRIC, QCU_PLAIN, QCU_F64, &b, true) &&
         qcu_multigrid_of(dirac)) {
         qcu_give_back_spinor(&exact.between);

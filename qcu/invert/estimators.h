@@ -1,13 +1,13 @@
 /* Noisy estimators: each is Re noise^+ O xi, with xi = G^-1 noise. */
-#ifndef QCU_SOLVE_ESTIMATORS_H
-#define QCU_SOLVE_ESTIMATORS_H
+#ifndef QCU_INVERT_ESTIMATORS_H
+#define QCU_INVERT_ESTIMATORS_H
 
 #include "calls.h"
 
 enum { QCU_ESTIMATED = 4, QCU_NOISE_BATCH = 3 };
 
 typedef struct qcu_estimator {
-    qcu_bound bound;
+    qcu_wilson bound;
     qcu_allocation factors[2]; /* of the hops in time and of their derivative by mu */
     qcu_spinor noise, xi, image;
     double mean[QCU_ESTIMATED], scatter[QCU_ESTIMATED]; /* Welford's running sums */

@@ -1,8 +1,8 @@
 /* The outer loop of every solve. It alone decides on success, from the true residual. A correction
  * is kept if it lowers that residual; an attempt that fails to halve it gives way to the next.
  * The columns of a batch go together while they are at the same attempt. */
-#ifndef QCU_SOLVE_REFINEMENT_H
-#define QCU_SOLVE_REFINEMENT_H
+#ifndef QCU_INVERT_REFINEMENT_H
+#define QCU_INVERT_REFINEMENT_H
 
 #include "factors.h"
 

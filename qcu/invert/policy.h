@@ -1,10 +1,10 @@
 /* When QCU_AUTO turns to multigrid: a model of the costs, fed with BiCGStab's convergence on the
  * present links and never with a timing. */
-#ifndef QCU_MULTIGRID_POLICY_H
-#define QCU_MULTIGRID_POLICY_H
+#ifndef QCU_INVERT_POLICY_H
+#define QCU_INVERT_POLICY_H
 
 #include "costs.h"
-#include "hierarchy.h"
+#include "../multigrid/hierarchy.h"
 
 /* The experience starts again with new links, and BiCGStab's pace also with new parameters. */
 QCU_PRIVATE void qcu_renew_experience(qcu_multigrid *mg, const qcu_dirac *dirac) {

@@ -1,8 +1,8 @@
 /* What multigrid and BiCGStab cost, for the choice between them. */
-#ifndef QCU_MULTIGRID_COSTS_H
-#define QCU_MULTIGRID_COSTS_H
+#ifndef QCU_INVERT_COSTS_H
+#define QCU_INVERT_COSTS_H
 
-#include "hierarchy.h"
+#include "../multigrid/hierarchy.h"
 
 /* In microseconds on an H200; only the ratios count, and they hold on an H100. Each cost is a
  * latency and a part that grows with the volume. The columns of a batch share the first, and the

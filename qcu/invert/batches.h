@@ -1,6 +1,6 @@
 /* Cutting the columns of a solve into batches. */
-#ifndef QCU_SOLVE_BATCHES_H
-#define QCU_SOLVE_BATCHES_H
+#ifndef QCU_INVERT_BATCHES_H
+#define QCU_INVERT_BATCHES_H
 
 #include "slices.h"
 

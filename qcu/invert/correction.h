@@ -1,9 +1,9 @@
 /* One attempt at A e = r, with one method and one precision. */
-#ifndef QCU_SOLVE_CORRECTION_H
-#define QCU_SOLVE_CORRECTION_H
+#ifndef QCU_INVERT_CORRECTION_H
+#define QCU_INVERT_CORRECTION_H
 
-#include "gcr.h"
-#include "iteration.h"
+#include "../solve/gcr.h"
+#include "../solve/iteration.h"
 
 typedef struct qcu_attempt {
     qcu_method method;
@@ -47,7 +47,7 @@ QCU_PRIVATE void qcu_run_method(qcu_krylov *k, qcu_method method) {
  * For M^+, whose complement is S^+ M_ee^+, the factor M_ee^-+ moves from r_e to e_e. */
 QCU_PRIVATE void qcu_run_even_odd(qcu_krylov *k, qcu_method method, const qcu_spinor *e,
                                   const qcu_spinor *r) {
-    const qcu_bound *exact = &k->exact->bound;
+    const qcu_wilson *exact = &k->exact->bound;
     const qcu_couplings couplings = qcu_couplings_of(&exact->dirac->params, r->shape.copies),
                         *c = &couplings;
     const bool adjoint = k->exact->mode == QCU_ADJOINT;

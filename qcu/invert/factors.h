@@ -1,9 +1,9 @@
 /* One attempt at a normal system through its factors, which have the root of its condition number
  * and take even-odd preconditioning. */
-#ifndef QCU_SOLVE_FACTORS_H
-#define QCU_SOLVE_FACTORS_H
+#ifndef QCU_INVERT_FACTORS_H
+#define QCU_INVERT_FACTORS_H
 
-#include "multigrid_hooks.h"
+#include "../solve/multigrid_hooks.h"
 
 /* About |F|^2, by which F^+ enlarges the residual of F. */
 QCU_PRIVATE double qcu_factor_size2(const qcu_problem *problem) {

@@ -1,6 +1,6 @@
 /* The memory that a solve will take, from the attempts that it would make. */
-#ifndef QCU_SOLVE_MEMORY_H
-#define QCU_SOLVE_MEMORY_H
+#ifndef QCU_INVERT_MEMORY_H
+#define QCU_INVERT_MEMORY_H
 
 #include "calls.h"
 

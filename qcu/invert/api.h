@@ -4,8 +4,8 @@
  * caller's own links, meets the tolerance. After QCU_ERROR_STAGNATED or QCU_ERROR_MAX_ITERATIONS,
  * x is the best solution found and the result has its residual. Other errors leave x as it was,
  * but for columns of a batch that were already finished. */
-#ifndef QCU_SOLVE_API_H
-#define QCU_SOLVE_API_H
+#ifndef QCU_INVERT_API_H
+#define QCU_INVERT_API_H
 
 #include "../dirac/api.h"
 

@@ -1,9 +1,9 @@
 /* The public solver calls and their checks. */
-#ifndef QCU_SOLVE_CALLS_H
-#define QCU_SOLVE_CALLS_H
+#ifndef QCU_INVERT_CALLS_H
+#define QCU_INVERT_CALLS_H
 
 #include "batches.h"
-#include "multishift.h"
+#include "../solve/multishift.h"
 
 #define QCU_METHOD_NAME(id, name) name,
 QCU_API const char *qcu_method_name(qcu_method method) {

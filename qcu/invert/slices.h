@@ -3,8 +3,8 @@
  * A heavy quark's solution falls by many orders along time, and a small |b - A x| says nothing of
  * the slices where x is smaller still. So the residual is cleared on the slices that are good, and
  * the rest is a source of its own, whose solution corrects x. Each such round reaches further. */
-#ifndef QCU_SOLVE_SLICES_H
-#define QCU_SOLVE_SLICES_H
+#ifndef QCU_INVERT_SLICES_H
+#define QCU_INVERT_SLICES_H
 
 #include "../field/spinor_transfer.h"
 #include "refinement.h"
@@ -19,7 +19,7 @@ typedef struct qcu_clear_slice_arguments {
 } qcu_clear_slice_arguments;
 
 #define QCU_ONLY_F64
-#define QCU_COLOUR_TEMPLATE "../solve/slices.inc.h"
+#define QCU_COLOUR_TEMPLATE "../invert/slices.inc.h"
 #include "../core/each_storage.h"
 
 /* For one column in f64, and a global slice. */
