@@ -22,14 +22,37 @@ typedef enum qcu_weight { QCU_HEAVY_ITEMS = 16, QCU_LIGHT_ITEMS = 256 } qcu_weig
 /* What shares a thread block of a QCU_PAIRING_KERNEL. */
 typedef enum qcu_pairing { QCU_UNPAIRED, QCU_PAIR_COLUMNS, QCU_PAIR_BLOCKS } qcu_pairing;
 
-/* Whether a batch kernel sums, and where the QCU_MAX_KERNEL_SUMS sums of each column go: to
- * `resident` in device memory if that is set, otherwise to the pending ones. */
+/* One launch that runs its items `columns` times. If it is summing, the QCU_MAX_KERNEL_SUMS sums of
+ * each turn go to `resident` in device memory if that is set, otherwise to the pending ones. */
 typedef struct qcu_batch {
     int columns;
     bool summing;
     double *resident;
     qcu_pairing pairing;
 } qcu_batch;
+
+QCU_PRIVATE qcu_batch qcu_plain_batch(int count) {
+    qcu_batch batch = QCU_ZEROED;
+    batch.columns = count;
+    return batch;
+}
+
+QCU_PRIVATE qcu_batch qcu_summing_batch(int count, double *resident) {
+    qcu_batch batch = qcu_plain_batch(count);
+    batch.summing = true;
+    batch.resident = resident;
+    return batch;
+}
+
+/* A launch does not compile unless `arguments` points to the type that its kernel takes. Code that
+ * holds a qcu_kernel_call gives it to the function behind the macro. qcu_launch_sums appends
+ * `count` sums to the pending ones, which qcu_device_results waits for. */
+#define qcu_launch(device, kernel, arguments, items, weight)                                       \
+    qcu_enqueue(device, QCU_KERNEL_CALL(kernel, arguments), items, weight)
+#define qcu_launch_sums(device, kernel, arguments, items, weight, count)                           \
+    qcu_enqueue_sums(device, QCU_KERNEL_CALL(kernel, arguments), items, weight, count)
+#define qcu_launch_batch(device, kernel, arguments, items, batch)                                  \
+    qcu_enqueue_batch(device, QCU_KERNEL_CALL(kernel, arguments), items, batch)
 
 typedef struct qcu_device_choice {
     bool named;

@@ -1,6 +1,8 @@
-/* Linkage, inlining and loop macros. The compiler of the including file picks the back end. */
+/* Linkage, loop macros and constants that every file of qcu uses. */
 #ifndef QCU_CORE_CONFIG_H
 #define QCU_CORE_CONFIG_H
+
+#include "../backend/target.h"
 
 #include <math.h>
 #include <stdbool.h>
@@ -20,57 +22,14 @@
 /* A host function of the implementation. */
 #define QCU_PRIVATE static __attribute__((unused))
 
-/* Forced inlining and unrolling would only slow the build of unoptimised or instrumented code. */
-#if defined(__has_feature)
-#if __has_feature(address_sanitizer)
-#define QCU_SANITIZED
-#endif
-#endif
-#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__) && !defined(QCU_SANITIZED)
-#define QCU_TUNED 1
-#else
-#define QCU_TUNED 0
-#endif
-
-/* QCU_INLINE functions run on the host and in kernels; QCU_DEVICE functions in kernels only.
- * QCU_SHARED ones are compiled once for all kernels that call them. */
-#if defined(__CUDACC__)
-#define QCU_ON_CUDA 1
-#define QCU_INLINE static __host__ __device__ __forceinline__ __attribute__((unused))
-#define QCU_DEVICE static __device__ __forceinline__ __attribute__((unused))
-#define QCU_SHARED static __device__ __noinline__ __attribute__((unused))
-#else
-#define QCU_ON_CUDA 0
-#if QCU_TUNED
-#define QCU_INLINE static inline __attribute__((always_inline, unused))
-#else
-#define QCU_INLINE static inline __attribute__((unused))
-#endif
-#define QCU_DEVICE QCU_INLINE
-#define QCU_SHARED static __attribute__((noinline, unused))
-#endif
-
 /* For code whose data the CPU has in memory anyway: the end of a stencil, or a caller's array. */
-#if QCU_ON_CUDA
+#if QCU_SIMT
 #define QCU_OUT_OF_LINE_ON_CPU QCU_DEVICE
 #else
 #define QCU_OUT_OF_LINE_ON_CPU QCU_SHARED
 #endif
 
 /* Site data stay in registers only if every index is a constant, whatever the host's -O level. */
-#if defined(__CUDA_ARCH__)
-#define QCU_UNROLL _Pragma("unroll")
-#define QCU_NO_UNROLL _Pragma("unroll 1")
-#elif QCU_ON_CUDA || !QCU_TUNED
-#define QCU_UNROLL
-#define QCU_NO_UNROLL
-#elif defined(__clang__)
-#define QCU_UNROLL _Pragma("clang loop unroll(full)")
-#define QCU_NO_UNROLL _Pragma("nounroll")
-#else
-#define QCU_UNROLL _Pragma("GCC unroll 36")
-#define QCU_NO_UNROLL _Pragma("GCC unroll 1")
-#endif
 #define QCU_FOR_UNROLLED(index, count) QCU_UNROLL for (int index = 0; (index) < (count); ++(index))
 
 /* Hides where a value came from: gcc unrolls short loops whatever the pragma says, and nvcc would
@@ -82,7 +41,7 @@ QCU_DEVICE int qcu_opaque(int value) {
 
 /* Unrolled for a GPU's registers, but a loop on the CPU, where the kernel must fit the cache of
  * decoded instructions. */
-#if QCU_ON_CUDA
+#if QCU_SIMT
 #define QCU_FOR_COMPACT QCU_FOR_UNROLLED
 #else
 #define QCU_FOR_COMPACT(index, count)                                                              \

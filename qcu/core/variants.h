@@ -87,4 +87,29 @@ QCU_INLINE const char *qcu_storage_name(qcu_storage storage) {
 #define QCU_K(name) QCU_PASTE(qcu_, QCU_GROUP, _##name##_, QCU_STORED)
 #define QCU_D(name) QCU_PASTE(qcu_, QCU_GROUP, _##name##_, f64)
 
+/* The instance of QCU_K(name) for colours and a storage known at run time, with its own type; NULL
+ * if the build leaves it out. The macro says for what the template was included: */
+/* clang-format off */
+#define QCU_PICK(name, colours, storage)       /* every storage, on one lane */                    \
+    QCU_PICK_AMONG(QCU_BUILT_STORAGE_LIST, QCU_PICK_ONE, _##name##_, colours, storage)
+#define QCU_PICK_LANES(name, colours, storage) /* with QCU_ALL_LANES */                            \
+    QCU_PICK_AMONG(QCU_BUILT_STORAGE_LIST, QCU_PICK_ALL, _##name##_, colours, storage)
+#define QCU_PICK_FLOAT(name, colours, storage) /* with QCU_ONLY_FLOATS */                          \
+    QCU_PICK_AMONG(QCU_BUILT_FLOAT_LIST, QCU_PICK_ONE, _##name##_, colours, storage)
+#define QCU_PICK_F64(name, colours)            /* with QCU_ONLY_F64 */                             \
+    QCU_PICK_AMONG(QCU_STORAGE_F64, QCU_PICK_ONE, _##name##_, colours, QCU_F64)
+#define QCU_PICK_LANES_F64(name, colours)      /* with QCU_ALL_LANES and QCU_ONLY_F64 */           \
+    QCU_PICK_AMONG(QCU_STORAGE_F64, QCU_PICK_ALL, _##name##_, colours, QCU_F64)
+#define QCU_PICK_SU2_FLOAT(name, storage)      /* with QCU_ONLY_FLOATS, and for SU(2) alone */     \
+    (QCU_IF_SU2(QCU_BUILT_FLOAT_LIST(QCU_PICK_ONE, su2, _##name##_, storage)) NULL)
+
+#define QCU_PICK_AMONG(...) (QCU_COLOUR_LIST(QCU_PICK_GROUP, __VA_ARGS__) NULL)
+#define QCU_PICK_GROUP(count, group, list, choice, name, colours, storage)                         \
+    (colours) == (count) ? (list(choice, group, name, storage) NULL) :
+#define QCU_PICK_ONE(id, one, all, bytes, error, group, name, storage)                             \
+    (storage) == (id) ? &qcu_##group##name##one :
+#define QCU_PICK_ALL(id, one, all, bytes, error, group, name, storage)                             \
+    (storage) == (id) ? &qcu_##group##name##all :
+/* clang-format on */
+
 #endif

@@ -5,7 +5,8 @@
 #include "../core/config.h"
 
 /* a b + c, fused wherever the target has the instruction. */
-#if defined(__CUDA_ARCH__) || defined(__FMA__) || defined(__ARM_FEATURE_FMA) || defined(FP_FAST_FMA)
+#if defined(QCU_NATIVE_ARITHMETIC) || defined(__FMA__) || defined(__ARM_FEATURE_FMA) ||            \
+    defined(FP_FAST_FMA)
 QCU_INLINE double qcu_fma_f64(double a, double b, double c) { return fma(a, b, c); }
 QCU_INLINE float qcu_fma_f32(float a, float b, float c) { return fmaf(a, b, c); }
 #else
@@ -17,44 +18,15 @@ QCU_INLINE float qcu_fma_f32(float a, float b, float c) { return a * b + c; }
 QCU_INLINE double qcu_fnma_f64(double a, double b, double c) { return qcu_fma_f64(-a, b, c); }
 QCU_INLINE float qcu_fnma_f32(float a, float b, float c) { return qcu_fma_f32(-a, b, c); }
 
-/* a b, which nvcc may not merge with a later sum: two kernels then round alike. */
-QCU_INLINE double qcu_times_f64(double a, double b) {
-#ifdef __CUDA_ARCH__
-    return __dmul_rn(a, b);
-#else
-    return a * b;
-#endif
-}
-
-QCU_INLINE float qcu_times_f32(float a, float b) {
-#ifdef __CUDA_ARCH__
-    return __fmul_rn(a, b);
-#else
-    return a * b;
-#endif
-}
+#ifndef QCU_NATIVE_ARITHMETIC
+/* a b, which a GPU's compiler may not merge with a later sum: two kernels then round alike. */
+QCU_INLINE double qcu_times_f64(double a, double b) { return a * b; }
+QCU_INLINE float qcu_times_f32(float a, float b) { return a * b; }
 
 /* 1/a to one unit in the last place, for normal a. Free of the branches of a GPU's division. */
-QCU_INLINE double qcu_reciprocal_f64(double a) {
-#ifdef __CUDA_ARCH__
-    double r;
-    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(r) : "d"(a));
-    const double e = fma(-a, r, 1.0);
-    return fma(fma(e, e, e), r, r);
-#else
-    return 1 / a;
+QCU_INLINE double qcu_reciprocal_f64(double a) { return 1 / a; }
+QCU_INLINE float qcu_reciprocal_f32(float a) { return 1 / a; }
 #endif
-}
-
-QCU_INLINE float qcu_reciprocal_f32(float a) {
-#ifdef __CUDA_ARCH__
-    float r;
-    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(r) : "f"(a));
-    return r;
-#else
-    return 1 / a;
-#endif
-}
 
 /* A constant in every lane. */
 QCU_INLINE double qcu_splat_f64(double a) { return a; }

@@ -91,10 +91,19 @@ QCU_PRIVATE void qcu_device_copy(qcu_device *device, void *to, const void *from,
 #define qcu_device_upload qcu_device_copy
 #define qcu_queue_copy qcu_device_copy
 
+/* Kernels differ only in what their first parameter points to, which no ABI tells apart. */
+#ifdef __clang__
+__attribute__((no_sanitize("function")))
+#endif
+QCU_PRIVATE void
+qcu_call_kernel(qcu_kernel_call call, qcu_work work) {
+    ((void (*)(const void *, qcu_work))call.kernel)(call.arguments, work);
+}
+
 /* The runs depend on the item count alone, so sums do not depend on the thread count. A run takes
  * all columns while its links are in the cache. */
-QCU_PRIVATE int qcu_run_items(qcu_device *device, qcu_kernel kernel, const void *arguments,
-                              int64_t items, qcu_weight weight, int first, int columns) {
+QCU_PRIVATE int qcu_run_items(qcu_device *device, qcu_kernel_call call, int64_t items,
+                              qcu_weight weight, int first, int columns) {
     if (device->error->status != QCU_OK)
         return 0;
     const int64_t wanted = (items + weight - 1) / weight;
@@ -106,14 +115,14 @@ QCU_PRIVATE int qcu_run_items(qcu_device *device, qcu_kernel kernel, const void 
         for (int column = 0; column < columns; ++column) {
             const qcu_work work = {items * run / runs, items * (run + 1) / runs, first + column,
                                    device->partial[run] + (ptrdiff_t)QCU_MAX_KERNEL_SUMS * column};
-            ((void (*)(const void *, qcu_work))kernel)(arguments, work);
+            qcu_call_kernel(call, work);
         }
     return runs;
 }
 
-QCU_PRIVATE void qcu_launch(qcu_device *device, qcu_kernel kernel, const void *arguments,
-                            int64_t items, qcu_weight weight) {
-    qcu_run_items(device, kernel, arguments, items, weight, 0, 1);
+QCU_PRIVATE void qcu_enqueue(qcu_device *device, qcu_kernel_call call, int64_t items,
+                             qcu_weight weight) {
+    qcu_run_items(device, call, items, weight, 0, 1);
 }
 
 /* The sums go to `resident`, or else join the pending ones. */
@@ -130,19 +139,17 @@ QCU_PRIVATE void qcu_add_up_runs(qcu_device *device, int runs, int count, double
 }
 
 /* Appends the kernel's `count` sums to the pending ones. */
-QCU_PRIVATE void qcu_launch_sums(qcu_device *device, qcu_kernel kernel, const void *arguments,
-                                 int64_t items, qcu_weight weight, int count) {
-    qcu_add_up_runs(device, qcu_run_items(device, kernel, arguments, items, weight, 0, 1), count,
-                    NULL);
+QCU_PRIVATE void qcu_enqueue_sums(qcu_device *device, qcu_kernel_call call, int64_t items,
+                                  qcu_weight weight, int count) {
+    qcu_add_up_runs(device, qcu_run_items(device, call, items, weight, 0, 1), count, NULL);
 }
 
-QCU_PRIVATE void qcu_launch_batch(qcu_device *device, qcu_kernel kernel, const void *arguments,
-                                  int64_t items, qcu_batch batch) {
+QCU_PRIVATE void qcu_enqueue_batch(qcu_device *device, qcu_kernel_call call, int64_t items,
+                                   qcu_batch batch) {
     for (int first = 0; first < batch.columns; first += QCU_MAX_BATCH) {
         const int columns =
             batch.columns - first < QCU_MAX_BATCH ? batch.columns - first : QCU_MAX_BATCH;
-        const int runs =
-            qcu_run_items(device, kernel, arguments, items, QCU_HEAVY_ITEMS, first, columns);
+        const int runs = qcu_run_items(device, call, items, QCU_HEAVY_ITEMS, first, columns);
         qcu_add_up_runs(device, runs, batch.summing ? columns * QCU_MAX_KERNEL_SUMS : 0,
                         batch.resident ? batch.resident + (ptrdiff_t)first * QCU_MAX_KERNEL_SUMS
                                        : NULL);
@@ -166,8 +173,7 @@ QCU_KERNEL(qcu_clear_kernel, qcu_clear_arguments) {
  */
 QCU_PRIVATE void qcu_device_clear(qcu_device *device, void *memory, size_t bytes) {
     const qcu_clear_arguments arguments = {(char *)memory};
-    qcu_launch(device, (qcu_kernel)qcu_clear_kernel, &arguments, (int64_t)((bytes + 63) / 64),
-               QCU_LIGHT_ITEMS);
+    qcu_launch(device, qcu_clear_kernel, &arguments, (int64_t)((bytes + 63) / 64), QCU_LIGHT_ITEMS);
 }
 
 #endif

@@ -50,8 +50,8 @@ QCU_PRIVATE bool qcu_host_can_reach(const void *memory) {
     return memory && qcu_place_of(memory).type != cudaMemoryTypeDevice;
 }
 
-QCU_PRIVATE void qcu_launch_blocks(qcu_device *device, qcu_kernel kernel, const void *arguments,
-                                   qcu_work work, qcu_pairing pairing) {
+QCU_PRIVATE void qcu_launch_blocks(qcu_device *device, qcu_kernel_call call, qcu_work work,
+                                   qcu_pairing pairing) {
     if (device->error->status != QCU_OK || work.blocks == 0)
         return;
     /* A grid has at most 65535 rows. Blocks that fill up the last layer find no items. */
@@ -60,11 +60,11 @@ QCU_PRIVATE void qcu_launch_blocks(qcu_device *device, qcu_kernel kernel, const 
     const unsigned last = (work.blocks - 1) / stacked, layers = last / 65535 + 1,
                    rows = last / layers + 1;
     work.blocks = rows * layers * stacked;
-    void *parameters[] = {(void *)arguments, &work};
+    void *parameters[] = {(void *)call.arguments, &work};
     const dim3 grid = dim3(work.columns / together, rows, layers),
                block = dim3(QCU_THREADS, together, stacked);
     if (device->graph) {
-        const cudaKernelNodeParams node = {(void *)kernel, grid, block, 0, parameters, NULL};
+        const cudaKernelNodeParams node = {(void *)call.kernel, grid, block, 0, parameters, NULL};
         const cudaGraphNode_t last_node = device->last_node;
         qcu_cuda_ok(device,
                     cudaGraphAddKernelNode(&device->last_node, device->graph,
@@ -78,7 +78,7 @@ QCU_PRIVATE void qcu_launch_blocks(qcu_device *device, qcu_kernel kernel, const 
     const cudaLaunchConfig_t config = {grid,   block,
                                        0,      device->current,
                                        &chain, device->chained && device->current == device->main};
-    qcu_cuda_ok(device, cudaLaunchKernelExC(&config, (const void *)kernel, parameters),
+    qcu_cuda_ok(device, cudaLaunchKernelExC(&config, (const void *)call.kernel, parameters),
                 "to launch a kernel");
 }
 
@@ -86,11 +86,11 @@ QCU_PRIVATE unsigned qcu_blocks_for(int64_t items) {
     return (unsigned)((items + QCU_THREADS - 1) / QCU_THREADS);
 }
 
-QCU_PRIVATE void qcu_launch(qcu_device *device, qcu_kernel kernel, const void *arguments,
-                            int64_t items, qcu_weight weight) {
+QCU_PRIVATE void qcu_enqueue(qcu_device *device, qcu_kernel_call call, int64_t items,
+                             qcu_weight weight) {
     (void)weight;
     const qcu_work work = {items, 1, qcu_blocks_for(items), NULL, NULL};
-    qcu_launch_blocks(device, kernel, arguments, work, QCU_UNPAIRED);
+    qcu_launch_blocks(device, call, work, QCU_UNPAIRED);
 }
 
 /* Only kernels can be recorded. */
@@ -145,7 +145,7 @@ QCU_PRIVATE void qcu_device_upload(qcu_device *device, void *to, const void *fro
         const size_t count = bytes - sent < sizeof parcel.data ? bytes - sent : sizeof parcel.data;
         parcel.to = (char *)to + sent;
         memcpy(parcel.data, (const char *)from + sent, count);
-        qcu_launch(device, (qcu_kernel)qcu_parcel_kernel, &parcel, (int64_t)count, QCU_LIGHT_ITEMS);
+        qcu_launch(device, qcu_parcel_kernel, &parcel, (int64_t)count, QCU_LIGHT_ITEMS);
     }
 }
 
@@ -159,8 +159,8 @@ QCU_PRIVATE volatile uint64_t *qcu_await_sums(qcu_device *device, int count) {
 
 /* Appends the kernel's `count` sums to the pending ones. Light items share a thread, and with it
  * the cost of its part in the sum. Heavy ones are at most the sites of the lattice. */
-QCU_PRIVATE void qcu_launch_sums(qcu_device *device, qcu_kernel kernel, const void *arguments,
-                                 int64_t items, qcu_weight weight, int count) {
+QCU_PRIVATE void qcu_enqueue_sums(qcu_device *device, qcu_kernel_call call, int64_t items,
+                                  qcu_weight weight, int count) {
     const unsigned needed = qcu_blocks_for(items > 0 ? items : 1);
     const unsigned most = weight == QCU_HEAVY_ITEMS
                               ? needed
@@ -168,11 +168,11 @@ QCU_PRIVATE void qcu_launch_sums(qcu_device *device, qcu_kernel kernel, const vo
                    turns = (needed + most - 1) / most;
     const qcu_work work = {items, 1, (needed + turns - 1) / turns, device->partial,
                            qcu_await_sums(device, count)};
-    qcu_launch_blocks(device, kernel, arguments, work, QCU_UNPAIRED);
+    qcu_launch_blocks(device, call, work, QCU_UNPAIRED);
 }
 
-QCU_PRIVATE void qcu_launch_batch(qcu_device *device, qcu_kernel kernel, const void *arguments,
-                                  int64_t items, qcu_batch batch) {
+QCU_PRIVATE void qcu_enqueue_batch(qcu_device *device, qcu_kernel_call call, int64_t items,
+                                   qcu_batch batch) {
     qcu_work work = {items, (unsigned)batch.columns,
                      qcu_blocks_for(items > 0 ? items : batch.summing), device->partial, NULL};
     /* The side stream's kernels run beside the main stream's, on at most half the columns each. */
@@ -181,7 +181,7 @@ QCU_PRIVATE void qcu_launch_batch(qcu_device *device, qcu_kernel kernel, const v
     if (batch.summing)
         work.result = batch.resident ? (uint64_t *)batch.resident
                                      : qcu_await_sums(device, batch.columns * QCU_MAX_KERNEL_SUMS);
-    qcu_launch_blocks(device, kernel, arguments, work, batch.pairing);
+    qcu_launch_blocks(device, call, work, batch.pairing);
 }
 
 /* Waits for the pending sums. After a while it lets the driver wait, which notices a failure. */

@@ -19,14 +19,25 @@ enum { QCU_LOOPING_DRIVER = 12040 };
 /* Kernels set it with cudaGraphSetConditional. It is true when the graph starts. */
 typedef cudaGraphConditionalHandle qcu_condition;
 
-/* Makes its launches, which are recorded once and not run. It leaves nothing behind that counts on
- * their having run, since the recording may be dropped. */
 typedef void (*qcu_loop_body)(void *state);
+
+typedef struct qcu_device_loop {
+    cudaGraphConditionalHandle condition;
+    bool recorded;
+} qcu_device_loop;
+
+QCU_DEVICE void qcu_set_condition(qcu_device_loop loop, bool value) {
+    if (loop.recorded && threadIdx.x == 0)
+        cudaGraphSetConditional(loop.condition, value);
+}
 
 typedef struct qcu_recording {
     cudaGraph_t graph;
     cudaGraphExec_t runnable;
 } qcu_recording;
+
+QCU_PRIVATE bool qcu_is_recording(const qcu_device *device) { return device->graph != NULL; }
+QCU_PRIVATE bool qcu_is_recorded(qcu_recording recording) { return recording.runnable != NULL; }
 
 QCU_PRIVATE void qcu_record_into(qcu_device *device, cudaGraph_t graph, qcu_loop_body body,
                                  void *state) {
@@ -65,6 +76,19 @@ QCU_PRIVATE void qcu_record_loop(qcu_device *device, qcu_condition condition, qc
                                        &params),
                     "to build a loop"))
         qcu_record_into(device, params.conditional.phGraph_out[0], body, state);
+}
+
+QCU_PRIVATE qcu_device_loop qcu_new_loop(qcu_device *device) {
+    qcu_device_loop loop = QCU_ZEROED;
+    loop.recorded = qcu_is_recording(device);
+    if (loop.recorded)
+        loop.condition = qcu_new_condition(device);
+    return loop;
+}
+
+QCU_PRIVATE void qcu_record_while(qcu_device *device, qcu_device_loop loop, qcu_loop_body body,
+                                  void *state) {
+    qcu_record_loop(device, loop.condition, body, state);
 }
 
 QCU_PRIVATE void qcu_discard(qcu_recording recording) {
