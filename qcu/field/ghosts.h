@@ -21,7 +21,8 @@ typedef struct qcu_ghost_arguments {
 QCU_PRIVATE void qcu_exchange_matrices(qcu_context *context, qcu_storage storage, void *field,
                                        int parity) {
     const qcu_geometry *g = &context->geometry;
-    const qcu_kernel kernel = QCU_PICK_FLOAT(move_ghosts, context->colours, storage);
+    const QCU_KERNEL_OF(qcu_ghost_arguments) kernel =
+        QCU_PICK_FLOAT(move_ghosts, context->colours, storage);
     for (int mu = 0; mu < 4; ++mu) {
         if (!qcu_is_split(g, mu))
             continue;

@@ -92,7 +92,8 @@ QCU_PRIVATE int qcu_resolve_basis(qcu_context *context, const qcu_algebra_layout
  * the even parts by those sites, and 1 undoes that. */
 QCU_PRIVATE void qcu_renumber_even_links(const qcu_algebra *algebra, void *carrier, int steps) {
     qcu_context *context = algebra->context;
-    const qcu_kernel kernel = QCU_PICK_FLOAT(carry_algebra, context->colours, algebra->storage);
+    const QCU_KERNEL_OF(qcu_carry_arguments) kernel =
+        QCU_PICK_FLOAT(carry_algebra, context->colours, algebra->storage);
     for (int mu = 0; mu < 4; ++mu) {
         const qcu_carry_arguments fill = {context->geometry, algebra->parts, carrier, mu, 0},
                                   fetch = {context->geometry, algebra->parts, carrier, mu, steps};

@@ -22,8 +22,8 @@ typedef struct qcu_generate_arguments {
 
 /* Runs a kernel over the links of one direction and parity at a time, renewing their ghosts after
  * each. Every direction takes a draw unless `random` is NULL. */
-QCU_PRIVATE void qcu_sweep_links(qcu_gauge *gauge, qcu_kernel kernel, bool random_step,
-                                 double strength, qcu_random *random) {
+QCU_PRIVATE void qcu_sweep_links(qcu_gauge *gauge, QCU_KERNEL_OF(qcu_generate_arguments) kernel,
+                                 bool random_step, double strength, qcu_random *random) {
     qcu_context *context = gauge->context;
     qcu_generate_arguments arguments = {context->geometry,
                                         qcu_link_sweep(context),

@@ -36,7 +36,7 @@ QCU_PRIVATE void qcu_apply_laplacian(const qcu_gauge *gauge, int axis, double sh
         for (a.from.parity = 0; a.from.parity < 2; ++a.from.parity) {
             a.from.count = in->count - a.from.first < most ? in->count - a.from.first : most;
             qcu_launch_beside(context, &a.from, 15 ^ 1 << axis,
-                              QCU_PICK_F64(laplacian, context->colours), &a);
+                              (qcu_kernel)QCU_PICK_F64(laplacian, context->colours), &a);
         }
 }
 

@@ -50,8 +50,8 @@ QCU_PRIVATE qcu_plaquettes qcu_plaquettes_of(const qcu_gauge *gauge) {
         gauge->links,
         {context->tables.route[0][QCU_INTERIOR], context->tables.route[1][QCU_INTERIOR]}};
     double means[2];
-    qcu_measure_links(context, QCU_PICK_LANES_F64(plaquette, colours), &arguments, QCU_ITEM_SITES,
-                      means);
+    qcu_measure_links(context, (qcu_kernel)QCU_PICK_LANES_F64(plaquette, colours), &arguments,
+                      QCU_ITEM_SITES, means);
     const qcu_plaquettes plaquettes = {(means[0] + means[1]) / (6 * colours),
                                        means[0] / (3 * colours), means[1] / (3 * colours)};
     return plaquettes;
@@ -65,7 +65,8 @@ QCU_PRIVATE qcu_link_means qcu_link_means_of(const qcu_gauge *gauge) {
     const int colours = gauge->context->colours;
     const qcu_gauge_arguments arguments = {gauge->context->geometry, gauge->links};
     double sums[2];
-    qcu_measure_links(gauge->context, QCU_PICK_F64(link_means, colours), &arguments, 1, sums);
+    qcu_measure_links(gauge->context, (qcu_kernel)QCU_PICK_F64(link_means, colours), &arguments, 1,
+                      sums);
     const qcu_link_means means = {sums[0] / (4 * colours), sqrt(sums[1] / 4)};
     return means;
 }
@@ -110,8 +111,8 @@ QCU_API qcu_status qcu_link_deviation(qcu_context *context, const qcu_gauge *gau
 QCU_PRIVATE void qcu_launch_lines(const qcu_gauge *gauge, int axis, int parity) {
     qcu_context *context = gauge->context;
     const qcu_geometry *g = &context->geometry;
-    const qcu_kernel kernel = QCU_PICK_F64(line, context->colours),
-                     summing = QCU_PICK_F64(line_trace, context->colours);
+    const QCU_KERNEL_OF(qcu_line_arguments) kernel = QCU_PICK_F64(line, context->colours),
+                                            summing = QCU_PICK_F64(line_trace, context->colours);
     qcu_line_arguments arguments = {*g,   gauge->links, qcu_slice_box(g, axis, 0), axis, parity,
                                     NULL, NULL};
     size_t bytes[4] = {0, 0, 0, 0};

@@ -59,7 +59,8 @@ QCU_PRIVATE qcu_staple_arguments qcu_staple_arguments_of(const qcu_context *cont
     return arguments;
 }
 
-QCU_PRIVATE void qcu_launch_on_links(qcu_context *context, qcu_kernel kernel,
+QCU_PRIVATE void qcu_launch_on_links(qcu_context *context,
+                                     QCU_KERNEL_OF(qcu_staple_arguments) kernel,
                                      const qcu_staple_arguments *arguments, int columns) {
     const qcu_batch batch = {columns, false, NULL, QCU_UNPAIRED};
     qcu_launch_batch(&context->device, kernel, arguments, 2 * (int64_t)context->geometry.sites,

@@ -64,10 +64,11 @@ QCU_PRIVATE bool qcu_survey_links(const qcu_gauge *gauge, qcu_file *file) {
                                           single ? 1e76 : (double)INFINITY};
     file->info.plaquette = qcu_plaquettes_of(gauge).mean;
     file->info.link_trace = qcu_link_means_of(gauge).trace;
-    const double unfit = single || shortened
-                             ? qcu_total(context, QCU_PICK_F64(count_unfit, context->colours),
-                                         &arguments, 2 * (int64_t)context->geometry.sites)
-                             : 0;
+    const double unfit =
+        single || shortened
+            ? qcu_total(context, (qcu_kernel)QCU_PICK_F64(count_unfit, context->colours),
+                        &arguments, 2 * (int64_t)context->geometry.sites)
+            : 0;
     const double damaged =
         file->info.format == QCU_FORMAT_SU2HMC ? qcu_count_damaged_links(gauge) : 0;
     const bool hidden_boundary = qcu_has_hidden_boundary(gauge);

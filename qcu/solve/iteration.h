@@ -81,7 +81,8 @@ QCU_PRIVATE qcu_vector_arguments qcu_vectors_of(const qcu_iteration *it, int wan
 }
 
 /* `passes` and `updates` are the fields that the kernel moves and its complex multiply-adds. */
-QCU_PRIVATE void qcu_launch_vectors(const qcu_iteration *it, qcu_kernel kernel, int wanted,
+QCU_PRIVATE void qcu_launch_vectors(const qcu_iteration *it,
+                                    QCU_KERNEL_OF(qcu_vector_arguments) kernel, int wanted,
                                     int passes, int updates) {
     const qcu_vector_arguments arguments = qcu_vectors_of(it, wanted);
     qcu_launch_batch(&it->context->device, kernel, &arguments,

@@ -45,7 +45,7 @@ QCU_PRIVATE bool qcu_has_trace(const qcu_dirac *dirac, const qcu_allocation *ter
     const double rounding = (layout && layout->precision == QCU_F32 ? 1e-5 : 1e-12) *
                             (1 + fabs(dirac->couplings.mass / dirac->couplings.hop));
 
-    return qcu_total(context, QCU_PICK_F64(clover_traces, context->colours), term,
+    return qcu_total(context, (qcu_kernel)QCU_PICK_F64(clover_traces, context->colours), term,
                      2 * (int64_t)context->geometry.sites) >
            qcu_global_volume(context) * rounding * rounding;
 }

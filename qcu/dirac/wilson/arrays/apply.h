@@ -167,7 +167,8 @@ QCU_PRIVATE void qcu_count_array_pass(qcu_context *context, qcu_storage precisio
 QCU_PRIVATE void qcu_run_on_arrays(qcu_context *context, qcu_storage precision,
                                    qcu_array_arguments *a) {
     const qcu_geometry *g = &context->geometry;
-    const qcu_kernel kernel = QCU_PICK_FLOAT(array_stencil, context->colours, precision);
+    const QCU_KERNEL_OF(qcu_array_arguments) kernel =
+        QCU_PICK_FLOAT(array_stencil, context->colours, precision);
     if (g->split) {
         size_t bytes[4];
         a->faces = qcu_faces_of(g, qcu_site_bytes(precision, 4 * context->colours), a->face_bytes);
