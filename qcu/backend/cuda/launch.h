@@ -14,7 +14,7 @@ QCU_PRIVATE void *qcu_device_allocate(size_t bytes) {
 
 QCU_PRIVATE void qcu_device_free(void *memory) { cudaFree(memory); }
 
-QCU_PRIVATE cudaPointerAttributes qcu_place_of(const void *memory) {
+QCU_PRIVATE cudaPointerAttributes qcu_locate_memory(const void *memory) {
     cudaPointerAttributes place;
     if (cudaPointerGetAttributes(&place, memory) != cudaSuccess) {
         cudaGetLastError();
@@ -25,7 +25,7 @@ QCU_PRIVATE cudaPointerAttributes qcu_place_of(const void *memory) {
 
 /* Kernels of the current GPU, which within a call is the context's. */
 QCU_PRIVATE bool qcu_kernels_can_reach(const void *memory) {
-    const cudaPointerAttributes place = qcu_place_of(memory);
+    const cudaPointerAttributes place = qcu_locate_memory(memory);
     int current = 0;
     return place.type == cudaMemoryTypeDevice
                ? cudaGetDevice(&current) == cudaSuccess && place.device == current
@@ -36,7 +36,7 @@ QCU_PRIVATE bool qcu_kernels_can_reach(const void *memory) {
 QCU_PRIVATE bool qcu_check_reach(qcu_device *device, const void *memory, const char *name) {
     if (qcu_kernels_can_reach(memory))
         return true;
-    const cudaPointerAttributes place = qcu_place_of(memory);
+    const cudaPointerAttributes place = qcu_locate_memory(memory);
     return place.type == cudaMemoryTypeDevice
                ? QCU_FAIL(device->error, QCU_ERROR_ARGUMENT,
                           "%s is on GPU %d, but the context uses GPU %d; name the GPU with "
@@ -47,7 +47,7 @@ QCU_PRIVATE bool qcu_check_reach(qcu_device *device, const void *memory, const c
 }
 
 QCU_PRIVATE bool qcu_host_can_reach(const void *memory) {
-    return memory && qcu_place_of(memory).type != cudaMemoryTypeDevice;
+    return memory && qcu_locate_memory(memory).type != cudaMemoryTypeDevice;
 }
 
 QCU_PRIVATE void qcu_launch_blocks(qcu_device *device, qcu_kernel_call call, qcu_work work,
