@@ -18,7 +18,7 @@
 #ifndef QCU_H
 #define QCU_H
 
-#include "core/status.h"
+#include "core/api.h"
 #include "site/api.h"
 #include "lattice/api.h"
 #include "field/api.h"

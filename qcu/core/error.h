@@ -3,7 +3,7 @@
 #define QCU_CORE_ERROR_H
 
 #include "hooks.h"
-#include "status.h"
+#include "api.h"
 
 #include <stdarg.h>
 #include <stdio.h>

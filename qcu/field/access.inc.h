@@ -78,7 +78,7 @@ QCU_DEVICE void QCU_K(decode_link)(QCU_C(matrix) *u, int reals) {
     if (reals == 8) {
         u->e[0] = QCU_R(cmake)(QCU_R(fma)(u->e[0].re, signs.re + signs.re, QCU_R(splat)(-1)),
                                QCU_R(fma)(u->e[0].im, signs.im + signs.im, QCU_R(splat)(-1)));
-        QCU_C(expand_charts)(u, signs.re, signs.im);
+        QCU_C(expand_stereographic)(u, signs.re, signs.im);
         reals = 12;
     }
 #endif

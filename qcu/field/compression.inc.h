@@ -3,7 +3,7 @@ QCU_DEVICE QCU_C(matrix) QCU_K(encode_link)(QCU_D(matrix) exact, int reals, doub
 #if QCU_NC == 3
     double signs[2] = {1, 1};
     if (reals == 8)
-        QCU_D(compress_charts)(&exact, QCU_FIXED, signs);
+        QCU_D(compress_stereographic)(&exact, QCU_FIXED, signs);
     if (reals == 8 && QCU_FIXED)
         exact.e[0] = qcu_cmake_f64(signs[0] * fmax((1 + exact.e[0].re) / 2, 2e-5),
                                    signs[1] * fmax((1 + exact.e[0].im) / 2, 2e-5));

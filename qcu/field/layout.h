@@ -3,7 +3,7 @@
 #define QCU_FIELD_LAYOUT_H
 
 #include "../core/hooks.h"
-#include "../core/status.h"
+#include "../core/api.h"
 #include "../site/api.h"
 
 /* With n a site's lexicographic number under the axis order, its position in the array is: */

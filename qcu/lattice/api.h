@@ -6,7 +6,7 @@
 #define QCU_LATTICE_API_H
 
 #include "../core/hooks.h"
-#include "../core/status.h"
+#include "../core/api.h"
 
 typedef struct qcu_context qcu_context;
 

@@ -9,7 +9,7 @@
 
 #if QCU_NC == 3
 /* The first two rows from the 8 reals in u, each times its sign. */
-QCU_INLINE void QCU_C(expand_charts)(QCU_C(matrix) *u, QCU_REAL sign0, QCU_REAL sign1) {
+QCU_INLINE void QCU_C(expand_stereographic)(QCU_C(matrix) *u, QCU_REAL sign0, QCU_REAL sign1) {
     const QCU_REAL one = QCU_R(splat)(1), p = u->e[0].re, q = u->e[0].im;
     const QCU_R(complex) v1 = u->e[1], v2 = u->e[2];
     const QCU_REAL w0_norm = QCU_R(fma)(p, p, one);
@@ -38,7 +38,7 @@ QCU_INLINE void QCU_C(expand_charts)(QCU_C(matrix) *u, QCU_REAL sign0, QCU_REAL 
 QCU_INLINE void QCU_C(expand_link)(QCU_C(matrix) *u, int reals) {
 #if QCU_NC == 3
     if (reals == 8)
-        QCU_C(expand_charts)(u, QCU_R(splat)(1), QCU_R(splat)(1));
+        QCU_C(expand_stereographic)(u, QCU_R(splat)(1), QCU_R(splat)(1));
 #endif
     if (reals < 2 * QCU_NC * QCU_NC)
         QCU_C(complete_last_row)(u);

@@ -47,9 +47,10 @@ QCU_INLINE double QCU_C(height_above_pole)(double re, double rest) {
     return re >= 0 ? 1 + re : rest / (1 - re);
 }
 
-/* The inverse of expand_charts for u in SU(3). If `bounded`, it chooses the signs that keep all 8
- * reals within [-1, 1]. Otherwise they are 1, and the result is not finite at the charts' poles. */
-QCU_INLINE void QCU_C(compress_charts)(QCU_C(matrix) *u, bool bounded, double signs[2]) {
+/* The inverse of expand_stereographic for u in SU(3). If `bounded`, it chooses the signs that keep
+ * all 8 reals within [-1, 1]. Otherwise they are 1, and the result is not finite at the charts'
+ * poles. */
+QCU_INLINE void QCU_C(compress_stereographic)(QCU_C(matrix) *u, bool bounded, double signs[2]) {
     signs[0] = bounded && u->e[0].re < 0 ? -1 : 1;
     QCU_FOR_UNROLLED (j, 3)
         u->e[j] = qcu_cscale_f64(signs[0], u->e[j]);
@@ -81,7 +82,7 @@ QCU_INLINE void QCU_C(compress_link)(QCU_C(matrix) *u, int reals) {
 #if QCU_NC == 3
     double signs[2];
     if (reals == 8)
-        QCU_C(compress_charts)(u, false, signs);
+        QCU_C(compress_stereographic)(u, false, signs);
 #else
     (void)u, (void)reals;
 #endif

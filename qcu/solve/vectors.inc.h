@@ -122,7 +122,7 @@ QCU_KERNEL(QCU_K(separate_tail), qcu_dslash) {
     QCU_FOR_ITEMS (item) {
         const QCU_C(spinor) t =
             QCU_K(load_spinor)(qcu_column_data(pass->out, QCU_COLUMN), (int)item * QCU_LANES);
-        QCU_K(add_tail)(&pass->reduction, QCU_COLUMN, (int)item * QCU_LANES, &t, sums);
+        QCU_K(add_reduction)(&pass->reduction, QCU_COLUMN, (int)item * QCU_LANES, &t, sums);
     }
     QCU_SUBMIT_SUMS(sums, QCU_MAX_KERNEL_SUMS);
 }

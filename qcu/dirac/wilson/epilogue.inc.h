@@ -52,9 +52,9 @@ QCU_DEVICE void QCU_K(mix_halves)(const qcu_dslash *pass, qcu_place at, int chir
 }
 
 /* From H in to the pass's result, on one chirality. `other` is H in on the other half, or NULL. */
-QCU_OUT_OF_LINE_ON_CPU void QCU_K(finish)(const qcu_dslash *pass, qcu_place at, int chirality,
-                                          const QCU_C(spinor) *hopped, const QCU_C(spinor) *other,
-                                          QCU_C(spinor) *result) {
+QCU_OUT_OF_LINE_ON_CPU void QCU_K(epilogue)(const qcu_dslash *pass, qcu_place at, int chirality,
+                                            const QCU_C(spinor) *hopped, const QCU_C(spinor) *other,
+                                            QCU_C(spinor) *result) {
     const void *x = qcu_column_data(pass->x, at.column);
     const QCU_R(complex) *h = hopped->e + (ptrdiff_t)2 * QCU_NC * chirality;
     QCU_R(complex) *sum = result->e + (ptrdiff_t)2 * QCU_NC * chirality;
@@ -83,8 +83,8 @@ QCU_OUT_OF_LINE_ON_CPU void QCU_K(finish)(const qcu_dslash *pass, qcu_place at, 
 }
 
 /* Adds a site's terms of the sums of a qcu_reduction. They are taken in the working precision. */
-QCU_DEVICE void QCU_K(add_tail)(const qcu_reduction *tail, int column, int site,
-                                const QCU_C(spinor) *t, double *sums) {
+QCU_DEVICE void QCU_K(add_reduction)(const qcu_reduction *tail, int column, int site,
+                                     const QCU_C(spinor) *t, double *sums) {
     const void *first = qcu_column_data(tail->a, column),
                *second = qcu_column_data(tail->b, column);
     QCU_R(complex) ta = QCU_R(csplat)(0, 0), bt = ta, ba = ta;
@@ -111,14 +111,14 @@ QCU_DEVICE void QCU_K(add_tail)(const qcu_reduction *tail, int column, int site,
             sums[k] += QCU_K(lane)(terms[k], lane);
 }
 
-QCU_OUT_OF_LINE_ON_CPU void QCU_K(deliver)(const qcu_dslash *pass, qcu_place at, bool takes_y,
-                                           QCU_C(spinor) *result, double *sums) {
+QCU_OUT_OF_LINE_ON_CPU void QCU_K(store_result)(const qcu_dslash *pass, qcu_place at, bool takes_y,
+                                                QCU_C(spinor) *result, double *sums) {
     if (takes_y && pass->y.data) {
         const QCU_C(spinor) y = QCU_K(load_spinor)(qcu_column_data(pass->y, at.column), at.own);
         QCU_FOR_UNROLLED (i, 4 * QCU_NC)
             result->e[i] = QCU_R(cscale_add)(QCU_K(coefficient)(&pass->of_y), y.e[i], result->e[i]);
     }
     if (pass->reduction.summing)
-        QCU_K(add_tail)(&pass->reduction, at.column, at.own, result, sums);
+        QCU_K(add_reduction)(&pass->reduction, at.column, at.own, result, sums);
     QCU_K(store_spinor)(qcu_column_data(pass->out, at.column), at.own, result);
 }

@@ -98,14 +98,14 @@ QCU_DEVICE void QCU_K(stencil)(const qcu_stencil_arguments *a, qcu_work qcu_rang
         QCU_FOR_COMPACT (chirality, 2)
             QCU_FOR_HALVES(half, halves)
         QCU_FOR_GROUPS (group)
-            QCU_K(finish)(pass, qcu_visited_place(pass, &v, half, QCU_LANES * group), chirality,
-                          &hopped[half][group],
-                          halves == 2 ? &hopped[QCU_MOST_HALVES - 1 - half][group] : NULL,
-                          &results[half][group]);
+            QCU_K(epilogue)(pass, qcu_visited_place(pass, &v, half, QCU_LANES * group), chirality,
+                            &hopped[half][group],
+                            halves == 2 ? &hopped[QCU_MOST_HALVES - 1 - half][group] : NULL,
+                            &results[half][group]);
         QCU_FOR_HALVES(half, halves)
         QCU_FOR_GROUPS (group)
-            QCU_K(deliver)(pass, qcu_visited_place(pass, &v, half, QCU_LANES * group), versatile,
-                           &results[half][group], sums);
+            QCU_K(store_result)(pass, qcu_visited_place(pass, &v, half, QCU_LANES * group),
+                                versatile, &results[half][group], sums);
     }
     if (pass->reduction.summing)
         QCU_SUBMIT_SUMS(sums, QCU_MAX_KERNEL_SUMS);
@@ -142,8 +142,8 @@ QCU_KERNEL(QCU_K(diagonal), qcu_dslash) {
         QCU_C(spinor) results[QCU_MOST_HALVES];
         QCU_FOR_HALVES(half, halves)
         QCU_FOR_COMPACT (chirality, 2)
-            QCU_K(finish)(pass, qcu_place_of(pass, column, halves, half, 0, site), chirality,
-                          &nothing, halves == 2 ? &nothing : NULL, &results[half]);
+            QCU_K(epilogue)(pass, qcu_place_of(pass, column, halves, half, 0, site), chirality,
+                            &nothing, halves == 2 ? &nothing : NULL, &results[half]);
         QCU_FOR_HALVES(half, halves)
         QCU_K(store_spinor)(qcu_column_data(pass->out, column), site + half * pass->sites,
                             &results[half]);

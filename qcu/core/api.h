@@ -1,6 +1,6 @@
 /* What a call returns. */
-#ifndef QCU_CORE_STATUS_H
-#define QCU_CORE_STATUS_H
+#ifndef QCU_CORE_API_H
+#define QCU_CORE_API_H
 
 #include "config.h"
 
