@@ -2,7 +2,7 @@
 #ifndef QCU_LATTICE_CONTEXT_H
 #define QCU_LATTICE_CONTEXT_H
 
-#include "call.h"
+#include "halo.h"
 #include "../comm/node.h"
 
 #define QCU_COLOURS_MATCH(count, group, colours) (colours) == (count) ||
@@ -55,6 +55,7 @@ QCU_PRIVATE void qcu_context_set_up(qcu_context *context, const qcu_context_para
     choice.core_sharers = qcu_count_core_sharers(comm);
     choice.stream = p->stream;
     context->pool.limit = p->memory_limit;
+    context->halos.transport = p->transport;
     context->halos.blocking = p->blocking_halos;
     if (!qcu_all_ok(context, qcu_check_context_params(context, p) &&
                                  qcu_place_rank(comm, p, &context->grid, &context->geometry) &&
@@ -65,8 +66,7 @@ QCU_PRIVATE void qcu_context_set_up(qcu_context *context, const qcu_context_para
                 qcu_index_tables_create(&context->tables, &context->pool, &context->geometry)))
         return;
 
-    qcu_halos_create(&context->halos, &context->pool, &context->geometry, (size_t)context->colours,
-                     p->transport);
+    qcu_halos_create(&context->halos, &context->pool, &context->geometry, (size_t)context->colours);
 }
 
 QCU_API qcu_status qcu_context_create(qcu_context **context, const qcu_context_params *params) {
@@ -120,7 +120,7 @@ QCU_API void qcu_context_destroy(qcu_context *context) {
         qcu_device_wait(&context->device);
     while (context->buffers)
         qcu_buffer_destroy(context, context->buffers->memory.data);
-    qcu_halos_destroy(&context->halos, &context->pool);
+    qcu_halos_close(&context->halos, &context->pool);
     qcu_index_tables_destroy(&context->tables, &context->pool);
     qcu_pool_trim(&context->pool);
     qcu_device_close(&context->device);
@@ -186,8 +186,10 @@ QCU_API qcu_status qcu_context_set_memory_limit(qcu_context *context, size_t byt
 }
 
 QCU_API qcu_status qcu_context_trim(qcu_context *context) {
-    if (qcu_enter(context, __func__) && qcu_healthy(context))
+    if (qcu_enter(context, __func__) && qcu_comm_all_ok(&context->comm)) {
         qcu_pool_trim(&context->pool);
+        qcu_halos_trim(&context->halos, &context->pool);
+    }
     return qcu_leave(context);
 }
 

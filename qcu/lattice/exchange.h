@@ -30,13 +30,13 @@ QCU_PRIVATE void qcu_post_messages(qcu_halos *halos, bool sending) {
     for (int hop = 0; hop < QCU_HOPS; ++hop) {
         const int side = sending ? hop ^ 1 : hop, rank = halos->grid->neighbour[side];
         const qcu_path path = halos->path[side];
-        if (!halos->bytes[hop / 2] || path == QCU_PATH_SELF)
+        if (!(halos->bytes[hop] || halos->bytes[hop ^ 1]) || path == QCU_PATH_SELF)
             continue;
         char *box = (path == QCU_PATH_MPI ? (char *)halos->memory.data : halos->pinned);
         box = path == QCU_PATH_IPC
                   ? NULL
                   : box + (sending ? qcu_outbox_offset(halos, hop) : qcu_inbox_offset(halos, hop));
-        const int bytes = box ? (int)halos->bytes[hop / 2] : 0;
+        const int bytes = box ? (int)halos->bytes[hop] : 0;
         MPI_Request *request = &halos->requests[halos->request_count++];
         qcu_mpi_ok(halos->comm,
                    sending ? MPI_Isend(box, bytes, MPI_BYTE, rank, hop, halos->comm->all, request)
@@ -62,16 +62,14 @@ QCU_PRIVATE void qcu_post_messages(qcu_halos *halos, bool sending) { (void)halos
 QCU_PRIVATE void qcu_finish_messages(qcu_halos *halos) { (void)halos; }
 #endif
 
-/* bytes[mu] is the size of each of the two messages along mu, or 0. */
-QCU_PRIVATE qcu_halo_buffers qcu_exchange_begin(qcu_halos *halos, const size_t bytes[4]) {
+QCU_PRIVATE qcu_halo_buffers qcu_exchange_open(qcu_halos *halos, const size_t bytes[QCU_HOPS]) {
     qcu_halo_buffers boxes = QCU_ZEROED;
     char *const memory = (char *)halos->memory.data;
-    for (int mu = 0; mu < 4; ++mu) {
-        halos->bytes[mu] = bytes[mu];
-        halos->turn[mu] ^= bytes[mu] != 0;
-    }
+    memcpy(halos->bytes, bytes, sizeof halos->bytes);
+    for (int hop = 0; hop < QCU_HOPS; hop += 2)
+        halos->turn[hop / 2] ^= bytes[hop] || bytes[hop + 1];
     for (int hop = 0; hop < QCU_HOPS; ++hop)
-        if (bytes[hop / 2]) {
+        if (bytes[hop]) {
             char *const remote = halos->remote[hop ^ 1];
             boxes.in[hop] = memory + qcu_inbox_offset(halos, hop);
             boxes.out[hop] = remote ? remote + qcu_inbox_offset(halos, hop)
@@ -84,6 +82,13 @@ QCU_PRIVATE qcu_halo_buffers qcu_exchange_begin(qcu_halos *halos, const size_t b
     return boxes;
 }
 
+QCU_PRIVATE qcu_halo_buffers qcu_exchange_begin(qcu_halos *halos, const size_t bytes[4]) {
+    size_t by_hop[QCU_HOPS];
+    for (int hop = 0; hop < QCU_HOPS; ++hop)
+        by_hop[hop] = bytes[hop / 2];
+    return qcu_exchange_open(halos, by_hop);
+}
+
 QCU_PRIVATE void qcu_exchange_receive(qcu_halos *halos) {
     qcu_device_use_side(halos->device, true);
     if (halos->arrived)
@@ -93,7 +98,7 @@ QCU_PRIVATE void qcu_exchange_receive(qcu_halos *halos) {
         if (halos->path[hop] == QCU_PATH_HOST) {
             const size_t at = qcu_inbox_offset(halos, hop);
             qcu_queue_copy(halos->device, (char *)halos->memory.data + at, halos->pinned + at,
-                           halos->bytes[hop / 2]);
+                           halos->bytes[hop]);
         }
     halos->arrived = true;
 }
@@ -103,7 +108,7 @@ QCU_PRIVATE void qcu_exchange_send(qcu_halos *halos) {
         if (halos->path[hop ^ 1] == QCU_PATH_HOST) {
             const size_t at = qcu_outbox_offset(halos, hop);
             qcu_queue_copy(halos->device, halos->pinned + at, (char *)halos->memory.data + at,
-                           halos->bytes[hop / 2]);
+                           halos->bytes[hop]);
         }
     if (!QCU_ON_CUDA)
         qcu_post_messages(halos, true);
@@ -117,33 +122,6 @@ QCU_PRIVATE void qcu_exchange_send(qcu_halos *halos) {
 QCU_PRIVATE void qcu_exchange_end(qcu_halos *halos) {
     qcu_device_join(halos->device);
     qcu_device_use_side(halos->device, false);
-}
-
-/* The faces of all split axes in one launch: items first[hop] to first[hop + 1] fill outbox hop. */
-typedef struct qcu_faces {
-    int first[QCU_HOPS + 1];
-} qcu_faces;
-
-QCU_PRIVATE qcu_faces qcu_faces_of(const qcu_geometry *g, size_t site_bytes, size_t bytes[4]) {
-    qcu_faces faces = QCU_ZEROED;
-    for (int hop = 0; hop < QCU_HOPS; ++hop) {
-        const int sites = qcu_is_split(g, hop / 2) ? qcu_face_sites(g, hop / 2) : 0;
-        faces.first[hop + 1] = faces.first[hop] + sites;
-        bytes[hop / 2] = qcu_whole_blocks(sites) * site_bytes;
-    }
-    return faces;
-}
-
-/* The hop that an item serves; gives its place on the face and its coordinates. */
-QCU_INLINE int qcu_face_item(const qcu_geometry *g, const qcu_faces *faces, int parity, int item,
-                             int *place, int x[4]) {
-    int hop = 0;
-    QCU_FOR_UNROLLED (i, QCU_HOPS - 1)
-        hop += item >= faces->first[i + 1];
-    const qcu_box face = qcu_slice_box(g, hop / 2, hop % 2 ? g->extent[hop / 2] - 1 : 0);
-    *place = item - faces->first[hop];
-    qcu_box_coordinates(&face, parity, *place, x);
-    return hop;
 }
 
 #endif

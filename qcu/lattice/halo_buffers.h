@@ -27,14 +27,16 @@ typedef struct qcu_halos {
     qcu_comm *comm;
     qcu_device *device;
     const qcu_grid *grid;
-    bool blocking;
-    qcu_path path[QCU_HOPS]; /* to and from the neighbour in this direction */
+    qcu_transport transport;
+    bool blocking, open;
+    qcu_path path[QCU_HOPS];                    /* to and from the neighbour in this direction */
+    size_t least[QCU_HOPS], capacity[QCU_HOPS]; /* bytes of a buffer, at first and now */
     size_t matrix_bytes[4], offset[QCU_HOPS], set_bytes;
     qcu_allocation memory;  /* three sets of boxes: inboxes, inboxes, outboxes */
     char *pinned;           /* the same on the host, for QCU_PATH_HOST */
     char *remote[QCU_HOPS]; /* the neighbour's `memory`, for SELF and IPC */
     int turn[4];
-    size_t bytes[4]; /* of the exchange under way */
+    size_t bytes[QCU_HOPS]; /* of the exchange under way */
     bool arrived;
 #ifdef QCU_MPI
     int request_count;
@@ -151,7 +153,7 @@ QCU_PRIVATE size_t qcu_whole_blocks(int64_t sites) {
 
 /* CUDA IPC maps whole allocations of the driver's, so on the GPU the caller's allocator stays out.
  */
-QCU_PRIVATE void qcu_resize_boxes(qcu_halos *halos, qcu_pool *pool, size_t bytes) {
+QCU_PRIVATE void qcu_allocate_halo_memory(qcu_halos *halos, qcu_pool *pool, size_t bytes) {
     const qcu_allocator callers = pool->allocator, none = QCU_ZEROED;
     pool->allocator = QCU_ON_CUDA ? none : callers;
     if (bytes)
@@ -161,44 +163,78 @@ QCU_PRIVATE void qcu_resize_boxes(qcu_halos *halos, qcu_pool *pool, size_t bytes
     pool->allocator = callers;
 }
 
-/* Collective. A box holds one parity in f64: of matrices on a widened face, or of a batch's half
- * spinors on a face. */
+QCU_PRIVATE void qcu_halos_close(qcu_halos *halos, qcu_pool *pool) {
+    qcu_release_paths(halos);
+    qcu_allocate_halo_memory(halos, pool, 0);
+    halos->open = false;
+}
+
+/* Collective: replaces the buffers by ones of these sizes. After a failure there are none, and the
+ * next exchange tries again. */
+QCU_PRIVATE bool qcu_halos_open(qcu_halos *halos, qcu_pool *pool, const size_t bytes[QCU_HOPS]) {
+    if (halos->open) {
+        qcu_device_wait(halos->device);
+        qcu_halos_close(halos, pool);
+    }
+    halos->set_bytes = 0;
+    for (int hop = 0; hop < QCU_HOPS; ++hop) {
+        halos->capacity[hop] = qcu_whole_lines(bytes[hop]);
+        halos->offset[hop] = halos->set_bytes;
+        halos->set_bytes += halos->capacity[hop];
+        halos->path[hop] = !bytes[hop]                        ? QCU_PATH_NONE
+                           : halos->grid->shape[hop / 2] == 1 ? QCU_PATH_SELF
+                                                              : QCU_PATH_MPI;
+        if (bytes[hop] > INT32_MAX)
+            qcu_record_failure(&halos->comm->error, QCU_ERROR_ARGUMENT,
+                               "a face exceeds MPI's 2 GiB message size; use more ranks");
+    }
+    qcu_allocate_halo_memory(halos, pool, 3 * halos->set_bytes);
+    qcu_device_wait(halos->device);
+    if (qcu_comm_all_ok(halos->comm)) {
+        for (int hop = 0; hop < QCU_HOPS; ++hop)
+            if (halos->path[hop] == QCU_PATH_SELF)
+                halos->remote[hop] = (char *)halos->memory.data;
+        qcu_choose_paths(halos, halos->transport);
+        halos->open = qcu_comm_all_ok(halos->comm);
+    }
+    if (!halos->open)
+        qcu_halos_close(halos, pool);
+    return halos->open;
+}
+
+/* Collective: makes room for messages of these sizes. It does nothing if there is room already. */
+QCU_PRIVATE bool qcu_halos_reserve(qcu_halos *halos, qcu_pool *pool, const size_t bytes[QCU_HOPS]) {
+    size_t wanted[QCU_HOPS];
+    bool fits = halos->open;
+    for (int hop = 0; hop < QCU_HOPS; ++hop) {
+        const size_t held = halos->open ? halos->capacity[hop] : halos->least[hop];
+        fits = fits && bytes[hop] <= held;
+        wanted[hop] = bytes[hop] > held ? bytes[hop] : held;
+    }
+    return fits || qcu_halos_open(halos, pool, wanted);
+}
+
+/* Collective: gives up what the buffers have grown by. */
+QCU_PRIVATE void qcu_halos_trim(qcu_halos *halos, qcu_pool *pool) {
+    if (memcmp(halos->capacity, halos->least, sizeof halos->least) != 0)
+        qcu_halos_open(halos, pool, halos->least);
+}
+
+/* Collective. The buffers start with room for one parity in f64, of a batch's projected spinors on
+ * a face or of matrices on a face with its edges, so that most programs never see them grow. */
 QCU_PRIVATE bool qcu_halos_create(qcu_halos *halos, qcu_pool *pool, const qcu_geometry *g,
-                                  size_t colours, qcu_transport transport) {
-    if (!g->split)
-        return true;
+                                  size_t colours) {
     for (int hop = 0; hop < QCU_HOPS; ++hop) {
         const int mu = hop / 2;
         const qcu_box face = qcu_widened_face(g, mu, 0);
         const size_t spinor_bytes =
             qcu_whole_blocks(qcu_face_sites(g, mu)) * 32 * colours * QCU_MAX_HALO_COLUMNS;
         halos->matrix_bytes[mu] = qcu_whole_blocks(qcu_box_sites(&face)) * 16 * colours * colours;
-        const size_t capacity = !qcu_is_split(g, mu)                     ? 0
-                                : spinor_bytes > halos->matrix_bytes[mu] ? spinor_bytes
-                                                                         : halos->matrix_bytes[mu];
-        halos->offset[hop] = halos->set_bytes;
-        halos->set_bytes += capacity;
-        halos->path[hop] = !qcu_is_split(g, mu)          ? QCU_PATH_NONE
-                           : halos->grid->shape[mu] == 1 ? QCU_PATH_SELF
-                                                         : QCU_PATH_MPI;
-        if (capacity > INT32_MAX)
-            qcu_record_failure(&halos->comm->error, QCU_ERROR_ARGUMENT,
-                               "a face exceeds MPI's 2 GiB message size; use more ranks");
+        if (qcu_is_split(g, mu))
+            halos->least[hop] =
+                spinor_bytes > halos->matrix_bytes[mu] ? spinor_bytes : halos->matrix_bytes[mu];
     }
-    qcu_resize_boxes(halos, pool, 3 * halos->set_bytes);
-    qcu_device_wait(halos->device);
-    if (!qcu_comm_all_ok(halos->comm))
-        return false;
-    for (int hop = 0; hop < QCU_HOPS; ++hop)
-        if (halos->path[hop] == QCU_PATH_SELF)
-            halos->remote[hop] = (char *)halos->memory.data;
-    qcu_choose_paths(halos, transport);
-    return qcu_comm_all_ok(halos->comm);
-}
-
-QCU_PRIVATE void qcu_halos_destroy(qcu_halos *halos, qcu_pool *pool) {
-    qcu_release_paths(halos);
-    qcu_resize_boxes(halos, pool, 0);
+    return !g->split || qcu_halos_open(halos, pool, halos->least);
 }
 
 #endif

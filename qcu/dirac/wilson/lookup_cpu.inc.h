@@ -20,7 +20,7 @@ __attribute__((noinline)) static void QCU_K(gather_hop)(const qcu_stencil_argume
     const QCU_SCALAR *upper[QCU_BLOCK], *lower[QCU_BLOCK], *links[QCU_BLOCK];
     for (int lane = 0; lane < QCU_BLOCK; ++lane) {
         const bool ghost = sites[lane] >= a->geometry.sites;
-        const void *field = ghost ? qcu_box_part(a, a->boxes.in, hop, v->halves * v->column + half)
+        const void *field = ghost ? qcu_incoming_part(&a->faces, hop, v->halves * v->column + half)
                                   : qcu_column_data(a->pass.in, v->column);
         const int site = ghost ? sites[lane] - qcu_face_start(&a->geometry, hop)
                                : sites[lane] + qcu_sites_before_in(&a->pass, v, half),

@@ -26,7 +26,7 @@ QCU_DEVICE void QCU_K(survey)(const qcu_stencil_arguments *a, const qcu_visitor 
         s->scale[hop] = QCU_K(scale_place)(in, 8 * QCU_NC, next);
         if (s->projected[hop]) {
             const int place = qcu_face_site(g, x, mu);
-            const void *box = qcu_box_part(a, a->boxes.in, hop, v->halves * v->column + half);
+            const void *box = qcu_incoming_part(&a->faces, hop, v->halves * v->column + half);
             s->spinor[hop] = QCU_K(at)(box, 4 * QCU_NC, place);
             s->scale[hop] = QCU_K(scale_place)(box, 4 * QCU_NC, place);
             next = qcu_face_start(g, hop) + place;

@@ -28,6 +28,6 @@ QCU_KERNEL(QCU_K(pack_halo), qcu_stencil_arguments) {
                                qcu_local_site(&a->geometry, x) + half * a->pass.sites);
         const QCU_C(half) h =
             QCU_K(project_along)(&psi, hop / 2, QCU_R(splat)(a->signs[hop % 2].in_f32));
-        QCU_K(store_site)(qcu_box_part(a, a->boxes.out, hop, part), 2 * QCU_NC, place, h.e);
+        QCU_K(store_site)(qcu_outgoing_part(&a->faces, hop, part), 2 * QCU_NC, place, h.e);
     }
 }

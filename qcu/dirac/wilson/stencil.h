@@ -45,8 +45,16 @@
 
 typedef qcu_kernel (*qcu_stencil_chooser)(int link_reals, bool branches, int field_halves);
 
-QCU_PRIVATE void qcu_launch_region(qcu_context *context, qcu_stencil_arguments *arguments,
-                                   qcu_storage storage, int reals, qcu_region region) {
+/* A dslash under way: its kernels' arguments, and what picks the kernels. */
+typedef struct qcu_stencil_job {
+    qcu_stencil_arguments arguments;
+    qcu_storage storage;
+    int link_reals;
+} qcu_stencil_job;
+
+QCU_PRIVATE void qcu_launch_region(qcu_context *context, qcu_stencil_job *job, qcu_region region) {
+    qcu_stencil_arguments *arguments = &job->arguments;
+    const qcu_storage storage = job->storage;
     const qcu_dslash *pass = &arguments->pass;
     const qcu_stencil_chooser choose =
         (qcu_stencil_chooser)QCU_PICK_LANES(choose_stencil, context->colours, storage);
@@ -62,9 +70,26 @@ QCU_PRIVATE void qcu_launch_region(qcu_context *context, qcu_stencil_arguments *
                                            : QCU_PAIR_COLUMNS};
     const bool general = arguments->phases || (QCU_ON_CUDA && region == QCU_BOUNDARY) ||
                          (context->colours == 3 && (pass->whole || pass->y.data));
-    qcu_launch_batch(&context->device, choose(reals, general, pass->halves), arguments,
+    qcu_launch_batch(&context->device, choose(job->link_reals, general, pass->halves), arguments,
                      pass->whole ? (items + QCU_STRIPE - 1) / QCU_STRIPE * QCU_STRIPE * 2 : items,
                      batch);
+}
+
+QCU_PRIVATE void qcu_pack_stencil(qcu_context *context, void *self) {
+    const qcu_stencil_job *job = (const qcu_stencil_job *)self;
+    const qcu_stencil_arguments *a = &job->arguments;
+    qcu_batch parts = QCU_ZEROED;
+    parts.columns = a->pass.columns * a->pass.halves;
+    qcu_launch_batch(&context->device, QCU_PICK(pack_halo, context->colours, job->storage), a,
+                     a->faces.first[QCU_HOPS], parts);
+}
+
+QCU_PRIVATE void qcu_stencil_interior(qcu_context *context, void *self) {
+    qcu_launch_region(context, (qcu_stencil_job *)self, QCU_INTERIOR);
+}
+
+QCU_PRIVATE void qcu_stencil_boundary(qcu_context *context, void *self) {
+    qcu_launch_region(context, (qcu_stencil_job *)self, QCU_BOUNDARY);
 }
 
 QCU_PRIVATE int qcu_blocks_read(const qcu_dslash *pass) {
@@ -121,25 +146,15 @@ QCU_PRIVATE void qcu_run_dslash(qcu_context *context, const qcu_hopping *h, qcu_
                                 const qcu_dslash *pass) {
     const qcu_geometry *g = &context->geometry;
     const int parts = pass->columns * pass->halves, reals = h->links->reals;
-    qcu_stencil_arguments arguments = qcu_stencil_arguments_of(context, h, storage, pass);
-    if (g->split) {
-        size_t bytes[4];
-        arguments.faces =
-            qcu_faces_of(g, qcu_site_bytes(storage, 4 * context->colours), arguments.face_bytes);
-        for (int mu = 0; mu < 4; ++mu)
-            bytes[mu] = arguments.face_bytes[mu] * (size_t)parts;
-        arguments.boxes = qcu_exchange_begin(&context->halos, bytes);
-        const qcu_batch batch = {parts, false, NULL, QCU_UNPAIRED};
-        qcu_launch_batch(&context->device, QCU_PICK(pack_halo, context->colours, storage),
-                         &arguments, arguments.faces.first[QCU_HOPS], batch);
-        qcu_exchange_send(&context->halos);
-    }
-    qcu_launch_region(context, &arguments, storage, reals, QCU_INTERIOR);
-    if (g->split) {
-        qcu_exchange_receive(&context->halos);
-        qcu_launch_region(context, &arguments, storage, reals, QCU_BOUNDARY);
-        qcu_exchange_end(&context->halos);
-    }
+    qcu_stencil_job job = {qcu_stencil_arguments_of(context, h, storage, pass), storage, reals};
+    qcu_halo_plan plan =
+        qcu_plan_faces(g, QCU_EVERY_HOP, qcu_site_bytes(storage, 4 * context->colours), parts,
+                       &job.arguments.faces);
+    plan.pack = qcu_pack_stencil;
+    plan.interior = qcu_stencil_interior;
+    plan.boundary = qcu_stencil_boundary;
+    plan.self = &job;
+    qcu_halo_run(context, &plan);
     for (int layer = 0; layer <= (int)pass->whole; ++layer)
         qcu_count_dslash(context, storage, parts, reals,
                          2 + (pass->x.data != NULL) + (pass->y.data || pass->reduction.b.data),

@@ -10,19 +10,11 @@ typedef struct qcu_stencil_arguments {
     qcu_tile_order sweep;
     const void *links[4];             /* by direction, the even sites first */
     const void *factors[2][QCU_HOPS]; /* by half */
-    qcu_halo_buffers boxes;
-    qcu_faces faces;
-    size_t face_bytes[4]; /* of one half of one column in a box */
-    qcu_number signs[2];  /* of the projectors of forward and backward hops */
+    qcu_faces faces;                  /* a part is one copy of one column */
+    qcu_number signs[2];              /* of the projectors of forward and backward hops */
     bool phases;
     qcu_geometry geometry;
 } qcu_stencil_arguments;
-
-/* `part` counts the halves of all columns. */
-QCU_INLINE void *qcu_box_part(const qcu_stencil_arguments *a, void *const boxes[QCU_HOPS], int hop,
-                              int part) {
-    return (char *)boxes[hop] + a->face_bytes[hop / 2] * (size_t)part;
-}
 
 /* A pass over the whole lattice takes this many items of each parity in turn. They cover the same
  * region, so that each link and spinor comes from memory once. */

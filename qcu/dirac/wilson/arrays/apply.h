@@ -20,11 +20,10 @@ typedef struct qcu_array_arguments {
     qcu_view out, in, links, clover;
     qcu_array_pair link_pair, field_pair; /* in place of links and clover, if `native` */
     const void *factors[2][QCU_HOPS];     /* by half; complex numbers by coordinate */
-    qcu_halo_buffers boxes;
-    qcu_faces faces;
-    size_t face_bytes[4]; /* of one half in a box */
+    qcu_faces faces;                      /* a part is a copy */
     qcu_couplings couplings;
     double direction;
+    qcu_storage precision;
     int parity, halves;
     bool native, phases, with_diagonal, with_clover, boundary;
 } qcu_array_arguments;
@@ -164,30 +163,31 @@ QCU_PRIVATE void qcu_count_array_pass(qcu_context *context, qcu_storage precisio
                      a->with_clover);
 }
 
+QCU_PRIVATE void qcu_pack_arrays(qcu_context *context, void *self) {
+    const qcu_array_arguments *a = (const qcu_array_arguments *)self;
+    qcu_launch(&context->device, QCU_PICK_FLOAT(array_pack_halo, context->colours, a->precision), a,
+               a->faces.first[QCU_HOPS], QCU_HEAVY_ITEMS);
+}
+
+/* The interior and then, called again, the boundary. */
+QCU_PRIVATE void qcu_launch_on_arrays(qcu_context *context, void *self) {
+    qcu_array_arguments *a = (qcu_array_arguments *)self;
+    qcu_launch(&context->device, QCU_PICK_FLOAT(array_stencil, context->colours, a->precision), a,
+               a->geometry.sites, QCU_HEAVY_ITEMS);
+    a->boundary = true;
+}
+
 QCU_PRIVATE void qcu_run_on_arrays(qcu_context *context, qcu_storage precision,
                                    qcu_array_arguments *a) {
-    const qcu_geometry *g = &context->geometry;
-    const QCU_KERNEL_OF(qcu_array_arguments) kernel =
-        QCU_PICK_FLOAT(array_stencil, context->colours, precision);
-    if (g->split) {
-        size_t bytes[4];
-        a->faces = qcu_faces_of(g, qcu_site_bytes(precision, 4 * context->colours), a->face_bytes);
-        for (int mu = 0; mu < 4; ++mu)
-            bytes[mu] = a->face_bytes[mu] * (size_t)a->halves;
-        a->boxes = qcu_exchange_begin(&context->halos, bytes);
-        qcu_launch(&context->device, QCU_PICK_FLOAT(array_pack_halo, context->colours, precision),
-                   a, a->faces.first[QCU_HOPS], QCU_HEAVY_ITEMS);
-        qcu_exchange_send(&context->halos);
-    }
+    qcu_halo_plan plan =
+        qcu_plan_faces(&a->geometry, QCU_EVERY_HOP, qcu_site_bytes(precision, 4 * context->colours),
+                       a->halves, &a->faces);
+    plan.pack = qcu_pack_arrays;
+    plan.interior = plan.boundary = qcu_launch_on_arrays;
+    plan.self = a;
+    a->precision = precision;
     a->boundary = false;
-    qcu_launch(&context->device, kernel, a, g->sites, QCU_HEAVY_ITEMS);
-    if (g->split) {
-        qcu_exchange_receive(&context->halos);
-        a->boundary = true;
-        qcu_launch(&context->device, kernel, a, g->sites, QCU_HEAVY_ITEMS);
-        qcu_exchange_end(&context->halos);
-    }
-
+    qcu_halo_run(context, &plan);
     qcu_count_array_pass(context, precision, a);
 }
 

@@ -21,11 +21,6 @@ QCU_DEVICE QCU_C(half) QCU_K(array_project)(const qcu_array_arguments *a, const 
     return QCU_K(project_along)(&psi, hop / 2, (QCU_REAL)qcu_projector_sign(hop, a->direction));
 }
 
-QCU_DEVICE QCU_SCALAR *QCU_K(array_ghost)(const qcu_array_arguments *a, void *const boxes[QCU_HOPS],
-                                          int hop, int half, int place) {
-    return QCU_K(at)((char *)boxes[hop] + a->face_bytes[hop / 2] * (size_t)half, 4 * QCU_NC, place);
-}
-
 QCU_KERNEL(QCU_K(array_pack_halo), qcu_array_arguments) {
     const qcu_array_arguments *a = QCU_ARGUMENTS(qcu_array_arguments);
     const bool native = QCU_NC == 2 && a->native;
@@ -38,7 +33,7 @@ QCU_KERNEL(QCU_K(array_pack_halo), qcu_array_arguments) {
             if (qcu_source_holds_link(a, hop, native))
                 h = QCU_K(array_transport)(a, y, hop, native,
                                            QCU_K(array_link_rows)(a, y, hop, native), &h);
-            QCU_K(store)(QCU_K(array_ghost)(a, a->boxes.out, hop, half, place), 0, 2 * QCU_NC, h.e);
+            QCU_K(store_site)(qcu_outgoing_part(&a->faces, hop, half), 2 * QCU_NC, place, h.e);
         }
 }
 
@@ -57,8 +52,8 @@ QCU_DEVICE void QCU_K(array_add_hop)(const qcu_array_arguments *a, const int x[4
         moved ? QCU_C(diagonal_matrix)(0) : QCU_K(array_link_rows)(a, holder, hop, native);
     QCU_C(half) h;
     if (ghost)
-        QCU_K(load)(h.e, QCU_K(array_ghost)(a, a->boxes.in, hop, half, qcu_face_site(g, x, mu)), 0,
-                    2 * QCU_NC, QCU_REUSED);
+        QCU_K(load_site)(h.e, qcu_incoming_part(&a->faces, hop, half), 2 * QCU_NC,
+                         qcu_face_site(g, x, mu));
     else
         h = QCU_K(array_project)(a, y, half, hop, native);
     if (!moved)

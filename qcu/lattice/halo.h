@@ -1,0 +1,116 @@
+/* The halo driver. Whatever crosses between neighbouring ranks goes through qcu_halo_run:
+ *
+ *     pack       kernels fill buffers->out[h]; it goes to the rank opposite to hop direction h,
+ *     interior   kernels that need no halo run while the messages travel,
+ *     boundary   kernels read buffers->in[h], which came from the rank in direction h.
+ *
+ * On a GPU the interior runs on the main stream, beside the other two stages. What has arrived
+ * stays readable during the next exchange, unless that one needs larger buffers. */
+#ifndef QCU_LATTICE_HALO_H
+#define QCU_LATTICE_HALO_H
+
+#include "call.h"
+#include "exchange.h"
+
+/* Launches the kernels of one stage. */
+typedef void (*qcu_halo_stage)(qcu_context *context, void *self);
+
+/* Without messages only `interior` runs, or `boundary` if that is all there is. */
+typedef struct qcu_halo_plan {
+    size_t bytes[QCU_HOPS];    /* of each message, alike on all ranks; 0 along an unsplit axis */
+    qcu_halo_buffers *buffers; /* filled in before the first stage */
+    qcu_halo_stage pack, interior, boundary; /* the last two may be NULL */
+    void *self;
+} qcu_halo_plan;
+
+QCU_PRIVATE bool qcu_has_messages(const qcu_halo_plan *plan) {
+    const size_t none[QCU_HOPS] = {0};
+    return memcmp(plan->bytes, none, sizeof none) != 0;
+}
+
+/* Collective: grows the buffers if the plan needs it, and they stay so until the context is
+ * trimmed. qcu_halo_run does the same; call this in a set-up, so that no loop allocates. */
+QCU_PRIVATE bool qcu_halo_reserve(qcu_context *context, const qcu_halo_plan *plan) {
+    return !qcu_has_messages(plan) ||
+           qcu_halos_reserve(&context->halos, &context->pool, plan->bytes);
+}
+
+/* Collective. If the buffers cannot grow, all ranks have that failure and no stage runs. */
+QCU_PRIVATE void qcu_halo_run(qcu_context *context, const qcu_halo_plan *plan) {
+    qcu_halos *halos = &context->halos;
+    if (!qcu_has_messages(plan)) {
+        if (plan->interior || plan->boundary)
+            (plan->interior ? plan->interior : plan->boundary)(context, plan->self);
+        return;
+    }
+    if (!qcu_halo_reserve(context, plan))
+        return;
+    *plan->buffers = qcu_exchange_open(halos, plan->bytes);
+    plan->pack(context, plan->self);
+    qcu_exchange_send(halos);
+    if (plan->interior)
+        plan->interior(context, plan->self);
+    qcu_exchange_receive(halos);
+    if (plan->boundary)
+        plan->boundary(context, plan->self);
+    qcu_exchange_end(halos);
+}
+
+/* For kernels that pack one parity of the outermost slices themselves, such as projected spinors,
+ * and read them where they arrive. A message is made of parts, each with all sites of its face. */
+typedef struct qcu_faces {
+    qcu_halo_buffers buffers;
+    int first[QCU_HOPS + 1]; /* items first[h] to first[h + 1] of the packing kernel fill out[h] */
+    size_t part_bytes[4];
+} qcu_faces;
+
+/* Sets of hop directions, a bit for each. */
+enum { QCU_FORWARD_HOPS = 0x55, QCU_EVERY_HOP = 0xFF };
+
+/* Fills `faces`, and gives a plan that lacks only its stages. */
+QCU_PRIVATE qcu_halo_plan qcu_plan_faces(const qcu_geometry *g, int hops, size_t site_bytes,
+                                         int parts, qcu_faces *faces) {
+    qcu_halo_plan plan = QCU_ZEROED;
+    plan.buffers = &faces->buffers;
+    faces->first[0] = 0;
+    for (int hop = 0; hop < QCU_HOPS; ++hop) {
+        const int mu = hop / 2, sites = qcu_face_sites(g, mu);
+        const bool sent = qcu_is_split(g, mu) && hops >> hop & 1;
+        faces->first[hop + 1] = faces->first[hop] + (sent ? sites : 0);
+        faces->part_bytes[mu] = qcu_whole_blocks(sites) * site_bytes;
+        plan.bytes[hop] = sent ? faces->part_bytes[mu] * (size_t)parts : 0;
+    }
+    return plan;
+}
+
+QCU_INLINE void *qcu_outgoing_part(const qcu_faces *faces, int hop, int part) {
+    return (char *)faces->buffers.out[hop] + faces->part_bytes[hop / 2] * (size_t)part;
+}
+
+QCU_INLINE const void *qcu_incoming_part(const qcu_faces *faces, int hop, int part) {
+    return (const char *)faces->buffers.in[hop] + faces->part_bytes[hop / 2] * (size_t)part;
+}
+
+QCU_PRIVATE qcu_faces qcu_faces_of(const qcu_geometry *g, size_t site_bytes, size_t bytes[4]) {
+    qcu_faces faces = QCU_ZEROED;
+    for (int hop = 0; hop < QCU_HOPS; ++hop) {
+        const int sites = qcu_is_split(g, hop / 2) ? qcu_face_sites(g, hop / 2) : 0;
+        faces.first[hop + 1] = faces.first[hop] + sites;
+        bytes[hop / 2] = qcu_whole_blocks(sites) * site_bytes;
+    }
+    return faces;
+}
+
+/* The hop that an item serves; gives its place on the face and its coordinates. */
+QCU_INLINE int qcu_face_item(const qcu_geometry *g, const qcu_faces *faces, int parity, int item,
+                             int *place, int x[4]) {
+    int hop = 0;
+    QCU_FOR_UNROLLED (i, QCU_HOPS - 1)
+        hop += item >= faces->first[i + 1];
+    const qcu_box face = qcu_slice_box(g, hop / 2, hop % 2 ? g->extent[hop / 2] - 1 : 0);
+    *place = item - faces->first[hop];
+    qcu_box_coordinates(&face, parity, *place, x);
+    return hop;
+}
+
+#endif
