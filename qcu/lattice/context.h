@@ -3,7 +3,6 @@
 #define QCU_LATTICE_CONTEXT_H
 
 #include "halo.h"
-#include "../comm/node.h"
 
 #define QCU_COLOURS_MATCH(count, group, colours) (colours) == (count) ||
 
@@ -152,7 +151,7 @@ QCU_API qcu_context_info qcu_context_describe(const qcu_context *context) {
     info.rank = context->comm.rank;
     info.ranks = context->comm.size;
     info.local_volume = 2 * (int64_t)context->geometry.sites;
-    info.cuda = QCU_ON_CUDA;
+    info.cuda = QCU_ON_GPU;
     info.device = context->device.index;
     info.threads = context->device.threads;
     info.device_name = context->device.name;

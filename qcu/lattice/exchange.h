@@ -1,11 +1,7 @@
-/* One halo exchange. The caller goes through
+/* The steps of one halo exchange, which only qcu_halo_run takes: open, send, receive, end.
  *
- *     qcu_exchange_begin     then launches kernels that fill the outboxes,
- *     qcu_exchange_send      then kernels that need no halo,
- *     qcu_exchange_receive   then kernels that read the inboxes,
- *     qcu_exchange_end.
- *
- * On the GPU the middle kernels run on the main stream, beside the others. */
+ * Along an axis with a message one way, an empty one goes the other way, so that neither rank runs
+ * more than an exchange ahead. */
 #ifndef QCU_LATTICE_EXCHANGE_H
 #define QCU_LATTICE_EXCHANGE_H
 
@@ -15,55 +11,50 @@ typedef struct qcu_halo_buffers {
     void *in[QCU_HOPS], *out[QCU_HOPS];
 } qcu_halo_buffers;
 
-QCU_PRIVATE size_t qcu_inbox_offset(const qcu_halos *halos, int hop) {
+QCU_PRIVATE size_t qcu_incoming_offset(const qcu_halos *halos, int hop) {
     return halos->offset[hop] + (halos->turn[hop / 2] ? halos->set_bytes : 0);
 }
 
-QCU_PRIVATE size_t qcu_outbox_offset(const qcu_halos *halos, int hop) {
+QCU_PRIVATE size_t qcu_outgoing_offset(const qcu_halos *halos, int hop) {
     return halos->offset[hop] + 2 * halos->set_bytes;
 }
 
-#ifdef QCU_MPI
+typedef enum qcu_way { QCU_INCOMING, QCU_OUTGOING } qcu_way;
 
 /* Over IPC the data are already there, and an empty message says so. */
-QCU_PRIVATE void qcu_post_messages(qcu_halos *halos, bool sending) {
+QCU_PRIVATE void qcu_post_messages(qcu_halos *halos, qcu_way way) {
     for (int hop = 0; hop < QCU_HOPS; ++hop) {
-        const int side = sending ? hop ^ 1 : hop, rank = halos->grid->neighbour[side];
-        const qcu_path path = halos->path[side];
+        const int towards = way == QCU_OUTGOING ? hop ^ 1 : hop,
+                  rank = halos->grid->neighbour[towards];
+        const qcu_path path = halos->path[towards];
         if (!(halos->bytes[hop] || halos->bytes[hop ^ 1]) || path == QCU_PATH_SELF)
             continue;
-        char *box = (path == QCU_PATH_MPI ? (char *)halos->memory.data : halos->pinned);
-        box = path == QCU_PATH_IPC
-                  ? NULL
-                  : box + (sending ? qcu_outbox_offset(halos, hop) : qcu_inbox_offset(halos, hop));
-        const int bytes = box ? (int)halos->bytes[hop] : 0;
-        MPI_Request *request = &halos->requests[halos->request_count++];
-        qcu_mpi_ok(halos->comm,
-                   sending ? MPI_Isend(box, bytes, MPI_BYTE, rank, hop, halos->comm->all, request)
-                           : MPI_Irecv(box, bytes, MPI_BYTE, rank, hop, halos->comm->all, request),
-                   "to exchange a halo");
+        char *memory = path == QCU_PATH_HOST ? halos->pinned : (char *)halos->memory.data;
+        const size_t bytes = path == QCU_PATH_IPC ? 0 : halos->bytes[hop];
+        if (way == QCU_OUTGOING)
+            qcu_comm_post_send(halos->comm, &halos->messages,
+                               bytes ? memory + qcu_outgoing_offset(halos, hop) : NULL, bytes, rank,
+                               hop);
+        else
+            qcu_comm_post_receive(halos->comm, &halos->messages,
+                                  bytes ? memory + qcu_incoming_offset(halos, hop) : NULL, bytes,
+                                  rank, hop);
     }
 }
 
-QCU_PRIVATE void qcu_finish_messages(qcu_halos *halos) {
-    if (halos->request_count == 0)
+/* Where launches only enqueue, nothing could be sent before the packing kernels had ended. */
+QCU_PRIVATE void qcu_complete_messages(qcu_halos *halos) {
+    if (halos->messages.count == 0)
         return;
-    if (QCU_ON_CUDA) {
+    if (QCU_STREAMS) {
         qcu_device_wait(halos->device);
-        qcu_post_messages(halos, true);
+        qcu_post_messages(halos, QCU_OUTGOING);
     }
-    qcu_mpi_ok(halos->comm, MPI_Waitall(halos->request_count, halos->requests, MPI_STATUSES_IGNORE),
-               "to exchange a halo");
-    halos->request_count = 0;
+    qcu_comm_wait(halos->comm, &halos->messages);
 }
-
-#else
-QCU_PRIVATE void qcu_post_messages(qcu_halos *halos, bool sending) { (void)halos, (void)sending; }
-QCU_PRIVATE void qcu_finish_messages(qcu_halos *halos) { (void)halos; }
-#endif
 
 QCU_PRIVATE qcu_halo_buffers qcu_exchange_open(qcu_halos *halos, const size_t bytes[QCU_HOPS]) {
-    qcu_halo_buffers boxes = QCU_ZEROED;
+    qcu_halo_buffers buffers = QCU_ZEROED;
     char *const memory = (char *)halos->memory.data;
     memcpy(halos->bytes, bytes, sizeof halos->bytes);
     for (int hop = 0; hop < QCU_HOPS; hop += 2)
@@ -71,15 +62,15 @@ QCU_PRIVATE qcu_halo_buffers qcu_exchange_open(qcu_halos *halos, const size_t by
     for (int hop = 0; hop < QCU_HOPS; ++hop)
         if (bytes[hop]) {
             char *const remote = halos->remote[hop ^ 1];
-            boxes.in[hop] = memory + qcu_inbox_offset(halos, hop);
-            boxes.out[hop] = remote ? remote + qcu_inbox_offset(halos, hop)
-                                    : memory + qcu_outbox_offset(halos, hop);
+            buffers.in[hop] = memory + qcu_incoming_offset(halos, hop);
+            buffers.out[hop] = remote ? remote + qcu_incoming_offset(halos, hop)
+                                      : memory + qcu_outgoing_offset(halos, hop);
         }
     halos->arrived = false;
-    qcu_post_messages(halos, false);
+    qcu_post_messages(halos, QCU_INCOMING);
     qcu_device_fork(halos->device);
     qcu_device_use_side(halos->device, true);
-    return boxes;
+    return buffers;
 }
 
 QCU_PRIVATE qcu_halo_buffers qcu_exchange_begin(qcu_halos *halos, const size_t bytes[4]) {
@@ -93,10 +84,10 @@ QCU_PRIVATE void qcu_exchange_receive(qcu_halos *halos) {
     qcu_device_use_side(halos->device, true);
     if (halos->arrived)
         return;
-    qcu_finish_messages(halos);
+    qcu_complete_messages(halos);
     for (int hop = 0; hop < QCU_HOPS; ++hop)
         if (halos->path[hop] == QCU_PATH_HOST) {
-            const size_t at = qcu_inbox_offset(halos, hop);
+            const size_t at = qcu_incoming_offset(halos, hop);
             qcu_queue_copy(halos->device, (char *)halos->memory.data + at, halos->pinned + at,
                            halos->bytes[hop]);
         }
@@ -106,12 +97,12 @@ QCU_PRIVATE void qcu_exchange_receive(qcu_halos *halos) {
 QCU_PRIVATE void qcu_exchange_send(qcu_halos *halos) {
     for (int hop = 0; hop < QCU_HOPS; ++hop)
         if (halos->path[hop ^ 1] == QCU_PATH_HOST) {
-            const size_t at = qcu_outbox_offset(halos, hop);
+            const size_t at = qcu_outgoing_offset(halos, hop);
             qcu_queue_copy(halos->device, halos->pinned + at, (char *)halos->memory.data + at,
                            halos->bytes[hop]);
         }
-    if (!QCU_ON_CUDA)
-        qcu_post_messages(halos, true);
+    if (!QCU_STREAMS)
+        qcu_post_messages(halos, QCU_OUTGOING);
     if (halos->blocking) {
         qcu_exchange_receive(halos);
         qcu_device_wait(halos->device);

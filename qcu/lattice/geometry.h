@@ -73,13 +73,13 @@ QCU_INLINE void qcu_step(const int x[4], int mu, int steps, int y[4]) {
 }
 
 QCU_INLINE void qcu_coordinates(const qcu_geometry *g, int parity, int site, int x[4]) {
-    const int n = QCU_ON_CUDA ? site : site >> g->cut_shift[4];
+    const int n = QCU_SIMT ? site : site >> g->cut_shift[4];
     const int row = qcu_divide(n, g->by_half_x), plane = qcu_divide(row, g->by_inner[1]);
     x[3] = qcu_divide(plane, g->by_inner[2]);
     x[2] = plane - x[3] * g->inner[2];
     x[1] = row - plane * g->inner[1];
     x[0] = 2 * n - row * g->inner[0] + ((x[1] + x[2] + x[3] + parity) & 1);
-    if (!QCU_ON_CUDA)
+    if (!QCU_SIMT)
         QCU_FOR_UNROLLED (mu, 4)
             x[mu] +=
                 g->inner[mu] * ((site & ((1 << g->cut_shift[mu + 1]) - 1)) >> g->cut_shift[mu]);
@@ -90,11 +90,11 @@ QCU_INLINE int qcu_local_site(const qcu_geometry *g, const int x[4]) {
     unsigned n = 0;
     int cut = 0;
     QCU_FOR_UNROLLED (i, 4) {
-        const int mu = 3 - i, part = QCU_ON_CUDA ? 0 : qcu_divide(x[mu], g->by_inner[mu]);
+        const int mu = 3 - i, part = QCU_SIMT ? 0 : qcu_divide(x[mu], g->by_inner[mu]);
         n = n * (unsigned)g->inner[mu] + (unsigned)(x[mu] - part * g->inner[mu]);
         cut |= part << g->cut_shift[mu];
     }
-    return QCU_ON_CUDA ? (int)(n / 2) : (int)(n / 2) << g->cut_shift[4] | cut;
+    return QCU_SIMT ? (int)(n / 2) : (int)(n / 2) << g->cut_shift[4] | cut;
 }
 
 /* The number of a site up to one step outside along each axis: a ghost or a periodic image. */
@@ -182,7 +182,7 @@ QCU_INLINE void qcu_box_coordinates(const qcu_box *box, int parity, int n, int x
 /* Halves the sub-lattices up to three times, keeping their extents even. Spatial cuts shrink the
  * time slices that must stay in cache; cuts along a split axis mix ghost and local lanes. */
 QCU_PRIVATE void qcu_cut_into_sublattices(qcu_geometry *g) {
-    for (int cuts = 0; !QCU_ON_CUDA && 1 << cuts < QCU_BLOCK; ++cuts) {
+    for (int cuts = 0; !QCU_SIMT && 1 << cuts < QCU_BLOCK; ++cuts) {
         int best = -1;
         int64_t best_score = 0;
         for (int mu = 3; mu >= 0; --mu) {

@@ -1,26 +1,23 @@
-/* The buffers of the halo exchange, and how each reaches its neighbour.
+/* The buffers of the halo exchange, and the path by which each reaches its neighbour.
  *
- * Inbox h receives what hops in direction h need from the rank ahead in that direction; outbox h
- * fills inbox h of the rank on the opposite side. Every inbox exists twice and is used in turn: a
- * neighbour can write the next halo while this rank still reads the last one, and cannot write the
- * one after before this rank has announced its own next. */
+ * Incoming buffer h receives what hops in direction h need from the rank in that direction;
+ * outgoing buffer h fills it on the opposite rank. Every incoming buffer exists twice and is used
+ * in turn: a neighbour can write the next halo while this rank still reads the last one, and cannot
+ * write the one after before this rank has announced its own next. */
 #ifndef QCU_LATTICE_HALO_BUFFERS_H
 #define QCU_LATTICE_HALO_BUFFERS_H
 
+#include "../backend/peer.h"
 #include "../backend/pool.h"
 #include "grid.h"
-#include "../comm/node.h"
 
-#if QCU_ON_CUDA && defined(QCU_MPI)
-#include "../comm/mpi_support.h"
-#endif
-
-/* X(path, name). With SELF and IPC the outbox is the neighbour's inbox. */
+/* X(path, name). With SELF and IPC kernels pack straight into the neighbour's buffer. */
 #define QCU_PATH_LIST(X) X(NONE, "none") X(SELF, "self") X(MPI, "mpi") X(IPC, "ipc") X(HOST, "host")
 #define QCU_PATH_ENUMERATOR(id, name) QCU_PATH_##id,
 #define QCU_PATH_NAME(id, name) name,
 typedef enum qcu_path { QCU_PATH_LIST(QCU_PATH_ENUMERATOR) QCU_PATH_COUNT } qcu_path;
 
+/* The most columns of a batch on a split lattice, where two kernels share the room for sums. */
 enum { QCU_MAX_HALO_COLUMNS = 6 };
 
 typedef struct qcu_halos {
@@ -32,16 +29,13 @@ typedef struct qcu_halos {
     qcu_path path[QCU_HOPS];                    /* to and from the neighbour in this direction */
     size_t least[QCU_HOPS], capacity[QCU_HOPS]; /* bytes of a buffer, at first and now */
     size_t matrix_bytes[4], offset[QCU_HOPS], set_bytes;
-    qcu_allocation memory;  /* three sets of boxes: inboxes, inboxes, outboxes */
+    qcu_allocation memory;  /* three sets of buffers: incoming, incoming, outgoing */
     char *pinned;           /* the same on the host, for QCU_PATH_HOST */
     char *remote[QCU_HOPS]; /* the neighbour's `memory`, for SELF and IPC */
     int turn[4];
     size_t bytes[QCU_HOPS]; /* of the exchange under way */
     bool arrived;
-#ifdef QCU_MPI
-    int request_count;
-    MPI_Request requests[2 * QCU_HOPS];
-#endif
+    qcu_messages messages;
 } qcu_halos;
 
 /* The face across mu, with the ghosts of all earlier axes: exchanging these faces axis by axis
@@ -56,8 +50,6 @@ QCU_INLINE qcu_box qcu_widened_face(const qcu_geometry *g, int mu, int at) {
     return box;
 }
 
-#if QCU_ON_CUDA && defined(QCU_MPI)
-
 /* The first direction that leads to the same rank as this one. */
 QCU_PRIVATE int qcu_first_hop_to(const qcu_halos *halos, int hop) {
     int first = 0;
@@ -70,7 +62,7 @@ QCU_PRIVATE void qcu_unmap_neighbours(qcu_halos *halos) {
     for (int hop = QCU_HOPS - 1; hop >= 0; --hop)
         if (halos->path[hop] != QCU_PATH_SELF && halos->remote[hop]) {
             if (qcu_first_hop_to(halos, hop) == hop)
-                cudaIpcCloseMemHandle(halos->remote[hop]);
+                qcu_peer_unmap(halos->remote[hop]);
             halos->remote[hop] = NULL;
         }
 }
@@ -79,40 +71,37 @@ QCU_PRIVATE void qcu_unmap_neighbours(qcu_halos *halos) {
 QCU_PRIVATE void qcu_map_neighbours(qcu_halos *halos) {
     qcu_comm *comm = halos->comm;
     const int *neighbour = halos->grid->neighbour;
-    cudaIpcMemHandle_t mine = QCU_ZEROED, theirs;
-    int64_t works = cudaIpcGetMemHandle(&mine, halos->memory.data) == cudaSuccess;
+    qcu_peer_handle mine, theirs;
+    memset(&mine, 0, sizeof mine);
+    int64_t works = qcu_peer_export(&mine, halos->memory.data);
     for (int hop = 0; hop < QCU_HOPS; ++hop) {
         if (halos->path[hop] != QCU_PATH_MPI)
             continue;
-        qcu_mpi_ok(comm,
-                   MPI_Sendrecv(&mine, sizeof mine, MPI_BYTE, neighbour[hop ^ 1], hop, &theirs,
-                                sizeof theirs, MPI_BYTE, neighbour[hop], hop, comm->all,
-                                MPI_STATUS_IGNORE),
-                   "to exchange IPC handles");
+        qcu_comm_post_receive(comm, &halos->messages, &theirs, sizeof theirs, neighbour[hop], hop);
+        qcu_comm_post_send(comm, &halos->messages, &mine, sizeof mine, neighbour[hop ^ 1], hop);
+        qcu_comm_wait(comm, &halos->messages);
         const int first = qcu_first_hop_to(halos, hop);
-        void *mapped = halos->remote[first];
-        if (first == hop && qcu_shares_node(comm, neighbour[hop]) &&
-            cudaIpcOpenMemHandle(&mapped, theirs, cudaIpcMemLazyEnablePeerAccess) != cudaSuccess) {
-            works = 0;
-            mapped = NULL;
+        halos->remote[hop] = halos->remote[first];
+        if (first == hop && qcu_shares_node(comm, neighbour[hop])) {
+            halos->remote[hop] = (char *)qcu_peer_map(&theirs);
+            works = works && halos->remote[hop];
         }
-        halos->remote[hop] = (char *)mapped;
     }
-    if (!works)
-        cudaGetLastError();
     qcu_comm_minimum(comm, &works, 1);
     if (!works)
         qcu_unmap_neighbours(halos);
 }
 
-/* Where CUDA IPC has failed, MPI is not given GPU memory within a node: it would try the same. */
-QCU_PRIVATE void qcu_choose_paths(qcu_halos *halos, qcu_transport transport) {
-    if (halos->comm->size == 1)
+/* Where peer memory has failed, MPI is not given GPU memory within a node: it would try the same.
+ */
+QCU_PRIVATE void qcu_choose_paths(qcu_halos *halos) {
+    if (!QCU_SEPARATE_MEMORY || halos->comm->size == 1)
         return;
+    const qcu_transport transport = halos->transport;
     const bool vouched = transport == QCU_TRANSPORT_CUDA_AWARE,
-               ipc = vouched || transport == QCU_TRANSPORT_AUTO,
+               ipc = QCU_PEER_MEMORY && (vouched || transport == QCU_TRANSPORT_AUTO),
                direct =
-                   vouched || (transport != QCU_TRANSPORT_HOST && qcu_mpi_takes_device_memory());
+                   vouched || (transport != QCU_TRANSPORT_HOST && qcu_comm_takes_device_memory());
     if (ipc)
         qcu_map_neighbours(halos);
     bool staged = false;
@@ -126,36 +115,17 @@ QCU_PRIVATE void qcu_choose_paths(qcu_halos *halos, qcu_transport transport) {
         staged = staged || halos->path[hop] == QCU_PATH_HOST;
     }
     if (staged)
-        qcu_cuda_ok(halos->device, cudaMallocHost((void **)&halos->pinned, 3 * halos->set_bytes),
-                    "to pin host memory");
+        halos->pinned = (char *)qcu_pinned_allocate(halos->device, 3 * halos->set_bytes);
 }
-
-/* No rank may free memory that another still has mapped. */
-QCU_PRIVATE void qcu_release_paths(qcu_halos *halos) {
-    qcu_unmap_neighbours(halos);
-    if (halos->comm->size > 1 && qcu_mpi_running())
-        MPI_Barrier(halos->comm->all);
-    if (halos->pinned)
-        cudaFreeHost(halos->pinned);
-    halos->pinned = NULL;
-}
-
-#else
-QCU_PRIVATE void qcu_choose_paths(qcu_halos *halos, qcu_transport transport) {
-    (void)halos, (void)transport;
-}
-QCU_PRIVATE void qcu_release_paths(qcu_halos *halos) { (void)halos; }
-#endif
 
 QCU_PRIVATE size_t qcu_whole_blocks(int64_t sites) {
     return (size_t)((sites + QCU_BLOCK - 1) / QCU_BLOCK * QCU_BLOCK);
 }
 
-/* CUDA IPC maps whole allocations of the driver's, so on the GPU the caller's allocator stays out.
- */
+/* Peers map whole allocations of the back end's, so there the caller's allocator stays out. */
 QCU_PRIVATE void qcu_allocate_halo_memory(qcu_halos *halos, qcu_pool *pool, size_t bytes) {
     const qcu_allocator callers = pool->allocator, none = QCU_ZEROED;
-    pool->allocator = QCU_ON_CUDA ? none : callers;
+    pool->allocator = QCU_PEER_MEMORY ? none : callers;
     if (bytes)
         qcu_pool_take(pool, &halos->memory, bytes);
     else
@@ -163,8 +133,13 @@ QCU_PRIVATE void qcu_allocate_halo_memory(qcu_halos *halos, qcu_pool *pool, size
     pool->allocator = callers;
 }
 
+/* Collective, since no rank may free memory that another still has mapped. */
 QCU_PRIVATE void qcu_halos_close(qcu_halos *halos, qcu_pool *pool) {
-    qcu_release_paths(halos);
+    qcu_unmap_neighbours(halos);
+    if (QCU_PEER_MEMORY)
+        qcu_comm_barrier(halos->comm);
+    qcu_pinned_free(halos->pinned);
+    halos->pinned = NULL;
     qcu_allocate_halo_memory(halos, pool, 0);
     halos->open = false;
 }
@@ -194,7 +169,7 @@ QCU_PRIVATE bool qcu_halos_open(qcu_halos *halos, qcu_pool *pool, const size_t b
         for (int hop = 0; hop < QCU_HOPS; ++hop)
             if (halos->path[hop] == QCU_PATH_SELF)
                 halos->remote[hop] = (char *)halos->memory.data;
-        qcu_choose_paths(halos, halos->transport);
+        qcu_choose_paths(halos);
         halos->open = qcu_comm_all_ok(halos->comm);
     }
     if (!halos->open)

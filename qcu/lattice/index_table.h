@@ -9,7 +9,7 @@
 typedef enum qcu_region { QCU_INTERIOR, QCU_BOUNDARY } qcu_region;
 
 /* Sites in an item, which is also the width of a row in a table by coordinate. */
-enum { QCU_ITEM_SITES = QCU_ON_CUDA ? 1 : QCU_BLOCK };
+enum { QCU_ITEM_SITES = QCU_SIMT ? 1 : QCU_BLOCK };
 
 /* A CPU block's surroundings. */
 typedef struct qcu_table_entry {
@@ -58,7 +58,7 @@ QCU_PRIVATE bool qcu_order_items(qcu_index_tables *tables, qcu_pool *pool, const
     const int items = g->sites / QCU_ITEM_SITES;
     qcu_index_table *route = tables->route[parity];
     route[QCU_INTERIOR].items = items;
-    if (QCU_ON_CUDA && !g->split)
+    if (QCU_SIMT && !g->split)
         return true;
     int *order = (int *)qcu_host_allocate(pool->device->error, (size_t)items, sizeof(int));
     int listed = 0;
@@ -66,7 +66,7 @@ QCU_PRIVATE bool qcu_order_items(qcu_index_tables *tables, qcu_pool *pool, const
         if (qcu_item_on_boundary(g, parity, item))
             order[listed++] = item;
     const int boundary = listed;
-    for (int item = 0; order && !QCU_ON_CUDA && item < items; ++item)
+    for (int item = 0; order && !QCU_SIMT && item < items; ++item)
         if (!qcu_item_on_boundary(g, parity, item))
             order[listed++] = item;
     const bool ok =
@@ -76,14 +76,14 @@ QCU_PRIVATE bool qcu_order_items(qcu_index_tables *tables, qcu_pool *pool, const
         return false;
     route[QCU_BOUNDARY].items = boundary;
     route[QCU_BOUNDARY].order = (const int *)tables->order[parity].data;
-    if (!QCU_ON_CUDA)
+    if (!QCU_SIMT)
         route[QCU_INTERIOR].order = route[QCU_BOUNDARY].order + boundary;
-    if (!QCU_ON_CUDA || boundary == items)
+    if (!QCU_SIMT || boundary == items)
         route[QCU_INTERIOR].items = items - boundary;
     return true;
 }
 
-#if QCU_ON_CUDA
+#if QCU_SIMT
 
 /* A row is a coordinate. */
 QCU_PRIVATE bool qcu_chart_steps(qcu_index_tables *tables, qcu_pool *pool, const qcu_geometry *g) {

@@ -32,7 +32,7 @@ QCU_PRIVATE qcu_tile_order qcu_tile_order_of(const qcu_geometry *g, size_t site_
 /* The site that an item visits, and its coordinates. */
 QCU_INLINE int qcu_ordered_site(const qcu_geometry *g, const qcu_tile_order *sweep, int parity,
                                 int item, int x[4]) {
-    if (!QCU_ON_CUDA) {
+    if (!QCU_SIMT) {
         qcu_coordinates(g, parity, item, x);
         return item;
     }

@@ -8,7 +8,7 @@
  * for ghosts. Of SU(3)'s, only they take a pass that is whole or has a y. */
 /* clang-format off */
 #define QCU_STENCILS_su3(X) X(8, 0, 1) X(12, 0, 1) X(18, 0, 1) X(8, 1, 1) X(12, 1, 1) X(18, 1, 1)
-#if QCU_ON_CUDA
+#if QCU_SIMT
 #define QCU_STENCILS_su2(X) X(4, 0, 1) X(4, 0, 2) X(4, 1, 1) X(4, 1, 2) X(8, 1, 1) X(8, 1, 2)
 #else
 #define QCU_STENCILS_su2(X) X(4, 1, 2) X(8, 1, 2)
@@ -25,7 +25,7 @@
                                      : 128)
 
 #define QCU_ALL_LANES
-#if QCU_ON_CUDA
+#if QCU_SIMT
 #define QCU_COLOUR_TEMPLATE "../dirac/wilson/lookup_gpu.inc.h"
 #else
 #define QCU_COLOUR_TEMPLATE "../dirac/wilson/lookup_cpu.inc.h"
@@ -68,7 +68,7 @@ QCU_PRIVATE void qcu_launch_region(qcu_context *context, qcu_stencil_job *job, q
                              !fit          ? QCU_UNPAIRED
                              : pass->whole ? QCU_PAIR_BLOCKS
                                            : QCU_PAIR_COLUMNS};
-    const bool general = arguments->phases || (QCU_ON_CUDA && region == QCU_BOUNDARY) ||
+    const bool general = arguments->phases || (QCU_SIMT && region == QCU_BOUNDARY) ||
                          (context->colours == 3 && (pass->whole || pass->y.data));
     qcu_launch_batch(&context->device, choose(job->link_reals, general, pass->halves), arguments,
                      pass->whole ? (items + QCU_STRIPE - 1) / QCU_STRIPE * QCU_STRIPE * 2 : items,
@@ -78,8 +78,7 @@ QCU_PRIVATE void qcu_launch_region(qcu_context *context, qcu_stencil_job *job, q
 QCU_PRIVATE void qcu_pack_stencil(qcu_context *context, void *self) {
     const qcu_stencil_job *job = (const qcu_stencil_job *)self;
     const qcu_stencil_arguments *a = &job->arguments;
-    qcu_batch parts = QCU_ZEROED;
-    parts.columns = a->pass.columns * a->pass.halves;
+    const qcu_batch parts = qcu_plain_batch(a->pass.columns * a->pass.halves);
     qcu_launch_batch(&context->device, QCU_PICK(pack_halo, context->colours, job->storage), a,
                      a->faces.first[QCU_HOPS], parts);
 }
@@ -164,7 +163,7 @@ QCU_PRIVATE void qcu_run_dslash(qcu_context *context, const qcu_hopping *h, qcu_
 /* Runs a pass onto one parity that has no hop. */
 QCU_PRIVATE void qcu_run_epilogue(qcu_context *context, qcu_storage storage,
                                   const qcu_dslash *pass) {
-    const qcu_batch batch = {pass->columns, false, NULL, QCU_UNPAIRED};
+    const qcu_batch batch = qcu_plain_batch(pass->columns);
     qcu_launch_batch(&context->device, QCU_PICK_LANES(diagonal, context->colours, storage), pass,
                      pass->sites / qcu_lanes_of(storage), batch);
     qcu_count_dslash(context, storage, pass->columns * pass->halves, 0, 2, qcu_blocks_read(pass));

@@ -19,13 +19,13 @@ QCU_DEVICE void QCU_K(add_hop)(const qcu_stencil_arguments *a, const QCU_K(surro
         rebuilt[n][1] = u.e[stored + n].im;
     }
     QCU_FOR_UNROLLED (spin, 2) {
-#if !QCU_ON_CUDA
+#if !QCU_SIMT
         QCU_K(look_ahead)(s, lane, reals, plane, step, spin);
 #endif
         QCU_SPILL(rebuilt);
         QCU_C(vector) v, lower;
         QCU_K(load)(v.e, psi, QCU_NC * spin, QCU_NC, QCU_REUSED);
-        if (!(QCU_ON_CUDA && s->projected[hop])) {
+        if (!(QCU_SIMT && s->projected[hop])) {
             QCU_K(load)(lower.e, psi, QCU_NC * qcu_gamma_column(mu, spin), QCU_NC, QCU_REUSED);
             v = QCU_C(project_spin)(v.e, lower.e, mu, spin, sign);
         }
@@ -50,7 +50,7 @@ QCU_DEVICE void QCU_K(add_hop)(const qcu_stencil_arguments *a, const QCU_K(surro
 
 /* The vectors of an item share cache lines, so each step takes them all. */
 #define QCU_GROUPS (QCU_ITEM_SITES / QCU_LANES)
-#if QCU_ON_CUDA || QCU_LANES == 8
+#if QCU_SIMT || QCU_LANES == 8
 #define QCU_FOR_GROUPS(group) QCU_FOR_UNROLLED (group, 1)
 #else
 #define QCU_FOR_GROUPS(group) QCU_FOR_COMPACT (group, QCU_GROUPS)
@@ -58,7 +58,7 @@ QCU_DEVICE void QCU_K(add_hop)(const qcu_stencil_arguments *a, const QCU_K(surro
 
 /* The halves of a site that one item may cover. The CPU counts them at run time. */
 #define QCU_MOST_HALVES (QCU_NC == 2 ? 2 : 1)
-#if QCU_ON_CUDA || QCU_NC == 3
+#if QCU_SIMT || QCU_NC == 3
 #define QCU_FOR_HALVES(half, halves)                                                               \
     QCU_FOR_UNROLLED (half, QCU_MOST_HALVES)                                                       \
         if ((half) < (halves))
@@ -71,7 +71,7 @@ QCU_DEVICE void QCU_K(stencil)(const qcu_stencil_arguments *a, qcu_work qcu_rang
                                bool general, int most_halves) {
     const qcu_dslash *pass = &a->pass;
     const int column = QCU_COLUMN,
-              halves = QCU_ON_CUDA || most_halves == 1 ? most_halves : pass->halves;
+              halves = QCU_SIMT || most_halves == 1 ? most_halves : pass->halves;
     const bool versatile = general || QCU_NC == 2;
     if (!qcu_is_active(pass->active, column)) {
         qcu_submit_zeros(qcu_range, QCU_MAX_KERNEL_SUMS);

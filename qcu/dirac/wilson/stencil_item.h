@@ -18,7 +18,7 @@ typedef struct qcu_stencil_arguments {
 
 /* A pass over the whole lattice takes this many items of each parity in turn. They cover the same
  * region, so that each link and spinor comes from memory once. */
-#if QCU_ON_CUDA
+#if QCU_SIMT
 enum { QCU_STRIPE = QCU_THREADS };
 #else
 enum { QCU_STRIPE = 1 };
@@ -39,7 +39,7 @@ QCU_DEVICE bool qcu_start_visit(const qcu_stencil_arguments *a, int item, int co
     v->layer = (int)(stripe & whole);
     v->parity = a->pass.parity + v->layer;
     item = (int)((stripe >> whole) * QCU_STRIPE + (unsigned)item % QCU_STRIPE);
-    if (!QCU_ON_CUDA) {
+    if (!QCU_SIMT) {
         v->site = QCU_BLOCK * a->route[v->layer].order[item];
         return true;
     }

@@ -7,7 +7,7 @@ QCU_DEVICE QCU_R(complex) *QCU_K(native_entry)(const qcu_geometry *g, const char
     const unsigned site =
         (unsigned)(x[0] + g->extent[0] * (x[1] + g->extent[1] * (x[2] + g->extent[2] * x[3])));
     return (QCU_R(complex) *)__builtin_assume_aligned(
-        (QCU_R(complex) *)(base + stride * component) + site, (1 + QCU_ON_CUDA) * sizeof(QCU_REAL));
+        (QCU_R(complex) *)(base + stride * component) + site, (1 + QCU_SIMT) * sizeof(QCU_REAL));
 }
 
 /* su2hmc's spins are (psi_1, -psi_0, psi_3, -psi_2). */

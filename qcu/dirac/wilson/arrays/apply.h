@@ -37,7 +37,7 @@ typedef struct qcu_field_strength_arguments {
 /* An item's site. The CPU goes in lexicographic order, as a caller's array most likely does. */
 QCU_INLINE void qcu_array_visit(const qcu_array_arguments *a, int parity, int item, int x[4]) {
     const qcu_box lattice = qcu_slice_box(&a->geometry, -1, 0);
-    if (QCU_ON_CUDA)
+    if (QCU_SIMT)
         qcu_ordered_site(&a->geometry, &a->sweep, parity, item, x);
     else
         qcu_box_coordinates(&lattice, parity, item, x);

@@ -17,11 +17,11 @@ QCU_PRIVATE int64_t qcu_native_stride(qcu_context *context, qcu_storage precisio
                                       const void *array, int64_t stride, const char *name) {
     const int64_t volume = 2 * (int64_t)context->geometry.sites,
                   real_bytes = qcu_storage_bytes(precision);
-    const bool ok = qcu_check_array(context, array, (size_t)real_bytes << QCU_ON_CUDA,
-                                    QCU_DEVICE_MEMORY, name) &&
-                    QCU_REQUIRE(context, !stride || (stride >= volume && stride < (int64_t)1 << 48),
-                                "the stride of %s is %lld, but this rank has %lld sites", name,
-                                (long long)stride, (long long)volume);
+    const bool ok =
+        qcu_check_array(context, array, (size_t)real_bytes << QCU_SIMT, QCU_DEVICE_MEMORY, name) &&
+        QCU_REQUIRE(context, !stride || (stride >= volume && stride < (int64_t)1 << 48),
+                    "the stride of %s is %lld, but this rank has %lld sites", name,
+                    (long long)stride, (long long)volume);
     return ok ? 2 * real_bytes * (stride ? stride : volume) : 0;
 }
 
