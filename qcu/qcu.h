@@ -52,13 +52,13 @@
 #include "blas/calls.h"
 #include "blas/halves.h"
 #include "gauge/observables.h"
+#include "gauge/stout.h"
 #include "dirac/wilson/clover_transfer.h"
 #include "dirac/wilson/forms.h"
 #ifndef QCU_WITHOUT_TENSORS
 #include "tensor/matrices.h"
 #include "tensor/slice_sums.h"
 #include "gauge/laplacian.h"
-#include "gauge/stout.h"
 #endif
 #ifndef QCU_WITHOUT_GENERATORS
 #include "gauge/generate.h"
@@ -83,6 +83,8 @@
 #include "gauge/clover_derivative_arrays.h"
 #include "gauge/algebra_presets.h"
 #include "hmc/trajectory.h"
+#include "hmc/gauge_term.h"
+#include "hmc/quark_term.h"
 #include "host/force.h"
 #endif
 #endif

@@ -3,7 +3,7 @@
 #define QCU_GAUGE_ALGEBRA_H
 
 #include "../blas/run.h"
-#include "../hmc/api.h"
+#include "api.h"
 
 struct qcu_algebra {
     qcu_context *context;

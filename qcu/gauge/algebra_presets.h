@@ -3,7 +3,7 @@
 #define QCU_GAUGE_ALGEBRA_PRESETS_H
 
 #include "../field/presets.h"
-#include "../hmc/api.h"
+#include "api.h"
 
 QCU_API qcu_algebra_layout qcu_algebra_preset(qcu_host_code code) {
     /* X = i p_a T_a. MILC keeps X_01, X_02, X_12, the diagonal's imaginary parts and a pad. */

@@ -86,20 +86,4 @@ QCU_API qcu_status qcu_gauge_reunitarise(qcu_context *context, qcu_gauge *gauge)
     return qcu_leave(context);
 }
 
-QCU_PRIVATE bool qcu_metropolis(double change, qcu_random *random) {
-    qcu_stream stream = qcu_stream_of(*random, 0);
-    ++random->draw;
-    return qcu_uniform_pair(&stream).re < exp(-change);
-}
-
-QCU_API qcu_status qcu_accept(qcu_context *context, double change, qcu_random *random,
-                              bool *accepted) {
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context, qcu_check_number(context, change, "change") &&
-                                qcu_check_random(context, random) &&
-                                QCU_REQUIRE_SET(context, accepted)))
-        *accepted = qcu_metropolis(change, random);
-    return qcu_leave(context);
-}
-
 #endif

@@ -1,10 +1,13 @@
-/* Nested symmetric integrators. Momentum steps wait until the links move, so that adjacent ones of
- * a level take one force. */
+/* Nested symmetric integrators (Sexton and Weingarten). A step of a level alternates momentum steps
+ * p -> p - e F, with the forces of that level's terms, and link moves. Each link move is an
+ * integration by the next level, and on the last U -> exp(i e p) U. Momentum steps wait until the
+ * links move, so that adjacent ones of a level take one force. */
 #ifndef QCU_HMC_INTEGRATOR_H
 #define QCU_HMC_INTEGRATOR_H
 
+#include "../gauge/action.h"
 #include "../gauge/motion.h"
-#include "term_calls.h"
+#include "term.h"
 
 #define QCU_INTEGRATOR_NAME(id, name) name,
 
@@ -29,9 +32,9 @@ QCU_PRIVATE qcu_scheme qcu_scheme_of(qcu_integrator integrator) {
 
 typedef struct qcu_integration {
     qcu_gauge *gauge;
-    const qcu_algebra *momenta;
+    qcu_algebra *momenta;
     const qcu_dynamics *dynamics;
-    double waiting[QCU_MAX_LEVELS];
+    double waiting[QCU_MAX_LEVELS]; /* the momentum step that each level still owes */
 } qcu_integration;
 
 /* Term n of all levels, or NULL. */
@@ -40,9 +43,9 @@ QCU_PRIVATE qcu_term *qcu_term_at(const qcu_dynamics *dynamics, int n) {
     return dynamics->levels[n / QCU_LEVEL_TERMS].terms[n % QCU_LEVEL_TERMS];
 }
 
-/* Collective. */
+/* Collective: takes the momentum steps that wait, of all levels in one sum. */
 QCU_PRIVATE bool qcu_step_momenta(qcu_integration *in) {
-    qcu_force_sum sum = qcu_start_forces(in->gauge, in->momenta);
+    qcu_force_sum sum = qcu_begin_force_sum(in->gauge, in->momenta);
     bool ok = true;
     for (int n = 0; ok && n < QCU_ALL_TERMS; ++n) {
         qcu_term *term = qcu_term_at(in->dynamics, n);
@@ -50,10 +53,10 @@ QCU_PRIVATE bool qcu_step_momenta(qcu_integration *in) {
              qcu_add_term_force(&sum, term, -in->waiting[n / QCU_LEVEL_TERMS]);
     }
     memset(in->waiting, 0, sizeof in->waiting);
-    return qcu_finish_forces(&sum);
+    return qcu_end_force_sum(&sum);
 }
 
-/* Collective. */
+/* Collective: integrates over `length` on this level; below the last, that is a link move. */
 /* NOLINTNEXTLINE(misc-no-recursion): one call per level */
 QCU_PRIVATE bool qcu_run_level(qcu_integration *in, int depth, double length) {
     if (depth == QCU_MAX_LEVELS || in->dynamics->levels[depth].steps == 0) {
@@ -76,8 +79,7 @@ QCU_PRIVATE bool qcu_run_level(qcu_integration *in, int depth, double length) {
     return true;
 }
 
-/* Collective. */
-QCU_PRIVATE bool qcu_run_dynamics(qcu_gauge *gauge, const qcu_algebra *momenta,
+QCU_PRIVATE bool qcu_run_dynamics(qcu_gauge *gauge, qcu_algebra *momenta,
                                   const qcu_dynamics *dynamics) {
     qcu_integration in = {gauge, momenta, dynamics, {0}};
     return qcu_run_level(&in, 0, qcu_or_one(dynamics->length)) && qcu_step_momenta(&in);
@@ -110,7 +112,6 @@ QCU_PRIVATE bool qcu_check_level(qcu_context *context, const qcu_gauge *gauge,
     return ok;
 }
 
-/* Collective. */
 QCU_PRIVATE bool qcu_check_dynamics(qcu_context *context, const qcu_gauge *gauge,
                                     const qcu_dynamics *dynamics) {
     bool ok = QCU_REQUIRE_OWN(context, gauge, "gauge") && QCU_REQUIRE_SET(context, dynamics) &&

@@ -1,138 +1,180 @@
-/* The objects for terms of the action. */
+/* A term of the action: a gauge field, four functions and their state. The library's terms and a
+ * caller's are called alike, and nothing here or in the integrator knows what a term computes. */
 #ifndef QCU_HMC_TERM_H
 #define QCU_HMC_TERM_H
 
-#include "../gauge/action.h"
-#include "history.h"
+#include "../field/sources.h"
+#include "../gauge/force_sum.h"
+#include "api.h"
 
 struct qcu_term {
     qcu_context *context;
     uint64_t serial;
     qcu_gauge *gauge;
-    qcu_gauge_action action;
-    qcu_quark_term_params params; /* with the defaults filled in; no quark in a gauge term */
-    qcu_form form;
-    qcu_spinor *pseudofermion;
-    qcu_history history;
-    qcu_method method; /* params.method, or what that has fallen back on since the last refresh */
-    int iterations;    /* since they were last read */
+    qcu_term_functions functions;
+    void *self;
+    qcu_spinor *pseudofermion; /* that `self` owns and shows to the caller, or NULL */
+    qcu_term_counts counts;
+    int64_t iterations; /* that the running function has reported */
 };
+
+/* Collective: a term whose `self` is that many zeroed bytes, freed with it. */
+QCU_PRIVATE bool qcu_new_term(qcu_gauge *gauge, const qcu_term_functions *functions,
+                              size_t self_bytes, qcu_term **term) {
+    qcu_context *context = gauge->context;
+    qcu_term *created =
+        (qcu_term *)qcu_host_allocate(&context->comm.error, 1, sizeof *created + self_bytes);
+    if (!qcu_all_ok(context, created && QCU_REQUIRE_SET(context, term))) {
+        qcu_host_free(created);
+        return false;
+    }
+    created->context = context;
+    created->serial = qcu_next_serial(context);
+    created->gauge = gauge;
+    ++gauge->references;
+    created->functions = *functions;
+    created->self = created + 1;
+    *term = created;
+    return true;
+}
+
+QCU_API qcu_status qcu_term_create(qcu_context *context, qcu_gauge *gauge,
+                                   const qcu_term_functions *functions, void *self,
+                                   qcu_term **term) {
+    if (term)
+        *term = NULL;
+    if (qcu_enter(context, __func__) &&
+        qcu_all_ok(context, QCU_REQUIRE_OWN(context, gauge, "gauge") &&
+                                QCU_REQUIRE_SET(context, functions) &&
+                                QCU_REQUIRE_SET(context, functions->energy) &&
+                                QCU_REQUIRE_SET(context, functions->force) &&
+                                qcu_require_same(context, functions->refresh != NULL,
+                                                 "functions->refresh")) &&
+        qcu_new_term(gauge, functions, 0, term))
+        (*term)->self = self;
+    return qcu_leave(context);
+}
 
 QCU_API void qcu_term_destroy(qcu_term *term) {
     if (!term)
         return;
-    qcu_forget(&term->history);
-    qcu_spinor_destroy(term->pseudofermion);
-    qcu_dirac_destroy(term->params.quark);
-    qcu_dirac_destroy(term->params.heavy);
+    if (term->functions.destroy)
+        term->functions.destroy(term->self);
     qcu_gauge_destroy(term->gauge);
     qcu_host_free(term);
 }
 
-/* Collective; NULL on failure. */
-QCU_PRIVATE qcu_term *qcu_new_term(qcu_gauge *gauge, qcu_term **term) {
-    qcu_context *context = gauge->context;
-    qcu_term *created = (qcu_term *)qcu_host_allocate(&context->comm.error, 1, sizeof *created);
-    if (!qcu_all_ok(context, created && QCU_REQUIRE_SET(context, term))) {
-        qcu_host_free(created);
-        return NULL;
-    }
-    created->context = created->history.context = context;
-    created->serial = qcu_next_serial(context);
-    created->gauge = gauge;
-    ++gauge->references;
-    return *term = created;
-}
-
-QCU_API qcu_status qcu_gauge_term_create(qcu_context *context, qcu_gauge *gauge,
-                                         const qcu_gauge_action *action, qcu_term **term) {
-    if (term)
-        *term = NULL;
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context, qcu_check_gauge_action(context, gauge, action)) &&
-        qcu_new_term(gauge, term))
-        (*term)->action = *action;
-    return qcu_leave(context);
-}
-
-/* The operators' parameters may change after the term is made, so each use checks them. */
-QCU_PRIVATE bool qcu_check_term_operators(qcu_context *context, const qcu_quark_term_params *p,
-                                          qcu_form form) {
-    return QCU_REQUIRE(context, !p->heavy || !qcu_has_diquark(&p->heavy->params),
-                       "heavy must have no diquark source") &&
-           QCU_REQUIRE(
-               context, form == QCU_FULL || !qcu_has_diquark(&p->quark->params),
-               "quark has gained a diquark source, which needs a term on the whole lattice");
-}
-
-QCU_PRIVATE qcu_solve_params qcu_term_solver(const qcu_quark_term_params *p, qcu_form form,
-                                             double tolerance) {
-    qcu_solve_params solver = QCU_ZEROED;
-    solver.tolerance = tolerance;
-    solver.form = form;
-    solver.mode = QCU_NORMAL;
-    solver.method = p->method;
-    solver.precision = p->precision;
-    solver.max_iterations = p->max_iterations;
-    return solver;
-}
-
-QCU_PRIVATE bool qcu_check_quark_term(qcu_context *context, const qcu_quark_term_params *p) {
-    if (!QCU_REQUIRE(context, p != NULL, "params is NULL"))
-        return false;
-    const qcu_solve_params solver = qcu_term_solver(p, QCU_FULL, 0);
-    const double choices[] = {(double)(p->heavy != NULL), (double)p->whole_lattice,
-                              p->force_tolerance,         p->energy_tolerance,
-                              (double)p->zero_guesses,    (double)p->method,
-                              (double)p->precision,       (double)p->max_iterations};
-    return qcu_comm_require_same_numbers(&context->comm, choices,
-                                         (int)(sizeof choices / sizeof *choices), "params") &&
-           QCU_REQUIRE_OWN(context, p->quark, "quark") &&
-           (!p->heavy || (QCU_REQUIRE_OWN(context, p->heavy, "heavy") &&
-                          QCU_CHECK(context, p->heavy->gauge == p->quark->gauge, QCU_ERROR_MISMATCH,
-                                    "quark and heavy are on different gauge fields"))) &&
-           qcu_check_term_operators(context, p, QCU_FULL) &&
-           qcu_check_depth(context, p->history, "history") &&
-           qcu_check_solve_params(context, &solver) &&
-           QCU_REQUIRE(context,
-                       p->force_tolerance >= 0 && p->force_tolerance < 1 &&
-                           p->energy_tolerance >= 0 && p->energy_tolerance < 1,
-                       "force_tolerance is %g and energy_tolerance %g; each must be from 0 "
-                       "to below 1",
-                       p->force_tolerance, p->energy_tolerance);
-}
-
-QCU_API qcu_status qcu_quark_term_create(qcu_context *context, const qcu_quark_term_params *params,
-                                         qcu_term **term) {
-    if (term)
-        *term = NULL;
-    if (!qcu_enter(context, __func__) ||
-        !qcu_all_ok(context, qcu_check_quark_term(context, params)) ||
-        !qcu_new_term(params->quark->gauge, term))
-        return qcu_leave(context);
-    qcu_term *t = *term;
-    t->params = *params;
-    ++params->quark->references;
-    if (params->heavy)
-        ++params->heavy->references;
-    t->params.force_tolerance = params->force_tolerance != 0 ? params->force_tolerance : 1e-9;
-    t->params.energy_tolerance = params->energy_tolerance != 0 ? params->energy_tolerance : 1e-11;
-    t->history.depth = params->zero_guesses ? 0 : params->history ? params->history : 4;
-    t->method = params->method;
-    t->form = params->whole_lattice || qcu_has_diquark(&params->quark->params)
-                  ? QCU_FULL
-                  : QCU_SCHUR_ASYMMETRIC;
-    const qcu_spinor_params kind = {QCU_F64, t->form == QCU_FULL ? QCU_ALL_SITES : QCU_EVEN_SITES,
-                                    1, QCU_FOUR_SPIN};
-    if (qcu_spinor_create(context, &kind, &t->pseudofermion) != QCU_OK) {
-        qcu_term_destroy(t);
-        *term = NULL;
-    }
-    return qcu_leave(context);
-}
-
 QCU_API qcu_spinor *qcu_term_pseudofermion(qcu_term *term) {
     return term ? term->pseudofermion : NULL;
+}
+
+QCU_API qcu_term_counts qcu_term_usage(const qcu_term *term) {
+    const qcu_term_counts none = QCU_ZEROED;
+    return term ? term->counts : none;
+}
+
+QCU_API void qcu_term_count_iterations(qcu_term *term, int64_t iterations) {
+    if (term)
+        term->iterations += iterations;
+}
+
+/* What a term's function must leave as it found it. */
+typedef struct qcu_term_call {
+    qcu_term *term;
+    const char *name; /* of the public call that it serves */
+    uint64_t gauge_version;
+} qcu_term_call;
+
+/* Collective. The function's own calls to qcu would wipe out an earlier failure, so there must be
+ * none. */
+QCU_PRIVATE bool qcu_begin_term_call(qcu_term_call *call, qcu_term *term) {
+    call->term = term;
+    call->name = term->context->comm.error.call;
+    call->gauge_version = term->gauge->version;
+    term->iterations = 0;
+    return qcu_all_ok(term->context, true);
+}
+
+/* Records the outcome on this rank. If the function hands on the status of a call to qcu, that
+ * call's message stays. */
+QCU_PRIVATE bool qcu_end_term_call(const qcu_term_call *call, const char *function,
+                                   qcu_status status) {
+    qcu_context *context = call->term->context;
+    context->comm.error.call = call->name;
+    if (status != context->comm.error.status)
+        context->comm.error.status = QCU_OK;
+    return QCU_CHECK(context, status == QCU_OK, status, "a term's %s function returned \"%s\"",
+                     function, qcu_status_text(status)) &&
+           QCU_REQUIRE(context, call->term->gauge->version == call->gauge_version,
+                       "a term's %s function has changed its links", function);
+}
+
+/* These three are collective. */
+
+QCU_PRIVATE bool qcu_refresh_term(qcu_term *term, qcu_random *random) {
+    qcu_context *context = term->context;
+    qcu_term_call call;
+    memset(&term->counts, 0, sizeof term->counts);
+    if (!term->functions.refresh)
+        return true;
+    if (!qcu_begin_term_call(&call, term))
+        return false;
+    const qcu_status status = term->functions.refresh(context, term->self, random);
+    term->counts.energy_iterations += term->iterations;
+    return qcu_all_ok(context, qcu_end_term_call(&call, "refresh", status) &&
+                                   qcu_check_random(context, random));
+}
+
+QCU_PRIVATE bool qcu_energy_of_term(qcu_term *term, qcu_energy *energy) {
+    qcu_context *context = term->context;
+    qcu_term_call call;
+    energy->coarse = energy->fine = 0;
+    if (!qcu_begin_term_call(&call, term))
+        return false;
+    const qcu_status status = term->functions.energy(context, term->self, energy);
+    term->counts.energy_iterations += term->iterations;
+    return qcu_all_ok(
+        context, qcu_end_term_call(&call, "energy", status) &&
+                     qcu_check_number(context, energy->coarse + energy->fine, "a term's energy"));
+}
+
+QCU_PRIVATE bool qcu_add_term_force(qcu_force_sum *sum, qcu_term *term, double coefficient) {
+    qcu_context *context = term->context;
+    qcu_term_call call;
+    if (!qcu_begin_term_call(&call, term))
+        return false;
+    const qcu_status status = term->functions.force(context, term->self, coefficient, sum);
+    term->counts.force_iterations += term->iterations;
+    ++term->counts.forces;
+    return qcu_all_ok(context, qcu_end_term_call(&call, "force", status));
+}
+
+QCU_API qcu_status qcu_term_refresh(qcu_context *context, qcu_term *term, qcu_random *random) {
+    if (qcu_enter(context, __func__) &&
+        qcu_all_ok(context,
+                   QCU_REQUIRE_OWN(context, term, "term") && qcu_check_random(context, random)))
+        qcu_refresh_term(term, random);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_term_energy(qcu_context *context, qcu_term *term, qcu_energy *energy) {
+    if (qcu_enter(context, __func__) &&
+        qcu_all_ok(context,
+                   QCU_REQUIRE_OWN(context, term, "term") && QCU_REQUIRE_SET(context, energy)))
+        qcu_energy_of_term(term, energy);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_term_force(qcu_context *context, qcu_term *term, double coefficient,
+                                  qcu_algebra *force) {
+    if (qcu_enter(context, __func__) &&
+        qcu_all_ok(context, QCU_REQUIRE_OWN(context, term, "term") &&
+                                qcu_check_force(context, coefficient, force))) {
+        qcu_force_sum sum = qcu_begin_force_sum(term->gauge, force);
+        qcu_add_term_force(&sum, term, coefficient);
+        qcu_end_force_sum(&sum);
+    }
+    return qcu_leave(context);
 }
 
 #endif

@@ -1,5 +1,7 @@
-/* Molecular dynamics and whole trajectories. Both work on a copy, which a failure or rejection
- * drops. */
+/* Molecular dynamics and whole trajectories. A trajectory draws the momenta, refreshes the terms in
+ * the order of their levels, integrates, and accepts with probability min(1, exp(-dH)). The order
+ * of those draws is what a checkpoint relies on. Both calls work on a copy of the links, which a
+ * failure or a rejection drops. */
 #ifndef QCU_HMC_TRAJECTORY_H
 #define QCU_HMC_TRAJECTORY_H
 
@@ -46,7 +48,6 @@ QCU_API qcu_status qcu_integrate(qcu_context *context, qcu_gauge *gauge, qcu_alg
     return qcu_leave(context);
 }
 
-/* Collective. */
 QCU_PRIVATE bool qcu_total_action(const qcu_dynamics *dynamics, qcu_energy *action) {
     bool ok = true;
     action->coarse = action->fine = 0;
@@ -58,37 +59,41 @@ QCU_PRIVATE bool qcu_total_action(const qcu_dynamics *dynamics, qcu_energy *acti
     return ok;
 }
 
-/* Since the last call. */
-QCU_PRIVATE int qcu_iterations_spent(const qcu_dynamics *dynamics) {
-    int iterations = 0;
-    for (int n = 0; n < QCU_ALL_TERMS; ++n)
-        if (qcu_term_at(dynamics, n)) {
-            iterations += qcu_term_at(dynamics, n)->iterations;
-            qcu_term_at(dynamics, n)->iterations = 0;
-        }
-    return iterations;
+QCU_PRIVATE bool qcu_metropolis(double change, qcu_random *random) {
+    qcu_stream stream = qcu_stream_of(*random, 0);
+    ++random->draw;
+    return qcu_uniform_pair(&stream).re < exp(-change);
 }
 
-/* Collective. */
-QCU_PRIVATE bool qcu_propose(qcu_gauge *gauge, const qcu_algebra *momenta,
-                             const qcu_dynamics *dynamics, qcu_random *random,
-                             qcu_trajectory_result *result) {
+QCU_API qcu_status qcu_accept(qcu_context *context, double change, qcu_random *random,
+                              bool *accepted) {
+    if (qcu_enter(context, __func__) &&
+        qcu_all_ok(context, qcu_check_number(context, change, "change") &&
+                                qcu_check_random(context, random) &&
+                                QCU_REQUIRE_SET(context, accepted)))
+        *accepted = qcu_metropolis(change, random);
+    return qcu_leave(context);
+}
+
+/* Collective: the whole trajectory, but for putting rejected links back. */
+QCU_PRIVATE bool qcu_propose(qcu_gauge *gauge, qcu_algebra *momenta, const qcu_dynamics *dynamics,
+                             qcu_random *random, qcu_trajectory_result *result) {
     const qcu_energy none = {0, 0};
     qcu_energy kinetic[2], action[2];
-    qcu_iterations_spent(dynamics);
     qcu_draw_momenta(momenta, random);
     for (int n = 0; n < QCU_ALL_TERMS; ++n)
         if (qcu_term_at(dynamics, n) && !qcu_refresh_term(qcu_term_at(dynamics, n), random))
             return false;
-    if (!qcu_kinetic_energy_of(momenta, &kinetic[0]) || !qcu_total_action(dynamics, &action[0]))
+    if (!qcu_kinetic_energy_of(momenta, &kinetic[0]) || !qcu_total_action(dynamics, &action[0]) ||
+        !qcu_run_dynamics(gauge, momenta, dynamics) ||
+        !qcu_kinetic_energy_of(momenta, &kinetic[1]) || !qcu_total_action(dynamics, &action[1]))
         return false;
-    result->energy_iterations = qcu_iterations_spent(dynamics);
-    if (!qcu_run_dynamics(gauge, momenta, dynamics))
-        return false;
-    result->force_iterations = qcu_iterations_spent(dynamics);
-    if (!qcu_kinetic_energy_of(momenta, &kinetic[1]) || !qcu_total_action(dynamics, &action[1]))
-        return false;
-    result->energy_iterations += qcu_iterations_spent(dynamics);
+    result->force_iterations = result->energy_iterations = 0;
+    for (int n = 0; n < QCU_ALL_TERMS; ++n) {
+        const qcu_term_counts counts = qcu_term_usage(qcu_term_at(dynamics, n));
+        result->force_iterations += (int)counts.force_iterations;
+        result->energy_iterations += (int)counts.energy_iterations;
+    }
     result->action_change = qcu_energy_difference(action[1], action[0]);
     result->energy_change = qcu_energy_difference(qcu_energy_sum(action[1], kinetic[1]),
                                                   qcu_energy_sum(action[0], kinetic[0]));

@@ -3,6 +3,8 @@
 #ifndef QCU_DIRAC_WILSON_FORCE_H
 #define QCU_DIRAC_WILSON_FORCE_H
 
+#include "api.h"
+#include "forms.h"
 #include "hop_force.h"
 #include "insertions.h"
 
@@ -99,42 +101,92 @@ QCU_PRIVATE bool qcu_add_log_det_force(qcu_force_sum *sum, qcu_dirac *dirac, qcu
     return ok;
 }
 
-/* Collective. `y` is NULL for two flavours. */
-QCU_PRIVATE void qcu_make_force_call(qcu_context *context, qcu_dirac *dirac, qcu_form form,
-                                     bool with_log_det, const qcu_spinor *y, const qcu_spinor *x,
-                                     double coefficient, const qcu_algebra *force) {
-    if (!qcu_all_ok(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
-                                 QCU_REQUIRE_OWN(context, x, "x") &&
-                                 qcu_check_form(context, form, QCU_PLAIN, x->sites) &&
-                                 QCU_REQUIRE(context, form < QCU_HOP,
-                                             "form must be QCU_FULL or a Schur complement") &&
-                                 (!y || (QCU_REQUIRE_OWN(context, y, "y") &&
-                                         qcu_check_alike(context, y, "y", x, "x"))) &&
-                                 QCU_REQUIRE_SAME(context, with_log_det) &&
-                                 qcu_check_force(context, coefficient, force)))
-        return;
-    qcu_force_sum sum = qcu_start_forces(dirac->gauge, force);
-    if (qcu_add_dirac_force(&sum, dirac, form, y, x, y ? coefficient : -coefficient) &&
-        with_log_det && form != QCU_FULL)
-        qcu_add_log_det_force(
-            &sum, dirac, form == QCU_SCHUR_SYMMETRIC ? QCU_ALL_SITES : qcu_opposite_sites(x->sites),
-            x->shape.copies, -2 * coefficient);
-    qcu_finish_forces(&sum);
+/* Collective: ln |det A| on the sites of one parity. */
+QCU_PRIVATE bool qcu_log_det_of(qcu_dirac *dirac, int parity, double *log_det) {
+    qcu_diagonal inverse;
+    const bool ok = qcu_get_inverse(dirac, QCU_F64, 1, parity, &inverse);
+    *log_det = qcu_inverse_of(dirac, 1, parity)->log_det.re;
+    return ok;
+}
+
+/* Whether QCU_NORMAL on the whole lattice is M^+ M plus a shift, which no Schur complement has. */
+QCU_PRIVATE bool qcu_normal_is_shifted(const qcu_dirac *dirac) {
+    return qcu_has_diquark(&dirac->params);
+}
+
+QCU_PRIVATE double qcu_normal_shift(const qcu_dirac *dirac) {
+    return qcu_diquark_shift(&dirac->params);
+}
+
+/* `y` may be NULL. */
+QCU_PRIVATE bool qcu_check_force_vectors(qcu_context *context, const qcu_dirac *dirac,
+                                         qcu_form form, const qcu_spinor *y, const qcu_spinor *x) {
+    return QCU_REQUIRE_OWN(context, dirac, "dirac") && QCU_REQUIRE_OWN(context, x, "x") &&
+           qcu_check_form(context, form, QCU_PLAIN, x->sites) &&
+           QCU_REQUIRE(context, form < QCU_HOP, "form must be QCU_FULL or a Schur complement") &&
+           (!y || (QCU_REQUIRE_OWN(context, y, "y") && qcu_check_alike(context, y, "y", x, "x")));
+}
+
+QCU_PRIVATE bool qcu_check_force_sum(const qcu_dirac *dirac, double coefficient,
+                                     const qcu_force_sum *sum) {
+    qcu_context *context = dirac->context;
+    return qcu_check_number(context, coefficient, "coefficient") && QCU_REQUIRE_SET(context, sum) &&
+           QCU_CHECK(context, dirac->gauge == sum->gauge, QCU_ERROR_MISMATCH,
+                     "dirac is on another gauge field than the term that sum was given to");
+}
+
+QCU_API qcu_status qcu_force_sum_add_dirac(qcu_context *context, qcu_dirac *dirac, qcu_form form,
+                                           const qcu_spinor *y, const qcu_spinor *x,
+                                           double coefficient, qcu_force_sum *sum) {
+    if (qcu_enter(context, __func__) &&
+        qcu_all_ok(context, QCU_REQUIRE_SET(context, y) &&
+                                qcu_check_force_vectors(context, dirac, form, y, x) &&
+                                qcu_check_force_sum(dirac, coefficient, sum)))
+        qcu_add_dirac_force(sum, dirac, form, y, x, coefficient);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_force_sum_add_log_det(qcu_context *context, qcu_dirac *dirac,
+                                             qcu_sites sites, double coefficient,
+                                             qcu_force_sum *sum) {
+    if (qcu_enter(context, __func__) &&
+        qcu_all_ok(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
+                                qcu_check_sites(context, sites) &&
+                                qcu_check_force_sum(dirac, coefficient, sum)))
+        qcu_add_log_det_force(sum, dirac, sites, 1, coefficient);
+    return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_dirac_force(qcu_context *context, qcu_dirac *dirac, qcu_form form,
                                    const qcu_spinor *y, const qcu_spinor *x, double coefficient,
                                    qcu_algebra *force) {
-    if (qcu_enter(context, __func__) && qcu_all_ok(context, QCU_REQUIRE_SET(context, y)))
-        qcu_make_force_call(context, dirac, form, false, y, x, coefficient, force);
+    if (qcu_enter(context, __func__) &&
+        qcu_all_ok(context, QCU_REQUIRE_SET(context, y) &&
+                                qcu_check_force_vectors(context, dirac, form, y, x) &&
+                                qcu_check_force(context, coefficient, force))) {
+        qcu_force_sum sum = qcu_begin_force_sum(dirac->gauge, force);
+        qcu_add_dirac_force(&sum, dirac, form, y, x, coefficient);
+        qcu_end_force_sum(&sum);
+    }
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_two_flavour_force(qcu_context *context, qcu_dirac *dirac, qcu_form form,
                                          bool with_log_det, const qcu_spinor *x, double coefficient,
                                          qcu_algebra *force) {
-    if (qcu_enter(context, __func__))
-        qcu_make_force_call(context, dirac, form, with_log_det, NULL, x, coefficient, force);
+    if (qcu_enter(context, __func__) &&
+        qcu_all_ok(context, qcu_check_force_vectors(context, dirac, form, NULL, x) &&
+                                QCU_REQUIRE_SAME(context, with_log_det) &&
+                                qcu_check_force(context, coefficient, force))) {
+        qcu_force_sum sum = qcu_begin_force_sum(dirac->gauge, force);
+        if (qcu_add_dirac_force(&sum, dirac, form, NULL, x, -coefficient) && with_log_det &&
+            form != QCU_FULL)
+            qcu_add_log_det_force(&sum, dirac,
+                                  form == QCU_SCHUR_SYMMETRIC ? QCU_ALL_SITES
+                                                              : qcu_opposite_sites(x->sites),
+                                  x->shape.copies, -2 * coefficient);
+        qcu_end_force_sum(&sum);
+    }
     return qcu_leave(context);
 }
 
@@ -144,9 +196,9 @@ QCU_API qcu_status qcu_log_det_force(qcu_context *context, qcu_dirac *dirac, qcu
         qcu_all_ok(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
                                 qcu_check_sites(context, sites) &&
                                 qcu_check_force(context, coefficient, force))) {
-        qcu_force_sum sum = qcu_start_forces(dirac->gauge, force);
+        qcu_force_sum sum = qcu_begin_force_sum(dirac->gauge, force);
         qcu_add_log_det_force(&sum, dirac, sites, 1, coefficient);
-        qcu_finish_forces(&sum);
+        qcu_end_force_sum(&sum);
     }
     return qcu_leave(context);
 }

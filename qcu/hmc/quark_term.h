@@ -1,0 +1,67 @@
+/* From qcu_quark_term_params to a pair or a ratio: the checks and the defaults. */
+#ifndef QCU_HMC_QUARK_TERM_H
+#define QCU_HMC_QUARK_TERM_H
+
+#include "pair_term.h"
+#include "ratio_term.h"
+
+QCU_PRIVATE bool qcu_check_quark_term(qcu_context *context, const qcu_quark_term_params *p) {
+    if (!QCU_REQUIRE(context, p != NULL, "params is NULL"))
+        return false;
+    const qcu_solve_params solver = qcu_term_solver(p, QCU_FULL, 0);
+    const double choices[] = {(double)(p->heavy != NULL), (double)p->whole_lattice,
+                              p->force_tolerance,         p->energy_tolerance,
+                              (double)p->zero_guesses,    (double)p->method,
+                              (double)p->precision,       (double)p->max_iterations};
+    return qcu_comm_require_same_numbers(&context->comm, choices,
+                                         (int)(sizeof choices / sizeof *choices), "params") &&
+           QCU_REQUIRE_OWN(context, p->quark, "quark") &&
+           (!p->heavy || (QCU_REQUIRE_OWN(context, p->heavy, "heavy") &&
+                          QCU_CHECK(context, p->heavy->gauge == p->quark->gauge, QCU_ERROR_MISMATCH,
+                                    "quark and heavy are on different gauge fields"))) &&
+           qcu_check_term_operators(context, p, QCU_FULL) &&
+           qcu_check_depth(context, p->history, "history") &&
+           qcu_check_solve_params(context, &solver) &&
+           QCU_REQUIRE(context,
+                       p->force_tolerance >= 0 && p->force_tolerance < 1 &&
+                           p->energy_tolerance >= 0 && p->energy_tolerance < 1,
+                       "force_tolerance is %g and energy_tolerance %g; each must be from 0 "
+                       "to below 1",
+                       p->force_tolerance, p->energy_tolerance);
+}
+
+QCU_API qcu_status qcu_quark_term_create(qcu_context *context, const qcu_quark_term_params *params,
+                                         qcu_term **term) {
+    if (term)
+        *term = NULL;
+    if (!qcu_enter(context, __func__) ||
+        !qcu_all_ok(context, qcu_check_quark_term(context, params)) ||
+        !qcu_new_term(params->quark->gauge,
+                      params->heavy ? &qcu_ratio_functions : &qcu_pair_functions,
+                      sizeof(qcu_flavours), term))
+        return qcu_leave(context);
+    qcu_flavours *f = (qcu_flavours *)(*term)->self;
+    f->term = *term;
+    f->history.context = context;
+    f->params = *params;
+    ++params->quark->references;
+    if (params->heavy)
+        ++params->heavy->references;
+    f->params.force_tolerance = params->force_tolerance != 0 ? params->force_tolerance : 1e-9;
+    f->params.energy_tolerance = params->energy_tolerance != 0 ? params->energy_tolerance : 1e-11;
+    f->history.depth = params->zero_guesses ? 0 : params->history ? params->history : 4;
+    f->method = params->method;
+    f->form = params->whole_lattice || qcu_normal_is_shifted(params->quark) ? QCU_FULL
+                                                                            : QCU_SCHUR_ASYMMETRIC;
+    const qcu_spinor_params kind = {QCU_F64, f->form == QCU_FULL ? QCU_ALL_SITES : QCU_EVEN_SITES,
+                                    1, QCU_FOUR_SPIN};
+    if (qcu_spinor_create(context, &kind, &f->pseudofermion) == QCU_OK) {
+        (*term)->pseudofermion = f->pseudofermion;
+    } else {
+        qcu_term_destroy(*term);
+        *term = NULL;
+    }
+    return qcu_leave(context);
+}
+
+#endif
