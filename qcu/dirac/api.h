@@ -10,7 +10,7 @@
 #ifndef QCU_DIRAC_API_H
 #define QCU_DIRAC_API_H
 
-#include "../field/api.h"
+#include "../solve/api.h"
 
 typedef struct qcu_dirac qcu_dirac;
 
@@ -39,7 +39,9 @@ typedef struct qcu_dirac_params {
 /* From a host's own twist, diquark source and csw to qcu's, by its spinors' layout. */
 QCU_API qcu_dirac_params qcu_translate_params(const qcu_layout *layout, qcu_dirac_params params);
 
-/* With p the parity of the fields and q the other one. On Gor'kov fields G takes the place of M. */
+/* With p the parity of the fields and q the other one. On Gor'kov fields G takes the place of M.
+ * For QCU_FULL on four-spin fields, mode QCU_NORMAL is the upper block of G^+ G, which is
+ * M^+ M + kappa^2 |j|^2; no other form on such fields contains j. */
 typedef enum qcu_form {
     QCU_FULL,             /* M, on all sites */
     QCU_SCHUR_ASYMMETRIC, /* M_pp - M_pq M_qq^-1 M_qp */
@@ -48,10 +50,6 @@ typedef enum qcu_form {
     QCU_DIAGONAL,         /* A */
     QCU_DIAGONAL_INVERSE
 } qcu_form;
-
-/* A form F itself, F^+, or F^+ F. For QCU_FULL on four-spin fields the last is the upper block of
- * G^+ G, M^+ M + kappa^2 |j|^2; no other form on such fields contains j. */
-typedef enum qcu_mode { QCU_PLAIN, QCU_ADJOINT, QCU_NORMAL } qcu_mode;
 
 /* The operator follows the gauge field as it changes, and keeps it alive. */
 QCU_API qcu_status qcu_dirac_create(qcu_context *context, qcu_gauge *gauge,

@@ -9,27 +9,7 @@
 
 #include "../dirac/api.h"
 
-/* X(enumerator, name) */
-#define QCU_METHOD_LIST(X)                                                                         \
-    X(QCU_AUTO, "auto")                                                                            \
-    X(QCU_CG, "cg") X(QCU_BICGSTAB, "bicgstab") X(QCU_GCR, "gcr") X(QCU_MULTIGRID, "mg")
-#define QCU_METHOD_ENUMERATOR(id, name) id,
-typedef enum qcu_method { QCU_METHOD_LIST(QCU_METHOD_ENUMERATOR) QCU_METHOD_COUNT } qcu_method;
-
 QCU_API const char *qcu_method_name(qcu_method method);
-
-/* out = A in. It may call qcu with the same context; the fields are valid during the call only. */
-typedef qcu_status (*qcu_apply_function)(qcu_context *context, void *user, qcu_spinor *out,
-                                         const qcu_spinor *in);
-
-/* A caller's linear operator. */
-typedef struct qcu_operator {
-    qcu_apply_function apply;
-    qcu_apply_function apply_adjoint; /* optional; lets CG solve a system that is not Hermitian */
-    void *user;
-    bool hermitian; /* and positive definite */
-    bool takes_f32; /* the functions work on f32 fields as well as on f64 ones */
-} qcu_operator;
 
 typedef struct qcu_solve_params {
     double tolerance; /* on |b - A x| / |b|; default 1e-10, or 1e-6 if x is f32 */

@@ -305,7 +305,7 @@ QCU_PRIVATE void qcu_run_recurrence(qcu_krylov *k, qcu_method method) {
     }
     for (int column = 0; column < k->b->columns; ++column)
         k->progress[column] = it.state.scalars[column].progress;
-    k->exact->bound.active.phases = NULL;
+    k->exact->bound.active.states = NULL;
     qcu_spinor *const taken[] = {&it.r, &it.p, &it.v, &it.t, &it.shadow, &it.step, &it.image};
     for (int i = 0; i < 7; ++i)
         qcu_give_back_spinor(taken[i]);

@@ -2,6 +2,7 @@
 #ifndef QCU_DIRAC_WILSON_DSLASH_H
 #define QCU_DIRAC_WILSON_DSLASH_H
 
+#include "../../solve/linear_operator.h"
 #include "clover.h"
 
 /* A coefficient that no kernel has to round. */
@@ -25,26 +26,6 @@ QCU_PRIVATE qcu_weights qcu_weights_of(double hop, double x) {
     const qcu_weights weights = {qcu_number_of(hop), qcu_number_of(x), x != 0};
     return weights;
 }
-
-/* Kernels work on a column if its phase, in device memory, has one of the wanted bits. */
-typedef struct qcu_active_mask {
-    const int *phases; /* NULL: all columns */
-    int wanted;
-} qcu_active_mask;
-
-QCU_INLINE bool qcu_is_active(qcu_active_mask active, int column) {
-    return !active.phases || (active.phases[column] & active.wanted);
-}
-
-/* Sums of a result t and two optional fields a and b, taken before t is stored: |t|^2, |a|^2, and
- * the complex t* a, b* t and b* a. */
-enum { QCU_TT, QCU_AA, QCU_TA, QCU_BT = QCU_TA + 2, QCU_BA = QCU_BT + 2 };
-
-typedef struct qcu_reduction {
-    bool summing;
-    qcu_columns a, b;
-    double *resident; /* as in qcu_batch */
-} qcu_reduction;
 
 /* out = direct + blocks blocked + i g_5 n twist_blocks twisted + of_y y. Missing blocks, x and y
  * are 0, missing twist_blocks 1. `out` may be `x`. */

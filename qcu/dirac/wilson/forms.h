@@ -1,21 +1,33 @@
-/* M and G, their Schur complements and their parts, as sequences of stencil passes. */
+/* M and G, their Schur complements and their parts as linear operators. Each is a sequence of
+ * dslashes, with the diagonal terms and a solver's sums fused into their epilogues:
+ *
+ *     qcu_wilson w;
+ *     if (qcu_prepare_wilson(&w, &scope, dirac, form, mode, &like, QCU_FAST_LINKS))
+ *         qcu_apply_operator(&w.op, mode, out, in);
+ */
 #ifndef QCU_DIRAC_WILSON_FORMS_H
 #define QCU_DIRAC_WILSON_FORMS_H
 
+#include "../../solve/even_odd.h"
 #include "stencil.h"
 
-/* A form with all that it needs in one storage, so that applying it cannot fail or allocate. */
+/* A form with all that it needs in one storage. `op` points to it, so it is not copied. */
 typedef struct qcu_wilson {
+    qcu_linear_operator op;
     qcu_dirac *dirac;
     qcu_form form;
-    qcu_storage storage;
     qcu_hopping hopping;
     double shift; /* added to F^+ F */
-    qcu_active_mask active;
     qcu_diagonal diagonal[2], inverse[2];
-    qcu_spinor between; /* on the other parity, for Schur forms */
-    qcu_spinor middle;  /* F in, for QCU_NORMAL */
+    qcu_field between; /* on the other parity, for Schur forms */
+    qcu_field middle;  /* F in, for QCU_NORMAL */
+    qcu_active_mask active;
 } qcu_wilson;
+
+typedef enum qcu_link_choice {
+    QCU_FAST_LINKS, /* compressed, and in the operator's storage */
+    QCU_EXACT_LINKS /* the caller's own, in f64 */
+} qcu_link_choice;
 
 QCU_PRIVATE bool qcu_is_schur(qcu_form form) {
     return form == QCU_SCHUR_ASYMMETRIC || form == QCU_SCHUR_SYMMETRIC;
@@ -37,173 +49,267 @@ QCU_PRIVATE int qcu_least_link_reals(const qcu_dirac *dirac, qcu_storage storage
     return QCU_ON_CUDA ? 8 : 12;
 }
 
-/* Collective, for inputs of the kind `like`. With `exact` the links are the caller's own. The
- * struct starts zeroed, and goes to qcu_unbind in any case. */
-QCU_PRIVATE bool qcu_bind(qcu_wilson *bound, qcu_dirac *dirac, qcu_form form, qcu_mode mode,
-                          qcu_storage storage, const qcu_spinor *like, bool exact) {
-    qcu_context *context = dirac->context;
-    const int columns = like->columns, halves = like->shape.copies;
-    const qcu_spinor opposite =
-        qcu_pattern(context, storage, qcu_opposite_sites(like->sites), columns, halves);
-    bound->dirac = dirac;
-    bound->form = form;
-    bound->storage = storage;
-    bound->shift = form == QCU_FULL && halves == 1 ? qcu_diquark_shift(&dirac->params) : 0;
-    if (!qcu_all_ok(context,
-                    qcu_follow_gauge(dirac) && qcu_renew_factors(dirac, storage) &&
-                        (!qcu_is_schur(form) ||
-                         qcu_take_spinor(&bound->between, &opposite, storage, columns)) &&
-                        (mode != QCU_NORMAL ||
-                         qcu_take_spinor(&bound->middle, form == QCU_HOP ? &opposite : like,
-                                         storage, columns))))
-        return false;
-    for (int parity = 0; parity < 2; ++parity) {
-        const bool own = like->sites != qcu_sites_of(1 - parity);
-        const bool diagonal =
-            own && (form == QCU_FULL || form == QCU_SCHUR_ASYMMETRIC || form == QCU_DIAGONAL);
-        const bool inverse =
-            own ? form == QCU_SCHUR_SYMMETRIC || form == QCU_DIAGONAL_INVERSE : qcu_is_schur(form);
-        if ((diagonal &&
-             !qcu_get_diagonal(dirac, storage, halves, parity, &bound->diagonal[parity])) ||
-            (inverse && !qcu_get_inverse(dirac, storage, halves, parity, &bound->inverse[parity])))
-            return false;
-    }
-    if (form >= QCU_DIAGONAL)
-        return true;
-    bound->hopping.factors = dirac->factors[storage].memory.data;
-    bound->hopping.phases = qcu_has_phases(&dirac->params);
-    bound->hopping.links =
-        exact ? &dirac->gauge->links
-              : qcu_links_in(dirac->gauge, storage, qcu_least_link_reals(dirac, storage, columns));
-    return bound->hopping.links != NULL;
+/* ---- Applying ---- */
+
+/* A dslash with the operator's links. The arguments are qcu_dslash_of's. */
+QCU_PRIVATE qcu_dslash qcu_hop_dslash(const qcu_wilson *w, qcu_mode mode, const qcu_field *out,
+                                      double hop_scale, const qcu_field *in, const qcu_field *x,
+                                      qcu_epilogue epilogue, const qcu_diagonal *diagonal) {
+    return qcu_dslash_of(mode == QCU_ADJOINT, out, hop_scale * w->hopping.links->unit, in, x,
+                         epilogue, diagonal);
 }
 
-QCU_PRIVATE void qcu_unbind(qcu_wilson *bound) {
-    qcu_give_back_spinor(&bound->between);
-    qcu_give_back_spinor(&bound->middle);
-}
-
-QCU_PRIVATE qcu_dslash qcu_hop_dslash(const qcu_wilson *bound, bool adjoint, const qcu_spinor *out,
-                                      double hop_scale, const qcu_spinor *in, const qcu_spinor *x,
-                                      qcu_epilogue finish, const qcu_diagonal *diagonal) {
-    qcu_dslash pass = qcu_dslash_of(adjoint, out, hop_scale * bound->hopping.links->unit, in, x,
-                                    finish, diagonal);
-    pass.active = bound->active;
-    return pass;
-}
-
-/* A pass between fields of one parity each. x and diagonal may be NULL. */
-QCU_PRIVATE void qcu_hop(const qcu_wilson *bound, bool adjoint, const qcu_spinor *out,
-                         double hop_scale, const qcu_spinor *in, const qcu_spinor *x,
-                         qcu_epilogue finish, const qcu_diagonal *diagonal) {
-    const qcu_dslash pass = qcu_hop_dslash(bound, adjoint, out, hop_scale, in, x, finish, diagonal);
-    qcu_run_dslash(out->context, &bound->hopping, bound->storage, &pass);
+/* The hop of qcu_blocks, on the active columns. */
+QCU_PRIVATE void qcu_hop_masked(const qcu_wilson *w, qcu_mode mode, qcu_hop_end end,
+                                const qcu_field *out, const qcu_field *in, const qcu_field *x,
+                                qcu_active_mask active) {
+    const qcu_diagonal *inverse =
+        end == QCU_THEN_INVERSE ? &w->inverse[qcu_first_parity(out->sites)] : NULL;
+    qcu_dslash dslash = qcu_hop_dslash(w, mode, out, w->dirac->couplings.hop, in, x,
+                                       inverse ? QCU_EPILOGUE_ON_SUM : QCU_EPILOGUE_SUM, inverse);
+    dslash.active = active;
+    qcu_run_dslash(out->context, &w->hopping, out->storage, &dslash);
 }
 
 /* out = D in or D^+ in, on one parity; the two may be the same. */
-QCU_PRIVATE void qcu_run_diagonal(const qcu_wilson *bound, const qcu_diagonal *d, bool adjoint,
-                                  const qcu_spinor *out, const qcu_spinor *in) {
-    qcu_dslash pass = qcu_dslash_of(adjoint, out, 0, NULL, in, QCU_EPILOGUE_ON_X, d);
-    pass.active = bound->active;
-    qcu_run_epilogue(out->context, bound->storage, &pass);
+QCU_PRIVATE void qcu_apply_diagonal(const qcu_diagonal *d, qcu_mode mode, const qcu_field *out,
+                                    const qcu_field *in, qcu_active_mask active) {
+    qcu_dslash dslash = qcu_dslash_of(mode == QCU_ADJOINT, out, 0, NULL, in, QCU_EPILOGUE_ON_X, d);
+    dslash.active = active;
+    qcu_run_epilogue(out->context, out->storage, &dslash);
 }
 
-/* What the last pass of a form does besides. Either member may be NULL. */
-typedef struct qcu_ending {
-    const qcu_spinor *shifted; /* is added, times the bound's shift */
-    const qcu_reduction *reduction;
-} qcu_ending;
-
-/* `skipped` bytes of each of the ending's columns lie before the pass's sites. */
-QCU_PRIVATE void qcu_run_last_dslash(const qcu_wilson *bound, qcu_dslash *pass, qcu_ending ending,
+/* The last dslash of a form also adds the shift times `shifted`, unless that is NULL, and takes the
+ * sums. `skipped` bytes of each column of those fields lie before its sites. */
+QCU_PRIVATE void qcu_run_last_dslash(const qcu_wilson *w, qcu_dslash *dslash,
+                                     const qcu_field *shifted, const qcu_fused *fused,
                                      size_t skipped) {
-    if (ending.reduction)
-        pass->reduction = *ending.reduction;
-    pass->y = qcu_columns_of(ending.shifted);
-    pass->of_y = qcu_number_of(bound->shift);
-    qcu_columns *const fields[] = {&pass->y, &pass->reduction.a, &pass->reduction.b};
+    dslash->active = fused->active;
+    dslash->reduction = fused->reduction;
+    dslash->y = qcu_columns_of(shifted);
+    dslash->of_y = qcu_number_of(w->shift);
+    qcu_columns *const fields[] = {&dslash->y, &dslash->reduction.a, &dslash->reduction.b};
     for (int i = 0; i < 3; ++i)
         if (fields[i]->data)
             fields[i]->data = (char *)fields[i]->data + skipped;
-    qcu_run_dslash(bound->dirac->context, &bound->hopping, bound->storage, pass);
+    qcu_run_dslash(w->dirac->context, &w->hopping, w->op.like.storage, dslash);
 }
 
-QCU_PRIVATE void qcu_apply_schur(const qcu_wilson *bound, bool adjoint, const qcu_spinor *out,
-                                 const qcu_spinor *in, qcu_ending ending) {
+QCU_PRIVATE void qcu_apply_schur(const qcu_wilson *w, qcu_mode mode, const qcu_field *out,
+                                 const qcu_field *in, const qcu_field *shifted,
+                                 const qcu_fused *fused) {
     const int parity = qcu_first_parity(in->sites);
-    const double hop = bound->dirac->couplings.hop;
-    const bool symmetric = bound->form == QCU_SCHUR_SYMMETRIC, inverse_first = symmetric && adjoint;
+    const double hop = w->dirac->couplings.hop;
+    const bool symmetric = w->form == QCU_SCHUR_SYMMETRIC,
+               inverse_first = symmetric && mode == QCU_ADJOINT;
+    const qcu_field between = qcu_column_view(&w->between, 0, in->columns);
     if (inverse_first)
-        qcu_run_diagonal(bound, &bound->inverse[parity], true, out, in);
-    qcu_hop(bound, adjoint, &bound->between, hop, inverse_first ? out : in, NULL,
-            QCU_EPILOGUE_ON_HOP, &bound->inverse[1 - parity]);
-    qcu_dslash last = inverse_first ? qcu_hop_dslash(bound, adjoint, out, -hop, &bound->between, in,
-                                                     QCU_EPILOGUE_SUM, NULL)
-                      : symmetric   ? qcu_hop_dslash(bound, adjoint, out, -hop, &bound->between, in,
-                                                     QCU_EPILOGUE_ON_HOP, &bound->inverse[parity])
-                                    : qcu_hop_dslash(bound, adjoint, out, -hop, &bound->between, in,
-                                                     QCU_EPILOGUE_ON_X, &bound->diagonal[parity]);
-    qcu_run_last_dslash(bound, &last, ending, 0);
+        qcu_apply_diagonal(&w->inverse[parity], mode, out, in, fused->active);
+    qcu_hop_masked(w, mode, QCU_THEN_INVERSE, &between, inverse_first ? out : in, NULL,
+                   fused->active);
+    qcu_dslash last = inverse_first
+                          ? qcu_hop_dslash(w, mode, out, -hop, &between, in, QCU_EPILOGUE_SUM, NULL)
+                      : symmetric ? qcu_hop_dslash(w, mode, out, -hop, &between, in,
+                                                   QCU_EPILOGUE_ON_HOP, &w->inverse[parity])
+                                  : qcu_hop_dslash(w, mode, out, -hop, &between, in,
+                                                   QCU_EPILOGUE_ON_X, &w->diagonal[parity]);
+    qcu_run_last_dslash(w, &last, shifted, fused, 0);
 }
 
-/* M or H. Without halos, both parities are one pass. */
-QCU_PRIVATE void qcu_apply_hops(const qcu_wilson *bound, bool adjoint, const qcu_spinor *out,
-                                const qcu_spinor *in, qcu_ending ending) {
-    const bool full = bound->form == QCU_FULL,
-               whole = out->sites == QCU_ALL_SITES && !out->context->geometry.split;
+/* M or H. Without halos, both parities are one dslash. */
+QCU_PRIVATE void qcu_apply_hops(const qcu_wilson *w, qcu_mode mode, const qcu_field *out,
+                                const qcu_field *in, const qcu_field *shifted,
+                                const qcu_fused *fused) {
+    const bool whole = out->sites == QCU_ALL_SITES && !out->context->geometry.split;
     QCU_FOR_PARITIES (parity, whole ? QCU_EVEN_SITES : out->sites) {
-        const qcu_spinor target = whole ? *out : qcu_parity_view(out, parity),
-                         same = whole ? *in : qcu_parity_view(in, parity),
-                         other = whole ? *in : qcu_parity_view(in, 1 - parity);
-        qcu_dslash pass =
-            full ? qcu_hop_dslash(bound, adjoint, &target, -bound->dirac->couplings.hop, &other,
-                                  &same, QCU_EPILOGUE_ON_X, &bound->diagonal[parity])
-                 : qcu_hop_dslash(bound, adjoint, &target, 1, &other, NULL, QCU_EPILOGUE_SUM, NULL);
-        qcu_run_last_dslash(bound, &pass, ending,
+        const qcu_field target = whole ? *out : qcu_parity_view(out, parity),
+                        same = whole ? *in : qcu_parity_view(in, parity),
+                        other = whole ? *in : qcu_parity_view(in, 1 - parity);
+        qcu_dslash dslash =
+            w->form == QCU_FULL
+                ? qcu_hop_dslash(w, mode, &target, -w->dirac->couplings.hop, &other, &same,
+                                 QCU_EPILOGUE_ON_X, &w->diagonal[parity])
+                : qcu_hop_dslash(w, mode, &target, 1, &other, NULL, QCU_EPILOGUE_SUM, NULL);
+        qcu_run_last_dslash(w, &dslash, shifted, fused,
                             (size_t)((char *)target.data - (char *)out->data));
     }
 }
 
-QCU_PRIVATE void qcu_apply_once(const qcu_wilson *bound, bool adjoint, const qcu_spinor *out,
-                                const qcu_spinor *in, qcu_ending ending) {
-    if (qcu_is_schur(bound->form))
-        qcu_apply_schur(bound, adjoint, out, in, ending);
-    else if (bound->form < QCU_DIAGONAL)
-        qcu_apply_hops(bound, adjoint, out, in, ending);
+/* F or F^+. The diagonal forms take no sums. */
+QCU_PRIVATE void qcu_apply_once(const qcu_wilson *w, qcu_mode mode, const qcu_field *out,
+                                const qcu_field *in, const qcu_field *shifted,
+                                const qcu_fused *fused) {
+    if (qcu_is_schur(w->form))
+        qcu_apply_schur(w, mode, out, in, shifted, fused);
+    else if (w->form < QCU_DIAGONAL)
+        qcu_apply_hops(w, mode, out, in, shifted, fused);
     else
         QCU_FOR_PARITIES (parity, out->sites) {
-            const qcu_spinor target = qcu_parity_view(out, parity),
-                             same = qcu_parity_view(in, parity);
-            qcu_run_diagonal(bound,
-                             bound->form == QCU_DIAGONAL ? &bound->diagonal[parity]
-                                                         : &bound->inverse[parity],
-                             adjoint, &target, &same);
+            const qcu_field target = qcu_parity_view(out, parity),
+                            same = qcu_parity_view(in, parity);
+            qcu_apply_diagonal(w->form == QCU_DIAGONAL ? &w->diagonal[parity] : &w->inverse[parity],
+                               mode, &target, &same, fused->active);
         }
 }
 
-/* Collective. `tail` may be NULL; the diagonal forms take none. */
-QCU_PRIVATE void qcu_apply_bound(const qcu_wilson *bound, qcu_mode mode, const qcu_spinor *out,
-                                 const qcu_spinor *in, const qcu_reduction *tail) {
-    const qcu_ending none = {NULL, NULL},
-                     ending = {mode == QCU_NORMAL && bound->shift != 0 ? in : NULL, tail};
-    if (mode == QCU_NORMAL)
-        qcu_apply_once(bound, false, &bound->middle, in, none);
-    qcu_apply_once(bound, mode != QCU_PLAIN, out, mode == QCU_NORMAL ? &bound->middle : in, ending);
+QCU_PRIVATE void qcu_apply_wilson(const qcu_linear_operator *op, qcu_mode mode,
+                                  const qcu_field *out, const qcu_field *in,
+                                  const qcu_fused *fused) {
+    const qcu_wilson *w = (const qcu_wilson *)op->self;
+    if (mode != QCU_NORMAL) {
+        qcu_apply_once(w, mode, out, in, NULL, fused);
+        return;
+    }
+    const qcu_field middle = qcu_column_view(&w->middle, 0, in->columns);
+    qcu_apply_masked(op, QCU_PLAIN, &middle, in, fused->active);
+    qcu_apply_once(w, QCU_ADJOINT, out, &middle, w->shift != 0 ? in : NULL, fused);
 }
 
-/* Collective: out = F in, for fields that are known to fit. */
+QCU_PRIVATE void qcu_wilson_diagonal(const qcu_linear_operator *schur, qcu_mode mode,
+                                     qcu_block block, const qcu_field *out, const qcu_field *in) {
+    const qcu_wilson *w = (const qcu_wilson *)schur->self;
+    const qcu_diagonal *both = block == QCU_INVERSE_BLOCK ? w->inverse : w->diagonal;
+    qcu_apply_diagonal(&both[qcu_first_parity(out->sites)], mode, out, in, qcu_all_columns());
+}
+
+QCU_PRIVATE void qcu_wilson_hop(const qcu_linear_operator *schur, qcu_mode mode, qcu_hop_end end,
+                                const qcu_field *out, const qcu_field *in, const qcu_field *x) {
+    qcu_hop_masked((const qcu_wilson *)schur->self, mode, end, out, in, x, qcu_all_columns());
+}
+
+/* ---- Preparing ---- */
+
+/* Derives A and A^-1 where the form has them. A forecast only notes them. */
+QCU_PRIVATE bool qcu_prepare_diagonals(qcu_wilson *w) {
+    qcu_dirac *dirac = w->dirac;
+    qcu_dirac_needs *needs = dirac->needs;
+    const qcu_form form = w->form;
+    const qcu_storage storage = w->op.like.storage;
+    const int copies = w->op.like.shape.copies;
+    for (int parity = 0; parity < 2; ++parity) {
+        const bool own = w->op.like.sites != qcu_sites_of(1 - parity);
+        const bool diagonal =
+            own && (form == QCU_FULL || form == QCU_SCHUR_ASYMMETRIC || form == QCU_DIAGONAL);
+        const bool inverse =
+            own ? form == QCU_SCHUR_SYMMETRIC || form == QCU_DIAGONAL_INVERSE : qcu_is_schur(form);
+        if (needs) {
+            needs->term[QCU_F64] = true;
+            needs->term[storage] |= diagonal;
+            if (inverse)
+                needs->inverse_blocks[storage][parity] = needs->inverse_blocks[QCU_F64][parity] =
+                    qcu_couplings_of(&dirac->params, copies).twist != 0 ? 2 : 1;
+        } else if ((diagonal &&
+                    !qcu_get_diagonal(dirac, storage, copies, parity, &w->diagonal[parity])) ||
+                   (inverse &&
+                    !qcu_get_inverse(dirac, storage, copies, parity, &w->inverse[parity]))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+QCU_PRIVATE bool qcu_prepare_hopping(qcu_wilson *w, qcu_link_choice links) {
+    qcu_dirac *dirac = w->dirac;
+    const qcu_storage storage = w->op.like.storage;
+    const int reals = qcu_least_link_reals(dirac, storage, w->op.like.columns);
+    if (dirac->needs) {
+        dirac->needs->links[storage][qcu_form_of(dirac->context->colours, reals)] |=
+            links == QCU_FAST_LINKS;
+        return true;
+    }
+    w->hopping.factors = dirac->factors[storage].memory.data;
+    w->hopping.phases = qcu_has_phases(&dirac->params);
+    w->hopping.links = links == QCU_EXACT_LINKS ? &dirac->gauge->links
+                                                : qcu_links_in(dirac->gauge, storage, reals);
+    return w->hopping.links != NULL;
+}
+
+/* For inputs with the storage, sites and copies of `like`, and at most its columns. It then takes
+ * QCU_PLAIN and QCU_ADJOINT, and QCU_NORMAL if that is `mode`. All ranks get the same answer. */
+QCU_PRIVATE bool qcu_prepare_wilson(qcu_wilson *w, qcu_scope *scope, qcu_dirac *dirac,
+                                    qcu_form form, qcu_mode mode, const qcu_field *like,
+                                    qcu_link_choice links) {
+    static const qcu_blocks blocks = {qcu_wilson_diagonal, qcu_wilson_hop};
+    qcu_field opposite = *like;
+    opposite.sites = qcu_opposite_sites(like->sites);
+    memset(w, 0, sizeof *w);
+    w->op.apply = qcu_apply_wilson;
+    w->op.like = qcu_pattern_like(like, like->storage, like->columns);
+    w->op.traits = QCU_HAS_ADJOINT | QCU_RECORDABLE | (form < QCU_DIAGONAL ? QCU_FUSES : 0) |
+                   (form == QCU_SCHUR_SYMMETRIC ? QCU_SYMMETRIC_SCHUR : 0);
+    w->op.self = w;
+    w->op.blocks = qcu_is_schur(form) ? &blocks : NULL;
+    w->dirac = dirac;
+    w->form = form;
+    w->shift = form == QCU_FULL && like->shape.copies == 1 ? qcu_diquark_shift(&dirac->params) : 0;
+    const bool current =
+        dirac->needs || (qcu_follow_gauge(dirac) && qcu_renew_factors(dirac, like->storage));
+    if (current && qcu_is_schur(form))
+        w->between = qcu_take_like(scope, &opposite);
+    if (current && mode == QCU_NORMAL)
+        w->middle = qcu_take_like(scope, form == QCU_HOP ? &opposite : like);
+    return qcu_all_ok(dirac->context, current) && qcu_prepare_diagonals(w) &&
+           (form >= QCU_DIAGONAL || qcu_prepare_hopping(w, links));
+}
+
+/* ---- Superseded ---- */
+
+QCU_PRIVATE bool qcu_bind(qcu_wilson *w, qcu_dirac *dirac, qcu_form form, qcu_mode mode,
+                          qcu_storage storage, const qcu_field *like, bool exact) {
+    const qcu_field pattern = qcu_pattern_like(like, storage, like->columns);
+    qcu_scope scope = qcu_scope_open(dirac->context);
+    const bool ok = qcu_prepare_wilson(w, &scope, dirac, form, mode, &pattern,
+                                       exact ? QCU_EXACT_LINKS : QCU_FAST_LINKS);
+    for (int i = 0; i < scope.count; ++i)
+        (scope.taken[i].data == w->between.data ? &w->between : &w->middle)->memory =
+            scope.taken[i];
+    return ok;
+}
+
+QCU_PRIVATE void qcu_unbind(qcu_wilson *w) {
+    qcu_give_back_spinor(&w->between);
+    qcu_give_back_spinor(&w->middle);
+}
+
+QCU_PRIVATE void qcu_hop(const qcu_wilson *w, bool adjoint, const qcu_field *out, double hop_scale,
+                         const qcu_field *in, const qcu_field *x, qcu_epilogue epilogue,
+                         const qcu_diagonal *diagonal) {
+    qcu_dslash dslash =
+        qcu_hop_dslash(w, (qcu_mode)adjoint, out, hop_scale, in, x, epilogue, diagonal);
+    dslash.active = w->active;
+    qcu_run_dslash(out->context, &w->hopping, out->storage, &dslash);
+}
+
+QCU_PRIVATE void qcu_run_diagonal(const qcu_wilson *w, const qcu_diagonal *d, bool adjoint,
+                                  const qcu_field *out, const qcu_field *in) {
+    qcu_apply_diagonal(d, (qcu_mode)adjoint, out, in, w->active);
+}
+
+QCU_PRIVATE void qcu_apply_bound(const qcu_wilson *w, qcu_mode mode, const qcu_field *out,
+                                 const qcu_field *in, const qcu_reduction *reduction) {
+    qcu_fused fused = QCU_ZEROED;
+    fused.active = w->active;
+    if (reduction)
+        fused.reduction = *reduction;
+    w->op.apply(&w->op, mode, out, in, &fused);
+}
+
+/* ---- Calls ---- */
+
+/* out = F in, for fields that are known to fit, in as many batches as it takes. */
 QCU_PRIVATE bool qcu_apply_form(qcu_dirac *dirac, qcu_form form, qcu_mode mode,
-                                const qcu_spinor *out, const qcu_spinor *in) {
+                                const qcu_field *out, const qcu_field *in) {
     const int limit = qcu_batch_limit(in);
+    qcu_scope scope = qcu_scope_open(dirac->context);
     bool ok = true;
     for (int first = 0; ok && first < in->columns; first += limit) {
-        const qcu_spinor from = qcu_column_view(in, first, limit),
-                         to = qcu_column_view(out, first, limit);
-        qcu_wilson bound = QCU_ZEROED;
-        ok = qcu_bind(&bound, dirac, form, mode, in->storage, &from, false);
+        const qcu_field from = qcu_column_view(in, first, limit),
+                        to = qcu_column_view(out, first, limit);
+        qcu_wilson w;
+        ok = qcu_prepare_wilson(&w, &scope, dirac, form, mode, &from, QCU_FAST_LINKS);
         if (ok)
-            qcu_apply_bound(&bound, mode, &to, &from, NULL);
-        qcu_unbind(&bound);
+            qcu_apply_operator(&w.op, mode, &to, &from);
+        qcu_scope_close(&scope);
     }
     return ok;
 }
@@ -223,7 +329,7 @@ QCU_PRIVATE bool qcu_check_form(qcu_context *context, qcu_form form, qcu_mode mo
 
 QCU_PRIVATE bool qcu_check_application(qcu_context *context, qcu_form form, qcu_mode mode,
                                        const qcu_spinor *out, const qcu_spinor *in) {
-    if (!QCU_REQUIRE_OWN(context, out, "out") || !QCU_REQUIRE_OWN(context, in, "in") ||
+    if (!qcu_check_spinor(context, out, "out") || !qcu_check_spinor(context, in, "in") ||
         !qcu_check_form(context, form, mode, in->sites))
         return false;
     const qcu_sites sites =
@@ -235,7 +341,7 @@ QCU_PRIVATE bool qcu_check_application(qcu_context *context, qcu_form form, qcu_
                      "out is %s, but in is %s", qcu_storage_name(out->storage),
                      qcu_storage_name(in->storage)) &&
            qcu_check_columns(context, out, "out", in, "in") &&
-           QCU_REQUIRE(context, form >= QCU_DIAGONAL || !qcu_spinors_overlap(out, in),
+           QCU_REQUIRE(context, form >= QCU_DIAGONAL || !qcu_fields_overlap(out, in),
                        "out and in overlap");
 }
 
@@ -261,14 +367,15 @@ QCU_API qcu_status qcu_dirac_prepare(qcu_context *context, qcu_dirac *dirac, qcu
         return qcu_leave(context);
     const qcu_spinor like = qcu_pattern(context, storage ? storage : qcu_fastest_storage(context),
                                         QCU_EVEN_SITES, 1, 1);
-    qcu_wilson bound = QCU_ZEROED;
+    qcu_scope scope = qcu_scope_open(context);
+    qcu_wilson w;
     if (qcu_all_ok(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
                                 qcu_check_storage(context, storage, "storage")) &&
-
-        qcu_bind(&bound, dirac, QCU_SCHUR_SYMMETRIC, QCU_PLAIN, like.storage, &like, false) &&
+        qcu_prepare_wilson(&w, &scope, dirac, QCU_SCHUR_SYMMETRIC, QCU_PLAIN, &like,
+                           QCU_FAST_LINKS) &&
         link_reals)
-        *link_reals = bound.hopping.links->reals;
-    qcu_unbind(&bound);
+        *link_reals = w.hopping.links->reals;
+    qcu_scope_close(&scope);
     return qcu_leave(context);
 }
 

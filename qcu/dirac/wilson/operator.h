@@ -22,6 +22,22 @@ QCU_PRIVATE void qcu_free_multigrid(qcu_dirac *dirac);
 #define qcu_free_multigrid(dirac) ((void)0)
 #endif
 
+/* Frees what an attachment holds, but not the attachment. It also tells attachments apart. */
+typedef void (*qcu_destructor)(qcu_context *context, void *data);
+
+/* What a later folder keeps with an operator, such as a multigrid hierarchy. */
+typedef struct qcu_attachment {
+    struct qcu_attachment *next;
+    qcu_destructor destroy;
+    void *data;
+} qcu_attachment;
+
+/* What an operator would derive from its links, for a forecast of memory. */
+typedef struct qcu_dirac_needs {
+    bool term[QCU_STORAGE_END], links[QCU_STORAGE_END][QCU_MOST_LINK_FORMS];
+    int inverse_blocks[QCU_STORAGE_END][2]; /* by parity: P, or P and R */
+} qcu_dirac_needs;
+
 struct qcu_dirac {
     qcu_context *context;
     int references;
@@ -39,7 +55,43 @@ struct qcu_dirac {
     qcu_derived term[QCU_STORAGE_END];    /* C: [parity][site] */
     qcu_inverse inverse[2][2];            /* [with the diquark source][parity] */
     struct qcu_multigrid *multigrid;      /* or NULL */
+    qcu_attachment *attachments;
+    qcu_dirac_needs *needs; /* only of an operator without links, which dry scopes prepare */
 };
+
+/* The attachment with this destructor, or NULL. */
+QCU_PRIVATE void *qcu_attached(const qcu_dirac *dirac, qcu_destructor destroy) {
+    const qcu_attachment *found = dirac->attachments;
+    while (found && found->destroy != destroy)
+        found = found->next;
+    return found ? found->data : NULL;
+}
+
+/* The same, made of zeros if there is none. NULL on all ranks if one has no memory for it. */
+QCU_PRIVATE void *qcu_attach(qcu_dirac *dirac, size_t bytes, qcu_destructor destroy) {
+    if (qcu_attached(dirac, destroy))
+        return qcu_attached(dirac, destroy);
+    qcu_attachment *made =
+        (qcu_attachment *)qcu_host_allocate(&dirac->context->comm.error, 1, sizeof *made + bytes);
+    if (!qcu_all_ok(dirac->context, made != NULL)) {
+        qcu_host_free(made);
+        return NULL;
+    }
+    made->next = dirac->attachments;
+    made->destroy = destroy;
+    made->data = made + 1;
+    dirac->attachments = made;
+    return made->data;
+}
+
+QCU_PRIVATE void qcu_detach_all(qcu_dirac *dirac) {
+    while (dirac->attachments) {
+        qcu_attachment *first = dirac->attachments;
+        dirac->attachments = first->next;
+        first->destroy(dirac->context, first->data);
+        qcu_host_free(first);
+    }
+}
 
 /* Reals before the factors of a hop; hop 8 of the mirrored ones is the end. */
 QCU_PRIVATE size_t qcu_factor_offset(const qcu_index_tables *tables, bool mirrored, int hop) {
@@ -261,6 +313,7 @@ QCU_API void qcu_dirac_destroy(qcu_dirac *dirac) {
         return;
     qcu_pool *pool = &dirac->context->pool;
     qcu_free_multigrid(dirac);
+    qcu_detach_all(dirac);
     qcu_pool_free(pool, &dirac->force_factors.memory);
     for (int storage = 0; storage < QCU_STORAGE_END; ++storage) {
         qcu_pool_free(pool, &dirac->factors[storage].memory);
