@@ -2,7 +2,7 @@
 #ifndef QCU_INVERT_CORRECTION_H
 #define QCU_INVERT_CORRECTION_H
 
-#include "../solve/gcr.h"
+#include "../solve/restarted_gcr.h"
 #include "../solve/iteration.h"
 
 typedef struct qcu_attempt {
@@ -37,7 +37,7 @@ QCU_PRIVATE bool qcu_bind_system(qcu_system *system, const qcu_problem *problem,
 
 QCU_PRIVATE void qcu_run_method(qcu_krylov *k, qcu_method method) {
     if (method == QCU_GCR)
-        qcu_run_gcr(k);
+        qcu_run_restarted_gcr(k);
     else
         qcu_run_recurrence(k, method);
 }
