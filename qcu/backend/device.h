@@ -1,4 +1,13 @@
-/* What a back end provides: memory, launches, sums and streams.
+/* What a back end provides on the host: a qcu_device, and these functions on it.
+ *
+ *     life      qcu_device_open, qcu_device_close; qcu_device_enter and qcu_device_leave around a
+ *               public call, qcu_select_gpu and qcu_restore_gpu elsewhere
+ *     memory    qcu_device_allocate, qcu_device_free, qcu_device_clear; qcu_kernels_can_reach,
+ *               qcu_host_can_reach, qcu_check_reach
+ *     copies    qcu_device_copy, qcu_device_upload, qcu_queue_copy
+ *     launches  qcu_enqueue, qcu_enqueue_sums, qcu_enqueue_batch; qcu_device_results
+ *     streams   qcu_device_set_stream, qcu_device_wait; qcu_device_fork, qcu_device_use_side and
+ *               qcu_device_join for the second stream, on which halos travel
  *
  * Failures go to `error` and make later launches do nothing, so that a sequence of launches and
  * messages needs no checks in between and all ranks stay in step. */
@@ -63,6 +72,7 @@ typedef struct qcu_device_choice {
 
 #if QCU_ON_CUDA
 #include "cuda/launch.h"
+#include "cuda/memory.h"
 #else
 #include "cpu/device.h"
 #endif

@@ -11,6 +11,9 @@ typedef struct qcu_allocation {
     size_t bytes;
 } qcu_allocation;
 
+/* How long the cache keeps a block that nobody takes; the shorter first. */
+typedef enum qcu_keeping { QCU_UNTIL_NEXT_ALLOCATION, QCU_UNTIL_TRIMMED } qcu_keeping;
+
 typedef struct qcu_pool {
     qcu_device *device;
     size_t limit, held, peak, cached_bytes; /* `held` includes the cache */
@@ -18,7 +21,7 @@ typedef struct qcu_pool {
     qcu_allocator allocator; /* the caller's, or zeros */
     int cached;
     qcu_allocation cache[QCU_CACHE_SLOTS];
-    bool parked[QCU_CACHE_SLOTS];
+    qcu_keeping keeping[QCU_CACHE_SLOTS];
 } qcu_pool;
 
 QCU_PRIVATE size_t qcu_whole_lines(size_t bytes) { return (bytes + 63) / 64 * 64; }
@@ -44,20 +47,20 @@ QCU_PRIVATE void qcu_pool_free(qcu_pool *pool, qcu_allocation *allocation) {
 QCU_PRIVATE qcu_allocation qcu_pool_uncache(qcu_pool *pool, int slot) {
     const qcu_allocation allocation = pool->cache[slot];
     pool->cache[slot] = pool->cache[--pool->cached];
-    pool->parked[slot] = pool->parked[pool->cached];
+    pool->keeping[slot] = pool->keeping[pool->cached];
     pool->cached_bytes -= allocation.bytes;
     return allocation;
 }
 
-QCU_PRIVATE void qcu_pool_evict(qcu_pool *pool, bool only_parked) {
+QCU_PRIVATE void qcu_pool_evict(qcu_pool *pool, qcu_keeping up_to) {
     for (int slot = pool->cached - 1; slot >= 0; --slot)
-        if (!only_parked || pool->parked[slot]) {
+        if (pool->keeping[slot] <= up_to) {
             qcu_allocation evicted = qcu_pool_uncache(pool, slot);
             qcu_pool_free(pool, &evicted);
         }
 }
 
-QCU_PRIVATE void qcu_pool_trim(qcu_pool *pool) { qcu_pool_evict(pool, false); }
+QCU_PRIVATE void qcu_pool_trim(qcu_pool *pool) { qcu_pool_evict(pool, QCU_UNTIL_TRIMMED); }
 
 QCU_PRIVATE void *qcu_pool_try(const qcu_pool *pool, size_t bytes) {
     const qcu_allocator *callers = &pool->allocator;
@@ -88,7 +91,7 @@ QCU_PRIVATE bool qcu_pool_take(qcu_pool *pool, qcu_allocation *allocation, size_
         }
     if (pool->device->error->status != QCU_OK)
         return false;
-    qcu_pool_evict(pool, true);
+    qcu_pool_evict(pool, QCU_UNTIL_NEXT_ALLOCATION);
     void *data = qcu_pool_try(pool, bytes);
     if (!data && pool->cached > 0) {
         qcu_pool_trim(pool);
@@ -107,9 +110,9 @@ QCU_PRIVATE bool qcu_pool_take(qcu_pool *pool, qcu_allocation *allocation, size_
     return true;
 }
 
-QCU_PRIVATE void qcu_pool_cache(qcu_pool *pool, qcu_allocation *allocation, bool parked) {
+QCU_PRIVATE void qcu_pool_cache(qcu_pool *pool, qcu_allocation *allocation, qcu_keeping keeping) {
     if (allocation->data && pool->cached < QCU_CACHE_SLOTS) {
-        pool->parked[pool->cached] = parked;
+        pool->keeping[pool->cached] = keeping;
         pool->cache[pool->cached++] = *allocation;
         pool->cached_bytes += allocation->bytes;
         allocation->data = NULL;
@@ -119,12 +122,12 @@ QCU_PRIVATE void qcu_pool_cache(qcu_pool *pool, qcu_allocation *allocation, bool
 
 /* Keeps work space for the next taker. All users share one stream, so it need not be idle. */
 QCU_PRIVATE void qcu_pool_give_back(qcu_pool *pool, qcu_allocation *allocation) {
-    qcu_pool_cache(pool, allocation, false);
+    qcu_pool_cache(pool, allocation, QCU_UNTIL_TRIMMED);
 }
 
 /* The same until anything new is allocated, so that it never raises the peak. */
 QCU_PRIVATE void qcu_pool_park(qcu_pool *pool, qcu_allocation *allocation) {
-    qcu_pool_cache(pool, allocation, true);
+    qcu_pool_cache(pool, allocation, QCU_UNTIL_NEXT_ALLOCATION);
 }
 
 /* A copy of host data, which may be changed or freed on return. */

@@ -22,7 +22,7 @@
 /* A host function of the implementation. */
 #define QCU_PRIVATE static __attribute__((unused))
 
-/* For code whose data the CPU has in memory anyway: the end of a stencil, or a caller's array. */
+/* For code whose data the CPU has in memory anyway: a dslash's epilogue, or a caller's array. */
 #if QCU_SIMT
 #define QCU_OUT_OF_LINE_ON_CPU QCU_DEVICE
 #else

@@ -92,8 +92,8 @@ QCU_INLINE QCU_C(block) QCU_C(clover_block)(const QCU_C(hermitian) f[6], QCU_REA
     return QCU_C(pauli_block)(parts);
 }
 
-/* Inverts b in place by symmetric sweeps and gives the pivots, whose product is the determinant.
- * Nothing is exchanged, so this is stable only if the pivots have one sign. */
+/* Inverts b in place by symmetric elimination and gives the pivots, whose product is the
+ * determinant. Nothing is exchanged, so this is stable only if the pivots have one sign. */
 QCU_INLINE void QCU_C(invert_definite_block)(QCU_C(block) *b, QCU_REAL pivots[2 * QCU_NC]) {
     QCU_FOR_UNROLLED (k, 2 * QCU_NC) {
         pivots[k] = QCU_C(block_entry)(b, k, k).re;
@@ -102,16 +102,16 @@ QCU_INLINE void QCU_C(invert_definite_block)(QCU_C(block) *b, QCU_REAL pivots[2 
         QCU_FOR_UNROLLED (j, 2 * QCU_NC)
             row[j] = QCU_C(block_entry)(b, k, j);
         QCU_FOR_UNROLLED (i, 2 * QCU_NC) {
-            const QCU_R(complex) column = QCU_R(cscale)(inverse, QCU_R(conj)(row[i]));
+            const QCU_R(complex) factor = QCU_R(cscale)(inverse, QCU_R(conj)(row[i]));
             QCU_FOR_UNROLLED (j, 2 * QCU_NC) {
                 if (j > i)
                     continue;
                 QCU_R(complex) z =
-                    QCU_R(cmul_add)(QCU_R(cneg)(column), row[j], QCU_C(block_entry)(b, i, j));
+                    QCU_R(cmul_add)(QCU_R(cneg)(factor), row[j], QCU_C(block_entry)(b, i, j));
                 if (i == k)
                     z = j == k ? QCU_R(cmake)(-inverse, inverse) : QCU_R(cscale)(inverse, row[j]);
                 else if (j == k)
-                    z = column;
+                    z = factor;
                 QCU_C(set_block_entry)(b, i, j, z);
             }
         }

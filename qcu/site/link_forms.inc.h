@@ -2,8 +2,8 @@
  *
  * The 8-real form of SU(3) is rational, and regular at the unit matrix. With the stored numbers
  * (p + i q, v1, v2, u), w = (1 + i p, v1, v2) and w' = (1 + i q, u):
- *     row 0         = 2 w / |w|^2 - (1, 0, 0)           a stereographic chart of the 5-sphere
- *     (alpha, beta) = 2 w' / |w'|^2 - (1, 0)            one of the 3-sphere
+ *     row 0         = 2 w / |w|^2 - (1, 0, 0)           the stereographic map onto the 5-sphere
+ *     (alpha, beta) = 2 w' / |w'|^2 - (1, 0)            that onto the 3-sphere
  *     row 1         = (0, alpha, beta) - c (alpha v1* + beta v2*) w,    c = 2 / (|w|^2 w0*)
  * Row 1 combines the last two rows of the reflection c w^+ w - 1, whose first row is row 0. */
 

@@ -39,7 +39,6 @@ QCU_INLINE void QCU_C(add_projected_spin)(QCU_C(spinor) *sum, const QCU_R(comple
                    *lower = sum->e + (ptrdiff_t)QCU_NC * qcu_gamma_column(mu, s);
     const QCU_REAL lower_factor = QCU_R(times)(qcu_gamma_is_negative(mu, s) ? -sign : sign, factor);
     QCU_FOR_UNROLLED (c, QCU_NC) {
-
         upper[c] = QCU_R(cscale_add)(factor, v[c], upper[c]);
         lower[c] = QCU_R(crotate_add)(3 * qcu_gamma_is_imaginary(mu), lower_factor, v[c], lower[c]);
     }

@@ -48,7 +48,7 @@ QCU_INLINE double QCU_C(height_above_pole)(double re, double rest) {
 }
 
 /* The inverse of expand_stereographic for u in SU(3). If `bounded`, it chooses the signs that keep
- * all 8 reals within [-1, 1]. Otherwise they are 1, and the result is not finite at the charts'
+ * all 8 reals within [-1, 1]. Otherwise they are 1, and the result is not finite at the maps'
  * poles. */
 QCU_INLINE void QCU_C(compress_stereographic)(QCU_C(matrix) *u, bool bounded, double signs[2]) {
     signs[0] = bounded && u->e[0].re < 0 ? -1 : 1;

@@ -20,12 +20,12 @@ QCU_DEVICE double qcu_sum_over_threads(const double *values, int count) {
     QCU_FOR_UNROLLED (k, QCU_MAX_KERNEL_SUMS)
         v[k] = k < count ? values[k] : 0;
     QCU_FOR_UNROLLED (step, 3) {
-        const int half = 4 >> step;
-        const bool upper = threadIdx.x & half;
+        const int gap = 4 >> step;
+        const bool upper = threadIdx.x & gap;
         QCU_FOR_UNROLLED (k, 4)
-            if (half < width && k < half)
-                v[k] = (upper ? v[k + half] : v[k]) +
-                       __shfl_xor_sync(QCU_WHOLE_WARP, upper ? v[k] : v[k + half], half);
+            if (gap < width && k < gap)
+                v[k] = (upper ? v[k + gap] : v[k]) +
+                       __shfl_xor_sync(QCU_WHOLE_WARP, upper ? v[k] : v[k + gap], gap);
     }
     QCU_FOR_UNROLLED (step, 5)
         if (1 << step >= width)
@@ -45,8 +45,8 @@ QCU_DEVICE void qcu_post_sum(volatile uint64_t *slot, unsigned stride, double su
 }
 
 /* Waits for the sums in these slots, takes them out, and adds them up as above. A warp waits as
- * one: lanes that leave a spin loop early can pass the barrier and the shuffles without the rest,
- * since ptxas 13.0 does not always join them again. */
+ * one: lanes that leave a spin loop early can get past the barrier and the shuffles without the
+ * rest, since ptxas 13.0 does not always join them again. */
 QCU_DEVICE double qcu_gather_sums(volatile uint64_t *first, unsigned slots, unsigned stride,
                                   int count) {
     double sums[QCU_MAX_KERNEL_SUMS] = {0};

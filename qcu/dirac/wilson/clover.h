@@ -1,8 +1,15 @@
-/* The site-diagonal part A: building the clover term, inverting it, and its determinant. */
+/* The site-diagonal part of the Wilson operator, A = mass + hop C + i twist g_5 n, with the clover
+ * term C of docs/conventions.md and the couplings of parameters.h; its inverse; and log det A.
+ *
+ * On a site C is two Hermitian blocks of 2N x 2N, one for each chirality. A twisted A is not
+ * Hermitian, and its inverse is kept as A^-1 = P + i g_5 n R with Hermitian P and R. C and A^-1 are
+ * made in f64 when first asked for, rounded to other storages from that, and kept with the operator
+ * until its links or parameters change. Functions that take an operator are collective. */
 #ifndef QCU_DIRAC_WILSON_CLOVER_H
 #define QCU_DIRAC_WILSON_CLOVER_H
 
 #include "../../blas/run.h"
+#include "../../site/dense.h"
 #include "operator.h"
 
 /* shift + scale blocks + i twist g_5 n twist_blocks, with n as in qcu_couplings. Missing blocks are
@@ -12,6 +19,16 @@ typedef struct qcu_diagonal {
     double shift, scale, twist, axis;
     qcu_complex_f64 off;
 } qcu_diagonal;
+
+QCU_PRIVATE qcu_diagonal qcu_diagonal_without_blocks(const qcu_couplings *c, double shift,
+                                                     double twist) {
+    qcu_diagonal diagonal = QCU_ZEROED;
+    diagonal.shift = shift;
+    diagonal.twist = twist;
+    diagonal.axis = c->axis;
+    diagonal.off = c->off;
+    return diagonal;
+}
 
 typedef struct qcu_clover_arguments {
     qcu_geometry geometry;
@@ -33,8 +50,9 @@ typedef struct qcu_round_arguments {
     double shift;
 } qcu_round_arguments;
 
-/* What the inverting kernels sum. */
-enum { QCU_SUM_REFUSED, QCU_SUM_MODULUS, QCU_SUM_PHASE, QCU_SUM_SIGN_CHANGES, QCU_INVERSE_SUMS };
+/* What the inverting kernels sum: the blocks they refuse, and of each determinant log |det|, the
+ * argument if there is a twist, and otherwise whether it is negative. */
+enum { QCU_SUM_REFUSED, QCU_SUM_MODULUS, QCU_SUM_ARGUMENT, QCU_SUM_SIGN_CHANGES, QCU_INVERSE_SUMS };
 
 #define QCU_ONLY_F64
 #define QCU_COLOUR_TEMPLATE "../dirac/wilson/clover_term.inc.h"
@@ -61,25 +79,27 @@ QCU_PRIVATE void *qcu_clover_part(const qcu_context *context, const qcu_allocati
     return (char *)memory->data + (size_t)part * qcu_clover_bytes(context, storage);
 }
 
-/* Collective: makes `copy` the version of `exact` in this storage, less `shift` times the unit
+/* Makes `rounded` the version of `exact` in this storage, less `shift` times the unit
  * matrix in its first part. That leaves fixed point its whole range for what varies. */
-QCU_PRIVATE bool qcu_round_blocks(qcu_context *context, const qcu_derived *exact, qcu_derived *copy,
-                                  qcu_storage storage, double shift) {
-    if (copy->epoch == exact->epoch)
+QCU_PRIVATE bool qcu_round_blocks(qcu_context *context, const qcu_derived *exact,
+                                  qcu_derived *rounded, qcu_storage storage, double shift) {
+    if (rounded->epoch == exact->epoch)
         return true;
     const size_t parts = exact->memory.bytes / qcu_clover_bytes(context, QCU_F64);
-    if (!qcu_all_ok(context, qcu_pool_take(&context->pool, &copy->memory,
+    if (!qcu_all_ok(context, qcu_pool_take(&context->pool, &rounded->memory,
                                            parts * qcu_clover_bytes(context, storage))))
         return false;
-    const qcu_round_arguments arguments = {exact->memory.data, copy->memory.data,
-                                           context->geometry.sites, shift};
+    qcu_round_arguments arguments = QCU_ZEROED;
+    arguments.from = exact->memory.data;
+    arguments.to = rounded->memory.data;
+    arguments.shifted_sites = context->geometry.sites;
+    arguments.shift = shift;
     qcu_launch(&context->device, QCU_PICK(round_blocks, context->colours, storage), &arguments,
                (int64_t)parts * arguments.shifted_sites, QCU_LIGHT_ITEMS);
-    copy->epoch = exact->epoch;
+    rounded->epoch = exact->epoch;
     return true;
 }
 
-/* Collective. */
 QCU_PRIVATE bool qcu_renew_term(qcu_dirac *dirac) {
     qcu_context *context = dirac->context;
     qcu_derived *term = &dirac->term[QCU_F64];
@@ -100,12 +120,12 @@ QCU_PRIVATE bool qcu_renew_term(qcu_dirac *dirac) {
     return true;
 }
 
-/* Collective: A on one parity. */
-QCU_PRIVATE bool qcu_get_diagonal(qcu_dirac *dirac, qcu_storage storage, int halves, int parity,
+/* A on one parity. */
+QCU_PRIVATE bool qcu_get_diagonal(qcu_dirac *dirac, qcu_storage storage, int copies, int parity,
                                   qcu_diagonal *diagonal) {
-    const qcu_couplings c = qcu_couplings_of(&dirac->params, halves);
-    const qcu_diagonal scalar = {NULL, NULL, c.mass, c.hop, c.twist, c.axis, c.off};
-    *diagonal = scalar;
+    const qcu_couplings c = qcu_couplings_of(&dirac->params, copies);
+    *diagonal = qcu_diagonal_without_blocks(&c, c.mass, c.twist);
+    diagonal->scale = c.hop;
     if (!qcu_has_clover(dirac))
         return true;
     if (!qcu_renew_term(dirac) ||
@@ -116,28 +136,28 @@ QCU_PRIVATE bool qcu_get_diagonal(qcu_dirac *dirac, qcu_storage storage, int hal
     return true;
 }
 
-QCU_PRIVATE qcu_inverse *qcu_inverse_of(qcu_dirac *dirac, int halves, int parity) {
-    return &dirac->inverse[halves == 2 && qcu_has_diquark(&dirac->params)][parity];
+QCU_PRIVATE qcu_inverse *qcu_inverse_of(qcu_dirac *dirac, int copies, int parity) {
+    return &dirac->inverse[copies == 2 && qcu_has_diquark(&dirac->params)][parity];
 }
 
-/* Collective. Positive blocks, the usual case, need no pivoting; one other block on any rank sends
+/* Positive blocks, the usual case, need no pivoting; one other block on any rank sends
  * all through the general kernel, so that the result does not depend on the grid. */
 QCU_PRIVATE bool qcu_invert_blocks(qcu_context *context, const qcu_invert_arguments *arguments,
                                    int parity, qcu_complex_f64 *log_det) {
     const int sites = context->geometry.sites;
-    double sums[QCU_INVERSE_SUMS] = {1, 0, 0, 0};
+    double sums[QCU_INVERSE_SUMS] = {0};
     if (!arguments->twist_inverse) {
         qcu_launch_sums(&context->device, QCU_PICK_LANES_F64(invert_definite, context->colours),
                         arguments, sites / QCU_LANES_F64, QCU_HEAVY_ITEMS, 2);
         qcu_collect_sums(context, sums, 2);
     }
-    if (sums[QCU_SUM_REFUSED] != 0) {
+    if (arguments->twist_inverse || sums[QCU_SUM_REFUSED] != 0) {
         qcu_launch_sums(&context->device, QCU_PICK_F64(invert_general, context->colours), arguments,
                         sites, QCU_HEAVY_ITEMS, QCU_INVERSE_SUMS);
         qcu_collect_sums(context, sums, QCU_INVERSE_SUMS);
     }
     *log_det = qcu_cmake_f64(sums[QCU_SUM_MODULUS],
-                             sums[QCU_SUM_PHASE] + QCU_PI * fmod(sums[QCU_SUM_SIGN_CHANGES], 2));
+                             sums[QCU_SUM_ARGUMENT] + QCU_PI * fmod(sums[QCU_SUM_SIGN_CHANGES], 2));
     return qcu_check_finite(context, sums, 1, "the clover term") &&
            QCU_CHECK(context, sums[QCU_SUM_REFUSED] == 0, QCU_ERROR_SINGULAR,
                      "%.0f clover blocks on %s sites are singular to double precision; check kappa "
@@ -145,15 +165,14 @@ QCU_PRIVATE bool qcu_invert_blocks(qcu_context *context, const qcu_invert_argume
                      sums[QCU_SUM_REFUSED], qcu_sites_name(qcu_sites_of(parity)));
 }
 
-/* Collective. */
-QCU_PRIVATE bool qcu_renew_inverse(qcu_dirac *dirac, int halves, int parity) {
+QCU_PRIVATE bool qcu_renew_inverse(qcu_dirac *dirac, int copies, int parity) {
     qcu_context *context = dirac->context;
-    qcu_derived *inverse = &qcu_inverse_of(dirac, halves, parity)->blocks[QCU_F64];
-    const bool twisted = qcu_couplings_of(&dirac->params, halves).twist != 0;
+    qcu_derived *inverse = &qcu_inverse_of(dirac, copies, parity)->blocks[QCU_F64];
+    const bool twisted = qcu_couplings_of(&dirac->params, copies).twist != 0;
     qcu_invert_arguments arguments = QCU_ZEROED;
     if (inverse->epoch == dirac->inverse_epoch)
         return true;
-    if (!qcu_get_diagonal(dirac, QCU_F64, halves, parity, &arguments.diagonal) ||
+    if (!qcu_get_diagonal(dirac, QCU_F64, copies, parity, &arguments.diagonal) ||
         !qcu_all_ok(context, qcu_pool_take(&context->pool, &inverse->memory,
                                            (twisted ? 2 : 1) * qcu_clover_bytes(context, QCU_F64))))
         return false;
@@ -161,43 +180,36 @@ QCU_PRIVATE bool qcu_renew_inverse(qcu_dirac *dirac, int halves, int parity) {
     arguments.twist_inverse =
         twisted ? qcu_clover_part(context, &inverse->memory, QCU_F64, 1) : NULL;
     if (!qcu_invert_blocks(context, &arguments, parity,
-                           &qcu_inverse_of(dirac, halves, parity)->log_det))
+                           &qcu_inverse_of(dirac, copies, parity)->log_det))
         return false;
     inverse->epoch = dirac->inverse_epoch;
     return true;
 }
 
-/* Collective: A^-1 on one parity. It also sets that parity's log_det. */
-QCU_PRIVATE bool qcu_get_inverse(qcu_dirac *dirac, qcu_storage storage, int halves, int parity,
+/* A^-1 on one parity. It also sets that parity's log_det. */
+QCU_PRIVATE bool qcu_get_inverse(qcu_dirac *dirac, qcu_storage storage, int copies, int parity,
                                  qcu_diagonal *inverse) {
     qcu_context *context = dirac->context;
-    const qcu_couplings couplings = qcu_couplings_of(&dirac->params, halves), *c = &couplings;
-    qcu_inverse *kept = qcu_inverse_of(dirac, halves, parity);
+    const qcu_couplings couplings = qcu_couplings_of(&dirac->params, copies), *c = &couplings;
+    qcu_inverse *kept = qcu_inverse_of(dirac, copies, parity);
     const double norm = c->mass * c->mass + c->twist * c->twist,
                  shift = storage == QCU_I16 && norm > 0 ? c->mass / norm : 0;
     if (!qcu_has_clover(dirac)) {
         if (!QCU_CHECK(context, norm > 0, QCU_ERROR_SINGULAR,
                        "mass is -4, so the site-diagonal part is zero"))
             return false;
-        const qcu_diagonal scalar = {NULL,    NULL,  c->mass / norm, 0, -c->twist / norm,
-                                     c->axis, c->off};
-        *inverse = scalar;
+        *inverse = qcu_diagonal_without_blocks(c, c->mass / norm, -c->twist / norm);
         kept->log_det = qcu_cmake_f64(context->colours * qcu_global_volume(context) * log(norm), 0);
         return true;
     }
     const qcu_allocation *memory = &kept->blocks[storage].memory;
-    if (!qcu_renew_inverse(dirac, halves, parity) ||
+    if (!qcu_renew_inverse(dirac, copies, parity) ||
         !qcu_round_blocks(context, &kept->blocks[QCU_F64], &kept->blocks[storage], storage, shift))
         return false;
-    const qcu_diagonal blocks = {memory->data,
-                                 c->twist != 0 ? qcu_clover_part(context, memory, storage, 1)
-                                               : NULL,
-                                 shift,
-                                 1,
-                                 c->twist != 0 ? 1.0 : 0.0,
-                                 c->axis,
-                                 c->off};
-    *inverse = blocks;
+    *inverse = qcu_diagonal_without_blocks(c, shift, c->twist != 0 ? 1 : 0);
+    inverse->scale = 1;
+    inverse->blocks = memory->data;
+    inverse->twist_blocks = c->twist != 0 ? qcu_clover_part(context, memory, storage, 1) : NULL;
     return true;
 }
 

@@ -1,11 +1,19 @@
-/* The end of a pass: its site-diagonal work and its sums. */
+/* The dslash's epilogue: all that it does on one site once it has the hopping term H in. For the
+ * members of a qcu_dslash, with each of w = direct, blocked, twisted standing for w.hop H in + w.x
+ * x,
+ *
+ *     out = direct + blocks blocked + i g_5 n twist_blocks twisted + of_y y.
+ *
+ * g_5 is +1 on chirality 0 and -1 on chirality 1, and the blocks do not mix them, so the
+ * chiralities are done one at a time. n mixes the two copies of a Gor'kov field, and is 1
+ * otherwise. The sums of a reduction are taken from `out` before it is stored. */
 
 QCU_DEVICE QCU_REAL QCU_K(coefficient)(const qcu_number *number) {
     return QCU_R(splat)(sizeof(QCU_FLOAT) == 8 ? number->in_f64 : number->in_f32);
 }
 
-/* `weights` applied to one chirality h of H in and to the same of x, times the scale of `blocks`.
- */
+/* weights.hop h + weights.x x on one chirality, where h is H in. In 16 bits it is multiplied by the
+ * scale of the `blocks` that will act on it. */
 QCU_DEVICE QCU_C(half)
     QCU_K(weigh)(const qcu_weights *weights, const QCU_R(complex) *h, const void *x,
                  const void *blocks, int site, int in_blocks, int chirality) {
@@ -39,43 +47,47 @@ QCU_DEVICE void QCU_K(add_block_product)(const void *blocks, int site, int chira
     }
 }
 
-/* One chirality of n times the twisted terms of both halves; v is this half's. */
-QCU_DEVICE void QCU_K(mix_halves)(const qcu_dslash *pass, qcu_place at, int chirality,
+/* One chirality of n times the twisted terms of both copies; v is this copy's. */
+QCU_DEVICE void QCU_K(mix_copies)(const qcu_dslash *dslash, qcu_place at, int chirality,
                                   const QCU_C(spinor) *other, QCU_C(half) *v) {
-    const QCU_C(half) far = QCU_K(weigh)(
-        &pass->twisted, other->e + (ptrdiff_t)2 * QCU_NC * chirality,
-        qcu_column_data(pass->x, at.column), pass->twist_blocks, at.other, at.in_blocks, chirality);
-    const QCU_REAL axis = QCU_K(coefficient)(&pass->axis), im = QCU_K(coefficient)(&pass->off[1]);
-    const QCU_R(complex) off = QCU_R(cmake)(QCU_K(coefficient)(&pass->off[0]), at.half ? -im : im);
+    const QCU_C(half) far =
+        QCU_K(weigh)(&dslash->twisted, other->e + (ptrdiff_t)2 * QCU_NC * chirality,
+                     qcu_column_data(dslash->x, at.column), dslash->twist_blocks, at.other,
+                     at.in_blocks, chirality);
+    const QCU_REAL axis = QCU_K(coefficient)(&dslash->axis),
+                   im = QCU_K(coefficient)(&dslash->off[1]);
+    const QCU_R(complex) off =
+        QCU_R(cmake)(QCU_K(coefficient)(&dslash->off[0]), at.half ? -im : im);
     QCU_FOR_UNROLLED (i, 2 * QCU_NC)
         v->e[i] = QCU_R(cmul_add)(off, far.e[i], QCU_R(cscale)(at.half ? -axis : axis, v->e[i]));
 }
 
-/* From H in to the pass's result, on one chirality. `other` is H in on the other half, or NULL. */
-QCU_OUT_OF_LINE_ON_CPU void QCU_K(epilogue)(const qcu_dslash *pass, qcu_place at, int chirality,
+/* All terms but y, on one chirality. `other` is H in on the other copy, or NULL. */
+QCU_OUT_OF_LINE_ON_CPU void QCU_K(epilogue)(const qcu_dslash *dslash, qcu_place at, int chirality,
                                             const QCU_C(spinor) *hopped, const QCU_C(spinor) *other,
                                             QCU_C(spinor) *result) {
-    const void *x = qcu_column_data(pass->x, at.column);
+    const void *x = qcu_column_data(dslash->x, at.column);
     const QCU_R(complex) *h = hopped->e + (ptrdiff_t)2 * QCU_NC * chirality;
     QCU_R(complex) *sum = result->e + (ptrdiff_t)2 * QCU_NC * chirality;
-    QCU_C(half) v = QCU_K(weigh)(&pass->direct, h, x, NULL, at.own, at.in_blocks, chirality);
+    QCU_C(half) v = QCU_K(weigh)(&dslash->direct, h, x, NULL, at.own, at.in_blocks, chirality);
     QCU_FOR_UNROLLED (i, 2 * QCU_NC) {
         sum[i].re = v.e[i].re;
         sum[i].im = v.e[i].im;
     }
     QCU_SPILL(*result);
-    if (pass->blocks) {
-        v = QCU_K(weigh)(&pass->blocked, h, x, pass->blocks, at.own, at.in_blocks, chirality);
-        QCU_K(add_block_product)(pass->blocks, at.in_blocks, chirality, &v, sum);
+    if (dslash->blocks) {
+        v = QCU_K(weigh)(&dslash->blocked, h, x, dslash->blocks, at.own, at.in_blocks, chirality);
+        QCU_K(add_block_product)(dslash->blocks, at.in_blocks, chirality, &v, sum);
     }
-    if (pass->is_twisted) {
-        v = QCU_K(weigh)(&pass->twisted, h, x, pass->twist_blocks, at.own, at.in_blocks, chirality);
+    if (dslash->is_twisted) {
+        v = QCU_K(weigh)(&dslash->twisted, h, x, dslash->twist_blocks, at.own, at.in_blocks,
+                         chirality);
         if (QCU_NC == 2 && other)
-            QCU_K(mix_halves)(pass, at, chirality, other, &v);
+            QCU_K(mix_copies)(dslash, at, chirality, other, &v);
         QCU_FOR_UNROLLED (i, 2 * QCU_NC)
             v.e[i] = QCU_R(cscale)(QCU_R(splat)(chirality ? -1 : 1), QCU_R(crotate)(1, v.e[i]));
-        if (pass->twist_blocks)
-            QCU_K(add_block_product)(pass->twist_blocks, at.in_blocks, chirality, &v, sum);
+        if (dslash->twist_blocks)
+            QCU_K(add_block_product)(dslash->twist_blocks, at.in_blocks, chirality, &v, sum);
         else
             QCU_FOR_UNROLLED (i, 2 * QCU_NC)
                 sum[i] = QCU_R(cadd)(sum[i], v.e[i]);
@@ -83,10 +95,10 @@ QCU_OUT_OF_LINE_ON_CPU void QCU_K(epilogue)(const qcu_dslash *pass, qcu_place at
 }
 
 /* Adds a site's terms of the sums of a qcu_reduction. They are taken in the working precision. */
-QCU_DEVICE void QCU_K(add_reduction)(const qcu_reduction *tail, int column, int site,
+QCU_DEVICE void QCU_K(add_reduction)(const qcu_reduction *reduction, int column, int site,
                                      const QCU_C(spinor) *t, double *sums) {
-    const void *first = qcu_column_data(tail->a, column),
-               *second = qcu_column_data(tail->b, column);
+    const void *first = qcu_column_data(reduction->a, column),
+               *second = qcu_column_data(reduction->b, column);
     QCU_R(complex) ta = QCU_R(csplat)(0, 0), bt = ta, ba = ta;
     QCU_REAL tt = ta.re, aa = ta.re;
     QCU_FOR_UNROLLED (i, 4 * QCU_NC)
@@ -111,14 +123,16 @@ QCU_DEVICE void QCU_K(add_reduction)(const qcu_reduction *tail, int column, int 
             sums[k] += QCU_K(lane)(terms[k], lane);
 }
 
-QCU_OUT_OF_LINE_ON_CPU void QCU_K(store_result)(const qcu_dslash *pass, qcu_place at, bool takes_y,
-                                                QCU_C(spinor) *result, double *sums) {
-    if (takes_y && pass->y.data) {
-        const QCU_C(spinor) y = QCU_K(load_spinor)(qcu_column_data(pass->y, at.column), at.own);
+/* Adds of_y y, takes the sums and stores. Kernels that never get a y say so by `takes_y`. */
+QCU_OUT_OF_LINE_ON_CPU void QCU_K(store_result)(const qcu_dslash *dslash, qcu_place at,
+                                                bool takes_y, QCU_C(spinor) *result, double *sums) {
+    if (takes_y && dslash->y.data) {
+        const QCU_C(spinor) y = QCU_K(load_spinor)(qcu_column_data(dslash->y, at.column), at.own);
         QCU_FOR_UNROLLED (i, 4 * QCU_NC)
-            result->e[i] = QCU_R(cscale_add)(QCU_K(coefficient)(&pass->of_y), y.e[i], result->e[i]);
+            result->e[i] =
+                QCU_R(cscale_add)(QCU_K(coefficient)(&dslash->of_y), y.e[i], result->e[i]);
     }
-    if (pass->reduction.summing)
-        QCU_K(add_reduction)(&pass->reduction, at.column, at.own, result, sums);
-    QCU_K(store_spinor)(qcu_column_data(pass->out, at.column), at.own, result);
+    if (dslash->reduction.summing)
+        QCU_K(add_reduction)(&dslash->reduction, at.column, at.own, result, sums);
+    QCU_K(store_spinor)(qcu_column_data(dslash->out, at.column), at.own, result);
 }

@@ -1,4 +1,5 @@
-/* Inverts shift + scale C, and refuses sites with a pivot that is not safely positive. */
+/* The inverse of the untwisted blocks shift + scale C on all lanes, with their log det. It
+ * exchanges no rows, and so counts as refused each pivot that is not safely positive. */
 QCU_KERNEL(QCU_K(invert_definite), qcu_invert_arguments) {
     const qcu_invert_arguments *a = QCU_ARGUMENTS(qcu_invert_arguments);
     const double least_pivot = 1e-3 * fabs(a->diagonal.shift) + 1e-30;

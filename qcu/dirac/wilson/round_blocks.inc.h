@@ -1,3 +1,5 @@
+/* Clover blocks from f64 to another storage; the first `shifted_sites` less `shift` times 1. In 16
+ * bits a site has one scale, so its two chiralities are stored together. */
 QCU_KERNEL(QCU_K(round_blocks), qcu_round_arguments) {
     const qcu_round_arguments *a = QCU_ARGUMENTS(qcu_round_arguments);
     const int count = 2 * QCU_NC * QCU_NC;
