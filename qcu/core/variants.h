@@ -1,4 +1,9 @@
-/* The variant axes. each_*.h beside this file include a template once per entry. */
+/* The variant axes: storage, gauge group and link form, each as one list. Enumerators, sizes, names
+ * and the choice of a kernel at run time all expand from the lists.
+ *
+ * A template is ordinary C that each_storage.h, each_colour.h or each_precision.h includes once for
+ * each entry. No macro can expand to an #include, so those files have a block for each entry, with
+ * the types that its template sees. QCU_PICK does not compile if an entry lacks its block. */
 #ifndef QCU_CORE_VARIANTS_H
 #define QCU_CORE_VARIANTS_H
 

@@ -2,6 +2,11 @@
 #define QCU_STATIC
 #include "qcu/backend/device.h"
 
+#ifndef NAMED
+#define NAMED right
+#define PICKED right
+#endif
+
 typedef struct right {
     int value;
 } right;
