@@ -6,7 +6,7 @@
  *               qcu_host_can_reach, qcu_check_reach
  *     copies    qcu_device_copy, qcu_device_upload, qcu_queue_copy
  *     launches  qcu_enqueue, qcu_enqueue_sums, qcu_enqueue_batch; qcu_device_results
- *     streams   qcu_device_set_stream, qcu_device_wait; qcu_device_fork, qcu_device_use_side and
+ *     streams   qcu_device_set_stream, qcu_device_wait; qcu_device_fork, qcu_device_use_stream and
  *               qcu_device_join for the second stream, on which halos travel
  *
  * Failures go to `error` and make later launches do nothing, so that a sequence of launches and
@@ -62,6 +62,9 @@ QCU_PRIVATE qcu_batch qcu_summing_batch(int count, double *resident) {
     qcu_enqueue_sums(device, QCU_KERNEL_CALL(kernel, arguments), items, weight, count)
 #define qcu_launch_batch(device, kernel, arguments, items, batch)                                  \
     qcu_enqueue_batch(device, QCU_KERNEL_CALL(kernel, arguments), items, batch)
+
+typedef enum qcu_stream_role { QCU_MAIN_STREAM, QCU_HALO_STREAM } qcu_stream_role;
+#define qcu_device_use_side(device, side) qcu_device_use_stream(device, (qcu_stream_role)(side))
 
 typedef struct qcu_device_choice {
     bool named;

@@ -62,7 +62,9 @@ QCU_PRIVATE void qcu_device_leave(qcu_device *device) { (void)device; }
 QCU_PRIVATE void qcu_device_wait(qcu_device *device) { (void)device; }
 QCU_PRIVATE void qcu_device_fork(qcu_device *device) { (void)device; }
 QCU_PRIVATE void qcu_device_join(qcu_device *device) { (void)device; }
-QCU_PRIVATE void qcu_device_use_side(qcu_device *device, bool side) { (void)device, (void)side; }
+QCU_PRIVATE void qcu_device_use_stream(qcu_device *device, qcu_stream_role role) {
+    (void)device, (void)role;
+}
 
 /* A stencil reads some twenty streams at once, each of which would miss the TLB every 4 kB. */
 QCU_PRIVATE void *qcu_device_allocate(size_t bytes) {

@@ -1,4 +1,4 @@
-/* A context's GPU and streams. Work goes to the caller's stream; halos use a side stream forked
+/* A context's GPU and streams. Work goes to the caller's stream; halos use a second one forked
  * from it. */
 #ifndef QCU_BACKEND_CUDA_DEVICE_H
 #define QCU_BACKEND_CUDA_DEVICE_H
@@ -18,12 +18,12 @@ typedef struct qcu_device {
     int index, callers_index, threads, pending, multiprocessors, driver_version;
     bool open, chained;
     bool captured; /* this call found the stream under capture, and must leave it alone */
-    cudaStream_t main, side, current;
+    cudaStream_t main, halo, current;
     cudaEvent_t forked, joined;
     cudaGraph_t graph;         /* if set, launches are added to it and not run */
     cudaGraphNode_t last_node; /* of that graph, or NULL */
     uint64_t *partial;
-    size_t side_slots;
+    size_t halo_slots;
     volatile uint64_t *mailbox; /* host memory, where sums arrive without a driver call */
 } qcu_device;
 
@@ -183,12 +183,12 @@ QCU_PRIVATE bool qcu_device_open(qcu_device *device, const qcu_device_choice *ch
         (size_t)qcu_partial_slots((unsigned)(sites / QCU_THREADS + 512)) * QCU_MAX_BATCH +
         qcu_partial_slots(QCU_BLOCKS_PER_UNIT * (unsigned)device->multiprocessors);
     const size_t bytes = sizeof(uint64_t) * slots * QCU_MAX_KERNEL_SUMS;
-    device->side_slots = slots * QCU_MAX_KERNEL_SUMS / 2;
+    device->halo_slots = slots * QCU_MAX_KERNEL_SUMS / 2;
     const char *const action = "to set up";
     return qcu_cuda_ok(device, cudaDriverGetVersion(&device->driver_version), action) &&
            qcu_cuda_ok(device, cudaDeviceGetStreamPriorityRange(&least, &greatest), action) &&
            qcu_cuda_ok(device,
-                       cudaStreamCreateWithPriority(&device->side, cudaStreamNonBlocking, greatest),
+                       cudaStreamCreateWithPriority(&device->halo, cudaStreamNonBlocking, greatest),
                        action) &&
            qcu_cuda_ok(device, cudaEventCreateWithFlags(&device->forked, cudaEventDisableTiming),
                        action) &&
@@ -210,26 +210,26 @@ QCU_PRIVATE void qcu_device_close(qcu_device *device) {
         cudaFree(device->partial);
     if (device->mailbox)
         cudaFreeHost((void *)device->mailbox);
-    if (device->side)
-        cudaStreamDestroy(device->side);
+    if (device->halo)
+        cudaStreamDestroy(device->halo);
     if (device->forked)
         cudaEventDestroy(device->forked);
     if (device->joined)
         cudaEventDestroy(device->joined);
 }
 
-QCU_PRIVATE void qcu_device_use_side(qcu_device *device, bool side) {
-    device->current = side ? device->side : device->main;
+QCU_PRIVATE void qcu_device_use_stream(qcu_device *device, qcu_stream_role role) {
+    device->current = role == QCU_HALO_STREAM ? device->halo : device->main;
 }
 
-/* The side stream waits for what the main stream holds now. */
+/* The halo stream waits for what the main stream holds now. */
 QCU_PRIVATE void qcu_device_fork(qcu_device *device) {
     qcu_cuda_ok(device, cudaEventRecord(device->forked, device->main), "to fork a stream");
-    qcu_cuda_ok(device, cudaStreamWaitEvent(device->side, device->forked, 0), "to fork a stream");
+    qcu_cuda_ok(device, cudaStreamWaitEvent(device->halo, device->forked, 0), "to fork a stream");
 }
 
 QCU_PRIVATE void qcu_device_join(qcu_device *device) {
-    qcu_cuda_ok(device, cudaEventRecord(device->joined, device->side), "to join a stream");
+    qcu_cuda_ok(device, cudaEventRecord(device->joined, device->halo), "to join a stream");
     qcu_cuda_ok(device, cudaStreamWaitEvent(device->main, device->joined, 0), "to join a stream");
 }
 

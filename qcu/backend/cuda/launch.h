@@ -74,9 +74,9 @@ QCU_PRIVATE void qcu_enqueue_batch(qcu_device *device, qcu_kernel_call call, int
                                    qcu_batch batch) {
     qcu_work work = {items, (unsigned)batch.columns,
                      qcu_blocks_for(items > 0 ? items : batch.summing), device->partial, NULL};
-    /* The side stream's kernels run beside the main stream's, on at most half the columns each. */
-    if (device->current == device->side && !batch.resident)
-        work.partial += device->side_slots;
+    /* The halo stream's kernels run beside the main stream's, on at most half the columns each. */
+    if (device->current == device->halo && !batch.resident)
+        work.partial += device->halo_slots;
     if (batch.summing)
         work.result = batch.resident ? (uint64_t *)batch.resident
                                      : qcu_await_sums(device, batch.columns * QCU_MAX_KERNEL_SUMS);
