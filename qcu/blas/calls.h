@@ -13,10 +13,10 @@ QCU_PRIVATE const char *qcu_operand_name(int operand) {
 QCU_PRIVATE bool qcu_check_operator(qcu_context *context, const qcu_blas_operator *op,
                                     const qcu_coefficients *k, const double *sums) {
     if (!QCU_REQUIRE_SET(context, op) ||
-        !QCU_CHECK(context, op->cuda == QCU_ON_CUDA, QCU_ERROR_MISMATCH,
+        !QCU_CHECK(context, op->cuda == QCU_ON_GPU, QCU_ERROR_MISMATCH,
                    "op was compiled for the %s, but the fields are on the %s; compile it like the "
                    "implementation file",
-                   op->cuda ? "GPU" : "CPU", QCU_ON_CUDA ? "GPU" : "CPU"))
+                   op->cuda ? "GPU" : "CPU", QCU_ON_GPU ? "GPU" : "CPU"))
         return false;
     const size_t operands = op->access ? strlen(op->access) : 0;
     const double all[] = {k->a,     k->b,     k->c,     k->d,     k->ca.re, k->ca.im,
@@ -66,7 +66,7 @@ QCU_PRIVATE bool qcu_check_fields(qcu_context *context, const qcu_blas_operator 
             return false;
         lowest = fields[i]->storage > lowest ? fields[i]->storage : lowest;
         for (int j = 0; j < i; ++j)
-            if (!qcu_check_overlap(context, op, i, j, qcu_spinors_overlap(fields[i], fields[j]),
+            if (!qcu_check_overlap(context, op, i, j, qcu_fields_overlap(fields[i], fields[j]),
                                    fields[i]->data == fields[j]->data))
                 return false;
     }
@@ -144,7 +144,7 @@ QCU_PRIVATE qcu_status qcu_blas_on_array_list(qcu_context *context, const char *
     qcu_blas_job job = {
         {NULL},
         count,
-        QCU_ON_CUDA && variant != QCU_BLAS_MIXED && count % (2 * (int64_t)QCU_BLOCK) == 0,
+        QCU_SIMT && variant != QCU_BLAS_MIXED && count % (2 * (int64_t)QCU_BLOCK) == 0,
         k,
         0,
         {0}};

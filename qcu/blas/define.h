@@ -33,12 +33,12 @@ typedef struct qcu_blas_row {
 } qcu_blas_row;
 
 /* Complex numbers in an item: one 16-byte piece of f32, or one block. */
-enum { QCU_BLAS_WIDTH = QCU_ON_CUDA ? 2 : QCU_BLOCK };
+enum { QCU_BLAS_WIDTH = QCU_SIMT ? 2 : QCU_BLOCK };
 
 #define QCU_TEMPLATE "../blas/element.inc.h"
 #include "../core/each_precision.h"
 
-#if QCU_ON_CUDA
+#if QCU_SIMT
 #define QCU_TEMPLATE "../blas/drive_cuda.inc.h"
 #else
 #define QCU_TEMPLATE "../blas/drive_cpu.inc.h"
@@ -71,7 +71,7 @@ enum { QCU_WIDE_NONE = -1, QCU_WIDE_X, QCU_WIDE_Y };
     QCU_IF_I16(                                                                                    \
         QCU_BLAS_KERNEL(name##_kernel_i16, qcu_drive_sites, name##_element_f64, letters, sums, 0)) \
     static const qcu_blas_operator name##_operator __attribute__((unused)) = {                     \
-        letters, sums, flops, wide, QCU_ON_CUDA, QCU_CHAINED,                                      \
+        letters, sums, flops, wide, QCU_ON_GPU, QCU_CHAINED,                                      \
         {(qcu_kernel)name##_kernel_f64,                                                            \
          QCU_IF_F32((qcu_kernel)name##_kernel_f32, QCU_KERNEL_IF_##wide(name##_kernel_mixed),)     \
          QCU_IF_I16((qcu_kernel)name##_kernel_i16)}};

@@ -7,7 +7,7 @@
 QCU_PRIVATE void qcu_copy_half(const qcu_spinor *gorkov, int half, const qcu_spinor *spinor,
                                bool setting) {
     QCU_FOR_PARITIES (parity, gorkov->sites) {
-        const qcu_spinor part = qcu_half_view(gorkov, parity, half),
+        const qcu_spinor part = qcu_part_view(gorkov, parity, half),
                          whole = qcu_parity_view(spinor, parity);
         qcu_convert(setting ? &whole : &part, setting ? &part : &whole);
     }
@@ -15,7 +15,8 @@ QCU_PRIVATE void qcu_copy_half(const qcu_spinor *gorkov, int half, const qcu_spi
 
 QCU_PRIVATE bool qcu_check_half(qcu_context *context, const qcu_spinor *gorkov, int half,
                                 const qcu_spinor *spinor) {
-    if (!QCU_REQUIRE_OWN(context, gorkov, "gorkov") || !QCU_REQUIRE_OWN(context, spinor, "spinor"))
+    if (!qcu_check_spinor(context, gorkov, "gorkov") ||
+        !qcu_check_spinor(context, spinor, "spinor"))
         return false;
     const qcu_spinor one_half =
         qcu_pattern(context, gorkov->storage, gorkov->sites, gorkov->columns, 1);

@@ -45,8 +45,7 @@ QCU_API qcu_status qcu_add_f32_to_f64(qcu_context *context, int64_t count, const
                        QCU_REQUIRE(context,
                                    !qcu_overlap(x, 4 * (size_t)count, y, 8 * (size_t)count),
                                    "x and y overlap")))
-        qcu_launch(&context->device, (qcu_kernel)qcu_add_reals_kernel, &arguments, count,
-                   QCU_LIGHT_ITEMS);
+        qcu_launch(&context->device, qcu_add_reals_kernel, &arguments, count, QCU_LIGHT_ITEMS);
     return qcu_leave(context);
 }
 
@@ -57,8 +56,8 @@ QCU_PRIVATE qcu_status qcu_sum_array(qcu_context *context, const char *call, int
         qcu_all_ok(context, qcu_check_reals(context, count, x, real_bytes, "x") &&
                                 QCU_REQUIRE_SET(context, sum))) {
         double sums[2];
-        qcu_launch_sums(&context->device, (qcu_kernel)qcu_sum_reals_kernel, &arguments, count,
-                        QCU_LIGHT_ITEMS, 2);
+        qcu_launch_sums(&context->device, qcu_sum_reals_kernel, &arguments, count, QCU_LIGHT_ITEMS,
+                        2);
         qcu_collect_sums(context, sums, 2);
         memcpy(sum, sums, sizeof(double) * (size_t)parts);
         qcu_check_finite(context, sums, 2, "x");

@@ -33,7 +33,7 @@ QCU_PRIVATE qcu_coefficients qcu_one_complex(qcu_complex_f64 ca) {
 /* The operator's sums join the pending ones. */
 QCU_PRIVATE void qcu_launch_blas(qcu_context *context, const qcu_blas_operator *op,
                                  qcu_blas_variant variant, const qcu_blas_job *job) {
-    const int64_t group = (int64_t)QCU_BLAS_WIDTH * (QCU_ON_CUDA ? QCU_BLOCK : 1);
+    const int64_t group = (int64_t)QCU_BLAS_WIDTH * (QCU_SIMT ? QCU_BLOCK : 1);
     const int64_t items = variant == QCU_BLAS_I16
                               ? 2 * job->count / job->site_reals
                               : (job->count + group - 1) / group * (group / QCU_BLAS_WIDTH);

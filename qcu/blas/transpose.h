@@ -2,6 +2,7 @@
 #ifndef QCU_BLAS_TRANSPOSE_H
 #define QCU_BLAS_TRANSPOSE_H
 
+#include "../field/scope.h"
 #include "../field/view.h"
 #include "api.h"
 
@@ -38,25 +39,24 @@ QCU_PRIVATE qcu_status qcu_transpose(qcu_context *context, const char *call, int
     if (!qcu_enter(context, call))
         return qcu_leave(context);
     const size_t bytes = (size_t)rows * (size_t)columns * element_bytes;
-    qcu_allocation copy = QCU_ZEROED;
+    qcu_scope scope = qcu_scope_open(context);
     const bool ok =
         QCU_REQUIRE(context, rows >= 0 && columns >= 0 && (double)rows * (double)columns < 1e11,
                     "rows is %lld and columns %lld", (long long)rows, (long long)columns) &&
         (!bytes || (qcu_check_array(context, in, 4, QCU_DEVICE_MEMORY, "in") &&
                     qcu_check_array(context, out, 4, QCU_DEVICE_MEMORY, "out") &&
                     QCU_REQUIRE(context, in == out || !qcu_overlap(in, bytes, out, bytes),
-                                "out and in overlap, but are not the same") &&
-                    (in != out || qcu_pool_take(&context->pool, &copy, bytes))));
+                                "out and in overlap, but are not the same")));
+    void *copy = ok && bytes && in == out ? qcu_take_bytes(&scope, bytes) : NULL;
     if (qcu_all_ok(context, ok) && bytes) {
-        const qcu_transpose_arguments arguments = {(const char *)(copy.data ? copy.data : in),
-                                                   (char *)out, rows, columns,
-                                                   (int)(element_bytes / 4)};
-        if (copy.data)
-            qcu_device_copy(&context->device, copy.data, in, bytes);
-        qcu_launch(&context->device, (qcu_kernel)qcu_transpose_kernel, &arguments,
+        const qcu_transpose_arguments arguments = {(const char *)(copy ? copy : in), (char *)out,
+                                                   rows, columns, (int)(element_bytes / 4)};
+        if (copy)
+            qcu_device_copy(&context->device, copy, in, bytes);
+        qcu_launch(&context->device, qcu_transpose_kernel, &arguments,
                    rows * ((columns - 1) / QCU_TRANSPOSED_RUN + 1), QCU_LIGHT_ITEMS);
     }
-    qcu_pool_give_back(&context->pool, &copy);
+    qcu_scope_close(&scope);
     return qcu_leave(context);
 }
 

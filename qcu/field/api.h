@@ -26,13 +26,20 @@ typedef struct qcu_field_params {
 } qcu_field_params;
 
 /* A zero field of any shape, for the BLAS calls, noise, slice norms, import and export. A spinor is
- * a field of one shape, and the qcu_spinor_ calls of the same names do the same. */
+ * a field of one shape, and these five calls do what their qcu_spinor_ namesakes do. */
 QCU_API qcu_status qcu_field_create(qcu_context *context, const qcu_field_params *params,
                                     qcu_field **field);
 QCU_API void qcu_field_destroy(qcu_field *field);
 QCU_API qcu_field_params qcu_field_describe(const qcu_field *field);
 QCU_API qcu_field *qcu_field_part(qcu_field *field, qcu_sites sites);
 QCU_API qcu_field *qcu_field_column(qcu_field *field, int column);
+
+/* One column, by default as [site][copy][complex number]. row_stride leads from a copy to the next,
+ * and colour_stride from a number to the next; there is no spin basis. */
+QCU_API qcu_status qcu_field_import(qcu_context *context, qcu_field *field, const void *array,
+                                    const qcu_layout *layout);
+QCU_API qcu_status qcu_field_export(qcu_context *context, const qcu_field *field, void *array,
+                                    const qcu_layout *layout);
 
 /* A Gor'kov field has eight spins: 0 to 3 are its upper half, 4 to 7 its lower. Two colours only.
  */

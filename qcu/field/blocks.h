@@ -24,7 +24,7 @@ QCU_INLINE qcu_site_format qcu_site_format_of(int real_bytes, int reals, bool li
 }
 
 QCU_INLINE int qcu_piece_reals(int real_bytes) {
-    return !QCU_ON_CUDA ? 1 : real_bytes == 2 ? 8 : real_bytes == 4 ? 4 : 2;
+    return !QCU_SIMT ? 1 : real_bytes == 2 ? 8 : real_bytes == 4 ? 4 : 2;
 }
 
 /* An SU(2) link in 16 bits is half a piece. */
@@ -39,7 +39,7 @@ QCU_INLINE unsigned qcu_value_bytes(qcu_site_format shape) {
 }
 
 QCU_INLINE unsigned qcu_format_bytes(qcu_site_format shape) {
-    return qcu_value_bytes(shape) + (!shape.scaled ? 0U : QCU_ON_CUDA ? 4U : 2U);
+    return qcu_value_bytes(shape) + (!shape.scaled ? 0U : QCU_SIMT ? 4U : 2U);
 }
 
 /* In bytes, of a site's entry of `entry` bytes in the first row of its block. Two multiply-adds. */

@@ -44,19 +44,22 @@ QCU_PRIVATE const qcu_links *qcu_links_in(qcu_gauge *gauge, qcu_storage storage,
     const int full = gauge->links.reals;
     const int first = qcu_form_of(context->colours, least_reals);
     qcu_link_copy *copy = &gauge->copies[storage][first];
-    for (int form = first; copy->version != gauge->version; ++form) {
+    for (int form = first; copy->field.version != gauge->field.version; ++form) {
         const int reals = qcu_form_reals(context->colours, form);
         if (reals == full && storage == QCU_F64) {
-            qcu_pool_give_back(&context->pool, &copy->memory);
+            qcu_pool_give_back(&context->pool, &copy->field.memory);
             copy->links = gauge->links;
-            copy->version = gauge->version;
+            copy->field.version = gauge->field.version;
             break;
         }
-        copy->room = reals > copy->room ? reals : copy->room;
-        if (!qcu_all_ok(context,
-                        qcu_take_links(context, &copy->links, &copy->memory, storage, copy->room)))
+        /* With room for the largest form tried, trying again allocates nothing. */
+        const int room = copy->field.shape.reals;
+        qcu_field stored = qcu_gauge_pattern(context, storage, reals > room ? reals : room);
+        if (!qcu_all_ok(context, qcu_field_allocate(&copy->field, &stored)))
             return NULL;
-        qcu_lay_out_links(context, &copy->links, storage, reals);
+        stored.shape.reals = reals;
+        stored.data = copy->field.data;
+        copy->links = qcu_links_of(&stored);
 
         /* Full links in fixed point widen their range until they fit. */
         const bool ranged = reals == full && storage == QCU_I16;
@@ -75,7 +78,7 @@ QCU_PRIVATE const qcu_links *qcu_links_in(qcu_gauge *gauge, qcu_storage storage,
         if (!qcu_check_finite(context, &misses, 1, "a link"))
             return NULL;
         if (misses == 0 || reals == full)
-            copy->version = gauge->version;
+            copy->field.version = gauge->field.version;
         else
             qcu_log(context, "links: %d reals in %s do not reproduce them", reals,
                     qcu_storage_name(storage));

@@ -96,13 +96,16 @@ QCU_PRIVATE qcu_field qcu_link_pattern(qcu_context *context, qcu_site_shape shap
 
 /* ---- Sizes and views ---- */
 
+QCU_PRIVATE qcu_site_format qcu_field_format(const qcu_field *field) {
+    return qcu_site_format_of(qcu_storage_bytes(field->storage), field->shape.reals,
+                              field->arrangement == QCU_AS_LINKS);
+}
+
 QCU_PRIVATE size_t qcu_part_bytes(const qcu_field *field, int parity) {
-    const int reals = field->shape.reals;
-    return (size_t)field->part_sites[parity] *
-           (field->arrangement == QCU_AS_SPINORS ? qcu_site_bytes(field->storage, reals)
-            : field->arrangement == QCU_AS_LINKS
-                ? qcu_link_bytes(field->storage, reals)
-                : (size_t)reals * (size_t)qcu_storage_bytes(field->storage));
+    const qcu_site_format format = qcu_field_format(field);
+    return (size_t)field->part_sites[parity] * (field->arrangement == QCU_AS_ARRAY
+                                                    ? (size_t)(format.reals * format.real_bytes)
+                                                    : qcu_format_bytes(format));
 }
 
 /* Of one column, with each copy counted. */
@@ -234,12 +237,15 @@ QCU_PRIVATE void qcu_field_clear(const qcu_field *field) {
 /* ---- Handles ---- */
 
 /* A caller's object of `bytes` that starts with a zero field like `like`; the rest is zeroed too.
- * NULL on all ranks unless `ok` holds on all, and the memory is there. */
+ * If `like` has data, the field is a view of those. NULL on all ranks unless `ok` holds on all, and
+ * the memory is there. */
 QCU_PRIVATE void *qcu_handle_create(qcu_context *context, bool ok, size_t bytes,
                                     const qcu_field *like) {
     qcu_field *field = ok ? (qcu_field *)qcu_host_allocate(&context->comm.error, 1, bytes) : NULL;
-    if (qcu_all_ok(context, field && qcu_field_allocate(field, like))) {
-        qcu_field_clear(field);
+    if (field && like->data)
+        *field = qcu_column_view(like, 0, like->columns);
+    if (qcu_all_ok(context, field && (like->data || qcu_field_allocate(field, like)))) {
+        qcu_device_clear(&context->device, field->memory.data, field->memory.bytes);
         qcu_context_retain(context);
         field->serial = qcu_next_serial(context);
         field->references = 1;

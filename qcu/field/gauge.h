@@ -1,16 +1,15 @@
-/* Gauge fields: the links as given, in f64, with ghosts that are always current. */
+/* Gauge fields: the links as given, in f64, with ghost sites that are always current. Operators
+ * read copies in smaller storages and forms, which compression.h makes when they ask. */
 #ifndef QCU_FIELD_GAUGE_H
 #define QCU_FIELD_GAUGE_H
 
-#include "../lattice/context.h"
+#include "field.h"
 #include "ghosts.h"
 
-/* The links in another storage or form, and the version of the field they were made from. */
+/* The links in another storage or form. */
 typedef struct qcu_link_copy {
+    qcu_field field; /* of the largest form tried, and with the version that it was made from */
     qcu_links links;
-    uint64_t version;
-    qcu_allocation memory;
-    int room; /* reals per link of the largest form tried, so that trying again allocates nothing */
 } qcu_link_copy;
 
 /* What a boundary in time leaves in the links. */
@@ -22,9 +21,12 @@ typedef enum qcu_time_boundary {
 } qcu_time_boundary;
 
 struct qcu_gauge {
-    qcu_context *context;
-    int references;
-    uint64_t serial, version;
+    /* clang-format off */
+    union { qcu_field field; struct { char superseded[offsetof(qcu_field, memory)]; qcu_allocation memory; uint64_t version, field_serial; int references; }; };
+    /* clang-format on */
+    qcu_context *context; /* these three repeat the field's, in the form that users need */
+    uint64_t serial;
+    qcu_links links;
 
     /* Found when the links arrive. */
     int signed_axes; /* bit mu: one slice of these links has determinant -1 */
@@ -32,8 +34,6 @@ struct qcu_gauge {
     qcu_time_boundary time_boundary;
     qcu_dialect dialect; /* of the layout that they came in */
 
-    qcu_links links;
-    qcu_allocation memory;
     qcu_link_copy copies[QCU_STORAGE_END][QCU_MOST_LINK_FORMS]; /* by the smallest form allowed */
 };
 
@@ -58,28 +58,58 @@ QCU_PRIVATE qcu_tile_order qcu_link_sweep(const qcu_context *context) {
                              8 * qcu_site_bytes(QCU_F64, qcu_matrix_reals(context)));
 }
 
-QCU_PRIVATE void qcu_lay_out_links(const qcu_context *context, qcu_links *links,
-                                   qcu_storage storage, int reals) {
-    links->reals = reals;
-    links->unit = 1;
-    links->part_bytes = (size_t)context->geometry.all_sites * qcu_link_bytes(storage, reals);
+/* A matrix, or `reals` numbers of one, on each link, with ghost sites. */
+QCU_PRIVATE qcu_field qcu_gauge_pattern(qcu_context *context, qcu_storage storage, int reals) {
+    return qcu_link_pattern(context, qcu_shape_of(reals, 4), storage, QCU_WITH_GHOSTS);
 }
 
+/* Work space for links, with any content. */
+QCU_PRIVATE qcu_gauge qcu_take_gauge(qcu_scope *scope) {
+    const qcu_field like =
+        qcu_gauge_pattern(scope->context, QCU_F64, qcu_matrix_reals(scope->context));
+    qcu_gauge gauge = QCU_ZEROED;
+    gauge.context = scope->context;
+    gauge.field = qcu_take_like(scope, &like);
+    gauge.links = qcu_links_of(&gauge.field);
+    return gauge;
+}
+
+/* The gauge field and `work`, taken from `scope` like its field, exchange their memory. */
+QCU_PRIVATE void qcu_gauge_swap(qcu_gauge *gauge, qcu_scope *scope, qcu_field *work) {
+    void *const former = gauge->field.data;
+    qcu_scope_swap(scope, work->data, &gauge->field.memory);
+    gauge->links.data = gauge->field.data = work->data;
+    work->data = former;
+}
+
+QCU_PRIVATE qcu_gauge *qcu_gauge_retain(qcu_gauge *gauge) {
+    ++gauge->field.references;
+    return gauge;
+}
+
+/* ---- Superseded ---- */
 QCU_PRIVATE bool qcu_take_links(qcu_context *context, qcu_links *links, qcu_allocation *memory,
                                 qcu_storage storage, int reals) {
-    qcu_lay_out_links(context, links, storage, reals);
-
+    const qcu_field like = qcu_gauge_pattern(context, storage, reals);
+    *links = qcu_links_of(&like);
     const bool ok = qcu_pool_take(&context->pool, memory, 8 * links->part_bytes);
     links->data = memory->data;
     return ok;
 }
+QCU_PRIVATE void qcu_swap_links(qcu_gauge *gauge, qcu_allocation *memory) {
+    const qcu_allocation old = gauge->memory;
+    gauge->memory = *memory;
+    gauge->links.data = gauge->field.data = memory->data;
+    *memory = old;
+}
+/* ---- */
 
 /* Collective: ends every change of the local links. */
 QCU_PRIVATE void qcu_gauge_changed(qcu_gauge *gauge) {
     for (int part = 0; part < 8; ++part)
         qcu_exchange_matrices(gauge->context, QCU_F64,
                               qcu_links_part(&gauge->links, part / 2, part % 2), part % 2);
-    ++gauge->version;
+    ++gauge->field.version;
 }
 
 /* What was found in the links of `from`, or nothing for NULL. */
@@ -106,51 +136,49 @@ QCU_PRIVATE void qcu_fill_unit_links(qcu_gauge *gauge) {
     qcu_launch(&context->device, QCU_PICK_F64(unit_links, context->colours), &arguments,
                context->geometry.all_sites, QCU_LIGHT_ITEMS);
     qcu_copy_findings(gauge, NULL);
-    ++gauge->version;
+    ++gauge->field.version;
 }
 
 QCU_API qcu_status qcu_gauge_create(qcu_context *context, qcu_gauge **gauge) {
-    if (gauge)
-        *gauge = NULL;
-    if (!qcu_enter(context, __func__))
-        return qcu_leave(context);
-    qcu_gauge *created = (qcu_gauge *)qcu_host_allocate(&context->comm.error, 1, sizeof *created);
-    if (qcu_all_ok(context, created && QCU_REQUIRE_SET(context, gauge) &&
-                                qcu_take_links(context, &created->links, &created->memory, QCU_F64,
-                                               qcu_matrix_reals(context)))) {
-        created->context = qcu_context_retain(context);
-        created->references = 1;
-        created->serial = qcu_next_serial(context);
-        qcu_fill_unit_links(created);
-        *gauge = created;
-    } else if (created) {
-        qcu_pool_free(&context->pool, &created->memory);
-        qcu_host_free(created);
+    qcu_gauge *created = NULL;
+    if (qcu_enter(context, __func__)) {
+        const qcu_field like = qcu_gauge_pattern(context, QCU_F64, qcu_matrix_reals(context));
+        created = (qcu_gauge *)qcu_handle_create(context, QCU_REQUIRE_SET(context, gauge),
+                                                 sizeof *created, &like);
     }
+    if (created) {
+        created->context = context;
+        created->serial = created->field.serial;
+        created->links = qcu_links_of(&created->field);
+        qcu_fill_unit_links(created);
+    }
+    if (gauge)
+        *gauge = created;
     return qcu_leave(context);
 }
 
 QCU_API void qcu_gauge_destroy(qcu_gauge *gauge) {
-    if (!gauge || --gauge->references > 0)
+    if (!gauge)
         return;
-    for (int storage = 0; storage < QCU_STORAGE_END; ++storage)
+    for (int storage = 0; gauge->field.references == 1 && storage < QCU_STORAGE_END; ++storage)
         for (int form = 0; form < QCU_MOST_LINK_FORMS; ++form)
-            qcu_pool_free(&gauge->context->pool, &gauge->copies[storage][form].memory);
-    qcu_pool_free(&gauge->context->pool, &gauge->memory);
-    qcu_context_destroy(gauge->context);
-    qcu_host_free(gauge);
+            qcu_field_free(&gauge->copies[storage][form].field);
+    qcu_handle_release(&gauge->field);
 }
 
-QCU_API uint64_t qcu_gauge_version(const qcu_gauge *gauge) { return gauge ? gauge->version : 0; }
+QCU_API uint64_t qcu_gauge_version(const qcu_gauge *gauge) {
+    return gauge ? gauge->field.version : 0;
+}
 
 QCU_API qcu_status qcu_gauge_copy(qcu_context *context, const qcu_gauge *from, qcu_gauge *to) {
     if (qcu_enter(context, __func__) &&
         qcu_all_ok(context,
                    QCU_REQUIRE_OWN(context, from, "from") && QCU_REQUIRE_OWN(context, to, "to")) &&
         from != to) {
-        qcu_device_copy(&context->device, to->links.data, from->links.data, from->memory.bytes);
+        qcu_device_copy(&context->device, to->links.data, from->links.data,
+                        qcu_field_bytes(&from->field));
         qcu_copy_findings(to, from);
-        ++to->version;
+        ++to->field.version;
     }
     return qcu_leave(context);
 }

@@ -1,4 +1,5 @@
-/* Links to and from a caller's arrays. */
+/* Links to and from a caller's arrays. An import fills work space, and looks the links over for
+ * NaNs, signs, phases and boundaries on the way; only sound links replace a field's. */
 #ifndef QCU_FIELD_GAUGE_TRANSFER_H
 #define QCU_FIELD_GAUGE_TRANSFER_H
 
@@ -44,7 +45,8 @@ typedef struct qcu_shift_arguments {
 #include "../core/each_storage.h"
 
 QCU_PRIVATE void qcu_launch_link_transfer(const qcu_gauge *gauge, const qcu_view *view, int slice,
-                                          bool exporting) {
+                                          qcu_flow flow) {
+    const bool exporting = flow != QCU_IMPORT;
     qcu_context *context = gauge->context;
     const qcu_geometry *g = &context->geometry;
     const qcu_link_transfer arguments = {*g, *view, gauge->links, slice};
@@ -56,26 +58,25 @@ QCU_PRIVATE void qcu_launch_link_transfer(const qcu_gauge *gauge, const qcu_view
                      directions);
 }
 
-/* Links on their way in. They replace a field's only when they are whole and sound. */
+/* Links on their way in. */
 typedef struct qcu_arrival {
     qcu_gauge gauge;
-    qcu_allocation spare; /* one direction and parity, for paired links on a split lattice */
+    void *spare; /* one direction and parity, for paired links on a split lattice */
     double sums[4][QCU_MAX_KERNEL_SUMS];
 } qcu_arrival;
 
-/* Not collective. The struct starts zeroed, and goes to qcu_end_arrival in any case. */
-QCU_PRIVATE bool qcu_start_arrival(qcu_context *context, qcu_arrival *a, bool paired) {
-    a->gauge.context = context;
-    return qcu_take_links(context, &a->gauge.links, &a->gauge.memory, QCU_F64,
-                          qcu_matrix_reals(context)) &&
-           (!paired || !context->geometry.split ||
-            qcu_pool_take(&context->pool, &a->spare, a->gauge.links.part_bytes));
+QCU_PRIVATE qcu_arrival qcu_take_arrival(qcu_scope *scope, const qcu_view *view) {
+    qcu_arrival a = QCU_ZEROED;
+    a.gauge = qcu_take_gauge(scope);
+    if (view->paired && scope->context->geometry.split)
+        a.spare = qcu_take_bytes(scope, a.gauge.links.part_bytes);
+    return a;
 }
 
-/* Not collective. */
+/* One local time slice, or all for -1. Local to a rank. */
 QCU_PRIVATE void qcu_receive_links(qcu_arrival *a, const qcu_view *view, int slice) {
     double sums[4 * QCU_MAX_KERNEL_SUMS];
-    qcu_launch_link_transfer(&a->gauge, view, slice, false);
+    qcu_launch_link_transfer(&a->gauge, view, slice, QCU_IMPORT);
     qcu_collect_local_sums(a->gauge.context, sums, 4 * QCU_MAX_KERNEL_SUMS);
     for (int n = 0; n < 4 * QCU_MAX_KERNEL_SUMS; ++n)
         a->sums[n / QCU_MAX_KERNEL_SUMS][n % QCU_MAX_KERNEL_SUMS] += sums[n];
@@ -114,11 +115,11 @@ QCU_PRIVATE bool qcu_complete_arrival(qcu_arrival *a) {
     if (!qcu_check_finite(context, (double *)a->sums, 4 * QCU_MAX_KERNEL_SUMS, "a link"))
         return false;
     for (int mu = 0; mu < 4; ++mu) {
-        const qcu_shift_arguments shift = {context->geometry, a->spare.data,
+        const qcu_shift_arguments shift = {context->geometry, a->spare,
                                            qcu_links_part(&a->gauge.links, mu, 0), mu};
-        if (a->spare.data && qcu_is_split(&context->geometry, mu)) {
-            qcu_device_copy(&context->device, a->spare.data, shift.even, a->spare.bytes);
-            qcu_exchange_matrices(context, QCU_F64, a->spare.data, 1);
+        if (a->spare && qcu_is_split(&context->geometry, mu)) {
+            qcu_device_copy(&context->device, a->spare, shift.even, a->gauge.links.part_bytes);
+            qcu_exchange_matrices(context, QCU_F64, a->spare, 1);
             qcu_launch(&context->device, QCU_PICK_F64(shift_links, context->colours), &shift,
                        context->geometry.sites, QCU_LIGHT_ITEMS);
         }
@@ -128,109 +129,120 @@ QCU_PRIVATE bool qcu_complete_arrival(qcu_arrival *a) {
     return true;
 }
 
-QCU_PRIVATE void qcu_swap_links(qcu_gauge *gauge, qcu_allocation *memory) {
-    const qcu_allocation old = gauge->memory;
-    gauge->memory = *memory;
-    gauge->links.data = memory->data;
-    *memory = old;
+/* Links that have arrived in work space of `scope` replace those of `gauge`. */
+QCU_PRIVATE void qcu_adopt_links(qcu_gauge *gauge, qcu_scope *scope, qcu_gauge *arrived) {
+    qcu_copy_findings(gauge, arrived);
+    qcu_gauge_swap(gauge, scope, &arrived->field);
+    ++gauge->field.version;
 }
 
-/* The links go to `target`, unless that is NULL. */
-QCU_PRIVATE void qcu_end_arrival(qcu_context *context, qcu_arrival *a, qcu_gauge *target) {
-    if (target) {
-        target->links = a->gauge.links;
-        qcu_copy_findings(target, &a->gauge);
-        qcu_swap_links(target, &a->gauge.memory);
-        ++target->version;
-    }
-    qcu_pool_park(&context->pool, &a->gauge.memory);
-    qcu_pool_park(&context->pool, &a->spare);
-}
-
-/* Collective. */
-QCU_PRIVATE bool qcu_import_links(qcu_context *context, qcu_gauge *gauge, const void *const *arrays,
-                                  const qcu_layout *layout, qcu_content content) {
-    qcu_staging staging = QCU_ZEROED;
+/* Collective: `links` becomes a gauge field in work space with the links of a caller's arrays.
+ * qcu_link_array explains `split`. */
+QCU_PRIVATE bool qcu_take_callers_links(qcu_scope *scope, qcu_gauge *links,
+                                        const void *const *arrays, const qcu_layout *layout,
+                                        qcu_array_index split) {
+    qcu_context *context = scope->context;
+    qcu_staging staging = qcu_staging_of(scope, QCU_IMPORT);
     qcu_arrival arrival = QCU_ZEROED;
-    bool ok = qcu_all_ok(context,
-                         QCU_REQUIRE_OWN(context, gauge, "gauge") &&
-                             qcu_stage(context, &staging, arrays, layout, content, QCU_ALL_SITES) &&
-                             qcu_require_same(context, staging.view.paired, "link_format") &&
-                             qcu_start_arrival(context, &arrival, staging.view.paired));
+    if (qcu_healthy(context) &&
+        qcu_stage_arrays(&staging, arrays, layout, qcu_link_array(context, split)) &&
+        qcu_require_same(context, staging.view.paired, "link_format"))
+        arrival = qcu_take_arrival(scope, &staging.view);
+    bool ok = qcu_all_ok(context, arrival.gauge.field.data != NULL);
     if (ok) {
         qcu_receive_links(&arrival, &staging.view, -1);
         ok = qcu_complete_arrival(&arrival);
-        arrival.gauge.dialect = layout ? layout->dialect : QCU_NO_DIALECT;
     }
-    qcu_unstage(context, &staging, false);
-    qcu_end_arrival(context, &arrival, ok ? gauge : NULL);
+    qcu_staging_end(&staging);
+    *links = arrival.gauge;
+    links->dialect = layout ? layout->dialect : QCU_NO_DIALECT;
     return ok;
 }
 
-/* Collective: fills a zeroed struct with the links of a typed call's arrays, in work space. Its
- * `memory` goes back to the pool in any case. */
+/* Collective: qcu_gauge_import and its relatives, inside a call. */
+QCU_PRIVATE bool qcu_load_gauge(qcu_context *context, qcu_gauge *gauge, const void *const *arrays,
+                                const qcu_layout *layout, qcu_array_index split) {
+    qcu_scope scope = qcu_scope_open(context);
+    qcu_gauge arrived;
+    const bool own = QCU_REQUIRE_OWN(context, gauge, "gauge"),
+               ok = qcu_take_callers_links(&scope, &arrived, arrays, layout, split) && own;
+    if (ok)
+        qcu_adopt_links(gauge, &scope, &arrived);
+    qcu_scope_park(&scope);
+    return ok;
+}
+
+/* ---- Superseded ---- */
+#define qcu_import_links(context, gauge, arrays, layout, content)                                  \
+    qcu_load_gauge(context, gauge, arrays, layout,                                                 \
+                   qcu_shape_of_content(context, content, QCU_ALL_SITES, 0).split)
 QCU_PRIVATE bool qcu_borrow_links(qcu_context *context, qcu_gauge *copy, const void *const *arrays,
                                   qcu_layout layout, qcu_storage precision, qcu_content content) {
     layout.precision = precision;
     layout.memory = QCU_DEVICE_MEMORY;
     copy->context = context;
+    const qcu_field like = qcu_gauge_pattern(context, QCU_F64, qcu_matrix_reals(context));
+    copy->field = like;
+    copy->links = qcu_links_of(&like);
     return qcu_import_links(context, copy, arrays, &layout, content);
 }
+/* ---- */
 
 QCU_PRIVATE qcu_status qcu_gauge_import_as(qcu_context *context, const char *call, qcu_gauge *gauge,
                                            const void *const *arrays, const qcu_layout *layout,
-                                           qcu_content content) {
+                                           qcu_array_index split) {
     if (qcu_enter(context, call))
-        qcu_import_links(context, gauge, arrays, layout, content);
+        qcu_load_gauge(context, gauge, arrays, layout, split);
     return qcu_leave(context);
 }
 
 QCU_PRIVATE qcu_status qcu_gauge_export_as(qcu_context *context, const char *call,
                                            const qcu_gauge *gauge, void *const *arrays,
-                                           const qcu_layout *layout, qcu_content content) {
+                                           const qcu_layout *layout, qcu_array_index split) {
     if (!qcu_enter(context, call))
         return qcu_leave(context);
-    qcu_staging staging = QCU_ZEROED;
-    staging.exporting = true;
+    qcu_scope scope = qcu_scope_open(context);
+    qcu_staging staging = qcu_staging_of(&scope, QCU_EXPORT);
     if (qcu_all_ok(context, QCU_REQUIRE_OWN(context, gauge, "gauge") &&
-                                qcu_stage(context, &staging, (const void *const *)arrays, layout,
-                                          content, QCU_ALL_SITES)))
-        qcu_launch_link_transfer(gauge, &staging.view, -1, true);
-    qcu_unstage(context, &staging, false);
+                                qcu_stage_arrays(&staging, (const void *const *)arrays, layout,
+                                                 qcu_link_array(context, split))))
+        qcu_launch_link_transfer(gauge, &staging.view, -1, QCU_EXPORT);
+    qcu_staging_end(&staging);
+    qcu_scope_park(&scope);
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_gauge_import(qcu_context *context, qcu_gauge *gauge, const void *array,
                                     const qcu_layout *layout) {
-    return qcu_gauge_import_as(context, __func__, gauge, &array, layout, QCU_LINKS);
+    return qcu_gauge_import_as(context, __func__, gauge, &array, layout, QCU_ONE_ARRAY);
 }
 
 QCU_API qcu_status qcu_gauge_import_directions(qcu_context *context, qcu_gauge *gauge,
                                                const void *const arrays[4],
                                                const qcu_layout *layout) {
-    return qcu_gauge_import_as(context, __func__, gauge, arrays, layout, QCU_LINK_DIRECTIONS);
+    return qcu_gauge_import_as(context, __func__, gauge, arrays, layout, QCU_DIRECTION_INDEX);
 }
 
 QCU_API qcu_status qcu_gauge_import_su2(qcu_context *context, qcu_gauge *gauge, const void *u11,
                                         const void *u12, const qcu_layout *layout) {
     const void *const arrays[] = {u11, u12};
-    return qcu_gauge_import_as(context, __func__, gauge, arrays, layout, QCU_LINK_NUMBERS);
+    return qcu_gauge_import_as(context, __func__, gauge, arrays, layout, QCU_COLOUR_INDEX);
 }
 
 QCU_API qcu_status qcu_gauge_export_su2(qcu_context *context, const qcu_gauge *gauge, void *u11,
                                         void *u12, const qcu_layout *layout) {
     void *const arrays[] = {u11, u12};
-    return qcu_gauge_export_as(context, __func__, gauge, arrays, layout, QCU_LINK_NUMBERS);
+    return qcu_gauge_export_as(context, __func__, gauge, arrays, layout, QCU_COLOUR_INDEX);
 }
 
 QCU_API qcu_status qcu_gauge_export(qcu_context *context, const qcu_gauge *gauge, void *array,
                                     const qcu_layout *layout) {
-    return qcu_gauge_export_as(context, __func__, gauge, &array, layout, QCU_LINKS);
+    return qcu_gauge_export_as(context, __func__, gauge, &array, layout, QCU_ONE_ARRAY);
 }
 
 QCU_API qcu_status qcu_gauge_export_directions(qcu_context *context, const qcu_gauge *gauge,
                                                void *const arrays[4], const qcu_layout *layout) {
-    return qcu_gauge_export_as(context, __func__, gauge, arrays, layout, QCU_LINK_DIRECTIONS);
+    return qcu_gauge_export_as(context, __func__, gauge, arrays, layout, QCU_DIRECTION_INDEX);
 }
 
 #endif

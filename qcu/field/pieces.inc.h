@@ -1,7 +1,7 @@
 /* Complex numbers from and to the pieces of QCU_LANES consecutive sites. In fixed point, load gives
  * the bare integers, and store takes values plus QCU_ROUNDER. */
 
-#if QCU_ON_CUDA
+#if QCU_SIMT
 #if QCU_FIXED
 /* The two halves go through different units, since the one for 16 bits is slow. */
 QCU_DEVICE QCU_R(complex) QCU_K(unpack_word)(int word) {
@@ -88,7 +88,7 @@ QCU_DEVICE void QCU_K(store)(QCU_SCALAR *site, int first, int count, const QCU_R
 
 QCU_DEVICE void QCU_K(load_link_numbers)(QCU_R(complex) *z, const QCU_SCALAR *place, int reals,
                                          qcu_reuse reuse) {
-#if QCU_ON_CUDA && QCU_FIXED
+#if QCU_SIMT && QCU_FIXED
     if (reals == 4) {
         const int2 bits = *(const int2 *)place;
         z[0] = QCU_K(unpack_word)(bits.x);
@@ -100,7 +100,7 @@ QCU_DEVICE void QCU_K(load_link_numbers)(QCU_R(complex) *z, const QCU_SCALAR *pl
 }
 
 QCU_DEVICE void QCU_K(store_link_numbers)(QCU_SCALAR *place, int reals, const QCU_R(complex) *z) {
-#if QCU_ON_CUDA && QCU_FIXED
+#if QCU_SIMT && QCU_FIXED
     if (reals == 4) {
         *(int2 *)place = make_int2(QCU_K(pack_word)(z[0]), QCU_K(pack_word)(z[1]));
         return;

@@ -52,6 +52,7 @@ QCU_PRIVATE void *qcu_take_bytes(qcu_scope *scope, size_t bytes) {
         return NULL;
     qcu_allocation *taken = &scope->taken[scope->count++];
     qcu_forecast *forecast = scope->forecast;
+    memset(taken, 0, sizeof *taken);
     if (forecast) {
         forecast->held += taken->bytes = bytes;
         forecast->peak = forecast->held > forecast->peak ? forecast->held : forecast->peak;
@@ -67,6 +68,33 @@ QCU_PRIVATE void *qcu_take_upload(qcu_scope *scope, const void *data, size_t byt
     if (copy)
         qcu_device_upload(&scope->context->device, copy, data, bytes);
     return copy;
+}
+
+/* What the scope has taken at `data`, or NULL. */
+QCU_PRIVATE qcu_allocation *qcu_scope_find(qcu_scope *scope, const void *data) {
+    for (int i = 0; data && i < scope->count; ++i)
+        if (scope->taken[i].data == data)
+            return &scope->taken[i];
+    return NULL;
+}
+
+/* Gives back what was taken at `data` before the scope closes. Other addresses are ignored. */
+QCU_PRIVATE void qcu_scope_drop(qcu_scope *scope, const void *data) {
+    qcu_allocation *taken = qcu_scope_find(scope, data);
+    if (taken) {
+        qcu_pool_give_back(&scope->context->pool, taken);
+        *taken = scope->taken[--scope->count];
+    }
+}
+
+/* What was taken at `data` outlives the scope in `owned`, whose former memory goes in its place. */
+QCU_PRIVATE void qcu_scope_swap(qcu_scope *scope, const void *data, qcu_allocation *owned) {
+    qcu_allocation *taken = qcu_scope_find(scope, data);
+    const qcu_allocation former = *owned;
+    if (taken) {
+        *owned = *taken;
+        *taken = former;
+    }
 }
 
 /* The last goes first, so that the same takes find the same memory again. */

@@ -1,13 +1,16 @@
-/* Point, wall and noise sources. */
+/* Point, wall and noise sources. Noise is drawn from a stream for each global site, whose pairs go
+ * to the site's numbers in turn, copy after copy; so it is the same on every rank grid. */
 #ifndef QCU_FIELD_SOURCES_H
 #define QCU_FIELD_SOURCES_H
 
 #include "handles.h"
+#include "numbers.h"
 
 typedef struct qcu_source_arguments {
     qcu_geometry geometry;
-    void *field;
-    int parity, half;
+    void *part;
+    qcu_site_format format;
+    int parity, copy;
     int component; /* -1 for noise */
     int at[4];     /* global coordinates; -1 matches any */
     qcu_noise noise;
@@ -22,19 +25,39 @@ QCU_INLINE qcu_complex_f64 qcu_noise_entry(qcu_stream *stream, qcu_noise noise) 
     return noise == QCU_NOISE_Z2 ? qcu_cmake_f64(signs.re, 0) : qcu_cscale_f64(sqrt(0.5), signs);
 }
 
-#define QCU_COLOUR_TEMPLATE "../field/sources.inc.h"
-#include "../core/each_storage.h"
+QCU_KERNEL(qcu_source_kernel, qcu_source_arguments) {
+    const qcu_source_arguments *a = QCU_ARGUMENTS(qcu_source_arguments);
+    const int before = a->format.reals / 2 * a->copy;
+    QCU_FOR_ITEMS (site) {
+        int x[4];
+        qcu_coordinates(&a->geometry, a->parity, (int)site, x);
+        qcu_stream stream = qcu_stream_of(a->random, qcu_global_site(&a->geometry, x));
+        qcu_skip_pairs(&stream, before);
+        bool here = true;
+        QCU_FOR_UNROLLED (mu, 4)
+            here &= a->at[mu] < 0 || a->at[mu] == a->geometry.origin[mu] + x[mu];
+        QCU_FOR_RUNS (first, a->format.reals) {
+            qcu_complex_f64 z[QCU_MAX_SITE_NUMBERS] = QCU_ZEROED;
+            QCU_NO_UNROLL
+            for (int n = 0; n < qcu_run_length(a->format.reals, first); ++n)
+                z[n] = a->component < 0
+                           ? qcu_noise_entry(&stream, a->noise)
+                           : qcu_cmake_f64(here && before + first + n == a->component, 0);
+            qcu_store_run(a->part, a->format, (int)site, first, z);
+        }
+    }
+}
 
-QCU_PRIVATE void qcu_fill_source(const qcu_spinor *spinor, qcu_source_arguments *arguments) {
-    qcu_context *context = spinor->context;
-    arguments->geometry = context->geometry;
-    QCU_FOR_PARITIES (parity, spinor->sites)
-        for (int half = 0; half < spinor->shape.copies; ++half) {
-            arguments->parity = parity;
-            arguments->half = half;
-            arguments->field = qcu_half_view(spinor, parity, half).data;
-            qcu_launch(&context->device, QCU_PICK(source, context->colours, spinor->storage),
-                       arguments, context->geometry.sites, QCU_HEAVY_ITEMS);
+QCU_PRIVATE void qcu_fill_source(const qcu_field *field, qcu_source_arguments *a) {
+    qcu_context *context = field->context;
+    a->geometry = context->geometry;
+    a->format = qcu_field_format(field);
+    QCU_FOR_PARITIES (parity, field->sites)
+        for (a->copy = 0; a->copy < field->shape.copies; ++a->copy) {
+            a->parity = parity;
+            a->part = qcu_part_view(field, parity, a->copy).data;
+            qcu_launch(&context->device, qcu_source_kernel, a, context->geometry.sites,
+                       QCU_HEAVY_ITEMS);
         }
 }
 
@@ -95,26 +118,26 @@ QCU_PRIVATE bool qcu_check_random(qcu_context *context, const qcu_random *random
            qcu_comm_require_same(&context->comm, random, sizeof *random, "random's seed or draw");
 }
 
-QCU_PRIVATE void qcu_fill_noise(const qcu_spinor *spinor, qcu_noise noise, qcu_random *random) {
+QCU_PRIVATE void qcu_fill_noise(const qcu_field *field, qcu_noise noise, qcu_random *random) {
     qcu_source_arguments arguments = QCU_ZEROED;
     arguments.component = -1;
     arguments.noise = noise;
-    for (int column = 0; column < spinor->columns; ++column, ++random->draw) {
-        const qcu_spinor one = qcu_column_view(spinor, column, 1);
+    for (int column = 0; column < field->columns; ++column, ++random->draw) {
+        const qcu_field one = qcu_column_view(field, column, 1);
         arguments.random = *random;
         qcu_fill_source(&one, &arguments);
     }
 }
 
-QCU_API qcu_status qcu_source_noise(qcu_context *context, qcu_spinor *spinor, qcu_noise noise,
+QCU_API qcu_status qcu_source_noise(qcu_context *context, qcu_field *field, qcu_noise noise,
                                     qcu_random *random) {
     if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context, QCU_REQUIRE_OWN(context, spinor, "spinor") &&
+        qcu_all_ok(context, QCU_REQUIRE_OWN(context, field, "spinor") &&
                                 qcu_check_random(context, random) &&
                                 QCU_REQUIRE(context, (unsigned)noise <= QCU_NOISE_COMPLEX_Z2,
                                             "noise is %d, which is no qcu_noise", (int)noise) &&
                                 QCU_REQUIRE_SAME(context, noise)))
-        qcu_fill_noise(spinor, noise, random);
+        qcu_fill_noise(field, noise, random);
     return qcu_leave(context);
 }
 

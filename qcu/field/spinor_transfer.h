@@ -1,100 +1,125 @@
-/* Spinors to and from a caller's arrays, and their norms by slice. */
+/* Fields to and from a caller's arrays. Spinors have a kernel for each storage and group, which
+ * also changes the spin basis; one kernel serves all other shapes. */
 #ifndef QCU_FIELD_SPINOR_TRANSFER_H
 #define QCU_FIELD_SPINOR_TRANSFER_H
 
 #include "field.h"
+#include "numbers.h"
+#include "slice_norms.h"
 #include "staging.h"
 
-typedef struct qcu_transfer_arguments {
+/* One copy on one parity; the view starts at that copy's rows. */
+typedef struct qcu_part_move {
     qcu_geometry geometry;
     qcu_view view;
     void *field;
     int parity;
     bool exporting;
-} qcu_transfer_arguments;
-
-typedef struct qcu_slice_arguments {
-    qcu_geometry geometry;
-    qcu_box slice;
-    qcu_columns field[2]; /* by parity, or empty */
-    int columns, halves;
-} qcu_slice_arguments;
+    qcu_site_format format;
+} qcu_part_move;
 
 #define QCU_COLOUR_TEMPLATE "../field/spinor_transfer.inc.h"
 #include "../core/each_storage.h"
 
-QCU_PRIVATE void qcu_transfer_spinor(qcu_context *context, const qcu_spinor *spinor,
-                                     const void *array, const qcu_layout *layout, bool exporting) {
-    qcu_staging staging = QCU_ZEROED;
-    staging.exporting = exporting;
-    if (qcu_all_ok(context, qcu_check_one_column(context, spinor, "spinor") &&
-                                qcu_stage(context, &staging, &array, layout,
-                                          qcu_spinor_content(spinor->shape.copies), spinor->sites)))
-        QCU_FOR_PARITIES (parity, spinor->sites)
-            for (int half = 0; half < spinor->shape.copies; ++half) {
-                qcu_transfer_arguments arguments = {context->geometry, staging.view,
-                                                    qcu_half_view(spinor, parity, half).data,
-                                                    parity, exporting};
-                arguments.view.base += 4 * staging.view.row_stride * half;
-                qcu_launch(&context->device,
-                           QCU_PICK(transfer_spinor, context->colours, spinor->storage), &arguments,
-                           context->geometry.sites, QCU_LIGHT_ITEMS);
-            }
-    qcu_unstage(context, &staging, true);
+/* Moves number z, whose real part the array has `at`, under the view's scale. */
+QCU_DEVICE void qcu_move_number(const qcu_view *view, char *at, bool exporting, bool real_valued,
+                                qcu_complex_f64 *z) {
+    if (exporting) {
+        qcu_view_set_real(view, at, z->re * view->scale);
+        if (!real_valued)
+            qcu_view_set_real(view, at + view->imaginary_stride, z->im * view->scale);
+    } else {
+        z->re = qcu_view_real(view, at) / view->scale;
+        z->im = real_valued ? 0 : qcu_view_real(view, at + view->imaginary_stride) / view->scale;
+    }
 }
+
+QCU_KERNEL(qcu_move_part_kernel, qcu_part_move) {
+    const qcu_part_move *a = QCU_ARGUMENTS(qcu_part_move);
+    QCU_FOR_ITEMS (site) {
+        int x[4];
+        qcu_coordinates(&a->geometry, a->parity, (int)site, x);
+        char *at = qcu_view_site(&a->view, x);
+        QCU_FOR_RUNS(first, a->format.reals) {
+            qcu_complex_f64 z[QCU_MAX_SITE_NUMBERS] = QCU_ZEROED;
+            for (int n = 0; n < qcu_run_length(a->format.reals, first); ++n) {
+                if (a->exporting)
+                    z[n] = qcu_load_number(a->field, a->format, (int)site, first + n);
+                qcu_move_number(&a->view, at + (first + n) * a->view.colour_stride, a->exporting,
+                                false, &z[n]);
+            }
+            if (!a->exporting)
+                qcu_store_run(a->field, a->format, (int)site, first, z);
+        }
+    }
+}
+
+typedef enum qcu_array_of { QCU_OF_SPINORS, QCU_OF_ANY_SHAPE } qcu_array_of;
+
+/* Collective: imports or exports one column. */
+QCU_PRIVATE void qcu_move_field(qcu_context *context, const qcu_field *field, const void *array,
+                                const qcu_layout *layout, qcu_array_of kind, qcu_flow flow) {
+    const bool spinor = kind == QCU_OF_SPINORS;
+    qcu_scope scope = qcu_scope_open(context);
+    qcu_staging staging = qcu_staging_of(&scope, flow);
+    const bool ok = spinor ? qcu_check_one_column(context, field, "spinor")
+                           : QCU_REQUIRE_OWN(context, field, "field") &&
+                                 qcu_check_single(context, field, "field");
+    if (qcu_all_ok(context,
+                   ok && qcu_stage_arrays(
+                             &staging, &array, layout,
+                             spinor ? qcu_spinor_array(context, field->sites, field->shape.copies)
+                                    : qcu_complex_array(field->sites, 1, field->shape.copies,
+                                                        field->shape.reals / 2, qcu_scale_map))))
+        QCU_FOR_PARITIES (parity, field->sites)
+            for (int copy = 0; copy < field->shape.copies; ++copy) {
+                qcu_part_move a = {context->geometry,
+                                   staging.view,
+                                   qcu_part_view(field, parity, copy).data,
+                                   parity,
+                                   flow != QCU_IMPORT,
+                                   qcu_field_format(field)};
+                a.view.base += staging.view.row_stride * copy * (spinor ? 4 : 1);
+                qcu_launch(&context->device,
+                           spinor ? QCU_PICK(move_spinor, context->colours, field->storage)
+                                  : (qcu_kernel)qcu_move_part_kernel,
+                           &a, context->geometry.sites, QCU_LIGHT_ITEMS);
+            }
+    qcu_staging_end(&staging);
+    qcu_scope_close(&scope);
+}
+
+/* ---- Superseded ---- */
+#define qcu_transfer_spinor(context, spinor, array, layout, exporting)                             \
+    qcu_move_field(context, spinor, array, layout, QCU_OF_SPINORS,                                 \
+                   (exporting) ? QCU_EXPORT : QCU_IMPORT)
+/* ---- */
 
 QCU_API qcu_status qcu_spinor_import(qcu_context *context, qcu_spinor *spinor, const void *array,
                                      const qcu_layout *layout) {
     if (qcu_enter(context, __func__))
-        qcu_transfer_spinor(context, spinor, array, layout, false);
+        qcu_move_field(context, spinor, array, layout, QCU_OF_SPINORS, QCU_IMPORT);
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_spinor_export(qcu_context *context, const qcu_spinor *spinor, void *array,
                                      const qcu_layout *layout) {
     if (qcu_enter(context, __func__))
-        qcu_transfer_spinor(context, spinor, array, layout, true);
+        qcu_move_field(context, spinor, array, layout, QCU_OF_SPINORS, QCU_EXPORT);
     return qcu_leave(context);
 }
 
-QCU_PRIVATE bool qcu_check_axis(qcu_context *context, int axis) {
-    return QCU_REQUIRE(context, axis >= 0 && axis < 4, "axis is %d, but must be 0 (x) to 3 (t)",
-                       axis) &&
-           QCU_REQUIRE_SAME(context, axis);
+QCU_API qcu_status qcu_field_import(qcu_context *context, qcu_field *field, const void *array,
+                                    const qcu_layout *layout) {
+    if (qcu_enter(context, __func__))
+        qcu_move_field(context, field, array, layout, QCU_OF_ANY_SHAPE, QCU_IMPORT);
+    return qcu_leave(context);
 }
 
-QCU_PRIVATE void qcu_sum_slices(qcu_context *context, const qcu_spinor *spinor, int axis,
-                                double *norms) {
-    const qcu_geometry *g = &context->geometry;
-    qcu_slice_arguments arguments = {*g,
-                                     qcu_slice_box(g, axis, 0),
-                                     {{NULL, 0}, {NULL, 0}},
-                                     spinor->columns,
-                                     spinor->shape.copies};
-    QCU_FOR_PARITIES (parity, spinor->sites) {
-        const qcu_spinor part = qcu_parity_view(spinor, parity);
-        arguments.field[parity] = qcu_columns_of(&part);
-    }
-    memset(norms, 0, sizeof(double) * (size_t)g->global[axis]);
-    for (int at = 0; at < g->extent[axis]; ++at) {
-        arguments.slice = qcu_slice_box(g, axis, at);
-        qcu_launch_sums(&context->device, QCU_PICK(slice_norm, context->colours, spinor->storage),
-                        &arguments, qcu_face_sites(g, axis), QCU_LIGHT_ITEMS, 1);
-        const int pending = context->device.pending;
-        if (pending == QCU_MAX_PENDING_SUMS || at == g->extent[axis] - 1)
-            qcu_collect_local_sums(context, norms + g->origin[axis] + at + 1 - pending, pending);
-    }
-    qcu_comm_sum(&context->comm, norms, g->global[axis]);
-}
-
-QCU_API qcu_status qcu_spinor_slice_norms(qcu_context *context, const qcu_spinor *spinor, int axis,
-                                          double *norms) {
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context, QCU_REQUIRE_OWN(context, spinor, "spinor") &&
-                                qcu_check_axis(context, axis) && QCU_REQUIRE_SET(context, norms))) {
-        qcu_sum_slices(context, spinor, axis, norms);
-        qcu_check_finite(context, norms, context->geometry.global[axis], "spinor");
-    }
+QCU_API qcu_status qcu_field_export(qcu_context *context, const qcu_field *field, void *array,
+                                    const qcu_layout *layout) {
+    if (qcu_enter(context, __func__))
+        qcu_move_field(context, field, array, layout, QCU_OF_ANY_SHAPE, QCU_EXPORT);
     return qcu_leave(context);
 }
 

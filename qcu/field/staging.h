@@ -1,23 +1,42 @@
-/* Brings a caller's array where kernels reach it. A host array crosses to the GPU as it is, and
- * is reordered there. */
+/* The one way by which a caller's arrays come within reach of kernels. A host array crosses to the
+ * GPU as it is, and is reordered there.
+ *
+ *     qcu_scope scope = qcu_scope_open(context);
+ *     qcu_staging staging = qcu_staging_of(&scope, QCU_EXPORT);
+ *     if (qcu_all_ok(context, qcu_stage_arrays(&staging, &array, layout, shape)))
+ *         launch kernels on staging.view;
+ *     qcu_staging_end(&staging);
+ *     qcu_scope_close(&scope); */
 #ifndef QCU_FIELD_STAGING_H
 #define QCU_FIELD_STAGING_H
 
-#include "view.h"
+#include "maps.h"
+#include "scope.h"
+
+/* Seen from the field. An export that adds to the array reads it too. */
+typedef enum qcu_flow { QCU_IMPORT, QCU_EXPORT, QCU_EXPORT_ADDING } qcu_flow;
 
 /* Disjoint stretches of host memory and their copies. Arrays that interleave share a stretch. */
 typedef struct qcu_staging {
     qcu_view view;
-    bool exporting, adding;
+    qcu_scope *scope;
+    qcu_flow flow;
     int stretches;
-    char *start[4];
+    char *start[4], *copy[4];
     size_t bytes[4];
-    qcu_allocation copy[4], table;
+    bool exporting, adding;
+    qcu_scope superseded;
 } qcu_staging;
 
+QCU_PRIVATE qcu_staging qcu_staging_of(qcu_scope *scope, qcu_flow flow) {
+    qcu_staging staging = QCU_ZEROED;
+    staging.scope = scope;
+    staging.flow = flow;
+    return staging;
+}
+
 /* Replaces each of the `count` host addresses by that of its copy on the device. */
-QCU_PRIVATE bool qcu_copy_stretches(qcu_context *context, qcu_staging *staging, char *arrays[4],
-                                    int count) {
+QCU_PRIVATE bool qcu_copy_stretches(qcu_staging *staging, char *arrays[4], int count) {
     const size_t bytes = qcu_view_bytes(&staging->view);
     int stretch_of[4] = {-1, -1, -1, -1};
     for (int placed = 0; placed < count; ++placed) {
@@ -33,67 +52,84 @@ QCU_PRIVATE bool qcu_copy_stretches(qcu_context *context, qcu_staging *staging, 
         stretch_of[lowest] = last;
     }
     for (int s = 0; s < staging->stretches; ++s) {
-        if (!qcu_pool_take(&context->pool, &staging->copy[s], staging->bytes[s]))
+        staging->copy[s] = (char *)qcu_take_bytes(staging->scope, staging->bytes[s]);
+        if (!staging->copy[s])
             return false;
-        if (!staging->exporting || staging->adding || !staging->view.dense)
-            qcu_device_copy(&context->device, staging->copy[s].data, staging->start[s],
+        if (staging->flow != QCU_EXPORT || !staging->view.dense)
+            qcu_device_copy(&staging->scope->context->device, staging->copy[s], staging->start[s],
                             staging->bytes[s]);
     }
     for (int i = 0; i < count; ++i)
-        arrays[i] =
-            (char *)staging->copy[stretch_of[i]].data + (arrays[i] - staging->start[stretch_of[i]]);
+        arrays[i] = staging->copy[stretch_of[i]] + (arrays[i] - staging->start[stretch_of[i]]);
     return true;
 }
 
-/* `arrays` holds four addresses for QCU_LINK_DIRECTIONS, two for QCU_LINK_NUMBERS and
- * QCU_TENSOR_PARTS, otherwise one.
- */
-QCU_PRIVATE bool qcu_stage(qcu_context *context, qcu_staging *staging, const void *const *arrays,
-                           const qcu_layout *layout, qcu_content content, qcu_sites sites) {
+/* Makes staging->view. `arrays` has an address for each value of the shape's split index, or one.
+ * A NULL layout is the zeroed one. Local to a rank. */
+QCU_PRIVATE bool qcu_stage_arrays(qcu_staging *staging, const void *const *arrays,
+                                  const qcu_layout *layout, qcu_array_shape shape) {
     static const qcu_layout plain = QCU_ZEROED;
-    const int count = content == QCU_LINK_DIRECTIONS                               ? 4
-                      : content == QCU_LINK_NUMBERS || content == QCU_TENSOR_PARTS ? 2
-                                                                                   : 1;
+    qcu_context *context = staging->scope->context;
+    const int count = shape.split == QCU_ONE_ARRAY ? 1 : (int)shape.extent[shape.split];
     qcu_view *view = &staging->view;
     char *reachable[4] = {NULL, NULL, NULL, NULL};
     layout = layout ? layout : &plain;
     if (!QCU_REQUIRE_SET(context, arrays) ||
-        !qcu_resolve_layout(context, layout, content, sites, view, "layout"))
+        !qcu_resolve_view(context, layout, shape, view, "layout"))
         return false;
     for (int i = 0; i < count; ++i) {
         reachable[i] = (char *)arrays[i];
         if (!qcu_check_array(context, arrays[i], view->single ? 4 : 8, layout->memory, "array"))
             return false;
     }
-    if (QCU_ON_CUDA && layout->memory == QCU_HOST_MEMORY) {
-        const size_t table_bytes = 2 * sizeof(int) * (size_t)context->geometry.sites;
-        if (!qcu_copy_stretches(context, staging, reachable, count) ||
-            (view->table &&
-             !qcu_pool_upload(&context->pool, &staging->table, view->table, table_bytes)))
+    if (QCU_SEPARATE_MEMORY && layout->memory == QCU_HOST_MEMORY) {
+        if (!qcu_copy_stretches(staging, reachable, count))
             return false;
-        view->table = (const int *)staging->table.data;
+        if (view->table)
+            view->table = (const int *)qcu_take_upload(
+                staging->scope, view->table, 2 * sizeof(int) * (size_t)context->geometry.sites);
     }
-    for (int i = count - 1; i >= 0; --i)
+    for (int i = count - 1; i >= 0; --i) {
+        const int64_t offset = (int64_t)((intptr_t)reachable[i] - (intptr_t)reachable[0]);
         qcu_view_at(view, reachable[i]);
-    if (count == 2)
-        *(content == QCU_TENSOR_PARTS ? &view->imaginary_stride : &view->colour_stride) =
-            (int64_t)((intptr_t)reachable[1] - (intptr_t)reachable[0]);
-    for (int mu = 0; count == 4 && mu < 4; ++mu)
-        view->direction_offset[mu] =
-            (int64_t)((intptr_t)reachable[view->direction_offset[mu]] - (intptr_t)reachable[0]);
-    return true;
+        if (shape.split == QCU_DIRECTION_INDEX)
+            view->direction_offset[view->axes[i]] = offset;
+        else if (i == 1)
+            *(shape.split == QCU_COLOUR_INDEX ? &view->colour_stride : &view->imaginary_stride) =
+                offset;
+    }
+    return qcu_healthy(context);
 }
 
-/* Completes an export unless the call has failed. Copies of spinors are worth caching. */
-QCU_PRIVATE void qcu_unstage(qcu_context *context, qcu_staging *staging, bool keep_copies) {
-    for (int s = 0; staging->exporting && s < staging->stretches; ++s)
-        qcu_device_copy(&context->device, staging->start[s], staging->copy[s].data,
+/* Completes an export unless the call has failed. The caller may then touch its arrays again. */
+QCU_PRIVATE void qcu_staging_end(const qcu_staging *staging) {
+    for (int s = 0; staging->flow != QCU_IMPORT && s < staging->stretches; ++s)
+        qcu_device_copy(&staging->scope->context->device, staging->start[s], staging->copy[s],
                         staging->bytes[s]);
     if (staging->stretches)
-        qcu_device_wait(&context->device);
-    for (int s = 0; s < staging->stretches; ++s)
-        (keep_copies ? qcu_pool_give_back : qcu_pool_park)(&context->pool, &staging->copy[s]);
-    qcu_pool_give_back(&context->pool, &staging->table);
+        qcu_device_wait(&staging->scope->context->device);
 }
+
+/* ---- Superseded ---- */
+/* clang-format off */
+typedef enum qcu_content { QCU_SPINORS, QCU_CLOVER_BLOCKS, QCU_ALGEBRA_REALS, QCU_PLANE_MATRICES, QCU_LINKS, QCU_LINK_DIRECTIONS, QCU_LINK_NUMBERS } qcu_content;
+QCU_PRIVATE qcu_array_shape qcu_shape_of_content(const qcu_context *c, qcu_content content, qcu_sites sites, int components) {
+    qcu_array_shape algebra = qcu_complex_array(sites, 4, 1, components, qcu_pairing_map);
+    algebra.extent[QCU_IMAGINARY_INDEX] = 1;
+    return content == QCU_SPINORS ? qcu_spinor_array(c, sites, 1) : content == QCU_CLOVER_BLOCKS ? qcu_clover_array(c, sites) : content == QCU_ALGEBRA_REALS ? algebra
+         : content == QCU_PLANE_MATRICES ? qcu_complex_array(sites, QCU_PLANES, c->colours, c->colours, qcu_direction_map)
+         : qcu_link_array(c, content == QCU_LINKS ? QCU_ONE_ARRAY : content == QCU_LINK_NUMBERS ? QCU_COLOUR_INDEX : QCU_DIRECTION_INDEX);
+}
+QCU_PRIVATE bool qcu_resolve_layout(qcu_context *c, const qcu_layout *layout, qcu_content content, qcu_sites sites, qcu_view *view, const char *name) {
+    return qcu_resolve_view(c, layout, qcu_shape_of_content(c, content, sites, 0), view, name);
+}
+QCU_PRIVATE bool qcu_stage(qcu_context *c, qcu_staging *s, const void *const *arrays, const qcu_layout *layout, qcu_content content, qcu_sites sites) {
+    s->superseded = qcu_scope_open(c);
+    s->scope = &s->superseded;
+    s->flow = !s->exporting ? QCU_IMPORT : s->adding ? QCU_EXPORT_ADDING : QCU_EXPORT;
+    return qcu_stage_arrays(s, arrays, layout, qcu_shape_of_content(c, content, sites, s->view.components));
+}
+#define qcu_unstage(context, s, keep) (qcu_staging_end(s), qcu_scope_close(&(s)->superseded))
+/* clang-format on */
 
 #endif

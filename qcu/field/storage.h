@@ -1,30 +1,10 @@
-/* What all fields share: storage checks, link arrays, and the accessors of each storage. */
+/* Checks and defaults of a storage, and what else all of field/ shares. */
 #ifndef QCU_FIELD_STORAGE_H
 #define QCU_FIELD_STORAGE_H
 
-#include "../backend/lanes.h"
 #include "../lattice/call.h"
+#include "access.h"
 #include "api.h"
-#include "blocks.h"
-#include "fixed_point_lanes.h"
-
-/* Data read once can bypass the cache and leave it to data that neighbours read again. */
-typedef enum qcu_reuse { QCU_REUSED, QCU_STREAMED } qcu_reuse;
-
-/* The links of a gauge field in one form: [direction][parity][local and ghost sites]. */
-typedef struct qcu_links {
-    void *data;
-    size_t part_bytes;
-    int reals;
-    double unit; /* what load_link leaves for its caller to multiply by */
-} qcu_links;
-
-/* Whether a link is linear in its stored numbers, so that their scale can wait in `unit`. */
-QCU_INLINE bool qcu_link_is_linear(int colours, int reals) { return colours == 2 || reals == 18; }
-
-QCU_INLINE void *qcu_links_part(const qcu_links *links, int mu, int parity) {
-    return (char *)links->data + links->part_bytes * (size_t)(2 * mu + parity);
-}
 
 /* Two Hermitian blocks per site, for each parity. */
 QCU_PRIVATE int qcu_clover_reals(int colours) { return 8 * colours * colours; }
@@ -52,12 +32,7 @@ QCU_PRIVATE qcu_storage qcu_or_f64(qcu_storage storage) {
     return storage == QCU_STORAGE_DEFAULT ? QCU_F64 : storage;
 }
 
-#define QCU_COLOUR_TEMPLATE "../field/access.inc.h"
-#include "../core/each_storage.h"
-#define QCU_ALL_LANES
-#define QCU_COLOUR_TEMPLATE "../field/access.inc.h"
-#include "../core/each_storage.h"
-#if !QCU_ON_CUDA
+#if !QCU_SIMT
 #define QCU_ALL_LANES
 #define QCU_COLOUR_TEMPLATE "../field/gather_cpu.inc.h"
 #include "../core/each_storage.h"

@@ -1,29 +1,15 @@
-/* A caller's layout, checked and resolved for kernels. */
+/* A caller's array as kernels see it.
+ *
+ * Every kind of field describes its arrays by a qcu_array_shape: the extents of their indices, and
+ * a site map for what is special about it (maps.h). With the caller's qcu_layout, which has the
+ * strides and the order of sites, that resolves to a qcu_view. The address of a real is then
+ *     qcu_view_site(view, x) + direction_offset[mu] + row row_stride + colour colour_stride,
+ * plus imaginary_stride for an imaginary part. */
 #ifndef QCU_FIELD_VIEW_H
 #define QCU_FIELD_VIEW_H
 
 #include "boundary.h"
 #include "storage.h"
-
-/* What an array holds. Links come in one array, one per direction, or one per number of SU(2). A
- * complex tensor comes in one, or as its real and imaginary parts. */
-typedef enum qcu_content {
-    QCU_SPINORS,
-    QCU_GORKOV_SPINORS,
-    QCU_CLOVER_BLOCKS,
-    QCU_TENSOR_NUMBERS,
-    QCU_TENSOR_REALS,
-    QCU_TENSOR_PARTS,
-    QCU_ALGEBRA_REALS,
-    QCU_PLANE_MATRICES,
-    QCU_LINKS,
-    QCU_LINK_DIRECTIONS,
-    QCU_LINK_NUMBERS
-} qcu_content;
-
-QCU_PRIVATE qcu_content qcu_spinor_content(int halves) {
-    return halves == 2 ? QCU_GORKOV_SPINORS : QCU_SPINORS;
-}
 
 typedef struct qcu_view {
     char *base;
@@ -34,8 +20,7 @@ typedef struct qcu_view {
     int64_t positions, site_span; /* in the array; bytes from a site's first to its last real */
     int axis_stride[4], parity_offset[2];
     int halve, rows;
-    bool uniform;   /* all sites share one position; set before the layout is resolved, like ... */
-    int components; /* ... the reals of an algebra, or the entries of a tensor */
+    int components; /* the extent of the colour index */
     int axes[4];    /* of the stored directions */
     bool single, mapped, phased, paired, dense;
     bool whole_numbers; /* each complex number is one aligned access */
@@ -47,12 +32,51 @@ typedef struct qcu_view {
     qcu_phases phases[4];
 } qcu_view;
 
+/* The indices of an array, named after qcu_layout's strides. */
+typedef enum qcu_array_index {
+    QCU_IMAGINARY_INDEX,
+    QCU_COLOUR_INDEX,
+    QCU_ROW_INDEX,
+    QCU_DIRECTION_INDEX,
+    QCU_SITE_INDEX,
+    QCU_PARITY_INDEX,
+    QCU_BLOCK_ROW_INDEX,
+    QCU_ARRAY_INDICES,
+    QCU_ONE_ARRAY = QCU_ARRAY_INDICES
+} qcu_array_index;
+
+typedef struct qcu_array_shape qcu_array_shape;
+
+/* Checks its members of the layout and notes them in the view. It may change the extents. */
+typedef bool (*qcu_site_map)(qcu_context *context, const qcu_layout *layout, qcu_array_shape *shape,
+                             qcu_view *view, const char *name);
+
+struct qcu_array_shape {
+    int64_t extent[QCU_ARRAY_INDICES]; /* those of sites and parities follow from the layout */
+    qcu_array_index split; /* each value of this index has an array of its own; or QCU_ONE_ARRAY */
+    qcu_sites sites;
+    bool uniform; /* all sites share one position */
+    qcu_site_map map;
+};
+
+/* One array of [direction][row][colour] at each site. For reals, set the imaginary extent to 1. */
+QCU_PRIVATE qcu_array_shape qcu_complex_array(qcu_sites sites, int directions, int rows,
+                                              int colours, qcu_site_map map) {
+    const qcu_array_shape shape = {
+        {2, colours, rows, directions, 1, 1, 1}, QCU_ONE_ARRAY, sites, false, map};
+    return shape;
+}
+
 QCU_INLINE char *qcu_view_site(const qcu_view *view, const int x[4]) {
     int n = 0;
     QCU_FOR_UNROLLED (mu, 4)
         n += x[mu] * view->axis_stride[mu];
     const int position = view->table ? view->table[n] : n >> view->halve;
     return view->base + position * view->site_stride + view->parity_bytes[qcu_parity_of(x)];
+}
+
+QCU_INLINE double qcu_view_real(const qcu_view *view, const char *at) {
+    return view->single ? *(const float *)at : *(const double *)at;
 }
 
 QCU_INLINE void qcu_view_set_real(const qcu_view *view, char *at, double value) {
@@ -113,8 +137,8 @@ QCU_PRIVATE bool qcu_scan_site_table(qcu_context *context, qcu_view *view, qcu_s
     unsigned char *seen = NULL;
     bool ok = true;
     view->positions = 0;
-    for (int pass = 0; ok && pass < 2; ++pass) {
-        if (pass == 1)
+    for (int round = 0; ok && round < 2; ++round) {
+        if (round == 1)
             ok = (seen = (unsigned char *)qcu_host_allocate(
                       &context->comm.error, (size_t)view->positions / 8 + 1, 1)) != NULL;
         for (int n = 0, parity = 0; ok && n < 2 * g->sites; ++n) {
@@ -135,17 +159,19 @@ QCU_PRIVATE bool qcu_scan_site_table(qcu_context *context, qcu_view *view, qcu_s
     return ok;
 }
 
-enum { QCU_STRIDES = 7 };
-
 /* Fills in zero strides, and refuses strides under which two reals share an address. */
-QCU_PRIVATE bool qcu_resolve_strides(qcu_context *context, int64_t stride[QCU_STRIDES],
-                                     const int64_t count[QCU_STRIDES], bool site_fastest,
+QCU_PRIVATE bool qcu_resolve_strides(qcu_context *context, int64_t stride[QCU_ARRAY_INDICES],
+                                     const int64_t count[QCU_ARRAY_INDICES], bool site_fastest,
                                      qcu_view *view, const char *name) {
     const int64_t real_bytes = view->single ? 4 : 8;
-    const int orders[2][QCU_STRIDES] = {{0, 1, 6, 2, 3, 4, 5}, {0, 4, 3, 1, 6, 2, 5}};
+    static const qcu_array_index orders[2][QCU_ARRAY_INDICES] = {
+        {QCU_IMAGINARY_INDEX, QCU_COLOUR_INDEX, QCU_BLOCK_ROW_INDEX, QCU_ROW_INDEX,
+         QCU_DIRECTION_INDEX, QCU_SITE_INDEX, QCU_PARITY_INDEX},
+        {QCU_IMAGINARY_INDEX, QCU_SITE_INDEX, QCU_DIRECTION_INDEX, QCU_COLOUR_INDEX,
+         QCU_BLOCK_ROW_INDEX, QCU_ROW_INDEX, QCU_PARITY_INDEX}};
     static const char *const members[] = {"imaginary", "colour", "row",      "direction",
                                           "site",      "parity", "block_row"};
-    for (int n = 0, inner = 0; n < QCU_STRIDES; ++n) {
+    for (int n = 0, inner = 0; n < QCU_ARRAY_INDICES; ++n) {
         const int i = orders[site_fastest][n];
         if (!QCU_REQUIRE(context,
                          stride[i] >= 0 && stride[i] % real_bytes == 0 &&
@@ -154,14 +180,14 @@ QCU_PRIVATE bool qcu_resolve_strides(qcu_context *context, int64_t stride[QCU_ST
                          members[i], (long long)stride[i], (int)real_bytes))
             return false;
         if (!stride[i])
-            stride[i] = i == 0 ? real_bytes : stride[inner] * count[inner];
+            stride[i] = n == 0 ? real_bytes : stride[inner] * count[inner];
         inner = i;
     }
     int64_t span = real_bytes, reals = 1;
-    view->whole_numbers = stride[0] == real_bytes;
-    for (int done = 0, left = QCU_STRIDES; left > 0; --left) {
+    view->whole_numbers = stride[QCU_IMAGINARY_INDEX] == real_bytes;
+    for (int done = 0, left = QCU_ARRAY_INDICES; left > 0; --left) {
         int next = -1;
-        for (int i = 0; i < QCU_STRIDES; ++i)
+        for (int i = 0; i < QCU_ARRAY_INDICES; ++i)
             if (!(done >> i & 1) && (next < 0 || stride[i] < stride[next]))
                 next = i;
         done |= 1 << next;
@@ -171,182 +197,92 @@ QCU_PRIVATE bool qcu_resolve_strides(qcu_context *context, int64_t stride[QCU_ST
             return false;
         span += stride[next] * (count[next] - 1);
         reals *= count[next];
-        view->whole_numbers &= next == 0 || stride[next] % (2 * real_bytes) == 0;
+        view->whole_numbers &= next == QCU_IMAGINARY_INDEX || stride[next] % (2 * real_bytes) == 0;
     }
     view->dense = view->dense && span == reals * real_bytes;
-    view->site_span = span - stride[4] * (count[4] - 1);
+    view->site_span = span - stride[QCU_SITE_INDEX] * (count[QCU_SITE_INDEX] - 1);
     return true;
 }
 
-/* Gives the map with the hop's sign in it. False, and the unit matrix, if the layout has neither.
- */
-QCU_PRIVATE bool qcu_spin_map_of(const qcu_layout *layout, qcu_complex_f64 map[4][4]) {
-    bool given = false;
-    for (int n = 0; n < 16; ++n)
-        given = given || qcu_cnorm_f64(layout->spin_map[n / 4][n % 4]) != 0;
-    for (int n = 0; n < 16; ++n) {
-        const qcu_complex_f64 z =
-            given ? layout->spin_map[n / 4][n % 4] : qcu_cmake_f64(n % 5 == 0, 0);
-        map[n / 4][n % 4] = layout->reversed_hop && n >= 8 ? qcu_cneg_f64(z) : z;
-    }
-    return given || layout->reversed_hop;
-}
-
-QCU_PRIVATE bool qcu_resolve_spin_map(qcu_context *context, const qcu_layout *layout,
-                                      qcu_content content, qcu_view *view, const char *name) {
-    double defect = 0;
-    bool keeps = false, swaps = false;
-    int entries = 0, columns[4] = {0};
-    view->mapped = qcu_spin_map_of(layout, view->map);
-    for (int i = 0; i < 4; ++i)
-        for (int j = 0; j < 4; ++j) {
-            qcu_complex_f64 product = {i == j ? -1.0 : 0.0, 0};
-            for (int k = 0; k < 4; ++k)
-                product = qcu_cmul_add_f64(view->map[i][k], qcu_conj_f64(view->map[j][k]), product);
-            defect += qcu_cnorm_f64(product);
-            if (qcu_cnorm_f64(view->map[i][j]) != 0) {
-                *(i / 2 == j / 2 ? &keeps : &swaps) = true;
-                columns[i] = j;
-                ++entries;
-            }
-        }
-    view->permuted = view->mapped && entries == 4;
-    if (view->permuted)
-        memcpy(view->row_of, columns, sizeof columns);
-
-    view->scale = qcu_or_one(layout->scale);
-    view->clover_shift = layout->clover_shift;
-    return QCU_REQUIRE(context, defect < 1e-26, "%s.spin_map is not unitary to double precision",
-                       name) &&
-           QCU_REQUIRE(context, content != QCU_CLOVER_BLOCKS || !(keeps && swaps),
-                       "%s.spin_map mixes chiralities, so the clover term has no two blocks",
-                       name) &&
-           QCU_CHECK(context, isfinite(view->scale) && isfinite(view->clover_shift),
-                     QCU_ERROR_NOT_FINITE, "%s.scale or clover_shift is not finite", name);
-}
-
-QCU_PRIVATE bool qcu_resolve_directions(qcu_context *context, const qcu_layout *layout,
-                                        int64_t direction_stride, qcu_view *view,
+QCU_PRIVATE bool qcu_check_layout_enums(qcu_context *context, const qcu_layout *layout,
                                         const char *name) {
-    const int *axes = view->axes;
-    if (!qcu_resolve_order(context, layout->direction_order, view->axes, name, "direction_order") ||
-        !qcu_check_boundaries(context, layout->stored_boundary, "stored_boundary"))
+    return QCU_REQUIRE(context, (unsigned)layout->precision <= QCU_F32,
+                       "%s.precision must be f64 or f32", name) &&
+           QCU_REQUIRE(context,
+                       (unsigned)layout->memory <= QCU_DEVICE_MEMORY &&
+                           (unsigned)layout->order <= QCU_ORDER_ODD_EVEN &&
+                           (unsigned)layout->link_format <= QCU_LINKS_FIRST_ROW &&
+                           (unsigned)layout->clover_format <= QCU_CLOVER_UPPER &&
+                           (unsigned)layout->dialect <= QCU_TMLQCD_DIALECT,
+                       "%s.memory, order, link_format, clover_format or dialect is not one of its "
+                       "enum's values",
+                       name);
+}
+
+/* The strides of an array whose sites are resolved. One for an index without a choice is ignored.
+ */
+QCU_PRIVATE bool qcu_resolve_indices(qcu_context *context, const qcu_layout *layout,
+                                     qcu_array_shape shape, qcu_view *view, const char *name) {
+    int64_t *count = shape.extent,
+            stride[QCU_ARRAY_INDICES] = {layout->imaginary_stride, layout->colour_stride,
+                                         layout->row_stride,       layout->direction_stride,
+                                         layout->site_stride,      layout->parity_stride,
+                                         layout->block_row_stride};
+    view->components = (int)count[QCU_COLOUR_INDEX];
+    count[QCU_SITE_INDEX] = view->positions;
+    count[QCU_PARITY_INDEX] = layout->parity_stride ? 2 : 1;
+    for (int i = 0; i < QCU_ARRAY_INDICES; ++i)
+        if (i == (int)shape.split ||
+            (count[i] == 1 && i != QCU_COLOUR_INDEX && i != QCU_SITE_INDEX)) {
+            count[i] = 1;
+            stride[i] = 0;
+        }
+    if (!qcu_resolve_strides(context, stride, count, layout->site_fastest, view, name))
         return false;
-    for (int mu = 0; mu < 4; ++mu) {
-        const qcu_boundary *stored = &layout->stored_boundary[mu];
-        if (!QCU_REQUIRE(context, stored->kind != QCU_BOUNDARY_OPEN,
-                         "%s.stored_boundary[%d] is open, which cannot be undone; leave it out",
-                         name, mu))
-            return false;
-        view->direction_offset[axes[mu]] = mu * direction_stride;
-        view->phases[mu] = qcu_phases_of(stored, context->geometry.global[mu], false);
-        view->phased = view->phased || stored->kind > QCU_BOUNDARY_PERIODIC;
-    }
+    view->imaginary_stride = stride[QCU_IMAGINARY_INDEX];
+    view->colour_stride = stride[QCU_COLOUR_INDEX];
+    view->row_stride = stride[QCU_ROW_INDEX];
+    view->pair_stride = view->rows * view->row_stride;
+    view->site_stride = stride[QCU_SITE_INDEX];
+    view->block_row_gap =
+        stride[QCU_BLOCK_ROW_INDEX] - count[QCU_COLOUR_INDEX] * view->colour_stride;
+    view->block_row_gap *= count[QCU_BLOCK_ROW_INDEX] > 1;
+    for (int i = 0; i < 4; ++i)
+        view->direction_offset[view->axes[i]] = i * stride[QCU_DIRECTION_INDEX];
+    for (int parity = 0; parity < 2; ++parity)
+        view->parity_bytes[parity] =
+            view->parity_offset[parity] * view->site_stride +
+            (parity == (layout->order == QCU_ORDER_EVEN_ODD) ? layout->parity_stride : 0);
     return true;
 }
 
-/* The lengths of the indices whose strides qcu_resolve_strides takes. */
-QCU_PRIVATE void qcu_count_indices(int64_t colours, const qcu_layout *layout, qcu_content content,
-                                   const qcu_view *view, int64_t count[QCU_STRIDES]) {
-    const bool tensor = content >= QCU_TENSOR_NUMBERS && content <= QCU_TENSOR_PARTS,
-               clover = content == QCU_CLOVER_BLOCKS,
-               matrices = clover && layout->clover_format == QCU_CLOVER_MATRICES;
-    count[0] = content >= QCU_TENSOR_REALS && content <= QCU_ALGEBRA_REALS ? 1 : 2;
-    count[1] = tensor || content == QCU_ALGEBRA_REALS ? view->components
-               : content == QCU_LINK_NUMBERS          ? 1
-               : matrices                             ? 2 * colours
-               : clover                               ? 2 * colours * colours
-                                                      : colours;
-    count[2] = tensor                          ? 1
-               : clover                        ? 2
-               : content == QCU_PLANE_MATRICES ? colours
-               : content >= QCU_ALGEBRA_REALS  ? (1 + view->paired) * view->rows
-               : content == QCU_GORKOV_SPINORS ? 8
-                                               : 4;
-    count[3] = content == QCU_PLANE_MATRICES                                    ? (int)QCU_PLANES
-               : content >= QCU_ALGEBRA_REALS && content != QCU_LINK_DIRECTIONS ? 4
-                                                                                : 1;
-    count[4] = view->positions;
-    count[5] = layout->parity_stride ? 2 : 1;
-    count[6] = matrices ? 2 * colours : 1;
-}
-
-/* Everything but the base address. For QCU_LINK_DIRECTIONS, direction_offset numbers the arrays. */
-QCU_PRIVATE bool qcu_resolve_layout(qcu_context *context, const qcu_layout *layout,
-                                    qcu_content content, qcu_sites sites, qcu_view *view,
-                                    const char *name) {
-    const bool links = content >= QCU_LINKS, by_direction = content >= QCU_ALGEBRA_REALS,
-               directions = by_direction && content != QCU_LINK_DIRECTIONS;
-    const int components = view->components;
-    const bool uniform = view->uniform;
-    const int64_t colours = context->colours;
+/* All of the view but its address. `name` is the layout's, for messages. */
+QCU_PRIVATE bool qcu_resolve_view(qcu_context *context, const qcu_layout *layout,
+                                  qcu_array_shape shape, qcu_view *view, const char *name) {
     memset(view, 0, sizeof *view);
     for (int i = 0; i < 4; ++i)
-        view->row_of[i] = i;
-    view->components = components;
+        view->row_of[i] = view->axes[i] = i;
     view->single = layout->precision == QCU_F32;
-    view->paired =
-        (links || content == QCU_ALGEBRA_REALS) && layout->link_format == QCU_LINKS_PAIRED;
-    view->rows = layout->link_format == QCU_LINKS_FIRST_ROW || content == QCU_LINK_NUMBERS ||
-                         content == QCU_ALGEBRA_REALS
-                     ? 1
-                 : layout->link_format == QCU_LINKS_TWO_ROWS ? 2
-                                                             : context->colours;
-    view->clover_format = layout->clover_format;
-    if (!QCU_REQUIRE(context, (unsigned)layout->precision <= QCU_F32,
-                     "%s.precision must be f64 or f32", name) ||
-        !QCU_REQUIRE(context,
-                     (unsigned)layout->memory <= QCU_DEVICE_MEMORY &&
-                         (unsigned)layout->order <= QCU_ORDER_ODD_EVEN &&
-                         (unsigned)layout->link_format <= QCU_LINKS_FIRST_ROW &&
-                         (unsigned)layout->clover_format <= QCU_CLOVER_UPPER &&
-                         (unsigned)layout->dialect <= QCU_TMLQCD_DIALECT,
-                     "%s.memory, order, link_format, clover_format or dialect is not one of its "
-                     "enum's values",
-                     name) ||
-        !QCU_REQUIRE(context, !links || view->rows >= colours - 1,
-                     "%s gives links by their first row, which needs two colours", name) ||
-        !qcu_resolve_sites(context, layout, sites, view, name))
+    if (!qcu_check_layout_enums(context, layout, name) ||
+        !shape.map(context, layout, &shape, view, name) ||
+        !qcu_resolve_sites(context, layout, shape.sites, view, name))
         return false;
-    if (uniform) {
+    if (shape.uniform) {
         view->table = NULL;
         view->positions = 1;
         view->parity_offset[0] = 0;
     }
     if (view->table) {
-        const bool on_host = layout->memory == QCU_HOST_MEMORY || !QCU_ON_CUDA;
+        const bool on_host = layout->memory == QCU_HOST_MEMORY || !QCU_SEPARATE_MEMORY;
         if (!QCU_REQUIRE(context,
                          on_host ? qcu_host_can_reach(view->table)
                                  : qcu_kernels_can_reach(view->table),
                          "%s.site_table must be in the same memory as the array", name) ||
             (on_host &&
-             !qcu_scan_site_table(context, view, view->paired ? QCU_ODD_SITES : sites, name)))
+             !qcu_scan_site_table(context, view, view->paired ? QCU_ODD_SITES : shape.sites, name)))
             return false;
     }
-    int64_t count[QCU_STRIDES];
-    qcu_count_indices(colours, layout, content, view, count);
-    int64_t stride[QCU_STRIDES] = {count[0] > 1 ? layout->imaginary_stride : 0,
-                                   content == QCU_LINK_NUMBERS ? 0 : layout->colour_stride,
-                                   count[2] > 1 ? layout->row_stride : 0,
-                                   directions ? layout->direction_stride : 0,
-                                   layout->site_stride,
-                                   layout->parity_stride,
-                                   count[6] > 1 ? layout->block_row_stride : 0};
-    if (!qcu_resolve_strides(context, stride, count, layout->site_fastest, view, name))
-        return false;
-    view->imaginary_stride = stride[0];
-    view->colour_stride = stride[1];
-    view->row_stride = stride[2];
-    view->pair_stride = view->rows * stride[2];
-    view->site_stride = stride[4];
-    view->block_row_gap = count[6] > 1 ? stride[6] - count[1] * stride[1] : 0;
-    for (int parity = 0; parity < 2; ++parity)
-        view->parity_bytes[parity] =
-            view->parity_offset[parity] * stride[4] +
-            (parity == (layout->order == QCU_ORDER_EVEN_ODD) ? layout->parity_stride : 0);
-    return by_direction
-               ? qcu_resolve_directions(context, layout, directions ? stride[3] : 1, view, name)
-               : qcu_resolve_spin_map(context, layout, content, view, name);
+    return qcu_resolve_indices(context, layout, shape, view, name);
 }
 
 /* Notes an address that the view will be used at. */
@@ -369,8 +305,5 @@ QCU_PRIVATE bool qcu_check_array(qcu_context *context, const void *array, size_t
                               "%s is in device memory, but the layout says host memory", name)
                 : qcu_check_reach(&context->device, array, name));
 }
-
-#define QCU_COLOUR_TEMPLATE "../field/view.inc.h"
-#include "../core/each_storage.h"
 
 #endif

@@ -15,7 +15,7 @@ QCU_DEVICE void QCU_K(view_put)(const qcu_view *view, char *site, int row, int c
     qcu_view_set_real(view, at + view->imaginary_stride, z.im);
 }
 
-#if QCU_ON_CUDA
+#if QCU_SIMT
 #define QCU_NUMBER_AT(type, i)                                                                     \
     (*(type *)(site + view->row_of[(i) / QCU_NC] * view->row_stride +                              \
                (i) % QCU_NC * view->colour_stride))
@@ -24,7 +24,7 @@ QCU_DEVICE void QCU_K(view_put)(const qcu_view *view, char *site, int row, int c
 /* The first `rows` of at most `most` rows of colours. On the GPU a whole number is one access. */
 QCU_DEVICE void QCU_K(view_get_rows)(const qcu_view *view, const char *site, int most, int rows,
                                      QCU_R(complex) *z) {
-#if QCU_ON_CUDA
+#if QCU_SIMT
     if (view->whole_numbers && view->single) {
         QCU_FOR_UNROLLED (i, most * QCU_NC)
             if (i / QCU_NC < rows) {
@@ -52,7 +52,7 @@ QCU_DEVICE void QCU_K(view_put_rows)(const qcu_view *view, char *site, int most,
     QCU_FOR_UNROLLED (i, most * QCU_NC) {
         if (i / QCU_NC >= rows)
             continue;
-#if QCU_ON_CUDA
+#if QCU_SIMT
         if (view->whole_numbers && view->single)
             QCU_NUMBER_AT(float2, i) = make_float2((float)z[i].re, (float)z[i].im);
         else if (view->whole_numbers)
@@ -130,7 +130,7 @@ QCU_DEVICE QCU_C(matrix)
     QCU_K(view_link_rows)(const qcu_view *view, const int x[4], int mu, bool behind) {
     const char *link =
         qcu_view_site(view, x) + view->direction_offset[mu] + (behind ? view->pair_stride : 0);
-#if !QCU_ON_CUDA
+#if !QCU_SIMT
     /* A block's sites lie in eight places of the array, whose streams the hardware does not follow.
      */
     QCU_FOR_UNROLLED (line, 3)

@@ -103,18 +103,22 @@ QCU_PRIVATE bool qcu_verify_links(qcu_gauge *gauge, qcu_file *file, const qcu_fi
            qcu_matches_angles(gauge, file, params);
 }
 
-/* Collective. */
-QCU_PRIVATE bool qcu_stream_links_in(qcu_context *context, qcu_arrival *arrival,
-                                     const qcu_file *file, bool ignore_checksum) {
+/* Collective: the file's links, slice by slice, into work space. */
+QCU_PRIVATE bool qcu_stream_links_in(qcu_scope *scope, qcu_arrival *arrival, const qcu_file *file,
+                                     bool ignore_checksum) {
+    qcu_context *context = scope->context;
     qcu_slices s = QCU_ZEROED;
-    bool ok = qcu_open_slices(context, &s, file) &&
-              qcu_all_ok(context, qcu_start_arrival(context, arrival, s.view.paired));
+    bool ok = qcu_open_slices(context, &s, file);
+    if (ok) {
+        *arrival = qcu_take_arrival(scope, &s.view);
+        ok = qcu_all_ok(context, true);
+    }
     for (int t = 0; ok && t < context->geometry.extent[3]; ++t) {
         ok = qcu_read_slice(&s, t);
         qcu_convert_slice(&context->geometry, file, t, false, s.data, &s.checksum);
         if (file->info.format == QCU_FORMAT_HIREP && file->rows == 1)
             qcu_rows_from_quaternions((double *)s.data, s.bytes);
-        qcu_device_copy(&context->device, s.copy.data, s.data, s.copy.bytes);
+        qcu_device_copy(&context->device, s.copy, s.data, s.copy ? s.bytes : 0);
         qcu_receive_links(arrival, &s.view, t);
     }
     ok = qcu_all_ok(context, ok) && (ignore_checksum || qcu_matches_checksum(&s));
@@ -125,9 +129,10 @@ QCU_PRIVATE bool qcu_stream_links_in(qcu_context *context, qcu_arrival *arrival,
 /* Collective. */
 QCU_PRIVATE bool qcu_load_links(qcu_gauge *gauge, qcu_file *file, const qcu_file_params *params) {
     qcu_context *context = gauge->context;
+    qcu_scope scope = qcu_scope_open(context);
     qcu_arrival arrival = QCU_ZEROED;
     qcu_gauge *fresh = &arrival.gauge;
-    const bool ok = qcu_stream_links_in(context, &arrival, file, params->ignore_checksum) &&
+    const bool ok = qcu_stream_links_in(&scope, &arrival, file, params->ignore_checksum) &&
                     qcu_all_ok(context, qcu_verify_links(fresh, file, params));
     for (int mu = 0; ok && mu < 4; ++mu)
         file->info.boundary_sign[mu] = fresh->signed_axes >> mu & 1;
@@ -138,7 +143,9 @@ QCU_PRIVATE bool qcu_load_links(qcu_gauge *gauge, qcu_file *file, const qcu_file
         qcu_gauge_changed(fresh);
         fresh->signed_axes = 0;
     }
-    qcu_end_arrival(context, &arrival, ok ? gauge : NULL);
+    if (ok)
+        qcu_adopt_links(gauge, &scope, fresh);
+    qcu_scope_park(&scope);
     return ok;
 }
 

@@ -12,10 +12,11 @@ typedef struct qcu_slices {
     const qcu_file *file;
     unsigned char *data;
     size_t bytes;
-    int lattices;        /* su2hmc's files hold eight, of one number each */
-    int axes[3];         /* of space, the file's fastest first */
-    qcu_allocation copy; /* on a GPU */
-    qcu_view view;       /* of the buffer, as any slice */
+    int lattices; /* su2hmc's files hold eight, of one number each */
+    int axes[3];  /* of space, the file's fastest first */
+    qcu_scope scope;
+    void *copy;    /* of the buffer, on a GPU */
+    qcu_view view; /* of the buffer, as any slice */
     qcu_checksum checksum;
 } qcu_slices;
 
@@ -45,13 +46,13 @@ QCU_PRIVATE bool qcu_open_slices(qcu_context *context, qcu_slices *s, const qcu_
     s->bytes =
         2 * (size_t)qcu_face_sites(&context->geometry, 3) * (size_t)qcu_file_site_bytes(file);
     s->data = (unsigned char *)qcu_host_allocate(&context->comm.error, s->bytes, 1);
-    if (!qcu_all_ok(context,
-                    s->data &&
-                        (!QCU_ON_CUDA || qcu_pool_take(&context->pool, &s->copy, s->bytes)) &&
-                        qcu_resolve_layout(context, &layout, QCU_LINKS, QCU_ALL_SITES, &s->view,
-                                           "the file's layout")))
+    s->scope = qcu_scope_open(context);
+    s->copy = QCU_SEPARATE_MEMORY ? qcu_take_bytes(&s->scope, s->bytes) : NULL;
+    if (!qcu_all_ok(context, s->data && qcu_resolve_view(context, &layout,
+                                                         qcu_link_array(context, QCU_ONE_ARRAY),
+                                                         &s->view, "the file's layout")))
         return false;
-    qcu_view_at(&s->view, QCU_ON_CUDA ? s->copy.data : s->data);
+    qcu_view_at(&s->view, s->copy ? s->copy : s->data);
     s->view.axis_stride[3] = 0;
     s->view.colour_stride /= layout.site_fastest ? slices : 1;
     for (int mu = 0; mu < 4; ++mu)
@@ -121,7 +122,7 @@ QCU_PRIVATE bool qcu_write_slice(const qcu_slices *s, int t) {
 }
 
 QCU_PRIVATE void qcu_close_slices(qcu_slices *s) {
-    qcu_pool_park(&s->context->pool, &s->copy);
+    qcu_scope_park(&s->scope);
     qcu_host_free(s->data);
 }
 

@@ -94,8 +94,8 @@ QCU_PRIVATE uint32_t qcu_stream_links_out(const qcu_gauge *gauge, qcu_slices *s,
     uint32_t crc = 0;
     bool ok = true;
     for (int t = 0; ok && t < context->geometry.extent[3]; ++t) {
-        qcu_launch_link_transfer(gauge, &s->view, t, true);
-        qcu_device_copy(&context->device, s->data, s->copy.data, s->copy.bytes);
+        qcu_launch_link_transfer(gauge, &s->view, t, QCU_EXPORT);
+        qcu_device_copy(&context->device, s->data, s->copy, s->copy ? s->bytes : 0);
         qcu_device_wait(&context->device);
         qcu_convert_slice(&context->geometry, file, t, true, s->data, &s->checksum);
         crc = qcu_crc(crc, s->data, s->bytes);

@@ -26,7 +26,7 @@ QCU_INLINE int qcu_squares_along(int values) { return (values + QCU_SQUARE - 1) 
 
 /* A tensor, with the step in entries that each label makes: 0 for one that it lacks. */
 typedef struct qcu_labelled {
-    qcu_tensor tensor; /* owns its memory only if it is work space */
+    qcu_tensor tensor;
     int stride[QCU_LABELS];
     bool conjugated;
 } qcu_labelled;
@@ -46,10 +46,9 @@ QCU_PRIVATE int qcu_index_set_of(const qcu_labelled *const t[3], int label) {
                                   : QCU_COLUMNS;
 }
 
-/* Not collective. The tables go to `memory`. */
-QCU_PRIVATE bool qcu_chart_contraction(qcu_context *context, const int extent[QCU_LABELS],
-                                       const qcu_labelled *const t[3], qcu_contraction *c,
-                                       qcu_allocation *memory) {
+/* Fills in `c`, with its index tables in work space. Local to a rank. */
+QCU_PRIVATE bool qcu_plan_contraction(qcu_scope *scope, const int extent[QCU_LABELS],
+                                      const qcu_labelled *const t[3], qcu_contraction *c) {
     size_t first[QCU_INDEX_SETS + 1] = {0};
     for (int set = 0; set < QCU_INDEX_SETS; ++set) {
         c->values[set] = 1;
@@ -58,7 +57,7 @@ QCU_PRIVATE bool qcu_chart_contraction(qcu_context *context, const int extent[QC
         first[set + 1] = first[set] + 3 * (size_t)c->values[set];
     }
     int *tables =
-        (int *)qcu_host_allocate(&context->comm.error, first[QCU_INDEX_SETS], sizeof(int));
+        (int *)qcu_host_allocate(&scope->context->comm.error, first[QCU_INDEX_SETS], sizeof(int));
     int filled[QCU_INDEX_SETS] = {3, 3, 3, 3};
     for (int label = QCU_LABELS - 1; tables && label >= 0; --label) {
         const int set = qcu_index_set_of(t, label);
@@ -69,17 +68,18 @@ QCU_PRIVATE bool qcu_chart_contraction(qcu_context *context, const int extent[QC
             table[n] = table[n - filled[set]] + t[n % 3]->stride[label];
         filled[set] *= extent[label];
     }
-    const bool ok = tables && qcu_pool_upload(&context->pool, memory, tables,
-                                              sizeof(int) * first[QCU_INDEX_SETS]);
+    const int *uploaded =
+        tables ? (const int *)qcu_take_upload(scope, tables, sizeof(int) * first[QCU_INDEX_SETS])
+               : NULL;
     qcu_host_free(tables);
-    for (int set = 0; ok && set < QCU_INDEX_SETS; ++set)
-        c->table[set] = (const int *)memory->data + first[set];
+    for (int set = 0; uploaded && set < QCU_INDEX_SETS; ++set)
+        c->table[set] = uploaded + first[set];
     for (int i = 0; i < 3; ++i)
         c->operand[i] = t[i]->tensor.entries;
     c->conjugated[0] = t[0]->conjugated;
     c->conjugated[1] = t[1]->conjugated;
     c->first_parity = qcu_first_parity(t[2]->tensor.params.sites);
-    return ok;
+    return uploaded != NULL;
 }
 
 QCU_PRIVATE void qcu_launch_contraction(const qcu_tensor *out, qcu_contraction *c, int first_site,

@@ -1,7 +1,7 @@
 /* Up to QCU_SQUARE entries of a or b, at `place` plus those that a table names. Nothing here uses
  * them, so a GPU has all their loads in flight at once. */
-QCU_DEVICE void QCU_R(load_side)(const qcu_contraction *c, int operand, const char *place,
-                                 const int *table, int count, QCU_R(complex) z[QCU_SQUARE]) {
+QCU_DEVICE void QCU_R(load_factor)(const qcu_contraction *c, int operand, const char *place,
+                                   const int *table, int count, QCU_R(complex) z[QCU_SQUARE]) {
     const qcu_entries *e = &c->operand[operand];
     const char *at[QCU_SQUARE];
     QCU_FOR_COMPACT (i, QCU_SQUARE) {
@@ -40,23 +40,23 @@ QCU_PAIRING_KERNEL(QCU_R(contract), qcu_contraction, sizeof(QCU_REAL) == 8 ? 168
         QCU_R(complex) sums[QCU_SQUARE][QCU_SQUARE] = QCU_ZEROED;
         QCU_NO_UNROLL
         for (int k = 0; k < c->values[QCU_SUMMED]; ++k) {
-            QCU_R(complex) sides[2][QCU_SQUARE];
+            QCU_R(complex) factors[2][QCU_SQUARE];
             QCU_FOR_UNROLLED (i, 2) {
                 const qcu_entries *e = &c->operand[i];
-                QCU_R(load_side)(c, i,
-                                 e->data
-                                     ? qcu_entry_place(e, parity, c->first_site + site,
-                                                       group[i] + c->table[QCU_SUMMED][3 * k + i])
-                                     : NULL,
-                                 i ? columns : rows, i ? width : height, sides[i]);
+                QCU_R(load_factor)(c, i,
+                                   e->data
+                                       ? qcu_entry_place(e, parity, c->first_site + site,
+                                                         group[i] + c->table[QCU_SUMMED][3 * k + i])
+                                       : NULL,
+                                   i ? columns : rows, i ? width : height, factors[i]);
             }
             QCU_FOR_UNROLLED (i, 2)
                 QCU_FOR_COMPACT (j, QCU_SQUARE)
-                    sides[i][j].im = c->conjugated[i] ? -sides[i][j].im : sides[i][j].im;
+                    factors[i][j].im = c->conjugated[i] ? -factors[i][j].im : factors[i][j].im;
             QCU_FOR_UNROLLED (i, QCU_SQUARE)
                 QCU_FOR_UNROLLED (j, QCU_SQUARE)
                     if (i < height && j < width)
-                        sums[i][j] = QCU_R(cmul_add)(sides[0][i], sides[1][j], sums[i][j]);
+                        sums[i][j] = QCU_R(cmul_add)(factors[0][i], factors[1][j], sums[i][j]);
         }
         QCU_FOR_COMPACT (i, QCU_SQUARE)
             QCU_FOR_COMPACT (j, QCU_SQUARE)

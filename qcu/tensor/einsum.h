@@ -6,7 +6,7 @@
 #include "pointwise.h"
 
 typedef struct qcu_einsum_job {
-    qcu_context *context;
+    qcu_scope scope;
     qcu_subscripts subscripts;
     qcu_labelled *operands; /* those still to contract, then one without data or labels */
     qcu_labelled result;
@@ -18,7 +18,7 @@ typedef struct qcu_einsum_job {
 QCU_PRIVATE bool qcu_start_einsum(qcu_context *context, qcu_einsum_job *job, const char *subscripts,
                                   int count, const qcu_tensor *const *operands) {
     qcu_error *error = &context->comm.error;
-    job->context = context;
+    job->scope = qcu_scope_open(context);
     if (!QCU_REQUIRE_SET(context, subscripts) || !QCU_REQUIRE_SET(context, operands) ||
         !QCU_REQUIRE(context, count > 0, "count is %d", count) ||
         !qcu_require_same_text(context, subscripts, "subscripts"))
@@ -48,7 +48,6 @@ QCU_PRIVATE bool qcu_start_einsum(qcu_context *context, qcu_einsum_job *job, con
     for (; ok && job->count < count; ++job->count) {
         qcu_labelled *t = &job->operands[job->count];
         t->tensor = *operands[job->count];
-        t->tensor.memory.data = NULL;
         qcu_attach_labels(t, &indices[job->count]);
     }
     qcu_host_free(indices);
@@ -67,9 +66,7 @@ QCU_PRIVATE bool qcu_start_einsum(qcu_context *context, qcu_einsum_job *job, con
 }
 
 QCU_PRIVATE void qcu_end_einsum(qcu_einsum_job *job) {
-    for (int i = 0; i < job->count; ++i)
-        qcu_give_back_tensor(&job->operands[i].tensor);
-    qcu_give_back_tensor(&job->result.tensor);
+    qcu_scope_close(&job->scope);
     qcu_host_free(job->operands);
 }
 
@@ -100,39 +97,38 @@ QCU_PRIVATE double qcu_contraction_cost(const qcu_einsum_job *job, int i, int j)
     return cost * (a->tensor.params.uniform && b->tensor.params.uniform ? 1e-3 : 1);
 }
 
-/* Not collective. */
 QCU_PRIVATE bool qcu_contract_into(const qcu_einsum_job *job, int i, int j,
                                    const qcu_labelled *out) {
     const qcu_labelled *const three[] = {&job->operands[i], &job->operands[j], out};
     qcu_contraction c = QCU_ZEROED;
-    qcu_allocation tables = QCU_ZEROED;
-    const bool ok = qcu_chart_contraction(job->context, job->subscripts.extent, three, &c, &tables);
+    qcu_scope tables = qcu_scope_inside(&job->scope);
+    const bool ok = qcu_plan_contraction(&tables, job->subscripts.extent, three, &c);
     if (ok)
         qcu_launch_contraction(&out->tensor, &c, 0, qcu_tensor_sites(&out->tensor));
-    qcu_pool_give_back(&job->context->pool, &tables);
+    qcu_scope_close(&tables);
     return ok;
 }
 
 /* Not collective: replaces operand i by its product with j > i, or by its own sums if j is `count`.
  */
 QCU_PRIVATE bool qcu_merge_operands(qcu_einsum_job *job, int i, int j) {
-    qcu_context *context = job->context;
+    qcu_context *context = job->scope.context;
     qcu_labelled *a = &job->operands[i], *b = &job->operands[j], product = QCU_ZEROED;
     const bool alone = j == job->count;
     const double entries = qcu_surviving_labels(job, i, j, product.stride);
     qcu_tensor_params kind = job->kind;
     kind.uniform = a->tensor.params.uniform && (alone || b->tensor.params.uniform);
     kind.real_valued = a->tensor.params.real_valued && (alone || b->tensor.params.real_valued);
-    const bool ok =
-        QCU_REQUIRE(context, entries <= 16 * QCU_MAX_ENTRIES,
+    if (QCU_REQUIRE(context, entries <= 16 * QCU_MAX_ENTRIES,
                     "a partial product has %.0f entries; the limit is %d", entries,
-                    16 * QCU_MAX_ENTRIES) &&
-        qcu_take_tensor(context, &product.tensor, &kind, (int)entries, context->geometry.sites) &&
-        qcu_contract_into(job, i, j, &product);
-    qcu_give_back_tensor(&a->tensor);
+                    16 * QCU_MAX_ENTRIES))
+        product.tensor =
+            qcu_take_entries(&job->scope, &kind, (int)entries, context->geometry.sites);
+    const bool ok = product.tensor.entries.data && qcu_contract_into(job, i, j, &product);
+    qcu_scope_drop(&job->scope, a->tensor.field.data);
     *a = product;
     if (!alone) {
-        qcu_give_back_tensor(&b->tensor);
+        qcu_scope_drop(&job->scope, b->tensor.field.data);
         memmove(b, b + 1, sizeof *b * (size_t)(job->count-- - j));
     }
     return ok;
@@ -177,12 +173,10 @@ QCU_PRIVATE qcu_status qcu_einsum_as(qcu_context *context, const char *call, con
     for (int i = 0; ok && i < job.count; ++i)
         apart = apart || qcu_tensors_overlap(out, &job.operands[i].tensor) ||
                 out->params.precision != job.kind.precision;
-    if (ok && apart) {
-        ok = qcu_take_tensor(context, result, &job.kind, out->count, context->geometry.sites);
-    } else if (ok) {
-        *result = *out;
-        result->memory.data = NULL;
-    }
+    if (ok)
+        *result = apart
+                      ? qcu_take_entries(&job.scope, &job.kind, out->count, context->geometry.sites)
+                      : *out;
     if (qcu_all_ok(context, ok) && qcu_contract_into(&job, 0, 1, &job.result) && apart)
         qcu_copy_tensor(out, result);
     qcu_end_einsum(&job);

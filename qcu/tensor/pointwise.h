@@ -202,7 +202,7 @@ QCU_PRIVATE qcu_complex_f64 qcu_compare_tensors(const qcu_tensor *x, const qcu_t
                                      rtol,
                                      atol};
     double sums[2];
-    qcu_launch_sums(&context->device, (qcu_kernel)qcu_compare_kernel, &a,
+    qcu_launch_sums(&context->device, qcu_compare_kernel, &a,
                     field->params.uniform ? context->comm.rank == 0 : context->geometry.sites,
                     QCU_HEAVY_ITEMS, 2);
     qcu_collect_sums(context, sums, 2);

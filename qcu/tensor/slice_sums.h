@@ -35,9 +35,9 @@ QCU_PRIVATE void qcu_add_up_entries(const qcu_tensor *t, int sites, qcu_complex_
                                  qcu_end_parity(t->params.sites), 0, t->count};
     for (; a.first < t->count; a.first += most) {
         const int count = t->count - a.first < most ? t->count - a.first : most;
-        const qcu_batch batch = {(count - 1) / QCU_SUMMED_ENTRIES + 1, true, NULL, QCU_UNPAIRED};
+        const qcu_batch batch = qcu_summing_batch((count - 1) / QCU_SUMMED_ENTRIES + 1, NULL);
         qcu_complex_f64 found[QCU_SUMMED_ENTRIES * QCU_MAX_BATCH] = QCU_ZEROED;
-        qcu_launch_batch(&t->context->device, (qcu_kernel)qcu_entry_sum_kernel, &a, sites, batch);
+        qcu_launch_batch(&t->context->device, qcu_entry_sum_kernel, &a, sites, batch);
         qcu_collect_local_sums(t->context, (double *)found, 2 * count);
         for (int k = 0; k < count; ++k)
             sums[a.first + k] = qcu_cadd_f64(sums[a.first + k], found[k]);
@@ -54,7 +54,6 @@ QCU_PRIVATE qcu_status qcu_einsum_over_sites(qcu_context *context, const char *c
     const int face = qcu_face_sites(g, 3), slices = by_slice ? g->global[3] : 1;
     qcu_einsum_job job = QCU_ZEROED;
     qcu_contraction c = QCU_ZEROED;
-    qcu_allocation tables = QCU_ZEROED;
     qcu_tensor *slice = &job.result.tensor;
     bool ok = qcu_start_einsum(context, &job, subscripts, count, operands) &&
               QCU_REQUIRE_SET(context, sums) &&
@@ -68,8 +67,8 @@ QCU_PRIVATE qcu_status qcu_einsum_over_sites(qcu_context *context, const char *c
         const qcu_labelled *const three[] = {&job.operands[0], &job.operands[1], &job.result};
         job.kind.sites = job.kind.uniform ? QCU_ALL_SITES : job.kind.sites;
         job.kind.uniform = false;
-        ok = qcu_take_tensor(context, slice, &job.kind, slice->count, face) &&
-             qcu_chart_contraction(context, job.subscripts.extent, three, &c, &tables);
+        *slice = qcu_take_entries(&job.scope, &job.kind, slice->count, face);
+        ok = qcu_plan_contraction(&job.scope, job.subscripts.extent, three, &c);
     }
     if (qcu_all_ok(context, ok)) {
         const int used = slices * slice->count;
@@ -82,7 +81,6 @@ QCU_PRIVATE qcu_status qcu_einsum_over_sites(qcu_context *context, const char *c
         qcu_sum_over_ranks(context, (double *)sums, 2 * used);
         qcu_check_finite(context, (double *)sums, 2 * used, "an operand");
     }
-    qcu_pool_give_back(&context->pool, &tables);
     qcu_end_einsum(&job);
     return qcu_leave(context);
 }

@@ -8,14 +8,13 @@
 #include "entries.h"
 
 struct qcu_tensor {
-    qcu_context *context;
+    qcu_field field;      /* an array with a copy for each entry; for a view, all of its parent */
+    qcu_context *context; /* these two repeat the field's */
+    uint64_t serial;
     qcu_tensor_params params; /* with the precision filled in, and a uniform one's sites even */
     int rank, count;
     qcu_entries entries;
-    qcu_allocation memory;
     qcu_tensor *parent; /* of a view */
-    int references;
-    uint64_t serial;
 };
 
 QCU_PRIVATE int qcu_number_bytes(const qcu_tensor_params *p) {
@@ -27,42 +26,52 @@ QCU_PRIVATE int qcu_tensor_sites(const qcu_tensor *t) {
     return t->params.uniform ? 1 : t->context->geometry.sites;
 }
 
-/* Fills a zeroed struct with all but the data, for `sites` sites of each parity. */
-QCU_PRIVATE size_t qcu_lay_out_tensor(qcu_context *context, qcu_tensor *t,
-                                      const qcu_tensor_params *params, int count, int sites) {
-    const int bytes = qcu_number_bytes(params);
-    t->context = context;
-    t->params = *params;
-    t->params.precision = qcu_or_f64(params->precision);
-    t->params.sites = params->uniform ? QCU_EVEN_SITES : params->sites;
-    t->count = count;
-    t->entries.single = params->precision == QCU_F32;
-    t->entries.real_valued = params->real_valued;
-    t->entries.site_stride = params->uniform ? 0 : bytes;
-    t->entries.entry_stride = (int64_t)bytes * (params->uniform ? 1 : sites);
-    t->entries.parity_stride =
-        t->params.sites == QCU_ALL_SITES ? count * t->entries.entry_stride : 0;
-    return (size_t)(t->entries.entry_stride * count * qcu_parities_of(t->params.sites));
+/* A tensor without data, of `count` entries on `sites` sites of each parity. */
+QCU_PRIVATE qcu_tensor qcu_tensor_pattern(qcu_context *context, const qcu_tensor_params *like,
+                                          int count, int sites) {
+    qcu_tensor t = QCU_ZEROED;
+    t.context = context;
+    t.params = *like;
+    t.params.precision = qcu_or_f64(like->precision);
+    t.params.sites = like->uniform ? QCU_EVEN_SITES : like->sites;
+    t.count = count;
+    t.field = qcu_field_pattern(context, qcu_shape_of(like->real_valued ? 1 : 2, count),
+                                t.params.precision, t.params.sites, 1);
+    t.field.arrangement = QCU_AS_ARRAY;
+    t.field.part_sites[0] = t.field.part_sites[1] = like->uniform ? 1 : sites;
+    t.entries.single = like->precision == QCU_F32;
+    t.entries.real_valued = like->real_valued;
+    t.entries.site_stride = like->uniform ? 0 : qcu_number_bytes(like);
+    t.entries.entry_stride = (int64_t)qcu_part_bytes(&t.field, 0);
+    t.entries.parity_stride = t.params.sites == QCU_ALL_SITES ? count * t.entries.entry_stride : 0;
+    return t;
 }
 
-/* Work space of `count` entries with any content, in a zeroed struct. Not collective. */
+/* The same in work space, with any content. */
+QCU_PRIVATE qcu_tensor qcu_take_entries(qcu_scope *scope, const qcu_tensor_params *like, int count,
+                                        int sites) {
+    qcu_tensor t = qcu_tensor_pattern(scope->context, like, count, sites);
+    t.field = qcu_take_like(scope, &t.field);
+    t.entries.data = (char *)t.field.data;
+    return t;
+}
+
+/* ---- Superseded ---- */
 QCU_PRIVATE bool qcu_take_tensor(qcu_context *context, qcu_tensor *t, const qcu_tensor_params *like,
                                  int count, int sites) {
-    const bool ok = qcu_pool_take(&context->pool, &t->memory,
-                                  qcu_lay_out_tensor(context, t, like, count, sites));
-    t->entries.data = (char *)t->memory.data;
+    *t = qcu_tensor_pattern(context, like, count, sites);
+    const qcu_field pattern = t->field;
+    const bool ok = qcu_field_allocate(&t->field, &pattern);
+    t->entries.data = (char *)t->field.data;
     return ok;
 }
-
-QCU_PRIVATE void qcu_give_back_tensor(qcu_tensor *t) {
-    if (t->context)
-        qcu_pool_give_back(&t->context->pool, &t->memory);
-}
+#define qcu_give_back_tensor(t) qcu_give_back_spinor(&(t)->field)
+/* ---- */
 
 /* A launch whose column counts a tensor's parities. */
 QCU_PRIVATE void qcu_launch_on_tensor(const qcu_tensor *t, qcu_kernel kernel, const void *arguments,
                                       int64_t items) {
-    const qcu_batch parities = {qcu_parities_of(t->params.sites), false, NULL, QCU_UNPAIRED};
+    const qcu_batch parities = qcu_plain_batch(qcu_parities_of(t->params.sites));
     qcu_launch_batch(&t->context->device, kernel, arguments, items, parities);
 }
 
@@ -152,21 +161,22 @@ QCU_PRIVATE bool qcu_count_entries(qcu_context *context, const qcu_tensor_params
            qcu_comm_require_same(&context->comm, params->shape, sizeof params->shape, "shape");
 }
 
-/* Collective: hands `made` to the caller if `ok` holds everywhere, and otherwise frees it. */
-QCU_PRIVATE void qcu_deliver_tensor(qcu_context *context, qcu_tensor *made, bool ok,
+/* Collective: makes the caller's handle from a pattern or a view, if `ok` holds everywhere. */
+QCU_PRIVATE void qcu_deliver_tensor(qcu_context *context, qcu_tensor like, bool ok,
                                     qcu_tensor **tensor) {
-    if (qcu_all_ok(context, ok && QCU_REQUIRE(context, tensor != NULL,
-                                              "the place for the new tensor is NULL"))) {
-        made->serial = qcu_next_serial(context);
-        made->references = 1;
-        qcu_context_retain(context);
-        if (made->parent)
-            ++made->parent->references;
-        *tensor = made;
-    } else if (made) {
-        qcu_pool_free(&context->pool, &made->memory);
-        qcu_host_free(made);
-    }
+    qcu_tensor *made = (qcu_tensor *)qcu_handle_create(
+        context, ok && QCU_REQUIRE(context, tensor != NULL, "the place for the new tensor is NULL"),
+        sizeof *made, &like.field);
+    if (!made)
+        return;
+    like.field = made->field;
+    like.serial = made->field.serial;
+    if (like.parent)
+        ++like.parent->field.references;
+    else
+        like.entries.data = (char *)made->field.data;
+    *made = like;
+    *tensor = made;
 }
 
 QCU_API qcu_status qcu_tensor_create(qcu_context *context, const qcu_tensor_params *params,
@@ -175,20 +185,21 @@ QCU_API qcu_status qcu_tensor_create(qcu_context *context, const qcu_tensor_para
         *tensor = NULL;
     if (!qcu_enter(context, __func__))
         return qcu_leave(context);
-    qcu_tensor *t = (qcu_tensor *)qcu_host_allocate(&context->comm.error, 1, sizeof *t);
-    bool ok = t && qcu_count_entries(context, params, &t->rank, &t->count) &&
-              qcu_check_storage(context, params->precision, "precision") &&
-              QCU_REQUIRE(context, params->precision != QCU_I16, "precision must be f64 or f32") &&
-              qcu_require_same(context, params->real_valued, "real_valued") &&
-              qcu_require_same(context, params->uniform, "uniform");
-    if (ok && params->memory) {
-        ok = qcu_check_array(context, params->memory, (size_t)qcu_number_bytes(params),
-                             QCU_DEVICE_MEMORY, "memory");
-        qcu_lay_out_tensor(context, t, params, t->count, context->geometry.sites);
-        t->entries.data = (char *)params->memory;
-    } else if (ok) {
-        ok = qcu_take_tensor(context, t, params, t->count, context->geometry.sites);
-        qcu_device_clear(&context->device, t->memory.data, t->memory.bytes);
+    qcu_tensor t = QCU_ZEROED;
+    int rank = 0, count = 0;
+    const bool ok =
+        qcu_count_entries(context, params, &rank, &count) &&
+        qcu_check_storage(context, params->precision, "precision") &&
+        QCU_REQUIRE(context, params->precision != QCU_I16, "precision must be f64 or f32") &&
+        qcu_require_same(context, params->real_valued, "real_valued") &&
+        qcu_require_same(context, params->uniform, "uniform") &&
+        (!params->memory ||
+         qcu_check_array(context, params->memory, (size_t)qcu_number_bytes(params),
+                         QCU_DEVICE_MEMORY, "memory"));
+    if (ok) {
+        t = qcu_tensor_pattern(context, params, count, context->geometry.sites);
+        t.rank = rank;
+        t.field.data = params->memory;
     }
     qcu_deliver_tensor(context, t, ok, tensor);
     return qcu_leave(context);
@@ -200,11 +211,13 @@ QCU_API qcu_status qcu_tensor_view(qcu_context *context, qcu_tensor *tensor, int
         *view = NULL;
     if (!qcu_enter(context, __func__))
         return qcu_leave(context);
-    qcu_tensor *t = (qcu_tensor *)qcu_host_allocate(&context->comm.error, 1, sizeof *t);
-    const bool ok = t && QCU_REQUIRE_OWN(context, tensor, "tensor") &&
-                    qcu_count_entries(context, params, &t->rank, &t->count) &&
-                    QCU_REQUIRE(context, first >= 0 && first <= tensor->count - t->count,
-                                "the view has %d entries from %d on, but tensor has %d", t->count,
+    qcu_tensor t = QCU_ZEROED;
+    if (tensor)
+        t = *tensor;
+    const bool ok = QCU_REQUIRE_OWN(context, tensor, "tensor") &&
+                    qcu_count_entries(context, params, &t.rank, &t.count) &&
+                    QCU_REQUIRE(context, first >= 0 && first <= tensor->count - t.count,
+                                "the view has %d entries from %d on, but tensor has %d", t.count,
                                 first, tensor->count) &&
                     QCU_REQUIRE_SAME(context, first) &&
                     QCU_CHECK(context,
@@ -213,28 +226,23 @@ QCU_API qcu_status qcu_tensor_view(qcu_context *context, qcu_tensor *tensor, int
                               QCU_ERROR_MISMATCH, "the view is on %s sites, but tensor on %s sites",
                               qcu_sites_name(params->sites), qcu_sites_name(tensor->params.sites));
     if (ok) {
-        t->context = context;
-        t->parent = tensor->parent ? tensor->parent : tensor;
-        t->params = tensor->params;
-        t->params.sites = tensor->params.uniform ? QCU_EVEN_SITES : params->sites;
-        memcpy(t->params.shape, params->shape, sizeof params->shape);
-        t->entries = tensor->entries;
-        t->entries.data =
-            qcu_entry_place(&tensor->entries, qcu_first_parity(t->params.sites), 0, first);
-        t->entries.parity_stride *= t->params.sites == QCU_ALL_SITES;
+        t.parent = tensor->parent ? tensor->parent : tensor;
+        t.params.sites = tensor->params.uniform ? QCU_EVEN_SITES : params->sites;
+        memcpy(t.params.shape, params->shape, sizeof params->shape);
+        t.entries.data =
+            qcu_entry_place(&tensor->entries, qcu_first_parity(t.params.sites), 0, first);
+        t.entries.parity_stride *= t.params.sites == QCU_ALL_SITES;
     }
     qcu_deliver_tensor(context, t, ok, view);
     return qcu_leave(context);
 }
 
 QCU_API void qcu_tensor_destroy(qcu_tensor *tensor) {
-    while (tensor && --tensor->references == 0) {
-        qcu_tensor *parent = tensor->parent;
-        qcu_pool_free(&tensor->context->pool, &tensor->memory);
-        qcu_context_destroy(tensor->context);
-        qcu_host_free(tensor);
-        tensor = parent;
-    }
+    if (!tensor)
+        return;
+    if (tensor->parent)
+        qcu_handle_release(&tensor->parent->field);
+    qcu_handle_release(&tensor->field);
 }
 
 QCU_API qcu_tensor_params qcu_tensor_describe(const qcu_tensor *tensor) {

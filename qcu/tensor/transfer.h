@@ -16,7 +16,7 @@ typedef struct qcu_tensor_transfer {
 QCU_KERNEL(qcu_transfer_tensor_kernel, qcu_tensor_transfer) {
     const qcu_tensor_transfer *a = QCU_ARGUMENTS(qcu_tensor_transfer);
     const qcu_view *view = &a->view;
-    const int parity = a->first_parity + QCU_COLUMN, parts = a->entries.real_valued ? 1 : 2;
+    const int parity = a->first_parity + QCU_COLUMN;
     QCU_FOR_ITEMS (site) {
         int x[4];
         qcu_tensor_coordinates(&a->geometry, parity, (int)site, x);
@@ -24,21 +24,14 @@ QCU_KERNEL(qcu_transfer_tensor_kernel, qcu_tensor_transfer) {
         for (int entry = 0; entry < view->components; ++entry, at += view->colour_stride) {
             qcu_complex_f64 z = a->exporting ? qcu_get_entry(&a->entries, parity, (int)site, entry)
                                              : qcu_cmake_f64(0, 0);
-            QCU_FOR_UNROLLED (part, 2) {
-                double *value = part ? &z.im : &z.re;
-                char *place = at + part * view->imaginary_stride;
-                if (part < parts && a->exporting)
-                    qcu_view_set_real(view, place, *value * view->scale);
-                else if (part < parts)
-                    *value = (view->single ? *(float *)place : *(double *)place) / view->scale;
-            }
+            qcu_move_number(view, at, a->exporting, a->entries.real_valued, &z);
             if (!a->exporting)
                 qcu_put_entry(&a->entries, parity, (int)site, entry, z);
         }
     }
 }
 
-/* Every rank keeps a uniform tensor's entries, and the next agreement compares them. */
+/* Every rank keeps a uniform tensor's entries, and the next qcu_all_ok compares them. */
 QCU_PRIVATE void qcu_require_same_entries(const qcu_tensor *t) {
     qcu_context *context = t->context;
     const size_t bytes = (size_t)(t->count * t->entries.entry_stride);
@@ -53,26 +46,22 @@ QCU_PRIVATE void qcu_require_same_entries(const qcu_tensor *t) {
 
 QCU_PRIVATE qcu_status qcu_transfer_tensor(qcu_context *context, const char *call,
                                            const qcu_tensor *t, const void *const *arrays,
-                                           bool split, const qcu_layout *layout, bool exporting) {
+                                           qcu_array_index split, const qcu_layout *layout,
+                                           qcu_flow flow) {
     if (!qcu_enter(context, call) || !qcu_all_ok(context, QCU_REQUIRE_OWN(context, t, "tensor")))
         return qcu_leave(context);
-    qcu_staging staging = QCU_ZEROED;
-    staging.exporting = exporting;
-    staging.view.components = t->count;
-    staging.view.uniform = t->params.uniform;
-    if (qcu_all_ok(context,
-                   QCU_CHECK(context, !split || !t->params.real_valued, QCU_ERROR_MISMATCH,
-                             "tensor is real, so it has one array") &&
-                       QCU_REQUIRE(context, !split || !exporting || arrays[0] != arrays[1],
-                                   "re and im are the same array") &&
-                       qcu_stage(context, &staging, arrays, layout,
-                                 split                   ? QCU_TENSOR_PARTS
-                                 : t->params.real_valued ? QCU_TENSOR_REALS
-                                                         : QCU_TENSOR_NUMBERS,
-                                 t->params.sites) &&
-                       QCU_REQUIRE(
-                           context, !staging.view.mapped,
-                           "a tensor has no basis; leave layout.spin_map and reversed_hop zero"))) {
+    const bool exporting = flow != QCU_IMPORT, one = split == QCU_ONE_ARRAY;
+    qcu_scope scope = qcu_scope_open(context);
+    qcu_staging staging = qcu_staging_of(&scope, flow);
+    qcu_array_shape shape = qcu_complex_array(t->params.sites, 1, 1, t->count, qcu_scale_map);
+    shape.extent[QCU_IMAGINARY_INDEX] = t->field.shape.reals;
+    shape.split = split;
+    shape.uniform = t->params.uniform;
+    if (qcu_all_ok(context, QCU_CHECK(context, one || !t->params.real_valued, QCU_ERROR_MISMATCH,
+                                      "tensor is real, so it has one array") &&
+                                QCU_REQUIRE(context, one || !exporting || arrays[0] != arrays[1],
+                                            "re and im are the same array") &&
+                                qcu_stage_arrays(&staging, arrays, layout, shape))) {
         const qcu_tensor_transfer arguments = {context->geometry, staging.view, t->entries,
                                                qcu_first_parity(t->params.sites), exporting};
         qcu_launch_on_tensor(t, (qcu_kernel)qcu_transfer_tensor_kernel, &arguments,
@@ -80,31 +69,36 @@ QCU_PRIVATE qcu_status qcu_transfer_tensor(qcu_context *context, const char *cal
         if (t->params.uniform && !exporting)
             qcu_require_same_entries(t);
     }
-    qcu_unstage(context, &staging, false);
+    qcu_staging_end(&staging);
+    qcu_scope_park(&scope);
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_tensor_import(qcu_context *context, qcu_tensor *tensor, const void *array,
                                      const qcu_layout *layout) {
-    return qcu_transfer_tensor(context, __func__, tensor, &array, false, layout, false);
+    return qcu_transfer_tensor(context, __func__, tensor, &array, QCU_ONE_ARRAY, layout,
+                               QCU_IMPORT);
 }
 
 QCU_API qcu_status qcu_tensor_export(qcu_context *context, const qcu_tensor *tensor, void *array,
                                      const qcu_layout *layout) {
     const void *const target = array;
-    return qcu_transfer_tensor(context, __func__, tensor, &target, false, layout, true);
+    return qcu_transfer_tensor(context, __func__, tensor, &target, QCU_ONE_ARRAY, layout,
+                               QCU_EXPORT);
 }
 
 QCU_API qcu_status qcu_tensor_import_split(qcu_context *context, qcu_tensor *tensor, const void *re,
                                            const void *im, const qcu_layout *layout) {
     const void *const arrays[] = {re, im};
-    return qcu_transfer_tensor(context, __func__, tensor, arrays, true, layout, false);
+    return qcu_transfer_tensor(context, __func__, tensor, arrays, QCU_IMAGINARY_INDEX, layout,
+                               QCU_IMPORT);
 }
 
 QCU_API qcu_status qcu_tensor_export_split(qcu_context *context, const qcu_tensor *tensor, void *re,
                                            void *im, const qcu_layout *layout) {
     const void *const arrays[] = {re, im};
-    return qcu_transfer_tensor(context, __func__, tensor, arrays, true, layout, true);
+    return qcu_transfer_tensor(context, __func__, tensor, arrays, QCU_IMAGINARY_INDEX, layout,
+                               QCU_EXPORT);
 }
 
 /* A complex tensor as an array of spinors or links. */
@@ -128,25 +122,23 @@ QCU_PRIVATE bool qcu_check_complex_field(qcu_context *context, const qcu_tensor 
                      qcu_sites_name(sites));
 }
 
-/* Collective. */
 QCU_PRIVATE void qcu_move_spinor_entries(const qcu_tensor *t, const qcu_spinor *spinor,
                                          bool to_tensor) {
     const qcu_layout layout = qcu_layout_of_tensor(t);
     for (int column = 0; column < spinor->columns; ++column) {
         const qcu_spinor one = qcu_column_view(spinor, column, 1);
-        qcu_transfer_spinor(
-            t->context, &one,
-            qcu_entry_place(&t->entries, 0, 0, column * (t->count / spinor->columns)), &layout,
-            to_tensor);
+        qcu_move_field(t->context, &one,
+                       qcu_entry_place(&t->entries, 0, 0, column * (t->count / spinor->columns)),
+                       &layout, QCU_OF_SPINORS, to_tensor ? QCU_EXPORT : QCU_IMPORT);
     }
 }
 
 QCU_PRIVATE qcu_status qcu_convert_spinor(qcu_context *context, const char *call,
                                           const qcu_tensor *t, const qcu_spinor *spinor,
-                                          bool to_tensor) {
+                                          qcu_flow flow) {
     if (qcu_enter(context, call) &&
         qcu_all_ok(context,
-                   QCU_REQUIRE_OWN(context, spinor, "spinor") &&
+                   qcu_check_spinor(context, spinor, "spinor") &&
                        qcu_check_complex_field(context, t, "tensor", spinor->sites) &&
                        QCU_CHECK(context,
                                  t->rank >= 2 && t->params.shape[t->rank - 1] == context->colours &&
@@ -157,21 +149,20 @@ QCU_PRIVATE qcu_status qcu_convert_spinor(qcu_context *context, const char *call
                                  "tensor has shape %s, but spinor is %d times (%d, %d)",
                                  qcu_text_of_shape(t->params.shape, t->rank).text, spinor->columns,
                                  4 * spinor->shape.copies, context->colours)))
-        qcu_move_spinor_entries(t, spinor, to_tensor);
+        qcu_move_spinor_entries(t, spinor, flow == QCU_EXPORT);
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_tensor_from_spinor(qcu_context *context, qcu_tensor *tensor,
                                           const qcu_spinor *spinor) {
-    return qcu_convert_spinor(context, __func__, tensor, spinor, true);
+    return qcu_convert_spinor(context, __func__, tensor, spinor, QCU_EXPORT);
 }
 
 QCU_API qcu_status qcu_tensor_to_spinor(qcu_context *context, const qcu_tensor *tensor,
                                         qcu_spinor *spinor) {
-    return qcu_convert_spinor(context, __func__, tensor, spinor, false);
+    return qcu_convert_spinor(context, __func__, tensor, spinor, QCU_IMPORT);
 }
 
-/* Collective. */
 QCU_PRIVATE bool qcu_check_link_tensor(qcu_context *context, const qcu_tensor *t,
                                        qcu_layout *layout) {
     const int shape[] = {4, context->colours, context->colours};

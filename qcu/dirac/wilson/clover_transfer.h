@@ -5,6 +5,14 @@
 #include "../../field/spinor_transfer.h"
 #include "clover.h"
 
+typedef struct qcu_clover_move {
+    qcu_geometry geometry;
+    qcu_view view;
+    void *field;
+    int parity;
+    bool exporting;
+} qcu_clover_move;
+
 #define QCU_ONLY_FLOATS
 #define QCU_COLOUR_TEMPLATE "../dirac/wilson/clover_view.inc.h"
 #include "../../core/each_storage.h"
@@ -15,8 +23,8 @@
 /* Collective: one parity, with array = scale blocks + shift. On import it also checks the array. */
 QCU_PRIVATE bool qcu_transfer_blocks(qcu_context *context, const qcu_staging *staging,
                                      const void *blocks, int parity, double scale, double shift) {
-    qcu_transfer_arguments arguments = {context->geometry, staging->view, (void *)blocks, parity,
-                                        staging->exporting};
+    qcu_clover_move arguments = {context->geometry, staging->view, (void *)blocks, parity,
+                                 staging->flow != QCU_IMPORT};
     double sums[2];
     arguments.view.clover_shift += shift * arguments.view.scale;
     arguments.view.scale *= scale;
@@ -29,12 +37,11 @@ QCU_PRIVATE bool qcu_transfer_blocks(qcu_context *context, const qcu_staging *st
                        sums[1]);
 }
 
-/* Collective: both parities of C. */
-QCU_PRIVATE bool qcu_transfer_clover(qcu_context *context, const qcu_staging *staging,
-                                     const qcu_allocation *term) {
-    return qcu_transfer_blocks(context, staging, term->data, 0, 1, 0) &&
-           qcu_transfer_blocks(context, staging, qcu_clover_part(context, term, QCU_F64, 1), 1, 1,
-                               0);
+/* Collective: C on both parities. */
+QCU_PRIVATE bool qcu_transfer_clover(qcu_context *context, const qcu_staging *staging, void *term) {
+    return qcu_transfer_blocks(context, staging, term, 0, 1, 0) &&
+           qcu_transfer_blocks(context, staging, (char *)term + qcu_clover_bytes(context, QCU_F64),
+                               1, 1, 0);
 }
 
 /* Collective. csw sigma F has no trace, but what rounding the array's mass term leaves. Any other
@@ -50,19 +57,20 @@ QCU_PRIVATE bool qcu_has_trace(const qcu_dirac *dirac, const qcu_allocation *ter
            qcu_global_volume(context) * rounding * rounding;
 }
 
-/* Collective: `term` becomes the operator's C, or if it is empty the library's does. It takes the
- * former one. */
-QCU_PRIVATE void qcu_adopt_clover(qcu_dirac *dirac, qcu_allocation *term,
+/* Collective: `term`, from `scope`, becomes the operator's C; for NULL the library's does. */
+QCU_PRIVATE void qcu_adopt_clover(qcu_dirac *dirac, qcu_scope *scope, const void *term,
                                   const qcu_layout *layout) {
-    const qcu_allocation former = dirac->term[QCU_F64].memory;
-    dirac->supplied_for = dirac->couplings;
-    if (!term->data || !qcu_has_trace(dirac, term, layout))
-        dirac->supplied_for.hop = 0;
+    qcu_allocation *own = &dirac->term[QCU_F64].memory;
     qcu_outdate_clover(dirac);
-    dirac->supplied = term->data != NULL;
-    dirac->term[QCU_F64].memory = *term;
+    if (term)
+        qcu_scope_swap(scope, term, own);
+    else
+        qcu_pool_park(&dirac->context->pool, own);
+    dirac->supplied = term != NULL;
+    dirac->supplied_for = dirac->couplings;
+    if (!term || !qcu_has_trace(dirac, own, layout))
+        dirac->supplied_for.hop = 0;
     dirac->term[QCU_F64].epoch = dirac->supplied ? dirac->term_epoch : 0;
-    *term = former;
 }
 
 QCU_API qcu_status qcu_dirac_import_clover(qcu_context *context, qcu_dirac *dirac,
@@ -71,16 +79,17 @@ QCU_API qcu_status qcu_dirac_import_clover(qcu_context *context, qcu_dirac *dira
         !qcu_all_ok(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
                                  qcu_require_same(context, !array, "whether array is NULL")))
         return qcu_leave(context);
-    qcu_staging staging = QCU_ZEROED;
-    qcu_allocation term = QCU_ZEROED;
-    if (!array || (qcu_all_ok(context, qcu_stage(context, &staging, &array, layout,
-                                                 QCU_CLOVER_BLOCKS, QCU_ALL_SITES) &&
-                                           qcu_pool_take(&context->pool, &term,
-                                                         2 * qcu_clover_bytes(context, QCU_F64))) &&
-                   qcu_transfer_clover(context, &staging, &term)))
-        qcu_adopt_clover(dirac, &term, layout);
-    qcu_pool_park(&context->pool, &term);
-    qcu_unstage(context, &staging, false);
+    qcu_scope scope = qcu_scope_open(context);
+    qcu_staging staging = qcu_staging_of(&scope, QCU_IMPORT);
+    void *term = array && qcu_stage_arrays(&staging, &array, layout,
+                                           qcu_clover_array(context, QCU_ALL_SITES))
+                     ? qcu_take_bytes(&scope, 2 * qcu_clover_bytes(context, QCU_F64))
+                     : NULL;
+    if (!array ||
+        (qcu_all_ok(context, term != NULL) && qcu_transfer_clover(context, &staging, term)))
+        qcu_adopt_clover(dirac, &scope, term, layout);
+    qcu_staging_end(&staging);
+    qcu_scope_park(&scope);
     return qcu_leave(context);
 }
 
@@ -89,18 +98,18 @@ QCU_API qcu_status qcu_dirac_export_clover(qcu_context *context, qcu_dirac *dira
     if (!qcu_enter(context, __func__))
         return qcu_leave(context);
     const void *const target = array;
-    qcu_staging staging = QCU_ZEROED;
-    staging.exporting = true;
+    qcu_scope scope = qcu_scope_open(context);
+    qcu_staging staging = qcu_staging_of(&scope, QCU_EXPORT);
     if (qcu_all_ok(context, QCU_REQUIRE_OWN(context, dirac, "dirac") && qcu_follow_gauge(dirac) &&
-                                qcu_stage(context, &staging, &target, layout, QCU_CLOVER_BLOCKS,
-                                          QCU_ALL_SITES)) &&
+                                qcu_stage_arrays(&staging, &target, layout,
+                                                 qcu_clover_array(context, QCU_ALL_SITES))) &&
         qcu_renew_term(dirac))
-        qcu_transfer_clover(context, &staging, &dirac->term[QCU_F64].memory);
-    qcu_unstage(context, &staging, false);
+        qcu_transfer_clover(context, &staging, dirac->term[QCU_F64].memory.data);
+    qcu_staging_end(&staging);
+    qcu_scope_park(&scope);
     return qcu_leave(context);
 }
 
-/* Collective. */
 QCU_PRIVATE bool qcu_check_diagonal_form(qcu_context *context, const qcu_dirac *dirac,
                                          qcu_form form) {
     return qcu_all_ok(context,
@@ -119,26 +128,24 @@ QCU_PRIVATE bool qcu_import_diagonal_part(const qcu_dirac *dirac, const qcu_diag
     qcu_context *context = dirac->context;
     const qcu_couplings *c = &dirac->couplings;
     const bool inverted = part->form == QCU_DIAGONAL_INVERSE;
-    qcu_staging staging = QCU_ZEROED;
-    qcu_allocation blocks = QCU_ZEROED;
-    bool ok =
-        qcu_all_ok(context, qcu_stage(context, &staging, &part->array, layout, QCU_CLOVER_BLOCKS,
-                                      qcu_sites_of(parity)) &&
-                                (!inverted || qcu_pool_take(&context->pool, &blocks,
-                                                            qcu_clover_bytes(context, QCU_F64)))) &&
-        (inverted ? qcu_transfer_blocks(context, &staging, blocks.data, parity, 1, 0)
-                  : qcu_transfer_blocks(context, &staging, term, parity, c->hop, c->mass));
+    qcu_scope scope = qcu_scope_open(context);
+    qcu_staging staging = qcu_staging_of(&scope, QCU_IMPORT);
+    const bool staged = qcu_stage_arrays(&staging, &part->array, layout,
+                                         qcu_clover_array(context, qcu_sites_of(parity)));
+    void *blocks = inverted ? qcu_take_bytes(&scope, qcu_clover_bytes(context, QCU_F64)) : term;
+    bool ok = qcu_all_ok(context, staged) &&
+              qcu_transfer_blocks(context, &staging, blocks, parity, inverted ? 1 : c->hop,
+                                  inverted ? 0 : c->mass);
     if (ok && inverted) {
-        const qcu_invert_arguments invert = {
-            {blocks.data, NULL, 0, c->hop, 0, 1, {0, 0}}, term, NULL};
+        const qcu_invert_arguments invert = {{blocks, NULL, 0, c->hop, 0, 1, {0, 0}}, term, NULL};
         const qcu_round_arguments shift = {term, term, context->geometry.sites, c->mass / c->hop};
         qcu_complex_f64 log_det;
         ok = qcu_invert_blocks(context, &invert, parity, &log_det);
         qcu_launch(&context->device, QCU_PICK_F64(round_blocks, context->colours), &shift,
                    shift.shifted_sites, QCU_LIGHT_ITEMS);
     }
-    qcu_pool_give_back(&context->pool, &blocks);
-    qcu_unstage(context, &staging, false);
+    qcu_staging_end(&staging);
+    qcu_scope_park(&scope);
     return ok;
 }
 
@@ -149,12 +156,13 @@ QCU_PRIVATE qcu_diagonal_array qcu_odd_part(qcu_context *context, const qcu_diag
     qcu_diagonal_array odd = parts[1];
     qcu_view view = QCU_ZEROED;
     if (layout && layout->order == QCU_ORDER_EVEN_ODD &&
-        qcu_resolve_layout(context, layout, QCU_CLOVER_BLOCKS, QCU_ODD_SITES, &view, "layout")) {
+        qcu_resolve_view(context, layout, qcu_clover_array(context, QCU_ODD_SITES), &view,
+                         "layout")) {
         const int sites = context->geometry.sites;
-        const int64_t half =
+        const int64_t middle =
             view.table && view.positions > sites ? sites * view.site_stride : view.parity_bytes[1];
         odd.array =
-            (intptr_t)odd.array - (intptr_t)parts[0].array == half ? parts[0].array : odd.array;
+            (intptr_t)odd.array - (intptr_t)parts[0].array == middle ? parts[0].array : odd.array;
     }
     return odd;
 }
@@ -164,19 +172,18 @@ QCU_API qcu_status qcu_dirac_import_diagonal(qcu_context *context, qcu_dirac *di
                                              const qcu_layout *layout) {
     if (!qcu_enter(context, __func__))
         return qcu_leave(context);
-    qcu_allocation term = QCU_ZEROED;
-    bool ok = qcu_all_ok(
-        context, QCU_REQUIRE_SET(context, parts) &&
-                     qcu_pool_take(&context->pool, &term, 2 * qcu_clover_bytes(context, QCU_F64)));
+    const size_t bytes = qcu_clover_bytes(context, QCU_F64);
+    qcu_scope scope = qcu_scope_open(context);
+    char *term = (char *)qcu_take_bytes(&scope, 2 * bytes);
+    bool ok = qcu_all_ok(context, QCU_REQUIRE_SET(context, parts));
     for (int parity = 0; ok && parity < 2; ++parity) {
         const qcu_diagonal_array part = parity ? qcu_odd_part(context, parts, layout) : parts[0];
         ok = qcu_check_diagonal_form(context, dirac, part.form) &&
-             qcu_import_diagonal_part(dirac, &part, layout, parity,
-                                      qcu_clover_part(context, &term, QCU_F64, parity));
+             qcu_import_diagonal_part(dirac, &part, layout, parity, term + (size_t)parity * bytes);
     }
     if (ok)
-        qcu_adopt_clover(dirac, &term, layout);
-    qcu_pool_park(&context->pool, &term);
+        qcu_adopt_clover(dirac, &scope, term, layout);
+    qcu_scope_park(&scope);
     return qcu_leave(context);
 }
 
@@ -186,11 +193,11 @@ QCU_API qcu_status qcu_dirac_export_diagonal(qcu_context *context, qcu_dirac *di
     if (!qcu_enter(context, __func__) || !qcu_check_diagonal_form(context, dirac, form))
         return qcu_leave(context);
     const void *const target = array;
-    qcu_staging staging = QCU_ZEROED;
-    staging.exporting = true;
+    qcu_scope scope = qcu_scope_open(context);
+    qcu_staging staging = qcu_staging_of(&scope, QCU_EXPORT);
     bool ok = qcu_all_ok(context, qcu_check_sites(context, sites) && qcu_follow_gauge(dirac) &&
-                                      qcu_stage(context, &staging, &target, layout,
-                                                QCU_CLOVER_BLOCKS, sites)) &&
+                                      qcu_stage_arrays(&staging, &target, layout,
+                                                       qcu_clover_array(context, sites))) &&
               qcu_renew_term(dirac);
     QCU_FOR_PARITIES (parity, sites) {
         qcu_diagonal d;
@@ -201,7 +208,8 @@ QCU_API qcu_status qcu_dirac_export_diagonal(qcu_context *context, qcu_dirac *di
                                  d.blocks ? d.blocks : dirac->term[QCU_F64].memory.data, parity,
                                  d.scale, d.shift);
     }
-    qcu_unstage(context, &staging, false);
+    qcu_staging_end(&staging);
+    qcu_scope_park(&scope);
     return qcu_leave(context);
 }
 
