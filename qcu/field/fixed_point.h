@@ -2,7 +2,11 @@
 #ifndef QCU_FIELD_FIXED_POINT_H
 #define QCU_FIELD_FIXED_POINT_H
 
+#include "../backend/kernel.h"
 #include "../site/api.h"
+#if QCU_SIMT
+#include "../backend/lanes.h"
+#endif
 
 #include <string.h>
 
@@ -30,9 +34,8 @@ QCU_INLINE float qcu_from_bits_f32(uint32_t bits) {
 
 /* max(largest, |value|), and NaN if either is: a NaN must survive in the scale. */
 QCU_INLINE float qcu_larger_f32(float largest, float value) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-    asm("max.NaN.f32 %0, %0, %1;" : "+f"(largest) : "f"(fabsf(value)));
-    return largest;
+#ifdef QCU_NATIVE_MAX_NAN
+    return qcu_max_nan(largest, fabsf(value));
 #else
     const uint32_t size = qcu_bits_f32(value) & 0x7FFFFFFFU;
     return size > qcu_bits_f32(largest) ? qcu_from_bits_f32(size) : largest;

@@ -50,7 +50,7 @@ QCU_PRIVATE void qcu_launch_link_transfer(const qcu_gauge *gauge, const qcu_view
     qcu_context *context = gauge->context;
     const qcu_geometry *g = &context->geometry;
     const qcu_link_transfer arguments = {*g, *view, gauge->links, slice};
-    const qcu_batch directions = {4, !exporting, NULL, QCU_UNPAIRED};
+    const qcu_batch directions = exporting ? qcu_plain_batch(4) : qcu_summing_batch(4, NULL);
     qcu_launch_batch(&context->device,
                      exporting ? QCU_PICK_F64(export_links, context->colours)
                                : QCU_PICK_F64(import_links, context->colours),

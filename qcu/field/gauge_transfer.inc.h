@@ -14,11 +14,11 @@ QCU_DEVICE void QCU_K(add_findings)(const QCU_C(matrix) *u, int mu,
     sums[QCU_SUM_PHASES_IM] += phased ? det.im : 0;
 }
 
-/* The column is the direction. With paired links, parity 0 stands for the link behind an odd site.
+/* The batch counts directions. With paired links, parity 0 stands for the link behind an odd site.
  * Along a split axis, import leaves that under the odd site's number for shift_links. */
 QCU_KERNEL(QCU_K(import_links), qcu_link_transfer) {
     const qcu_link_transfer *a = QCU_ARGUMENTS(qcu_link_transfer);
-    const int mu = QCU_COLUMN;
+    const int mu = QCU_BATCH_INDEX;
     double sums[QCU_MAX_KERNEL_SUMS] = {0};
     QCU_FOR_ITEMS (item) {
         int x[4], start[4], parity = 0, site = qcu_link_item(a, item, &parity, x);
@@ -38,7 +38,7 @@ QCU_KERNEL(QCU_K(import_links), qcu_link_transfer) {
 
 QCU_KERNEL(QCU_K(export_links), qcu_link_transfer) {
     const qcu_link_transfer *a = QCU_ARGUMENTS(qcu_link_transfer);
-    const int mu = QCU_COLUMN;
+    const int mu = QCU_BATCH_INDEX;
     QCU_FOR_ITEMS (item) {
         int x[4], start[4], parity = 0;
         qcu_link_item(a, item, &parity, x);

@@ -3,16 +3,12 @@
 
 #if QCU_SIMT
 #if QCU_FIXED
-/* The two halves go through different units, since the one for 16 bits is slow. */
+/* The word's two numbers go through different units, since the one for 16 bits is slow. */
 QCU_DEVICE QCU_R(complex) QCU_K(unpack_word)(int word) {
-    int upper;
-    asm("prmt.b32 %0, %1, 0, 0xBB32;" : "=r"(upper) : "r"(word));
-    return QCU_R(cmake)((float)(int16_t)word, (float)upper);
+    return QCU_R(cmake)((float)(int16_t)word, (float)qcu_upper_i16(word));
 }
 
-QCU_DEVICE int QCU_K(pack_word)(QCU_R(complex) z) {
-    return (int)__byte_perm(__float_as_uint(z.re), __float_as_uint(z.im), 0x5410);
-}
+QCU_DEVICE int QCU_K(pack_word)(QCU_R(complex) z) { return qcu_pack_low_bits(z.re, z.im); }
 #endif
 
 /* `count` numbers from number `first` on. */
@@ -21,7 +17,7 @@ QCU_DEVICE void QCU_K(load)(QCU_R(complex) *z, const QCU_SCALAR *site, int first
     const int per_piece = 8 / (int)sizeof(QCU_SCALAR), skipped = first % per_piece;
     QCU_FOR_UNROLLED (i, (skipped + count + per_piece - 1) / per_piece) {
         const int4 *from = (const int4 *)site + QCU_BLOCK * (first / per_piece + i);
-        const int4 bits = reuse == QCU_STREAMED ? __ldcs(from) : *from;
+        const int4 bits = reuse == QCU_STREAMED ? qcu_load_streamed(from) : *from;
         QCU_R(complex) piece[8 / sizeof(QCU_SCALAR)];
 #if QCU_FIXED
         const int words[4] = {bits.x, bits.y, bits.z, bits.w};

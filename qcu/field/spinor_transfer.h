@@ -40,7 +40,7 @@ QCU_KERNEL(qcu_move_part_kernel, qcu_part_move) {
         int x[4];
         qcu_coordinates(&a->geometry, a->parity, (int)site, x);
         char *at = qcu_view_site(&a->view, x);
-        QCU_FOR_RUNS(first, a->format.reals) {
+        QCU_FOR_RUNS (first, a->format.reals) {
             qcu_complex_f64 z[QCU_MAX_SITE_NUMBERS] = QCU_ZEROED;
             for (int n = 0; n < qcu_run_length(a->format.reals, first); ++n) {
                 if (a->exporting)
@@ -82,7 +82,7 @@ QCU_PRIVATE void qcu_move_field(qcu_context *context, const qcu_field *field, co
                 a.view.base += staging.view.row_stride * copy * (spinor ? 4 : 1);
                 qcu_launch(&context->device,
                            spinor ? QCU_PICK(move_spinor, context->colours, field->storage)
-                                  : (qcu_kernel)qcu_move_part_kernel,
+                                  : qcu_move_part_kernel,
                            &a, context->geometry.sites, QCU_LIGHT_ITEMS);
             }
     qcu_staging_end(&staging);

@@ -92,19 +92,10 @@ QCU_PRIVATE bool qcu_read_slice(const qcu_slices *s, int t) {
 
 /* Called by rank 0 and by `sender`, whose data replace rank 0's. */
 QCU_PRIVATE void qcu_hand_to_first_rank(qcu_comm *comm, int sender, void *data, size_t bytes) {
-#ifdef QCU_MPI
-    const int kind = 32767, most = 1 << 30; /* a tag that no halo has */
-    for (size_t done = 0; sender > 0 && done < bytes; done += (size_t)most) {
-        const int count = bytes - done < (size_t)most ? (int)(bytes - done) : most;
-        qcu_mpi_ok(comm,
-                   comm->rank ? MPI_Send((char *)data + done, count, MPI_BYTE, 0, kind, comm->all)
-                              : MPI_Recv((char *)data + done, count, MPI_BYTE, sender, kind,
-                                         comm->all, MPI_STATUS_IGNORE),
-                   "to pass links to rank 0");
-    }
-#else
-    (void)comm, (void)sender, (void)data, (void)bytes;
-#endif
+    if (comm->rank > 0)
+        qcu_comm_send(comm, data, bytes, 0);
+    else if (sender > 0)
+        qcu_comm_receive(comm, data, bytes, sender);
 }
 
 /* Collective: rank 0 writes each rank's part in turn, through its own buffer. */

@@ -90,7 +90,7 @@ QCU_PRIVATE void qcu_launch_contraction(const qcu_tensor *out, qcu_contraction *
     c->first_site = first_site;
     c->sites = sites;
     qcu_launch_on_tensor(
-        out, out->entries.single ? (qcu_kernel)qcu_contract_f32 : (qcu_kernel)qcu_contract_f64, c,
+        out, QCU_KERNEL_CALL(out->entries.single ? qcu_contract_f32 : qcu_contract_f64, c),
         squares * ((sites + QCU_SITE_RUN - 1) / QCU_SITE_RUN) * QCU_SITE_RUN);
 }
 

@@ -19,13 +19,13 @@ QCU_DEVICE void QCU_R(load_factor)(const qcu_contraction *c, int operand, const 
     }
 }
 
-/* Items run over [run][square][site of the run], and the column counts parities. */
+/* Items run over [run][square][site of the run], and the batch counts parities. */
 QCU_PAIRING_KERNEL(QCU_R(contract), qcu_contraction, sizeof(QCU_REAL) == 8 ? 168 : 96) {
     const qcu_contraction *c = QCU_ARGUMENTS(qcu_contraction);
     const unsigned down = (unsigned)qcu_squares_along(c->values[QCU_ROWS]),
                    across = (unsigned)qcu_squares_along(c->values[QCU_COLUMNS]),
                    squares = down * across * (unsigned)c->values[QCU_GROUPS];
-    const int parity = c->first_parity + QCU_COLUMN;
+    const int parity = c->first_parity + QCU_BATCH_INDEX;
     QCU_FOR_ITEMS (item) {
         const unsigned run = (unsigned)(item / QCU_SITE_RUN), square = run % squares;
         const int site = (int)(run / squares * QCU_SITE_RUN + item % QCU_SITE_RUN),

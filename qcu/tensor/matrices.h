@@ -128,9 +128,9 @@ QCU_PRIVATE void qcu_map_matrices(qcu_matrix_function function, const qcu_tensor
     const int rows = in->params.shape[in->rank - 2], columns = in->params.shape[in->rank - 1],
               count = in->count / (rows * columns);
     const bool small = function != QCU_FACTORS && (rows == 2 || rows == 3);
-    const qcu_kernel kernel = !small      ? (qcu_kernel)qcu_matrix_kernel
-                              : rows == 2 ? (qcu_kernel)qcu_su2_matrix_function_f64
-                                          : (qcu_kernel)qcu_su3_matrix_function_f64;
+    QCU_KERNEL_OF(qcu_matrix_arguments) kernel = !small      ? qcu_matrix_kernel
+                                                 : rows == 2 ? qcu_su2_matrix_function_f64
+                                                             : qcu_su3_matrix_function_f64;
     qcu_tensor_params like = QCU_ZEROED;
     qcu_scope scope = qcu_scope_open(context);
     qcu_entries work = QCU_ZEROED;

@@ -33,7 +33,7 @@ QCU_DEVICE qcu_complex_f64 qcu_principal_root(qcu_complex_f64 z) {
 
 QCU_KERNEL(qcu_pointwise_kernel, qcu_pointwise_arguments) {
     const qcu_pointwise_arguments *a = QCU_ARGUMENTS(qcu_pointwise_arguments);
-    const int parity = a->first_parity + QCU_COLUMN;
+    const int parity = a->first_parity + QCU_BATCH_INDEX;
     QCU_FOR_ITEMS (site) {
         int x[4];
         qcu_tensor_coordinates(&a->geometry, parity, (int)site, x);
@@ -73,7 +73,7 @@ QCU_PRIVATE void qcu_run_pointwise(qcu_pointwise operation, const qcu_tensor *ou
     a->operation = operation;
     a->first_parity = qcu_first_parity(out->params.sites);
     a->count = out->count;
-    qcu_launch_on_tensor(out, (qcu_kernel)qcu_pointwise_kernel, a, qcu_tensor_sites(out));
+    qcu_launch_on_tensor(out, QCU_KERNEL_CALL(qcu_pointwise_kernel, a), qcu_tensor_sites(out));
 }
 
 QCU_PRIVATE void qcu_copy_tensor(const qcu_tensor *out, const qcu_tensor *in) {

@@ -11,10 +11,10 @@ typedef struct qcu_entry_sum_arguments {
     int first_parity, end_parity, first, count;
 } qcu_entry_sum_arguments;
 
-/* Each column sums QCU_SUMMED_ENTRIES entries. */
+/* Each member of the batch sums QCU_SUMMED_ENTRIES entries. */
 QCU_KERNEL(qcu_entry_sum_kernel, qcu_entry_sum_arguments) {
     const qcu_entry_sum_arguments *a = QCU_ARGUMENTS(qcu_entry_sum_arguments);
-    const int first = a->first + QCU_SUMMED_ENTRIES * QCU_COLUMN;
+    const int first = a->first + QCU_SUMMED_ENTRIES * QCU_BATCH_INDEX;
     double sums[QCU_MAX_KERNEL_SUMS] = {0};
     QCU_FOR_ITEMS (site)
         for (int parity = a->first_parity; parity < a->end_parity; ++parity)

@@ -68,11 +68,10 @@ QCU_PRIVATE bool qcu_take_tensor(qcu_context *context, qcu_tensor *t, const qcu_
 #define qcu_give_back_tensor(t) qcu_give_back_spinor(&(t)->field)
 /* ---- */
 
-/* A launch whose column counts a tensor's parities. */
-QCU_PRIVATE void qcu_launch_on_tensor(const qcu_tensor *t, qcu_kernel kernel, const void *arguments,
-                                      int64_t items) {
-    const qcu_batch parities = qcu_plain_batch(qcu_parities_of(t->params.sites));
-    qcu_launch_batch(&t->context->device, kernel, arguments, items, parities);
+/* A launch whose batch counts a tensor's parities. */
+QCU_PRIVATE void qcu_launch_on_tensor(const qcu_tensor *t, qcu_kernel_call call, int64_t items) {
+    qcu_enqueue_batch(&t->context->device, call, items,
+                      qcu_plain_batch(qcu_parities_of(t->params.sites)));
 }
 
 typedef struct qcu_shape_text {

@@ -16,7 +16,7 @@ typedef struct qcu_tensor_transfer {
 QCU_KERNEL(qcu_transfer_tensor_kernel, qcu_tensor_transfer) {
     const qcu_tensor_transfer *a = QCU_ARGUMENTS(qcu_tensor_transfer);
     const qcu_view *view = &a->view;
-    const int parity = a->first_parity + QCU_COLUMN;
+    const int parity = a->first_parity + QCU_BATCH_INDEX;
     QCU_FOR_ITEMS (site) {
         int x[4];
         qcu_tensor_coordinates(&a->geometry, parity, (int)site, x);
@@ -64,7 +64,7 @@ QCU_PRIVATE qcu_status qcu_transfer_tensor(qcu_context *context, const char *cal
                                 qcu_stage_arrays(&staging, arrays, layout, shape))) {
         const qcu_tensor_transfer arguments = {context->geometry, staging.view, t->entries,
                                                qcu_first_parity(t->params.sites), exporting};
-        qcu_launch_on_tensor(t, (qcu_kernel)qcu_transfer_tensor_kernel, &arguments,
+        qcu_launch_on_tensor(t, QCU_KERNEL_CALL(qcu_transfer_tensor_kernel, &arguments),
                              qcu_tensor_sites(t));
         if (t->params.uniform && !exporting)
             qcu_require_same_entries(t);
