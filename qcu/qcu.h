@@ -46,14 +46,14 @@
 /* Outside the guard, since an earlier header may have included this one for its declarations. */
 #if defined(QCU_IMPLEMENTATION) || defined(QCU_STATIC)
 #include "lattice/context.h"
-#include "field/gauge_transfer.h"
+#include "field/gauge_import.h"
 #include "field/presets.h"
 #include "field/sources.h"
 #include "blas/calls.h"
-#include "blas/halves.h"
+#include "blas/gorkov.h"
 #include "gauge/observables.h"
 #include "gauge/stout.h"
-#include "dirac/wilson/clover_transfer.h"
+#include "dirac/wilson/clover_import.h"
 #include "dirac/wilson/forms.h"
 #ifndef QCU_WITHOUT_TENSORS
 #include "tensor/matrices.h"

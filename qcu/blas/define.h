@@ -39,9 +39,9 @@ enum { QCU_BLAS_WIDTH = QCU_SIMT ? 2 : QCU_BLOCK };
 #include "../core/each_precision.h"
 
 #if QCU_SIMT
-#define QCU_TEMPLATE "../blas/drive_cuda.inc.h"
+#define QCU_TEMPLATE "../blas/drive_simt.inc.h"
 #else
-#define QCU_TEMPLATE "../blas/drive_cpu.inc.h"
+#define QCU_TEMPLATE "../blas/drive_vector.inc.h"
 #endif
 #include "../core/each_precision.h"
 

@@ -3,7 +3,7 @@
 #ifndef QCU_GAUGE_CLOVER_DERIVATIVE_ARRAYS_H
 #define QCU_GAUGE_CLOVER_DERIVATIVE_ARRAYS_H
 
-#include "../field/gauge_transfer.h"
+#include "../field/gauge_import.h"
 #include "algebra_transfer.h"
 #include "clover_derivative.h"
 

@@ -3,7 +3,7 @@
 #define QCU_GAUGE_LAPLACIAN_H
 
 #include "../tensor/neighbours.h"
-#include "../tensor/transfer.h"
+#include "../tensor/import.h"
 #include "api.h"
 
 /* The colour vectors that share a thread, and with it the links. */

@@ -3,7 +3,7 @@
 #define QCU_GAUGE_OBSERVABLES_H
 
 #include "../field/gauge.h"
-#include "../field/spinor_transfer.h"
+#include "../field/import.h"
 #include "api.h"
 
 typedef struct qcu_plaquette_arguments {

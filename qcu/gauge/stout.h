@@ -2,7 +2,7 @@
 #ifndef QCU_GAUGE_STOUT_H
 #define QCU_GAUGE_STOUT_H
 
-#include "../field/gauge_transfer.h"
+#include "../field/gauge_import.h"
 #include "observables.h"
 
 typedef struct qcu_stout_arguments {

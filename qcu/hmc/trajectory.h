@@ -5,7 +5,7 @@
 #ifndef QCU_HMC_TRAJECTORY_H
 #define QCU_HMC_TRAJECTORY_H
 
-#include "../field/gauge_transfer.h"
+#include "../field/gauge_import.h"
 #include "integrator.h"
 
 /* Collective: `former` takes the links' memory, and the field a copy of them. */

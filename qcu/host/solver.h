@@ -2,7 +2,7 @@
 #ifndef QCU_HOST_SOLVER_H
 #define QCU_HOST_SOLVER_H
 
-#include "../field/gauge_transfer.h"
+#include "../field/gauge_import.h"
 #include "../invert/calls.h"
 #include "api.h"
 

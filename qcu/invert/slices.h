@@ -6,7 +6,7 @@
 #ifndef QCU_INVERT_SLICES_H
 #define QCU_INVERT_SLICES_H
 
-#include "../field/spinor_transfer.h"
+#include "../field/import.h"
 #include "refinement.h"
 
 /* Rounds that may fail to halve the residual of the slices that are left. */

@@ -2,10 +2,10 @@
 #ifndef QCU_IO_SLICES_H
 #define QCU_IO_SLICES_H
 
-#include "../field/gauge_transfer.h"
+#include "../field/gauge_import.h"
 #include "../field/presets.h"
 #include "checksum.h"
-#include "draft.h"
+#include "temporary.h"
 
 typedef struct qcu_slices {
     qcu_context *context;

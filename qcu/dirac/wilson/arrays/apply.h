@@ -5,7 +5,7 @@
 #ifndef QCU_DIRAC_WILSON_ARRAYS_APPLY_H
 #define QCU_DIRAC_WILSON_ARRAYS_APPLY_H
 
-#include "../clover_transfer.h"
+#include "../clover_import.h"
 #include "../forms.h"
 
 /* su2hmc's two arrays for the first rows of a site's matrices. */

@@ -2,7 +2,7 @@
 #ifndef QCU_DIRAC_WILSON_ARRAYS_SU2HMC_H
 #define QCU_DIRAC_WILSON_ARRAYS_SU2HMC_H
 
-#include "../../../field/gauge_transfer.h"
+#include "../../../field/gauge_import.h"
 #include "../../../field/presets.h"
 #include "apply.h"
 

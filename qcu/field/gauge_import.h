@@ -1,10 +1,10 @@
 /* Links to and from a caller's arrays. An import fills work space, and looks the links over for
  * NaNs, signs, phases and boundaries on the way; only sound links replace a field's. */
-#ifndef QCU_FIELD_GAUGE_TRANSFER_H
-#define QCU_FIELD_GAUGE_TRANSFER_H
+#ifndef QCU_FIELD_GAUGE_IMPORT_H
+#define QCU_FIELD_GAUGE_IMPORT_H
 
 #include "gauge.h"
-#include "spinor_transfer.h"
+#include "import.h"
 
 typedef struct qcu_link_transfer {
     qcu_geometry geometry;
@@ -41,7 +41,7 @@ typedef struct qcu_shift_arguments {
 } qcu_shift_arguments;
 
 #define QCU_ONLY_F64
-#define QCU_COLOUR_TEMPLATE "../field/gauge_transfer.inc.h"
+#define QCU_COLOUR_TEMPLATE "../field/gauge_import.inc.h"
 #include "../core/each_storage.h"
 
 QCU_PRIVATE void qcu_launch_link_transfer(const qcu_gauge *gauge, const qcu_view *view, int slice,

@@ -2,8 +2,8 @@
  *
  * Rank 0 alone writes, since NFS clients that share a page can undo each other's bytes. All ranks
  * read the draft back after rank 0 has closed it, which is the order that NFS promises to keep. */
-#ifndef QCU_IO_DRAFT_H
-#define QCU_IO_DRAFT_H
+#ifndef QCU_IO_TEMPORARY_H
+#define QCU_IO_TEMPORARY_H
 
 #include "file.h"
 

@@ -1,7 +1,7 @@
 /* Fields to and from a caller's arrays. Spinors have a kernel for each storage and group, which
  * also changes the spin basis; one kernel serves all other shapes. */
-#ifndef QCU_FIELD_SPINOR_TRANSFER_H
-#define QCU_FIELD_SPINOR_TRANSFER_H
+#ifndef QCU_FIELD_IMPORT_H
+#define QCU_FIELD_IMPORT_H
 
 #include "field.h"
 #include "numbers.h"
@@ -18,7 +18,7 @@ typedef struct qcu_part_move {
     qcu_site_format format;
 } qcu_part_move;
 
-#define QCU_COLOUR_TEMPLATE "../field/spinor_transfer.inc.h"
+#define QCU_COLOUR_TEMPLATE "../field/import.inc.h"
 #include "../core/each_storage.h"
 
 /* Moves number z, whose real part the array has `at`, under the view's scale. */

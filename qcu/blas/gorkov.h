@@ -1,6 +1,6 @@
 /* Copies between four-spin fields and the halves of Gor'kov fields. */
-#ifndef QCU_BLAS_HALVES_H
-#define QCU_BLAS_HALVES_H
+#ifndef QCU_BLAS_GORKOV_H
+#define QCU_BLAS_GORKOV_H
 
 #include "run.h"
 

@@ -1,8 +1,8 @@
 /* The clover term to and from a caller's array. */
-#ifndef QCU_DIRAC_WILSON_CLOVER_TRANSFER_H
-#define QCU_DIRAC_WILSON_CLOVER_TRANSFER_H
+#ifndef QCU_DIRAC_WILSON_CLOVER_IMPORT_H
+#define QCU_DIRAC_WILSON_CLOVER_IMPORT_H
 
-#include "../../field/spinor_transfer.h"
+#include "../../field/import.h"
 #include "clover.h"
 
 typedef struct qcu_clover_move {
@@ -17,7 +17,7 @@ typedef struct qcu_clover_move {
 #define QCU_COLOUR_TEMPLATE "../dirac/wilson/clover_view.inc.h"
 #include "../../core/each_storage.h"
 #define QCU_ONLY_F64
-#define QCU_COLOUR_TEMPLATE "../dirac/wilson/clover_transfer.inc.h"
+#define QCU_COLOUR_TEMPLATE "../dirac/wilson/clover_import.inc.h"
 #include "../../core/each_storage.h"
 
 /* Collective: one parity, with array = scale blocks + shift. On import it also checks the array. */

@@ -1,8 +1,8 @@
 /* Tensors to and from a caller's arrays, spinors and links. */
-#ifndef QCU_TENSOR_TRANSFER_H
-#define QCU_TENSOR_TRANSFER_H
+#ifndef QCU_TENSOR_IMPORT_H
+#define QCU_TENSOR_IMPORT_H
 
-#include "../field/gauge_transfer.h"
+#include "../field/gauge_import.h"
 #include "tensor.h"
 
 typedef struct qcu_tensor_transfer {
