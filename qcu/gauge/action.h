@@ -1,10 +1,14 @@
-/* Gauge actions of plaquettes and rectangles, and their forces. */
+/* Gauge actions of plaquettes and 1 x 2 rectangles, and their forces:
+ *
+ *     S = beta sum [(1 - 8 c1) (1 - Re tr plaquette / N) + c1 (1 - Re tr rectangle / N)].
+ *
+ * The loops through a link sum to Re tr U W, and their force is Re tr(i T_a U W). */
 #ifndef QCU_GAUGE_ACTION_H
 #define QCU_GAUGE_ACTION_H
 
 #include "observables.h"
 #include "energy.h"
-#include "staple.h"
+#include "loop_force.h"
 
 #define QCU_ONLY_F64
 #define QCU_COLOUR_TEMPLATE "../gauge/action.inc.h"
@@ -21,13 +25,15 @@ QCU_PRIVATE bool qcu_check_gauge_action(qcu_context *context, const qcu_gauge *g
            qcu_check_number(context, action->c1, "c1") && qcu_check_periodic_action(gauge);
 }
 
+enum { QCU_PLAQUETTES, QCU_RECTANGLES };
+
 /* Of Re tr of a plaquette or a rectangle in -S. */
 QCU_PRIVATE double qcu_loop_weight(const qcu_gauge *gauge, const qcu_gauge_action *action,
-                                   bool rectangles) {
-    return action->beta * (rectangles ? action->c1 : 1 - 8 * action->c1) / gauge->context->colours;
+                                   int loops) {
+    return action->beta * (loops == QCU_RECTANGLES ? action->c1 : 1 - 8 * action->c1) /
+           gauge->context->colours;
 }
 
-/* Collective. */
 QCU_PRIVATE bool qcu_gauge_energy_of(const qcu_gauge *gauge, const qcu_gauge_action *action,
                                      qcu_energy *energy) {
     qcu_context *context = gauge->context;
@@ -46,19 +52,21 @@ QCU_PRIVATE bool qcu_gauge_energy_of(const qcu_gauge *gauge, const qcu_gauge_act
     return ok;
 }
 
-/* Collective. */
 QCU_PRIVATE bool qcu_add_gauge_force(const qcu_gauge *gauge, const qcu_gauge_action *action,
                                      double coefficient, const qcu_algebra *force) {
     qcu_context *context = gauge->context;
-    qcu_staple_arguments a = qcu_staple_arguments_of(
-        context, &gauge->links, force, -coefficient * qcu_loop_weight(gauge, action, false));
-    qcu_allocation detours = QCU_ZEROED;
-    const bool ok =
-        action->c1 == 0 || qcu_all_ok(context, qcu_take_links(context, &a.matrices, &detours,
-                                                              QCU_F64, gauge->links.reals));
+    qcu_staple_arguments a =
+        qcu_staple_arguments_of(context, &gauge->links, force,
+                                -coefficient * qcu_loop_weight(gauge, action, QCU_PLAQUETTES));
+    qcu_scope scope = qcu_scope_open(context);
+    const qcu_field like = qcu_link_pattern(context, qcu_shape_of(gauge->links.reals, 4), QCU_F64,
+                                            QCU_WITH_GHOSTS),
+                    detours = action->c1 != 0 ? qcu_take_like(&scope, &like) : like;
+    const bool ok = action->c1 == 0 || qcu_all_ok(context, true);
     if (ok)
         qcu_launch_on_links(context, QCU_PICK_F64(plaquette_force, context->colours), &a, 4);
-    a.coefficient = -coefficient * qcu_loop_weight(gauge, action, true);
+    a.matrices = qcu_links_of(&detours);
+    a.coefficient = -coefficient * qcu_loop_weight(gauge, action, QCU_RECTANGLES);
     for (a.plane = 0; ok && action->c1 != 0 && a.plane < QCU_PLANES; ++a.plane) {
         qcu_launch_on_links(context, QCU_PICK_F64(detours, context->colours), &a, 4);
         for (int part = 0; part < 8; ++part)
@@ -66,7 +74,7 @@ QCU_PRIVATE bool qcu_add_gauge_force(const qcu_gauge *gauge, const qcu_gauge_act
                                   part % 2);
         qcu_launch_on_links(context, QCU_PICK_F64(rectangle_force, context->colours), &a, 2);
     }
-    qcu_pool_give_back(&context->pool, &detours);
+    qcu_scope_close(&scope);
     return ok;
 }
 

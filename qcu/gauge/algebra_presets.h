@@ -1,4 +1,4 @@
-/* How known host codes keep momenta and forces. */
+/* How known host codes keep momenta and forces: their layout, scale and basis. */
 #ifndef QCU_GAUGE_ALGEBRA_PRESETS_H
 #define QCU_GAUGE_ALGEBRA_PRESETS_H
 

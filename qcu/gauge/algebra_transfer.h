@@ -1,4 +1,5 @@
-/* Momenta and forces to and from a caller's arrays and basis. */
+/* Momenta and forces to and from a caller's arrays. A host code keeps its own reals for a link,
+ * r_k = sum_a B_ka F_a. Export applies that basis B, and import its pseudo-inverse. */
 #ifndef QCU_GAUGE_ALGEBRA_TRANSFER_H
 #define QCU_GAUGE_ALGEBRA_TRANSFER_H
 
@@ -91,24 +92,24 @@ QCU_PRIVATE int qcu_resolve_basis(qcu_context *context, const qcu_algebra_layout
 /* Collective. A paired array holds the link from an even x at the odd x + mu: steps = -1 renumbers
  * the even parts by those sites, and 1 undoes that. */
 QCU_PRIVATE void qcu_renumber_even_links(const qcu_algebra *algebra, void *carrier, int steps) {
-    qcu_context *context = algebra->context;
+    qcu_context *context = algebra->field.context;
     const QCU_KERNEL_OF(qcu_carry_arguments) kernel =
-        QCU_PICK_FLOAT(carry_algebra, context->colours, algebra->storage);
+        QCU_PICK_FLOAT(carry_algebra, context->colours, algebra->field.storage);
     for (int mu = 0; mu < 4; ++mu) {
-        const qcu_carry_arguments fill = {context->geometry, algebra->parts, carrier, mu, 0},
-                                  fetch = {context->geometry, algebra->parts, carrier, mu, steps};
+        const qcu_carry_arguments fill = {context->geometry, qcu_links_of(&algebra->field), carrier,
+                                          mu, 0},
+                                  fetch = {context->geometry, qcu_links_of(&algebra->field),
+                                           carrier, mu, steps};
         qcu_launch(&context->device, kernel, &fill, context->geometry.sites, QCU_LIGHT_ITEMS);
-        qcu_exchange_matrices(context, algebra->storage, carrier, steps > 0);
+        qcu_exchange_matrices(context, algebra->field.storage, carrier, steps > 0);
         qcu_launch(&context->device, kernel, &fetch, context->geometry.sites, QCU_LIGHT_ITEMS);
     }
 }
 
-/* Collective. */
 QCU_PRIVATE void qcu_transfer_algebra(qcu_context *context, const qcu_algebra *algebra,
                                       const void *array, const qcu_algebra_layout *layout,
                                       bool exporting) {
     static const qcu_algebra_layout plain = QCU_ZEROED;
-    const qcu_batch directions = {4, false, NULL, QCU_UNPAIRED};
     qcu_algebra_transfer a = QCU_ZEROED;
     qcu_staging staging = QCU_ZEROED;
     qcu_allocation carrier = QCU_ZEROED;
@@ -118,23 +119,23 @@ QCU_PRIVATE void qcu_transfer_algebra(qcu_context *context, const qcu_algebra *a
     a.adding = staging.adding = layout->add;
     staging.view.components = qcu_resolve_basis(context, layout, &a);
     if (qcu_all_ok(context,
-                   staging.view.components && QCU_REQUIRE_OWN(context, algebra, "algebra") &&
+                   staging.view.components && qcu_check_algebra(context, algebra, "algebra") &&
                        qcu_stage(context, &staging, &array, &layout->array, QCU_ALGEBRA_REALS,
                                  QCU_ALL_SITES) &&
                        (!paired || qcu_pool_take(&context->pool, &carrier,
                                                  (size_t)context->geometry.all_sites *
-                                                     qcu_link_bytes(algebra->storage,
+                                                     qcu_link_bytes(algebra->field.storage,
                                                                     qcu_matrix_reals(context)))) &&
                        qcu_require_same(context, paired, "link_format") &&
                        qcu_require_same(context, a.adding, "add"))) {
         a.geometry = context->geometry;
         a.view = staging.view;
-        a.field = algebra->parts;
+        a.field = qcu_links_of(&algebra->field);
         if (paired)
             qcu_renumber_even_links(algebra, carrier.data, -1);
         qcu_launch_batch(&context->device,
-                         QCU_PICK_FLOAT(transfer_algebra, context->colours, algebra->storage), &a,
-                         2 * (int64_t)a.geometry.sites, directions);
+                         QCU_PICK_FLOAT(transfer_algebra, context->colours, algebra->field.storage),
+                         &a, 2 * (int64_t)a.geometry.sites, qcu_plain_batch(4));
         if (paired)
             qcu_renumber_even_links(algebra, carrier.data, 1);
     }

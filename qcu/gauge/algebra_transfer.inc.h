@@ -1,8 +1,8 @@
-/* Items are all sites, and the column is the direction. */
+/* Items are all sites, and the batch index is the direction. */
 QCU_KERNEL(QCU_K(transfer_algebra), qcu_algebra_transfer) {
     const qcu_algebra_transfer *a = QCU_ARGUMENTS(qcu_algebra_transfer);
     const qcu_view *view = &a->view;
-    const int mu = QCU_COLUMN;
+    const int mu = QCU_BATCH_INDEX;
     QCU_FOR_ITEMS (item) {
         const int parity = qcu_item_parity(item), site = qcu_item_site(item);
         int x[4];

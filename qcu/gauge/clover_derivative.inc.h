@@ -7,13 +7,14 @@ QCU_DEVICE void QCU_K(add_insertions)(const qcu_staple_arguments *a, const qcu_c
                other = a->on_parity[1 - c->parity];
 #define QCU_INSERTION(corner)                                                                      \
     QCU_K(oriented_matrix)(&a->matrices, plane, c->parity ^ (corner) % 2, c->site[corner], against)
-    QCU_C(matrix) plain = QCU_K(staple_side)(&a->links, c->nu, c, 0, true),
+    QCU_C(matrix) plain =
+                      QCU_K(staple_factor)(&a->links, c->nu, c, QCU_STAPLE_OUT, QCU_ANY_LINK_FORM),
                   marked = QCU_C(diagonal_matrix)(0), l;
-    QCU_FOR_UNROLLED (side, 3) {
-        if (side > 0) {
-            const QCU_C(matrix) link =
-                QCU_K(staple_side)(&a->links, side == 1 ? c->mu : c->nu, c, side, true);
-            if (side == 1)
+    QCU_FOR_UNROLLED (factor, 3) {
+        if (factor > 0) {
+            const QCU_C(matrix) link = QCU_K(staple_factor)(&a->links, factor == 1 ? c->mu : c->nu,
+                                                            c, factor, QCU_ANY_LINK_FORM);
+            if (factor == 1)
                 marked = QCU_C(mul)(&marked, &link);
             else
                 QCU_C(add_product)(sum, &marked, &link);
@@ -22,9 +23,9 @@ QCU_DEVICE void QCU_K(add_insertions)(const qcu_staple_arguments *a, const qcu_c
             l = QCU_INSERTION(1);
             marked = QCU_C(mul)(&l, &plain);
         }
-        if (side == 1 ? other : own) {
-            l = QCU_INSERTION((side + 2) % 4);
-            QCU_C(add_product)(side < 2 ? &marked : sum, &plain, &l);
+        if (factor == 1 ? other : own) {
+            l = QCU_INSERTION((factor + 2) % 4);
+            QCU_C(add_product)(factor < 2 ? &marked : sum, &plain, &l);
         }
     }
 #undef QCU_INSERTION
@@ -32,10 +33,10 @@ QCU_DEVICE void QCU_K(add_insertions)(const qcu_staple_arguments *a, const qcu_c
 
 QCU_KERNEL(QCU_K(clover_derivative), qcu_staple_arguments) {
     const qcu_staple_arguments *a = QCU_ARGUMENTS(qcu_staple_arguments);
-    const int mu = QCU_COLUMN;
+    const int mu = QCU_BATCH_INDEX;
     QCU_FOR_ITEMS (item) {
         int x[4];
-        const int site = qcu_visit_any_parity(a, item, x), parity = qcu_item_parity(item);
+        const int site = qcu_site_of_item(a, item, x), parity = qcu_item_parity(item);
         QCU_C(matrix) sum = QCU_C(diagonal_matrix)(0);
         QCU_NO_UNROLL
         for (int turn = 2; turn < 8; ++turn) {

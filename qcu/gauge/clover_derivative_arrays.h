@@ -33,22 +33,20 @@ QCU_PRIVATE qcu_status qcu_derivative_on_arrays(qcu_context *context, const char
         all[i]->memory = QCU_DEVICE_MEMORY;
     }
     layouts.force.add = true;
+    qcu_scope scope = qcu_scope_open(context);
     qcu_gauge gauge = QCU_ZEROED;
-    qcu_planes planes = QCU_ZEROED;
-    qcu_algebra force = QCU_ZEROED;
-    if (qcu_all_ok(context, ok && qcu_take_planes(context, &planes, QCU_F64, call->sites) &&
-                                qcu_take_algebra(context, &force, QCU_F64)) &&
-
+    const qcu_planes planes = qcu_take_planes(&scope, call->sites);
+    const qcu_algebra force = qcu_take_algebra_field(&scope);
+    if (qcu_all_ok(context, ok) &&
         qcu_borrow_links(context, &gauge, &call->links, layouts.links, call->precision,
                          QCU_LINKS) &&
         qcu_import_planes(context, &planes, call->planes, &layouts.planes)) {
-        qcu_clear_algebra(&force);
+        qcu_field_clear(&force.field);
         qcu_add_clover_derivative(&gauge.links, &planes, call->coefficient, &force);
         qcu_transfer_algebra(context, &force, call->force, &layouts.force, true);
     }
     qcu_pool_give_back(&context->pool, &gauge.memory);
-    qcu_pool_give_back(&context->pool, &planes.memory);
-    qcu_pool_give_back(&context->pool, &force.memory);
+    qcu_scope_close(&scope);
     return qcu_leave(context);
 }
 

@@ -1,8 +1,11 @@
-/* Sums for a qcu_energy: multiples of 2^-10, which add up exactly below 2^43, and what remains. */
+/* Sums for a qcu_energy. The accept step needs H to far below 1, where H itself grows with the
+ * volume. So each site's share is split into a multiple of 2^-10, and these add up exactly below
+ * 2^43, and a remainder, whose sum stays small. */
 #ifndef QCU_GAUGE_ENERGY_H
 #define QCU_GAUGE_ENERGY_H
 
-#include "algebra.h"
+#include "../blas/run.h"
+#include "api.h"
 
 QCU_INLINE void qcu_add_energy(double sums[2], double term) {
     const double rounder = 6597069766656.0, coarse = (term + rounder) - rounder; /* 1.5 2^42 */
@@ -19,7 +22,7 @@ QCU_INLINE void qcu_energy_element_f64(const qcu_coefficients_f64 *k, qcu_elemen
 
 QCU_BLAS_KERNEL(qcu_energy_kernel, qcu_drive_f64, qcu_energy_element_f64, "rrr", 2, 0)
 static const qcu_blas_operator qcu_energy_operator = {
-    "rrr", 2, 12, QCU_WIDE_NONE, QCU_ON_CUDA, QCU_CHAINED, {(qcu_kernel)qcu_energy_kernel}};
+    "rrr", 2, 12, QCU_WIDE_NONE, QCU_ON_GPU, QCU_CHAINED, {(qcu_kernel)qcu_energy_kernel}};
 
 /* Collective: the two pending sums. */
 QCU_PRIVATE bool qcu_collect_energy(qcu_context *context, qcu_energy *energy, const char *what) {

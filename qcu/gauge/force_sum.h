@@ -9,6 +9,7 @@
 struct qcu_force_sum {
     const qcu_gauge *gauge;
     qcu_algebra *force;
+    qcu_scope scope;
     qcu_planes planes; /* L; taken by the first clover term */
     bool filled[2];    /* whether L is set, by parity */
 };
@@ -18,6 +19,7 @@ QCU_PRIVATE qcu_force_sum qcu_begin_force_sum(const qcu_gauge *gauge, qcu_algebr
     qcu_force_sum sum = QCU_ZEROED;
     sum.gauge = gauge;
     sum.force = force;
+    sum.scope = qcu_scope_open(gauge->context);
     return sum;
 }
 
@@ -25,8 +27,9 @@ QCU_API qcu_algebra *qcu_force_sum_algebra(qcu_force_sum *sum) { return sum ? su
 
 /* Collective: makes room for L, if there is none yet. */
 QCU_PRIVATE bool qcu_reserve_insertions(qcu_force_sum *sum) {
-    qcu_context *context = sum->gauge->context;
-    return qcu_all_ok(context, qcu_take_planes(context, &sum->planes, QCU_F64, QCU_ALL_SITES));
+    if (!sum->planes.field.data)
+        sum->planes = qcu_take_planes(&sum->scope, QCU_ALL_SITES);
+    return qcu_all_ok(sum->gauge->context, true);
 }
 
 /* Collective: adds the clover derivative, unless something has failed. */
@@ -39,7 +42,7 @@ QCU_PRIVATE bool qcu_end_force_sum(qcu_force_sum *sum) {
         qcu_planes_changed(&sum->planes);
         qcu_add_clover_derivative(&sum->gauge->links, &sum->planes, 1, sum->force);
     }
-    qcu_pool_give_back(&context->pool, &sum->planes.memory);
+    qcu_scope_close(&sum->scope);
     return ok;
 }
 

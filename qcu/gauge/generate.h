@@ -1,14 +1,24 @@
-/* Unit and random fields, and the heat bath. */
+/* Unit and random fields, and the heat bath of Wilson's action with over-relaxation. A sweep
+ * updates the links of one direction and parity at a time, since no two of those share a plaquette.
+ * Each site draws from its own stream, so the grid of ranks does not matter. */
 #ifndef QCU_GAUGE_GENERATE_H
 #define QCU_GAUGE_GENERATE_H
 
 #include "../field/sources.h"
 #include "observables.h"
+#include "staple.h"
 #include "su2_sampling.h"
+
+typedef enum qcu_link_update {
+    QCU_HAAR_LINKS,
+    QCU_GAUSSIAN_LINKS,
+    QCU_HEAT_BATH,
+    QCU_OVER_RELAXATION
+} qcu_link_update;
 
 typedef struct qcu_generate_arguments {
     qcu_geometry geometry;
-    qcu_tile_order sweep;
+    qcu_tile_order order;
     qcu_links links;
     int mu, parity;
     bool random_step; /* Haar rather than Gaussian; heat bath rather than over-relaxation */
@@ -20,21 +30,23 @@ typedef struct qcu_generate_arguments {
 #define QCU_COLOUR_TEMPLATE "../gauge/generate.inc.h"
 #include "../core/each_storage.h"
 
-/* Runs a kernel over the links of one direction and parity at a time, renewing their ghosts after
- * each. Every direction takes a draw unless `random` is NULL. */
-QCU_PRIVATE void qcu_sweep_links(qcu_gauge *gauge, QCU_KERNEL_OF(qcu_generate_arguments) kernel,
-                                 bool random_step, double strength, qcu_random *random) {
+/* One sweep, which renews the ghosts as it goes. Every direction takes a draw, but for
+ * over-relaxation. */
+QCU_PRIVATE void qcu_sweep_links(qcu_gauge *gauge, qcu_link_update update, double strength,
+                                 qcu_random *random) {
     qcu_context *context = gauge->context;
-    qcu_generate_arguments arguments = {context->geometry,
-                                        qcu_link_sweep(context),
-                                        gauge->links,
-                                        0,
-                                        0,
-                                        random_step,
-                                        strength,
-                                        {0, 0}};
+    const QCU_KERNEL_OF(qcu_generate_arguments) kernel =
+        update == QCU_HAAR_LINKS || update == QCU_GAUSSIAN_LINKS
+            ? QCU_PICK_F64(random_links, context->colours)
+            : QCU_PICK_F64(update_links, context->colours);
+    qcu_generate_arguments arguments = QCU_ZEROED;
+    arguments.geometry = context->geometry;
+    arguments.order = qcu_link_sweep(context);
+    arguments.links = gauge->links;
+    arguments.random_step = update == QCU_HAAR_LINKS || update == QCU_HEAT_BATH;
+    arguments.strength = strength;
     for (arguments.mu = 0; arguments.mu < 4; ++arguments.mu) {
-        if (random) {
+        if (update != QCU_OVER_RELAXATION) {
             arguments.random = *random;
             ++random->draw;
         }
@@ -68,7 +80,7 @@ QCU_API qcu_status qcu_gauge_unit(qcu_context *context, qcu_gauge *gauge) {
 QCU_API qcu_status qcu_gauge_haar(qcu_context *context, qcu_gauge *gauge, qcu_random *random) {
     if (qcu_enter(context, __func__) &&
         qcu_all_ok(context, qcu_check_generator(context, gauge, random, 0, "sigma")))
-        qcu_sweep_links(gauge, QCU_PICK_F64(random_links, context->colours), true, 0, random);
+        qcu_sweep_links(gauge, QCU_HAAR_LINKS, 0, random);
     return qcu_leave(context);
 }
 
@@ -76,13 +88,12 @@ QCU_API qcu_status qcu_gauge_gaussian(qcu_context *context, qcu_gauge *gauge, do
                                       qcu_random *random) {
     if (qcu_enter(context, __func__) &&
         qcu_all_ok(context, qcu_check_generator(context, gauge, random, sigma, "sigma")))
-        qcu_sweep_links(gauge, QCU_PICK_F64(random_links, context->colours), false, sigma, random);
+        qcu_sweep_links(gauge, QCU_GAUSSIAN_LINKS, sigma, random);
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_gauge_heat_bath(qcu_context *context, qcu_gauge *gauge, double beta,
                                        int steps, int over_relaxations, qcu_random *random) {
-
     if (qcu_enter(context, __func__) &&
         qcu_all_ok(context,
                    qcu_check_generator(context, gauge, random, beta, "beta") &&
@@ -95,8 +106,7 @@ QCU_API qcu_status qcu_gauge_heat_bath(qcu_context *context, qcu_gauge *gauge, d
         qcu_check_in_group(gauge))
         for (int step = 0; step < steps; ++step)
             for (int sweep = 0; sweep <= over_relaxations; ++sweep)
-                qcu_sweep_links(gauge, QCU_PICK_F64(update_links, context->colours), sweep == 0,
-                                beta, sweep == 0 ? random : NULL);
+                qcu_sweep_links(gauge, sweep ? QCU_OVER_RELAXATION : QCU_HEAT_BATH, beta, random);
     return qcu_leave(context);
 }
 

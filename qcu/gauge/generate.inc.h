@@ -20,9 +20,9 @@ QCU_KERNEL(QCU_K(random_links), qcu_generate_arguments) {
             }
             u = QCU_C(exponential)(&generator);
         }
-        /* The second pass removes what nearly parallel rows leave after the first. */
+        /* The second round removes what nearly parallel rows leave after the first. */
         QCU_NO_UNROLL
-        for (int pass = 0; pass < 2; ++pass)
+        for (int again = 0; again < 2; ++again)
             QCU_C(reunitarise)(&u);
         QCU_K(store_matrix)(qcu_links_part(&a->links, a->mu, a->parity), (int)site, &u);
     }
@@ -44,7 +44,7 @@ QCU_KERNEL(QCU_K(update_links), qcu_generate_arguments) {
     void *field = qcu_links_part(&a->links, a->mu, a->parity);
     QCU_FOR_ITEMS (item) {
         int x[4];
-        const int site = qcu_ordered_site(&a->geometry, &a->sweep, a->parity, (int)item, x);
+        const int site = qcu_ordered_site(&a->geometry, &a->order, a->parity, (int)item, x);
         qcu_stream stream = qcu_stream_of(a->random, qcu_global_site(&a->geometry, x));
         const QCU_C(matrix) staples = QCU_K(staples)(&a->geometry, &a->links, x, a->mu, 4);
         QCU_C(matrix) u = QCU_K(load_matrix)(field, site), w = QCU_C(mul)(&u, &staples);

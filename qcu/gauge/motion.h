@@ -1,10 +1,15 @@
-/* Momenta, and the links that they move. */
+/* Momenta, and the links that they move: normal p_a, their energy sum p_a^2 / 2, and the link
+ * update U -> exp(i step p_a T_a) U. Each site draws from its own stream, so the grid of ranks does
+ * not matter. */
 #ifndef QCU_GAUGE_MOTION_H
 #define QCU_GAUGE_MOTION_H
 
 #include "../field/sources.h"
 #include "observables.h"
+#include "algebra.h"
 #include "energy.h"
+
+typedef enum qcu_link_rounding { QCU_AS_COMPUTED, QCU_REUNITARISED } qcu_link_rounding;
 
 typedef struct qcu_motion_arguments {
     qcu_geometry geometry;
@@ -19,30 +24,35 @@ typedef struct qcu_motion_arguments {
 #include "../core/each_storage.h"
 
 QCU_PRIVATE void qcu_draw_momenta(const qcu_algebra *momenta, qcu_random *random) {
-    qcu_context *context = momenta->context;
-    const qcu_motion_arguments arguments = {
-        context->geometry, momenta->parts, momenta->parts, 0, false, *random};
+    qcu_context *context = momenta->field.context;
+    qcu_motion_arguments arguments = QCU_ZEROED;
+    arguments.geometry = context->geometry;
+    arguments.momenta = qcu_links_of(&momenta->field);
+    arguments.random = *random;
     qcu_launch(&context->device, QCU_PICK_F64(draw_momenta, context->colours), &arguments,
                2 * (int64_t)context->geometry.sites, QCU_HEAVY_ITEMS);
     ++random->draw;
 }
 
-/* Collective. */
 QCU_PRIVATE bool qcu_kinetic_energy_of(const qcu_algebra *momenta, qcu_energy *energy) {
-    qcu_run_on_algebras(&qcu_energy_operator, 0.5, momenta, momenta);
-    return qcu_collect_energy(momenta->context, energy, "momenta");
+    const qcu_field *p = &momenta->field;
+    QCU_BLAS(energy, qcu_reals(0.5, 0, 0), p, p, p);
+    return qcu_collect_energy(momenta->field.context, energy, "momenta");
 }
 
 /* Collective. `momenta` may be NULL. */
 QCU_PRIVATE void qcu_move_links(qcu_gauge *gauge, double step, const qcu_algebra *momenta,
-                                bool projecting) {
+                                qcu_link_rounding rounding) {
     qcu_context *context = gauge->context;
-    const qcu_links none = QCU_ZEROED;
-    const qcu_motion_arguments arguments = {
-        context->geometry, gauge->links, momenta ? momenta->parts : none, step, projecting, {0, 0}};
-    const qcu_batch directions = {4, false, NULL, QCU_UNPAIRED};
+    qcu_motion_arguments arguments = QCU_ZEROED;
+    arguments.geometry = context->geometry;
+    arguments.links = gauge->links;
+    if (momenta)
+        arguments.momenta = qcu_links_of(&momenta->field);
+    arguments.step = step;
+    arguments.projecting = rounding == QCU_REUNITARISED;
     qcu_launch_batch(&context->device, QCU_PICK_F64(move_links, context->colours), &arguments,
-                     2 * (int64_t)context->geometry.sites, directions);
+                     2 * (int64_t)context->geometry.sites, qcu_plain_batch(4));
     qcu_gauge_changed(gauge);
 }
 
@@ -75,14 +85,14 @@ QCU_API qcu_status qcu_gauge_evolve(qcu_context *context, qcu_gauge *gauge, doub
         qcu_kinetic_energy_of(momenta, &energy) &&
         QCU_REQUIRE(context, fabs(step) * sqrt(energy.coarse + energy.fine) < 1e9,
                     "step times the momenta is too large to leave any digits"))
-        qcu_move_links(gauge, step, momenta, false);
+        qcu_move_links(gauge, step, momenta, QCU_AS_COMPUTED);
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_gauge_reunitarise(qcu_context *context, qcu_gauge *gauge) {
     if (qcu_enter(context, __func__) &&
         qcu_all_ok(context, QCU_REQUIRE_OWN(context, gauge, "gauge")) && qcu_check_in_group(gauge))
-        qcu_move_links(gauge, 0, NULL, true);
+        qcu_move_links(gauge, 0, NULL, QCU_REUNITARISED);
     return qcu_leave(context);
 }
 

@@ -19,15 +19,16 @@ QCU_KERNEL(QCU_K(draw_momenta), qcu_motion_arguments) {
     }
 }
 
-/* The column is the direction. */
+/* The batch index is the direction. */
 QCU_KERNEL(QCU_K(move_links), qcu_motion_arguments) {
     const qcu_motion_arguments *a = QCU_ARGUMENTS(qcu_motion_arguments);
     QCU_FOR_ITEMS (item) {
         const int parity = qcu_item_parity(item), site = qcu_item_site(item);
-        void *field = qcu_links_part(&a->links, QCU_COLUMN, parity);
+        void *field = qcu_links_part(&a->links, QCU_BATCH_INDEX, parity);
         QCU_C(matrix) u = QCU_K(load_matrix)(field, site);
         if (a->momenta.data) {
-            const QCU_C(algebra) p = QCU_K(load_algebra)(&a->momenta, QCU_COLUMN, parity, site);
+            const QCU_C(algebra) p =
+                QCU_K(load_algebra)(&a->momenta, QCU_BATCH_INDEX, parity, site);
             const QCU_C(matrix) generator = QCU_C(generator)(&p, a->step),
                                 rotation = QCU_C(exponential)(&generator);
             u = QCU_C(mul)(&rotation, &u);

@@ -1,9 +1,11 @@
-/* Plaquette, link trace, distance from the group and Polyakov loop. */
+/* Means over the lattice: the plaquette, the link trace, the distance from SU(N), and the Polyakov
+ * loop. gauge/api.h defines them. */
 #ifndef QCU_GAUGE_OBSERVABLES_H
 #define QCU_GAUGE_OBSERVABLES_H
 
 #include "../field/gauge.h"
 #include "../field/import.h"
+#include "../lattice/halo.h"
 #include "api.h"
 
 typedef struct qcu_plaquette_arguments {
@@ -18,8 +20,8 @@ typedef struct qcu_line_arguments {
     qcu_links links;
     qcu_box start;
     int axis, parity;
-    const void *rest; /* the product over the ranks ahead, or NULL */
-    void *product;    /* or NULL */
+    qcu_halo_buffers buffers; /* the product from here on goes into out[2 axis] */
+    const void *rest;         /* the product over the ranks ahead, or NULL */
 } qcu_line_arguments;
 
 #define QCU_ONLY_F64
@@ -32,10 +34,10 @@ typedef struct qcu_line_arguments {
 #include "../core/each_storage.h"
 
 /* Collective: the two sums of a kernel over both parities, divided by the volume. */
-QCU_PRIVATE bool qcu_measure_links(qcu_context *context, qcu_kernel kernel, const void *arguments,
-                                   int item_sites, double means[2]) {
-    qcu_launch_sums(&context->device, kernel, arguments,
-                    2 * (int64_t)context->geometry.sites / item_sites, QCU_HEAVY_ITEMS, 2);
+QCU_PRIVATE bool qcu_measure_links(qcu_context *context, qcu_kernel_call call, int item_sites,
+                                   double means[2]) {
+    qcu_enqueue_sums(&context->device, call, 2 * (int64_t)context->geometry.sites / item_sites,
+                     QCU_HEAVY_ITEMS, 2);
     qcu_collect_sums(context, means, 2);
     for (int k = 0; k < 2; ++k)
         means[k] /= qcu_global_volume(context);
@@ -50,7 +52,7 @@ QCU_PRIVATE qcu_plaquettes qcu_plaquettes_of(const qcu_gauge *gauge) {
         gauge->links,
         {context->tables.route[0][QCU_INTERIOR], context->tables.route[1][QCU_INTERIOR]}};
     double means[2];
-    qcu_measure_links(context, (qcu_kernel)QCU_PICK_LANES_F64(plaquette, colours), &arguments,
+    qcu_measure_links(context, QCU_KERNEL_CALL(QCU_PICK_LANES_F64(plaquette, colours), &arguments),
                       QCU_ITEM_SITES, means);
     const qcu_plaquettes plaquettes = {(means[0] + means[1]) / (6 * colours),
                                        means[0] / (3 * colours), means[1] / (3 * colours)};
@@ -65,13 +67,12 @@ QCU_PRIVATE qcu_link_means qcu_link_means_of(const qcu_gauge *gauge) {
     const int colours = gauge->context->colours;
     const qcu_gauge_arguments arguments = {gauge->context->geometry, gauge->links};
     double sums[2];
-    qcu_measure_links(gauge->context, (qcu_kernel)QCU_PICK_F64(link_means, colours), &arguments, 1,
-                      sums);
+    qcu_measure_links(gauge->context,
+                      QCU_KERNEL_CALL(QCU_PICK_F64(link_means, colours), &arguments), 1, sums);
     const qcu_link_means means = {sums[0] / (4 * colours), sqrt(sums[1] / 4)};
     return means;
 }
 
-/* Collective. */
 QCU_PRIVATE bool qcu_check_in_group(const qcu_gauge *gauge) {
     const double deviation = qcu_link_means_of(gauge).deviation;
     return QCU_REQUIRE(gauge->context,
@@ -106,29 +107,34 @@ QCU_API qcu_status qcu_link_deviation(qcu_context *context, const qcu_gauge *gau
     return qcu_leave(context);
 }
 
+QCU_PRIVATE void qcu_pack_lines(qcu_context *context, void *self) {
+    const qcu_line_arguments *a = (const qcu_line_arguments *)self;
+    qcu_launch(&context->device, QCU_PICK_F64(line, context->colours), a,
+               qcu_face_sites(&a->geometry, a->axis), QCU_HEAVY_ITEMS);
+}
+
 /* Each rank multiplies its part of a line onto what the rank ahead has so far. After one turn per
  * rank along the axis, each holds the whole loop, begun at its own first slice. */
 QCU_PRIVATE void qcu_launch_lines(const qcu_gauge *gauge, int axis, int parity) {
     qcu_context *context = gauge->context;
-    const qcu_geometry *g = &context->geometry;
-    const QCU_KERNEL_OF(qcu_line_arguments) kernel = QCU_PICK_F64(line, context->colours),
-                                            summing = QCU_PICK_F64(line_trace, context->colours);
-    qcu_line_arguments arguments = {*g,   gauge->links, qcu_slice_box(g, axis, 0), axis, parity,
-                                    NULL, NULL};
-    size_t bytes[4] = {0, 0, 0, 0};
-    bytes[axis] = context->halos.matrix_bytes[axis];
+    const int lines = qcu_face_sites(&context->geometry, axis), ahead = 2 * axis;
+    qcu_line_arguments a = QCU_ZEROED;
+    a.geometry = context->geometry;
+    a.links = gauge->links;
+    a.start = qcu_slice_box(&a.geometry, axis, 0);
+    a.axis = axis;
+    a.parity = parity;
+    qcu_halo_plan plan = QCU_ZEROED;
+    plan.bytes[ahead] = qcu_whole_blocks(lines) * qcu_link_bytes(QCU_F64, a.links.reals);
+    plan.buffers = &a.buffers;
+    plan.pack = qcu_pack_lines;
+    plan.self = &a;
     for (int turn = 1; turn < context->grid.shape[axis]; ++turn) {
-        const qcu_halo_buffers boxes = qcu_exchange_begin(&context->halos, bytes);
-        const int ahead = 2 * axis;
-        arguments.product = boxes.out[ahead];
-        qcu_launch(&context->device, kernel, &arguments, qcu_face_sites(g, axis), QCU_HEAVY_ITEMS);
-        qcu_exchange_send(&context->halos);
-        qcu_exchange_receive(&context->halos);
-        qcu_exchange_end(&context->halos);
-        arguments.rest = boxes.in[ahead];
+        qcu_halo_run(context, &plan);
+        a.rest = a.buffers.in[ahead];
     }
-    qcu_launch_sums(&context->device, summing, &arguments, qcu_face_sites(g, axis), QCU_HEAVY_ITEMS,
-                    2);
+    qcu_launch_sums(&context->device, QCU_PICK_F64(line_trace, context->colours), &a, lines,
+                    QCU_HEAVY_ITEMS, 2);
 }
 
 QCU_API qcu_status qcu_polyakov_loop(qcu_context *context, const qcu_gauge *gauge, int axis,

@@ -1,27 +1,3 @@
-/* S such that Re tr U_mu(x) S is the sum of the plaquettes through that link within the first
- * `axes` axes. */
-QCU_OUT_OF_LINE_ON_CPU QCU_C(matrix) QCU_K(staples)(const qcu_geometry *g, const qcu_links *links,
-                                                    const int x[4], int mu, int axes) {
-    QCU_C(matrix) sum = QCU_C(diagonal_matrix)(0);
-    QCU_NO_UNROLL
-    for (int turn = 1; turn < axes; ++turn) {
-        const int nu = (mu + turn) % axes;
-        QCU_FOR_UNROLLED (below, 2) {
-            int foot[4], far_foot[4], across[4];
-            qcu_step(x, nu, -below, foot);
-            qcu_step(foot, mu, 1, far_foot);
-            qcu_step(x, nu, below ? -1 : 1, across);
-            const QCU_C(matrix) out = QCU_K(link_at)(g, links, far_foot, nu),
-                                over = QCU_K(link_at)(g, links, across, mu);
-            const QCU_C(matrix) corner = QCU_C(product)(&out, below, &over, true),
-                                back = QCU_K(link_at)(g, links, foot, nu);
-            const QCU_C(matrix) staple = QCU_C(product)(&corner, false, &back, !below);
-            QCU_C(add_scaled)(&sum, 1, &staple);
-        }
-    }
-    return sum;
-}
-
 /* Sums Re tr U and |U U^+ - 1|^2 + |det U - 1|^2. */
 QCU_KERNEL(QCU_K(link_means), qcu_gauge_arguments) {
     const qcu_gauge_arguments *a = QCU_ARGUMENTS(qcu_gauge_arguments);
@@ -57,7 +33,7 @@ QCU_KERNEL(QCU_K(line), qcu_line_arguments) {
     const qcu_line_arguments *a = QCU_ARGUMENTS(qcu_line_arguments);
     QCU_FOR_ITEMS (place) {
         const QCU_C(matrix) product = QCU_K(line_product)(a, (int)place);
-        QCU_K(store_matrix)(a->product, (int)place, &product);
+        QCU_K(store_matrix)(a->buffers.out[(ptrdiff_t)2 * a->axis], (int)place, &product);
     }
 }
 

@@ -1,8 +1,8 @@
-/* Items are the sites of one parity, and the column is the array's plane. */
+/* Items are the sites of one parity, and the batch index is the array's plane. */
 QCU_KERNEL(QCU_K(import_planes), qcu_planes_arguments) {
     const qcu_planes_arguments *a = QCU_ARGUMENTS(qcu_planes_arguments);
     const qcu_view *view = &a->view;
-    const int stored = QCU_COLUMN, mu = view->axes[qcu_plane_axis(stored, 0)],
+    const int stored = QCU_BATCH_INDEX, mu = view->axes[qcu_plane_axis(stored, 0)],
               nu = view->axes[qcu_plane_axis(stored, 1)];
     QCU_FOR_ITEMS (site) {
         int x[4];

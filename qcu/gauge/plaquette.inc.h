@@ -4,7 +4,7 @@
 QCU_DEVICE QCU_C(matrix)
     QCU_K(link_ahead)(const qcu_plaquette_arguments *a, int parity, int site, int mu, int nu) {
     const void *part = qcu_links_part(&a->links, mu, 1 - parity);
-#if QCU_ON_CUDA
+#if QCU_SIMT
     int x[4];
     qcu_coordinates(&a->geometry, parity, site, x);
     qcu_step(x, nu, 1, x);

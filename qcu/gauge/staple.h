@@ -1,12 +1,17 @@
-/* The plaquettes around a link, for kernels whose items are all sites and whose column is a
- * direction. */
+/* The staple: the three other links of a plaquette through U_mu(x), multiplied so that U_mu(x)
+ * times the staple is that plaquette. In the plane of mu and nu there is one above and one below,
+ *
+ *     U_nu(x + mu) U_mu(x + nu)^+ U_nu(x)^+    and    U_nu(x + mu - nu)^+ U_mu(x - nu)^+ U_nu(x -
+ * nu).
+ *
+ * The factors are called out, over and back, and are multiplied from the left. The heat bath,
+ * smearing, the field strength and all forces are made of them. */
 #ifndef QCU_GAUGE_STAPLE_H
 #define QCU_GAUGE_STAPLE_H
 
-#include "../field/compression.h"
-#include "algebra.h"
+#include "../field/storage.h"
 
-/* x, x + mu, x + mu +- nu, x +- nu */
+/* The sites x, x + mu, x + mu +- nu and x +- nu of a plaquette, and the parity of x. */
 typedef struct qcu_corners {
     int site[4];
     int parity, mu, nu;
@@ -25,46 +30,13 @@ QCU_INLINE qcu_corners qcu_corners_of(const qcu_geometry *g, const int x[4], int
     return c;
 }
 
-typedef struct qcu_staple_arguments {
-    qcu_geometry geometry;
-    qcu_tile_order sweep;
-    qcu_links links, force;
-    qcu_links matrices; /* L by plane, or the detours of one plane */
-    bool on_parity[2];  /* whether L is there */
-    bool rectangles;
-    int plane;
-    double coefficient;
-} qcu_staple_arguments;
+enum { QCU_STAPLE_OUT, QCU_STAPLE_OVER, QCU_STAPLE_BACK };
 
-/* The site that an item visits, and its coordinates. */
-QCU_INLINE int qcu_visit_any_parity(const qcu_staple_arguments *a, int64_t item, int x[4]) {
-    return qcu_ordered_site(&a->geometry, &a->sweep, qcu_item_parity(item), qcu_item_site(item), x);
-}
+/* Whether a kernel has to expect compressed links. */
+typedef enum qcu_matrix_forms { QCU_FULL_MATRICES, QCU_ANY_LINK_FORM } qcu_matrix_forms;
 
 #define QCU_ONLY_FLOATS
 #define QCU_COLOUR_TEMPLATE "../gauge/staple.inc.h"
 #include "../core/each_storage.h"
-
-QCU_PRIVATE qcu_staple_arguments qcu_staple_arguments_of(const qcu_context *context,
-                                                         const qcu_links *links,
-                                                         const qcu_algebra *force,
-                                                         double coefficient) {
-    qcu_staple_arguments arguments = QCU_ZEROED;
-    arguments.geometry = context->geometry;
-    arguments.sweep = qcu_link_sweep(context);
-    arguments.links = *links;
-    if (force)
-        arguments.force = force->parts;
-    arguments.coefficient = coefficient;
-    return arguments;
-}
-
-QCU_PRIVATE void qcu_launch_on_links(qcu_context *context,
-                                     QCU_KERNEL_OF(qcu_staple_arguments) kernel,
-                                     const qcu_staple_arguments *arguments, int columns) {
-    const qcu_batch batch = {columns, false, NULL, QCU_UNPAIRED};
-    qcu_launch_batch(&context->device, kernel, arguments, 2 * (int64_t)context->geometry.sites,
-                     batch);
-}
 
 #endif

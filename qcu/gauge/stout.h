@@ -1,13 +1,15 @@
-/* Stout smearing. */
+/* Stout smearing (Morningstar and Peardon). A step replaces all links at once by exp(-rho A) U,
+ * where A is the traceless anti-Hermitian part of U times the sum of its staples. */
 #ifndef QCU_GAUGE_STOUT_H
 #define QCU_GAUGE_STOUT_H
 
-#include "../field/gauge_import.h"
-#include "observables.h"
+#include "../field/gauge.h"
+#include "api.h"
+#include "staple.h"
 
 typedef struct qcu_stout_arguments {
     qcu_geometry geometry;
-    qcu_tile_order sweep;
+    qcu_tile_order order;
     qcu_links in, out;
     int axes;
     double rho;
@@ -17,18 +19,20 @@ typedef struct qcu_stout_arguments {
 #define QCU_COLOUR_TEMPLATE "../gauge/stout.inc.h"
 #include "../core/each_storage.h"
 
-/* Collective. */
 QCU_PRIVATE void qcu_stout_steps(qcu_gauge *gauge, qcu_allocation *spare, double rho, int steps,
                                  int axes) {
     qcu_context *context = gauge->context;
-    const qcu_batch directions = {4, false, NULL, QCU_UNPAIRED};
+    qcu_stout_arguments a = QCU_ZEROED;
+    a.geometry = context->geometry;
+    a.order = qcu_link_sweep(context);
+    a.axes = axes;
+    a.rho = rho;
     for (int step = 0; step < steps; ++step) {
-        const qcu_links former = gauge->links;
+        a.in = gauge->links;
         qcu_swap_links(gauge, spare);
-        const qcu_stout_arguments a = {
-            context->geometry, qcu_link_sweep(context), former, gauge->links, axes, rho};
+        a.out = gauge->links;
         qcu_launch_batch(&context->device, QCU_PICK_F64(stout, context->colours), &a,
-                         2 * (int64_t)context->geometry.sites, directions);
+                         2 * (int64_t)context->geometry.sites, qcu_plain_batch(4));
         qcu_gauge_changed(gauge);
     }
 }
@@ -47,7 +51,6 @@ QCU_PRIVATE bool qcu_check_stout_weight(qcu_context *context, double rho, int st
 
 QCU_API qcu_status qcu_smear_stout(qcu_context *context, const qcu_gauge *in, double rho, int steps,
                                    bool spatial, qcu_gauge *out) {
-
     const int axes = spatial ? 3 : 4;
     qcu_allocation spare = QCU_ZEROED;
     if (!qcu_enter_outer(context, __func__))
@@ -59,7 +62,6 @@ QCU_API qcu_status qcu_smear_stout(qcu_context *context, const qcu_gauge *in, do
                 (spatial || qcu_check_no_boundary(in, "only spatial smearing stays clear of it")) &&
                 QCU_REQUIRE_SAME(context, spatial) &&
                 qcu_pool_take(&context->pool, &spare, in->memory.bytes)) &&
-
         qcu_gauge_copy(context, in, out) == QCU_OK)
         qcu_stout_steps(out, &spare, rho, steps, axes);
     qcu_pool_park(&context->pool, &spare);

@@ -52,33 +52,31 @@ QCU_PRIVATE qcu_solve_params qcu_term_solver(const qcu_quark_term_params *p, qcu
     return solver;
 }
 
-/* Work space, given back by qcu_end_flavours. */
+/* Fields like the pseudofermion. */
 typedef struct qcu_term_work {
+    qcu_scope scope;
     qcu_spinor b, x, image;
 } qcu_term_work;
 
+/* The scope is to be closed in any case. */
 QCU_PRIVATE bool qcu_begin_flavours(const qcu_flavours *f, qcu_term_work *work) {
-    const qcu_spinor *phi = f->pseudofermion;
-    return qcu_all_ok(phi->context, qcu_check_term_operators(phi->context, &f->params, f->form) &&
-                                        qcu_take_spinor(&work->b, phi, QCU_F64, 1) &&
-                                        qcu_take_spinor(&work->x, phi, QCU_F64, 1) &&
-                                        qcu_take_spinor(&work->image, phi, QCU_F64, 1));
-}
-
-QCU_PRIVATE void qcu_end_flavours(qcu_term_work *work) {
-    qcu_give_back_spinor(&work->b);
-    qcu_give_back_spinor(&work->x);
-    qcu_give_back_spinor(&work->image);
+    qcu_context *context = f->term->context;
+    work->scope = qcu_scope_open(context);
+    work->b = qcu_take_like(&work->scope, f->pseudofermion);
+    work->x = qcu_take_like(&work->scope, f->pseudofermion);
+    work->image = qcu_take_like(&work->scope, f->pseudofermion);
+    return qcu_all_ok(context, qcu_check_term_operators(context, &f->params, f->form));
 }
 
 /* On the caller's own links. */
 QCU_PRIVATE bool qcu_apply_exactly(qcu_dirac *dirac, qcu_form form, qcu_mode mode,
                                    const qcu_spinor *out, const qcu_spinor *in) {
-    qcu_wilson bound = QCU_ZEROED;
-    const bool ok = qcu_bind(&bound, dirac, form, mode, QCU_F64, in, true);
+    qcu_scope scope = qcu_scope_open(in->context);
+    qcu_wilson w;
+    const bool ok = qcu_prepare_wilson(&w, &scope, dirac, form, mode, in, QCU_EXACT_LINKS);
     if (ok)
-        qcu_apply_bound(&bound, mode, out, in, NULL);
-    qcu_unbind(&bound);
+        qcu_apply_operator(&w.op, mode, out, in);
+    qcu_scope_close(&scope);
     return ok;
 }
 

@@ -1,5 +1,6 @@
-/* Starting guesses from earlier solutions: the combination with the least error in the operator's
- * norm (Brower, Ivanenko, Levi and Orginos). */
+/* Starting guesses from the earlier solutions v_i of A x = b, where A = F^+ F changes slowly. The
+ * combination sum c_i v_i with the least error in the norm of A has (v_i^+ A v_j) c_j = v_i^+ b
+ * (Brower, Ivanenko, Levi and Orginos). */
 #ifndef QCU_HMC_HISTORY_H
 #define QCU_HMC_HISTORY_H
 
@@ -11,29 +12,24 @@ struct qcu_history {
     qcu_context *context;
     uint64_t serial;
     int depth, count;
+    qcu_scope scope;                  /* of the kept solutions */
     qcu_spinor kept[QCU_MAX_HISTORY]; /* the newest first */
 };
 
 QCU_PRIVATE void qcu_forget(qcu_history *history) {
-    for (int i = 0; i < history->depth; ++i)
-        qcu_give_back_spinor(&history->kept[i]);
+    qcu_scope_close(&history->scope);
     history->count = 0;
 }
 
-/* Collective. `x` is its work space first. */
-QCU_PRIVATE bool qcu_guess(const qcu_history *history, qcu_dirac *dirac, qcu_form form,
-                           const qcu_spinor *x, const qcu_spinor *b) {
+/* Collective: the guess for A = op^+ op, in x, which is its work space first. */
+QCU_PRIVATE bool qcu_guess(const qcu_history *history, const qcu_linear_operator *op,
+                           const qcu_field *x, const qcu_field *b) {
     const int n = history->count;
-    qcu_wilson bound = QCU_ZEROED;
-    const bool ok = qcu_bind(&bound, dirac, form, QCU_NORMAL, QCU_F64, x, true);
-    for (int j = 0; ok && j < n; ++j) {
-        qcu_apply_bound(&bound, QCU_NORMAL, x, &history->kept[j], NULL);
+    for (int j = 0; j < n; ++j) {
+        qcu_apply_operator(op, QCU_NORMAL, x, &history->kept[j]);
         for (int i = j; i <= n; ++i)
             QCU_BLAS(dot, QCU_NO_COEFFICIENTS, &history->kept[i < n ? i : j], i < n ? x : b);
     }
-    qcu_unbind(&bound);
-    if (!ok)
-        return false;
     double sums[QCU_MAX_HISTORY * (QCU_MAX_HISTORY + 3)];
     qcu_complex_f64 gram[QCU_MAX_DENSE][QCU_MAX_DENSE], weights[QCU_MAX_DENSE];
     qcu_collect_sums(history->context, sums, n * (n + 3));
@@ -46,15 +42,41 @@ QCU_PRIVATE bool qcu_guess(const qcu_history *history, qcu_dirac *dirac, qcu_for
     return qcu_check_finite(history->context, sums, n * (n + 3), "b");
 }
 
-/* Collective. x and b are known to fit the form and the history. */
+/* Collective: puts x first. The oldest solution makes way, or a new field is taken; without the
+ * memory for that, nothing is kept. */
+QCU_PRIVATE bool qcu_remember(qcu_history *history, const qcu_spinor *x) {
+    if (history->depth == 0)
+        return true;
+    if (history->count < history->depth) {
+        history->kept[history->count++] = qcu_take_like(&history->scope, x);
+        if (!qcu_all_ok(history->context, true)) {
+            qcu_forget(history);
+            return false;
+        }
+    }
+    const qcu_spinor newest = history->kept[history->count - 1];
+    memmove(history->kept + 1, history->kept, sizeof newest * (size_t)(history->count - 1));
+    history->kept[0] = newest;
+    qcu_convert(x, &newest);
+    return true;
+}
+
+/* Collective. x and b are known to fit the form and the history. A solve that ends short of its
+ * tolerance leaves its best solution in x, and any other failure leaves x as it was. */
 QCU_PRIVATE bool qcu_solve_remembering(qcu_history *history, qcu_dirac *dirac, const qcu_spinor *x,
                                        const qcu_spinor *b, qcu_solve_params params,
                                        qcu_solve_result *result) {
-    qcu_spinor fresh = QCU_ZEROED;
+    qcu_scope scope = qcu_scope_open(dirac->context), guessing = qcu_scope_inside(&scope);
+    const qcu_spinor fresh = qcu_take_like(&scope, x);
+    qcu_wilson w;
     params.use_guess = history->count > 0;
-    const bool ready = qcu_all_ok(dirac->context, qcu_take_spinor(&fresh, x, QCU_F64, 1)) &&
-                       (!params.use_guess || qcu_guess(history, dirac, params.form, &fresh, b));
-    const bool solved = ready && qcu_solve_inside(dirac, &fresh, b, &params, result);
+    const bool ready = qcu_all_ok(dirac->context, true) &&
+                       (!params.use_guess || (qcu_prepare_wilson(&w, &guessing, dirac, params.form,
+                                                                 QCU_NORMAL, x, QCU_EXACT_LINKS) &&
+                                              qcu_guess(history, &w.op, &fresh, b)));
+    qcu_scope_close(&guessing);
+    const bool solved = ready && qcu_solve_inside(dirac, &fresh, b, &params, result) &&
+                        qcu_remember(history, &fresh);
     qcu_error *error = &dirac->context->comm.error;
     const qcu_status status = error->status;
     if (solved || status == QCU_ERROR_STAGNATED || status == QCU_ERROR_MAX_ITERATIONS) {
@@ -62,13 +84,7 @@ QCU_PRIVATE bool qcu_solve_remembering(qcu_history *history, qcu_dirac *dirac, c
         qcu_convert(&fresh, x);
         error->status = error->status ? error->status : status;
     }
-    for (int i = 0; solved && i < history->depth; ++i) {
-        const qcu_spinor older = history->kept[i];
-        history->kept[i] = fresh;
-        fresh = older;
-    }
-    history->count += solved && history->count < history->depth;
-    qcu_give_back_spinor(&fresh);
+    qcu_scope_close(&scope);
     return solved;
 }
 
@@ -89,6 +105,7 @@ QCU_API qcu_status qcu_history_create(qcu_context *context, int depth, qcu_histo
                                 qcu_check_depth(context, depth, "depth"))) {
         created->serial = qcu_next_serial(context);
         created->context = qcu_context_retain(context);
+        created->scope = qcu_scope_open(context);
         created->depth = depth;
         *history = created;
     } else {

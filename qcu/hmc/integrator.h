@@ -62,7 +62,7 @@ QCU_PRIVATE bool qcu_run_level(qcu_integration *in, int depth, double length) {
     if (depth == QCU_MAX_LEVELS || in->dynamics->levels[depth].steps == 0) {
         const bool ok = qcu_step_momenta(in);
         if (ok)
-            qcu_move_links(in->gauge, length, in->momenta, true);
+            qcu_move_links(in->gauge, length, in->momenta, QCU_REUNITARISED);
         return ok;
     }
     const qcu_level *level = &in->dynamics->levels[depth];

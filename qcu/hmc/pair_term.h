@@ -9,29 +9,29 @@
 
 QCU_PRIVATE qcu_status qcu_pair_refresh(qcu_context *context, void *self, qcu_random *random) {
     qcu_flavours *f = (qcu_flavours *)self;
-    qcu_term_work work = QCU_ZEROED;
+    qcu_term_work work;
     if (qcu_begin_flavours(f, &work))
         qcu_draw_flavours(f, f->pseudofermion, &work.x, random);
-    qcu_end_flavours(&work);
+    qcu_scope_close(&work.scope);
     return context->comm.error.status;
 }
 
 QCU_PRIVATE qcu_status qcu_pair_energy(qcu_context *context, void *self, qcu_energy *energy) {
     qcu_flavours *f = (qcu_flavours *)self;
-    qcu_term_work work = QCU_ZEROED;
+    qcu_term_work work;
     if (qcu_begin_flavours(f, &work))
         qcu_flavours_energy(f, &work, f->pseudofermion, energy);
-    qcu_end_flavours(&work);
+    qcu_scope_close(&work.scope);
     return context->comm.error.status;
 }
 
 QCU_PRIVATE qcu_status qcu_pair_force(qcu_context *context, void *self, double coefficient,
                                       qcu_force_sum *sum) {
     qcu_flavours *f = (qcu_flavours *)self;
-    qcu_term_work work = QCU_ZEROED;
+    qcu_term_work work;
     if (qcu_begin_flavours(f, &work))
         qcu_add_flavours_force(f, sum, &work.x, f->pseudofermion, coefficient);
-    qcu_end_flavours(&work);
+    qcu_scope_close(&work.scope);
     return context->comm.error.status;
 }
 

@@ -43,6 +43,7 @@ QCU_API qcu_status qcu_quark_term_create(qcu_context *context, const qcu_quark_t
     qcu_flavours *f = (qcu_flavours *)(*term)->self;
     f->term = *term;
     f->history.context = context;
+    f->history.scope = qcu_scope_open(context);
     f->params = *params;
     ++params->quark->references;
     if (params->heavy)

@@ -30,29 +30,29 @@ QCU_PRIVATE void qcu_solve_heavy(const qcu_flavours *f, const qcu_term_work *wor
 
 QCU_PRIVATE qcu_status qcu_ratio_refresh(qcu_context *context, void *self, qcu_random *random) {
     qcu_flavours *f = (qcu_flavours *)self;
-    qcu_term_work work = QCU_ZEROED;
+    qcu_term_work work;
     if (qcu_begin_flavours(f, &work) && qcu_draw_flavours(f, &work.b, &work.x, random))
         qcu_solve_heavy(f, &work);
-    qcu_end_flavours(&work);
+    qcu_scope_close(&work.scope);
     return context->comm.error.status;
 }
 
 QCU_PRIVATE qcu_status qcu_ratio_energy(qcu_context *context, void *self, qcu_energy *energy) {
     qcu_flavours *f = (qcu_flavours *)self;
-    qcu_term_work work = QCU_ZEROED;
+    qcu_term_work work;
     if (qcu_begin_ratio(f, &work) && qcu_flavours_energy(f, &work, &work.b, energy))
         qcu_add_odd_determinant(f, f->params.heavy, 2, energy);
-    qcu_end_flavours(&work);
+    qcu_scope_close(&work.scope);
     return context->comm.error.status;
 }
 
 QCU_PRIVATE qcu_status qcu_ratio_force(qcu_context *context, void *self, double coefficient,
                                        qcu_force_sum *sum) {
     qcu_flavours *f = (qcu_flavours *)self;
-    qcu_term_work work = QCU_ZEROED;
+    qcu_term_work work;
     if (qcu_begin_ratio(f, &work) && qcu_add_flavours_force(f, sum, &work.x, &work.b, coefficient))
         qcu_add_operator_force(f, sum, f->params.heavy, f->pseudofermion, &work.x, coefficient);
-    qcu_end_flavours(&work);
+    qcu_scope_close(&work.scope);
     return context->comm.error.status;
 }
 

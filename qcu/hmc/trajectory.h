@@ -25,25 +25,22 @@ QCU_PRIVATE void qcu_restore_links(qcu_gauge *gauge, qcu_allocation *former) {
 
 QCU_API qcu_status qcu_integrate(qcu_context *context, qcu_gauge *gauge, qcu_algebra *momenta,
                                  const qcu_dynamics *dynamics) {
-    if (!qcu_enter(context, __func__))
+    if (!qcu_enter(context, __func__) || !qcu_check_dynamics(context, gauge, dynamics))
         return qcu_leave(context);
-    qcu_algebra moving = QCU_ZEROED;
+    qcu_scope scope = qcu_scope_open(context);
     qcu_allocation former = QCU_ZEROED;
     qcu_energy energy;
-    if (qcu_check_dynamics(context, gauge, dynamics) &&
-        qcu_all_ok(context, qcu_check_f64_algebra(context, momenta, "momenta") &&
-                                qcu_take_algebra(context, &moving, QCU_F64)) &&
+    qcu_algebra moving = qcu_take_algebra_field(&scope);
+    if (qcu_all_ok(context, qcu_check_f64_algebra(context, momenta, "momenta")) &&
         qcu_kinetic_energy_of(momenta, &energy) && qcu_set_links_aside(gauge, &former)) {
-        qcu_device_copy(&context->device, moving.memory.data, momenta->memory.data,
-                        moving.memory.bytes);
+        qcu_convert(&momenta->field, &moving.field);
         if (qcu_run_dynamics(gauge, &moving, dynamics) && qcu_kinetic_energy_of(&moving, &energy) &&
             qcu_check_in_group(gauge))
-            qcu_device_copy(&context->device, momenta->memory.data, moving.memory.data,
-                            moving.memory.bytes);
+            qcu_convert(&moving.field, &momenta->field);
         else
             qcu_restore_links(gauge, &former);
     }
-    qcu_pool_give_back(&context->pool, &moving.memory);
+    qcu_scope_close(&scope);
     qcu_pool_give_back(&context->pool, &former);
     return qcu_leave(context);
 }
@@ -107,13 +104,13 @@ QCU_PRIVATE bool qcu_propose(qcu_gauge *gauge, qcu_algebra *momenta, const qcu_d
 QCU_API qcu_status qcu_trajectory(qcu_context *context, qcu_gauge *gauge,
                                   const qcu_dynamics *dynamics, qcu_random *random,
                                   qcu_trajectory_result *result) {
-    if (!qcu_enter(context, __func__))
+    if (!qcu_enter(context, __func__) || !qcu_check_dynamics(context, gauge, dynamics))
         return qcu_leave(context);
-    qcu_algebra momenta = QCU_ZEROED;
+    qcu_scope scope = qcu_scope_open(context);
     qcu_allocation former = QCU_ZEROED;
-    if (qcu_check_dynamics(context, gauge, dynamics) &&
-        qcu_all_ok(context, qcu_check_random(context, random) && QCU_REQUIRE_SET(context, result) &&
-                                qcu_take_algebra(context, &momenta, QCU_F64)) &&
+    qcu_algebra momenta = qcu_take_algebra_field(&scope);
+    if (qcu_all_ok(context,
+                   qcu_check_random(context, random) && QCU_REQUIRE_SET(context, result)) &&
         qcu_set_links_aside(gauge, &former)) {
         qcu_random advanced = *random;
         const bool ok = qcu_propose(gauge, &momenta, dynamics, &advanced, result);
@@ -122,7 +119,7 @@ QCU_API qcu_status qcu_trajectory(qcu_context *context, qcu_gauge *gauge,
         if (!ok || !result->accepted)
             qcu_restore_links(gauge, &former);
     }
-    qcu_pool_give_back(&context->pool, &momenta.memory);
+    qcu_scope_close(&scope);
     qcu_pool_give_back(&context->pool, &former);
     return qcu_leave(context);
 }

@@ -32,7 +32,7 @@ QCU_PRIVATE qcu_diagonal qcu_diagonal_without_blocks(const qcu_couplings *c, dou
 
 typedef struct qcu_clover_arguments {
     qcu_geometry geometry;
-    qcu_tile_order sweep;
+    qcu_tile_order order;
     qcu_links links;
     void *term[2];
     double csw[2];

@@ -1,57 +1,57 @@
-/* The forces of M, G and their Schur complements. With M^ = A_pp - M_pq A_qq^-1 M_qp,
- * y^+ dM^ x = y^+ dM x once x_q = -A_qq^-1 M_qp x_p, and y_q likewise with M^+. */
+/* The forces of M, G and their Schur complements: that of 2 Re y^+ F x at fixed vectors, which is a
+ * hop force and a clover insertion, and that of ln |det A|. With M^ = A_pp - M_pq A_qq^-1 M_qp,
+ * y^+ dM^ x = y^+ dM x once x_q = -A_qq^-1 M_qp x_p, and y_q likewise with M^+. The symmetric
+ * complement S = A_pp^-1 M^ has dS = A_pp^-1 (dM^ - dA_pp S).
+ *
+ * This is all that the terms of hmc/ know of the discretisation. */
 #ifndef QCU_DIRAC_WILSON_FORCE_H
 #define QCU_DIRAC_WILSON_FORCE_H
 
+#include "../../solve/even_odd.h"
 #include "api.h"
 #include "forms.h"
 #include "hop_force.h"
 #include "insertions.h"
 
 typedef struct qcu_force_vectors {
-    qcu_wilson bound;
-    qcu_spinor x, y, image; /* f64; the first two on all sites */
+    qcu_wilson form;
+    qcu_spinor x, y;  /* f64, on all sites */
+    qcu_spinor image; /* S x, if S is symmetric and has a clover term */
 } qcu_force_vectors;
 
-QCU_PRIVATE qcu_spinor qcu_own_part(const qcu_spinor *whole, qcu_sites sites) {
+QCU_PRIVATE qcu_spinor qcu_sites_view(const qcu_spinor *whole, qcu_sites sites) {
     return sites == QCU_ALL_SITES ? qcu_column_view(whole, 0, 1)
                                   : qcu_parity_view(whole, qcu_first_parity(sites));
-}
-
-/* The symmetric complement S = A_pp^-1 M^ has dS = A_pp^-1 (dM^ - dA_pp S). */
-QCU_PRIVATE void qcu_extend_vectors(qcu_force_vectors *v, int parity) {
-    const qcu_wilson *bound = &v->bound;
-    for (int adjoint = 0; adjoint < 2; ++adjoint) {
-        const qcu_spinor own = qcu_parity_view(adjoint ? &v->y : &v->x, parity),
-                         other = qcu_parity_view(adjoint ? &v->y : &v->x, 1 - parity);
-        if (adjoint && bound->form == QCU_SCHUR_SYMMETRIC)
-            qcu_run_diagonal(bound, &bound->inverse[parity], true, &own, &own);
-        qcu_hop(bound, adjoint, &other, bound->dirac->couplings.hop, &own, NULL,
-                QCU_EPILOGUE_ON_HOP, &bound->inverse[1 - parity]);
-    }
 }
 
 /* Collective: one column. Without y, it is F x. */
 QCU_PRIVATE bool qcu_add_column_force(qcu_force_sum *sum, qcu_force_vectors *v, const qcu_spinor *y,
                                       const qcu_spinor *x, double coefficient) {
-    const qcu_dirac *dirac = v->bound.dirac;
-    const qcu_spinor own_x = qcu_own_part(&v->x, x->sites), own_y = qcu_own_part(&v->y, x->sites);
+    const qcu_dirac *dirac = v->form.dirac;
+    const qcu_linear_operator *op = &v->form.op;
+    const qcu_spinor own_x = qcu_sites_view(&v->x, x->sites),
+                     own_y = qcu_sites_view(&v->y, x->sites);
     qcu_convert(x, &own_x);
     if (y)
         qcu_convert(y, &own_y);
     else
-        qcu_apply_bound(&v->bound, QCU_PLAIN, &own_y, &own_x, NULL);
-    if (x->sites != QCU_ALL_SITES)
-        qcu_extend_vectors(v, qcu_first_parity(x->sites));
+        qcu_apply_operator(op, QCU_PLAIN, &own_y, &own_x);
+    if (x->sites != QCU_ALL_SITES) {
+        const qcu_sites others = qcu_opposite_sites(x->sites);
+        const qcu_spinor other_x = qcu_sites_view(&v->x, others),
+                         other_y = qcu_sites_view(&v->y, others);
+        qcu_reconstruct(op, QCU_PLAIN, &own_x, &other_x, NULL);
+        qcu_reconstruct(op, QCU_ADJOINT, &own_y, &other_y, NULL);
+    }
     qcu_add_hop_force(dirac, &v->y, &v->x, -coefficient * dirac->couplings.hop, sum->force);
     if (v->image.data) {
-        qcu_apply_bound(&v->bound, QCU_PLAIN, &v->image, &own_x, NULL);
+        qcu_apply_operator(op, QCU_PLAIN, &v->image, &own_x);
         QCU_BLAS(mxpy, QCU_NO_COEFFICIENTS, &v->image, &own_x);
     }
     bool ok = true;
     for (int part = 0; ok && qcu_has_clover(dirac) && part < 2 * x->shape.copies; ++part)
-        ok = qcu_insert(sum, dirac, part % 2, qcu_half_view(&v->y, part % 2, part / 2).data,
-                        qcu_half_view(&v->x, part % 2, part / 2).data, NULL, coefficient);
+        ok = qcu_insert(sum, dirac, part % 2, qcu_part_view(&v->y, part % 2, part / 2).data,
+                        qcu_part_view(&v->x, part % 2, part / 2).data, NULL, coefficient);
     return ok;
 }
 
@@ -65,38 +65,36 @@ QCU_PRIVATE bool qcu_add_dirac_force(qcu_force_sum *sum, qcu_dirac *dirac, qcu_f
                                      const qcu_spinor *y, const qcu_spinor *x, double coefficient) {
     qcu_context *context = dirac->context;
     const qcu_spinor whole = qcu_pattern(context, QCU_F64, QCU_ALL_SITES, 1, x->shape.copies),
-                     first = qcu_column_view(x, 0, 1);
+                     like = qcu_pattern_like(x, QCU_F64, 1);
+    qcu_scope scope = qcu_scope_open(context);
     qcu_force_vectors v = QCU_ZEROED;
+    v.x = qcu_take_like(&scope, &whole);
+    v.y = qcu_take_like(&scope, &whole);
+    if (form == QCU_SCHUR_SYMMETRIC && qcu_has_clover(dirac))
+        v.image = qcu_take_like(&scope, &like);
     bool ok =
-        qcu_all_ok(context, qcu_check_differentiable(dirac) && qcu_renew_force_factors(dirac) &&
-                                qcu_take_spinor(&v.x, &whole, QCU_F64, 1) &&
-                                qcu_take_spinor(&v.y, &whole, QCU_F64, 1) &&
-                                (form != QCU_SCHUR_SYMMETRIC || !qcu_has_clover(dirac) ||
-                                 qcu_take_spinor(&v.image, x, QCU_F64, 1))) &&
-        qcu_bind(&v.bound, dirac, form, QCU_PLAIN, QCU_F64, &first, true);
+        qcu_all_ok(context, qcu_check_differentiable(dirac) && qcu_renew_force_factors(dirac)) &&
+        qcu_prepare_wilson(&v.form, &scope, dirac, form, QCU_PLAIN, &like, QCU_EXACT_LINKS);
     for (int column = 0; ok && column < x->columns; ++column) {
         const qcu_spinor right = qcu_column_view(x, column, 1),
                          left = qcu_column_view(y ? y : x, column, 1);
         ok = qcu_add_column_force(sum, &v, y ? &left : NULL, &right, coefficient);
     }
-    qcu_unbind(&v.bound);
-    qcu_give_back_spinor(&v.x);
-    qcu_give_back_spinor(&v.y);
-    qcu_give_back_spinor(&v.image);
+    qcu_scope_close(&scope);
     return ok;
 }
 
-/* Collective: d ln |det A| = tr(P dA) for each half, where P is the Hermitian part of A^-1. */
+/* Collective: d ln |det A| = tr(P dA) for each copy, where P is the Hermitian part of A^-1. */
 QCU_PRIVATE bool qcu_add_log_det_force(qcu_force_sum *sum, qcu_dirac *dirac, qcu_sites sites,
-                                       int halves, double coefficient) {
+                                       int copies, double coefficient) {
     bool ok =
         qcu_all_ok(dirac->context, qcu_check_differentiable(dirac) && qcu_follow_gauge(dirac));
     QCU_FOR_PARITIES (parity, sites) {
         qcu_diagonal inverse;
         ok = ok &&
              (!qcu_has_clover(dirac) ||
-              (qcu_get_inverse(dirac, QCU_F64, halves, parity, &inverse) &&
-               qcu_insert(sum, dirac, parity, NULL, NULL, inverse.blocks, halves * coefficient)));
+              (qcu_get_inverse(dirac, QCU_F64, copies, parity, &inverse) &&
+               qcu_insert(sum, dirac, parity, NULL, NULL, inverse.blocks, copies * coefficient)));
     }
     return ok;
 }
@@ -121,7 +119,7 @@ QCU_PRIVATE double qcu_normal_shift(const qcu_dirac *dirac) {
 /* `y` may be NULL. */
 QCU_PRIVATE bool qcu_check_force_vectors(qcu_context *context, const qcu_dirac *dirac,
                                          qcu_form form, const qcu_spinor *y, const qcu_spinor *x) {
-    return QCU_REQUIRE_OWN(context, dirac, "dirac") && QCU_REQUIRE_OWN(context, x, "x") &&
+    return QCU_REQUIRE_OWN(context, dirac, "dirac") && qcu_check_spinor(context, x, "x") &&
            qcu_check_form(context, form, QCU_PLAIN, x->sites) &&
            QCU_REQUIRE(context, form < QCU_HOP, "form must be QCU_FULL or a Schur complement") &&
            (!y || (QCU_REQUIRE_OWN(context, y, "y") && qcu_check_alike(context, y, "y", x, "x")));

@@ -27,9 +27,15 @@ QCU_PRIVATE bool qcu_insert(qcu_force_sum *sum, const qcu_dirac *dirac, int pari
     const qcu_couplings *c = &dirac->couplings;
     if (!qcu_reserve_insertions(sum))
         return false;
-    const qcu_insertion_arguments arguments = {
-        sum->planes.parts,  x, y, blocks, coefficient * c->hop, {c->csw[0], c->csw[1]}, parity,
-        sum->filled[parity]};
+    qcu_insertion_arguments arguments = QCU_ZEROED;
+    arguments.planes = qcu_links_of(&sum->planes.field);
+    arguments.x = x;
+    arguments.y = y;
+    arguments.blocks = blocks;
+    arguments.coefficient = coefficient * c->hop;
+    memcpy(arguments.csw, c->csw, sizeof arguments.csw);
+    arguments.parity = parity;
+    arguments.adding = sum->filled[parity];
     qcu_launch(&context->device, QCU_PICK_F64(insertions, context->colours), &arguments,
                context->geometry.sites, QCU_HEAVY_ITEMS);
     sum->filled[parity] = true;
