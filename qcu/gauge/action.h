@@ -59,9 +59,8 @@ QCU_PRIVATE bool qcu_add_gauge_force(const qcu_gauge *gauge, const qcu_gauge_act
         qcu_staple_arguments_of(context, &gauge->links, force,
                                 -coefficient * qcu_loop_weight(gauge, action, QCU_PLAQUETTES));
     qcu_scope scope = qcu_scope_open(context);
-    const qcu_field like = qcu_link_pattern(context, qcu_shape_of(gauge->links.reals, 4), QCU_F64,
-                                            QCU_WITH_GHOSTS),
-                    detours = action->c1 != 0 ? qcu_take_like(&scope, &like) : like;
+    const qcu_field detours = action->c1 != 0 ? qcu_take_like(&scope, &gauge->field)
+                                              : qcu_pattern_like(&gauge->field, QCU_F64, 1);
     const bool ok = action->c1 == 0 || qcu_all_ok(context, true);
     if (ok)
         qcu_launch_on_links(context, QCU_PICK_F64(plaquette_force, context->colours), &a, 4);

@@ -8,14 +8,15 @@
 #include "../site/dense.h"
 #include "algebra.h"
 
-typedef struct qcu_algebra_transfer {
+typedef struct qcu_algebra_move {
     qcu_geometry geometry;
     qcu_view view;
     qcu_links field;
-    double map[QCU_MAX_COMPONENTS]
-              [8]; /* the basis, or for an import the transpose of its inverse */
+    /* The basis, or for an import the transpose of its inverse. */
+    double map[QCU_MAX_COMPONENTS][8];
+    int components;
     bool exporting, adding;
-} qcu_algebra_transfer;
+} qcu_algebra_move;
 
 /* Between the even sites of one direction and a field of matrices, which has ghosts. */
 typedef struct qcu_carry_arguments {
@@ -62,7 +63,7 @@ QCU_PRIVATE double qcu_basis_entry(const qcu_algebra_layout *layout, int generat
 
 /* Gives the number of components, or 0. */
 QCU_PRIVATE int qcu_resolve_basis(qcu_context *context, const qcu_algebra_layout *layout,
-                                  qcu_algebra_transfer *a) {
+                                  qcu_algebra_move *a) {
     const int generators = context->colours * context->colours - 1,
               components = layout->basis ? layout->components : generators;
     const double scale = qcu_or_one(layout->array.scale);
@@ -106,54 +107,62 @@ QCU_PRIVATE void qcu_renumber_even_links(const qcu_algebra *algebra, void *carri
     }
 }
 
-QCU_PRIVATE void qcu_transfer_algebra(qcu_context *context, const qcu_algebra *algebra,
-                                      const void *array, const qcu_algebra_layout *layout,
-                                      bool exporting) {
+/* Collective. `flow` is QCU_IMPORT or QCU_EXPORT; the layout says whether it adds. */
+QCU_PRIVATE void qcu_move_algebra(qcu_context *context, const qcu_algebra *algebra,
+                                  const void *array, const qcu_algebra_layout *layout,
+                                  qcu_flow flow) {
     static const qcu_algebra_layout plain = QCU_ZEROED;
-    qcu_algebra_transfer a = QCU_ZEROED;
-    qcu_staging staging = QCU_ZEROED;
-    qcu_allocation carrier = QCU_ZEROED;
     layout = layout ? layout : &plain;
     const bool paired = layout->array.link_format == QCU_LINKS_PAIRED;
-    a.exporting = staging.exporting = exporting;
-    a.adding = staging.adding = layout->add;
-    staging.view.components = qcu_resolve_basis(context, layout, &a);
-    if (qcu_all_ok(context,
-                   staging.view.components && qcu_check_algebra(context, algebra, "algebra") &&
-                       qcu_stage(context, &staging, &array, &layout->array, QCU_ALGEBRA_REALS,
-                                 QCU_ALL_SITES) &&
-                       (!paired || qcu_pool_take(&context->pool, &carrier,
-                                                 (size_t)context->geometry.all_sites *
+    qcu_algebra_move a = QCU_ZEROED;
+    a.exporting = flow != QCU_IMPORT;
+    a.adding = layout->add;
+    qcu_scope scope = qcu_scope_open(context);
+    qcu_staging staging =
+        qcu_staging_of(&scope, a.exporting && a.adding ? QCU_EXPORT_ADDING : flow);
+    const int components = qcu_resolve_basis(context, layout, &a);
+    qcu_array_shape shape = qcu_complex_array(QCU_ALL_SITES, 4, 1, components, qcu_pairing_map);
+    shape.extent[QCU_IMAGINARY_INDEX] = 1;
+    const bool ok = components && qcu_check_algebra(context, algebra, "algebra") &&
+                    qcu_stage_arrays(&staging, &array, &layout->array, shape) &&
+                    qcu_require_same(context, paired, "link_format") &&
+                    qcu_require_same(context, a.adding, "add");
+    void *carrier = ok && paired
+                        ? qcu_take_bytes(&scope, (size_t)context->geometry.all_sites *
                                                      qcu_link_bytes(algebra->field.storage,
-                                                                    qcu_matrix_reals(context)))) &&
-                       qcu_require_same(context, paired, "link_format") &&
-                       qcu_require_same(context, a.adding, "add"))) {
+                                                                    qcu_matrix_reals(context)))
+                        : NULL;
+    if (qcu_all_ok(context, ok)) {
         a.geometry = context->geometry;
         a.view = staging.view;
         a.field = qcu_links_of(&algebra->field);
+        a.components = components;
         if (paired)
-            qcu_renumber_even_links(algebra, carrier.data, -1);
+            qcu_renumber_even_links(algebra, carrier, -1);
         qcu_launch_batch(&context->device,
-                         QCU_PICK_FLOAT(transfer_algebra, context->colours, algebra->field.storage),
-                         &a, 2 * (int64_t)a.geometry.sites, qcu_plain_batch(4));
+                         QCU_PICK_FLOAT(move_algebra, context->colours, algebra->field.storage), &a,
+                         2 * (int64_t)a.geometry.sites, qcu_plain_batch(4));
         if (paired)
-            qcu_renumber_even_links(algebra, carrier.data, 1);
+            qcu_renumber_even_links(algebra, carrier, 1);
     }
-    qcu_pool_give_back(&context->pool, &carrier);
-    qcu_unstage(context, &staging, true);
+    qcu_staging_end(&staging);
+    qcu_scope_close(&scope);
 }
+/* Superseded. */
+#define qcu_transfer_algebra(context, algebra, array, layout, exporting)                           \
+    qcu_move_algebra(context, algebra, array, layout, QCU_EXPORT)
 
 QCU_API qcu_status qcu_algebra_import(qcu_context *context, qcu_algebra *algebra, const void *array,
                                       const qcu_algebra_layout *layout) {
     if (qcu_enter(context, __func__))
-        qcu_transfer_algebra(context, algebra, array, layout, false);
+        qcu_move_algebra(context, algebra, array, layout, QCU_IMPORT);
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_algebra_export(qcu_context *context, const qcu_algebra *algebra, void *array,
                                       const qcu_algebra_layout *layout) {
     if (qcu_enter(context, __func__))
-        qcu_transfer_algebra(context, algebra, array, layout, true);
+        qcu_move_algebra(context, algebra, array, layout, QCU_EXPORT);
     return qcu_leave(context);
 }
 

@@ -1,6 +1,6 @@
 /* Items are all sites, and the batch index is the direction. */
-QCU_KERNEL(QCU_K(transfer_algebra), qcu_algebra_transfer) {
-    const qcu_algebra_transfer *a = QCU_ARGUMENTS(qcu_algebra_transfer);
+QCU_KERNEL(QCU_K(move_algebra), qcu_algebra_move) {
+    const qcu_algebra_move *a = QCU_ARGUMENTS(qcu_algebra_move);
     const qcu_view *view = &a->view;
     const int mu = QCU_BATCH_INDEX;
     QCU_FOR_ITEMS (item) {
@@ -13,10 +13,8 @@ QCU_KERNEL(QCU_K(transfer_algebra), qcu_algebra_transfer) {
         double c[2 * (QCU_NC * QCU_NC / 2)];
         QCU_FOR_UNROLLED (i, 2 * (QCU_NC * QCU_NC / 2))
             c[i] = !a->exporting && !a->adding ? 0 : i % 2 ? p.e[i / 2].im : p.e[i / 2].re;
-        for (int k = 0; k < view->components; ++k, at += view->colour_stride) {
-            double value = a->exporting && !a->adding ? 0
-                           : view->single             ? *(float *)at
-                                                      : *(double *)at;
+        for (int k = 0; k < a->components; ++k, at += view->colour_stride) {
+            double value = a->exporting && !a->adding ? 0 : qcu_view_real(view, at);
             QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC - 1)
                 if (a->exporting)
                     value = qcu_fma_f64(a->map[k][i], c[i], value);

@@ -38,14 +38,12 @@ QCU_PRIVATE qcu_status qcu_derivative_on_arrays(qcu_context *context, const char
     const qcu_planes planes = qcu_take_planes(&scope, call->sites);
     const qcu_algebra force = qcu_take_algebra_field(&scope);
     if (qcu_all_ok(context, ok) &&
-        qcu_borrow_links(context, &gauge, &call->links, layouts.links, call->precision,
-                         QCU_LINKS) &&
+        qcu_take_callers_links(&scope, &gauge, &call->links, &layouts.links, QCU_ONE_ARRAY) &&
         qcu_import_planes(context, &planes, call->planes, &layouts.planes)) {
         qcu_field_clear(&force.field);
         qcu_add_clover_derivative(&gauge.links, &planes, call->coefficient, &force);
-        qcu_transfer_algebra(context, &force, call->force, &layouts.force, true);
+        qcu_move_algebra(context, &force, call->force, &layouts.force, QCU_EXPORT);
     }
-    qcu_pool_give_back(&context->pool, &gauge.memory);
     qcu_scope_close(&scope);
     return qcu_leave(context);
 }

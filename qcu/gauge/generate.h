@@ -59,7 +59,7 @@ QCU_PRIVATE void qcu_sweep_links(qcu_gauge *gauge, qcu_link_update update, doubl
         }
     }
     qcu_copy_findings(gauge, NULL);
-    ++gauge->version;
+    ++gauge->field.version;
 }
 
 QCU_PRIVATE bool qcu_check_generator(qcu_context *context, const qcu_gauge *gauge,

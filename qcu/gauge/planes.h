@@ -45,23 +45,25 @@ QCU_PRIVATE void qcu_planes_changed(const qcu_planes *planes) {
 
 QCU_PRIVATE bool qcu_import_planes(qcu_context *context, const qcu_planes *planes,
                                    const void *array, const qcu_layout *layout) {
-    qcu_staging staging = QCU_ZEROED;
-    const bool ok =
-        qcu_all_ok(context, QCU_REQUIRE_OWN(context, (const qcu_field *)planes, "planes") &&
-                                qcu_stage(context, &staging, &array, layout, QCU_PLANE_MATRICES,
-                                          planes->sites));
+    qcu_scope scope = qcu_scope_open(context);
+    qcu_staging staging = qcu_staging_of(&scope, QCU_IMPORT);
+    const bool ok = qcu_all_ok(
+        context, QCU_REQUIRE_OWN(context, (const qcu_field *)planes, "planes") &&
+                     qcu_stage_arrays(&staging, &array, layout,
+                                      qcu_complex_array(planes->sites, QCU_PLANES, context->colours,
+                                                        context->colours, qcu_direction_map)));
     if (ok) {
-        const qcu_batch batch = qcu_plain_batch(QCU_PLANES);
         QCU_FOR_PARITIES (parity, planes->sites) {
             const qcu_planes_arguments arguments = {context->geometry, staging.view,
                                                     qcu_links_of(&planes->field), parity};
             qcu_launch_batch(&context->device,
                              QCU_PICK_FLOAT(import_planes, context->colours, planes->field.storage),
-                             &arguments, context->geometry.sites, batch);
+                             &arguments, context->geometry.sites, qcu_plain_batch(QCU_PLANES));
         }
         qcu_planes_changed(planes);
     }
-    qcu_unstage(context, &staging, true);
+    qcu_staging_end(&staging);
+    qcu_scope_close(&scope);
     return ok;
 }
 

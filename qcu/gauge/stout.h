@@ -19,8 +19,8 @@ typedef struct qcu_stout_arguments {
 #define QCU_COLOUR_TEMPLATE "../gauge/stout.inc.h"
 #include "../core/each_storage.h"
 
-QCU_PRIVATE void qcu_stout_steps(qcu_gauge *gauge, qcu_allocation *spare, double rho, int steps,
-                                 int axes) {
+QCU_PRIVATE void qcu_stout_steps(qcu_gauge *gauge, qcu_scope *scope, qcu_field *spare, double rho,
+                                 int steps, int axes) {
     qcu_context *context = gauge->context;
     qcu_stout_arguments a = QCU_ZEROED;
     a.geometry = context->geometry;
@@ -29,7 +29,7 @@ QCU_PRIVATE void qcu_stout_steps(qcu_gauge *gauge, qcu_allocation *spare, double
     a.rho = rho;
     for (int step = 0; step < steps; ++step) {
         a.in = gauge->links;
-        qcu_swap_links(gauge, spare);
+        qcu_gauge_swap(gauge, scope, spare);
         a.out = gauge->links;
         qcu_launch_batch(&context->device, QCU_PICK_F64(stout, context->colours), &a,
                          2 * (int64_t)context->geometry.sites, qcu_plain_batch(4));
@@ -52,19 +52,20 @@ QCU_PRIVATE bool qcu_check_stout_weight(qcu_context *context, double rho, int st
 QCU_API qcu_status qcu_smear_stout(qcu_context *context, const qcu_gauge *in, double rho, int steps,
                                    bool spatial, qcu_gauge *out) {
     const int axes = spatial ? 3 : 4;
-    qcu_allocation spare = QCU_ZEROED;
     if (!qcu_enter_outer(context, __func__))
         return qcu_leave(context);
-    if (qcu_all_ok(
-            context,
-            QCU_REQUIRE_OWN(context, in, "in") && QCU_REQUIRE_OWN(context, out, "out") &&
-                qcu_check_stout_weight(context, rho, steps, axes) &&
-                (spatial || qcu_check_no_boundary(in, "only spatial smearing stays clear of it")) &&
-                QCU_REQUIRE_SAME(context, spatial) &&
-                qcu_pool_take(&context->pool, &spare, in->memory.bytes)) &&
-        qcu_gauge_copy(context, in, out) == QCU_OK)
-        qcu_stout_steps(out, &spare, rho, steps, axes);
-    qcu_pool_park(&context->pool, &spare);
+    qcu_scope scope = qcu_scope_open(context);
+    const bool ok =
+        QCU_REQUIRE_OWN(context, in, "in") && QCU_REQUIRE_OWN(context, out, "out") &&
+        qcu_check_stout_weight(context, rho, steps, axes) &&
+        (spatial || qcu_check_no_boundary(in, "only spatial smearing stays clear of it")) &&
+        QCU_REQUIRE_SAME(context, spatial);
+    qcu_field spare = QCU_ZEROED;
+    if (ok)
+        spare = qcu_take_like(&scope, &in->field);
+    if (qcu_all_ok(context, ok) && qcu_gauge_copy(context, in, out) == QCU_OK)
+        qcu_stout_steps(out, &scope, &spare, rho, steps, axes);
+    qcu_scope_park(&scope);
     return qcu_leave(context);
 }
 

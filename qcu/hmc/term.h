@@ -30,8 +30,7 @@ QCU_PRIVATE bool qcu_new_term(qcu_gauge *gauge, const qcu_term_functions *functi
     }
     created->context = context;
     created->serial = qcu_next_serial(context);
-    created->gauge = gauge;
-    ++gauge->references;
+    created->gauge = qcu_gauge_retain(gauge);
     created->functions = *functions;
     created->self = created + 1;
     *term = created;
@@ -90,7 +89,7 @@ typedef struct qcu_term_call {
 QCU_PRIVATE bool qcu_begin_term_call(qcu_term_call *call, qcu_term *term) {
     call->term = term;
     call->name = term->context->comm.error.call;
-    call->gauge_version = term->gauge->version;
+    call->gauge_version = term->gauge->field.version;
     term->iterations = 0;
     return qcu_all_ok(term->context, true);
 }
@@ -105,7 +104,7 @@ QCU_PRIVATE bool qcu_end_term_call(const qcu_term_call *call, const char *functi
         context->comm.error.status = QCU_OK;
     return QCU_CHECK(context, status == QCU_OK, status, "a term's %s function returned \"%s\"",
                      function, qcu_status_text(status)) &&
-           QCU_REQUIRE(context, call->term->gauge->version == call->gauge_version,
+           QCU_REQUIRE(context, call->term->gauge->field.version == call->gauge_version,
                        "a term's %s function has changed its links", function);
 }
 

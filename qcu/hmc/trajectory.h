@@ -5,22 +5,22 @@
 #ifndef QCU_HMC_TRAJECTORY_H
 #define QCU_HMC_TRAJECTORY_H
 
-#include "../field/gauge_import.h"
 #include "integrator.h"
 
 /* Collective: `former` takes the links' memory, and the field a copy of them. */
-QCU_PRIVATE bool qcu_set_links_aside(qcu_gauge *gauge, qcu_allocation *former) {
-    qcu_context *context = gauge->context;
-    if (!qcu_all_ok(context, qcu_pool_take(&context->pool, former, gauge->memory.bytes)))
+QCU_PRIVATE bool qcu_set_links_aside(qcu_gauge *gauge, qcu_scope *scope, qcu_field *former) {
+    *former = qcu_take_like(scope, &gauge->field);
+    if (!qcu_all_ok(gauge->context, true))
         return false;
-    qcu_device_copy(&context->device, former->data, gauge->memory.data, gauge->memory.bytes);
-    qcu_swap_links(gauge, former);
+    qcu_device_copy(&gauge->context->device, former->data, gauge->field.data,
+                    qcu_field_bytes(former));
+    qcu_gauge_swap(gauge, scope, former);
     return true;
 }
 
-QCU_PRIVATE void qcu_restore_links(qcu_gauge *gauge, qcu_allocation *former) {
-    qcu_swap_links(gauge, former);
-    ++gauge->version;
+QCU_PRIVATE void qcu_restore_links(qcu_gauge *gauge, qcu_scope *scope, qcu_field *former) {
+    qcu_gauge_swap(gauge, scope, former);
+    ++gauge->field.version;
 }
 
 QCU_API qcu_status qcu_integrate(qcu_context *context, qcu_gauge *gauge, qcu_algebra *momenta,
@@ -28,20 +28,19 @@ QCU_API qcu_status qcu_integrate(qcu_context *context, qcu_gauge *gauge, qcu_alg
     if (!qcu_enter(context, __func__) || !qcu_check_dynamics(context, gauge, dynamics))
         return qcu_leave(context);
     qcu_scope scope = qcu_scope_open(context);
-    qcu_allocation former = QCU_ZEROED;
+    qcu_field former;
     qcu_energy energy;
     qcu_algebra moving = qcu_take_algebra_field(&scope);
     if (qcu_all_ok(context, qcu_check_f64_algebra(context, momenta, "momenta")) &&
-        qcu_kinetic_energy_of(momenta, &energy) && qcu_set_links_aside(gauge, &former)) {
+        qcu_kinetic_energy_of(momenta, &energy) && qcu_set_links_aside(gauge, &scope, &former)) {
         qcu_convert(&momenta->field, &moving.field);
         if (qcu_run_dynamics(gauge, &moving, dynamics) && qcu_kinetic_energy_of(&moving, &energy) &&
             qcu_check_in_group(gauge))
             qcu_convert(&moving.field, &momenta->field);
         else
-            qcu_restore_links(gauge, &former);
+            qcu_restore_links(gauge, &scope, &former);
     }
     qcu_scope_close(&scope);
-    qcu_pool_give_back(&context->pool, &former);
     return qcu_leave(context);
 }
 
@@ -107,20 +106,19 @@ QCU_API qcu_status qcu_trajectory(qcu_context *context, qcu_gauge *gauge,
     if (!qcu_enter(context, __func__) || !qcu_check_dynamics(context, gauge, dynamics))
         return qcu_leave(context);
     qcu_scope scope = qcu_scope_open(context);
-    qcu_allocation former = QCU_ZEROED;
+    qcu_field former;
     qcu_algebra momenta = qcu_take_algebra_field(&scope);
     if (qcu_all_ok(context,
                    qcu_check_random(context, random) && QCU_REQUIRE_SET(context, result)) &&
-        qcu_set_links_aside(gauge, &former)) {
+        qcu_set_links_aside(gauge, &scope, &former)) {
         qcu_random advanced = *random;
         const bool ok = qcu_propose(gauge, &momenta, dynamics, &advanced, result);
         if (ok)
             *random = advanced;
         if (!ok || !result->accepted)
-            qcu_restore_links(gauge, &former);
+            qcu_restore_links(gauge, &scope, &former);
     }
     qcu_scope_close(&scope);
-    qcu_pool_give_back(&context->pool, &former);
     return qcu_leave(context);
 }
 
