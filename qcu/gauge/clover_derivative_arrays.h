@@ -4,7 +4,7 @@
 #define QCU_GAUGE_CLOVER_DERIVATIVE_ARRAYS_H
 
 #include "../field/gauge_import.h"
-#include "algebra_transfer.h"
+#include "algebra_import.h"
 #include "clover_derivative.h"
 
 typedef struct qcu_derivative_call {

@@ -2,7 +2,7 @@
 #ifndef QCU_HOST_FORCE_H
 #define QCU_HOST_FORCE_H
 
-#include "../gauge/algebra_transfer.h"
+#include "../gauge/algebra_import.h"
 #include "solver.h"
 
 /* The force is quadratic in the operator times x, so the host's factor goes into x. */

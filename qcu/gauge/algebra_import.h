@@ -1,7 +1,7 @@
 /* Momenta and forces to and from a caller's arrays. A host code keeps its own reals for a link,
  * r_k = sum_a B_ka F_a. Export applies that basis B, and import its pseudo-inverse. */
-#ifndef QCU_GAUGE_ALGEBRA_TRANSFER_H
-#define QCU_GAUGE_ALGEBRA_TRANSFER_H
+#ifndef QCU_GAUGE_ALGEBRA_IMPORT_H
+#define QCU_GAUGE_ALGEBRA_IMPORT_H
 
 #include "../field/gauge.h"
 #include "../field/staging.h"
@@ -27,7 +27,7 @@ typedef struct qcu_carry_arguments {
 } qcu_carry_arguments;
 
 #define QCU_ONLY_FLOATS
-#define QCU_COLOUR_TEMPLATE "../gauge/algebra_transfer.inc.h"
+#define QCU_COLOUR_TEMPLATE "../gauge/algebra_import.inc.h"
 #include "../core/each_storage.h"
 
 /* B (B^T B)^-1 in place of B. */
