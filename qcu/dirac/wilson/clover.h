@@ -9,6 +9,7 @@
 #define QCU_DIRAC_WILSON_CLOVER_H
 
 #include "../../blas/run.h"
+#include "../../gauge/field_strength.h"
 #include "../../site/dense.h"
 #include "operator.h"
 
