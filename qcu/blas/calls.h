@@ -1,4 +1,5 @@
-/* The public BLAS calls and their checks. */
+/* The public BLAS calls. Each checks its operator and operands, launches one kernel per column, and
+ * adds up any sums over the columns and then, in one all-reduce, over the ranks. */
 #ifndef QCU_BLAS_CALLS_H
 #define QCU_BLAS_CALLS_H
 
@@ -58,7 +59,7 @@ QCU_PRIVATE bool qcu_check_kernel(qcu_context *context, const qcu_blas_operator 
 
 /* All operands share a storage, but the wide one may have a higher precision. */
 QCU_PRIVATE bool qcu_check_fields(qcu_context *context, const qcu_blas_operator *op,
-                                  const qcu_spinor *const *fields, int operands) {
+                                  const qcu_field *const *fields, int operands) {
     qcu_storage lowest = QCU_F64;
     for (int i = 0; i < operands; ++i) {
         if (!QCU_REQUIRE_OWN(context, fields[i], qcu_operand_name(i)) ||
@@ -80,12 +81,12 @@ QCU_PRIVATE bool qcu_check_fields(qcu_context *context, const qcu_blas_operator 
 }
 
 QCU_PRIVATE void qcu_run_on_columns(const qcu_blas_operator *op, qcu_coefficients k,
-                                    const qcu_spinor *const *fields, int operands, double *sums) {
+                                    const qcu_field *const *fields, int operands, double *sums) {
     qcu_context *context = fields[0]->context;
     double total[QCU_MAX_KERNEL_SUMS] = {0}, part[QCU_MAX_KERNEL_SUMS];
     for (int column = 0; column < fields[0]->columns; ++column) {
-        qcu_spinor views[QCU_MAX_OPERANDS];
-        const qcu_spinor *const list[] = {&views[0], &views[1], &views[2], &views[3], &views[4]};
+        qcu_field views[QCU_MAX_OPERANDS];
+        const qcu_field *const list[] = {&views[0], &views[1], &views[2], &views[3], &views[4]};
         for (int i = 0; i < operands; ++i)
             views[i] = qcu_column_view(fields[i], column, 1);
         qcu_run_on_list(op, k, list, operands);
@@ -104,7 +105,7 @@ QCU_PRIVATE void qcu_share_sums(qcu_context *context, const qcu_blas_operator *o
 
 QCU_PRIVATE qcu_status qcu_blas_on_field_list(qcu_context *context, const char *call,
                                               const qcu_blas_operator *op, qcu_coefficients k,
-                                              double *sums, const qcu_spinor *const *fields) {
+                                              double *sums, const qcu_field *const *fields) {
     if (!qcu_enter(context, call))
         return qcu_leave(context);
     const int operands =
@@ -168,11 +169,11 @@ QCU_PRIVATE qcu_status qcu_blas_on_array_list(qcu_context *context, const char *
 }
 
 QCU_API qcu_status qcu_blas(qcu_context *context, const qcu_blas_operator *op,
-                            const qcu_coefficients *coefficients, qcu_spinor *const *fields,
+                            const qcu_coefficients *coefficients, qcu_field *const *fields,
                             double *sums) {
     return qcu_blas_on_field_list(context, __func__, op,
                                   coefficients ? *coefficients : QCU_NO_COEFFICIENTS, sums,
-                                  (const qcu_spinor *const *)fields);
+                                  (const qcu_field *const *)fields);
 }
 
 QCU_API qcu_status qcu_blas_arrays(qcu_context *context, const qcu_blas_operator *op,
@@ -185,9 +186,9 @@ QCU_API qcu_status qcu_blas_arrays(qcu_context *context, const qcu_blas_operator
 
 QCU_PRIVATE qcu_status qcu_blas_on_fields(qcu_context *context, const char *call,
                                           const qcu_blas_operator *op, qcu_coefficients k,
-                                          double *sums, const qcu_spinor *x, const qcu_spinor *y,
-                                          const qcu_spinor *z, const qcu_spinor *w) {
-    const qcu_spinor *const fields[QCU_MAX_OPERANDS] = {x, y, z, w, NULL};
+                                          double *sums, const qcu_field *x, const qcu_field *y,
+                                          const qcu_field *z, const qcu_field *w) {
+    const qcu_field *const fields[QCU_MAX_OPERANDS] = {x, y, z, w, NULL};
     const bool narrowing = op == &qcu_copy_operator && x && y && x->storage < y->storage;
     return qcu_blas_on_field_list(context, call, narrowing ? &qcu_scaled_copy_operator : op,
                                   narrowing ? qcu_reals(1, 0, 0) : k, sums, fields);
@@ -202,8 +203,30 @@ QCU_PRIVATE qcu_status qcu_blas_on_arrays(qcu_context *context, const char *call
     return qcu_blas_on_array_list(context, call, op, variant, count, k, sums, arrays);
 }
 
-#define QCU_CALLS "../blas/calls.inc.h"
-#include "each_operand_kind.h"
+/* The named calls, for fields and then for arrays of each precision. */
+#define QCU_CALL(name) qcu_##name
+#define QCU_LEADING qcu_context *context
+#define QCU_OPERAND qcu_field
+#define QCU_RUN(name, ...)                                                                         \
+    qcu_blas_on_fields(context, __func__, &qcu_##name##_operator, __VA_ARGS__)
+#include "calls.inc.h"
+#undef QCU_CALL
+#undef QCU_LEADING
+#undef QCU_OPERAND
+#undef QCU_RUN
+
+#define QCU_CALL(name) QCU_R(name)
+#define QCU_LEADING qcu_context *context, int64_t count
+#define QCU_OPERAND QCU_R(complex)
+#define QCU_RUN(name, ...)                                                                         \
+    qcu_blas_on_arrays(context, __func__, &qcu_##name##_operator,                                  \
+                       QCU_PRECISION == QCU_F64 ? QCU_BLAS_F64 : QCU_BLAS_F32, count, __VA_ARGS__)
+#define QCU_TEMPLATE "../blas/calls.inc.h"
+#include "../core/each_precision.h"
+#undef QCU_CALL
+#undef QCU_LEADING
+#undef QCU_OPERAND
+#undef QCU_RUN
 
 #define QCU_RUN_MIXED(name, k, ...)                                                                \
     qcu_blas_on_arrays(context, __func__, &qcu_##name##_operator, QCU_BLAS_MIXED, count, k, NULL,  \

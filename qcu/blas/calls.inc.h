@@ -1,11 +1,11 @@
 /* The named BLAS calls, for one kind of operand. */
 
 QCU_API qcu_status QCU_CALL(zero)(QCU_LEADING, QCU_OPERAND *x) {
-    return QCU_RUN(zero, qcu_reals(0, 0, 0), NULL, x, NULL, NULL, NULL);
+    return QCU_RUN(zero, QCU_NO_COEFFICIENTS, NULL, x, NULL, NULL, NULL);
 }
 
 QCU_API qcu_status QCU_CALL(copy)(QCU_LEADING, const QCU_OPERAND *x, QCU_OPERAND *y) {
-    return QCU_RUN(copy, qcu_reals(0, 0, 0), NULL, x, y, NULL, NULL);
+    return QCU_RUN(copy, QCU_NO_COEFFICIENTS, NULL, x, y, NULL, NULL);
 }
 
 QCU_API qcu_status QCU_CALL(ax)(QCU_LEADING, double a, QCU_OPERAND *x) {
@@ -13,11 +13,11 @@ QCU_API qcu_status QCU_CALL(ax)(QCU_LEADING, double a, QCU_OPERAND *x) {
 }
 
 QCU_API qcu_status QCU_CALL(xpy)(QCU_LEADING, const QCU_OPERAND *x, QCU_OPERAND *y) {
-    return QCU_RUN(xpy, qcu_reals(0, 0, 0), NULL, x, y, NULL, NULL);
+    return QCU_RUN(xpy, QCU_NO_COEFFICIENTS, NULL, x, y, NULL, NULL);
 }
 
 QCU_API qcu_status QCU_CALL(mxpy)(QCU_LEADING, const QCU_OPERAND *x, QCU_OPERAND *y) {
-    return QCU_RUN(mxpy, qcu_reals(0, 0, 0), NULL, x, y, NULL, NULL);
+    return QCU_RUN(mxpy, QCU_NO_COEFFICIENTS, NULL, x, y, NULL, NULL);
 }
 
 QCU_API qcu_status QCU_CALL(axpy)(QCU_LEADING, double a, const QCU_OPERAND *x, QCU_OPERAND *y) {
@@ -93,17 +93,17 @@ QCU_API qcu_status QCU_CALL(tripleCGUpdate)(QCU_LEADING, double a, double b, con
 }
 
 QCU_API qcu_status QCU_CALL(norm2)(QCU_LEADING, const QCU_OPERAND *x, double *norm2) {
-    return QCU_RUN(norm2, qcu_reals(0, 0, 0), norm2, x, NULL, NULL, NULL);
+    return QCU_RUN(norm2, QCU_NO_COEFFICIENTS, norm2, x, NULL, NULL, NULL);
 }
 
 QCU_API qcu_status QCU_CALL(real_dot)(QCU_LEADING, const QCU_OPERAND *x, const QCU_OPERAND *y,
                                       double *dot) {
-    return QCU_RUN(real_dot, qcu_reals(0, 0, 0), dot, x, y, NULL, NULL);
+    return QCU_RUN(real_dot, QCU_NO_COEFFICIENTS, dot, x, y, NULL, NULL);
 }
 
 QCU_API qcu_status QCU_CALL(dot)(QCU_LEADING, const QCU_OPERAND *x, const QCU_OPERAND *y,
                                  qcu_complex_f64 *dot) {
-    return QCU_RUN(dot, qcu_reals(0, 0, 0), (double *)dot, x, y, NULL, NULL);
+    return QCU_RUN(dot, QCU_NO_COEFFICIENTS, (double *)dot, x, y, NULL, NULL);
 }
 
 QCU_API qcu_status QCU_CALL(axpy_norm2)(QCU_LEADING, double a, const QCU_OPERAND *x, QCU_OPERAND *y,

@@ -1,5 +1,5 @@
-/* The GPU driver. An item is two complex numbers: one piece in f32, and in f64 the two pieces of
- * the same site that follow each other. */
+/* The driver for a thread an item. An item is two complex numbers: one piece in f32, and in f64 the
+ * two pieces of the same site that follow each other. */
 
 QCU_DEVICE void QCU_R(fetch_pair)(const void *operand, bool narrow, int64_t item, int64_t first,
                                   QCU_R(complex) pair[2]) {
@@ -33,7 +33,7 @@ QCU_DEVICE void QCU_R(drive_item)(const qcu_blas_job *job, const QCU_R(coefficie
         QCU_FOR_UNROLLED (j, 2) {
             const int64_t n = first + j * QCU_BLOCK;
             if (n < job->count)
-                QCU_R(visit)(job->operand, k, function, row, 2 * n, 2 * n + 1, e);
+                QCU_R(drive_element)(job->operand, k, function, row, 2 * n, 2 * n + 1, e);
         }
         return;
     }

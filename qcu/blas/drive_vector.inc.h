@@ -1,5 +1,5 @@
-/* The CPU driver. The loop over a block has a fixed length and independent turns, each with sums
- * of its own, so that the compiler turns the scalar operator into vector code. */
+/* The driver for vector lanes. The loop over a block has a fixed length and independent turns, each
+ * with sums of its own, so that the compiler turns the scalar operator into vector code. */
 #ifndef QCU_VECTORISE
 #if !QCU_TUNED
 #define QCU_VECTORISE
@@ -23,8 +23,8 @@ QCU_DEVICE void QCU_R(drive_block)(void *const *operands, const QCU_R(coefficien
             *QCU_R(operand)(&e, i) = QCU_R(csplat)(0, 0);
         QCU_FOR_UNROLLED (s, QCU_MAX_KERNEL_SUMS)
             e.sums[s] = s < row.sums ? sums[s][lane] : 0;
-        QCU_R(visit)(operands, k, function, row, first + step * lane, first + step * lane + gap,
-                     &e);
+        QCU_R(drive_element)(operands, k, function, row, first + step * lane,
+                             first + step * lane + gap, &e);
         QCU_FOR_UNROLLED (s, QCU_MAX_KERNEL_SUMS)
             if (s < row.sums)
                 sums[s][lane] = e.sums[s];

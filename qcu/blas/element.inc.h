@@ -65,9 +65,9 @@ QCU_INLINE void QCU_R(deposit)(void *operand, bool narrow, int64_t re, int64_t i
 }
 
 /* Applies the operator to the element whose parts are reals `re` and `im` of every operand. */
-QCU_DEVICE void QCU_R(visit)(void *const *operands, const QCU_R(coefficients) *k,
-                             QCU_R(element_function) function, qcu_blas_row row, int64_t re,
-                             int64_t im, QCU_R(element) *e) {
+QCU_DEVICE void QCU_R(drive_element)(void *const *operands, const QCU_R(coefficients) *k,
+                                     QCU_R(element_function) function, qcu_blas_row row, int64_t re,
+                                     int64_t im, QCU_R(element) *e) {
     QCU_FOR_UNROLLED (i, QCU_MAX_OPERANDS)
         if (i < row.operands && row.access[i] != 'w')
             *QCU_R(operand)(e, i) = QCU_R(fetch)(operands[i], row.narrow >> i & 1, re, im);

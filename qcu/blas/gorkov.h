@@ -4,15 +4,6 @@
 
 #include "run.h"
 
-QCU_PRIVATE void qcu_copy_half(const qcu_spinor *gorkov, int half, const qcu_spinor *spinor,
-                               bool setting) {
-    QCU_FOR_PARITIES (parity, gorkov->sites) {
-        const qcu_spinor part = qcu_part_view(gorkov, parity, half),
-                         whole = qcu_parity_view(spinor, parity);
-        qcu_convert(setting ? &whole : &part, setting ? &part : &whole);
-    }
-}
-
 QCU_PRIVATE bool qcu_check_half(qcu_context *context, const qcu_spinor *gorkov, int half,
                                 const qcu_spinor *spinor) {
     if (!qcu_check_spinor(context, gorkov, "gorkov") ||
@@ -32,7 +23,11 @@ QCU_API qcu_status qcu_gorkov_get_half(qcu_context *context, const qcu_spinor *g
                                        qcu_spinor *spinor) {
     if (qcu_enter(context, __func__) &&
         qcu_all_ok(context, qcu_check_half(context, gorkov, half, spinor)))
-        qcu_copy_half(gorkov, half, spinor, false);
+        QCU_FOR_PARITIES (parity, gorkov->sites) {
+            const qcu_spinor part = qcu_part_view(gorkov, parity, half),
+                             whole = qcu_parity_view(spinor, parity);
+            qcu_convert(&part, &whole);
+        }
     return qcu_leave(context);
 }
 
@@ -40,7 +35,11 @@ QCU_API qcu_status qcu_gorkov_set_half(qcu_context *context, qcu_spinor *gorkov,
                                        const qcu_spinor *spinor) {
     if (qcu_enter(context, __func__) &&
         qcu_all_ok(context, qcu_check_half(context, gorkov, half, spinor)))
-        qcu_copy_half(gorkov, half, spinor, true);
+        QCU_FOR_PARITIES (parity, gorkov->sites) {
+            const qcu_spinor part = qcu_part_view(gorkov, parity, half),
+                             whole = qcu_parity_view(spinor, parity);
+            qcu_convert(&whole, &part);
+        }
     return qcu_leave(context);
 }
 

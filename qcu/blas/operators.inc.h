@@ -1,4 +1,4 @@
-/* The library's operators on one element. prototypes.inc.h has the formulas of the public ones. */
+/* The library's operators on one element. api.h has the formulas of the public ones. */
 #define QCU_ELEMENT(name)                                                                          \
     QCU_INLINE void QCU_R(name)(const QCU_R(coefficients) *k, QCU_R(element) *e)
 

@@ -1,4 +1,5 @@
-/* Launching a BLAS operator on operands that are known to fit. */
+/* BLAS inside the library: launches on operands that are known to fit, without checks or waits.
+ * An operator's sums join the device's pending ones, until qcu_collect_sums fetches them all. */
 #ifndef QCU_BLAS_RUN_H
 #define QCU_BLAS_RUN_H
 
@@ -91,7 +92,7 @@ QCU_PRIVATE void qcu_run_on_list(const qcu_blas_operator *op, qcu_coefficients k
 /* QCU_BLAS(axpy, qcu_reals(a, 0, 0), x, y) */
 #define QCU_BLAS(name, k, ...)                                                                     \
     do {                                                                                           \
-        const qcu_spinor *const qcu_fields[] = {__VA_ARGS__};                                      \
+        const qcu_field *const qcu_fields[] = {__VA_ARGS__};                                       \
         qcu_run_on_list(&qcu_##name##_operator, k, qcu_fields,                                     \
                         (int)(sizeof qcu_fields / sizeof(void *)));                                \
     } while (0)
@@ -99,7 +100,7 @@ QCU_PRIVATE void qcu_run_on_list(const qcu_blas_operator *op, qcu_coefficients k
 #define QCU_NO_COEFFICIENTS qcu_reals(0, 0, 0)
 
 /* y = x, for any two storages */
-QCU_PRIVATE void qcu_convert(const qcu_spinor *x, const qcu_spinor *y) {
+QCU_PRIVATE void qcu_convert(const qcu_field *x, const qcu_field *y) {
     if (x->storage < y->storage)
         QCU_BLAS(scaled_copy, qcu_reals(1, 0, 0), x, y);
     else
@@ -113,7 +114,7 @@ QCU_PRIVATE double qcu_real_sum(qcu_context *context) {
     return sum;
 }
 
-QCU_PRIVATE double qcu_norm2_of(const qcu_spinor *x) {
+QCU_PRIVATE double qcu_norm2_of(const qcu_field *x) {
     QCU_BLAS(norm2, QCU_NO_COEFFICIENTS, x);
     return qcu_real_sum(x->context);
 }

@@ -65,6 +65,11 @@ QCU_PRIVATE qcu_status qcu_transpose(qcu_context *context, const char *call, int
                                            const type in[], type out[]) {                          \
         return qcu_transpose(context, __func__, rows, columns, sizeof(type), in, out);             \
     }
-QCU_ELEMENT_LIST(QCU_DEFINE_TRANSPOSE)
+QCU_DEFINE_TRANSPOSE(real_f32, float)
+QCU_DEFINE_TRANSPOSE(real_f64, double)
+QCU_DEFINE_TRANSPOSE(complex_f32, qcu_complex_f32)
+QCU_DEFINE_TRANSPOSE(complex_f64, qcu_complex_f64)
+QCU_DEFINE_TRANSPOSE(int32, int32_t)
+QCU_DEFINE_TRANSPOSE(uint32, uint32_t)
 
 #endif

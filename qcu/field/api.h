@@ -1,4 +1,5 @@
-/* Spinor and gauge fields, and their exchange with a caller's arrays. */
+/* Spinors, gauge fields and fields of any shape, and their exchange with a caller's arrays. A field
+ * holds this rank's sites in an order of qcu's own; a qcu_layout says how the caller's lie. */
 #ifndef QCU_FIELD_API_H
 #define QCU_FIELD_API_H
 
@@ -64,11 +65,9 @@ QCU_API qcu_spinor *qcu_spinor_part(qcu_spinor *spinor, qcu_sites sites);
 /* The same for one column of a batch. Import, export, and point and wall sources take one. */
 QCU_API qcu_spinor *qcu_spinor_column(qcu_spinor *spinor, int column);
 
-/* Copies between a four-spin field and the upper (0) or lower (1) half of a Gor'kov field. */
-QCU_API qcu_status qcu_gorkov_get_half(qcu_context *context, const qcu_spinor *gorkov, int half,
-                                       qcu_spinor *spinor);
-QCU_API qcu_status qcu_gorkov_set_half(qcu_context *context, qcu_spinor *gorkov, int half,
-                                       const qcu_spinor *spinor);
+/* A code's axes, site order, basis and formats, for spinors, links and clover terms alike. The
+ * caller adds precision, site table and padding. An unknown code gives a layout that is refused. */
+QCU_API qcu_layout qcu_layout_preset(qcu_host_code code);
 
 /* A NULL layout is the zeroed one. Export leaves the gaps of a padded array as they are. */
 QCU_API qcu_status qcu_spinor_import(qcu_context *context, qcu_spinor *spinor, const void *array,
@@ -77,7 +76,7 @@ QCU_API qcu_status qcu_spinor_export(qcu_context *context, const qcu_spinor *spi
                                      const qcu_layout *layout);
 
 /* norms[i] = sum of |psi|^2 over the sites with global coordinate i along `axis` (3 is time), and
- * over all columns. */
+ * over all columns. The field may have any shape. */
 QCU_API qcu_status qcu_spinor_slice_norms(qcu_context *context, const qcu_spinor *spinor, int axis,
                                           double *norms);
 
@@ -88,9 +87,9 @@ QCU_API qcu_status qcu_source_wall(qcu_context *context, qcu_spinor *spinor, int
                                    int colour);
 
 /* Noise with <|z|^2> = 1 in every component: complex Gaussian, +-1, or (+-1 +- i)/sqrt 2.
- * Each column takes a draw. */
+ * Each column takes a draw. The field may have any shape. */
 typedef enum qcu_noise { QCU_NOISE_GAUSSIAN, QCU_NOISE_Z2, QCU_NOISE_COMPLEX_Z2 } qcu_noise;
-QCU_API qcu_status qcu_source_noise(qcu_context *context, qcu_spinor *spinor, qcu_noise noise,
+QCU_API qcu_status qcu_source_noise(qcu_context *context, qcu_field *field, qcu_noise noise,
                                     qcu_random *random);
 
 /* Unit links. They are kept in f64 exactly as imported, in SU(N) or not. */

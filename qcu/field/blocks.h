@@ -19,8 +19,8 @@ typedef struct qcu_site_format {
 } qcu_site_format;
 
 QCU_INLINE qcu_site_format qcu_site_format_of(int real_bytes, int reals, bool links) {
-    const qcu_site_format shape = {real_bytes, reals, real_bytes == 2 && !links};
-    return shape;
+    const qcu_site_format format = {real_bytes, reals, real_bytes == 2 && !links};
+    return format;
 }
 
 QCU_INLINE int qcu_piece_reals(int real_bytes) {
@@ -28,34 +28,34 @@ QCU_INLINE int qcu_piece_reals(int real_bytes) {
 }
 
 /* An SU(2) link in 16 bits is half a piece. */
-QCU_INLINE int qcu_first_piece_reals(qcu_site_format shape) {
-    const int piece = qcu_piece_reals(shape.real_bytes);
-    return shape.reals < piece ? shape.reals : piece;
+QCU_INLINE int qcu_first_piece_reals(qcu_site_format format) {
+    const int piece = qcu_piece_reals(format.real_bytes);
+    return format.reals < piece ? format.reals : piece;
 }
 
-QCU_INLINE unsigned qcu_value_bytes(qcu_site_format shape) {
-    const int piece = qcu_first_piece_reals(shape);
-    return (unsigned)(((shape.reals + piece - 1) & -piece) * shape.real_bytes);
+QCU_INLINE unsigned qcu_value_bytes(qcu_site_format format) {
+    const int piece = qcu_first_piece_reals(format);
+    return (unsigned)(((format.reals + piece - 1) & -piece) * format.real_bytes);
 }
 
-QCU_INLINE unsigned qcu_format_bytes(qcu_site_format shape) {
-    return qcu_value_bytes(shape) + (!shape.scaled ? 0U : QCU_SIMT ? 4U : 2U);
+QCU_INLINE unsigned qcu_format_bytes(qcu_site_format format) {
+    return qcu_value_bytes(format) + (!format.scaled ? 0U : QCU_SIMT ? 4U : 2U);
 }
 
 /* In bytes, of a site's entry of `entry` bytes in the first row of its block. Two multiply-adds. */
-QCU_INLINE uint64_t qcu_entry_offset(qcu_site_format shape, unsigned entry, int site) {
+QCU_INLINE uint64_t qcu_entry_offset(qcu_site_format format, unsigned entry, int site) {
     return (uint64_t)(unsigned)site * entry +
            (uint64_t)((unsigned)site / QCU_BLOCK) *
-               (uint64_t)(QCU_BLOCK * (qcu_format_bytes(shape) - entry));
+               (uint64_t)(QCU_BLOCK * (qcu_format_bytes(format) - entry));
 }
 
-QCU_INLINE uint64_t qcu_site_offset(qcu_site_format shape, int site) {
-    return qcu_entry_offset(shape, (unsigned)(shape.real_bytes * qcu_first_piece_reals(shape)),
+QCU_INLINE uint64_t qcu_site_offset(qcu_site_format format, int site) {
+    return qcu_entry_offset(format, (unsigned)(format.real_bytes * qcu_first_piece_reals(format)),
                             site);
 }
 
-QCU_INLINE uint64_t qcu_scale_offset(qcu_site_format shape, int site) {
-    return qcu_entry_offset(shape, 2, site) + (uint64_t)QCU_BLOCK * qcu_value_bytes(shape);
+QCU_INLINE uint64_t qcu_scale_offset(qcu_site_format format, int site) {
+    return qcu_entry_offset(format, 2, site) + (uint64_t)QCU_BLOCK * qcu_value_bytes(format);
 }
 
 /* In bytes, from a site's first real to real n. */

@@ -1,4 +1,6 @@
-/* Copies of the links in the smallest form that reproduces every one of them. */
+/* Operators are bound by memory bandwidth, so they read links in the storage of their spinors and
+ * in a form of fewer reals: 12 or 8 of SU(3)'s 18, 4 of SU(2)'s 8. A gauge field keeps these
+ * copies, and makes one anew when it is asked for after the links have changed. */
 #ifndef QCU_FIELD_COMPRESSION_H
 #define QCU_FIELD_COMPRESSION_H
 

@@ -6,12 +6,12 @@
 #include "gauge.h"
 #include "import.h"
 
-typedef struct qcu_link_transfer {
+typedef struct qcu_link_move {
     qcu_geometry geometry;
     qcu_view view;
     qcu_links links;
     int slice; /* the one local time slice to move, or -1 */
-} qcu_link_transfer;
+} qcu_link_move;
 
 /* What an import sums for each direction. A static link is zero in time, or diagonal in space. A
  * phased one has a determinant of modulus 1 that is not 1, and those are summed too. */
@@ -25,7 +25,7 @@ enum {
 };
 
 /* The site at which the array holds an item's link, and the parity of the link's start. */
-QCU_INLINE int qcu_link_item(const qcu_link_transfer *a, int64_t item, int *parity, int x[4]) {
+QCU_INLINE int qcu_link_item(const qcu_link_move *a, int64_t item, int *parity, int x[4]) {
     const int site = a->slice < 0 ? qcu_item_site(item)
                                   : qcu_slice_site(&a->geometry, a->slice, (int)(item / 2));
     *parity = a->slice < 0 ? qcu_item_parity(item) : (int)(item % 2);
@@ -44,12 +44,12 @@ typedef struct qcu_shift_arguments {
 #define QCU_COLOUR_TEMPLATE "../field/gauge_import.inc.h"
 #include "../core/each_storage.h"
 
-QCU_PRIVATE void qcu_launch_link_transfer(const qcu_gauge *gauge, const qcu_view *view, int slice,
-                                          qcu_flow flow) {
+QCU_PRIVATE void qcu_launch_link_move(const qcu_gauge *gauge, const qcu_view *view, int slice,
+                                      qcu_flow flow) {
     const bool exporting = flow != QCU_IMPORT;
     qcu_context *context = gauge->context;
     const qcu_geometry *g = &context->geometry;
-    const qcu_link_transfer arguments = {*g, *view, gauge->links, slice};
+    const qcu_link_move arguments = {*g, *view, gauge->links, slice};
     const qcu_batch directions = exporting ? qcu_plain_batch(4) : qcu_summing_batch(4, NULL);
     qcu_launch_batch(&context->device,
                      exporting ? QCU_PICK_F64(export_links, context->colours)
@@ -76,7 +76,7 @@ QCU_PRIVATE qcu_arrival qcu_take_arrival(qcu_scope *scope, const qcu_view *view)
 /* One local time slice, or all for -1. Local to a rank. */
 QCU_PRIVATE void qcu_receive_links(qcu_arrival *a, const qcu_view *view, int slice) {
     double sums[4 * QCU_MAX_KERNEL_SUMS];
-    qcu_launch_link_transfer(&a->gauge, view, slice, QCU_IMPORT);
+    qcu_launch_link_move(&a->gauge, view, slice, QCU_IMPORT);
     qcu_collect_local_sums(a->gauge.context, sums, 4 * QCU_MAX_KERNEL_SUMS);
     for (int n = 0; n < 4 * QCU_MAX_KERNEL_SUMS; ++n)
         a->sums[n / QCU_MAX_KERNEL_SUMS][n % QCU_MAX_KERNEL_SUMS] += sums[n];
@@ -206,7 +206,7 @@ QCU_PRIVATE qcu_status qcu_gauge_export_as(qcu_context *context, const char *cal
     if (qcu_all_ok(context, QCU_REQUIRE_OWN(context, gauge, "gauge") &&
                                 qcu_stage_arrays(&staging, (const void *const *)arrays, layout,
                                                  qcu_link_array(context, split))))
-        qcu_launch_link_transfer(gauge, &staging.view, -1, QCU_EXPORT);
+        qcu_launch_link_move(gauge, &staging.view, -1, QCU_EXPORT);
     qcu_staging_end(&staging);
     qcu_scope_park(&scope);
     return qcu_leave(context);

@@ -16,8 +16,8 @@ QCU_DEVICE void QCU_K(add_findings)(const QCU_C(matrix) *u, int mu,
 
 /* The batch counts directions. With paired links, parity 0 stands for the link behind an odd site.
  * Along a split axis, import leaves that under the odd site's number for shift_links. */
-QCU_KERNEL(QCU_K(import_links), qcu_link_transfer) {
-    const qcu_link_transfer *a = QCU_ARGUMENTS(qcu_link_transfer);
+QCU_KERNEL(QCU_K(import_links), qcu_link_move) {
+    const qcu_link_move *a = QCU_ARGUMENTS(qcu_link_move);
     const int mu = QCU_BATCH_INDEX;
     double sums[QCU_MAX_KERNEL_SUMS] = {0};
     QCU_FOR_ITEMS (item) {
@@ -36,8 +36,8 @@ QCU_KERNEL(QCU_K(import_links), qcu_link_transfer) {
     QCU_SUBMIT_SUMS(sums, QCU_MAX_KERNEL_SUMS);
 }
 
-QCU_KERNEL(QCU_K(export_links), qcu_link_transfer) {
-    const qcu_link_transfer *a = QCU_ARGUMENTS(qcu_link_transfer);
+QCU_KERNEL(QCU_K(export_links), qcu_link_move) {
+    const qcu_link_move *a = QCU_ARGUMENTS(qcu_link_move);
     const int mu = QCU_BATCH_INDEX;
     QCU_FOR_ITEMS (item) {
         int x[4], start[4], parity = 0;

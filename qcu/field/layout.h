@@ -94,8 +94,4 @@ typedef enum qcu_host_code {
     QCU_HOST_CODE_LIST(QCU_HOST_CODE_ENUMERATOR) QCU_HOST_CODE_COUNT
 } qcu_host_code;
 
-/* A code's axes, site order, basis and formats, for spinors, links and clover terms alike. The
- * caller adds precision, site table and padding. An unknown code gives a layout that is refused. */
-QCU_API qcu_layout qcu_layout_preset(qcu_host_code code);
-
 #endif

@@ -2,7 +2,7 @@
 #ifndef QCU_FIELD_PRESETS_H
 #define QCU_FIELD_PRESETS_H
 
-#include "layout.h"
+#include "api.h"
 
 QCU_API qcu_layout qcu_layout_preset(qcu_host_code code) {
     qcu_layout layout = QCU_ZEROED;

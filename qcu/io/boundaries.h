@@ -22,10 +22,10 @@ typedef struct qcu_slice_means {
 } qcu_slice_means;
 
 /* Collective. phi may be NULL for zero angles. */
-QCU_PRIVATE qcu_slice_means qcu_survey_slice(const qcu_gauge *gauge, int t, const double *phi) {
+QCU_PRIVATE qcu_slice_means qcu_slice_means_of(const qcu_gauge *gauge, int t, const double *phi) {
     qcu_context *context = gauge->context;
     const qcu_geometry *g = &context->geometry;
-    qcu_survey_slice_arguments arguments = {*g, gauge->links, t - g->origin[3], {{{0, 0}}}};
+    qcu_slice_means_arguments arguments = {*g, gauge->links, t - g->origin[3], {{{0, 0}}}};
     const double angles[3] = {phi ? phi[0] : 0, phi ? phi[1] : 0, phi ? -phi[0] - phi[1] : 0};
     for (int mu = 0; mu < 3; ++mu)
         for (int j = 0; j < 3; ++j)
@@ -33,7 +33,7 @@ QCU_PRIVATE qcu_slice_means qcu_survey_slice(const qcu_gauge *gauge, int t, cons
                 qcu_cmake_f64(cos(angles[j] / g->global[mu]), sin(angles[j] / g->global[mu]));
     double sums[QCU_SLICE_SUMS] = {0};
     if (arguments.slice >= 0 && arguments.slice < g->extent[3]) {
-        qcu_launch_sums(&context->device, QCU_PICK_F64(survey_slice, context->colours), &arguments,
+        qcu_launch_sums(&context->device, QCU_PICK_F64(slice_means, context->colours), &arguments,
                         2 * (int64_t)qcu_face_sites(g, 3), QCU_HEAVY_ITEMS, QCU_SLICE_SUMS);
         qcu_collect_local_sums(context, sums, QCU_SLICE_SUMS);
     }
@@ -57,8 +57,8 @@ QCU_PRIVATE bool qcu_states_plaquette(const qcu_file *file, double plaquette) {
 QCU_PRIVATE double qcu_openqcd_plaquette(const qcu_gauge *gauge, qcu_file *file,
                                          const qcu_file_params *params, double mean) {
     const int slices = file->info.lattice[3];
-    const qcu_slice_means first = qcu_survey_slice(gauge, 0, NULL),
-                          last = qcu_survey_slice(gauge, slices - 1, params->phi_prime);
+    const qcu_slice_means first = qcu_slice_means_of(gauge, 0, NULL),
+                          last = qcu_slice_means_of(gauge, slices - 1, params->phi_prime);
     const double plaquette = mean + (last.closed - last.temporal + 1) / (2 * slices),
                  scatter = 1 / sqrt(54 * qcu_file_volume(file) / slices);
     const bool seam = first.temporal > 12 * scatter && fabs(last.temporal) < first.temporal / 2;
@@ -76,16 +76,16 @@ QCU_PRIVATE double qcu_openqcd_plaquette(const qcu_gauge *gauge, qcu_file *file,
 QCU_PRIVATE double qcu_hirep_plaquette(const qcu_gauge *gauge, qcu_file *file,
                                        const qcu_file_params *params, double mean) {
     const int slices = file->info.lattice[3];
-    const qcu_slice_means first = qcu_survey_slice(gauge, 0, NULL),
-                          last = qcu_survey_slice(gauge, slices - 1, NULL);
+    const qcu_slice_means first = qcu_slice_means_of(gauge, 0, NULL),
+                          last = qcu_slice_means_of(gauge, slices - 1, NULL);
     double sum = 2 * slices * mean - (first.spatial + last.spatial) / 2;
     int time = slices - 1;
     if (file->info.boundary != QCU_FILE_OPEN) {
         if (first.from_fixed != 0 || slices < 4)
             return mean;
-        const qcu_slice_means second = qcu_survey_slice(gauge, 1, NULL);
+        const qcu_slice_means second = qcu_slice_means_of(gauge, 1, NULL);
         const double touching =
-            second.temporal + qcu_survey_slice(gauge, slices - 2, NULL).temporal;
+            second.temporal + qcu_slice_means_of(gauge, slices - 2, NULL).temporal;
         sum += (qcu_or_one(params->cg) - 1) * touching - (first.spatial + last.spatial) / 2 -
                first.temporal - second.spatial - last.temporal;
         file->info.boundary = QCU_FILE_SF;
@@ -117,11 +117,11 @@ QCU_PRIVATE double qcu_find_boundary(qcu_gauge *gauge, qcu_file *file,
 QCU_PRIVATE bool qcu_has_hidden_boundary(const qcu_gauge *gauge) {
     bool hidden = gauge->time_boundary == QCU_FIXED_SLICE;
     for (int t = 0; hidden && t < gauge->context->geometry.global[3]; ++t)
-        hidden = qcu_survey_slice(gauge, t, NULL).off_diagonal != 0;
+        hidden = qcu_slice_means_of(gauge, t, NULL).off_diagonal != 0;
     return hidden;
 }
 
-/* Collective. */
+/* Collective: whether the angles given belong to this file, and phi to its first slice. */
 QCU_PRIVATE bool qcu_matches_angles(const qcu_gauge *gauge, const qcu_file *file,
                                     const qcu_file_params *params) {
     const qcu_file_info *info = &file->info;
@@ -135,7 +135,7 @@ QCU_PRIVATE bool qcu_matches_angles(const qcu_gauge *gauge, const qcu_file *file
                           qcu_format_name(info->format), qcu_file_boundary_name(info->boundary)) &&
            QCU_FILE_CHECK(file,
                           !has_phi || info->boundary != QCU_FILE_SF ||
-                              qcu_survey_slice(gauge, 0, params->phi).from_fixed < 1e-16,
+                              qcu_slice_means_of(gauge, 0, params->phi).from_fixed < 1e-16,
                           QCU_ERROR_MISMATCH,
                           "the links at time 0 are not those of phi = %.15g, %.15g", params->phi[0],
                           params->phi[1]);

@@ -53,8 +53,8 @@ QCU_PRIVATE uint32_t qcu_rotate_left(uint32_t word, int bits) {
     return word << bits | word >> (-bits & 31);
 }
 
-/* Collective. */
-QCU_PRIVATE void qcu_finish_checksum(qcu_comm *comm, const qcu_checksum *c, uint32_t sums[2]) {
+/* Collective: the file's one or two words, from all ranks' terms. */
+QCU_PRIVATE void qcu_total_checksum(qcu_comm *comm, const qcu_checksum *c, uint32_t sums[2]) {
     double total = c->sum;
     sums[0] = sums[1] = 0;
     for (int i = 0; i < QCU_TERM_CLASSES; ++i) {
@@ -76,12 +76,13 @@ QCU_PRIVATE void qcu_swap_bytes(void *data, size_t bytes, qcu_storage precision)
 }
 
 /* Turns this rank's part of local time slice t from the file's byte order to the host's, or back
- * for `writing`, and adds it to the checksum while each row is in the cache. */
-QCU_PRIVATE void qcu_convert_slice(const qcu_geometry *g, const qcu_file *file, int t, bool writing,
-                                   unsigned char *data, qcu_checksum *c) {
+ * on the way to the disk, and adds it to the checksum while each row is in the cache. */
+QCU_PRIVATE void qcu_convert_slice(const qcu_geometry *g, const qcu_file *file, int t,
+                                   qcu_disk_direction direction, unsigned char *data,
+                                   qcu_checksum *c) {
     const size_t row_bytes = (size_t)qcu_file_site_bytes(file) * (size_t)g->extent[0];
     const bool swaps = file->big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__),
-               swaps_first = qcu_is_lime(file->info.format) == writing;
+               swaps_first = qcu_is_lime(file->info.format) == (direction == QCU_TO_DISK);
     for (int row = 0; row < g->extent[1] * g->extent[2]; ++row, data += row_bytes) {
         const int x[4] = {0, row % g->extent[1], row / g->extent[1], t};
         if (swaps && swaps_first)

@@ -98,6 +98,9 @@ QCU_PRIVATE char *qcu_file_text(const qcu_file *file, int64_t offset, int64_t le
     return NULL;
 }
 
+/* The values of an argument `big_endian`. */
+enum { QCU_LITTLE_ENDIAN, QCU_BIG_ENDIAN };
+
 QCU_PRIVATE uint64_t qcu_decode_integer(const unsigned char *bytes, int count, bool big_endian) {
     uint64_t value = 0;
     for (int i = 0; i < count; ++i)

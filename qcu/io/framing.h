@@ -28,9 +28,9 @@ enum { QCU_LIME_INNER = 0, QCU_LIME_FIRST = 0x8000, QCU_LIME_LAST = 0x4000 };
 QCU_PRIVATE void qcu_frame_lime_header(qcu_frame *frame, const char *type, int flags,
                                        uint64_t bytes) {
     const size_t end = frame->length + QCU_LIME_HEADER;
-    qcu_frame_integer(frame, QCU_LIME_MAGIC, 4, true);
-    qcu_frame_integer(frame, 0x10000U | (unsigned)flags, 4, true);
-    qcu_frame_integer(frame, bytes, 8, true);
+    qcu_frame_integer(frame, QCU_LIME_MAGIC, 4, QCU_BIG_ENDIAN);
+    qcu_frame_integer(frame, 0x10000U | (unsigned)flags, 4, QCU_BIG_ENDIAN);
+    qcu_frame_integer(frame, bytes, 8, QCU_BIG_ENDIAN);
     qcu_frame_text(frame, "%s", type);
     frame->length = end;
 }
@@ -100,13 +100,13 @@ QCU_PRIVATE void qcu_frame_ildg_foot(const qcu_file *file, qcu_frame *foot) {
 }
 
 QCU_PRIVATE void qcu_frame_milc(const qcu_file *file, qcu_frame *head) {
-    qcu_frame_integer(head, QCU_MILC_MAGIC, 4, false);
+    qcu_frame_integer(head, QCU_MILC_MAGIC, 4, QCU_LITTLE_ENDIAN);
     for (int mu = 0; mu < 4; ++mu)
-        qcu_frame_integer(head, (uint64_t)file->info.lattice[mu], 4, false);
+        qcu_frame_integer(head, (uint64_t)file->info.lattice[mu], 4, QCU_LITTLE_ENDIAN);
     qcu_frame_text(head, "qcu " QCU_VERSION);
     head->length = QCU_MILC_HEADER - 8;
     for (int i = 0; i < 2; ++i)
-        qcu_frame_integer(head, file->checksum[i], 4, false);
+        qcu_frame_integer(head, file->checksum[i], 4, QCU_LITTLE_ENDIAN);
 }
 
 QCU_PRIVATE void qcu_frame_openqcd(const qcu_file *file, qcu_frame *head) {
@@ -114,8 +114,8 @@ QCU_PRIVATE void qcu_frame_openqcd(const qcu_file *file, qcu_frame *head) {
     uint64_t bits = 0;
     memcpy(&bits, &trace, sizeof bits);
     for (int i = 0; i < 4; ++i)
-        qcu_frame_integer(head, (uint64_t)file->info.lattice[(i + 3) % 4], 4, false);
-    qcu_frame_integer(head, bits, 8, false);
+        qcu_frame_integer(head, (uint64_t)file->info.lattice[(i + 3) % 4], 4, QCU_LITTLE_ENDIAN);
+    qcu_frame_integer(head, bits, 8, QCU_LITTLE_ENDIAN);
 }
 
 /* Head and foot, one after the other. Gives the head's length, which no checksum changes. */
@@ -126,13 +126,13 @@ QCU_PRIVATE size_t qcu_frame_file(const qcu_file *file, qcu_frame *frame) {
     case QCU_FORMAT_ILDG: qcu_frame_ildg_head(file, frame); break;
     case QCU_FORMAT_MILC: qcu_frame_milc(file, frame); break;
     case QCU_FORMAT_OPENQCD: qcu_frame_openqcd(file, frame); break;
-    default: qcu_frame_integer(frame, 1, 4, false);
+    default: qcu_frame_integer(frame, 1, 4, QCU_LITTLE_ENDIAN);
     }
     const size_t head = frame->length;
     if (format == QCU_FORMAT_ILDG)
         qcu_frame_ildg_foot(file, frame);
     if (format == QCU_FORMAT_SU2HMC)
-        qcu_frame_integer(frame, file->info.seed, 8, false);
+        qcu_frame_integer(frame, file->info.seed, 8, QCU_LITTLE_ENDIAN);
     return head;
 }
 

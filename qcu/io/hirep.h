@@ -7,17 +7,18 @@
 enum { QCU_HIREP_HEADER = 28 };
 
 QCU_PRIVATE bool qcu_is_hirep(const unsigned char header[QCU_HIREP_HEADER]) {
-    return qcu_decode_integer(header, 4, true) - 2 < 30 && qcu_has_extents(header + 4, true);
+    return qcu_decode_integer(header, 4, QCU_BIG_ENDIAN) - 2 < 30 &&
+           qcu_has_extents(header + 4, QCU_BIG_ENDIAN);
 }
 
 QCU_PRIVATE bool qcu_parse_hirep(qcu_file *file, const unsigned char header[QCU_HIREP_HEADER]) {
     qcu_file_info *info = &file->info;
     info->format = QCU_FORMAT_HIREP;
-    info->colours = file->rows = (int)qcu_decode_integer(header, 4, true);
+    info->colours = file->rows = (int)qcu_decode_integer(header, 4, QCU_BIG_ENDIAN);
     info->precision = QCU_F64;
-    info->plaquette = qcu_decode_real(header + 20, 8, true);
+    info->plaquette = qcu_decode_real(header + 20, 8, QCU_BIG_ENDIAN);
     for (size_t i = 0; i < 4; ++i)
-        info->lattice[(i + 3) % 4] = (int)qcu_decode_integer(header + 4 + 4 * i, 4, true);
+        info->lattice[(i + 3) % 4] = (int)qcu_decode_integer(header + 4 + 4 * i, 4, QCU_BIG_ENDIAN);
     /* An SU(2) link is a quaternion unless the file has the length for matrices. */
     if (info->colours == 2 && (double)file->size <= QCU_HIREP_HEADER + 192 * qcu_file_volume(file))
         file->rows = 1;

@@ -48,8 +48,8 @@ QCU_PRIVATE bool qcu_parse_header(qcu_file *file, const qcu_file_params *params)
     if (!QCU_WELL_FORMED(file, file->size > 0, "the file is empty") ||
         !qcu_file_read(file, 0, start, file->size < 64 ? (size_t)file->size : 64))
         return false;
-    const uint64_t big = qcu_decode_integer(start, 4, true),
-                   little = qcu_decode_integer(start, 4, false);
+    const uint64_t big = qcu_decode_integer(start, 4, QCU_BIG_ENDIAN),
+                   little = qcu_decode_integer(start, 4, QCU_LITTLE_ENDIAN);
     const size_t blanks = strspn(text, "\xEF\xBB\xBF \t\r\n");
     if (qcu_begins_with(text + blanks, "BEGIN_HEADER"))
         return qcu_parse_nersc(file, (int64_t)blanks);
@@ -65,7 +65,7 @@ QCU_PRIVATE bool qcu_parse_header(qcu_file *file, const qcu_file_params *params)
                            qcu_unpacker(big)) &&
            QCU_WELL_FORMED(file, strncmp(text, "version https://git-lfs", 23) != 0,
                            "the file is a Git LFS pointer; fetch its content with git lfs pull") &&
-           (!qcu_has_extents(start, false) && qcu_is_su2hmc(file, start, params)
+           (!qcu_has_extents(start, QCU_LITTLE_ENDIAN) && qcu_is_su2hmc(file, start, params)
                 ? qcu_parse_su2hmc(file, start, params)
                 : qcu_parse_openqcd(file, start, params));
 }

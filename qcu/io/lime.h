@@ -63,11 +63,11 @@ QCU_PRIVATE bool qcu_scan_records(qcu_file *file, qcu_lime *lime) {
     for (int64_t offset = 0; file->size - offset > 2;) {
         unsigned char header[QCU_LIME_HEADER + 1] = {0};
         if (!qcu_file_read(file, offset, header, QCU_LIME_HEADER) ||
-            !QCU_WELL_FORMED(file, qcu_decode_integer(header, 4, true) == QCU_LIME_MAGIC,
+            !QCU_WELL_FORMED(file, qcu_decode_integer(header, 4, QCU_BIG_ENDIAN) == QCU_LIME_MAGIC,
                              "no LIME record begins at byte %lld", (long long)offset))
             return false;
         offset += QCU_LIME_HEADER;
-        const uint64_t bytes = qcu_decode_integer(header + 8, 8, true);
+        const uint64_t bytes = qcu_decode_integer(header + 8, 8, QCU_BIG_ENDIAN);
         if (!QCU_WELL_FORMED(file, bytes <= (uint64_t)(file->size - offset),
                              "the file is cut short: a LIME record of %llu bytes has only %lld",
                              (unsigned long long)bytes, (long long)(file->size - offset)))

@@ -33,8 +33,8 @@ QCU_PRIVATE qcu_su3_matrix_f64 qcu_sample_link(const qcu_file *file, qcu_format 
     qcu_file_read(file, QCU_OPENQCD_HEADER + link * QCU_SU3_BYTES, bytes, sizeof bytes);
     qcu_su3_matrix_f64 u;
     for (size_t i = 0; i < 9; ++i)
-        u.e[i] = qcu_cmake_f64(qcu_decode_real(bytes + 16 * i, 8, false),
-                               qcu_decode_real(bytes + 16 * i + 8, 8, false));
+        u.e[i] = qcu_cmake_f64(qcu_decode_real(bytes + 16 * i, 8, QCU_LITTLE_ENDIAN),
+                               qcu_decode_real(bytes + 16 * i + 8, 8, QCU_LITTLE_ENDIAN));
     return u;
 }
 
@@ -122,16 +122,17 @@ QCU_PRIVATE bool qcu_parse_openqcd(qcu_file *file, const unsigned char header[QC
                                    const qcu_file_params *params) {
     int extents[4];
     for (size_t i = 0; i < 4; ++i)
-        extents[i] = (int)qcu_decode_integer(header + 4 * i, 4, false);
+        extents[i] = (int)qcu_decode_integer(header + 4 * i, 4, QCU_LITTLE_ENDIAN);
     file->info.colours = file->rows = 3;
     file->info.precision = QCU_F64;
-    file->info.plaquette = qcu_decode_real(header + 16, 8, false) / 3;
+    file->info.plaquette = qcu_decode_real(header + 16, 8, QCU_LITTLE_ENDIAN) / 3;
     file->plaquette_tolerance = 1e-9;
     file->data_offset = QCU_OPENQCD_HEADER;
     qcu_assume_format(file, QCU_FORMAT_OPENQCD, extents);
-    return QCU_WELL_FORMED(file, qcu_has_extents(header, false) && isfinite(file->info.plaquette),
-                           "this is no NERSC, ILDG, SciDAC, MILC, openQCD, DDalphaAMG, HiRep or "
-                           "su2hmc gauge file") &&
+    return QCU_WELL_FORMED(
+               file, qcu_has_extents(header, QCU_LITTLE_ENDIAN) && isfinite(file->info.plaquette),
+               "this is no NERSC, ILDG, SciDAC, MILC, openQCD, DDalphaAMG, HiRep or "
+               "su2hmc gauge file") &&
            qcu_check_data_length(file, file->size - QCU_OPENQCD_HEADER, 0) &&
            qcu_tell_formats_apart(file, extents, params) && file->error->status == QCU_OK;
 }

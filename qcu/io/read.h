@@ -1,4 +1,5 @@
-/* From a file to a gauge field. */
+/* From a file to a gauge field. The links stream into work space one time slice at a time, and are
+ * held to all that the header states: checksum, plaquette and link trace. */
 #ifndef QCU_IO_READ_H
 #define QCU_IO_READ_H
 
@@ -7,13 +8,13 @@
 #include "inspect.h"
 #include "slices.h"
 
-/* Collective. */
+/* Collective, once all slices are read. */
 QCU_PRIVATE bool qcu_matches_checksum(qcu_slices *s) {
     const qcu_file *file = s->file;
     const size_t room = file->info.format == QCU_FORMAT_NERSC ? 9 : 18;
     uint32_t sums[2];
     char text[2][18];
-    qcu_finish_checksum(&s->context->comm, &s->checksum, sums);
+    qcu_total_checksum(&s->context->comm, &s->checksum, sums);
     snprintf(text[0], room, "%08x %08x", (unsigned)file->checksum[0], (unsigned)file->checksum[1]);
     snprintf(text[1], room, "%08x %08x", (unsigned)sums[0], (unsigned)sums[1]);
     return QCU_FILE_CHECK(file, memcmp(sums, file->checksum, sizeof sums) == 0, QCU_ERROR_CHECKSUM,
@@ -40,7 +41,7 @@ QCU_PRIVATE const char *qcu_other_cause(const qcu_file *file) {
                : "";
 }
 
-/* Collective. */
+/* Collective: whether the links give the header's plaquette and link trace. */
 QCU_PRIVATE bool qcu_matches_header(const qcu_gauge *gauge, const qcu_file *file,
                                     double plaquette) {
     const qcu_file_info *info = &file->info;
@@ -55,19 +56,6 @@ QCU_PRIVATE bool qcu_matches_header(const qcu_gauge *gauge, const qcu_file *file
                           info->link_trace, trace);
 }
 
-/* Collective: how many links are not unitary, apart from whole slices of zero time links. */
-QCU_PRIVATE double qcu_count_damaged_links(const qcu_gauge *gauge) {
-    qcu_context *context = gauge->context;
-    const qcu_scan_arguments arguments = {gauge->links, 0, 0, 0};
-    const double slice = qcu_global_volume(context) / context->geometry.global[3];
-    double counts[2];
-    qcu_launch_sums(&context->device, QCU_PICK_F64(count_not_unitary, context->colours), &arguments,
-                    2 * (int64_t)context->geometry.sites, QCU_HEAVY_ITEMS, 2);
-    qcu_collect_sums(context, counts, 2);
-    return counts[0] -
-           (gauge->time_boundary == QCU_DEAD_SLICE ? counts[1] - fmod(counts[1], slice) : 0);
-}
-
 /* Collective. A zeroed block moves the plaquette by about 4 / V, which six digits miss from 32^4
  * on. With nothing else to go by, links far from the group betray a wrong guess at the shape. */
 QCU_PRIVATE bool qcu_is_plausible(const qcu_gauge *gauge, const qcu_file *file, double plaquette,
@@ -75,7 +63,7 @@ QCU_PRIVATE bool qcu_is_plausible(const qcu_gauge *gauge, const qcu_file *file, 
     const qcu_file_info *info = &file->info;
     if (info->has_checksum || fabs(plaquette - info->plaquette) < 1e-12 * fmax(1, fabs(plaquette)))
         return true;
-    const double damaged = qcu_count_damaged_links(gauge);
+    const double damaged = qcu_count_faults(gauge, 0, 0).damaged;
     return qcu_all_ok(gauge->context, true) &&
            QCU_WELL_FORMED(
                file,
@@ -90,7 +78,7 @@ QCU_PRIVATE bool qcu_is_plausible(const qcu_gauge *gauge, const qcu_file *file, 
                damaged, info->colours);
 }
 
-/* Collective. */
+/* Collective: all checks of links that have arrived whole. It also finds their boundary in time. */
 QCU_PRIVATE bool qcu_verify_links(qcu_gauge *gauge, qcu_file *file, const qcu_file_params *params) {
     const double mean = isnan(file->info.plaquette) ? 0 : qcu_plaquettes_of(gauge).mean;
     if (!qcu_all_ok(gauge->context, true))
@@ -115,7 +103,7 @@ QCU_PRIVATE bool qcu_stream_links_in(qcu_scope *scope, qcu_arrival *arrival, con
     }
     for (int t = 0; ok && t < context->geometry.extent[3]; ++t) {
         ok = qcu_read_slice(&s, t);
-        qcu_convert_slice(&context->geometry, file, t, false, s.data, &s.checksum);
+        qcu_convert_slice(&context->geometry, file, t, QCU_FROM_DISK, s.data, &s.checksum);
         if (file->info.format == QCU_FORMAT_HIREP && file->rows == 1)
             qcu_rows_from_quaternions((double *)s.data, s.bytes);
         qcu_device_copy(&context->device, s.copy, s.data, s.copy ? s.bytes : 0);
@@ -126,7 +114,7 @@ QCU_PRIVATE bool qcu_stream_links_in(qcu_scope *scope, qcu_arrival *arrival, con
     return qcu_all_ok(context, ok) && qcu_complete_arrival(arrival);
 }
 
-/* Collective. */
+/* Collective: reads an open file's links, which replace the field's only if they pass. */
 QCU_PRIVATE bool qcu_load_links(qcu_gauge *gauge, qcu_file *file, const qcu_file_params *params) {
     qcu_context *context = gauge->context;
     qcu_scope scope = qcu_scope_open(context);

@@ -1,18 +1,24 @@
-/* Counts the links that a file would not hold. */
-QCU_KERNEL(QCU_K(count_unfit), qcu_scan_arguments) {
+/* Files of f32 are good to 1.4e-6 in an entry. A sign or phase on a boundary leaves links unitary.
+ */
+QCU_KERNEL(QCU_K(count_faults), qcu_scan_arguments) {
     const qcu_scan_arguments *a = QCU_ARGUMENTS(qcu_scan_arguments);
-    double count = 0;
+    const QCU_C(matrix) one = QCU_C(diagonal_matrix)(1);
+    double counts[3] = {0, 0, 0};
     QCU_FOR_SUMMED_ITEMS (item)
         for (int mu = 0; mu < 4; ++mu) {
             const QCU_C(matrix) u = QCU_K(load_matrix)(
                 qcu_links_part(&a->links, mu, qcu_item_parity(item)), qcu_item_site(item));
-            QCU_C(matrix) defect = u;
-            QCU_C(complete_last_row)(&defect);
-            QCU_C(add_scaled)(&defect, -1, &u);
-            count += !(QCU_C(inner)(&defect, &defect) <= a->most_defect2 &&
-                       QCU_C(inner)(&u, &u) <= a->most_size2);
+            const double size2 = QCU_C(inner)(&u, &u);
+            QCU_C(matrix) rebuilt = u, square = QCU_C(product)(&u, false, &u, true);
+            QCU_C(complete_last_row)(&rebuilt);
+            QCU_C(add_scaled)(&rebuilt, -1, &u);
+            QCU_C(add_scaled)(&square, -1, &one);
+            counts[0] +=
+                !(QCU_C(inner)(&rebuilt, &rebuilt) <= a->most_defect2 && size2 <= a->most_size2);
+            counts[1] += !(QCU_C(inner)(&square, &square) < 1e-9);
+            counts[2] += mu == 3 && size2 == 0;
         }
-    QCU_SUBMIT_SUMS(&count, 1);
+    QCU_SUBMIT_SUMS(counts, 3);
 }
 
 QCU_KERNEL(QCU_K(remove_signs), qcu_scan_arguments) {
@@ -29,27 +35,9 @@ QCU_KERNEL(QCU_K(remove_signs), qcu_scan_arguments) {
         }
 }
 
-/* Counts the links that are not unitary, and among them the time links that are zero. Files of f32
- * are good to 1.4e-6 in an entry. A sign or phase on a boundary leaves links unitary. */
-QCU_KERNEL(QCU_K(count_not_unitary), qcu_scan_arguments) {
-    const qcu_scan_arguments *a = QCU_ARGUMENTS(qcu_scan_arguments);
-    const QCU_C(matrix) one = QCU_C(diagonal_matrix)(1);
-    double counts[2] = {0, 0};
-    QCU_FOR_SUMMED_ITEMS (item)
-        for (int mu = 0; mu < 4; ++mu) {
-            const QCU_C(matrix) u = QCU_K(load_matrix)(
-                qcu_links_part(&a->links, mu, qcu_item_parity(item)), qcu_item_site(item));
-            QCU_C(matrix) defect = QCU_C(product)(&u, false, &u, true);
-            QCU_C(add_scaled)(&defect, -1, &one);
-            counts[0] += !(QCU_C(inner)(&defect, &defect) < 1e-9);
-            counts[1] += mu == 3 && QCU_C(inner)(&u, &u) == 0;
-        }
-    QCU_SUBMIT_SUMS(counts, 2);
-}
-
 /* U_mu(x) U_nu(x + mu) */
 QCU_OUT_OF_LINE_ON_CPU QCU_C(matrix)
-    QCU_K(corner)(const qcu_survey_slice_arguments *a, const int x[4], int mu, int nu) {
+    QCU_K(corner)(const qcu_slice_means_arguments *a, const int x[4], int mu, int nu) {
     int ahead[4];
     qcu_step(x, mu, 1, ahead);
     const QCU_C(matrix) first = QCU_K(link_at)(&a->geometry, &a->links, x, mu),
@@ -58,8 +46,8 @@ QCU_OUT_OF_LINE_ON_CPU QCU_C(matrix)
 }
 
 /* The sums behind qcu_slice_means, over one local time slice. */
-QCU_KERNEL(QCU_K(survey_slice), qcu_survey_slice_arguments) {
-    const qcu_survey_slice_arguments *a = QCU_ARGUMENTS(qcu_survey_slice_arguments);
+QCU_KERNEL(QCU_K(slice_means), qcu_slice_means_arguments) {
+    const qcu_slice_means_arguments *a = QCU_ARGUMENTS(qcu_slice_means_arguments);
     double sums[QCU_SLICE_SUMS] = {0};
     QCU_FOR_SUMMED_ITEMS (item) {
         int x[4];

@@ -84,7 +84,7 @@ QCU_PRIVATE void qcu_move_runs(const qcu_slices *s, const int origin[4], int t,
     }
 }
 
-/* Collective. */
+/* Collective: each rank reads its own part of its local slice t. */
 QCU_PRIVATE bool qcu_read_slice(const qcu_slices *s, int t) {
     qcu_move_runs(s, s->context->geometry.origin, t, QCU_FROM_DISK);
     return qcu_all_ok(s->context, true);

@@ -39,17 +39,18 @@ QCU_PRIVATE int64_t qcu_su2hmc_trailer(int64_t size, int64_t word) {
 QCU_PRIVATE bool qcu_is_su2hmc(const qcu_file *file, const unsigned char *start,
                                const qcu_file_params *params) {
     int lattice[4];
-    const int64_t little = (int64_t)qcu_decode_integer(start, 4, false);
+    const int64_t little = (int64_t)qcu_decode_integer(start, 4, QCU_LITTLE_ENDIAN);
     return params->format == QCU_FORMAT_SU2HMC || qcu_su2hmc_named_lattice(file->path, lattice) ||
            qcu_su2hmc_trailer(file->size, little) >= 0 ||
-           qcu_su2hmc_trailer(file->size, (int64_t)qcu_decode_integer(start, 4, true)) >= 0 ||
+           qcu_su2hmc_trailer(file->size, (int64_t)qcu_decode_integer(start, 4, QCU_BIG_ENDIAN)) >=
+               0 ||
            2 * little + 16 == file->size;
 }
 
 QCU_PRIVATE bool qcu_parse_su2hmc(qcu_file *file, const unsigned char *start,
                                   const qcu_file_params *params) {
-    const int64_t little = (int64_t)qcu_decode_integer(start, 4, false),
-                  big = (int64_t)qcu_decode_integer(start, 4, true);
+    const int64_t little = (int64_t)qcu_decode_integer(start, 4, QCU_LITTLE_ENDIAN),
+                  big = (int64_t)qcu_decode_integer(start, 4, QCU_BIG_ENDIAN);
     file->info.format = QCU_FORMAT_SU2HMC;
     file->info.colours = 2;
     file->info.precision = QCU_F64;

@@ -1,11 +1,12 @@
-/* From a gauge field to a file. */
+/* From a gauge field to a file. The links stream into a temporary file one time slice at a time,
+ * which gets its name only when it has been read back and found as written. */
 #ifndef QCU_IO_WRITE_H
 #define QCU_IO_WRITE_H
 
 #include "framing.h"
 #include "read.h"
 
-/* Not collective. */
+/* The header's content, but for what the links give; false if the format cannot hold it. */
 QCU_PRIVATE bool qcu_describe_file(qcu_context *context, const qcu_write_params *params,
                                    qcu_file *file) {
     qcu_file_info *info = &file->info;
@@ -54,23 +55,17 @@ QCU_PRIVATE bool qcu_describe_file(qcu_context *context, const qcu_write_params 
 }
 
 /* Collective: whether the file can hold these links, and what its header says about them. */
-QCU_PRIVATE bool qcu_survey_links(const qcu_gauge *gauge, qcu_file *file) {
+QCU_PRIVATE bool qcu_check_links_fit(const qcu_gauge *gauge, qcu_file *file) {
     qcu_context *context = gauge->context;
     const bool single = file->info.precision == QCU_F32, shortened = file->rows < context->colours;
-    const qcu_scan_arguments arguments = {gauge->links, 0,
-                                          !shortened ? (double)INFINITY
-                                          : single   ? 4e-11
-                                                     : 1e-26,
-                                          single ? 1e76 : (double)INFINITY};
+    const double most_defect2 = !shortened ? (double)INFINITY : single ? 4e-11 : 1e-26;
+    qcu_link_faults faults = QCU_ZEROED;
     file->info.plaquette = qcu_plaquettes_of(gauge).mean;
     file->info.link_trace = qcu_link_means_of(gauge).trace;
-    const double unfit =
-        single || shortened
-            ? qcu_total(context, (qcu_kernel)QCU_PICK_F64(count_unfit, context->colours),
-                        &arguments, 2 * (int64_t)context->geometry.sites)
-            : 0;
-    const double damaged =
-        file->info.format == QCU_FORMAT_SU2HMC ? qcu_count_damaged_links(gauge) : 0;
+    if (single || shortened)
+        faults = qcu_count_faults(gauge, most_defect2, single ? 1e76 : (double)INFINITY);
+    const double unfit = faults.unfit,
+                 damaged = file->info.format == QCU_FORMAT_SU2HMC ? faults.damaged : 0;
     const bool hidden_boundary = qcu_has_hidden_boundary(gauge);
     file->info.boundary =
         gauge->time_boundary == QCU_DEAD_SLICE ? QCU_FILE_OPEN : QCU_FILE_PERIODIC;
@@ -94,23 +89,23 @@ QCU_PRIVATE uint32_t qcu_stream_links_out(const qcu_gauge *gauge, qcu_slices *s,
     uint32_t crc = 0;
     bool ok = true;
     for (int t = 0; ok && t < context->geometry.extent[3]; ++t) {
-        qcu_launch_link_transfer(gauge, &s->view, t, QCU_EXPORT);
+        qcu_launch_link_move(gauge, &s->view, t, QCU_EXPORT);
         qcu_device_copy(&context->device, s->data, s->copy, s->copy ? s->bytes : 0);
         qcu_device_wait(&context->device);
-        qcu_convert_slice(&context->geometry, file, t, true, s->data, &s->checksum);
+        qcu_convert_slice(&context->geometry, file, t, QCU_TO_DISK, s->data, &s->checksum);
         crc = qcu_crc(crc, s->data, s->bytes);
         ok = qcu_write_slice(s, t);
     }
-    qcu_finish_checksum(&context->comm, &s->checksum, file->checksum);
+    qcu_total_checksum(&context->comm, &s->checksum, file->checksum);
     return crc;
 }
 
 /* Rank 0 moves head and foot, and adds them to its CRC. */
-QCU_PRIVATE uint32_t qcu_move_frame(const qcu_draft *draft, const qcu_frame *frame,
+QCU_PRIVATE uint32_t qcu_move_frame(const qcu_temporary *temporary, const qcu_frame *frame,
                                     qcu_disk_direction direction, uint32_t crc) {
-    const qcu_file *file = draft->file;
+    const qcu_file *file = temporary->file;
     const size_t head = (size_t)file->data_offset;
-    if (draft->comm->rank != 0 || file->error->status != QCU_OK)
+    if (temporary->comm->rank != 0 || file->error->status != QCU_OK)
         return crc;
     if (qcu_file_move(file, direction, 0, frame->bytes, head))
         qcu_file_move(file, direction, file->data_offset + qcu_file_link_bytes(file),
@@ -118,48 +113,49 @@ QCU_PRIVATE uint32_t qcu_move_frame(const qcu_draft *draft, const qcu_frame *fra
     return qcu_crc(crc, frame->bytes, frame->length);
 }
 
-/* Collective: whether each rank finds in the draft what it has handed over. */
-QCU_PRIVATE void qcu_verify_draft(const qcu_draft *draft, const qcu_slices *s,
-                                  const qcu_frame *frame, uint32_t written) {
+/* Collective: whether each rank finds in the temporary file what it has handed over. */
+QCU_PRIVATE void qcu_verify_written(const qcu_temporary *temporary, const qcu_slices *s,
+                                    const qcu_frame *frame, uint32_t written) {
     uint32_t crc = 0;
     for (int t = 0; t < s->context->geometry.extent[3] && qcu_read_slice(s, t); ++t)
         crc = qcu_crc(crc, s->data, s->bytes);
-    QCU_FILE_CHECK(draft->file, qcu_move_frame(draft, frame, QCU_FROM_DISK, crc) == written,
+    QCU_FILE_CHECK(temporary->file, qcu_move_frame(temporary, frame, QCU_FROM_DISK, crc) == written,
                    QCU_ERROR_FILE, "writing failed: the file does not read back as it was written");
 }
 
-/* Collective. */
-QCU_PRIVATE void qcu_write_file(const qcu_gauge *gauge, qcu_draft *draft) {
-    qcu_file *file = draft->file;
+/* Collective. The head is laid out twice: for its length, and when the checksum is known. */
+QCU_PRIVATE void qcu_write_file(const qcu_gauge *gauge, qcu_temporary *temporary) {
+    qcu_file *file = temporary->file;
     qcu_slices s = QCU_ZEROED;
     qcu_frame frame = QCU_ZEROED;
     file->data_offset = (int64_t)qcu_frame_file(file, &frame);
     frame.room = frame.length + 1;
     frame.length = 0;
     frame.bytes = (char *)qcu_host_allocate(file->error, frame.room, 1);
-    if (qcu_open_slices(gauge->context, &s, file) && frame.bytes && qcu_draft_begin(draft)) {
+    if (qcu_open_slices(gauge->context, &s, file) && frame.bytes &&
+        qcu_temporary_begin(temporary)) {
         const uint32_t links = qcu_stream_links_out(gauge, &s, file);
         qcu_frame_file(file, &frame);
-        const uint32_t written = qcu_move_frame(draft, &frame, QCU_TO_DISK, links);
-        if (qcu_draft_reopen(draft))
-            qcu_verify_draft(draft, &s, &frame, written);
-        qcu_draft_publish(draft);
+        const uint32_t written = qcu_move_frame(temporary, &frame, QCU_TO_DISK, links);
+        if (qcu_temporary_reopen(temporary))
+            qcu_verify_written(temporary, &s, &frame, written);
+        qcu_temporary_publish(temporary);
     }
     qcu_close_slices(&s);
     qcu_host_free(frame.bytes);
 }
 
-/* Collective: checks the request, and starts the draft and its file from it. */
+/* Collective: checks the request, and starts the temporary file from it. */
 QCU_PRIVATE bool qcu_plan_file(qcu_context *context, const char *path,
-                               const qcu_write_params *params, qcu_draft *draft) {
+                               const qcu_write_params *params, qcu_temporary *temporary) {
     static const qcu_write_params none = QCU_ZEROED;
-    qcu_file *file = draft->file;
+    qcu_file *file = temporary->file;
     const qcu_file_info *info = &file->info;
     params = params ? params : &none;
     file->error = &context->comm.error;
     file->path = path;
-    draft->comm = &context->comm;
-    draft->overwrite = params->overwrite;
+    temporary->comm = &context->comm;
+    temporary->overwrite = params->overwrite;
     for (int label = 0; params->labels && label < QCU_LABEL_COUNT; ++label)
         qcu_require_same_text(context, params->labels->text[label], "params->labels");
     return qcu_all_ok(context,
@@ -178,25 +174,25 @@ QCU_PRIVATE bool qcu_plan_file(qcu_context *context, const char *path,
 QCU_API qcu_status qcu_gauge_write(qcu_context *context, const qcu_gauge *gauge, const char *path,
                                    const qcu_write_params *params) {
     qcu_file file = QCU_ZEROED;
-    qcu_draft draft = QCU_ZEROED;
-    draft.file = &file;
+    qcu_temporary temporary = QCU_ZEROED;
+    temporary.file = &file;
     if (qcu_enter(context, __func__) &&
         qcu_all_ok(context, QCU_REQUIRE_OWN(context, gauge, "gauge")) &&
-        qcu_plan_file(context, path, params, &draft) && qcu_survey_links(gauge, &file))
-        qcu_write_file(gauge, &draft);
-    qcu_draft_end(&draft);
+        qcu_plan_file(context, path, params, &temporary) && qcu_check_links_fit(gauge, &file))
+        qcu_write_file(gauge, &temporary);
+    qcu_temporary_end(&temporary);
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_check_write(qcu_context *context, const char *path,
                                    const qcu_write_params *params) {
     qcu_file file = QCU_ZEROED;
-    qcu_draft draft = QCU_ZEROED;
-    draft.file = &file;
-    if (qcu_enter(context, __func__) && qcu_plan_file(context, path, params, &draft) &&
-        qcu_draft_begin(&draft))
-        qcu_draft_reopen(&draft);
-    qcu_draft_end(&draft);
+    qcu_temporary temporary = QCU_ZEROED;
+    temporary.file = &file;
+    if (qcu_enter(context, __func__) && qcu_plan_file(context, path, params, &temporary) &&
+        qcu_temporary_begin(&temporary))
+        qcu_temporary_reopen(&temporary);
+    qcu_temporary_end(&temporary);
     return qcu_leave(context);
 }
 

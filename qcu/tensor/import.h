@@ -1,20 +1,21 @@
-/* Tensors to and from a caller's arrays, spinors and links. */
+/* Tensors to and from a caller's arrays. To and from spinors and links, a tensor is itself taken
+ * for a caller's array, and goes through their import and export. */
 #ifndef QCU_TENSOR_IMPORT_H
 #define QCU_TENSOR_IMPORT_H
 
 #include "../field/gauge_import.h"
 #include "tensor.h"
 
-typedef struct qcu_tensor_transfer {
+typedef struct qcu_tensor_move {
     qcu_geometry geometry;
     qcu_view view;
     qcu_entries entries;
     int first_parity;
     bool exporting;
-} qcu_tensor_transfer;
+} qcu_tensor_move;
 
-QCU_KERNEL(qcu_transfer_tensor_kernel, qcu_tensor_transfer) {
-    const qcu_tensor_transfer *a = QCU_ARGUMENTS(qcu_tensor_transfer);
+QCU_KERNEL(qcu_move_tensor_kernel, qcu_tensor_move) {
+    const qcu_tensor_move *a = QCU_ARGUMENTS(qcu_tensor_move);
     const qcu_view *view = &a->view;
     const int parity = a->first_parity + QCU_BATCH_INDEX;
     QCU_FOR_ITEMS (site) {
@@ -44,10 +45,9 @@ QCU_PRIVATE void qcu_require_same_entries(const qcu_tensor *t) {
     }
 }
 
-QCU_PRIVATE qcu_status qcu_transfer_tensor(qcu_context *context, const char *call,
-                                           const qcu_tensor *t, const void *const *arrays,
-                                           qcu_array_index split, const qcu_layout *layout,
-                                           qcu_flow flow) {
+QCU_PRIVATE qcu_status qcu_move_tensor(qcu_context *context, const char *call, const qcu_tensor *t,
+                                       const void *const *arrays, qcu_array_index split,
+                                       const qcu_layout *layout, qcu_flow flow) {
     if (!qcu_enter(context, call) || !qcu_all_ok(context, QCU_REQUIRE_OWN(context, t, "tensor")))
         return qcu_leave(context);
     const bool exporting = flow != QCU_IMPORT, one = split == QCU_ONE_ARRAY;
@@ -62,9 +62,9 @@ QCU_PRIVATE qcu_status qcu_transfer_tensor(qcu_context *context, const char *cal
                                 QCU_REQUIRE(context, one || !exporting || arrays[0] != arrays[1],
                                             "re and im are the same array") &&
                                 qcu_stage_arrays(&staging, arrays, layout, shape))) {
-        const qcu_tensor_transfer arguments = {context->geometry, staging.view, t->entries,
-                                               qcu_first_parity(t->params.sites), exporting};
-        qcu_launch_on_tensor(t, QCU_KERNEL_CALL(qcu_transfer_tensor_kernel, &arguments),
+        const qcu_tensor_move arguments = {context->geometry, staging.view, t->entries,
+                                           qcu_first_parity(t->params.sites), exporting};
+        qcu_launch_on_tensor(t, QCU_KERNEL_CALL(qcu_move_tensor_kernel, &arguments),
                              qcu_tensor_sites(t));
         if (t->params.uniform && !exporting)
             qcu_require_same_entries(t);
@@ -76,29 +76,27 @@ QCU_PRIVATE qcu_status qcu_transfer_tensor(qcu_context *context, const char *cal
 
 QCU_API qcu_status qcu_tensor_import(qcu_context *context, qcu_tensor *tensor, const void *array,
                                      const qcu_layout *layout) {
-    return qcu_transfer_tensor(context, __func__, tensor, &array, QCU_ONE_ARRAY, layout,
-                               QCU_IMPORT);
+    return qcu_move_tensor(context, __func__, tensor, &array, QCU_ONE_ARRAY, layout, QCU_IMPORT);
 }
 
 QCU_API qcu_status qcu_tensor_export(qcu_context *context, const qcu_tensor *tensor, void *array,
                                      const qcu_layout *layout) {
     const void *const target = array;
-    return qcu_transfer_tensor(context, __func__, tensor, &target, QCU_ONE_ARRAY, layout,
-                               QCU_EXPORT);
+    return qcu_move_tensor(context, __func__, tensor, &target, QCU_ONE_ARRAY, layout, QCU_EXPORT);
 }
 
 QCU_API qcu_status qcu_tensor_import_split(qcu_context *context, qcu_tensor *tensor, const void *re,
                                            const void *im, const qcu_layout *layout) {
     const void *const arrays[] = {re, im};
-    return qcu_transfer_tensor(context, __func__, tensor, arrays, QCU_IMAGINARY_INDEX, layout,
-                               QCU_IMPORT);
+    return qcu_move_tensor(context, __func__, tensor, arrays, QCU_IMAGINARY_INDEX, layout,
+                           QCU_IMPORT);
 }
 
 QCU_API qcu_status qcu_tensor_export_split(qcu_context *context, const qcu_tensor *tensor, void *re,
                                            void *im, const qcu_layout *layout) {
     const void *const arrays[] = {re, im};
-    return qcu_transfer_tensor(context, __func__, tensor, arrays, QCU_IMAGINARY_INDEX, layout,
-                               QCU_EXPORT);
+    return qcu_move_tensor(context, __func__, tensor, arrays, QCU_IMAGINARY_INDEX, layout,
+                           QCU_EXPORT);
 }
 
 /* A complex tensor as an array of spinors or links. */

@@ -209,7 +209,7 @@ QCU_PRIVATE qcu_complex_f64 qcu_compare_tensors(const qcu_tensor *x, const qcu_t
     return qcu_cmake_f64(sums[0], sums[1]);
 }
 
-/* Collective. */
+/* Collective: x and y can be compared, and `result` has a place. */
 QCU_PRIVATE bool qcu_check_comparison(qcu_context *context, const qcu_tensor *x,
                                       const qcu_tensor *y, const void *result) {
     return qcu_all_ok(context, QCU_REQUIRE_OWN(context, x, "x") &&

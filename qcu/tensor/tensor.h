@@ -1,4 +1,6 @@
-/* The tensor object, its views, and the checks that its calls share. */
+/* A tensor is a field with one copy for each entry, [parity][entry][site], so that neighbouring
+ * threads read neighbouring numbers of any entry. Here are its handle and views, and shared checks.
+ */
 #ifndef QCU_TENSOR_TENSOR_H
 #define QCU_TENSOR_TENSOR_H
 

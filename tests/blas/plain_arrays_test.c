@@ -25,7 +25,12 @@ static void check_transposes(const world *w, int rows, int columns, bool in_plac
     const char *data = (const char *)random_numbers(room / 16, 1);
     size_t bytes = 0;
     void *in = NULL, *out = NULL;
-    QCU_ELEMENT_LIST(CHECK_TRANSPOSE)
+    CHECK_TRANSPOSE(real_f32, float)
+    CHECK_TRANSPOSE(real_f64, double)
+    CHECK_TRANSPOSE(complex_f32, qcu_complex_f32)
+    CHECK_TRANSPOSE(complex_f64, qcu_complex_f64)
+    CHECK_TRANSPOSE(int32, int32_t)
+    CHECK_TRANSPOSE(uint32, uint32_t)
 }
 
 CASE(blas, transposes_move_every_element_in_place_or_not) {

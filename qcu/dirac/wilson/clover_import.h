@@ -1,4 +1,5 @@
-/* The clover term to and from a caller's array. */
+/* The clover term C to and from a caller's array: as it is, or within the diagonal A = mass + hop C
+ * or its inverse. Each site has two Hermitian blocks, which clover_view.inc.h packs and unpacks. */
 #ifndef QCU_DIRAC_WILSON_CLOVER_IMPORT_H
 #define QCU_DIRAC_WILSON_CLOVER_IMPORT_H
 
@@ -21,14 +22,14 @@ typedef struct qcu_clover_move {
 #include "../../core/each_storage.h"
 
 /* Collective: one parity, with array = scale blocks + shift. On import it also checks the array. */
-QCU_PRIVATE bool qcu_transfer_blocks(qcu_context *context, const qcu_staging *staging,
-                                     const void *blocks, int parity, double scale, double shift) {
+QCU_PRIVATE bool qcu_move_blocks(qcu_context *context, const qcu_staging *staging,
+                                 const void *blocks, int parity, double scale, double shift) {
     qcu_clover_move arguments = {context->geometry, staging->view, (void *)blocks, parity,
                                  staging->flow != QCU_IMPORT};
     double sums[2];
     arguments.view.clover_shift += shift * arguments.view.scale;
     arguments.view.scale *= scale;
-    qcu_launch_sums(&context->device, QCU_PICK_F64(transfer_clover, context->colours), &arguments,
+    qcu_launch_sums(&context->device, QCU_PICK_F64(move_clover, context->colours), &arguments,
                     context->geometry.sites, QCU_HEAVY_ITEMS, 2);
     qcu_collect_sums(context, sums, 2);
     return qcu_check_finite(context, sums, 2, "the clover term") &&
@@ -38,10 +39,10 @@ QCU_PRIVATE bool qcu_transfer_blocks(qcu_context *context, const qcu_staging *st
 }
 
 /* Collective: C on both parities. */
-QCU_PRIVATE bool qcu_transfer_clover(qcu_context *context, const qcu_staging *staging, void *term) {
-    return qcu_transfer_blocks(context, staging, term, 0, 1, 0) &&
-           qcu_transfer_blocks(context, staging, (char *)term + qcu_clover_bytes(context, QCU_F64),
-                               1, 1, 0);
+QCU_PRIVATE bool qcu_move_clover(qcu_context *context, const qcu_staging *staging, void *term) {
+    return qcu_move_blocks(context, staging, term, 0, 1, 0) &&
+           qcu_move_blocks(context, staging, (char *)term + qcu_clover_bytes(context, QCU_F64), 1,
+                           1, 0);
 }
 
 /* Collective. csw sigma F has no trace, but what rounding the array's mass term leaves. Any other
@@ -85,8 +86,7 @@ QCU_API qcu_status qcu_dirac_import_clover(qcu_context *context, qcu_dirac *dira
                                            qcu_clover_array(context, QCU_ALL_SITES))
                      ? qcu_take_bytes(&scope, 2 * qcu_clover_bytes(context, QCU_F64))
                      : NULL;
-    if (!array ||
-        (qcu_all_ok(context, term != NULL) && qcu_transfer_clover(context, &staging, term)))
+    if (!array || (qcu_all_ok(context, term != NULL) && qcu_move_clover(context, &staging, term)))
         qcu_adopt_clover(dirac, &scope, term, layout);
     qcu_staging_end(&staging);
     qcu_scope_park(&scope);
@@ -104,7 +104,7 @@ QCU_API qcu_status qcu_dirac_export_clover(qcu_context *context, qcu_dirac *dira
                                 qcu_stage_arrays(&staging, &target, layout,
                                                  qcu_clover_array(context, QCU_ALL_SITES))) &&
         qcu_renew_term(dirac))
-        qcu_transfer_clover(context, &staging, dirac->term[QCU_F64].memory.data);
+        qcu_move_clover(context, &staging, dirac->term[QCU_F64].memory.data);
     qcu_staging_end(&staging);
     qcu_scope_park(&scope);
     return qcu_leave(context);
@@ -134,8 +134,8 @@ QCU_PRIVATE bool qcu_import_diagonal_part(const qcu_dirac *dirac, const qcu_diag
                                          qcu_clover_array(context, qcu_sites_of(parity)));
     void *blocks = inverted ? qcu_take_bytes(&scope, qcu_clover_bytes(context, QCU_F64)) : term;
     bool ok = qcu_all_ok(context, staged) &&
-              qcu_transfer_blocks(context, &staging, blocks, parity, inverted ? 1 : c->hop,
-                                  inverted ? 0 : c->mass);
+              qcu_move_blocks(context, &staging, blocks, parity, inverted ? 1 : c->hop,
+                              inverted ? 0 : c->mass);
     if (ok && inverted) {
         const qcu_invert_arguments invert = {{blocks, NULL, 0, c->hop, 0, 1, {0, 0}}, term, NULL};
         const qcu_round_arguments shift = {term, term, context->geometry.sites, c->mass / c->hop};
@@ -204,9 +204,9 @@ QCU_API qcu_status qcu_dirac_export_diagonal(qcu_context *context, qcu_dirac *di
         ok = ok &&
              (form == QCU_DIAGONAL ? qcu_get_diagonal : qcu_get_inverse)(dirac, QCU_F64, 1, parity,
                                                                          &d) &&
-             qcu_transfer_blocks(context, &staging,
-                                 d.blocks ? d.blocks : dirac->term[QCU_F64].memory.data, parity,
-                                 d.scale, d.shift);
+             qcu_move_blocks(context, &staging,
+                             d.blocks ? d.blocks : dirac->term[QCU_F64].memory.data, parity,
+                             d.scale, d.shift);
     }
     qcu_staging_end(&staging);
     qcu_scope_park(&scope);

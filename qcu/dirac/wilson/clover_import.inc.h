@@ -38,7 +38,7 @@ QCU_DEVICE bool QCU_K(stored_block_is_hermitian)(const qcu_view *view, const int
 }
 
 /* Sums the squares of the term, and counts imported blocks that are not Hermitian. */
-QCU_KERNEL(QCU_K(transfer_clover), qcu_clover_move) {
+QCU_KERNEL(QCU_K(move_clover), qcu_clover_move) {
     const qcu_clover_move *a = QCU_ARGUMENTS(qcu_clover_move);
     double sums[2] = {0, 0};
     QCU_FOR_SUMMED_ITEMS (site) {
