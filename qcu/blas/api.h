@@ -14,7 +14,8 @@
 enum { QCU_MAX_OPERANDS = 5 };
 
 /* Which kernel of an operator runs. In the mixed one a single operand is f64, the rest f32.
- * The last takes a site at a time: for fields in 16 bits, or in f32 with 6, 10... reals on a GPU.
+ * The last takes a site at a time: for fields in 16 bits, or in f32 with 2, 6, 10... reals on a
+ * GPU.
  */
 typedef enum qcu_blas_variant {
     QCU_BLAS_F64,

@@ -75,6 +75,13 @@ enum { QCU_WIDE_NONE = -1, QCU_WIDE_X, QCU_WIDE_Y };
         {(qcu_kernel)name##_kernel_f64,                                                            \
          QCU_IF_F32((qcu_kernel)name##_kernel_f32, QCU_KERNEL_IF_##wide(name##_kernel_mixed),)     \
          QCU_IF_I16((qcu_kernel)name##_kernel_i16)}};
+
+/* The same for an operator that only f64 fields take, so that no other kernel is compiled. */
+#define QCU_DEFINE_F64_OPERATOR(name, letters, sums, flops)                                        \
+    QCU_BLAS_KERNEL(name##_kernel_f64, qcu_drive_f64, name##_element_f64, letters, sums, 0)        \
+    static const qcu_blas_operator name##_operator = {                                             \
+        letters, sums, flops, QCU_WIDE_NONE, QCU_ON_GPU, QCU_CHAINED,                              \
+        {(qcu_kernel)name##_kernel_f64}};
 /* clang-format on */
 
 #endif

@@ -51,11 +51,11 @@ QCU_PRIVATE void qcu_launch_blas(qcu_context *context, const qcu_blas_operator *
             (op->access[i] == 'u' ? 4.0 : 2.0) * job->real_bytes[i] * (double)job->count;
 }
 
-/* On the GPU, a site of 6, 10... reals in f32 ends in half a piece of padding. */
+/* On the GPU, a site of 2, 6, 10... reals in f32 ends in half a piece of padding. */
 QCU_PRIVATE bool qcu_is_padded(const qcu_field *field) {
     const int reals = field->shape.reals,
               piece = qcu_piece_reals(qcu_storage_bytes(field->storage));
-    return field->arrangement != QCU_AS_ARRAY && reals > piece && reals % piece != 0;
+    return field->arrangement != QCU_AS_ARRAY && reals % piece != 0;
 }
 
 QCU_PRIVATE qcu_blas_variant qcu_variant_of(const qcu_field *const *fields, int operands) {

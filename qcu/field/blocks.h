@@ -27,10 +27,11 @@ QCU_INLINE int qcu_piece_reals(int real_bytes) {
     return !QCU_SIMT ? 1 : real_bytes == 2 ? 8 : real_bytes == 4 ? 4 : 2;
 }
 
-/* An SU(2) link in 16 bits is half a piece. */
+/* On the GPU an SU(2) link in 16 bits is half a piece. Every other site is padded to whole ones. */
 QCU_INLINE int qcu_first_piece_reals(qcu_site_format format) {
-    const int piece = qcu_piece_reals(format.real_bytes);
-    return format.reals < piece ? format.reals : piece;
+    const bool short_link =
+        QCU_SIMT && format.real_bytes == 2 && format.reals == 4 && !format.scaled;
+    return short_link ? 4 : qcu_piece_reals(format.real_bytes);
 }
 
 QCU_INLINE unsigned qcu_value_bytes(qcu_site_format format) {

@@ -73,9 +73,9 @@ QCU_PRIVATE const qcu_links *qcu_links_in(qcu_gauge *gauge, qcu_storage storage,
             const qcu_compress_arguments arguments = {
                 gauge->links, copy->links, context->geometry.sites, context->geometry.all_sites,
                 ldexp(QCU_STORAGE_LIST(QCU_TOLERANCE_CASE, storage) 0, range)};
-            misses =
-                qcu_total(context, (qcu_kernel)QCU_PICK(compress_links, context->colours, storage),
-                          &arguments, arguments.all_sites);
+            qcu_launch_sums(&context->device, QCU_PICK(compress_links, context->colours, storage),
+                            &arguments, arguments.all_sites, QCU_LIGHT_ITEMS, 1);
+            qcu_collect_sums(context, &misses, 1);
         }
         if (!qcu_check_finite(context, &misses, 1, "a link"))
             return NULL;

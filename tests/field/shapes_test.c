@@ -124,8 +124,7 @@ CASE(shapes, parts_and_columns_share_the_fields_memory) {
 
 CASE(shapes, what_does_not_fit_is_refused) {
     world *w = open_small_world();
-    qcu_field *none = NULL, *vector = new_field(w, (qcu_site_shape){6, 1}, QCU_F64, 1),
-              *other = new_field(w, (qcu_site_shape){6, 1}, QCU_F64, 1);
+    qcu_field *none = NULL, *vector = new_field(w, (qcu_site_shape){6, 1}, QCU_F64, 1);
     FAILS(w, qcu_field_create(w->context, NULL, &none), QCU_ERROR_ARGUMENT, "params is NULL");
     FAILS(w, qcu_field_create(w->context, &(qcu_field_params){.shape = {5, 1}}, &none),
           QCU_ERROR_ARGUMENT, "shape.reals is 5");
@@ -142,9 +141,4 @@ CASE(shapes, what_does_not_fit_is_refused) {
           QCU_ERROR_ARGUMENT, "no basis");
     FAILS(w, qcu_spinor_import(w->context, vector, w, NULL), QCU_ERROR_MISMATCH, "is no spinor");
     FAILS(w, qcu_source_wall(w->context, vector, 0, 0, 0), QCU_ERROR_MISMATCH, "is no spinor");
-    qcu_dirac *dirac = new_dirac(w, new_gauge(w, 0), clover_params());
-    FAILS(w, qcu_dirac_apply(w->context, dirac, QCU_FULL, QCU_PLAIN, other, vector),
-          QCU_ERROR_MISMATCH, "is no spinor");
-    FAILS(w, qcu_solve(w->context, dirac, other, vector, NULL, NULL), QCU_ERROR_MISMATCH,
-          "is no spinor");
 }

@@ -52,10 +52,11 @@ QCU_PRIVATE bool qcu_has_trace(const qcu_dirac *dirac, const qcu_allocation *ter
     qcu_context *context = dirac->context;
     const double rounding = (layout && layout->precision == QCU_F32 ? 1e-5 : 1e-12) *
                             (1 + fabs(dirac->couplings.mass / dirac->couplings.hop));
-
-    return qcu_total(context, (qcu_kernel)QCU_PICK_F64(clover_traces, context->colours), term,
-                     2 * (int64_t)context->geometry.sites) >
-           qcu_global_volume(context) * rounding * rounding;
+    double traces2 = 0;
+    qcu_launch_sums(&context->device, QCU_PICK_F64(clover_traces, context->colours), term,
+                    2 * (int64_t)context->geometry.sites, QCU_LIGHT_ITEMS, 1);
+    qcu_collect_sums(context, &traces2, 1);
+    return traces2 > qcu_global_volume(context) * rounding * rounding;
 }
 
 /* Collective: `term`, from `scope`, becomes the operator's C; for NULL the library's does. */
