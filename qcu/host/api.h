@@ -1,4 +1,6 @@
-/* Solves from a host code's arrays to its arrays, and a check of its conventions. */
+/* Solves from a host code's arrays to its arrays, and a check of its conventions. A qcu_solver is
+ * only a gauge field, an operator on it and the two layouts: each call imports, makes the call on
+ * fields, and exports. All ranks make every call together. */
 #ifndef QCU_HOST_API_H
 #define QCU_HOST_API_H
 
@@ -7,13 +9,13 @@
 #include "../hmc/api.h"
 #endif
 
-/* A host's Dirac operator, in the host's own terms. Site tables must outlive what is made from it.
+/* A host code's Dirac operator, in the host code's own terms. Site tables must outlive what is made from it.
  */
 typedef struct qcu_host_system {
     const void *links[4]; /* one array; SU(2)'s u11 and u12; or one array per direction */
     qcu_layout link_layout, spinor_layout;
     qcu_dirac_params dirac; /* goes through qcu_translate_params */
-    double factor;          /* the host's operator over qcu's; default 1 */
+    double factor;          /* the host code's operator over qcu's; default 1 */
     qcu_spinor_kind kind;
     qcu_sites schur_sites; /* of the Schur forms; default even */
 } qcu_host_system;
@@ -29,7 +31,7 @@ typedef struct qcu_solver qcu_solver;
 QCU_API qcu_status qcu_solver_create(qcu_context *context, const qcu_host_system *host,
                                      qcu_solver **solver);
 QCU_API void qcu_solver_destroy(qcu_solver *solver);
-/* Call this whenever the host's links have changed. NULL takes the same addresses as before. */
+/* Call this whenever the host code's links have changed. NULL takes the same addresses as before. */
 QCU_API qcu_status qcu_solver_load_links(qcu_context *context, qcu_solver *solver,
                                          const void *const links[4]);
 QCU_API qcu_status qcu_solver_set_params(qcu_context *context, qcu_solver *solver,
@@ -38,7 +40,7 @@ QCU_API qcu_status qcu_solver_set_params(qcu_context *context, qcu_solver *solve
 QCU_API qcu_gauge *qcu_solver_gauge(qcu_solver *solver);
 QCU_API qcu_dirac *qcu_solver_dirac(qcu_solver *solver);
 
-/* qcu_solve and qcu_dirac_apply with the host's operator, for M or a Schur complement. The
+/* qcu_solve and qcu_dirac_apply with the host code's operator, for M or a Schur complement. The
  * residual is that of x in the array's precision. Input and output may be one array. */
 QCU_API qcu_status qcu_solver_solve(qcu_context *context, qcu_solver *solver, void *x,
                                     const void *b, const qcu_solve_params *params,
@@ -47,14 +49,14 @@ QCU_API qcu_status qcu_solver_apply(qcu_context *context, qcu_solver *solver, qc
                                     qcu_mode mode, void *out, const void *in);
 
 #ifndef QCU_WITHOUT_HMC
-/* qcu_two_flavour_force from the host's x = (F^+ F)^-1 phi. It adds to the host's array of forces
+/* qcu_two_flavour_force from the host code's x = (F^+ F)^-1 phi. It adds to the host code's array of forces
  * or momenta, whatever layout.add says. */
 QCU_API qcu_status qcu_solver_force(qcu_context *context, qcu_solver *solver, qcu_form form,
                                     bool with_log_det, const void *x, double coefficient,
                                     void *force, const qcu_algebra_layout *layout);
 #endif
 
-/* The host's own M or G on all sites. `out` and `in` are two of its spinor arrays, with whatever
+/* The host code's own M or G on all sites. `out` and `in` are two of its spinor arrays, with whatever
  * room its halos need; the check overwrites them. `apply` is collective, and finishes before it
  * returns. */
 typedef struct qcu_host_operator {
@@ -69,7 +71,7 @@ typedef struct qcu_convention_report {
 } qcu_convention_report;
 
 /* QCU_ERROR_MISMATCH if the two operators differ by more than rounding, with a message that says
- * what would make them agree. That search applies the host's operator some hundred times, and needs
+ * what would make them agree. That search applies the host code's operator some hundred times, and needs
  * four spins, extents of 4 or more, and links that are far from unit ones. `report` may be NULL. */
 QCU_API qcu_status qcu_check_conventions(qcu_context *context, const qcu_host_system *host,
                                          const qcu_host_operator *op,

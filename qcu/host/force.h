@@ -1,11 +1,11 @@
-/* The quark force, between a host's arrays. */
+/* The quark force, between a host code's arrays. */
 #ifndef QCU_HOST_FORCE_H
 #define QCU_HOST_FORCE_H
 
 #include "../gauge/algebra_import.h"
 #include "solver.h"
 
-/* The force is quadratic in the operator times x, so the host's factor goes into x. */
+/* The force is quadratic in the operator times x, so the host code's factor goes into x. */
 QCU_API qcu_status qcu_solver_force(qcu_context *context, qcu_solver *solver, qcu_form form,
                                     bool with_log_det, const void *x, double coefficient,
                                     void *force, const qcu_algebra_layout *layout) {

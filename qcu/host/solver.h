@@ -1,4 +1,5 @@
-/* A host's operator, resident on the device. */
+/* A host code's operator, resident on the device. It is `factor` times qcu's M, so a source is
+ * divided by that factor on its way in, and an image multiplied on its way out. */
 #ifndef QCU_HOST_SOLVER_H
 #define QCU_HOST_SOLVER_H
 
@@ -14,7 +15,7 @@ struct qcu_solver {
     qcu_dirac *dirac;
 };
 
-/* Collective. */
+/* How many of `links` are set tells which of the three forms they have. */
 QCU_PRIVATE bool qcu_load_host_links(qcu_gauge *gauge, const void *const links[4],
                                      const qcu_layout *layout) {
     return qcu_import_links(gauge->context, gauge, links, layout,
@@ -23,7 +24,7 @@ QCU_PRIVATE bool qcu_load_host_links(qcu_gauge *gauge, const void *const links[4
                                                  : QCU_LINKS);
 }
 
-/* The host's form over qcu's. */
+/* The host code's form over qcu's. */
 QCU_PRIVATE double qcu_host_factor(const qcu_host_system *host, qcu_form form, qcu_mode mode) {
     return form == QCU_SCHUR_SYMMETRIC ? 1
                                        : pow(qcu_or_one(host->factor), mode == QCU_NORMAL ? 2 : 1);
@@ -130,7 +131,7 @@ QCU_PRIVATE bool qcu_check_dialect(const qcu_solver *solver, qcu_form form, qcu_
                "schur_sites is not set, and the default is even, but tmLQCD's are odd; set it");
 }
 
-/* Not collective: work space for one of the host's vectors, in a zeroed struct. */
+/* Not collective: work space for one of the host code's vectors, in a zeroed struct. */
 QCU_PRIVATE bool qcu_take_host_spinor(qcu_context *context, const qcu_solver *solver, qcu_form form,
                                       bool rounded, qcu_spinor *spinor) {
     if (!QCU_REQUIRE_OWN(context, solver, "solver") ||

@@ -55,28 +55,35 @@ QCU_INLINE void qcu_cholesky(qcu_dense_matrix a, qcu_dependent_rows dependent) {
         }
 }
 
+/* b = L^-1 b, for the result of qcu_cholesky and any number of columns. */
+QCU_INLINE void qcu_substitute_forward(qcu_dense_matrix l, qcu_dense_matrix b) {
+    for (int n = 0; n < l.columns * b.columns; ++n) {
+        const int i = n / b.columns, column = n % b.columns;
+        qcu_complex_f64 rest = *qcu_dense_entry(b, i, column);
+        for (int j = 0; j < i; ++j)
+            rest = qcu_csub_f64(rest, qcu_cmul_f64(*qcu_triangle_entry(l, i, j), *qcu_dense_entry(b, j, column)));
+        *qcu_dense_entry(b, i, column) = qcu_cscale_f64(qcu_triangle_entry(l, i, i)->re, rest);
+    }
+}
+
 enum { QCU_MAX_DENSE = 8 };
 
 /* Solves m x = b in place of b, for m positive semi-definite with its lower triangle given. A
  * dependent unknown is left at zero. Returns how many were used. */
 QCU_PRIVATE int qcu_solve_dense(int n, qcu_complex_f64 m[][QCU_MAX_DENSE], qcu_complex_f64 *b) {
     qcu_complex_f64 entries[QCU_MAX_DENSE * (QCU_MAX_DENSE + 1) / 2];
-    const qcu_dense_matrix l = {entries, 1, n};
+    const qcu_dense_matrix l = {entries, 1, n}, column = {b, 1, 1};
     int used = 0;
     for (int i = 0; i < n; ++i)
         for (int j = 0; j <= i; ++j)
             *qcu_triangle_entry(l, i, j) = m[i][j];
     qcu_cholesky(l, QCU_DROP_DEPENDENT_ROWS);
-    for (int i = 0; i < n; ++i) {
-        for (int j = 0; j < i; ++j)
-            b[i] = qcu_csub_f64(b[i], qcu_cmul_f64(*qcu_triangle_entry(l, i, j), b[j]));
-        b[i] = qcu_cscale_f64(qcu_triangle_entry(l, i, i)->re, b[i]);
-        used += qcu_triangle_entry(l, i, i)->re != 0;
-    }
+    qcu_substitute_forward(l, column);
     for (int i = n - 1; i >= 0; --i) {
         for (int k = i + 1; k < n; ++k)
             b[i] = qcu_csub_f64(b[i], qcu_cproduct_f64(*qcu_triangle_entry(l, k, i), true, b[k]));
         b[i] = qcu_cscale_f64(qcu_triangle_entry(l, i, i)->re, b[i]);
+        used += qcu_triangle_entry(l, i, i)->re != 0;
     }
     return used;
 }

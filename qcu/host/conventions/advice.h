@@ -1,10 +1,11 @@
-/* The difference between two descriptions of a host, in words. */
+/* The difference between two descriptions of a host code, as the assignments that turn one into the
+ * other. */
 #ifndef QCU_HOST_CONVENTIONS_ADVICE_H
 #define QCU_HOST_CONVENTIONS_ADVICE_H
 
 #include "fit_structure.h"
 
-/* `weight` is small for likely mistakes. */
+/* `weight` counts the independent mistakes; of two descriptions that fit, the lighter is offered. */
 typedef struct qcu_advice {
     char text[QCU_MESSAGE_SIZE - 160];
     int weight;

@@ -1,5 +1,7 @@
-/* The convention check. Site orders are tried in turn, everything else is measured, and a
- * description is offered only after the two operators have agreed under it. */
+/* The convention check: a host code's operator and qcu's are applied to the same noise. If they
+ * differ, the orders of the sites are tried in turn, and for each the rest is measured: directions
+ * and gamma matrices (fit_structure.h), then couplings and boundaries (fit_numbers.h). A description
+ * is offered only after the two operators have agreed under it. */
 #ifndef QCU_HOST_CONVENTIONS_CHECK_H
 #define QCU_HOST_CONVENTIONS_CHECK_H
 
@@ -23,6 +25,7 @@ QCU_PRIVATE bool qcu_search_goes_on(const qcu_search *s) {
     return error->status == QCU_OK && !(s->found && s->advice.weight <= 1);
 }
 
+/* Three orders of the parities, times the given order of the axes and all 24. */
 enum { QCU_SITE_ORDERS = 3 * 25 };
 
 /* Order 0 is the given one. False for one that repeats another, or cannot be. */
@@ -42,7 +45,7 @@ QCU_PRIVATE bool qcu_vary_sites(qcu_layout *layout, int which) {
            (which % 3 == 0 || (!layout->site_table && layout->link_format != QCU_LINKS_PAIRED));
 }
 
-/* Collective: completes a guess at the order of the sites. */
+/* Completes a guess at the order of the sites. */
 QCU_PRIVATE void qcu_try_description(qcu_search *s, const qcu_response *response,
                                      qcu_host_system host) {
     qcu_probing *p = s->probing;
@@ -62,7 +65,7 @@ QCU_PRIVATE void qcu_try_description(qcu_search *s, const qcu_response *response
     }
 }
 
-/* Collective. The links' axes are as given or like the spinors'; if those are as given, any. */
+/* The links' axes are as given or like the spinors'; if those are as given, any. */
 QCU_PRIVATE void qcu_search_descriptions(qcu_search *s) {
     for (int spinors = 0; spinors < QCU_SITE_ORDERS && qcu_search_goes_on(s); ++spinors) {
         qcu_host_system host = *s->given;
@@ -98,7 +101,7 @@ QCU_PRIVATE bool qcu_require_same_conventions(qcu_context *context, const qcu_la
 /* The most that rounding explains in an operator of single precision. */
 #define QCU_SINGLE_DEVIATION 5e-6
 
-/* Collective. A host with f64 arrays may still compute a part in single precision. */
+/* A host code with f64 arrays may still compute a part in single precision. */
 QCU_PRIVATE void qcu_explain_deviation(qcu_probing *p, const qcu_host_system *host,
                                        qcu_convention_report *report) {
     const int *extent = p->context->geometry.global;

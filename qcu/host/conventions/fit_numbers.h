@@ -1,5 +1,6 @@
-/* A host's couplings and boundaries, once its layout is known. A number that was described rightly
- * stays as it was. */
+/* A host code's couplings and boundaries, once its layout is known. Its operator is linear in
+ * them, so each is an overlap of its answer to noise with that of one term of qcu's operator. A
+ * number that was described rightly stays as it was. */
 #ifndef QCU_HOST_CONVENTIONS_FIT_NUMBERS_H
 #define QCU_HOST_CONVENTIONS_FIT_NUMBERS_H
 
@@ -19,7 +20,7 @@ QCU_PRIVATE void qcu_mend(const qcu_probing *p, double *given, double found) {
         *given = qcu_near(p, found, 0) ? 0 : found;
 }
 
-/* Collective. On the even sites of an even source, the host's operator is
+/* On the even sites of an even source, the host code's operator is
  *     c[0] + i c[1] g_5 + c[2] C_spatial + c[3] C_temporal. */
 QCU_PRIVATE bool qcu_fit_diagonal(qcu_probing *p, const qcu_layout *layout,
                                   qcu_complex_f64 c[QCU_MAX_DENSE], bool *sees_clover) {
@@ -53,7 +54,7 @@ QCU_PRIVATE bool qcu_fit_diagonal(qcu_probing *p, const qcu_layout *layout,
     return true;
 }
 
-/* Collective: x lies on every other slice across mu, and only one of the two hops along mu sees
+/* x lies on every other slice across mu, and only one of the two hops along mu sees
  * it. Adds up z* y and z* z on the other slices, by the coordinate of the link that was crossed. */
 QCU_PRIVATE bool qcu_measure_hops(qcu_probing *p, const qcu_host_system *host, int hop, int slices,
                                   qcu_complex_f64 *sums) {
@@ -88,7 +89,7 @@ QCU_PRIVATE bool qcu_measure_hops(qcu_probing *p, const qcu_host_system *host, i
     return true;
 }
 
-/* Collective: the factor on a hop, over -diagonal: that of most links, and of the first other one.
+/* The factor on a hop, over -diagonal: that of most links, and of the first other one.
  */
 QCU_PRIVATE bool qcu_fit_hop(qcu_probing *p, const qcu_host_system *host, int hop, double diagonal,
                              qcu_phases *found) {
@@ -136,7 +137,7 @@ QCU_PRIVATE void qcu_mend_boundary(const qcu_probing *p, int mu, qcu_phases foun
         given->kind < QCU_BOUNDARY_PHASE ? 0 : atan2(edge.im, edge.re) * (even ? extent : 1);
 }
 
-/* The host's operator is diagonal (1 - kappa H ...). */
+/* The host code's operator is diagonal (1 - kappa H ...). */
 QCU_PRIVATE void qcu_mend_normalisation(const qcu_probing *p, double diagonal, double kappa,
                                         qcu_host_system *host) {
     qcu_dirac_params *d = &host->dirac;
@@ -169,7 +170,7 @@ QCU_PRIVATE void qcu_mend_clover(const qcu_probing *p, double spatial, double te
     qcu_mend(p, &d->csw_temporal, d->use_csw_temporal ? temporal / factor : 0);
 }
 
-/* Collective. */
+/* Corrects the couplings and boundaries of `host`, and the two signs and factors in its layout. */
 QCU_PRIVATE bool qcu_fit_numbers(qcu_probing *p, qcu_host_system *host) {
     qcu_dirac_params *d = &host->dirac;
     qcu_layout *layout = &host->spinor_layout;

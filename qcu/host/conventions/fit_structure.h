@@ -1,5 +1,6 @@
-/* A host's directions and gamma matrices, from its answer to a point source at p. One step
- * ahead of p along mu, that is a number times (1 + gamma_mu) U_mu(p)^+. */
+/* A host code's directions and gamma matrices, from its operator's answer to a point source at p.
+ * One step ahead of p along mu, that is a number times (1 + gamma_mu) U_mu(p)^+. So the link that
+ * factors out of it names the direction, and what is left is the gamma matrix. */
 #ifndef QCU_HOST_CONVENTIONS_FIT_STRUCTURE_H
 #define QCU_HOST_CONVENTIONS_FIT_STRUCTURE_H
 
@@ -10,18 +11,6 @@
 typedef struct qcu_spin_matrix {
     qcu_complex_f64 e[4][4];
 } qcu_spin_matrix;
-
-/* c + factor a b, or with the adjoint of a. */
-QCU_PRIVATE qcu_spin_matrix qcu_spin_product(qcu_spin_matrix c, double factor,
-                                             const qcu_spin_matrix *a, bool adjoint,
-                                             const qcu_spin_matrix *b) {
-    for (int n = 0; n < 64; ++n) {
-        const int i = n / 16, j = n / 4 % 4, k = n % 4;
-        c.e[i][j] = qcu_cproduct_add_f64(qcu_cscale_f64(factor, adjoint ? a->e[k][i] : a->e[i][k]),
-                                         adjoint, b->e[k][j], c.e[i][j]);
-    }
-    return c;
-}
 
 /* tr(a^+ b) / 4 */
 QCU_PRIVATE qcu_complex_f64 qcu_spin_overlap(const qcu_spin_matrix *a, const qcu_spin_matrix *b) {
@@ -57,7 +46,7 @@ typedef struct qcu_response {
     qcu_complex_f64 ahead[4][4][12];
 } qcu_response;
 
-/* Collective. False if the answer is not confined to p and its neighbours. */
+/* False if the answer is not confined to p and its neighbours. */
 QCU_PRIVATE bool qcu_measure_response(qcu_probing *p, qcu_layout layout, qcu_response *response) {
     memset(layout.spin_map, 0, sizeof layout.spin_map);
     layout.reversed_hop = false;
@@ -98,7 +87,7 @@ QCU_PRIVATE double qcu_factor_response(const qcu_response *response, int mu,
     return 4 * qcu_spin_overlap(spin, spin).re / (whole * qcu_plain_dot(row, row, colours).re);
 }
 
-/* Collective: sets the links' direction_order, and gives the host's gamma matrices. */
+/* Sets the links' direction_order, and gives the host code's gamma matrices. */
 QCU_PRIVATE bool qcu_fit_directions(qcu_probing *p, const qcu_response *response,
                                     qcu_host_system *host, qcu_spin_matrix gamma[4]) {
     qcu_context *context = p->context;
@@ -135,29 +124,31 @@ QCU_PRIVATE bool qcu_fit_directions(qcu_probing *p, const qcu_response *response
     return true;
 }
 
-/* The unitary S with S gamma'_mu = gamma_mu S: any matrix, averaged over the gamma matrices. */
+/* The unitary S with S gamma'_mu = gamma_mu S. Any matrix gives a multiple of it, once averaged
+ * over the gamma matrices by s += gamma_mu s gamma'_mu; the largest of four is taken. */
 QCU_PRIVATE qcu_spin_matrix qcu_intertwiner(const qcu_spin_matrix theirs[4]) {
-    const qcu_spin_matrix zero = QCU_ZEROED;
-    qcu_spin_matrix best = zero;
+    qcu_spin_matrix best = QCU_ZEROED;
     for (int column = 0; column < 4; ++column) {
-        qcu_spin_matrix s = zero;
+        qcu_spin_matrix s = QCU_ZEROED;
         s.e[0][column].re = 1;
         for (int mu = 0; mu < 4; ++mu) {
-            const qcu_spin_matrix own = qcu_own_gamma(mu),
-                                  left = qcu_spin_product(zero, 1, &own, false, &s);
-            s = qcu_spin_product(s, 1, &left, false, &theirs[mu]);
+            const qcu_spin_matrix own = qcu_own_gamma(mu), before = s;
+            for (int n = 0; n < 256; ++n) {
+                const int i = n / 64, j = n / 16 % 4, k = n / 4 % 4, l = n % 4;
+                s.e[i][l] = qcu_cmul_add_f64(qcu_cmul_f64(own.e[i][j], before.e[j][k]), theirs[mu].e[k][l], s.e[i][l]);
+            }
         }
         if (qcu_spin_overlap(&s, &s).re > 1.01 * qcu_spin_overlap(&best, &best).re)
             best = s;
     }
-    /* Newton's steps S (3 - S^+ S) / 2 remove the probe's rounding. */
-    for (int step = 0; step < 4; ++step) {
-        const double scale = 1 / sqrt(qcu_spin_overlap(&best, &best).re);
-        qcu_spin_matrix rest = qcu_spin_product(zero, -0.5 * scale * scale, &best, true, &best);
-        for (int s = 0; s < 4; ++s)
-            rest.e[s][s].re += 1.5;
-        best = qcu_spin_product(zero, scale, &best, false, &rest);
-    }
+    /* Orthonormal rows remove that multiple, and the rounding of a host code in f32. */
+    qcu_complex_f64 triangle[10];
+    const qcu_dense_matrix gram = {triangle, 1, 4}, rows = {(qcu_complex_f64 *)&best, 1, 4};
+    for (int i = 0; i < 4; ++i)
+        for (int j = 0; j <= i; ++j)
+            *qcu_triangle_entry(gram, i, j) = qcu_plain_dot(best.e[j], best.e[i], 4);
+    qcu_cholesky(gram, QCU_KEEP_DEPENDENT_ROWS);
+    qcu_substitute_forward(gram, rows);
     return best;
 }
 

@@ -1,9 +1,9 @@
-/* Measuring a host's operator. Vectors are plain arrays on the host: this rank's sites, x fastest.
- */
+/* Applying a host code's operator, and qcu's, to vectors of our choice. These are plain arrays in
+ * host memory: [site][spin][colour] of this rank's sites, x fastest, in qcu's basis. Whatever takes a
+ * qcu_probing, here and in the files that build on this one, is called by all ranks together. */
 #ifndef QCU_HOST_CONVENTIONS_PROBE_H
 #define QCU_HOST_CONVENTIONS_PROBE_H
 
-#include "../../field/sources.h"
 #include "../solver.h"
 
 enum { QCU_PROBE_VECTORS = 6 };
@@ -13,7 +13,7 @@ typedef struct qcu_probing {
     const qcu_host_operator *op;
     qcu_gauge *gauge; /* as the latest description has it */
     qcu_dirac *dirac;
-    qcu_spinor in, out;
+    qcu_spinor *in, *out;
     int volume, entries; /* sites, and complex numbers of a site */
     qcu_complex_f64 *noise, *x, *y, *z[QCU_PROBE_VECTORS - 3];
     double tolerance; /* within which two numbers are the same */
@@ -43,7 +43,7 @@ QCU_PRIVATE int64_t qcu_probe_place(const qcu_probing *p, const int x[4]) {
     return site;
 }
 
-/* Collective: the `count` numbers of a global site. */
+/* The `count` numbers of a global site. */
 QCU_PRIVATE void qcu_fetch_site(const qcu_probing *p, const qcu_complex_f64 *array, int count,
                                 const int x[4], qcu_complex_f64 *z) {
     const int64_t place = qcu_probe_place(p, x);
@@ -61,7 +61,7 @@ QCU_PRIVATE qcu_complex_f64 qcu_plain_dot(const qcu_complex_f64 *a, const qcu_co
     return sum;
 }
 
-/* Collective: the real part of that over the lattice. */
+/* The real part of that over the lattice. */
 QCU_PRIVATE double qcu_probe_dot(const qcu_probing *p, const qcu_complex_f64 *a,
                                  const qcu_complex_f64 *b) {
     double sum = qcu_plain_dot(a, b, (int64_t)p->volume * p->entries).re;
@@ -69,29 +69,25 @@ QCU_PRIVATE double qcu_probe_dot(const qcu_probing *p, const qcu_complex_f64 *a,
     return sum;
 }
 
-/* Collective. */
-QCU_PRIVATE bool qcu_probe_move(const qcu_probing *p, const qcu_spinor *field, const void *array,
-                                const qcu_layout *layout, bool exporting) {
-    qcu_transfer_spinor(p->context, field, array, layout, exporting);
-    qcu_device_wait(&p->context->device);
-    return qcu_all_ok(p->context, true);
+/* Through a field, from an array in one layout to one in another; NULL is the plain layout. */
+QCU_PRIVATE bool qcu_probe_copy(const qcu_probing *p, void *to, const qcu_layout *to_layout, const void *from, const qcu_layout *from_layout) {
+    return qcu_spinor_import(p->context, p->in, from, from_layout) == QCU_OK &&
+           qcu_spinor_export(p->context, p->in, to, to_layout) == QCU_OK && qcu_synchronise(p->context) == QCU_OK;
 }
 
-/* Collective: y = the host's operator on x, if its arrays have this layout. */
+/* y = the host code's operator on x, if its arrays have this layout. */
 QCU_PRIVATE bool qcu_apply_hosts(qcu_probing *p, const qcu_layout *layout) {
     const qcu_host_operator *op = p->op;
-    if (!qcu_probe_move(p, &p->in, p->x, NULL, false) ||
-        !qcu_probe_move(p, &p->in, op->in, layout, true))
+    if (!qcu_probe_copy(p, op->in, layout, p->x, NULL))
         return false;
     const qcu_status status = op->apply(op->user, op->out, op->in);
     p->host_failed = !qcu_all_ok(p->context, QCU_CHECK(p->context, status == QCU_OK, status,
                                                        "the caller's operator returned \"%s\"",
                                                        qcu_status_text(status)));
-    return !p->host_failed && qcu_probe_move(p, &p->out, op->out, layout, false) &&
-           qcu_probe_move(p, &p->out, p->y, NULL, true);
+    return !p->host_failed && qcu_probe_copy(p, p->y, NULL, op->out, layout);
 }
 
-/* Collective: z = a form of qcu's operator on x. Stored phases are what the check is there to find.
+/* z = a form of qcu's operator on x. Stored phases are what the check is there to find.
  */
 QCU_PRIVATE bool qcu_apply_own(qcu_probing *p, qcu_dirac_params params, qcu_form form,
                                qcu_complex_f64 *z) {
@@ -99,12 +95,12 @@ QCU_PRIVATE bool qcu_apply_own(qcu_probing *p, qcu_dirac_params params, qcu_form
         params.boundary[3].kind = QCU_BOUNDARY_ANTIPERIODIC;
     p->gauge->phased_axes = 0;
     return qcu_dirac_set_params(p->context, p->dirac, &params) == QCU_OK &&
-           qcu_probe_move(p, &p->in, p->x, NULL, false) &&
-           qcu_apply_form(p->dirac, form, QCU_PLAIN, &p->out, &p->in) &&
-           qcu_probe_move(p, &p->out, z, NULL, true);
+qcu_spinor_import(p->context, p->in, p->x, NULL) == QCU_OK &&
+qcu_dirac_apply(p->context, p->dirac, form, QCU_PLAIN, p->out, p->in) == QCU_OK &&
+qcu_spinor_export(p->context, p->out, z, NULL) == QCU_OK;
 }
 
-/* Collective: the relative difference between the two operators on noise. */
+/* The relative difference between the two operators on noise. */
 QCU_PRIVATE bool qcu_measure_deviation(qcu_probing *p, const qcu_host_system *host,
                                        double *deviation) {
     memcpy(p->x, p->noise, qcu_probe_bytes(p));
@@ -120,10 +116,10 @@ QCU_PRIVATE bool qcu_measure_deviation(qcu_probing *p, const qcu_host_system *ho
     return qcu_check_finite(p->context, norms, 2, "the result of the caller's operator");
 }
 
-/* Collective. The struct starts zeroed, and goes to qcu_end_probing in any case. */
+/* The struct starts zeroed, and goes to qcu_end_probing in any case. */
 QCU_PRIVATE bool qcu_start_probing(qcu_probing *p, qcu_context *context, qcu_spinor_kind kind) {
-    const qcu_spinor like =
-        qcu_pattern(context, QCU_F64, QCU_ALL_SITES, 1, 1 + (kind == QCU_GORKOV));
+    qcu_spinor_params like = QCU_ZEROED;
+    like.kind = kind;
     qcu_complex_f64 **const vectors[QCU_PROBE_VECTORS] = {&p->noise, &p->x,    &p->y,
                                                           &p->z[0],  &p->z[1], &p->z[2]};
     qcu_dirac_params any = QCU_ZEROED;
@@ -131,16 +127,17 @@ QCU_PRIVATE bool qcu_start_probing(qcu_probing *p, qcu_context *context, qcu_spi
     any.kappa = 1;
     p->context = context;
     p->volume = 2 * context->geometry.sites;
-    p->entries = 4 * like.shape.copies * context->colours;
+    p->entries = (kind == QCU_GORKOV ? 8 : 4) * context->colours;
     p->noise = (qcu_complex_f64 *)qcu_host_allocate(&context->comm.error, QCU_PROBE_VECTORS,
                                                     qcu_probe_bytes(p));
-    if (!qcu_all_ok(context, p->noise && qcu_take_spinor(&p->in, &like, QCU_F64, 1) &&
-                                 qcu_take_spinor(&p->out, &like, QCU_F64, 1)))
+    if (!qcu_all_ok(context, p->noise != NULL))
         return false;
     for (int i = 1; i < QCU_PROBE_VECTORS; ++i)
         *vectors[i] = *vectors[i - 1] + (int64_t)p->volume * p->entries;
-    qcu_fill_noise(&p->in, QCU_NOISE_GAUSSIAN, &random);
-    return qcu_probe_move(p, &p->in, p->noise, NULL, true) &&
+    return qcu_spinor_create(context, &like, &p->in) == QCU_OK &&
+qcu_spinor_create(context, &like, &p->out) == QCU_OK &&
+qcu_source_noise(context, p->in, QCU_NOISE_GAUSSIAN, &random) == QCU_OK &&
+qcu_spinor_export(context, p->in, p->noise, NULL) == QCU_OK &&
            qcu_gauge_create(context, &p->gauge) == QCU_OK &&
            qcu_dirac_create(context, p->gauge, &any, &p->dirac) == QCU_OK;
 }
@@ -148,8 +145,8 @@ QCU_PRIVATE bool qcu_start_probing(qcu_probing *p, qcu_context *context, qcu_spi
 QCU_PRIVATE void qcu_end_probing(qcu_probing *p) {
     qcu_dirac_destroy(p->dirac);
     qcu_gauge_destroy(p->gauge);
-    qcu_give_back_spinor(&p->in);
-    qcu_give_back_spinor(&p->out);
+    qcu_spinor_destroy(p->in);
+    qcu_spinor_destroy(p->out);
     qcu_host_free(p->noise);
 }
 
