@@ -9,7 +9,8 @@
 #include "../hmc/api.h"
 #endif
 
-/* A host code's Dirac operator, in the host code's own terms. Site tables must outlive what is made from it.
+/* A host code's Dirac operator, in the host code's own terms. Site tables must outlive what is made
+ * from it.
  */
 typedef struct qcu_host_system {
     const void *links[4]; /* one array; SU(2)'s u11 and u12; or one array per direction */
@@ -31,7 +32,8 @@ typedef struct qcu_solver qcu_solver;
 QCU_API qcu_status qcu_solver_create(qcu_context *context, const qcu_host_system *host,
                                      qcu_solver **solver);
 QCU_API void qcu_solver_destroy(qcu_solver *solver);
-/* Call this whenever the host code's links have changed. NULL takes the same addresses as before. */
+/* Call this whenever the host code's links have changed. NULL takes the same addresses as before.
+ */
 QCU_API qcu_status qcu_solver_load_links(qcu_context *context, qcu_solver *solver,
                                          const void *const links[4]);
 QCU_API qcu_status qcu_solver_set_params(qcu_context *context, qcu_solver *solver,
@@ -49,16 +51,16 @@ QCU_API qcu_status qcu_solver_apply(qcu_context *context, qcu_solver *solver, qc
                                     qcu_mode mode, void *out, const void *in);
 
 #ifndef QCU_WITHOUT_HMC
-/* qcu_two_flavour_force from the host code's x = (F^+ F)^-1 phi. It adds to the host code's array of forces
- * or momenta, whatever layout.add says. */
+/* qcu_two_flavour_force from the host code's x = (F^+ F)^-1 phi. It adds to the host code's array
+ * of forces or momenta, whatever layout.add says. */
 QCU_API qcu_status qcu_solver_force(qcu_context *context, qcu_solver *solver, qcu_form form,
                                     bool with_log_det, const void *x, double coefficient,
                                     void *force, const qcu_algebra_layout *layout);
 #endif
 
-/* The host code's own M or G on all sites. `out` and `in` are two of its spinor arrays, with whatever
- * room its halos need; the check overwrites them. `apply` is collective, and finishes before it
- * returns. */
+/* The host code's own M or G on all sites. `out` and `in` are two of its spinor arrays, with
+ * whatever room its halos need; the check overwrites them. `apply` is collective, and finishes
+ * before it returns. */
 typedef struct qcu_host_operator {
     qcu_status (*apply)(void *user, void *out, const void *in);
     void *user, *out, *in;
@@ -71,8 +73,9 @@ typedef struct qcu_convention_report {
 } qcu_convention_report;
 
 /* QCU_ERROR_MISMATCH if the two operators differ by more than rounding, with a message that says
- * what would make them agree. That search applies the host code's operator some hundred times, and needs
- * four spins, extents of 4 or more, and links that are far from unit ones. `report` may be NULL. */
+ * what would make them agree. That search applies the host code's operator some hundred times, and
+ * needs four spins, extents of 4 or more, and links that are far from unit ones. `report` may be
+ * NULL. */
 QCU_API qcu_status qcu_check_conventions(qcu_context *context, const qcu_host_system *host,
                                          const qcu_host_operator *op,
                                          qcu_convention_report *report);

@@ -9,26 +9,26 @@
 QCU_API qcu_status qcu_solver_force(qcu_context *context, qcu_solver *solver, qcu_form form,
                                     bool with_log_det, const void *x, double coefficient,
                                     void *force, const qcu_algebra_layout *layout) {
-    qcu_spinor solution = QCU_ZEROED;
-    qcu_algebra sum = QCU_ZEROED;
+    qcu_field like = QCU_ZEROED;
+    if (!qcu_enter_outer(context, __func__) ||
+        !qcu_all_ok(context, qcu_check_host_form(context, solver, form, QCU_NORMAL, &like)))
+        return qcu_leave(context);
+    const qcu_layout x_layout =
+        qcu_host_layout(solver, 1 / qcu_host_factor(&solver->host, form, QCU_PLAIN));
     qcu_algebra_layout adding = QCU_ZEROED;
     if (layout)
         adding = *layout;
     adding.add = true;
-    if (!qcu_enter_outer(context, __func__))
-        return qcu_leave(context);
-    if (qcu_all_ok(context, qcu_take_host_spinor(context, solver, form, false, &solution) &&
-                                qcu_check_dialect(solver, form, QCU_NORMAL) &&
-                                qcu_take_algebra(context, &sum, QCU_F64)) &&
-        qcu_move_host_spinor(solver, &solution, x,
-                             1 / qcu_host_factor(&solver->host, form, QCU_PLAIN), false)) {
-        qcu_clear_algebra(&sum);
-        if (qcu_two_flavour_force(context, solver->dirac, form, with_log_det, &solution,
-                                  coefficient, &sum) == QCU_OK)
-            qcu_transfer_algebra(context, &sum, force, &adding, true);
-    }
-    qcu_give_back_spinor(&solution);
-    qcu_pool_give_back(&context->pool, &sum.memory);
+    qcu_scope scope = qcu_scope_open(context);
+    qcu_field solution = qcu_take_like(&scope, &like);
+    qcu_algebra sum = qcu_take_algebra_field(&scope);
+    if (qcu_all_ok(context, true) &&
+        qcu_spinor_import(context, &solution, x, &x_layout) == QCU_OK &&
+        qcu_algebra_zero(context, &sum) == QCU_OK &&
+        qcu_two_flavour_force(context, solver->dirac, form, with_log_det, &solution, coefficient,
+                              &sum) == QCU_OK)
+        qcu_algebra_export(context, &sum, force, &adding);
+    qcu_scope_close(&scope);
     return qcu_leave(context);
 }
 

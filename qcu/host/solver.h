@@ -18,10 +18,10 @@ struct qcu_solver {
 /* How many of `links` are set tells which of the three forms they have. */
 QCU_PRIVATE bool qcu_load_host_links(qcu_gauge *gauge, const void *const links[4],
                                      const qcu_layout *layout) {
-    return qcu_import_links(gauge->context, gauge, links, layout,
-                            links[2] || links[3] ? QCU_LINK_DIRECTIONS
-                            : links[1]           ? QCU_LINK_NUMBERS
-                                                 : QCU_LINKS);
+    return qcu_load_gauge(gauge->context, gauge, links, layout,
+                          links[2] || links[3] ? QCU_DIRECTION_INDEX
+                          : links[1]           ? QCU_COLOUR_INDEX
+                                               : QCU_ONE_ARRAY);
 }
 
 /* The host code's form over qcu's. */
@@ -131,57 +131,48 @@ QCU_PRIVATE bool qcu_check_dialect(const qcu_solver *solver, qcu_form form, qcu_
                "schur_sites is not set, and the default is even, but tmLQCD's are odd; set it");
 }
 
-/* Not collective: work space for one of the host code's vectors, in a zeroed struct. */
-QCU_PRIVATE bool qcu_take_host_spinor(qcu_context *context, const qcu_solver *solver, qcu_form form,
-                                      bool rounded, qcu_spinor *spinor) {
+/* Checks the solver and the form, and gives the pattern of its vectors, in f64. */
+QCU_PRIVATE bool qcu_check_host_form(qcu_context *context, const qcu_solver *solver, qcu_form form,
+                                     qcu_mode mode, qcu_field *like) {
     if (!QCU_REQUIRE_OWN(context, solver, "solver") ||
         !QCU_REQUIRE(context, form == QCU_FULL || qcu_is_schur(form),
                      "form must be QCU_FULL or a Schur complement"))
         return false;
     const qcu_host_system *host = &solver->host;
-    const qcu_storage storage =
-        rounded && host->spinor_layout.precision == QCU_F32 ? QCU_F32 : QCU_F64;
-    const qcu_spinor like = qcu_pattern(
-        context, storage,
-        form == QCU_FULL ? QCU_ALL_SITES : qcu_sites_of(host->schur_sites == QCU_ODD_SITES), 1,
-        1 + (host->kind == QCU_GORKOV));
-    return QCU_REQUIRE_SAME(context, form) &&
-           qcu_check_storage(context, storage, "spinor_layout.precision") &&
-           qcu_take_spinor(spinor, &like, storage, 1);
+    const qcu_sites sites =
+        form == QCU_FULL ? QCU_ALL_SITES : qcu_sites_of(host->schur_sites == QCU_ODD_SITES);
+    *like = qcu_pattern(context, QCU_F64, sites, 1, 1 + (host->kind == QCU_GORKOV));
+    return QCU_REQUIRE_SAME(context, form) && qcu_check_dialect(solver, form, mode);
 }
 
-/* Collective: array = factor times the field. The layout's own scale would cancel, and is left out.
- */
-QCU_PRIVATE bool qcu_move_host_spinor(const qcu_solver *solver, const qcu_spinor *spinor,
-                                      const void *array, double factor, bool exporting) {
+/* The host code's layout, for array = factor times the field. Its own scale would cancel, and is
+ * left out. */
+QCU_PRIVATE qcu_layout qcu_host_layout(const qcu_solver *solver, double factor) {
     qcu_layout layout = solver->host.spinor_layout;
     layout.scale = factor;
-    qcu_transfer_spinor(solver->context, spinor, array, &layout, exporting);
-    return qcu_all_ok(solver->context, true);
+    return layout;
 }
 
-/* Collective. A solve that falls short still hands back its best x. */
-QCU_PRIVATE void qcu_solve_for_host(qcu_solver *solver, const qcu_spinor *x, const qcu_spinor *b,
-                                    void *host_x, const void *host_b, qcu_solve_params p,
+/* A solve that falls short still hands back its best x. */
+QCU_PRIVATE void qcu_solve_for_host(qcu_solver *solver, qcu_field *x, qcu_field *b, void *host_x,
+                                    const void *host_b, qcu_solve_params p,
                                     qcu_solve_result *result) {
-    qcu_error *error = &solver->context->comm.error;
+    qcu_context *context = solver->context;
     const double factor = qcu_host_factor(&solver->host, p.form, p.mode);
+    const qcu_layout x_layout = qcu_host_layout(solver, 1),
+                     b_layout = qcu_host_layout(solver, factor);
     qcu_fill_solve_defaults(&p, x->storage);
     p.tolerance /= p.absolute ? fabs(factor) : 1;
-    if (!qcu_all_ok(solver->context,
-                    QCU_REQUIRE(solver->context, host_x && host_b, "x or b is NULL")) ||
-        !qcu_move_host_spinor(solver, b, host_b, factor, false) ||
-        (p.use_guess && !qcu_move_host_spinor(solver, x, host_x, 1, false)))
+    if (qcu_spinor_import(context, b, host_b, &b_layout) != QCU_OK ||
+        (p.use_guess && qcu_spinor_import(context, x, host_x, &x_layout) != QCU_OK))
         return;
     qcu_solve_inside(solver->dirac, x, b, &p, result);
     result->absolute_residual *= fabs(factor);
-    const qcu_error outcome = *error;
-    if (outcome.status == QCU_OK || outcome.status == QCU_ERROR_STAGNATED ||
-        outcome.status == QCU_ERROR_MAX_ITERATIONS) {
-        error->status = QCU_OK;
-        if (qcu_move_host_spinor(solver, x, host_x, 1, true))
-            *error = outcome;
-    }
+    const qcu_error outcome = context->comm.error;
+    if ((outcome.status == QCU_OK || outcome.status == QCU_ERROR_STAGNATED ||
+         outcome.status == QCU_ERROR_MAX_ITERATIONS) &&
+        qcu_spinor_export(context, x, host_x, &x_layout) == QCU_OK)
+        context->comm.error = outcome;
 }
 
 QCU_API qcu_status qcu_solver_solve(qcu_context *context, qcu_solver *solver, void *x,
@@ -189,17 +180,23 @@ QCU_API qcu_status qcu_solver_solve(qcu_context *context, qcu_solver *solver, vo
                                     qcu_solve_result *result) {
     static const qcu_solve_params defaults = QCU_ZEROED;
     qcu_solve_result found = qcu_unknown_result();
-    qcu_spinor solution = QCU_ZEROED, source = QCU_ZEROED;
+    qcu_scope scope = qcu_scope_open(context);
+    qcu_field like = QCU_ZEROED;
     params = params ? params : &defaults;
+    const qcu_storage precision =
+        solver && solver->host.spinor_layout.precision == QCU_F32 ? QCU_F32 : QCU_F64;
     if (qcu_enter_outer(context, __func__) &&
         qcu_all_ok(context,
-                   qcu_take_host_spinor(context, solver, params->form, true, &solution) &&
-                       qcu_take_host_spinor(context, solver, params->form, false, &source) &&
-                       qcu_check_dialect(solver, params->form, params->mode) &&
-                       qcu_require_same(context, params->use_guess, "use_guess")))
-        qcu_solve_for_host(solver, &solution, &source, x, b, *params, &found);
-    qcu_give_back_spinor(&solution);
-    qcu_give_back_spinor(&source);
+                   qcu_check_host_form(context, solver, params->form, params->mode, &like) &&
+                       qcu_check_storage(context, precision, "spinor_layout.precision") &&
+                       qcu_require_same(context, params->use_guess, "use_guess") &&
+                       QCU_REQUIRE(context, x && b, "x or b is NULL"))) {
+        qcu_field solution = qcu_take_field(&scope, &like, precision, 1),
+                  source = qcu_take_like(&scope, &like);
+        if (qcu_all_ok(context, true))
+            qcu_solve_for_host(solver, &solution, &source, x, b, *params, &found);
+    }
+    qcu_scope_close(&scope);
     if (result)
         *result = found;
     return qcu_leave(context);
@@ -207,16 +204,20 @@ QCU_API qcu_status qcu_solver_solve(qcu_context *context, qcu_solver *solver, vo
 
 QCU_API qcu_status qcu_solver_apply(qcu_context *context, qcu_solver *solver, qcu_form form,
                                     qcu_mode mode, void *out, const void *in) {
-    qcu_spinor image = QCU_ZEROED, source = QCU_ZEROED;
-    if (qcu_enter_outer(context, __func__) &&
-        qcu_all_ok(context, qcu_take_host_spinor(context, solver, form, false, &image) &&
-                                qcu_take_host_spinor(context, solver, form, false, &source) &&
-                                qcu_check_dialect(solver, form, mode)) &&
-        qcu_move_host_spinor(solver, &source, in, 1, false) &&
+    qcu_field like = QCU_ZEROED;
+    if (!qcu_enter_outer(context, __func__) ||
+        !qcu_all_ok(context, qcu_check_host_form(context, solver, form, mode, &like)))
+        return qcu_leave(context);
+    const qcu_layout in_layout = qcu_host_layout(solver, 1),
+                     out_layout =
+                         qcu_host_layout(solver, qcu_host_factor(&solver->host, form, mode));
+    qcu_scope scope = qcu_scope_open(context);
+    qcu_field image = qcu_take_like(&scope, &like), source = qcu_take_like(&scope, &like);
+    if (qcu_all_ok(context, true) &&
+        qcu_spinor_import(context, &source, in, &in_layout) == QCU_OK &&
         qcu_dirac_apply(context, solver->dirac, form, mode, &image, &source) == QCU_OK)
-        qcu_move_host_spinor(solver, &image, out, qcu_host_factor(&solver->host, form, mode), true);
-    qcu_give_back_spinor(&image);
-    qcu_give_back_spinor(&source);
+        qcu_spinor_export(context, &image, out, &out_layout);
+    qcu_scope_close(&scope);
     return qcu_leave(context);
 }
 

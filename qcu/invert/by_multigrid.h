@@ -19,8 +19,8 @@ typedef struct qcu_outer_solve {
 } qcu_outer_solve;
 
 /* Collective: one run for the columns that go on. Returns its worst iterations per digit. */
-QCU_PRIVATE double qcu_run_between_updates(qcu_outer_solve *s, qcu_cycle *cycle, int limit) {
-    qcu_gcr_column orders[QCU_MAX_BATCH] = QCU_ZEROED;
+QCU_PRIVATE double qcu_run_between_updates(qcu_outer_solve *s, qcu_gcr *cycle, int limit) {
+    qcu_gcr_order orders[QCU_MAX_BATCH] = QCU_ZEROED;
     for (int i = 0; i < s->r.columns; ++i) {
         const qcu_progress *p = &s->progress[i];
         const qcu_spinor r = qcu_column_view(&s->r, i, 1),
@@ -31,7 +31,7 @@ QCU_PRIVATE double qcu_run_between_updates(qcu_outer_solve *s, qcu_cycle *cycle,
         orders[i].tolerance2 = fmax(0.9 * p->target2 / p->r2, 1e-8);
         QCU_BLAS(scaled_copy, qcu_reals(p->stopping ? 0 : 1 / sqrt(p->r2), 0, 0), &r, &single);
     }
-    qcu_run_cycles(cycle, orders);
+    qcu_run_gcr(cycle, orders);
     double pace = 0;
     for (int i = 0; i < s->r.columns; ++i) {
         qcu_progress *p = &s->progress[i];
@@ -71,14 +71,25 @@ QCU_PRIVATE void qcu_iterate_multigrid(qcu_outer_solve *s, qcu_dirac *dirac, qcu
     const double hopeless = attempt.has_fallback ? QCU_RUN_LIMIT : 20 * QCU_RUN_LIMIT;
     for (bool again = true; again && qcu_any_goes_on(s->progress, s->r.columns) &&
                             qcu_ready_multigrid(dirac, qcu_needs_dagger(dirac, adjoint));) {
-        qcu_multigrid *mg = dirac->multigrid;
+        qcu_multigrid *mg = qcu_multigrid_in(dirac);
         const bool moved = mg->vectors_version != dirac->gauge->version;
-        qcu_cycle cycle = QCU_ZEROED;
+        const qcu_field like = qcu_pattern_like(s->b, QCU_F32, s->b->columns);
+        qcu_scope scope = qcu_scope_open(context);
+        qcu_wilson schur;
+        qcu_cycle cycle;
+        qcu_gcr gcr = QCU_ZEROED;
+        gcr.op = &schur.op;
+        gcr.preconditioner = &cycle.op;
+        gcr.mode = s->exact.mode;
+        gcr.kept = QCU_OUTER_KEPT;
+        if (qcu_prepare_wilson(&schur, &scope, dirac, QCU_SCHUR_ASYMMETRIC, QCU_PLAIN, &like,
+                               QCU_FAST_LINKS) &&
+            qcu_prepare_cycle(&cycle, &scope, dirac, gcr.mode, attempt.storage, &like))
+            qcu_prepare_gcr(&gcr, &scope);
         again = false;
-        for (bool ok =
-                 qcu_take_cycle(&cycle, dirac, adjoint, attempt.storage, s->b, QCU_OUTER_KEPT);
+        for (bool ok = qcu_all_ok(context, true);
              ok && !again && qcu_any_goes_on(s->progress, s->r.columns);) {
-            const double pace = qcu_run_between_updates(s, &cycle, QCU_RUN_LIMIT);
+            const double pace = qcu_run_between_updates(s, &gcr, QCU_RUN_LIMIT);
             mg->fresh_pace = moved ? mg->fresh_pace : fmax(mg->fresh_pace, fmin(pace, 3));
             mg->worn = mg->worn || (moved && pace > 1.5 * fmax(mg->fresh_pace, 1));
             again = pace > QCU_RUN_LIMIT / 4.0 && (moved || mg->rescues < QCU_MAX_RESCUES);
@@ -90,7 +101,8 @@ QCU_PRIVATE void qcu_iterate_multigrid(qcu_outer_solve *s, qcu_dirac *dirac, qcu
         }
         for (int i = 0; i < s->r.columns; ++i)
             s->progress[i].too_slow = mg->experience.useless && !s->progress[i].stopping;
-        qcu_give_back_cycle(context, &cycle);
+        qcu_release_gcr(&gcr);
+        qcu_scope_close(&scope);
     }
 }
 
@@ -120,7 +132,7 @@ QCU_PRIVATE void qcu_solve_schur_by_multigrid(qcu_dirac *dirac, qcu_mode mode, q
  * that does not fit beside one that exists is still split. */
 QCU_PRIVATE void qcu_do_without_multigrid(qcu_dirac *dirac, int columns) {
     qcu_error *error = &dirac->context->comm.error;
-    qcu_multigrid *mg = dirac->multigrid;
+    qcu_multigrid *mg = qcu_multigrid_in(dirac);
     if (qcu_all_ok(dirac->context, true) || !mg || (mg->vectors_version && columns > 1) ||
         (error->status != QCU_ERROR_MEMORY && error->status != QCU_ERROR_ARGUMENT &&
          error->status != QCU_ERROR_STAGNATED))
@@ -146,7 +158,7 @@ QCU_PRIVATE void qcu_correct_by_multigrid(const qcu_problem *problem, qcu_attemp
     if (qcu_bind(&exact, dirac, QCU_SCHUR_ASYMMETRIC, QCU_PLAIN, QCU_F64, &b, true) &&
         qcu_multigrid_of(dirac)) {
         qcu_give_back_spinor(&exact.between);
-        dirac->multigrid->requested |= !attempt.has_fallback;
+        qcu_multigrid_in(dirac)->requested |= !attempt.has_fallback;
         if (full) {
             qcu_run_diagonal(&exact, &exact.inverse[1], adjoint, &e_odd, &r_odd);
             qcu_hop(&exact, adjoint, &b, hop, &e_odd, &b, QCU_EPILOGUE_SUM, NULL);

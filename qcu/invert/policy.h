@@ -40,7 +40,7 @@ QCU_PRIVATE qcu_multigrid_advice qcu_advise_on_multigrid(qcu_dirac *dirac, qcu_w
 
 QCU_PRIVATE void qcu_report_to_multigrid(qcu_dirac *dirac, qcu_workload done,
                                          const qcu_progress *progress) {
-    qcu_experience *known = &dirac->multigrid->experience;
+    qcu_experience *known = &qcu_multigrid_in(dirac)->experience;
     const qcu_costs costs = qcu_costs_of(dirac->context, done.together);
     known->chosen = known->chosen || progress->too_slow;
     known->excess += fmax(progress->iterations * costs.iteration - done.digits * costs.digit, 0);

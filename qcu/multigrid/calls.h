@@ -1,4 +1,5 @@
-/* The public calls on an operator's hierarchy. */
+/* The public calls on an operator's hierarchy: its set-up, and its transfers and coarse operators
+ * one by one. A caller's coarse array is copied to a coarse field and back. */
 #ifndef QCU_MULTIGRID_CALLS_H
 #define QCU_MULTIGRID_CALLS_H
 
@@ -13,12 +14,13 @@ QCU_API qcu_status qcu_multigrid_setup(qcu_context *context, qcu_dirac *dirac,
     if (qcu_enter(context, __func__) &&
         qcu_all_ok(context, QCU_REQUIRE_OWN(context, dirac, "dirac")) &&
         qcu_plan_multigrid(context, &planned)) {
-        qcu_free_multigrid(dirac);
-        if (qcu_multigrid_of(dirac)) {
-            dirac->multigrid->info = planned;
-            dirac->multigrid->requested = true;
+        qcu_detach_all(dirac);
+        qcu_multigrid *mg = qcu_multigrid_of(dirac);
+        if (mg) {
+            mg->info = planned;
+            mg->requested = true;
             if (!qcu_ready_multigrid(dirac, 0))
-                qcu_free_multigrid(dirac);
+                qcu_detach_all(dirac);
         }
     }
     return qcu_leave(context);
@@ -27,118 +29,117 @@ QCU_API qcu_status qcu_multigrid_setup(qcu_context *context, qcu_dirac *dirac,
 QCU_API qcu_status qcu_multigrid_drop(qcu_context *context, qcu_dirac *dirac) {
     if (qcu_enter(context, __func__) &&
         qcu_all_ok(context, QCU_REQUIRE_OWN(context, dirac, "dirac")))
-        qcu_free_multigrid(dirac);
+        qcu_detach_all(dirac);
     return qcu_leave(context);
 }
 
 QCU_API qcu_multigrid_info qcu_multigrid_describe(const qcu_dirac *dirac) {
     qcu_multigrid_info info = QCU_ZEROED;
-    if (dirac && dirac->multigrid) {
-        info = dirac->multigrid->info;
-        info.memory = dirac->multigrid->null_vectors.memory.bytes;
-        for (int n = 0; n < QCU_MAX_COARSE_LEVELS * QCU_LEVEL_ALLOCATIONS; ++n)
-            info.memory += qcu_multigrid_allocation(dirac->multigrid, n)->bytes;
-    }
+    const qcu_multigrid *mg = dirac ? qcu_multigrid_in(dirac) : NULL;
+    if (!mg)
+        return info;
+    info = mg->info;
+    for (int dagger = 0; dagger < 2; ++dagger)
+        for (int i = 0; i < mg->memory[dagger].count; ++i)
+            info.memory += mg->memory[dagger].taken[i].bytes;
     return info;
 }
 
-/* A caller's array on a coarse level, and its copy. */
+/* The hierarchy, brought up to date, if `level` and `deeper` more below it exist; otherwise NULL on
+ * all ranks. */
+QCU_PRIVATE const qcu_multigrid *qcu_hierarchy_with_level(qcu_context *context, qcu_dirac *dirac,
+                                                          int level, int deeper, qcu_mode mode) {
+    const int levels = qcu_multigrid_describe(dirac).params.levels;
+    const bool ok = qcu_all_ok(
+        context,
+        QCU_REQUIRE_OWN(context, dirac, "dirac") &&
+            QCU_REQUIRE(context, levels > 0, "dirac has no hierarchy; call qcu_multigrid_setup") &&
+            QCU_REQUIRE(context, level >= 1 && level < levels - deeper,
+                        "level is %d, but the hierarchy's coarse levels are 1 to %d%s", level,
+                        levels - 1, deeper ? ", and the last has none below" : "") &&
+            QCU_REQUIRE_SAME(context, level) && QCU_REQUIRE_SAME(context, mode));
+    return ok && qcu_ready_multigrid(dirac, mode == QCU_ADJOINT) ? qcu_multigrid_in(dirac) : NULL;
+}
+
+/* A caller's array on a coarse level, and its copy. Without a level, `field` is a caller's spinor.
+ */
 typedef struct qcu_coarse_operand {
     const qcu_coarse_level *level;
     qcu_box_view view;
-    qcu_allocation copy;
+    qcu_field field;
 } qcu_coarse_operand;
 
-/* Collective: `level` and `deeper` more below it exist, and are current. */
-QCU_PRIVATE bool qcu_check_coarse_level(qcu_context *context, qcu_dirac *dirac, int level,
-                                        int deeper, int side) {
-    const int levels = dirac && dirac->multigrid ? dirac->multigrid->info.params.levels : 0;
-    return qcu_all_ok(
-               context,
-               QCU_REQUIRE_OWN(context, dirac, "dirac") &&
-                   QCU_REQUIRE(context, levels > 0,
-                               "dirac has no hierarchy; call qcu_multigrid_setup") &&
-                   QCU_REQUIRE(context, level >= 1 && level < levels - deeper,
-                               "level is %d, but the hierarchy's coarse levels are 1 to %d%s",
-                               level, levels - 1, deeper ? ", and the last has none below" : "") &&
-                   QCU_REQUIRE_SAME(context, level) && qcu_require_same(context, side, "mode")) &&
-           qcu_ready_multigrid(dirac, side);
+QCU_PRIVATE bool qcu_take_operand(qcu_coarse_operand *o, qcu_scope *scope,
+                                  const qcu_coarse_level *level, const qcu_complex_f32 *array,
+                                  const char *name) {
+    o->level = level;
+    o->field = qcu_take_coarse_field(scope, level, 1);
+    return qcu_view_box(scope->context, NULL, level->lattice.extent, level->n, array, QCU_F32, name,
+                        &o->view);
 }
 
-/* Collective. The copy goes to qcu_close_operand in any case. */
-QCU_PRIVATE bool qcu_open_operand(qcu_dirac *dirac, int level, const qcu_complex_f32 *array,
-                                  const char *name, bool reading, qcu_coarse_operand *o) {
-    qcu_context *context = dirac->context;
-    o->level = &dirac->multigrid->coarse[level - 1];
-    const bool ok = qcu_all_ok(
-        context, qcu_view_box(context, NULL, o->level->lattice.extent, o->level->n, array, 4, name,
-                              &o->view) &&
-                     qcu_pool_take(&context->pool, &o->copy, qcu_coarse_field_bytes(o->level)));
-    if (ok && reading)
-        qcu_reorder(context, &o->level->lattice, &o->view, 4, o->copy.data, false);
-    return ok;
-}
-
-QCU_PRIVATE void qcu_close_operand(qcu_context *context, qcu_coarse_operand *o, bool written) {
-    if (written && o->copy.data)
-        qcu_reorder(context, &o->level->lattice, &o->view, 4, o->copy.data, true);
-    qcu_pool_give_back(&context->pool, &o->copy);
+QCU_PRIVATE void qcu_move_operand(const qcu_coarse_operand *o, qcu_flow flow) {
+    if (o->level)
+        qcu_reorder(&o->level->lattice, &o->field, &o->view, flow);
 }
 
 /* Between `upper` on a coarse level, or without one `spinor`, and `lower` on the next. */
-QCU_PRIVATE qcu_status qcu_cross_levels(qcu_context *context, const char *call, qcu_dirac *dirac,
-                                        const int *coarse_level, const qcu_spinor *spinor,
-                                        const qcu_complex_f32 *upper, const qcu_complex_f32 *lower,
-                                        bool prolonging) {
+QCU_PRIVATE qcu_status qcu_transfer_call(qcu_context *context, const char *call,
+                                         qcu_transfer_way way, qcu_dirac *dirac,
+                                         const int *coarse_level, const qcu_spinor *spinor,
+                                         const qcu_complex_f32 *upper,
+                                         const qcu_complex_f32 *lower) {
     if (!qcu_enter(context, call))
         return qcu_leave(context);
     const bool fine = !coarse_level;
     const int level = fine ? 0 : *coarse_level;
+    const qcu_multigrid *mg =
+        qcu_hierarchy_with_level(context, dirac, fine ? 1 : level, !fine, QCU_PLAIN);
+    qcu_scope scope = qcu_scope_open(context);
     qcu_coarse_operand above = QCU_ZEROED, below = QCU_ZEROED;
-    if (qcu_check_coarse_level(context, dirac, fine ? 1 : level, !fine, 0) &&
-        (fine ? qcu_all_ok(
-                    context,
-                    qcu_check_one_column(context, spinor, "fine") &&
+    if (mg &&
+        qcu_all_ok(
+            context,
+            (fine ? qcu_check_one_column(context, spinor, "fine") &&
                         QCU_CHECK(context, spinor->storage == QCU_F32 && spinor->shape.copies == 1,
-                                  QCU_ERROR_MISMATCH, "fine must be a four-spin field in f32"))
-              : qcu_open_operand(dirac, level, upper, "coarse", !prolonging, &above)) &&
-        qcu_open_operand(dirac, level + 1, lower, fine ? "coarse" : "coarser", prolonging,
-                         &below)) {
-        const qcu_crossing c = {fine ? qcu_columns_of(spinor)
-                                     : qcu_coarse_field(above.level, &above.copy),
-                                qcu_coarse_field(below.level, &below.copy),
-                                fine ? spinor->sites : QCU_ALL_SITES,
-                                1,
-                                false,
-                                false};
-        (prolonging ? qcu_prolong : qcu_restrict)(context, &dirac->multigrid->transfers[level], &c);
+                                  QCU_ERROR_MISMATCH, "fine must be a four-spin field in f32")
+                  : qcu_take_operand(&above, &scope, &mg->coarse[level - 1], upper, "coarse")) &&
+                qcu_take_operand(&below, &scope, &mg->coarse[level], lower,
+                                 fine ? "coarse" : "coarser"))) {
+        const qcu_coarse_operand *in = way == QCU_PROLONG ? &below : &above,
+                                 *out = way == QCU_PROLONG ? &above : &below;
+        if (fine)
+            above.field = *spinor;
+        qcu_move_operand(in, QCU_IMPORT);
+        (way == QCU_PROLONG ? qcu_prolong : qcu_restrict)(&mg->transfers[level], QCU_EXACT_TRANSFER,
+                                                          &out->field, &in->field);
+        qcu_move_operand(out, QCU_EXPORT);
     }
-    qcu_close_operand(context, &above, prolonging);
-    qcu_close_operand(context, &below, !prolonging);
+    qcu_scope_close(&scope);
     return qcu_leave(context);
 }
 
 /* NOLINTBEGIN(readability-non-const-parameter): written through a view */
 QCU_API qcu_status qcu_multigrid_restrict(qcu_context *context, qcu_dirac *dirac,
                                           qcu_complex_f32 *coarse, const qcu_spinor *fine) {
-    return qcu_cross_levels(context, __func__, dirac, NULL, fine, NULL, coarse, false);
+    return qcu_transfer_call(context, __func__, QCU_RESTRICT, dirac, NULL, fine, NULL, coarse);
 }
 
 QCU_API qcu_status qcu_multigrid_prolong(qcu_context *context, qcu_dirac *dirac, qcu_spinor *fine,
                                          const qcu_complex_f32 *coarse) {
-    return qcu_cross_levels(context, __func__, dirac, NULL, fine, NULL, coarse, true);
+    return qcu_transfer_call(context, __func__, QCU_PROLONG, dirac, NULL, fine, NULL, coarse);
 }
 
 QCU_API qcu_status qcu_multigrid_restrict_coarse(qcu_context *context, qcu_dirac *dirac, int level,
                                                  qcu_complex_f32 *coarser,
                                                  const qcu_complex_f32 *coarse) {
-    return qcu_cross_levels(context, __func__, dirac, &level, NULL, coarse, coarser, false);
+    return qcu_transfer_call(context, __func__, QCU_RESTRICT, dirac, &level, NULL, coarse, coarser);
 }
 
 QCU_API qcu_status qcu_multigrid_prolong_coarse(qcu_context *context, qcu_dirac *dirac, int level,
                                                 qcu_complex_f32 *coarse,
                                                 const qcu_complex_f32 *coarser) {
-    return qcu_cross_levels(context, __func__, dirac, &level, NULL, coarse, coarser, true);
+    return qcu_transfer_call(context, __func__, QCU_PROLONG, dirac, &level, NULL, coarse, coarser);
 }
 
 QCU_API qcu_status qcu_multigrid_apply(qcu_context *context, qcu_dirac *dirac, int level,
@@ -146,21 +147,22 @@ QCU_API qcu_status qcu_multigrid_apply(qcu_context *context, qcu_dirac *dirac, i
                                        const qcu_complex_f32 *in) {
     if (!qcu_enter(context, __func__))
         return qcu_leave(context);
+    const qcu_multigrid *mg =
+        qcu_all_ok(context, QCU_REQUIRE(context, mode == QCU_PLAIN || mode == QCU_ADJOINT,
+                                        "mode must be QCU_PLAIN or QCU_ADJOINT"))
+            ? qcu_hierarchy_with_level(context, dirac, level, 0, mode)
+            : NULL;
+    qcu_scope scope = qcu_scope_open(context);
     qcu_coarse_operand from = QCU_ZEROED, to = QCU_ZEROED;
-    if (qcu_all_ok(context, QCU_REQUIRE(context, mode == QCU_PLAIN || mode == QCU_ADJOINT,
-                                        "mode must be QCU_PLAIN or QCU_ADJOINT")) &&
-        qcu_check_coarse_level(context, dirac, level, 0, (int)mode) &&
-        qcu_open_operand(dirac, level, in, "in", true, &from) &&
-        qcu_open_operand(dirac, level, out, "out", false, &to)) {
-        const qcu_coarse_level *l = from.level;
-        const qcu_product p =
-            qcu_coarse_product(l, &l->side[mode], QCU_COARSE_WHOLE, QCU_ALL_SITES,
-                               qcu_coarse_field(l, &to.copy), qcu_coarse_field(l, &from.copy), 1);
-        qcu_exchange_coarse(context, &l->lattice, 15, p.in.columns, l->n, 1);
-        qcu_multiply(context, &p);
+    if (mg &&
+        qcu_all_ok(context, qcu_take_operand(&from, &scope, &mg->coarse[level - 1], in, "in") &&
+                                qcu_take_operand(&to, &scope, from.level, out, "out"))) {
+        qcu_move_operand(&from, QCU_IMPORT);
+        qcu_apply_coarse_part(to.level, &to.level->operators[mode == QCU_ADJOINT], QCU_COARSE_WHOLE,
+                              &to.field, 1, &from.field, NULL);
+        qcu_move_operand(&to, QCU_EXPORT);
     }
-    qcu_close_operand(context, &from, false);
-    qcu_close_operand(context, &to, true);
+    qcu_scope_close(&scope);
     return qcu_leave(context);
 }
 /* NOLINTEND(readability-non-const-parameter) */

@@ -1,46 +1,61 @@
-/* A coarse operator D = X + Y. A site has one matrix of n rows, which holds the n x n terms of the
- * eight hops and then X. Solvers work with X^-1 and X^-1 Y. A field is [site][n], with room for
- * ghosts. */
+/* A coarse operator D = X + Y, where X acts on a site and Y is its eight hops, each by a dense n x
+ * n matrix. The cycle solves with 1 + X^-1 Y, so X^-1 and X^-1 Y are kept too. */
 #ifndef QCU_MULTIGRID_COARSE_OPERATOR_H
 #define QCU_MULTIGRID_COARSE_OPERATOR_H
 
 #include "../dirac/wilson/parameters.h"
-#include "coarse_lattice.h"
+#include "coarse_halo.h"
 #include "product.h"
 
+/* The eight hops, then the site itself. */
 enum { QCU_TERMS = QCU_HOPS + 1 };
 
+/* Each is [site][row][term][column], of the terms that it has. */
 typedef struct qcu_coarse_operator {
-    qcu_allocation matrices, inverse, hops; /* D, X^-1, X^-1 Y */
+    qcu_complex_f32 *matrices, *inverse; /* D and X^-1 */
+    void *hops;                          /* X^-1 Y, in rough entries */
 } qcu_coarse_operator;
 
 typedef struct qcu_coarse_level {
     qcu_coarse_lattice lattice;
     int n;
-    qcu_allocation chart, neighbours; /* the second is [site][term][pair] */
-    qcu_coarse_operator side[2];      /* for M and for M^+ */
+    const int *neighbours;            /* the index table, [site][term][pair] */
+    qcu_coarse_operator operators[2]; /* by dagger: for M and for M^+ */
 } qcu_coarse_level;
 
-typedef struct qcu_coarse_arguments {
+QCU_PRIVATE qcu_field qcu_take_coarse_field(qcu_scope *scope, const qcu_coarse_level *level,
+                                            int columns) {
+    const qcu_field like =
+        qcu_coarse_pattern(scope->context, &level->lattice, level->n, QCU_F32, columns);
+    return qcu_take_like(scope, &like);
+}
+
+QCU_PRIVATE qcu_coarse_operator qcu_take_coarse_operator(qcu_scope *scope,
+                                                         const qcu_coarse_level *level) {
+    const size_t entries = (size_t)level->lattice.sites * (size_t)level->n * (size_t)level->n;
+    qcu_coarse_operator op;
+    op.matrices =
+        (qcu_complex_f32 *)qcu_take_bytes(scope, QCU_TERMS * entries * sizeof *op.matrices);
+    op.inverse = (qcu_complex_f32 *)qcu_take_bytes(scope, entries * sizeof *op.inverse);
+    op.hops = qcu_take_bytes(scope, QCU_HOPS * entries * QCU_ROUGH_ENTRY_BYTES);
+    return op;
+}
+
+typedef struct qcu_neighbours_arguments {
     qcu_coarse_lattice lattice;
     int n;
     int *table;
     qcu_block_term only; /* unless its blocks are zero */
-    qcu_columns field;
-    qcu_complex_f32 *matrices, *to;
-    const qcu_complex_f32 *from;
-    void *hops;
-    int first, from_stride;
-} qcu_coarse_arguments;
+} qcu_neighbours_arguments;
 
 /* Items run over [site][term][pair]. */
-QCU_KERNEL(qcu_neighbours_kernel, qcu_coarse_arguments) {
-    const qcu_coarse_arguments *a = QCU_ARGUMENTS(qcu_coarse_arguments);
+QCU_KERNEL(qcu_neighbours_kernel, qcu_neighbours_arguments) {
+    const qcu_neighbours_arguments *a = QCU_ARGUMENTS(qcu_neighbours_arguments);
     QCU_FOR_ITEMS (i) {
         const int pair = (int)(i % (a->n / 2)), term = (int)(i / (a->n / 2) % QCU_TERMS),
                   site = (int)(i / (a->n / 2) / QCU_TERMS);
         int x[4];
-        qcu_unfold(a->lattice.extent, 1, a->lattice.places[site], x);
+        qcu_coarse_coordinates(&a->lattice, site, x);
         const bool kept =
             !a->only.block[0] ||
             (term == QCU_HOPS ? a->only.term == QCU_HOPS
@@ -50,21 +65,34 @@ QCU_KERNEL(qcu_neighbours_kernel, qcu_coarse_arguments) {
     }
 }
 
-/* The columns of a field become those of each site's matrix from `first` on. Items run over
- * [site][row]. */
-QCU_KERNEL(qcu_set_columns_kernel, qcu_coarse_arguments) {
-    const qcu_coarse_arguments *a = QCU_ARGUMENTS(qcu_coarse_arguments);
-    QCU_FOR_ITEMS (i)
-        for (int column = 0; column < a->from_stride; ++column)
-            a->matrices[i * QCU_TERMS * a->n + a->first + column] =
-                ((const qcu_complex_f32 *)qcu_column_data(a->field, column))[i];
+/* The index table of all hops or, with `only`, of those in one term of the next level. */
+QCU_PRIVATE const int *qcu_take_coarse_neighbours(qcu_scope *scope, const qcu_coarse_level *level,
+                                                  const qcu_block_term *only) {
+    const int64_t count = (int64_t)level->lattice.sites * QCU_TERMS * (level->n / 2);
+    qcu_neighbours_arguments a = QCU_ZEROED;
+    a.lattice = level->lattice;
+    a.n = level->n;
+    a.table = (int *)qcu_take_bytes(scope, sizeof(int) * (size_t)count);
+    if (only)
+        a.only = *only;
+    if (a.table)
+        qcu_launch(&scope->context->device, qcu_neighbours_kernel, &a, count, QCU_LIGHT_ITEMS);
+    return a.table;
 }
 
-/* Step `first` of Gauss-Jordan. X has a positive Hermitian part, so no rows are exchanged. Items
- * run over [site][row][column]. */
-QCU_KERNEL(qcu_eliminate_kernel, qcu_coarse_arguments) {
-    const qcu_coarse_arguments *a = QCU_ARGUMENTS(qcu_coarse_arguments);
-    const int n = a->n, k = a->first;
+typedef struct qcu_elimination_arguments {
+    qcu_coarse_operator op;
+    int n, step;
+    const qcu_complex_f32 *from;
+    int from_stride; /* of its rows */
+    qcu_complex_f32 *to;
+} qcu_elimination_arguments;
+
+/* One step of Gauss-Jordan, with a thread for each entry. X has a positive Hermitian part, so no
+ * rows are exchanged. Items run over [site][row][column]. */
+QCU_KERNEL(qcu_eliminate_kernel, qcu_elimination_arguments) {
+    const qcu_elimination_arguments *a = QCU_ARGUMENTS(qcu_elimination_arguments);
+    const int n = a->n, k = a->step;
     QCU_FOR_ITEMS (item) {
         const int64_t row = item / n, pivot_row = row - row % n + k;
         const int j = (int)(item - row * n);
@@ -82,12 +110,12 @@ QCU_KERNEL(qcu_eliminate_kernel, qcu_coarse_arguments) {
 }
 
 /* X^-1 Y, with X^-1 in `from`. Items run over [site][four rows][four columns]. */
-QCU_KERNEL(qcu_scale_hops_kernel, qcu_coarse_arguments) {
-    const qcu_coarse_arguments *a = QCU_ARGUMENTS(qcu_coarse_arguments);
+QCU_KERNEL(qcu_scale_hops_kernel, qcu_elimination_arguments) {
+    const qcu_elimination_arguments *a = QCU_ARGUMENTS(qcu_elimination_arguments);
     const int n = a->n, width = QCU_HOPS * n;
     QCU_FOR_ITEMS (item) {
         const int64_t row = item / (width / 4) * 4, column = item % (width / 4) * 4;
-        const qcu_complex_f32 *hops = a->matrices + (row - row % n) * QCU_TERMS * n + column;
+        const qcu_complex_f32 *hops = a->op.matrices + (row - row % n) * QCU_TERMS * n + column;
         qcu_complex_f32 sums[16] = QCU_ZEROED, entries[4];
         for (int k = 0; k < n; ++k, hops += (ptrdiff_t)QCU_TERMS * n) {
             memcpy(entries, __builtin_assume_aligned((const char *)(hops), 16), sizeof entries);
@@ -95,81 +123,36 @@ QCU_KERNEL(qcu_scale_hops_kernel, qcu_coarse_arguments) {
                 sums[e] = qcu_cmul_add_f32(a->from[(row + e / 4) * n + k], entries[e % 4], sums[e]);
         }
         QCU_FOR_UNROLLED (e, 16)
-            qcu_put_coefficient(a->hops, QCU_TENSOR_CORES, (row + e / 4) * width + column + e % 4,
-                                sums[e]);
+            qcu_put_rough_entry(a->op.hops, (row + e / 4) * width + column + e % 4, sums[e]);
     }
 }
 
-QCU_PRIVATE qcu_coarse_arguments qcu_coarse_arguments_of(const qcu_coarse_level *level) {
-    qcu_coarse_arguments arguments = QCU_ZEROED;
-    arguments.lattice = level->lattice;
-    arguments.n = level->n;
-    return arguments;
-}
-
-/* Not collective: the table of all terms or, with `only`, of some. */
-QCU_PRIVATE bool qcu_list_coarse_neighbours(qcu_context *context, const qcu_coarse_level *level,
-                                            const qcu_block_term *only, qcu_allocation *table) {
-    const int64_t count = (int64_t)level->lattice.sites * QCU_TERMS * (level->n / 2);
-    qcu_coarse_arguments arguments = qcu_coarse_arguments_of(level);
-    if (!qcu_pool_take(&context->pool, table, sizeof(int) * (size_t)count))
-        return false;
-    if (only)
-        arguments.only = *only;
-    arguments.table = (int *)table->data;
-    qcu_launch(&context->device, (qcu_kernel)qcu_neighbours_kernel, &arguments, count,
-               QCU_LIGHT_ITEMS);
-    return true;
-}
-
-/* Of one column. */
-QCU_PRIVATE size_t qcu_coarse_field_bytes(const qcu_coarse_level *level) {
-    return 8 * (size_t)level->n * (size_t)level->lattice.all_sites;
-}
-
-QCU_PRIVATE qcu_columns qcu_coarse_field(const qcu_coarse_level *level,
-                                         const qcu_allocation *memory) {
-    const qcu_columns field = {memory->data, qcu_coarse_field_bytes(level)};
-    return field;
-}
-
-/* Not collective. */
-QCU_PRIVATE bool qcu_take_coarse_operator(qcu_context *context, const qcu_coarse_level *level,
-                                          qcu_coarse_operator *op) {
-    const size_t term = 8 * (size_t)level->lattice.sites * (size_t)level->n * (size_t)level->n;
-    return qcu_pool_take(&context->pool, &op->matrices, QCU_TERMS * term) &&
-           qcu_pool_take(&context->pool, &op->inverse, term) &&
-           qcu_pool_take(&context->pool, &op->hops, QCU_HOPS * term >> QCU_TENSOR_CORES);
-}
-
-QCU_PRIVATE void qcu_set_coarse_columns(qcu_context *context, const qcu_coarse_level *level,
-                                        const qcu_coarse_operator *op, int first, qcu_columns field,
-                                        int columns) {
-    qcu_coarse_arguments a = qcu_coarse_arguments_of(level);
-    a.matrices = (qcu_complex_f32 *)op->matrices.data;
-    a.field = field;
-    a.first = first;
-    a.from_stride = columns;
-    qcu_launch(&context->device, (qcu_kernel)qcu_set_columns_kernel, &a,
-               (int64_t)level->lattice.sites * level->n, QCU_LIGHT_ITEMS);
-}
-
-/* From D to X^-1 and X^-1 Y. The room of the last serves the elimination first; n is even. */
+/* From D to X^-1 and X^-1 Y. The steps alternate between the room of those two; n is even. */
 QCU_PRIVATE void qcu_precondition_coarse(qcu_context *context, const qcu_coarse_level *level,
                                          const qcu_coarse_operator *op) {
     const int64_t entries = (int64_t)level->lattice.sites * level->n * level->n;
-    qcu_coarse_arguments a = qcu_coarse_arguments_of(level);
-    a.matrices = (qcu_complex_f32 *)op->matrices.data;
-    a.hops = op->hops.data;
-    a.from = a.matrices + (ptrdiff_t)QCU_HOPS * a.n;
-    for (a.first = 0; a.first < a.n; ++a.first, a.from = a.to) {
-        a.from_stride = a.first ? a.n : QCU_TERMS * a.n;
-        a.to = (qcu_complex_f32 *)(a.first % 2 ? op->inverse.data : a.hops);
-        qcu_launch(&context->device, (qcu_kernel)qcu_eliminate_kernel, &a, entries,
-                   QCU_LIGHT_ITEMS);
+    qcu_elimination_arguments a = QCU_ZEROED;
+    a.op = *op;
+    a.n = level->n;
+    a.from = op->matrices + (ptrdiff_t)QCU_HOPS * a.n;
+    for (a.step = 0; a.step < a.n; ++a.step, a.from = a.to) {
+        a.from_stride = a.step ? a.n : QCU_TERMS * a.n;
+        a.to = a.step % 2 ? op->inverse : (qcu_complex_f32 *)op->hops;
+        qcu_launch(&context->device, qcu_eliminate_kernel, &a, entries, QCU_LIGHT_ITEMS);
     }
-    qcu_launch(&context->device, (qcu_kernel)qcu_scale_hops_kernel, &a, entries * QCU_HOPS / 16,
+    qcu_launch(&context->device, qcu_scale_hops_kernel, &a, entries * QCU_HOPS / 16,
                QCU_HEAVY_ITEMS);
+}
+
+/* A coarse field as a product addresses it. */
+QCU_PRIVATE qcu_pairs qcu_coarse_pairs(const qcu_field *field, const int *table, int table_stride) {
+    qcu_pairs pairs = QCU_ZEROED;
+    pairs.data = qcu_whole_coarse_field(field).data;
+    pairs.column_bytes = field->column_bytes;
+    pairs.table = table;
+    pairs.table_stride = table_stride;
+    pairs.step = 1;
+    return pairs;
 }
 
 /* D, X, X^-1 or X^-1 Y */
@@ -180,40 +163,45 @@ typedef enum qcu_coarse_part {
     QCU_COARSE_HOPS
 } qcu_coarse_part;
 
-/* out = part in, on these sites. */
+/* out = part in, on the sites of `out`. Hops read the ghosts of `in` as they are. */
 QCU_PRIVATE qcu_product qcu_coarse_product(const qcu_coarse_level *level,
                                            const qcu_coarse_operator *op, qcu_coarse_part part,
-                                           qcu_sites sites, qcu_columns out, qcu_columns in,
-                                           int columns) {
-    const int n = level->n, first = sites == QCU_ODD_SITES ? level->lattice.even : 0,
-              end = sites == QCU_EVEN_SITES ? level->lattice.even : level->lattice.sites;
-    const bool half = QCU_TENSOR_CORES && part == QCU_COARSE_HOPS,
-               local = part == QCU_COARSE_SITE || part == QCU_COARSE_INVERSE;
-    const int row_stride = n * (part == QCU_COARSE_INVERSE ? 1
-                                : part == QCU_COARSE_HOPS  ? (int)QCU_HOPS
-                                                           : (int)QCU_TERMS),
+                                           const qcu_field *out, const qcu_field *in) {
+    const void *const matrices[] = {op->matrices, op->matrices + (ptrdiff_t)QCU_HOPS * level->n,
+                                    op->inverse, op->hops};
+    const int terms_in_row[] = {QCU_TERMS, QCU_TERMS, 1, QCU_HOPS};
+    const int n = level->n, first = out->sites == QCU_ODD_SITES ? level->lattice.even : 0,
+              end = out->sites == QCU_EVEN_SITES ? level->lattice.even : level->lattice.sites,
               stride = QCU_TERMS * n / 2;
-    const char *matrices = (const char *)(part == QCU_COARSE_INVERSE ? op->inverse
-                                          : part == QCU_COARSE_HOPS  ? op->hops
-                                                                     : op->matrices)
-                               .data;
-    const int *table = (const int *)level->neighbours.data + (int64_t)first * stride,
-              *own = table + QCU_HOPS * n / 2;
-    const qcu_product p = {matrices +
-                               (half ? 4 : 8) * ((int64_t)first * n * row_stride +
-                                                 (part == QCU_COARSE_SITE ? QCU_HOPS * n : 0)),
-                           half,
-                           (int64_t)n * row_stride,
-                           end - first,
-                           n,
-                           row_stride,
-                           local ? n : row_stride,
-                           {in, local ? own : table, stride, 1, 0},
-                           {out, own, stride, 1, 0},
-                           {NULL, 0},
-                           columns,
-                           {1, 1}};
+    const bool local = part == QCU_COARSE_SITE || part == QCU_COARSE_INVERSE;
+    const int *neighbours = level->neighbours + (int64_t)first * stride,
+              *own = neighbours + QCU_HOPS * n / 2;
+    qcu_product p = QCU_ZEROED;
+    p.fp16 = QCU_TENSOR_CORES && part == QCU_COARSE_HOPS;
+    p.items = end - first;
+    p.rows = n;
+    p.row_stride = terms_in_row[part] * n;
+    p.inner = local ? n : p.row_stride;
+    p.item_stride = (int64_t)n * p.row_stride;
+    p.matrices = (const char *)matrices[part] + first * p.item_stride * (p.fp16 ? 4 : 8);
+    p.in = qcu_coarse_pairs(in, local ? own : neighbours, stride);
+    p.out = qcu_coarse_pairs(out, own, stride);
+    p.columns = in->columns;
+    p.weight[0] = p.weight[1] = 1;
     return p;
+}
+
+/* out = weight part in + extra, on the sites of `out`; `extra` may be NULL. A part with hops renews
+ * the ghosts of `in`, so all ranks call it together. */
+QCU_PRIVATE void qcu_apply_coarse_part(const qcu_coarse_level *level, const qcu_coarse_operator *op,
+                                       qcu_coarse_part part, const qcu_field *out, float weight,
+                                       const qcu_field *in, const qcu_field *extra) {
+    qcu_product p = qcu_coarse_product(level, op, part, out, in);
+    p.weight[0] = p.weight[1] = weight;
+    p.extra = extra ? qcu_whole_coarse_field(extra).data : NULL;
+    if (part == QCU_COARSE_HOPS || part == QCU_COARSE_WHOLE)
+        qcu_exchange_coarse(&level->lattice, level->lattice.split, in);
+    qcu_multiply(out->context, &p);
 }
 
 #endif

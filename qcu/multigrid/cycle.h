@@ -1,220 +1,172 @@
-/* The K-cycle. Every level runs GCR on its even-odd system, preconditioned by a solve on the next
- * level and then smoothing. A residual on one parity is restricted as it is, since the other's is
- * zero. */
+/* The K-cycle, as a preconditioner of the asymmetric Schur complement or its adjoint:
+ *
+ *     z = P D^-1 P^+ r, then sweeps of the smoother on z.
+ *
+ * D^-1 is a rough solve on the next level: GCR on its even-odd system, preconditioned in the same
+ * way unless the level is the last. A residual on one parity is restricted as it is, since that of
+ * the other is zero. Applying the cycle only enqueues, so on one GPU the loops of all levels nest
+ * in the device loop of the solver that calls it. All ranks apply it together. */
 #ifndef QCU_MULTIGRID_CYCLE_H
 #define QCU_MULTIGRID_CYCLE_H
 
-#include "gcr.h"
+#include "../solve/even_odd.h"
+#include "../solve/gcr.h"
 #include "hierarchy.h"
 #include "smoother.h"
 
-/* Coarse levels keep all the directions they can: near the critical mass they stall with fewer. */
-enum { QCU_COARSE_FIELDS = 6, QCU_OUTER_KEPT = 6 };
+/* The directions that GCR keeps on level 0, and below: near the critical mass, coarse levels stall
+ * with fewer. */
+enum { QCU_OUTER_KEPT = 6, QCU_COARSE_KEPT = 18 };
 
-/* A solve of D x = b on one coarse level. */
+/* D x = b on one coarse level, as (1 + X^-1 Y) x = X^-1 b. GCR works on the even sites of its
+ * fields; their odd sites and ghosts are the operators' work space. */
 typedef struct qcu_coarse_solve {
-    qcu_batch_gcr gcr;
     const qcu_coarse_level *level;
     const qcu_coarse_operator *op;
-    const qcu_transfer *transfer; /* to the next level, or NULL */
-    struct qcu_coarse_solve *next;
+    const qcu_transfer *transfer;  /* from the finer level */
+    struct qcu_coarse_solve *next; /* or NULL */
     int sweeps;
-    qcu_columns b, scaled; /* the second is X^-1 b */
-    qcu_allocation memory;
+    qcu_linear_operator schur, preconditioner;
+    qcu_gcr gcr;
+    qcu_field b, scaled; /* the second is X^-1 b */
 } qcu_coarse_solve;
 
-/* Collective: out = weight part in + extra. */
-QCU_PRIVATE void qcu_apply_coarse_part(const qcu_coarse_solve *s, qcu_coarse_part part,
-                                       qcu_sites sites, qcu_columns out, float weight,
-                                       qcu_columns in, const qcu_columns *extra) {
-    qcu_product p =
-        qcu_coarse_product(s->level, s->op, part, sites, out, in, s->gcr.fields.columns);
-    p.weight[0] = p.weight[1] = weight;
-    if (extra)
-        p.extra = *extra;
-    if (part == QCU_COARSE_HOPS)
-        qcu_exchange_coarse(s->gcr.context, &s->level->lattice, 15, in, s->level->n, p.columns);
-    qcu_multiply(s->gcr.context, &p);
+/* out = x - X^-1 Y in. The diagonal blocks are 1, and M^+ has coarse operators of its own. */
+QCU_PRIVATE void qcu_coarse_hop(const qcu_linear_operator *schur, qcu_mode mode, qcu_hop_end end,
+                                const qcu_field *out, const qcu_field *in, const qcu_field *x) {
+    const qcu_coarse_solve *s = (const qcu_coarse_solve *)schur->self;
+    (void)mode, (void)end;
+    qcu_apply_coarse_part(s->level, s->op, QCU_COARSE_HOPS, out, -1, in, x);
 }
 
-/* Collective: from b to x. The system is 1 + X^-1 Y, reduced to the even sites if there are odd
- * ones. */
-QCU_PRIVATE void qcu_solve_coarse(qcu_coarse_solve *s) {
-    const qcu_gcr_fields *f = &s->gcr.fields;
+/* 1 - (X^-1 Y)^2, or without a checkerboard the whole of 1 + X^-1 Y. */
+QCU_PRIVATE void qcu_apply_coarse_schur(const qcu_linear_operator *schur, qcu_mode mode,
+                                        const qcu_field *out, const qcu_field *in,
+                                        const qcu_fused *fused) {
+    const qcu_coarse_solve *s = (const qcu_coarse_solve *)schur->self;
+    const qcu_field in_even = qcu_parity_view(in, 0), in_odd = qcu_parity_view(in, 1),
+                    out_even = qcu_parity_view(out, 0);
+    (void)fused;
+    if (s->level->lattice.checkered)
+        qcu_reconstruct(schur, mode, &in_even, &in_odd, NULL);
+    qcu_apply_coarse_part(s->level, s->op, QCU_COARSE_HOPS, &out_even, 1, in, in);
+}
+
+/* z = P D^-1 P^+ r, for fields of the level above that of `s`. */
+QCU_PRIVATE void qcu_coarse_correction(qcu_coarse_solve *s, unsigned transfer_flags,
+                                       const qcu_field *z, const qcu_field *r,
+                                       qcu_active_mask active) {
     const bool checkered = s->level->lattice.checkered;
-    qcu_apply_coarse_part(s, QCU_COARSE_INVERSE, QCU_ALL_SITES, checkered ? s->scaled : f->r, 1,
-                          s->b, NULL);
+    const qcu_field source = qcu_parity_view(&s->gcr.r, 0),
+                    scaled_even = qcu_parity_view(&s->scaled, 0),
+                    scaled_odd = qcu_parity_view(&s->scaled, 1),
+                    x_even = qcu_parity_view(&s->gcr.x, 0), x_odd = qcu_parity_view(&s->gcr.x, 1);
+    qcu_restrict(s->transfer, transfer_flags, &s->b, r);
+    qcu_apply_coarse_part(s->level, s->op, QCU_COARSE_INVERSE, checkered ? &s->scaled : &source, 1,
+                          &s->b, NULL);
     if (checkered)
-        qcu_apply_coarse_part(s, QCU_COARSE_HOPS, QCU_EVEN_SITES, f->r, -1, s->scaled, &s->scaled);
-    qcu_run_batch_gcr(&s->gcr);
+        qcu_reduce_source(&s->schur, QCU_PLAIN, &source, NULL, &scaled_even, &scaled_odd);
+    qcu_enqueue_gcr(&s->gcr, active);
     if (checkered)
-        qcu_apply_coarse_part(s, QCU_COARSE_HOPS, QCU_ODD_SITES, f->x, -1, f->x, &s->scaled);
+        qcu_reconstruct(&s->schur, QCU_PLAIN, &x_even, &x_odd, &scaled_odd);
+    qcu_prolong(s->transfer, transfer_flags, z, &s->gcr.x);
 }
 
-/* Collective: z = P D^-1 P^+ r, on these sites of the level above `coarse`. */
-QCU_PRIVATE void qcu_correct_from_below(qcu_coarse_solve *coarse, const qcu_transfer *transfer,
-                                        qcu_sites sites, bool mirrored, qcu_columns z,
-                                        qcu_columns r) {
-    const int columns = coarse->gcr.fields.columns;
-    const qcu_crossing down = {r, coarse->b, sites, columns, true, mirrored},
-                       up = {z, coarse->gcr.fields.x, sites, columns, true, mirrored};
-    qcu_restrict(coarse->gcr.context, transfer, &down);
-    qcu_solve_coarse(coarse);
-    qcu_prolong(coarse->gcr.context, transfer, &up);
-}
-
-/* Collective. The odd sites of z are work space; without a checkerboard, q is. */
-QCU_PRIVATE void qcu_direct_coarse(void *owner) {
-    const qcu_coarse_solve *s = (const qcu_coarse_solve *)owner;
-    const qcu_gcr_fields *f = &s->gcr.fields;
+/* The cycle from a coarse level down. A sweep is red-black Gauss-Seidel, or without a checkerboard
+ * two steps of Jacobi. b, and in that case `scaled`, are free by now. */
+QCU_PRIVATE void qcu_apply_coarse_cycle(const qcu_linear_operator *cycle, qcu_mode mode,
+                                        const qcu_field *z, const qcu_field *r,
+                                        const qcu_fused *fused) {
+    const qcu_coarse_solve *s = (const qcu_coarse_solve *)cycle->self;
     const bool checkered = s->level->lattice.checkered;
-    const qcu_columns between = checkered ? f->z : f->q;
-    if (s->next) {
-        qcu_apply_coarse_part(s, QCU_COARSE_SITE, QCU_EVEN_SITES, s->b, 1, f->r, NULL);
-        qcu_correct_from_below(s->next, s->transfer, QCU_EVEN_SITES, false, f->z, s->b);
-    }
+    const qcu_field unscaled = qcu_parity_view(&s->b, 0), z_even = qcu_parity_view(z, 0),
+                    between = checkered ? qcu_parity_view(z, 1) : s->scaled;
+    qcu_apply_coarse_part(s->level, s->op, QCU_COARSE_SITE, &unscaled, 1, r, NULL);
+    qcu_coarse_correction(s->next, QCU_ROUGH_TRANSFER, &z_even, &unscaled, fused->active);
     for (int sweep = 0; sweep < s->sweeps; ++sweep) {
-        qcu_apply_coarse_part(s, QCU_COARSE_HOPS, checkered ? QCU_ODD_SITES : QCU_EVEN_SITES,
-                              between, -1, f->z, checkered ? NULL : &f->r);
-        qcu_apply_coarse_part(s, QCU_COARSE_HOPS, QCU_EVEN_SITES, f->z, -1, between, &f->r);
+        qcu_coarse_hop(&s->schur, mode, QCU_THEN_INVERSE, &between, &z_even, checkered ? NULL : r);
+        qcu_coarse_hop(&s->schur, mode, QCU_THEN_INVERSE, &z_even, &between, r);
     }
-    if (checkered)
-        qcu_apply_coarse_part(s, QCU_COARSE_HOPS, QCU_ODD_SITES, f->z, -1, f->z, NULL);
-    qcu_apply_coarse_part(s, QCU_COARSE_HOPS, QCU_EVEN_SITES, f->q, 1, f->z, &f->z);
 }
 
-/* GCR in f32 on the asymmetric Schur complement or its adjoint, from r to x. It holds its own
- * addresses, so it stays where it is made. */
+/* It points to itself, so it stays where it is prepared. */
 typedef struct qcu_cycle {
-    qcu_dirac *dirac;
-    bool adjoint, mirrored; /* the second: g_5 D g_5 stands for D^+ */
-    qcu_spinor x, r, z, q;
-    qcu_wilson schur;
+    qcu_linear_operator op;
+    unsigned transfer_flags; /* with g_5 where g_5 D g_5 stands for D^+ */
+    int sweeps;
     qcu_smoother smoother;
-    qcu_batch_gcr gcr;
     qcu_coarse_solve coarse[QCU_MAX_COARSE_LEVELS];
-#if QCU_ON_CUDA
-    qcu_recording recording;
-#endif
 } qcu_cycle;
 
-QCU_PRIVATE void qcu_direct_fine(void *owner) {
-    qcu_cycle *c = (qcu_cycle *)owner;
-    const qcu_multigrid *mg = c->dirac->multigrid;
-    qcu_correct_from_below(c->coarse, mg->transfers, c->r.sites, c->mirrored, c->gcr.fields.z,
-                           c->gcr.fields.r);
-    qcu_smooth(&c->smoother, c->adjoint, mg->info.params.smoothing[0], &c->z, &c->r);
-    qcu_apply_bound(&c->schur, (qcu_mode)c->adjoint, &c->q, &c->z, NULL);
+/* `mode` is the one that it was prepared for. */
+QCU_PRIVATE void qcu_apply_cycle(const qcu_linear_operator *cycle, qcu_mode mode,
+                                 const qcu_field *z, const qcu_field *r, const qcu_fused *fused) {
+    qcu_cycle *c = (qcu_cycle *)cycle->self;
+    qcu_coarse_correction(c->coarse, c->transfer_flags, z, r, fused->active);
+    qcu_smooth(&c->smoother, mode, c->sweeps, z, r, fused->active);
 }
 
-/* M^+ needs operators of its own unless it is g_5 M g_5. */
-QCU_PRIVATE int qcu_needs_dagger(const qcu_dirac *dirac, bool adjoint) {
-    const qcu_dirac_params *p = &dirac->params;
-    return adjoint && (p->twist != 0 || p->chemical_potential != 0 || p->time_forward);
-}
-
-/* Not collective. */
-QCU_PRIVATE bool qcu_take_coarse_solve(qcu_cycle *c, int l) {
-    qcu_context *context = c->dirac->context;
-    qcu_multigrid *mg = c->dirac->multigrid;
+/* Wires up the coarse levels of a zeroed cycle, and takes their work space. */
+QCU_PRIVATE void qcu_take_coarse_solves(qcu_cycle *c, qcu_scope *scope, const qcu_multigrid *mg,
+                                        int dagger, int columns) {
+    static const qcu_blocks blocks = {NULL, qcu_coarse_hop};
     const qcu_multigrid_params *p = &mg->info.params;
-    const int columns = c->r.columns;
-    qcu_coarse_solve *s = &c->coarse[l];
-    s->level = &mg->coarse[l];
-    s->op = &s->level->side[qcu_needs_dagger(c->dirac, c->adjoint)];
-    if (l + 2 < p->levels) {
-        s->next = s + 1;
-        s->transfer = &mg->transfers[l + 1];
-        s->sweeps = p->smoothing[l + 1];
+    for (int l = 0; l + 1 < p->levels; ++l) {
+        qcu_coarse_solve *s = &c->coarse[l];
+        s->level = &mg->coarse[l];
+        s->op = &s->level->operators[dagger];
+        s->transfer = &mg->transfers[l];
+        s->b = qcu_take_coarse_field(scope, s->level, columns);
+        s->scaled = qcu_take_like(scope, &s->b);
+        s->schur.apply = qcu_apply_coarse_schur;
+        s->schur.like = qcu_pattern_like(&s->b, QCU_F32, columns);
+        s->schur.traits = QCU_RECORDABLE;
+        s->schur.self = s;
+        if (l + 2 < p->levels) {
+            s->next = s + 1;
+            s->sweeps = p->smoothing[l + 1];
+            s->preconditioner = s->schur;
+            s->preconditioner.apply = qcu_apply_coarse_cycle;
+            s->gcr.preconditioner = &s->preconditioner;
+        }
+        s->schur.blocks = &blocks;
+        s->gcr.op = &s->schur;
+        s->gcr.kept = p->iterations[l] < QCU_COARSE_KEPT ? p->iterations[l] : (int)QCU_COARSE_KEPT;
+        s->gcr.numbers = (int64_t)s->level->lattice.even * s->level->n;
+        qcu_prepare_gcr(&s->gcr, scope);
     }
-    const size_t bytes = qcu_coarse_field_bytes(s->level);
-    if (!qcu_pool_take(&context->pool, &s->memory, bytes * (size_t)columns * QCU_COARSE_FIELDS) ||
-        !qcu_take_gcr(context, &s->gcr, (int64_t)s->level->lattice.even * s->level->n, columns,
-                      p->iterations[l] < QCU_MAX_KEPT ? p->iterations[l] : (int)QCU_MAX_KEPT))
+}
+
+/* For f32 fields like `like`, on one parity, once qcu_ready_multigrid has succeeded for this mode.
+ * The smoother works in the storage `smoothing`. False on all ranks if one fails. */
+QCU_PRIVATE bool qcu_prepare_cycle(qcu_cycle *c, qcu_scope *scope, qcu_dirac *dirac, qcu_mode mode,
+                                   qcu_storage smoothing, const qcu_field *like) {
+    qcu_multigrid *mg = qcu_multigrid_in(dirac);
+    const qcu_multigrid_params *p = &mg->info.params;
+    const int dagger = qcu_needs_dagger(dirac, mode == QCU_ADJOINT);
+    memset(c, 0, sizeof *c);
+    c->op.apply = qcu_apply_cycle;
+    c->op.like = qcu_pattern_like(like, QCU_F32, like->columns);
+    c->op.traits = QCU_RECORDABLE;
+    c->op.self = c;
+    c->transfer_flags =
+        QCU_ROUGH_TRANSFER | (mode == QCU_ADJOINT && !dagger ? QCU_TRANSFER_WITH_GAMMA5 : 0);
+    c->sweeps = p->smoothing[0];
+    qcu_take_coarse_solves(c, scope, mg, dagger, like->columns);
+    if (!qcu_prepare_smoother(&c->smoother, scope, dirac, smoothing, like))
         return false;
-    qcu_gcr_fields *f = &s->gcr.fields;
-    qcu_columns *const fields[QCU_COARSE_FIELDS] = {&s->b, &s->scaled, &f->x, &f->r, &f->z, &f->q};
-    for (size_t i = 0; i < QCU_COARSE_FIELDS; ++i) {
-        fields[i]->data = (char *)s->memory.data + bytes * (size_t)columns * i;
-        fields[i]->stride = bytes;
+    for (int l = 0; l + 1 < p->levels; ++l) {
+        qcu_gcr_order orders[QCU_MAX_BATCH] = QCU_ZEROED;
+        for (int column = 0; column < like->columns; ++column) {
+            orders[column].tolerance2 = p->tolerance[l] * p->tolerance[l];
+            orders[column].limit = p->iterations[l];
+        }
+        qcu_reserve_coarse_halo(&mg->coarse[l].lattice, &c->coarse[l].b);
+        qcu_set_gcr_orders(&c->coarse[l].gcr, orders);
+        qcu_round_transfer(dirac->context, &mg->transfers[l],
+                           l == 0 ? qcu_first_parity(like->sites) : 0);
     }
-    f->z = s->next ? f->z : f->r;
-    f->parent = (l ? s[-1].gcr : c->gcr).fields.state->active;
-    s->gcr.direct = qcu_direct_coarse;
-    s->gcr.owner = s;
-    qcu_gcr_column orders[QCU_MAX_BATCH] = QCU_ZEROED;
-    for (int column = 0; column < columns; ++column) {
-        orders[column].tolerance2 = p->tolerance[l] * p->tolerance[l];
-        orders[column].limit = p->iterations[l];
-    }
-    qcu_instruct_gcr(&s->gcr, orders);
-    qcu_halve_transfer(context, &mg->transfers[l], l == 0 && c->r.sites == QCU_ODD_SITES);
-    return true;
-}
-
-/* Collective, for fields on the sites of `like` and current coarse operators. The cycle starts
- * zeroed, and goes to qcu_give_back_cycle in any case. */
-QCU_PRIVATE bool qcu_take_cycle(qcu_cycle *c, qcu_dirac *dirac, bool adjoint, qcu_storage smoothing,
-                                const qcu_spinor *like, int kept) {
-    qcu_context *context = dirac->context;
-    qcu_spinor *const fields[] = {&c->x, &c->r, &c->z, &c->q};
-    qcu_columns *const columns[] = {&c->gcr.fields.x, &c->gcr.fields.r, &c->gcr.fields.z,
-                                    &c->gcr.fields.q};
-    c->dirac = dirac;
-    c->adjoint = adjoint;
-    c->mirrored = adjoint && !qcu_needs_dagger(dirac, adjoint);
-    c->gcr.direct = qcu_direct_fine;
-    c->gcr.owner = c;
-    c->gcr.fields.blocked = true;
-    bool ok =
-        qcu_take_gcr(context, &c->gcr, (int64_t)context->geometry.sites * 4 * context->colours,
-                     like->columns, kept);
-    for (int i = 0; ok && i < 4; ++i) {
-        ok = qcu_take_spinor(fields[i], like, QCU_F32, like->columns);
-        *columns[i] = qcu_columns_of(fields[i]);
-    }
-    for (int l = 0; ok && l + 1 < dirac->multigrid->info.params.levels; ++l)
-        ok = qcu_take_coarse_solve(c, l);
-    if (!qcu_all_ok(context, ok) ||
-        !qcu_bind(&c->schur, dirac, QCU_SCHUR_ASYMMETRIC, QCU_PLAIN, QCU_F32, &c->r, false) ||
-        !qcu_take_smoother(&c->smoother, dirac, smoothing, &c->r))
-        return false;
-    const qcu_active_mask active = {c->gcr.fields.state->active, 1};
-    c->schur.active = c->smoother.bound.active = active;
-#if QCU_ON_CUDA
-    if (!context->geometry.split)
-        c->recording = qcu_record(&context->device, qcu_run_batch_gcr, &c->gcr);
-#endif
-    return qcu_all_ok(context, true);
-}
-
-QCU_PRIVATE void qcu_give_back_cycle(qcu_context *context, qcu_cycle *c) {
-    qcu_spinor *const fields[] = {&c->x, &c->r, &c->z, &c->q};
-#if QCU_ON_CUDA
-    qcu_discard(c->recording);
-#endif
-    for (int i = 0; i < 4; ++i)
-        qcu_give_back_spinor(fields[i]);
-    for (int l = 0; l < QCU_MAX_COARSE_LEVELS; ++l) {
-        qcu_give_back_gcr(context, &c->coarse[l].gcr);
-        qcu_pool_give_back(&context->pool, &c->coarse[l].memory);
-    }
-    qcu_give_back_gcr(context, &c->gcr);
-    qcu_give_back_smoother(&c->smoother);
-    qcu_unbind(&c->schur);
-}
-
-/* Collective. `orders` brings each column's tolerance and limit, and takes back its iterations. */
-QCU_PRIVATE void qcu_run_cycles(qcu_cycle *c, qcu_gcr_column *orders) {
-    qcu_instruct_gcr(&c->gcr, orders);
-#if QCU_ON_CUDA
-    if (c->recording.runnable)
-        qcu_play(&c->gcr.context->device, c->recording);
-    else
-#endif
-        qcu_run_batch_gcr(&c->gcr);
-    qcu_fetch_gcr(&c->gcr, orders, c->gcr.fields.state->columns,
-                  sizeof *orders * (size_t)c->r.columns);
+    return qcu_all_ok(dirac->context, true);
 }
 
 #endif

@@ -1,9 +1,10 @@
-/* An operator's multigrid: its levels, its vectors, and what it has learnt about them. */
+/* The multigrid hierarchy that is attached to a Wilson operator: its null vectors, its transfers
+ * and coarse operators, and the versions of the links and parameters that they were made from.
+ * Entry l of a list belongs to the step from level l to level l + 1; level 0 is M. */
 #ifndef QCU_MULTIGRID_HIERARCHY_H
 #define QCU_MULTIGRID_HIERARCHY_H
 
-#include "../solve/multigrid_hooks.h"
-#include "coarse_operator.h"
+#include "../dirac/wilson/operator.h"
 #include "plan.h"
 #include "transfer.h"
 
@@ -29,52 +30,35 @@ typedef struct qcu_experience {
 
 typedef struct qcu_multigrid {
     qcu_multigrid_info info; /* no levels until it is planned */
+    qcu_scope memory[2];     /* all but the coarse operators of M^+; those */
     qcu_transfer transfers[QCU_MAX_COARSE_LEVELS];
     qcu_coarse_level coarse[QCU_MAX_COARSE_LEVELS];
-    qcu_spinor
-        null_vectors; /* near-null vectors on the even sites; without data until they are found */
-    uint64_t vectors_version;
-    qcu_stamp built[2]; /* of each side's operators */
-    double fresh_pace;  /* iterations per digit with new vectors; 0 until known */
-    bool worn;          /* the last solve was much slower than that */
-    int rescues;        /* refreshes on the same links */
+    qcu_field null_vectors;              /* on the even sites */
+    uint64_t vectors_version;            /* of the links that they were found on, or 0 */
+    qcu_stamp built[2];                  /* of the coarse operators, by dagger */
+    qcu_derived term_factors[QCU_TERMS]; /* M's hop factors, cut to each term of level 1 */
 
-    bool requested; /* by the caller, rather than by QCU_AUTO */
+    /* What solves have shown. */
+    double fresh_pace; /* iterations per digit with new null vectors; 0 until known */
+    bool worn;         /* the last solve was much slower than that */
+    int rescues;       /* refreshes on the same links */
+    bool requested;    /* by the caller, rather than by QCU_AUTO */
     qcu_experience experience;
 } qcu_multigrid;
 
 QCU_PRIVATE qcu_stamp qcu_stamp_of(const qcu_dirac *dirac) {
-    const qcu_stamp stamp = {dirac->gauge->version, dirac->term_epoch, dirac->params_epoch};
+    const qcu_stamp stamp = {qcu_gauge_version(dirac->gauge), dirac->term_epoch,
+                             dirac->params_epoch};
     return stamp;
 }
 
-/* Collective: the operator's record, made if there is none; NULL on failure. */
-QCU_PRIVATE qcu_multigrid *qcu_multigrid_of(qcu_dirac *dirac) {
-    if (!dirac->multigrid) {
-        qcu_multigrid *made =
-            (qcu_multigrid *)qcu_host_allocate(&dirac->context->comm.error, 1, sizeof *made);
-        if (qcu_all_ok(dirac->context, made != NULL))
-            dirac->multigrid = made;
-        else
-            qcu_host_free(made);
-    }
-    return dirac->multigrid;
+/* 1 if this is M^+ and needs coarse operators of its own, because it is not g_5 M g_5. */
+QCU_PRIVATE int qcu_needs_dagger(const qcu_dirac *dirac, bool adjoint) {
+    const qcu_dirac_params *p = &dirac->params;
+    return adjoint && (p->twist != 0 || p->chemical_potential != 0 || p->time_forward);
 }
 
-enum { QCU_LEVEL_ALLOCATIONS = 13 };
-
-/* Allocation n of all levels. */
-QCU_PRIVATE qcu_allocation *qcu_multigrid_allocation(qcu_multigrid *mg, int n) {
-    qcu_transfer *t = &mg->transfers[n / QCU_LEVEL_ALLOCATIONS];
-    qcu_coarse_level *c = &mg->coarse[n / QCU_LEVEL_ALLOCATIONS];
-    qcu_allocation *const all[QCU_LEVEL_ALLOCATIONS] = {
-        &t->matrices,        &t->fine_table,   &t->coarse_table,     &t->halves[0],
-        &t->halves[1],       &c->chart,        &c->neighbours,       &c->side[0].matrices,
-        &c->side[0].inverse, &c->side[0].hops, &c->side[1].matrices, &c->side[1].inverse,
-        &c->side[1].hops};
-    return all[n % QCU_LEVEL_ALLOCATIONS];
-}
-
+/* The next set-up starts from noise, in the same memory. */
 QCU_PRIVATE void qcu_forget_vectors(qcu_multigrid *mg) {
     memset(mg->built, 0, sizeof mg->built);
     mg->vectors_version = 0;
@@ -82,51 +66,74 @@ QCU_PRIVATE void qcu_forget_vectors(qcu_multigrid *mg) {
     mg->worn = false;
 }
 
-QCU_PRIVATE void qcu_free_levels(qcu_context *context, qcu_multigrid *mg) {
-    for (int n = 0; n < QCU_MAX_COARSE_LEVELS * QCU_LEVEL_ALLOCATIONS; ++n)
-        qcu_pool_free(&context->pool, qcu_multigrid_allocation(mg, n));
-    qcu_pool_free(&context->pool, &mg->null_vectors.memory);
-    mg->null_vectors.data = NULL;
+/* Keeps only the plan. `hierarchy` is a qcu_multigrid. */
+QCU_PRIVATE void qcu_free_levels(qcu_context *context, void *hierarchy) {
+    qcu_multigrid *mg = (qcu_multigrid *)hierarchy;
+    for (int dagger = 0; dagger < 2; ++dagger)
+        qcu_scope_empty(&mg->memory[dagger], qcu_pool_free);
+    for (int term = 0; term < QCU_TERMS; ++term) {
+        qcu_pool_free(&context->pool, &mg->term_factors[term].memory);
+        mg->term_factors[term].epoch = 0;
+    }
     qcu_forget_vectors(mg);
 }
 
-QCU_PRIVATE void qcu_free_multigrid(qcu_dirac *dirac) {
-    if (dirac->multigrid)
-        qcu_free_levels(dirac->context, dirac->multigrid);
-    qcu_host_free(dirac->multigrid);
-    dirac->multigrid = NULL;
+/* NULL if there is none. */
+QCU_PRIVATE qcu_multigrid *qcu_multigrid_in(const qcu_dirac *dirac) {
+    return (qcu_multigrid *)qcu_attached(dirac, qcu_free_levels);
+}
+
+/* An empty one is attached if there is none. NULL on all ranks if one has no room. */
+QCU_PRIVATE qcu_multigrid *qcu_multigrid_of(qcu_dirac *dirac) {
+    return (qcu_multigrid *)qcu_attach(dirac, sizeof(qcu_multigrid), qcu_free_levels);
 }
 
 QCU_PRIVATE void qcu_reset_multigrid(qcu_dirac *dirac) {
-    if (dirac->multigrid) {
-        qcu_forget_vectors(dirac->multigrid);
-        dirac->multigrid->experience.of.links = 0;
+    qcu_multigrid *mg = qcu_multigrid_in(dirac);
+    if (mg) {
+        qcu_forget_vectors(mg);
+        mg->experience.of.links = 0;
     }
 }
 
-/* Collective: the tables and the room of a planned hierarchy, unless it has them. */
-QCU_PRIVATE bool qcu_take_levels(qcu_context *context, qcu_multigrid *mg) {
+QCU_PRIVATE void qcu_take_coarse_operators(qcu_scope *scope, qcu_multigrid *mg, int dagger) {
+    for (int l = 0; l + 1 < mg->info.params.levels; ++l)
+        mg->coarse[l].operators[dagger] = qcu_take_coarse_operator(scope, &mg->coarse[l]);
+}
+
+/* The room and the index tables of a planned hierarchy, for M. */
+QCU_PRIVATE void qcu_take_levels(qcu_scope *scope, qcu_multigrid *mg) {
+    qcu_context *context = scope->context;
     const qcu_multigrid_params *p = &mg->info.params;
-    const qcu_spinor like = qcu_pattern(context, QCU_F32, QCU_EVEN_SITES, 1, 1);
-    if (mg->null_vectors.data)
-        return true;
-    bool ok = true;
+    const qcu_field like = qcu_pattern(context, QCU_F32, QCU_EVEN_SITES, 1, 1);
     int most = 0;
-    for (int l = 0; ok && l + 1 < p->levels; ++l) {
+    for (int l = 0; l + 1 < p->levels; ++l) {
         qcu_coarse_level *level = &mg->coarse[l];
+        level->lattice =
+            qcu_coarse_lattice_of(context, mg->info.local[l + 1], context->geometry.split);
         level->n = 2 * p->vectors[l];
+        level->neighbours = qcu_take_coarse_neighbours(scope, level, NULL);
+        mg->transfers[l] = qcu_take_transfer(scope, l ? level - 1 : NULL, level, p->block[l]);
         most = p->vectors[l] > most ? p->vectors[l] : most;
-        ok = qcu_chart_coarse_lattice(context, mg->info.local[l + 1], true, &level->lattice,
-                                      &level->chart) &&
-             qcu_make_transfer(context, &mg->transfers[l], l ? &mg->coarse[l - 1].lattice : NULL,
-                               l ? p->vectors[l - 1] : 2 * context->colours, &level->lattice,
-                               p->block[l], p->vectors[l]) &&
-             qcu_list_coarse_neighbours(context, level, NULL, &level->neighbours) &&
-             qcu_take_coarse_operator(context, level, &level->side[0]);
     }
-    if (qcu_all_ok(context, ok && qcu_take_spinor(&mg->null_vectors, &like, QCU_F32, most)))
+    qcu_take_coarse_operators(scope, mg, 0);
+    mg->null_vectors = qcu_take_field(scope, &like, QCU_F32, most);
+}
+
+/* Takes the levels, or the coarse operators of M^+, unless it has them. All ranks get them or none.
+ */
+QCU_PRIVATE bool qcu_provide_levels(qcu_context *context, qcu_multigrid *mg, int dagger) {
+    qcu_scope *scope = &mg->memory[dagger];
+    if (scope->count > 0)
         return true;
-    qcu_free_levels(context, mg);
+    *scope = qcu_scope_open(context);
+    if (dagger)
+        qcu_take_coarse_operators(scope, mg, dagger);
+    else
+        qcu_take_levels(scope, mg);
+    if (qcu_all_ok(context, true))
+        return true;
+    qcu_scope_empty(scope, qcu_pool_free);
     return false;
 }
 

@@ -1,5 +1,6 @@
-/* Orthonormal rows in each block: L^-1 times the matrix, where L L^+ is its Gram matrix in f64. A
- * second turn removes what rounding leaves of nearly parallel rows. */
+/* Makes P^+ P = 1: each block's matrix of P^+ becomes L^-1 times itself, where L L^+ is the Gram
+ * matrix of its rows, in f64. A second turn removes what rounding leaves of nearly parallel rows.
+ */
 #ifndef QCU_MULTIGRID_ORTHONORMALISE_H
 #define QCU_MULTIGRID_ORTHONORMALISE_H
 
@@ -8,8 +9,7 @@
 
 typedef struct qcu_gram_arguments {
     qcu_complex_f32 *matrices;
-    qcu_complex_f64
-        *gram; /* [entry of the lower triangle][item]; then L, with its diagonal inverted */
+    qcu_complex_f64 *gram; /* [entry of the lower triangle][item]; then its Cholesky factor */
     int items, rows, inner;
 } qcu_gram_arguments;
 
@@ -85,24 +85,26 @@ QCU_KERNEL(qcu_substitute_kernel, qcu_gram_arguments) {
     }
 }
 
-/* Collective. */
+QCU_PRIVATE qcu_complex_f64 *qcu_take_gram(qcu_scope *scope, const qcu_transfer *t) {
+    const size_t entries = (size_t)(t->vectors * (t->vectors + 1) / 2) * (size_t)t->items;
+    return (qcu_complex_f64 *)qcu_take_bytes(scope, entries * sizeof(qcu_complex_f64));
+}
+
+/* False on all ranks if one has no room. */
 QCU_PRIVATE bool qcu_orthonormalise_blocks(qcu_context *context, qcu_transfer *t, int turns) {
-    const qcu_transfer_shape *s = &t->shape;
-    qcu_allocation gram = QCU_ZEROED;
-    const bool ok = qcu_all_ok(
-        context, qcu_pool_take(&context->pool, &gram,
-                               8 * (size_t)s->items * (size_t)(s->vectors * (s->vectors + 1))));
-    const qcu_gram_arguments a = {(qcu_complex_f32 *)t->matrices.data, (qcu_complex_f64 *)gram.data,
-                                  s->items, s->vectors, qcu_transfer_inner(s)};
+    qcu_scope scope = qcu_scope_open(context);
+    const qcu_gram_arguments a = {t->matrices, qcu_take_gram(&scope, t), t->items, t->vectors,
+                                  qcu_transfer_inner(t)};
+    const bool ok = qcu_all_ok(context, true);
     for (int turn = 0; ok && turn < turns; ++turn) {
-        qcu_launch(&context->device, (qcu_kernel)qcu_gram_kernel, &a,
+        qcu_launch(&context->device, qcu_gram_kernel, &a,
                    (int64_t)a.items * (a.rows / 2 * (a.rows / 2 + 1) / 2), QCU_HEAVY_ITEMS);
-        qcu_launch(&context->device, (qcu_kernel)qcu_cholesky_kernel, &a, a.items, QCU_HEAVY_ITEMS);
-        qcu_launch(&context->device, (qcu_kernel)qcu_substitute_kernel, &a,
-                   (int64_t)a.items * (a.inner / 4), QCU_HEAVY_ITEMS);
+        qcu_launch(&context->device, qcu_cholesky_kernel, &a, a.items, QCU_HEAVY_ITEMS);
+        qcu_launch(&context->device, qcu_substitute_kernel, &a, (int64_t)a.items * (a.inner / 4),
+                   QCU_HEAVY_ITEMS);
     }
-    t->halved_range = -1;
-    qcu_pool_give_back(&context->pool, &gram);
+    t->fp16_range = -1;
+    qcu_scope_close(&scope);
     return ok;
 }
 

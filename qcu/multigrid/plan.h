@@ -1,4 +1,5 @@
-/* Choosing and checking levels, blocks and vectors. */
+/* The plan of a hierarchy: checks the caller's qcu_multigrid_params, fills in the defaults of
+ * levels, blocks and null vectors, and works out each level's extents. It takes no memory. */
 #ifndef QCU_MULTIGRID_PLAN_H
 #define QCU_MULTIGRID_PLAN_H
 

@@ -1,14 +1,16 @@
-/* The one operation of the coarse levels: many small matrices, each times numbers that a table
- * gathers, with the result scattered by another. Restriction, prolongation and stencils are all
- * this. */
+/* The one operation of the coarse levels: many small complex matrices in f32, each times numbers
+ * that an index table gathers, with the result scattered by another table. Restriction,
+ * prolongation and coarse stencils are all this. Tensor cores take it where there are any, also
+ * with matrices in fp16. */
 #ifndef QCU_MULTIGRID_PRODUCT_H
 #define QCU_MULTIGRID_PRODUCT_H
 
 #include "../field/field.h"
 
-/* A field of f32 numbers, addressed in pairs of them. */
+/* A batch of fields, addressed in pairs of complex numbers. */
 typedef struct qcu_pairs {
-    qcu_columns columns;
+    void *data;
+    size_t column_bytes;
     const int *table; /* [item][pair]: the offset of its first real; -1 for none */
     int table_stride;
     int step;  /* from one real of a pair to the next: 1, or a block's sites in a CPU spinor */
@@ -17,12 +19,12 @@ typedef struct qcu_pairs {
 
 /* out = weight matrix in + extra, where `extra` lies like `out`, and may be it or missing. */
 typedef struct qcu_product {
-    const void *matrices; /* [item][row][inner] of complex numbers, in f32 or half precision */
-    bool half;
+    const void *matrices; /* [item][row][inner] of complex numbers, in f32 or fp16 */
+    bool fp16;
     int64_t item_stride;
     int items, rows, row_stride, inner; /* rows is even; inner and the strides are multiples of 4 */
     qcu_pairs in, out;
-    qcu_columns extra;
+    const void *extra;
     int columns;
     float weight[2]; /* for even and odd items */
 } qcu_product;
@@ -39,22 +41,25 @@ QCU_DEVICE qcu_complex_f32 qcu_gather_number(const qcu_pairs *field, int item, i
     const int offset = qcu_pair_offset(field, item, n / 2);
     if (offset < 0)
         return qcu_cmake_f32(0, 0);
-    const float *at = (const float *)qcu_column_data(field->columns, column) +
-                      (offset - field->shift + 2 * field->step * (n % 2));
+    const float *at =
+        (const float *)((const char *)field->data + field->column_bytes * (size_t)column) +
+        (offset - field->shift + 2 * field->step * (n % 2));
     return qcu_cmake_f32(at[0], at[field->step]);
 }
 
-QCU_DEVICE void qcu_scatter_number(const qcu_pairs *field, qcu_columns extra, int item, int n,
+QCU_DEVICE void qcu_scatter_number(const qcu_pairs *field, const void *extra, int item, int n,
                                    int column, qcu_complex_f32 z) {
-    const int offset = qcu_pair_offset(field, item, n / 2), step = QCU_ON_CUDA ? 1 : field->step,
+    const int offset = qcu_pair_offset(field, item, n / 2), step = QCU_SIMT ? 1 : field->step,
               re = offset - field->shift + 2 * step * (n % 2);
     if (offset < 0)
         return;
-    const float *added = (const float *)qcu_column_data(extra, column);
-    if (added)
+    const size_t before = field->column_bytes * (size_t)column;
+    if (extra) {
+        const float *added = (const float *)((const char *)extra + before);
         z = qcu_cadd_f32(z, qcu_cmake_f32(added[re], added[re + step]));
+    }
     float *at = (float *)__builtin_assume_aligned(
-        (const char *)((float *)qcu_column_data(field->columns, column) + re), QCU_ON_CUDA ? 8 : 4);
+        (const char *)((float *)((char *)field->data + before) + re), QCU_SIMT ? 8 : 4);
     at[0] = z.re;
     at[step] = z.im;
 }
@@ -140,45 +145,36 @@ QCU_KERNEL(qcu_adjoint_product_kernel, qcu_product) {
     }
 }
 
-#if QCU_ON_CUDA
-#define QCU_TENSOR_CORES (QCU_FIRST(__CUDA_ARCH_LIST__) >= 800)
-#else
-#define QCU_TENSOR_CORES 0
-#endif
-
 #if QCU_TENSOR_CORES
 #include "tensor_cores.h"
 #endif
 
-/* Half precision only where there are tensor cores. */
 QCU_PRIVATE void qcu_multiply(qcu_context *context, const qcu_product *p) {
     const int64_t groups = (int64_t)p->items * ((p->rows - 1) / QCU_PRODUCT_ROWS + 1);
 #if QCU_TENSOR_CORES
     qcu_multiply_on_tensor_cores(&context->device, p, groups);
 #else
-    qcu_launch(&context->device, (qcu_kernel)qcu_product_kernel, p, groups * p->columns,
-               QCU_HEAVY_ITEMS);
+    qcu_launch(&context->device, qcu_product_kernel, p, groups * p->columns, QCU_HEAVY_ITEMS);
 #endif
     context->flops += 8.0 * p->items * p->rows * p->inner * p->columns;
-    context->bytes += (p->half ? 4.0 : 8.0) * p->items * p->rows * p->inner;
+    context->bytes += (p->fp16 ? 4.0 : 8.0) * p->items * p->rows * p->inner;
 }
 
 /* For f32 matrices of at most QCU_PRODUCT_ROWS rows. */
 QCU_PRIVATE void qcu_multiply_adjoint(qcu_context *context, const qcu_product *p) {
-    qcu_launch(&context->device, (qcu_kernel)qcu_adjoint_product_kernel, p,
+    qcu_launch(&context->device, qcu_adjoint_product_kernel, p,
                (int64_t)p->items * p->columns * (p->inner / 4), QCU_LIGHT_ITEMS);
 }
 
-/* Entry n of matrices in either precision. */
-QCU_DEVICE void qcu_put_coefficient(void *matrices, bool half, int64_t n, qcu_complex_f32 z) {
+enum { QCU_ROUGH_ENTRY_BYTES = QCU_TENSOR_CORES ? 4 : 8 };
+
+/* Entry n of matrices that may be rough: they are in fp16 where there are tensor cores. */
+QCU_DEVICE void qcu_put_rough_entry(void *matrices, int64_t n, qcu_complex_f32 z) {
 #if QCU_TENSOR_CORES
-    if (half) {
-        ((unsigned *)matrices)[n] = qcu_to_halves(z);
-        return;
-    }
-#endif
-    (void)half;
+    ((unsigned *)matrices)[n] = qcu_pack_fp16(z);
+#else
     ((qcu_complex_f32 *)matrices)[n] = z;
+#endif
 }
 
 #endif

@@ -1,5 +1,6 @@
-/* Red-black Gauss-Seidel on the fine level: z_p = A_pp^-1 (r - M_pq z_q), with z_q = -A_qq^-1 M_qp
- * z_p. A sweep is two stencil passes and nothing else: no sums, no vector kernels. */
+/* Red-black Gauss-Seidel on level 0: z_q = -A_qq^-1 M_qp z_p, then z_p = A_pp^-1 (r - M_pq z_q). A
+ * sweep is two dslashes and nothing else: no sums, no vector kernels. It damps the high modes of
+ * the error, which the coarse levels cannot see. */
 #ifndef QCU_MULTIGRID_SMOOTHER_H
 #define QCU_MULTIGRID_SMOOTHER_H
 
@@ -16,59 +17,51 @@ typedef struct qcu_convert_arguments {
 #include "../core/each_storage.h"
 
 typedef struct qcu_smoother {
-    qcu_wilson bound;
-    qcu_spinor r, z; /* in 16 bits, if that is its storage */
-
+    qcu_wilson wilson;
+    qcu_field r, z; /* with data only if it works in 16 bits */
 } qcu_smoother;
 
-/* Collective, for f32 fields like `like`. It starts zeroed, and goes to qcu_give_back_smoother in
- * any case. */
-QCU_PRIVATE bool qcu_take_smoother(qcu_smoother *s, qcu_dirac *dirac, qcu_storage storage,
-                                   const qcu_spinor *like) {
-    return qcu_all_ok(dirac->context, storage == QCU_F32 ||
-                                          (qcu_take_spinor(&s->r, like, storage, like->columns) &&
-                                           qcu_take_spinor(&s->z, like, storage, like->columns))) &&
-           qcu_bind(&s->bound, dirac, QCU_SCHUR_SYMMETRIC, QCU_PLAIN, storage, like, false);
-}
-
-QCU_PRIVATE void qcu_give_back_smoother(qcu_smoother *s) {
-    qcu_unbind(&s->bound);
-    qcu_give_back_spinor(&s->r);
-    qcu_give_back_spinor(&s->z);
-}
-
-/* Returns the field that the sweeps work on. */
-QCU_PRIVATE const qcu_spinor *qcu_convert_for_smoother(const qcu_smoother *s,
-                                                       const qcu_spinor *single,
-                                                       const qcu_spinor *stored, bool widening) {
-    if (!single || !stored->data)
-        return single;
-    qcu_context *context = single->context;
-    const qcu_convert_arguments arguments = {qcu_columns_of(single), qcu_columns_of(stored),
-                                             s->bound.active, widening};
-    const qcu_batch batch = {single->columns, false, NULL, QCU_UNPAIRED};
-    qcu_launch_batch(&context->device,
-                     QCU_PICK_LANES(convert_batch, context->colours, stored->storage), &arguments,
-                     context->geometry.sites / qcu_lanes_of(stored->storage), batch);
-    return stored;
-}
-
-/* Collective: improves z as a solution of the asymmetric Schur system, whose r may be NULL for
- * zero. */
-QCU_PRIVATE void qcu_smooth(const qcu_smoother *s, bool adjoint, int sweeps, const qcu_spinor *z,
-                            const qcu_spinor *r) {
-    const qcu_wilson *bound = &s->bound;
-    const int parity = qcu_first_parity(z->sites);
-    const double hop = bound->dirac->couplings.hop;
-    const qcu_spinor *source = qcu_convert_for_smoother(s, r, &s->r, false),
-                     *solution = qcu_convert_for_smoother(s, z, &s->z, false);
-    for (int sweep = 0; sweep < sweeps; ++sweep) {
-        qcu_hop(bound, adjoint, &bound->between, hop, solution, NULL, QCU_EPILOGUE_ON_HOP,
-                &bound->inverse[1 - parity]);
-        qcu_hop(bound, adjoint, solution, hop, &bound->between, source, QCU_EPILOGUE_ON_SUM,
-                &bound->inverse[parity]);
+/* For f32 fields like `like`. The struct starts zeroed. False on all ranks if one fails. */
+QCU_PRIVATE bool qcu_prepare_smoother(qcu_smoother *s, qcu_scope *scope, qcu_dirac *dirac,
+                                      qcu_storage storage, const qcu_field *like) {
+    const qcu_field stored = qcu_pattern_like(like, storage, like->columns);
+    if (storage != QCU_F32) {
+        s->r = qcu_take_like(scope, &stored);
+        s->z = qcu_take_like(scope, &stored);
     }
-    qcu_convert_for_smoother(s, z, &s->z, true);
+    return qcu_prepare_wilson(&s->wilson, scope, dirac, QCU_SCHUR_SYMMETRIC, QCU_PLAIN, &stored,
+                              QCU_FAST_LINKS);
+}
+
+/* From f32 to 16 bits or back, in one launch for all active columns. */
+QCU_PRIVATE void qcu_convert_batch(const qcu_field *to, const qcu_field *from,
+                                   qcu_active_mask active) {
+    qcu_context *context = to->context;
+    const bool widening = to->storage == QCU_F32;
+    const qcu_field *single = widening ? to : from, *stored = widening ? from : to;
+    const qcu_convert_arguments a = {qcu_columns_of(single), qcu_columns_of(stored), active,
+                                     widening};
+    qcu_launch_batch(
+        &context->device, QCU_PICK_LANES(convert_batch, context->colours, stored->storage), &a,
+        context->geometry.sites / qcu_lanes_of(stored->storage), qcu_plain_batch(single->columns));
+}
+
+/* Improves z as a solution of the asymmetric Schur system or its adjoint. r may be NULL for zero.
+ * All ranks together. */
+QCU_PRIVATE void qcu_smooth(const qcu_smoother *s, qcu_mode mode, int sweeps, const qcu_field *z,
+                            const qcu_field *r, qcu_active_mask active) {
+    const qcu_wilson *w = &s->wilson;
+    const qcu_field *source = r && s->r.data ? &s->r : r, *solution = s->z.data ? &s->z : z;
+    if (source != r)
+        qcu_convert_batch(source, r, active);
+    if (solution != z)
+        qcu_convert_batch(solution, z, active);
+    for (int sweep = 0; sweep < sweeps; ++sweep) {
+        qcu_hop_masked(w, mode, QCU_THEN_INVERSE, &w->between, solution, NULL, active);
+        qcu_hop_masked(w, mode, QCU_THEN_INVERSE, solution, &w->between, source, active);
+    }
+    if (solution != z)
+        qcu_convert_batch(z, solution, active);
 }
 
 #endif

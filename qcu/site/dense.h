@@ -61,7 +61,8 @@ QCU_INLINE void qcu_substitute_forward(qcu_dense_matrix l, qcu_dense_matrix b) {
         const int i = n / b.columns, column = n % b.columns;
         qcu_complex_f64 rest = *qcu_dense_entry(b, i, column);
         for (int j = 0; j < i; ++j)
-            rest = qcu_csub_f64(rest, qcu_cmul_f64(*qcu_triangle_entry(l, i, j), *qcu_dense_entry(b, j, column)));
+            rest = qcu_csub_f64(
+                rest, qcu_cmul_f64(*qcu_triangle_entry(l, i, j), *qcu_dense_entry(b, j, column)));
         *qcu_dense_entry(b, i, column) = qcu_cscale_f64(qcu_triangle_entry(l, i, i)->re, rest);
     }
 }

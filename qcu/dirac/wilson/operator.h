@@ -16,12 +16,6 @@ typedef struct qcu_inverse {
     qcu_complex_f64 log_det;
 } qcu_inverse;
 
-#if QCU_WITH_MULTIGRID
-QCU_PRIVATE void qcu_free_multigrid(qcu_dirac *dirac);
-#else
-#define qcu_free_multigrid(dirac) ((void)0)
-#endif
-
 /* Frees what an attachment holds, but not the attachment. It also tells attachments apart. */
 typedef void (*qcu_destructor)(qcu_context *context, void *data);
 
@@ -54,7 +48,6 @@ struct qcu_dirac {
     qcu_derived force_factors;            /* as qcu_upload_factors_by_coordinate lays them out */
     qcu_derived term[QCU_STORAGE_END];    /* C: [parity][site] */
     qcu_inverse inverse[2][2];            /* [with the diquark source][parity] */
-    struct qcu_multigrid *multigrid;      /* or NULL */
     qcu_attachment *attachments;
     qcu_dirac_needs *needs; /* only of an operator without links, which dry scopes prepare */
 };
@@ -312,7 +305,6 @@ QCU_API void qcu_dirac_destroy(qcu_dirac *dirac) {
     if (!dirac || --dirac->references > 0)
         return;
     qcu_pool *pool = &dirac->context->pool;
-    qcu_free_multigrid(dirac);
     qcu_detach_all(dirac);
     qcu_pool_free(pool, &dirac->force_factors.memory);
     for (int storage = 0; storage < QCU_STORAGE_END; ++storage) {

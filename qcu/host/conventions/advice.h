@@ -5,7 +5,8 @@
 
 #include "fit_structure.h"
 
-/* `weight` counts the independent mistakes; of two descriptions that fit, the lighter is offered. */
+/* `weight` counts the independent mistakes; of two descriptions that fit, the lighter is offered.
+ */
 typedef struct qcu_advice {
     char text[QCU_MESSAGE_SIZE - 160];
     int weight;

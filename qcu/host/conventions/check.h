@@ -1,7 +1,7 @@
 /* The convention check: a host code's operator and qcu's are applied to the same noise. If they
  * differ, the orders of the sites are tried in turn, and for each the rest is measured: directions
- * and gamma matrices (fit_structure.h), then couplings and boundaries (fit_numbers.h). A description
- * is offered only after the two operators have agreed under it. */
+ * and gamma matrices (fit_structure.h), then couplings and boundaries (fit_numbers.h). A
+ * description is offered only after the two operators have agreed under it. */
 #ifndef QCU_HOST_CONVENTIONS_CHECK_H
 #define QCU_HOST_CONVENTIONS_CHECK_H
 

@@ -135,7 +135,8 @@ QCU_PRIVATE qcu_spin_matrix qcu_intertwiner(const qcu_spin_matrix theirs[4]) {
             const qcu_spin_matrix own = qcu_own_gamma(mu), before = s;
             for (int n = 0; n < 256; ++n) {
                 const int i = n / 64, j = n / 16 % 4, k = n / 4 % 4, l = n % 4;
-                s.e[i][l] = qcu_cmul_add_f64(qcu_cmul_f64(own.e[i][j], before.e[j][k]), theirs[mu].e[k][l], s.e[i][l]);
+                s.e[i][l] = qcu_cmul_add_f64(qcu_cmul_f64(own.e[i][j], before.e[j][k]),
+                                             theirs[mu].e[k][l], s.e[i][l]);
             }
         }
         if (qcu_spin_overlap(&s, &s).re > 1.01 * qcu_spin_overlap(&best, &best).re)

@@ -1,6 +1,6 @@
 /* Applying a host code's operator, and qcu's, to vectors of our choice. These are plain arrays in
- * host memory: [site][spin][colour] of this rank's sites, x fastest, in qcu's basis. Whatever takes a
- * qcu_probing, here and in the files that build on this one, is called by all ranks together. */
+ * host memory: [site][spin][colour] of this rank's sites, x fastest, in qcu's basis. Whatever takes
+ * a qcu_probing, here and in the files that build on this one, is called by all ranks together. */
 #ifndef QCU_HOST_CONVENTIONS_PROBE_H
 #define QCU_HOST_CONVENTIONS_PROBE_H
 
@@ -70,9 +70,11 @@ QCU_PRIVATE double qcu_probe_dot(const qcu_probing *p, const qcu_complex_f64 *a,
 }
 
 /* Through a field, from an array in one layout to one in another; NULL is the plain layout. */
-QCU_PRIVATE bool qcu_probe_copy(const qcu_probing *p, void *to, const qcu_layout *to_layout, const void *from, const qcu_layout *from_layout) {
+QCU_PRIVATE bool qcu_probe_copy(const qcu_probing *p, void *to, const qcu_layout *to_layout,
+                                const void *from, const qcu_layout *from_layout) {
     return qcu_spinor_import(p->context, p->in, from, from_layout) == QCU_OK &&
-           qcu_spinor_export(p->context, p->in, to, to_layout) == QCU_OK && qcu_synchronise(p->context) == QCU_OK;
+           qcu_spinor_export(p->context, p->in, to, to_layout) == QCU_OK &&
+           qcu_synchronise(p->context) == QCU_OK;
 }
 
 /* y = the host code's operator on x, if its arrays have this layout. */
@@ -95,9 +97,9 @@ QCU_PRIVATE bool qcu_apply_own(qcu_probing *p, qcu_dirac_params params, qcu_form
         params.boundary[3].kind = QCU_BOUNDARY_ANTIPERIODIC;
     p->gauge->phased_axes = 0;
     return qcu_dirac_set_params(p->context, p->dirac, &params) == QCU_OK &&
-qcu_spinor_import(p->context, p->in, p->x, NULL) == QCU_OK &&
-qcu_dirac_apply(p->context, p->dirac, form, QCU_PLAIN, p->out, p->in) == QCU_OK &&
-qcu_spinor_export(p->context, p->out, z, NULL) == QCU_OK;
+           qcu_spinor_import(p->context, p->in, p->x, NULL) == QCU_OK &&
+           qcu_dirac_apply(p->context, p->dirac, form, QCU_PLAIN, p->out, p->in) == QCU_OK &&
+           qcu_spinor_export(p->context, p->out, z, NULL) == QCU_OK;
 }
 
 /* The relative difference between the two operators on noise. */
@@ -135,9 +137,9 @@ QCU_PRIVATE bool qcu_start_probing(qcu_probing *p, qcu_context *context, qcu_spi
     for (int i = 1; i < QCU_PROBE_VECTORS; ++i)
         *vectors[i] = *vectors[i - 1] + (int64_t)p->volume * p->entries;
     return qcu_spinor_create(context, &like, &p->in) == QCU_OK &&
-qcu_spinor_create(context, &like, &p->out) == QCU_OK &&
-qcu_source_noise(context, p->in, QCU_NOISE_GAUSSIAN, &random) == QCU_OK &&
-qcu_spinor_export(context, p->in, p->noise, NULL) == QCU_OK &&
+           qcu_spinor_create(context, &like, &p->out) == QCU_OK &&
+           qcu_source_noise(context, p->in, QCU_NOISE_GAUSSIAN, &random) == QCU_OK &&
+           qcu_spinor_export(context, p->in, p->noise, NULL) == QCU_OK &&
            qcu_gauge_create(context, &p->gauge) == QCU_OK &&
            qcu_dirac_create(context, p->gauge, &any, &p->dirac) == QCU_OK;
 }

@@ -1,10 +1,14 @@
-/* A caller's arrays on a box of sites, and their copies in a coarse lattice's order. */
+/* A caller's array on a box of sites of any extents, as a qcu_box_layout describes it, and its
+ * copy as a coarse field. The views of field/ do not serve, since they know only the fine lattice.
+ */
 #ifndef QCU_MULTIGRID_SUPPLIED_BOX_H
 #define QCU_MULTIGRID_SUPPLIED_BOX_H
 
-#include "../../field/view.h"
+#include "../../field/staging.h"
 #include "../api.h"
 #include "../coarse_lattice.h"
+
+typedef enum qcu_transfer_way { QCU_RESTRICT, QCU_PROLONG } qcu_transfer_way;
 
 /* Strides count complex numbers. */
 typedef struct qcu_box_view {
@@ -31,15 +35,16 @@ QCU_PRIVATE bool qcu_check_box(qcu_context *context, const qcu_box_shape *shape,
                        shape->components);
 }
 
-/* `entries` complex numbers of `real_bytes` twice a site. The layout may be NULL. */
+/* With `entries` complex numbers a site. The layout may be NULL. */
 QCU_PRIVATE bool qcu_view_box(qcu_context *context, const qcu_box_layout *layout,
                               const int extent[4], int64_t entries, const void *array,
-                              size_t real_bytes, const char *name, qcu_box_view *view) {
+                              qcu_storage precision, const char *name, qcu_box_view *view) {
     static const qcu_box_layout plain = QCU_ZEROED;
     int axes[4];
     layout = layout ? layout : &plain;
     if (!qcu_resolve_order(context, layout->axis_order, axes, "layout", "axis_order") ||
-        !qcu_check_array(context, array, real_bytes, QCU_DEVICE_MEMORY, name))
+        !qcu_check_array(context, array, (size_t)qcu_storage_bytes(precision), QCU_DEVICE_MEMORY,
+                         name))
         return false;
     int64_t stride = layout->site_fastest ? 1 : entries;
     for (int i = 0; i < 4; stride *= extent[axes[i++]])
@@ -63,7 +68,7 @@ QCU_KERNEL(qcu_reorder_kernel, qcu_reorder_arguments) {
     const qcu_reorder_arguments *a = QCU_ARGUMENTS(qcu_reorder_arguments);
     QCU_FOR_ITEMS (n) {
         int x[4];
-        qcu_unfold(a->lattice.extent, 1, a->lattice.places[n / a->entries], x);
+        qcu_coarse_coordinates(&a->lattice, (int)(n / a->entries), x);
         char *own = a->field + 4 * n * a->words,
              *callers =
                  (char *)a->view.base + 4 * qcu_box_index(&a->view, x, n % a->entries) * a->words;
@@ -73,14 +78,16 @@ QCU_KERNEL(qcu_reorder_kernel, qcu_reorder_arguments) {
     }
 }
 
-QCU_PRIVATE void qcu_reorder(qcu_context *context, const qcu_coarse_lattice *lattice,
-                             const qcu_box_view *view, size_t real_bytes, void *field,
-                             bool exporting) {
-    const qcu_reorder_arguments arguments = {
-        *lattice, *view, (char *)field, (int)(view->count / lattice->sites), (int)(real_bytes / 2),
-        exporting};
-    qcu_launch(&context->device, (qcu_kernel)qcu_reorder_kernel, &arguments, view->count,
-               QCU_LIGHT_ITEMS);
+/* Between the array and one column on all sites. */
+QCU_PRIVATE void qcu_reorder(const qcu_coarse_lattice *lattice, const qcu_field *field,
+                             const qcu_box_view *view, qcu_flow flow) {
+    const qcu_reorder_arguments a = {*lattice,
+                                     *view,
+                                     (char *)field->data,
+                                     field->shape.reals / 2,
+                                     qcu_storage_bytes(field->storage) / 2,
+                                     flow == QCU_EXPORT};
+    qcu_launch(&field->context->device, qcu_reorder_kernel, &a, view->count, QCU_LIGHT_ITEMS);
 }
 
 #endif

@@ -1,13 +1,16 @@
-/* Restriction, prolongation and coarse operators from a caller's own vectors and matrices. */
+/* Restriction, prolongation and coarse stencils from a caller's own vectors and matrices, for a
+ * host code that has its own multigrid. The kernels read those arrays where they lie; qcu's own
+ * hierarchy uses none of this. */
 #ifndef QCU_MULTIGRID_SUPPLIED_CALLS_H
 #define QCU_MULTIGRID_SUPPLIED_CALLS_H
 
+#include "../coarse_halo.h"
 #include "box.h"
 
 typedef struct qcu_supplied_arguments {
     qcu_box_shape fine, coarse;
-    qcu_box_view out, in,
-        matrices[3]; /* the vectors; or the site's, the hops' and the diagonals' */
+    qcu_box_view out, in;
+    qcu_box_view matrices[3]; /* the vectors; or those of the site, the hops and the diagonals */
     qcu_coarse_lattice lattice;
     int block[4];
     bool prolonging;
@@ -23,8 +26,8 @@ QCU_DEVICE int qcu_supplied_item(const qcu_supplied_arguments *a, int64_t item, 
 
 typedef struct qcu_supplied_call {
     const char *name;
-    qcu_kernel kernel;
-    size_t real_bytes;
+    QCU_KERNEL_OF(qcu_supplied_arguments) kernel;
+    qcu_storage precision;
     const qcu_box_layout *layout;
     const void *out, *in, *matrices[3];
 } qcu_supplied_call;
@@ -32,15 +35,16 @@ typedef struct qcu_supplied_call {
 QCU_PRIVATE bool qcu_view_operands(qcu_context *context, const qcu_supplied_call *call,
                                    const qcu_box_shape *out, const qcu_box_shape *in,
                                    qcu_supplied_arguments *a) {
+    const size_t bytes = 2 * (size_t)qcu_storage_bytes(call->precision);
     bool ok = qcu_view_box(context, call->layout, out->extent, out->components, call->out,
-                           call->real_bytes, "the result", &a->out) &&
+                           call->precision, "the result", &a->out) &&
               qcu_view_box(context, call->layout, in->extent, in->components, call->in,
-                           call->real_bytes, "the input", &a->in);
+                           call->precision, "the input", &a->in);
     for (int i = 0; ok && i < 4; ++i) {
         const qcu_box_view *read = i < 3 ? &a->matrices[i] : &a->in;
         ok = QCU_REQUIRE(context,
-                         !qcu_overlap(call->out, 2 * call->real_bytes * (size_t)a->out.count,
-                                      read->base, 2 * call->real_bytes * (size_t)read->count),
+                         !qcu_overlap(call->out, bytes * (size_t)a->out.count, read->base,
+                                      bytes * (size_t)read->count),
                          "the result overlaps another array");
     }
     return ok;
@@ -49,7 +53,9 @@ QCU_PRIVATE bool qcu_view_operands(qcu_context *context, const qcu_supplied_call
 QCU_PRIVATE qcu_status qcu_supplied_transfer_call(qcu_context *context,
                                                   const qcu_supplied_call *call,
                                                   const qcu_box_shape *fine,
-                                                  const qcu_box_shape *coarse, bool prolonging) {
+                                                  const qcu_box_shape *coarse,
+                                                  qcu_transfer_way way) {
+    const bool prolonging = way == QCU_PROLONG;
     if (!qcu_enter(context, call->name))
         return qcu_leave(context);
     qcu_supplied_arguments a = QCU_ZEROED;
@@ -64,7 +70,7 @@ QCU_PRIVATE qcu_status qcu_supplied_transfer_call(qcu_context *context,
     if (qcu_all_ok(context, ok &&
                                 qcu_view_box(context, call->layout, fine->extent,
                                              (int64_t)fine->components * coarse->components,
-                                             call->matrices[0], call->real_bytes, "vectors",
+                                             call->matrices[0], call->precision, "vectors",
                                              &a.matrices[0]) &&
                                 qcu_view_operands(context, call, prolonging ? fine : coarse,
                                                   prolonging ? coarse : fine, &a))) {
@@ -84,32 +90,31 @@ QCU_PRIVATE qcu_status qcu_supplied_stencil_call(qcu_context *context,
     if (!qcu_enter(context, call->name))
         return qcu_leave(context);
     qcu_supplied_arguments a = QCU_ZEROED;
-    qcu_allocation chart = QCU_ZEROED, copy = QCU_ZEROED;
+    qcu_scope scope = qcu_scope_open(context);
+    qcu_field copy = QCU_ZEROED; /* of the input, with ghosts */
     bool ok = qcu_check_box(context, shape, "shape");
     for (int i = 0; ok && i < (call->matrices[2] ? 3 : 2); ++i)
         ok = qcu_view_box(context, call->layout, shape->extent,
                           points[i] * shape->components * shape->components, call->matrices[i],
-                          call->real_bytes, names[i], &a.matrices[i]);
-    ok = ok && qcu_view_operands(context, call, shape, shape, &a) &&
-         qcu_chart_coarse_lattice(context, shape->extent, !wrap_locally, &a.lattice, &chart) &&
-         qcu_pool_take(&context->pool, &copy,
-                       2 * call->real_bytes * (size_t)shape->components *
-                           (size_t)a.lattice.all_sites);
+                          call->precision, names[i], &a.matrices[i]);
+    if (ok && qcu_view_operands(context, call, shape, shape, &a)) {
+        a.lattice = qcu_coarse_lattice_of(context, shape->extent,
+                                          wrap_locally ? 0 : context->geometry.split);
+        copy = qcu_coarse_pattern(context, &a.lattice, shape->components, call->precision, 1);
+        copy = qcu_take_like(&scope, &copy);
+    }
     if (qcu_all_ok(context,
-                   ok && QCU_REQUIRE_SAME(context, wrap_locally) &&
+                   copy.data && QCU_REQUIRE_SAME(context, wrap_locally) &&
                        qcu_require_same(context, call->matrices[2] != NULL, names[2]) &&
                        qcu_comm_require_same(&context->comm, shape, sizeof *shape, "shape"))) {
-        const int words = shape->components * (int)call->real_bytes / 4;
-        const qcu_columns field = {copy.data, 0};
-        qcu_reorder(context, &a.lattice, &a.in, call->real_bytes, copy.data, false);
+        qcu_reorder(&a.lattice, &copy, &a.in, QCU_IMPORT);
         for (int mu = 0; mu < 4; ++mu)
-            qcu_exchange_coarse(context, &a.lattice, 1 << mu, field, words, 1);
+            qcu_exchange_coarse(&a.lattice, 1 << mu, &copy);
         a.coarse = *shape;
         a.in.base = copy.data;
         qcu_launch(&context->device, call->kernel, &a, a.out.count, QCU_HEAVY_ITEMS);
     }
-    qcu_pool_give_back(&context->pool, &chart);
-    qcu_pool_give_back(&context->pool, &copy);
+    qcu_scope_close(&scope);
     return qcu_leave(context);
 }
 

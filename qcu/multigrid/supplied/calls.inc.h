@@ -1,3 +1,5 @@
+/* The kernels and the public calls of calls.h, in one precision. */
+
 QCU_DEVICE QCU_R(complex) *QCU_R(box_entry)(const qcu_box_view *view, const int x[4],
                                             int64_t entry) {
     return (QCU_R(complex) *)view->base + qcu_box_index(view, x, entry);
@@ -19,7 +21,7 @@ QCU_KERNEL(QCU_R(supplied_transfer), qcu_supplied_arguments) {
                                       *QCU_R(box_entry)(&a->in, y, j), sum);
         }
         for (int n = 0; !a->prolonging && n < qcu_volume_of(a->block, 0); ++n) {
-            qcu_unfold(a->block, 0, n, y);
+            qcu_unfold(a->block, n, y);
             QCU_FOR_UNROLLED (mu, 4)
                 y[mu] += x[mu] * a->block[mu];
             QCU_R(complex) part = {0, 0};
@@ -75,28 +77,19 @@ QCU_API qcu_status QCU_R(restrict)(qcu_context *context, const qcu_box_layout *l
                                    const qcu_box_shape *fine_shape,
                                    const qcu_box_shape *coarse_shape, QCU_R(complex) *coarse,
                                    const QCU_R(complex) *fine, const QCU_R(complex) *vectors) {
-    const qcu_supplied_call call = {__func__,
-                                    (qcu_kernel)QCU_R(supplied_transfer),
-                                    sizeof(QCU_REAL),
-                                    layout,
-                                    coarse,
-                                    fine,
-                                    {vectors, NULL, NULL}};
-    return qcu_supplied_transfer_call(context, &call, fine_shape, coarse_shape, false);
+    const qcu_supplied_call call = {
+        __func__, QCU_R(supplied_transfer), QCU_PRECISION, layout, coarse,
+        fine,     {vectors, NULL, NULL}};
+    return qcu_supplied_transfer_call(context, &call, fine_shape, coarse_shape, QCU_RESTRICT);
 }
 
 QCU_API qcu_status QCU_R(prolong)(qcu_context *context, const qcu_box_layout *layout,
                                   const qcu_box_shape *fine_shape,
                                   const qcu_box_shape *coarse_shape, QCU_R(complex) *fine,
                                   const QCU_R(complex) *coarse, const QCU_R(complex) *vectors) {
-    const qcu_supplied_call call = {__func__,
-                                    (qcu_kernel)QCU_R(supplied_transfer),
-                                    sizeof(QCU_REAL),
-                                    layout,
-                                    fine,
-                                    coarse,
-                                    {vectors, NULL, NULL}};
-    return qcu_supplied_transfer_call(context, &call, fine_shape, coarse_shape, true);
+    const qcu_supplied_call call = {__func__, QCU_R(supplied_transfer), QCU_PRECISION, layout, fine,
+                                    coarse,   {vectors, NULL, NULL}};
+    return qcu_supplied_transfer_call(context, &call, fine_shape, coarse_shape, QCU_PROLONG);
 }
 
 QCU_API qcu_status QCU_R(apply_coarse)(qcu_context *context, const qcu_box_layout *layout,
@@ -106,8 +99,8 @@ QCU_API qcu_status QCU_R(apply_coarse)(qcu_context *context, const qcu_box_layou
     static const QCU_R(coarse_stencil) none = QCU_ZEROED;
     stencil = stencil ? stencil : &none;
     const qcu_supplied_call call = {__func__,
-                                    (qcu_kernel)QCU_R(supplied_stencil),
-                                    sizeof(QCU_REAL),
+                                    QCU_R(supplied_stencil),
+                                    QCU_PRECISION,
                                     layout,
                                     out,
                                     in,

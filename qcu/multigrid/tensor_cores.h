@@ -4,49 +4,17 @@
 #ifndef QCU_MULTIGRID_TENSOR_CORES_H
 #define QCU_MULTIGRID_TENSOR_CORES_H
 
-enum { QCU_ROW_TILES = QCU_PRODUCT_ROWS / 16, QCU_WARPS = QCU_THREADS / 32 };
-
-QCU_DEVICE unsigned qcu_to_halves(qcu_complex_f32 z) {
-    unsigned word;
-    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(word) : "f"(z.im), "f"(z.re));
-    return word;
-}
-
-QCU_DEVICE qcu_complex_f32 qcu_from_halves(unsigned word) {
-    qcu_complex_f32 z;
-    asm("{ .reg .f16 re, im; mov.b32 {re, im}, %2; cvt.f32.f16 %0, re; cvt.f32.f16 %1, im; }"
-        : "=f"(z.re), "=f"(z.im)
-        : "r"(word));
-    return z;
-}
-
-/* Tensor cores drop the last 13 bits; this rounds them off. */
-QCU_DEVICE qcu_complex_f32 qcu_round_to_tf32(qcu_complex_f32 z) {
-    return qcu_cmake_f32(__uint_as_float((__float_as_uint(z.re) + 0x1000U) & 0xFFFFE000U),
-                         __uint_as_float((__float_as_uint(z.im) + 0x1000U) & 0xFFFFE000U));
-}
-
-/* Lane 4 g + t holds inner index t of rows g and g + 8 and of real column g, and gets complex
- * column t of those rows. */
-QCU_DEVICE void qcu_mma(qcu_complex_f32 sums[2], qcu_complex_f32 upper, qcu_complex_f32 lower,
-                        qcu_complex_f32 x) {
-    asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, "
-        "{%8, %9}, {%0, %1, %2, %3};"
-        : "+f"(sums[0].re), "+f"(sums[0].im), "+f"(sums[1].re), "+f"(sums[1].im)
-        : "r"(__float_as_uint(upper.re)), "r"(__float_as_uint(lower.re)),
-          "r"(__float_as_uint(upper.im)), "r"(__float_as_uint(lower.im)),
-          "r"(__float_as_uint(x.re)), "r"(__float_as_uint(x.im)));
-}
+enum { QCU_ROW_TILES = QCU_PRODUCT_ROWS / 16, QCU_WARPS = QCU_THREADS / QCU_WARP };
 
 /* Four entries of a row. */
-QCU_DEVICE void qcu_load_entries(const void *matrices, bool half, uint64_t first, bool there,
+QCU_DEVICE void qcu_load_entries(const void *matrices, bool fp16, uint64_t first, bool there,
                                  qcu_complex_f32 entries[4]) {
     const uint4 none = make_uint4(0, 0, 0, 0);
-    if (half) {
+    if (fp16) {
         const uint4 bits = there ? ((const uint4 *)matrices)[first / 4] : none;
         const unsigned words[4] = {bits.x, bits.y, bits.z, bits.w};
         QCU_FOR_UNROLLED (i, 4)
-            entries[i] = qcu_from_halves(words[i]);
+            entries[i] = qcu_unpack_fp16(words[i]);
     } else {
         const uint4 bits[2] = {there ? ((const uint4 *)matrices)[first / 2] : none,
                                there ? ((const uint4 *)matrices)[first / 2 + 1] : none};
@@ -55,17 +23,17 @@ QCU_DEVICE void qcu_load_entries(const void *matrices, bool half, uint64_t first
 }
 
 /* Adds 16 of the inner index, 4 for each t, from `first` on. */
-QCU_DEVICE void qcu_add_tiles(const qcu_product *p, bool half, int tiles, int item, int first_row,
+QCU_DEVICE void qcu_add_tiles(const qcu_product *p, bool fp16, int tiles, int item, int first_row,
                               int first, qcu_complex_f32 sums[QCU_ROW_TILES][3][2]) {
-    const int g = (int)threadIdx.x % 32 / 4, k = first + 4 * ((int)threadIdx.x % 4);
+    const int g = QCU_THREAD % QCU_WARP / 4, k = first + 4 * (QCU_THREAD % 4);
     const int2 offsets =
         k < p->inner ? *(const int2 *)(p->in.table + (int64_t)item * p->in.table_stride + k / 2)
                      : make_int2(-1, -1);
-    const bool there = half ? k < p->inner : offsets.x >= 0 || offsets.y >= 0;
+    const bool there = fp16 ? k < p->inner : offsets.x >= 0 || offsets.y >= 0;
     qcu_complex_f32 a[2 * QCU_ROW_TILES][4], x[3][4];
     QCU_FOR_UNROLLED (i, 2 * QCU_ROW_TILES) {
         const int row = first_row + 8 * i + g;
-        qcu_load_entries(p->matrices, half,
+        qcu_load_entries(p->matrices, fp16,
                          (uint64_t)(item * p->item_stride + row * p->row_stride + k),
                          there && row < p->rows, a[i]);
     }
@@ -74,8 +42,8 @@ QCU_DEVICE void qcu_add_tiles(const qcu_product *p, bool half, int tiles, int it
             const int column = 4 * tile + g / 2, offset = pair ? offsets.y : offsets.x;
             const float4 v =
                 offset >= 0 && column < p->columns
-                    ? *(const float4 *)((const float *)((const char *)p->in.columns.data +
-                                                        p->in.columns.stride * (size_t)column) +
+                    ? *(const float4 *)((const float *)((const char *)p->in.data +
+                                                        p->in.column_bytes * (size_t)column) +
                                         (offset - p->in.shift))
                     : make_float4(0, 0, 0, 0);
             x[tile][2 * pair] = g % 2 ? qcu_cmake_f32(v.y, v.x) : qcu_cmake_f32(v.x, -v.y);
@@ -86,16 +54,16 @@ QCU_DEVICE void qcu_add_tiles(const qcu_product *p, bool half, int tiles, int it
             QCU_FOR_UNROLLED (i, 4)
                 QCU_FOR_UNROLLED (tile, tiles) {
                     const qcu_complex_f32 upper = a[2 * m][i], lower = a[2 * m + 1][i],
-                                          rounded = qcu_round_to_tf32(x[tile][i]);
-                    const qcu_complex_f32 upper_head = half ? upper : qcu_round_to_tf32(upper),
-                                          lower_head = half ? lower : qcu_round_to_tf32(lower);
-                    if (!half) {
-                        qcu_mma(sums[m][tile], qcu_csub_f32(upper, upper_head),
-                                qcu_csub_f32(lower, lower_head), rounded);
-                        qcu_mma(sums[m][tile], upper_head, lower_head,
-                                qcu_csub_f32(x[tile][i], rounded));
+                                          rounded = qcu_nearest_tf32(x[tile][i]);
+                    const qcu_complex_f32 upper_head = fp16 ? upper : qcu_nearest_tf32(upper),
+                                          lower_head = fp16 ? lower : qcu_nearest_tf32(lower);
+                    if (!fp16) {
+                        qcu_mma_tf32(sums[m][tile], qcu_csub_f32(upper, upper_head),
+                                     qcu_csub_f32(lower, lower_head), rounded);
+                        qcu_mma_tf32(sums[m][tile], upper_head, lower_head,
+                                     qcu_csub_f32(x[tile][i], rounded));
                     }
-                    qcu_mma(sums[m][tile], upper_head, lower_head, rounded);
+                    qcu_mma_tf32(sums[m][tile], upper_head, lower_head, rounded);
                 }
 }
 
@@ -103,13 +71,13 @@ QCU_DEVICE void qcu_add_tiles(const qcu_product *p, bool half, int tiles, int it
  */
 QCU_INLINE bool qcu_warps_share_rows(const qcu_product *p) { return p->inner >= 128; }
 
-QCU_DEVICE void qcu_tensor_product(const qcu_product *p, int64_t thread, int64_t threads, bool half,
+QCU_DEVICE void qcu_tensor_product(const qcu_product *p, int64_t thread, int64_t threads, bool fp16,
                                    int tiles) {
-    __shared__ float2 partial[QCU_WARPS][QCU_ROW_TILES * 3 * 2][32];
+    QCU_BLOCK_MEMORY float2 partial[QCU_WARPS][QCU_ROW_TILES * 3 * 2][QCU_WARP];
     const bool shared = qcu_warps_share_rows(p);
-    const int lane = (int)threadIdx.x % 32, warp = (int)threadIdx.x / 32,
+    const int lane = QCU_THREAD % QCU_WARP, warp = QCU_THREAD / QCU_WARP,
               groups = (p->rows - 1) / QCU_PRODUCT_ROWS + 1;
-    const unsigned group = (unsigned)(thread / (shared ? QCU_THREADS : 32));
+    const unsigned group = (unsigned)(thread / (shared ? QCU_THREADS : QCU_WARP));
     const int item = (int)(group / (unsigned)groups),
               first_row = (int)(group % (unsigned)groups) * QCU_PRODUCT_ROWS;
     if (thread >= threads)
@@ -117,13 +85,13 @@ QCU_DEVICE void qcu_tensor_product(const qcu_product *p, int64_t thread, int64_t
     qcu_complex_f32 sums[QCU_ROW_TILES][3][2] = QCU_ZEROED;
     for (int first = shared ? 16 * warp : 0; first < p->inner;
          first += shared ? 16 * QCU_WARPS : 16)
-        qcu_add_tiles(p, half, tiles, item, first_row, first, sums);
+        qcu_add_tiles(p, fp16, tiles, item, first_row, first, sums);
     if (shared) {
         QCU_FOR_UNROLLED (n, 2 * QCU_ROW_TILES * tiles) {
             const qcu_complex_f32 z = sums[n / 2 % QCU_ROW_TILES][n / 2 / QCU_ROW_TILES][n % 2];
             partial[warp][n][lane] = make_float2(z.re, z.im);
         }
-        __syncthreads();
+        qcu_block_barrier();
     }
     QCU_FOR_UNROLLED (n, 2 * QCU_ROW_TILES * tiles) {
         const int row = first_row + 8 * (n % (2 * QCU_ROW_TILES)) + lane / 4,
@@ -141,23 +109,23 @@ QCU_DEVICE void qcu_tensor_product(const qcu_product *p, int64_t thread, int64_t
     }
 }
 
-#define QCU_TENSOR_KERNEL(name, half, tiles)                                                       \
+#define QCU_TENSOR_KERNEL(name, fp16, tiles)                                                       \
     QCU_KERNEL(name, qcu_product) {                                                                \
-        qcu_tensor_product(QCU_ARGUMENTS(qcu_product), QCU_FIRST_ITEM, qcu_range.end, half,        \
+        qcu_tensor_product(QCU_ARGUMENTS(qcu_product), QCU_FIRST_ITEM, qcu_range.end, fp16,        \
                            tiles);                                                                 \
     }
-QCU_TENSOR_KERNEL(qcu_narrow_half_product, true, 1)
-QCU_TENSOR_KERNEL(qcu_wide_half_product, true, 3)
-QCU_TENSOR_KERNEL(qcu_narrow_single_product, false, 1)
-QCU_TENSOR_KERNEL(qcu_wide_single_product, false, 3)
+QCU_TENSOR_KERNEL(qcu_narrow_fp16_product, true, 1)
+QCU_TENSOR_KERNEL(qcu_wide_fp16_product, true, 3)
+QCU_TENSOR_KERNEL(qcu_narrow_f32_product, false, 1)
+QCU_TENSOR_KERNEL(qcu_wide_f32_product, false, 3)
 
 QCU_PRIVATE void qcu_multiply_on_tensor_cores(qcu_device *device, const qcu_product *p,
                                               int64_t groups) {
-    const qcu_kernel kernels[2][2] = {
-        {(qcu_kernel)qcu_narrow_single_product, (qcu_kernel)qcu_wide_single_product},
-        {(qcu_kernel)qcu_narrow_half_product, (qcu_kernel)qcu_wide_half_product}};
-    qcu_launch(device, kernels[p->half][p->columns > 4], p,
-               groups * (qcu_warps_share_rows(p) ? QCU_THREADS : 32), QCU_HEAVY_ITEMS);
+    const QCU_KERNEL_OF(qcu_product) kernels[2][2] = {
+        {qcu_narrow_f32_product, qcu_wide_f32_product},
+        {qcu_narrow_fp16_product, qcu_wide_fp16_product}};
+    qcu_launch(device, kernels[p->fp16][p->columns > 4], p,
+               groups * (qcu_warps_share_rows(p) ? QCU_THREADS : QCU_WARP), QCU_HEAVY_ITEMS);
 }
 
 #endif
