@@ -30,7 +30,7 @@ enum { L_COMPONENTS, L_LATTICE, L_MAX_ITER = 5, L_SMOOTHING = 7, L_COUNT };
 enum { MAX_COARSE_LEVELS = 4 };
 
 /* A context with all that calls keep between them. Sets of one geometry in a thread share it. */
-typedef struct workshop {
+typedef struct cached_context {
     qcu_context_params params;
     qcu_context *context, *unturned;
     qcu_gauge *gauge;
@@ -38,7 +38,7 @@ typedef struct workshop {
     qcu_spinor *fields[2];
     void *scratch;
     size_t scratch_bytes;
-} workshop;
+} cached_context;
 
 typedef struct set {
     int32_t params[P_COUNT];
@@ -56,7 +56,7 @@ typedef struct call {
     qcu_storage precision;
     qcu_sites sites; /* of the set's parity */
     double kappa, started;
-    workshop *shop;
+    cached_context *cached;
     qcu_context *context;
     int64_t number, entry; /* bytes of a complex number, and of one on all sites of a parity */
 } call;
@@ -85,7 +85,7 @@ void require_apart(const call *c, const void *a, const void *b, int entries, con
 int world_rank(void);
 double seconds(void);
 
-workshop *find_workshop(const call *c, const qcu_context_params *params);
+cached_context *find_context(const call *c, const qcu_context_params *params);
 /* A context whose ranks lie along PyQCU's own axes, as the halos of coarse stencils need. */
 qcu_context *unturned_context(const call *c);
 /* At least this many entries on one parity, until the next request. */
@@ -97,7 +97,7 @@ qcu_layout link_layout(const call *c);
 qcu_layout spinor_layout(const call *c, qcu_sites sites);
 qcu_layout clover_layout(const call *c);
 qcu_dirac_params quark(const call *c, double csw);
-/* The workshop's own operator on these links. */
+/* The cached context's own operator on these links. */
 qcu_dirac *operator_on(const call *c, const void *gauge, double csw);
 qcu_spinor *field(const call *c, int which);
 
@@ -119,7 +119,7 @@ typedef struct clover_arrays {
 clover_arrays take_clover(const call *c, address oo, address ee_inv);
 /* Fails unless each term given with its inverse agrees with it. */
 void check_inverses(const call *c, address ee, address oo, address ee_inv, address oo_inv);
-/* The workshop's operator with this term; NULL if the arrays are not two Hermitian blocks. */
+/* The cached context's operator with this term; NULL if the arrays are not two Hermitian blocks. */
 qcu_dirac *operator_with(const call *c, const void *gauge, clover_arrays clover);
 
 typedef struct coarse_operator {

@@ -52,9 +52,9 @@ qcu_dirac *operator_with(const call *c, const void *gauge, clover_arrays clover)
         return wilson;
     if (!has_two_blocks(c, clover.odd) || !has_two_blocks(c, clover.even_inverse))
         return NULL;
-    check(c, qcu_dirac_set_params(c->context, c->shop->supplied, &params));
+    check(c, qcu_dirac_set_params(c->context, c->cached->supplied, &params));
     const qcu_status status =
-        qcu_dirac_import_diagonal(c->context, c->shop->supplied, parts, &layout);
+        qcu_dirac_import_diagonal(c->context, c->cached->supplied, parts, &layout);
     check(c, status == QCU_ERROR_ARGUMENT ? QCU_OK : status);
-    return status == QCU_OK ? c->shop->supplied : NULL;
+    return status == QCU_OK ? c->cached->supplied : NULL;
 }

@@ -77,9 +77,9 @@ void applyGaussGaugeQcu(address gauge, address set_ptrs, address params) {
     operator_on(&c, NULL, 0);
     check(&c, qcu_algebra_create(c.context, QCU_F64, &angles));
     check(&c, qcu_algebra_import(c.context, angles, uniforms, &draws));
-    check(&c, qcu_gauge_unit(c.context, c.shop->gauge));
-    check(&c, qcu_gauge_evolve(c.context, c.shop->gauge, 2 * c.set->sigma, angles));
-    check(&c, qcu_gauge_export(c.context, c.shop->gauge, pointer(&c, gauge, "gauge"), &layout));
+    check(&c, qcu_gauge_unit(c.context, c.cached->gauge));
+    check(&c, qcu_gauge_evolve(c.context, c.cached->gauge, 2 * c.set->sigma, angles));
+    check(&c, qcu_gauge_export(c.context, c.cached->gauge, pointer(&c, gauge, "gauge"), &layout));
     qcu_algebra_destroy(angles);
     free(uniforms);
     end_call(&c);

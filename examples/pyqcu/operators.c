@@ -165,10 +165,10 @@ void applyLaplacianQcu(address out, address in, address gauge, address set_ptrs,
     qcu_tensor *both = NULL, *even = wrap(&c, vector, 3, 0),
                *result = wrap(&c, pointer(&c, out, "out"), 3, 0);
     operator_on(&c, NULL, 0);
-    check(&c, qcu_gauge_import_directions(c.context, c.shop->gauge, directions, &layout));
+    check(&c, qcu_gauge_import_directions(c.context, c.cached->gauge, directions, &layout));
     check(&c, qcu_tensor_create(c.context, &(qcu_tensor_params){{3}, c.precision, .memory = vector},
                                 &both));
-    check(&c, qcu_tensor_laplacian(c.context, c.shop->gauge, 0, both, both));
+    check(&c, qcu_tensor_laplacian(c.context, c.cached->gauge, 0, both, both));
     check(&c,
           qcu_tensor_caxpby(c.context, qcu_cmake_f64(-1, 0), even, qcu_cmake_f64(0, 0), result));
     qcu_tensor_destroy(both);

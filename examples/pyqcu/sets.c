@@ -87,7 +87,7 @@ void *pointer(const call *c, address a, const char *name) {
 
 double seconds(void) {
     struct timespec now;
-    timespec_get(&now, TIME_UTC);
+    clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
@@ -183,8 +183,8 @@ call begin_call(const char *name, address set_ptrs, address params, geometry kin
 #endif
     c.sites = copied[P_PARITY] ? QCU_ODD_SITES : QCU_EVEN_SITES;
     c.kappa = 1 / (2 * c.set->mass + 8);
-    c.shop = find_workshop(&c, &wanted);
-    c.context = c.shop->context;
+    c.cached = find_context(&c, &wanted);
+    c.context = c.cached->context;
     c.started = seconds();
     return c;
 }

@@ -1,4 +1,4 @@
-/* What a thread keeps between calls, and the layouts of PyQCU's arrays. */
+/* The contexts that a thread caches between calls, and the layouts of PyQCU's arrays. */
 #include "adapter.h"
 
 #include <pthread.h>
@@ -9,35 +9,35 @@
 #include <omp.h>
 #endif
 
-enum { KEPT = 6 };
+enum { CACHE_SIZE = 6 };
 
-typedef struct shelf {
-    workshop *shops[KEPT]; /* the latest first */
-} shelf;
+typedef struct context_cache {
+    cached_context *entries[CACHE_SIZE]; /* the latest first */
+} context_cache;
 
-static pthread_key_t shelf_key;
+static pthread_key_t cache_key;
 
-static void close_workshop(workshop *shop) {
-    if (!shop)
+static void close_context(cached_context *cached) {
+    if (!cached)
         return;
-    qcu_spinor_destroy(shop->fields[0]);
-    qcu_spinor_destroy(shop->fields[1]);
-    qcu_dirac_destroy(shop->own);
-    qcu_dirac_destroy(shop->supplied);
-    qcu_gauge_destroy(shop->gauge);
-    qcu_context_destroy(shop->unturned);
-    qcu_context_destroy(shop->context);
-    free(shop);
+    qcu_spinor_destroy(cached->fields[0]);
+    qcu_spinor_destroy(cached->fields[1]);
+    qcu_dirac_destroy(cached->own);
+    qcu_dirac_destroy(cached->supplied);
+    qcu_gauge_destroy(cached->gauge);
+    qcu_context_destroy(cached->unturned);
+    qcu_context_destroy(cached->context);
+    free(cached);
 }
 
-static void clear_shelf(void *kept) {
-    for (int i = 0; i < KEPT; ++i)
-        close_workshop(((shelf *)kept)->shops[i]);
-    free(kept);
+static void clear_cache(void *cache) {
+    for (int i = 0; i < CACHE_SIZE; ++i)
+        close_context(((context_cache *)cache)->entries[i]);
+    free(cache);
 }
 
-__attribute__((constructor)) static void make_shelf_key(void) {
-    pthread_key_create(&shelf_key, clear_shelf);
+__attribute__((constructor)) static void make_cache_key(void) {
+    pthread_key_create(&cache_key, clear_cache);
 }
 
 #ifdef _OPENMP
@@ -49,43 +49,44 @@ __attribute__((constructor)) static void watch_forks(void) {
 }
 #endif
 
-static bool serves(const workshop *shop, const qcu_context_params *p) {
-    return shop && memcmp(shop->params.lattice, p->lattice, sizeof p->lattice) == 0 &&
-           memcmp(shop->params.grid, p->grid, sizeof p->grid) == 0 &&
-           shop->params.device == p->device && !shop->params.communicator == !p->communicator;
+static bool serves(const cached_context *cached, const qcu_context_params *p) {
+    return cached && memcmp(cached->params.lattice, p->lattice, sizeof p->lattice) == 0 &&
+           memcmp(cached->params.grid, p->grid, sizeof p->grid) == 0 &&
+           cached->params.device == p->device && !cached->params.communicator == !p->communicator;
 }
 
-workshop *find_workshop(const call *c, const qcu_context_params *params) {
-    shelf *kept = pthread_getspecific(shelf_key);
-    if (!kept && (!(kept = calloc(1, sizeof *kept)) || pthread_setspecific(shelf_key, kept) != 0))
+cached_context *find_context(const call *c, const qcu_context_params *params) {
+    context_cache *cache = pthread_getspecific(cache_key);
+    if (!cache &&
+        (!(cache = calloc(1, sizeof *cache)) || pthread_setspecific(cache_key, cache) != 0))
         fail(c->name, "out of memory");
     int place = 0;
-    while (place < KEPT - 1 && !serves(kept->shops[place], params))
+    while (place < CACHE_SIZE - 1 && !serves(cache->entries[place], params))
         ++place;
-    workshop *shop = kept->shops[place];
-    if (!serves(shop, params)) {
-        close_workshop(shop);
-        if (!(shop = calloc(1, sizeof *shop)))
+    cached_context *cached = cache->entries[place];
+    if (!serves(cached, params)) {
+        close_context(cached);
+        if (!(cached = calloc(1, sizeof *cached)))
             fail(c->name, "out of memory");
-        shop->params = *params;
-        if (qcu_context_create(&shop->context, params) != QCU_OK)
-            fail(c->name, "%s (its axes are t z y x)", qcu_message(shop->context));
+        cached->params = *params;
+        if (qcu_context_create(&cached->context, params) != QCU_OK)
+            fail(c->name, "%s (its axes are t z y x)", qcu_message(cached->context));
     }
     for (; place > 0; --place)
-        kept->shops[place] = kept->shops[place - 1];
-    return kept->shops[0] = shop;
+        cache->entries[place] = cache->entries[place - 1];
+    return cache->entries[0] = cached;
 }
 
 qcu_context *unturned_context(const call *c) {
-    workshop *shop = c->shop;
-    if (shop->unturned)
-        return shop->unturned;
+    cached_context *cached = c->cached;
+    if (cached->unturned)
+        return cached->unturned;
     const int32_t *grid = c->set->params + P_GRID;
     const int ranks = qcu_context_describe(c->context).ranks;
     int *rank_map = malloc(sizeof *rank_map * (size_t)ranks);
     if (!rank_map)
         fail(c->name, "out of memory");
-    qcu_context_params params = shop->params;
+    qcu_context_params params = cached->params;
     params.rank_map = rank_map;
     for (int mu = 0; mu < 4; ++mu) {
         params.grid[mu] = grid[mu];
@@ -97,26 +98,26 @@ qcu_context *unturned_context(const call *c) {
         for (int mu = 0, rest = position; mu < 4; rest /= grid[mu++])
             rank_map[position] = rank_map[position] * grid[mu] + rest % grid[mu];
     }
-    if (qcu_context_create(&shop->unturned, &params) != QCU_OK)
-        fail(c->name, "%s", qcu_message(shop->unturned));
+    if (qcu_context_create(&cached->unturned, &params) != QCU_OK)
+        fail(c->name, "%s", qcu_message(cached->unturned));
     free(rank_map);
-    return shop->unturned;
+    return cached->unturned;
 }
 
 char *scratch(const call *c, int entries) {
-    workshop *shop = c->shop;
-    if (shop->scratch_bytes < (size_t)(entries * c->entry)) {
-        qcu_buffer_destroy(c->context, shop->scratch);
-        shop->scratch_bytes = (size_t)(entries * c->entry);
-        check(c, qcu_buffer_create(c->context, shop->scratch_bytes, &shop->scratch));
+    cached_context *cached = c->cached;
+    if (cached->scratch_bytes < (size_t)(entries * c->entry)) {
+        qcu_buffer_destroy(c->context, cached->scratch);
+        cached->scratch_bytes = (size_t)(entries * c->entry);
+        check(c, qcu_buffer_create(c->context, cached->scratch_bytes, &cached->scratch));
     }
-    return shop->scratch;
+    return cached->scratch;
 }
 
 qcu_spinor *field(const call *c, int which) {
-    if (!c->shop->fields[which])
-        check(c, qcu_spinor_create(c->context, NULL, &c->shop->fields[which]));
-    return c->shop->fields[which];
+    if (!c->cached->fields[which])
+        check(c, qcu_spinor_create(c->context, NULL, &c->cached->fields[which]));
+    return c->cached->fields[which];
 }
 
 qcu_tensor *wrap(const call *c, const void *array, int rows, int columns) {
@@ -163,14 +164,14 @@ qcu_dirac_params quark(const call *c, double csw) {
 qcu_dirac *operator_on(const call *c, const void *gauge, double csw) {
     const qcu_dirac_params params = quark(c, csw);
     const qcu_layout layout = link_layout(c);
-    workshop *shop = c->shop;
-    if (!shop->gauge) {
-        check(c, qcu_gauge_create(c->context, &shop->gauge));
-        check(c, qcu_dirac_create(c->context, shop->gauge, &params, &shop->own));
-        check(c, qcu_dirac_create(c->context, shop->gauge, &params, &shop->supplied));
+    cached_context *cached = c->cached;
+    if (!cached->gauge) {
+        check(c, qcu_gauge_create(c->context, &cached->gauge));
+        check(c, qcu_dirac_create(c->context, cached->gauge, &params, &cached->own));
+        check(c, qcu_dirac_create(c->context, cached->gauge, &params, &cached->supplied));
     }
     if (gauge)
-        check(c, qcu_gauge_import(c->context, shop->gauge, gauge, &layout));
-    check(c, qcu_dirac_set_params(c->context, shop->own, &params));
-    return shop->own;
+        check(c, qcu_gauge_import(c->context, cached->gauge, gauge, &layout));
+    check(c, qcu_dirac_set_params(c->context, cached->own, &params));
+    return cached->own;
 }
