@@ -16,7 +16,11 @@ endif()
 
 include(cmake/Install.cmake)
 include(cmake/BackEnd.cmake)
+include(cmake/Jansson.cmake)
 add_subdirectory(examples)
+if(NOT TARGET qcu_jansson)
+    return()
+endif()
 add_subdirectory(bench)
 
 find_package(PkgConfig QUIET)

@@ -2,7 +2,7 @@
 #ifndef BENCH_H
 #define BENCH_H
 
-#include "program.h"
+#include "fields.h"
 
 enum { BENCH_MAX_OWNED = 48 };
 
@@ -77,8 +77,8 @@ void bench_open(bench *b);
 void bench_close(bench *b);
 void bench_check(const bench *b, qcu_status status);
 
-/* Ends the program unless error <= bound. */
-double bench_verify(const bench *b, double error, double bound);
+/* Ends the program unless error <= limit. */
+double bench_verify(const bench *b, double error, double limit);
 
 /* Ends the program unless out = M in, or G in, at a sample of these sites. The fields are on all
  * sites, and `quark` has no twist. */

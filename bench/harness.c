@@ -27,10 +27,10 @@ void bench_close(bench *b) {
     b->context = NULL;
 }
 
-double bench_verify(const bench *b, double error, double bound) {
-    if (!(error <= bound))
+double bench_verify(const bench *b, double error, double limit) {
+    if (!(error <= limit))
         program_fail(b->program, EXIT_FAILURE,
-                     "%s gives a wrong result: its error is %.3g, above %.3g", b->id, error, bound);
+                     "%s gives a wrong result: its error is %.3g, above %.3g", b->id, error, limit);
     return error;
 }
 

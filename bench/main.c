@@ -1,21 +1,18 @@
 /* qcu-bench: the table of cases, their selection and their report. */
 #include "bench.h"
+#include "json_line.h"
+#include "options.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const char help[] =
+static const char usage[] =
     "Usage: qcu-bench [options]\n"
     "\n"
     "Times the library's kernels after checking their results, and sets each time against the\n"
-    "least bytes that the work must move at the memory bandwidth measured in the same run.\n"
-    "\n"
-    "  --case GLOB          the cases to run, such as 'hop.*' (default: this back end's). An id\n"
-    "                       ends in the extent, and a whole id may name another: hop.f32.24\n"
-    "                       Give it again for more cases\n"
-    "  --list               print the ids\n" PROGRAM_HELP;
+    "least bytes that the work must move at the memory bandwidth measured in the same run.\n";
 
 typedef struct row {
     const char *family, *unit;
@@ -110,7 +107,7 @@ static const row rows[] = {
     {"cpu.propagator.1348", "hops", bench_default_propagator, QCU_F64, 16},
 };
 
-enum { ROWS = sizeof rows / sizeof rows[0], ID_SIZE = 64 };
+enum { ROWS = COUNT_OF(rows), ID_SIZE = 64 };
 
 typedef struct selection {
     row row;
@@ -150,25 +147,32 @@ static void report(const bench *b, const row *r, measurement m, double bandwidth
                          : strcmp(r->unit, "B/site") == 0 ? m.bytes_per_site
                                                           : m.seconds;
     if (b->program->json) {
-        printf("{\"case\": \"%s\", \"value\": %.17g, \"unit\": \"%s\", \"device\": \"%s\", "
-               "\"seconds\": %.17g, \"bandwidth\": %.17g, \"error\": %.17g",
-               b->id, value, r->unit, qcu_context_describe(b->context).device_name, m.seconds,
-               bandwidth, m.error);
-        if (m.least_bytes > 0)
-            printf(", \"least_bytes\": %.17g, \"floor_seconds\": %.17g, \"share\": %.17g",
-                   m.least_bytes, floor_seconds, share);
+        json_t *json = json_line();
+        json_put(json, "case", json_string(b->id));
+        json_put(json, "value", json_of_real(value));
+        json_put(json, "unit", json_string(r->unit));
+        json_put(json, "device", json_of_text(qcu_context_describe(b->context).device_name));
+        json_put(json, "seconds", json_of_real(m.seconds));
+        json_put(json, "bandwidth", json_of_real(bandwidth));
+        json_put(json, "error", json_of_real(m.error));
+        if (m.least_bytes > 0) {
+            json_put(json, "least_bytes", json_of_real(m.least_bytes));
+            json_put(json, "floor_seconds", json_of_real(floor_seconds));
+            json_put(json, "share", json_of_real(share));
+        }
         if (m.iterations > 0)
-            printf(", \"iterations\": %d", m.iterations);
-        if (m.f64_iterations > 0)
-            printf(", \"f64_iterations\": %d, \"counts\": %s", m.f64_iterations,
-                   m.too_many_iterations ? "false" : "true");
+            json_put(json, "iterations", json_integer(m.iterations));
+        if (m.f64_iterations > 0) {
+            json_put(json, "f64_iterations", json_integer(m.f64_iterations));
+            json_put(json, "counts", json_boolean(!m.too_many_iterations));
+        }
         if (m.first_seconds > 0)
-            printf(", \"first_seconds\": %.17g", m.first_seconds);
+            json_put(json, "first_seconds", json_of_real(m.first_seconds));
         if (m.bytes_per_site > 0)
-            printf(", \"bytes_per_site\": %.17g", m.bytes_per_site);
+            json_put(json, "bytes_per_site", json_of_real(m.bytes_per_site));
         if (m.baseline > 0)
-            printf(", \"baseline_seconds\": %.17g", m.baseline);
-        puts("}");
+            json_put(json, "baseline_seconds", json_of_real(m.baseline));
+        json_print_line(json, NULL);
     } else {
         printf("%-30s %9.4g %-6s", b->id, value, r->unit);
         if (m.least_bytes > 0)
@@ -219,33 +223,47 @@ _Noreturn static void list_cases(const program *self) {
     program_exit(self, EXIT_SUCCESS);
 }
 
+typedef struct bench_options {
+    const char *patterns[ROWS];
+    int pattern_count;
+    bool list;
+} bench_options;
+
+static void read_case(const option_value *value, void *options) {
+    bench_options *o = options;
+    if (o->pattern_count == ROWS)
+        program_fail(value->program, EXIT_USAGE, "--case can be given at most %d times", ROWS);
+    o->patterns[o->pattern_count++] = value->text;
+}
+
+typedef bench_options option_target;
+static const option_row option_rows[] = {
+    {.help = "Options"},
+    {"case", "GLOB", READ_ALL(read_case),
+     "the cases to run, such as 'hop.*' (default: this back end's). An id ends in the extent, and "
+     "a whole id may name another: hop.f32.24. Give it again for more cases",
+     .repeats = true},
+    {"list", NULL, READ_FLAG(list), "print the ids"}};
+static const command_line syntax = {
+    .usage = usage, .rows = option_rows, .count = COUNT_OF(option_rows)};
+
 int main(int argc, char **argv) {
-    enum { CASE = OPTION_OWN, LIST };
-    static const struct option options[] = {{"case", required_argument, NULL, CASE},
-                                            {"list", no_argument, NULL, LIST},
-                                            PROGRAM_OPTIONS};
-    program self = program_start("qcu-bench", help, &argc, &argv);
-    const char *patterns[ROWS] = {NULL};
-    int pattern_count = 0;
-    self.repeats[CASE] = true;
-    for (int option; (option = program_next_option(&self, argc, argv, options)) != -1;) {
-        if (option == LIST)
-            list_cases(&self);
-        if (pattern_count == ROWS)
-            program_fail(&self, EXIT_USAGE, "--case can be given at most %d times", ROWS);
-        patterns[pattern_count++] = optarg;
-    }
+    program self = program_start("qcu-bench", &argc, &argv);
+    bench_options o = {0};
+    program_read_options(&self, &syntax, argc, argv, &o);
+    if (o.list)
+        list_cases(&self);
     static selection chosen[ROWS * ROWS];
     const bool cuda = back_end_is_cuda(&self);
     int count = 0;
-    for (int i = 0; i == 0 || i < pattern_count; ++i) {
-        const int found = select_cases(patterns[i], cuda, chosen + count);
+    for (int i = 0; i == 0 || i < o.pattern_count; ++i) {
+        const int found = select_cases(o.patterns[i], cuda, chosen + count);
         if (found == 0)
             program_fail(
                 &self, EXIT_USAGE,
                 "no case of this build matches \"%s\"; --list prints the ids, and cpu.* needs "
                 "a CPU build",
-                patterns[i]);
+                o.patterns[i]);
         count += found;
     }
     const double bandwidth = bench_bandwidth(&self), started = program_seconds();

@@ -1,12 +1,21 @@
-add_subdirectory(programs)
+if(TARGET qcu_jansson)
+    add_subdirectory(programs)
+endif()
 
-add_executable(qcu-minimal minimal.c)
-target_link_libraries(qcu-minimal PRIVATE qcu_implementation)
-
+# The short examples: own_operator.c gives qcu-own-operator, and so on.
+set(examples minimal pion multigrid trajectory own_solve own_term own_operator)
+if(QCU_MPI)
+    list(APPEND examples ranks)
+endif()
 qcu_compile_for_back_end(own_operator.c)
-add_executable(qcu-own-operator own_operator.c)
-target_include_directories(qcu-own-operator PRIVATE .)
-target_link_libraries(qcu-own-operator PRIVATE qcu_implementation)
+add_custom_target(qcu-examples)
+foreach(example ${examples})
+    string(REPLACE _ - program qcu-${example})
+    add_executable(${program} ${example}.c)
+    target_include_directories(${program} PRIVATE .)
+    target_link_libraries(${program} PRIVATE qcu_implementation)
+    add_dependencies(qcu-examples ${program})
+endforeach()
 
 add_subdirectory(embed)
 add_subdirectory(pyqcu)

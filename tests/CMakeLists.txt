@@ -17,9 +17,9 @@ add_executable(qcu-tests ${sources})
 target_include_directories(qcu-tests PRIVATE . ../examples)
 target_compile_definitions(qcu-tests PRIVATE _POSIX_C_SOURCE=200809L
                                              QCU_BUILD_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
-target_link_libraries(qcu-tests PRIVATE qcu_implementation PkgConfig::CRITERION Threads::Threads)
-add_dependencies(qcu-tests qcu-propagator qcu-hmc qcu-su2hmc qcu-bench qcu-minimal qcu-own-operator
-    qcu-gauge qcu-c-host qcu-cpp-host qcu-own-hmc)
+target_link_libraries(qcu-tests PRIVATE qcu_implementation qcu_jansson PkgConfig::CRITERION Threads::Threads)
+add_dependencies(qcu-tests qcu-propagator qcu-gauge qcu-hmc qcu-su2hmc qcu-bench qcu-examples
+    qcu-c-host qcu-cpp-host qcu-own-hmc)
 if(QCU_CUDA)
     target_include_directories(qcu-tests SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
 endif()

@@ -67,10 +67,10 @@ def plot_correlators(figure: Figure, records: list[Record]) -> None:
 def plot_history(figure: Figure, records: list[Record]) -> None:
     """A trajectory that a restart repeated counts once."""
     rows = [row for _, row in sorted({row["trajectory"]: row for row in records}.items())]
-    number, plaquette, change, accepted = (
-        np.array([row[key] for row in rows])
-        for key in ("trajectory", "plaquette", "dH", "accepted")
+    number, plaquette, change = (
+        np.array([row[key] for row in rows], float) for key in ("trajectory", "plaquette", "dH")
     )
+    accepted = np.array([row["accepted"] for row in rows])
     upper, lower = figure.subplots(2, sharex=True)
     upper.plot(number, plaquette)
     upper.set(ylabel="plaquette", title=f"{accepted.mean():.0%} of {len(rows)} accepted")

@@ -2,22 +2,22 @@
 #include "support/text.h"
 #include "support/world.h"
 
+#include <jansson.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void check_row(const char *row, const char *options) {
-    const char *name = strstr(row, "su");
     double bc[4], source[4], expected[8], found[9], mu = 0, j[2];
     json_numbers(row, "mu", &mu, 1);
     options = formatted("%s --mu %.17g", options, mu);
     if (json_numbers(row, "diquark", j, 2) == 2)
         options = formatted("%s --diquark %.17g,%.17g", options, j[0], j[1]);
     cr_assert(json_numbers(row, "bc", bc, 4) == 4 && json_numbers(row, "source", source, 4) == 4);
-    const char *arguments =
-        formatted("--gauge '%s' --kappa %.17g --csw %.17g --bc %g,%g,%g,%g --source %g,%g,%g,%g "
-                  "--tol 1e-12 --json %s",
-                  reference_path(formatted("%.*s", (int)strcspn(name, "\""), name)),
-                  json_number(row, "kappa"), json_number(row, "csw"), bc[0], bc[1], bc[2], bc[3],
-                  source[0], source[1], source[2], source[3], options);
+    const char *arguments = formatted(
+        "--gauge '%s' --kappa %.17g --csw %.17g --bc %g,%g,%g,%g --source %g,%g,%g,%g "
+        "--tol 1e-12 --json %s",
+        reference_path(json_text(row, "file")), json_number(row, "kappa"), json_number(row, "csw"),
+        bc[0], bc[1], bc[2], bc[3], source[0], source[1], source[2], source[3], options);
     const outcome result = run_program("qcu-propagator", arguments);
     cr_assert(result.status == 0, "%s: %s", arguments, result.errors);
     const int slices = json_numbers(row, "pion", expected, 8);
@@ -31,14 +31,15 @@ static void check_row(const char *row, const char *options) {
 /* Returns how many rows have a file name that contains `kind`. */
 static int check_rows(const char *kind, const char *options) {
     int rows = 0;
-    for (const char *line = file_text(reference_path("pion.json"));
-         (line = strstr(line, "{\"file\": \"su")); ++line) {
-        const char *row = formatted("%.*s", (int)strcspn(line, "\n"), line);
-        if (strstr(row, kind)) {
+    json_t *table = json_load_file(reference_path("pion.json"), 0, NULL);
+    for (size_t i = 0; i < json_array_size(table); ++i) {
+        const char *row = case_owns(json_dumps(json_array_get(table, i), 0), free);
+        if (strstr(json_text(row, "file"), kind)) {
             check_row(row, options);
             ++rows;
         }
     }
+    json_decref(table);
     return rows;
 }
 

@@ -30,7 +30,7 @@ CASE(chains, a_job_that_rejects_all_is_not_repeated_by_the_next) {
             hmc(folder, formatted("%s --beta 6 --kappa 0.1 --steps 1 --gauge-steps 0 --length 2 "
                                   "--trajectories 1 --seed 1 --checkpoint %d --json",
                                   start, job));
-        cr_assert(strstr(line, "\"accepted\": false"));
+        cr_assert(json_holds(line, "\"accepted\": false"));
         changes[job] = json_number(line, "dH");
         start = formatted("--gauge %d/field.000001.nersc", job);
     }
@@ -87,8 +87,8 @@ CASE(chains, the_links_of_a_start_enter_the_stream_alike_on_every_grid) {
             1 - json_number(hmc(folder, formatted("--gauge %d %s", i, options)), "plaquette");
     }
     cr_assert(fabs(moved[0] / moved[1] - 1) > 1e-3, "%g %g", moved[0], moved[1]);
-    const char *alone =
-        shell(folder, formatted("'%s/qcu-hmc' --gauge 1 %s 2>&1", programs_folder(), options));
+    const char *alone = shell(
+        folder, formatted("'%s/qcu-hmc' --gauge 1 %s 2>/dev/null", programs_folder(), options));
     AT_MOST(fabs((1 - json_number(alone, "plaquette")) / moved[1] - 1), 1e-8);
 }
 

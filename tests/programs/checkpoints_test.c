@@ -13,7 +13,7 @@ static const char action[] = "--beta 2.1 --action iwasaki --kappa 0.123456789012
                       "0.02], \"bc\": \"1,0.3pi,-1,1\", \"length\": 0.4, \"gauge_steps\": 2, "
                       "\"solver\": \"cg\", \"hasenbusch\": [0.1], \"integrator\": "
                       "\"leapfrog\", \"force_tol\": 1e-08, \"energy_tol\": 1e-10, "
-                      "\"lattice\": [2, 2, 2, 4], \"colours\": 2, ",
+                      "\"lattice\": [2, 2, 2, 4], \"colours\": 2",
                   plain[] = "--lattice 2x2x2x4 --beta 5.4 --kappa 0.125 --json";
 
 CASE(checkpoints, hold_all_that_their_run_needs) {
@@ -29,11 +29,12 @@ CASE(checkpoints, hold_all_that_their_run_needs) {
     shell(folder, "rm start");
     hmc(folder, formatted("%s --trajectories 3 --checkpoint jobs", run));
     const char *last = hmc(folder, "--checkpoint jobs --trajectories 9 --json");
-    cr_assert(
-        strstr(first, stated) && strstr(first, "\"file\": \"start\"") && strstr(last, stated) &&
-            json_number(last, "seed") == seed && json_number(last, "trajectory") == 4 &&
-            strstr(last, "\"version\": \"" QCU_VERSION "\", \"file\": \"jobs/field.000003.nersc\""),
-        "%s", last);
+    cr_assert(json_holds(first, stated) && json_holds(first, "\"file\": \"start\"") &&
+                  json_holds(last, stated) && json_number(last, "seed") == seed &&
+                  json_number(last, "trajectory") == 4 &&
+                  json_holds(last, "\"version\": \"" QCU_VERSION
+                                   "\", \"file\": \"jobs/field.000003.nersc\""),
+              "%s", last);
     cr_assert_str_eq(shell(folder, "diff -r whole jobs && ls jobs | cut -c12 | xargs"),
                      "2 4 6 8 9\n");
     qcu_file_info info;
@@ -48,7 +49,7 @@ CASE(checkpoints, give_a_continued_run_its_defaults) {
         formatted("--lattice 2x2x2x4 %s %s --trajectories 1 --checkpoint a", action, algorithm));
     const char *line =
         hmc(folder, formatted("%s --beta 2.1 --kappa 0.12345678901234567 --json", from));
-    cr_assert(strstr(line, stated), "%s", line);
+    cr_assert(json_holds(line, stated), "%s", line);
     line = hmc(folder, formatted("%s --kappa 0.09 --mu 0", from));
     cr_assert(strstr(line, "iwasaki, beta 2.1, kappa 0.09, csw 1.1, mu 0, diquark 0.05,0.02, bc "
                            "1,0.3pi,-1,1\nalgorithm  omf2, length 1, steps auto") &&
@@ -68,9 +69,10 @@ CASE(checkpoints, let_the_algorithm_change_and_keep_the_stream) {
     AT_MOST(fabs(json_number(same, "plaquette") - json_number(other, "plaquette")), 1e-5);
     cr_assert(json_number(other, "steps") == 3 && json_number(other, "gauge_steps") == 1);
     other = hmc(folder, "--checkpoint b --trajectories 3 --json --hasenbusch 0.1");
-    cr_assert(json_number(other, "steps") == 3 && strstr(other, "[0.1], \"integrator\": \"omf4\""));
+    cr_assert(json_number(other, "steps") == 3 &&
+              json_holds(other, "\"hasenbusch\": [0.1], \"integrator\": \"omf4\""));
     other = hmc(folder, "--checkpoint b --trajectories 4 --json --hasenbusch none --steps auto");
-    cr_assert(json_number(other, "steps") == 1 && strstr(other, "\"hasenbusch\": []"));
+    cr_assert(json_number(other, "steps") == 1 && json_holds(other, "\"hasenbusch\": []"));
 }
 
 CASE(checkpoints, that_a_job_kept_outlast_every_later_one) {
@@ -120,7 +122,7 @@ CASE(checkpoints, with_a_note_that_cannot_be_read_are_refused) {
 CASE(checkpoints, are_missed_aloud) {
     const outcome result = run_program("qcu-hmc", formatted("%s --trajectories 1", plain));
     cr_assert(result.status == 0 && strstr(result.errors, "saves nothing") &&
-              strstr(result.output, "\"file\": null"));
+              json_holds(result.output, "\"file\": null"));
 }
 
 CASE(checkpoints, keep_a_folders_name_as_text_in_json) {
@@ -128,8 +130,9 @@ CASE(checkpoints, keep_a_folders_name_as_text_in_json) {
                *name = "'a\"\\\t%s\xC3\xA9\xF0\x9F\x99\x82 \xE9\xED\xA0\x80\xC0\xAF'";
     hmc(folder, formatted("%s --length 0.1 --trajectories 1 --checkpoint %s", plain, name));
     const char *line = hmc(folder, formatted("--trajectories 2 --json --checkpoint %s", name));
-    cr_assert(strstr(line,
-                     "\"file\": \"a\\\"\\\\\\u0009%s\xC3\xA9\xF0\x9F\x99\x82 \\ufffd\\ufffd\\ufffd"
-                     "\\ufffd\\ufffd\\ufffd/field.000001.nersc\"}\n"),
-              "%s", line);
+    cr_assert(
+        json_holds(line,
+                   "\"file\": \"a\\\"\\\\\\u0009%s\xC3\xA9\xF0\x9F\x99\x82 \\ufffd\\ufffd\\ufffd"
+                   "\\ufffd\\ufffd\\ufffd/field.000001.nersc\""),
+        "%s", line);
 }

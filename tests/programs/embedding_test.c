@@ -1,21 +1,5 @@
 /* The examples of host codes. Each prints what its own arithmetic finds. */
-#include "support/text.h"
-#include "support/world.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-static const char *printed_by(const char *program) {
-    const outcome result = run_program(program, "");
-    cr_assert(result.status == 0, "%s: %s", program, result.errors);
-    return result.output;
-}
-
-static double number_after(const char *text, const char *words) {
-    const char *found = strstr(text, words);
-    cr_assert(found, "no \"%s\" in %s", words, text);
-    return found ? strtod(found + strlen(words), NULL) : NAN;
-}
+#include "runs.h"
 
 CASE(embedding, the_c_host_is_told_of_its_sign_and_then_solves) {
     const char *text = printed_by("qcu-c-host");

@@ -34,9 +34,9 @@ CASE(gauge_program, a_generated_field_goes_through_every_format) {
                   formatted("convert %d %d --format %s", i, i + 1, formats[i]));
         const char *info = output_of(folder, "qcu-gauge", formatted("--json info %d", i + 1));
         cr_assert(
-            strstr(info,
-                   formatted("{\"format\": \"%s\", \"lattice\": [4, 2, 6, 4], \"colours\": 3,",
-                             formats[i])),
+            json_holds(info,
+                       formatted("\"format\": \"%s\", \"lattice\": [4, 2, 6, 4], \"colours\": 3",
+                                 formats[i])),
             "%s", info);
         AT_MOST(fabs(json_number(info, "plaquette") - plaquette) +
                     fabs(json_number(info, "link_trace") - json_number(made, "link_trace")),
@@ -87,8 +87,8 @@ CASE(gauge_program, conversion_keeps_provenance_and_reports_the_file_as_written)
 
     OK(w, qcu_gauge_write(w->context, new_gauge(w, 0.4), formatted("%s/own", folder),
                           &(qcu_write_params){.note = note, .trajectory = 12}));
-    cr_assert(strstr(output_of(folder, "qcu-gauge", "convert own own.lime --json"),
-                     "\"trajectory\": 12, \"note\": \"run \\"));
+    cr_assert(json_holds(output_of(folder, "qcu-gauge", "convert own own.lime --json"),
+                         "\"trajectory\": 12, \"note\": \"run \\\"7\\\": kappa=0.135\""));
     output_of(folder, "qcu-gauge", "convert own.lime own.nersc");
     cr_assert(same_files(formatted("%s/own", folder), formatted("%s/own.nersc", folder)));
 
@@ -110,8 +110,8 @@ CASE(gauge_program, boundaries_in_time_are_reported_kept_and_never_run_as_period
     save_bytes(formatted("%s/open", folder), open.image.bytes, open.image.size);
     save_bytes(formatted("%s/sf", folder), sf.image.bytes, sf.image.size);
     output_of(folder, "qcu-gauge", "convert open open.lime");
-    cr_assert(
-        strstr(output_of(folder, "qcu-gauge", "info open.lime --json"), "\"boundary\": \"open\""));
+    cr_assert(json_holds(output_of(folder, "qcu-gauge", "info open.lime --json"),
+                         "\"boundary\": \"open\""));
     const char *angles =
         formatted("--phi %g,%g --phi-prime %g,%g", sf.params.phi[0], sf.params.phi[1],
                   sf.params.phi_prime[0], sf.params.phi_prime[1]);
@@ -203,8 +203,8 @@ CASE(gauge_program, a_stored_sign_is_reported_and_needs_explicit_boundaries) {
     save_bytes(formatted("%s/signed", folder), image.bytes, image.size);
     cr_assert(strstr(output_of(folder, "qcu-gauge", "info signed"),
                      "the t links hold an antiperiodic sign"));
-    cr_assert(strstr(output_of(folder, "qcu-gauge", "convert signed copy --format ildg --json"),
-                     "\"boundary_sign\": [1, 1, 1, -1]"));
+    cr_assert(json_holds(output_of(folder, "qcu-gauge", "convert signed copy --format ildg --json"),
+                         "\"boundary_sign\": [1, 1, 1, -1]"));
     output_of(folder, "qcu-gauge", "convert copy clean --format nersc --two-rows --remove-signs");
     is_refused(folder, "qcu-propagator", "--gauge copy", 2, "--bc must be given");
     const char *const runs[] = {"copy --bc 1,1,1,1", "clean", "copy --bc 1,1,1,-1",

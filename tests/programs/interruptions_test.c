@@ -37,8 +37,11 @@ static void interrupt_hmc(const char *fault) {
         const char *lines =
             formatted("%s%s", first.output,
                       hmc(folder, saved ? "--checkpoint . --trajectories 3 --json" : job));
-        for (int n = 1; n <= 3; ++n)
-            cr_assert(strstr(lines, formatted("{\"trajectory\": %d,", n)), "call %d", call);
+        double numbers[8];
+        unsigned seen = 0;
+        for (int i = json_series(lines, "trajectory", numbers, COUNT(numbers)); i-- > 0;)
+            seen |= 1U << ((int)numbers[i] - 1);
+        cr_assert_eq(seen, 7, "call %d", call);
         cr_assert_str_eq(shell(folder, "cksum *"), shell(whole, "cksum *"), "call %d", call);
     }
     cr_assert_gt(struck, 0);

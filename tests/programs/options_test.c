@@ -1,5 +1,8 @@
 /* What all programs share, as a user meets it. */
+#include "programs/common/json_line.h"
 #include "runs.h"
+
+#include <criterion/redirect.h>
 
 CASE(options, a_repeated_option_is_an_error_in_every_program) {
     const char *const rows[][3] = {
@@ -31,7 +34,8 @@ CASE(options, lattices_read_as_they_are_typed) {
         {"2^3 \xC3\x97 4", "[2, 2, 2, 4]"}};
     for (int i = 0; i < COUNT(rows); ++i) {
         const outcome result = generate(rows[i][0]);
-        cr_assert(strstr(result.output, rows[i][1]), "%s: %s", rows[i][0], result.errors);
+        cr_assert(json_holds(result.output, formatted("\"lattice\": %s", rows[i][1])), "%s: %s",
+                  rows[i][0], result.errors);
     }
     const char *const refused[][2] = {{"4x2^3", "has t last: write 2^3x4"},
                                       {"2,2.4,2", "needs four"},
@@ -45,6 +49,31 @@ CASE(options, lattices_read_as_they_are_typed) {
         cr_assert(result.status == 2 && strstr(result.errors, refused[i][1]), "%s: %s",
                   refused[i][0], result.errors);
     }
+}
+
+CASE(options, json_holds_all_64_bits_of_a_seed) {
+    const char *const seeds[] = {"9007199254740993", "9223372036854775808", "18446744073709551615"};
+    for (int i = 0; i < COUNT(seeds); ++i) {
+        const outcome result = run_program_in(
+            new_folder(), 0, "qcu-gauge",
+            formatted("generate a --lattice 2^4 --beta 6 --sweeps 0 --json --seed %s", seeds[i]));
+        cr_assert(json_number(result.output, "seed") > 9e15 &&
+                      strstr(result.output, formatted("\"seed\": %s}", seeds[i])),
+                  "%s", result.output);
+    }
+}
+
+Test(options, json_keeps_every_bit_and_has_null_for_what_is_not_finite,
+     .init = cr_redirect_stdout) {
+    json_t *results = json_line(), *settings = json_line();
+    json_put(results, "a", json_of_reals((double[]){0.1, NAN, -INFINITY, 3, 1e20}, 5));
+    json_put(settings, "b", json_of_real(0.1));
+    json_put(settings, "c", json_of_real(0.1 + 0.2));
+    json_put(settings, "d", json_of_text("a\xE2\x82"));
+    json_print_line(results, settings);
+    fflush(stdout);
+    cr_assert_stdout_eq_str("{\"a\": [0.10000000000000001, null, null, 3, 1e20], \"b\": 0.1, "
+                            "\"c\": 0.30000000000000004, \"d\": \"a\xEF\xBF\xBD\xEF\xBF\xBD\"}\n");
 }
 
 CASE(options, output_that_cannot_be_written_is_a_failure) {

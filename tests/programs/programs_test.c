@@ -1,4 +1,4 @@
-/* The help of the programs, the small examples and the benchmark. */
+/* The help of the programs, and the benchmark. */
 #include "support/text.h"
 
 #include <string.h>
@@ -37,12 +37,10 @@ CASE(programs, every_kind_of_benchmark_runs_on_a_small_lattice) {
         cr_assert(errors[i] < 1e-2, "%s", ids[i]);
 }
 
-CASE(programs, help_and_examples_run) {
+CASE(programs, help_lists_the_options) {
     cr_assert(strstr(succeeded("qcu-propagator", "--help").output, "--gauge FILE"));
     cr_assert(strstr(succeeded("qcu-bench", "--help").output, "--case GLOB"));
     cr_assert(strstr(succeeded("qcu-bench", "--list").output, "hop.f32.32\n"));
-    cr_assert(strstr(succeeded("qcu-minimal", "").output, "true residual"));
-    cr_assert(strstr(succeeded("qcu-own-operator", "").output, "step 3: |x - y|^2 = 48\n"));
     cr_assert_eq(run_program("qcu-bench", "--case nothing").status, 2);
     cr_assert_eq(run_program("qcu-propagator", "--help >/dev/full").status, 1);
 }

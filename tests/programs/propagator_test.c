@@ -173,8 +173,8 @@ CASE(propagator, a_diquark_source_gives_no_pion_and_no_mass) {
     const char *options = "--lattice 4x2x2x4 --sweeps 1 --kappa 0.1 --mu 0.2 --diquark 0.1,0.05";
     const char *json = propagate(formatted("%s --json", options)).output,
                *table = propagate(options).output;
-    cr_assert(!strstr(json, "pion") && json_number(json, "slice_norms") > 8 &&
-              strstr(json, "\"diquark\": [0.1"));
+    cr_assert(!json_numbers(json, "pion", &(double){0}, 1) &&
+              json_number(json, "slice_norms") > 8 && json_number(json, "diquark") == 0.1);
     cr_assert(!strstr(table, "mass") && !strstr(table, "P(t)") && strstr(table, "sum of |S|^2"));
 }
 
@@ -194,8 +194,9 @@ CASE(propagator, takes_the_action_that_its_file_states) {
                    *named = propagate(formatted("%s %s", file, pairs[i][1])).output;
         cr_assert(json_number(stated, "slice_norms") == json_number(named, "slice_norms"));
         cr_assert(json_number(stated, "csw") == 1.3 && json_number(stated, "mu") == 0.1 &&
-                  strstr(stated, "\"bc\": \"1,-1,1,1\"") && strstr(stated, "field.000001.nersc"));
-        cr_assert_eq(strstr(stated, "\"pion\"") != NULL, i == 1);
+                  json_holds(stated, "\"bc\": \"1,-1,1,1\"") &&
+                  strstr(json_text(stated, "file"), "field.000001.nersc"));
+        cr_assert_eq(json_numbers(stated, "pion", &(double){0}, 1), i == 1);
     }
     const char *own = propagate(formatted("%s --csw 0 --mu 0", file)).output;
     cr_assert(json_number(own, "csw") == 0 && json_number(own, "mu") == 0 &&

@@ -44,8 +44,9 @@ CASE(released, checkpoints_go_on) {
 CASE(released, a_checkpoint_states_its_action) {
     const char *line =
         hmc(copy_of("hmc_new"), "--gauge field.000005.nersc --trajectories 1 --json");
-    cr_assert(strstr(line, "\"action\": \"symanzik\", \"beta\": 1.8, \"kappa\": 0.12, \"csw\": 1, "
-                           "\"mu\": 0.1, \"diquark\": [0, 0], \"bc\": \"1,0.3pi,1,-1\""),
+    cr_assert(json_holds(line,
+                         "\"action\": \"symanzik\", \"beta\": 1.8, \"kappa\": 0.12, \"csw\": 1, "
+                         "\"mu\": 0.1, \"diquark\": [0, 0], \"bc\": \"1,0.3pi,1,-1\""),
               "%s", line);
 }
 

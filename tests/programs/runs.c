@@ -5,6 +5,18 @@
 const char su2hmc_suffix[] = "b170k1500mu0250j040c050s02t04";
 const char *const su2hmc_series[3] = {"bose", "fermi", "diq"};
 
+const char *printed_by(const char *program) {
+    const outcome result = run_program(program, "");
+    cr_assert(result.status == 0, "%s: %s", program, result.errors);
+    return result.output;
+}
+
+double number_after(const char *text, const char *words) {
+    const char *found = strstr(text, words);
+    cr_assert(found, "no \"%s\" in %s", words, text);
+    return found ? strtod(found + strlen(words), NULL) : NAN;
+}
+
 const char *hmc(const char *folder, const char *arguments) {
     const outcome result = run_program_in(folder, 0, "qcu-hmc", arguments);
     cr_assert(result.status == 0, "%s: %s", arguments, result.errors);

@@ -1,4 +1,4 @@
-/* Jobs of qcu-hmc and qcu-su2hmc in a folder. */
+/* Runs of the examples, and jobs of qcu-hmc and qcu-su2hmc in a folder. */
 #ifndef TESTS_PROGRAMS_RUNS_H
 #define TESTS_PROGRAMS_RUNS_H
 
@@ -6,6 +6,10 @@
 #include "support/world.h"
 
 #include <string.h>
+
+/* The output of an example that must succeed. */
+const char *printed_by(const char *program);
+double number_after(const char *text, const char *words);
 
 /* The output of a job that must succeed. */
 const char *hmc(const char *folder, const char *arguments);

@@ -63,10 +63,10 @@ CASE(su2hmc, a_negative_istart_goes_on_from_iread) {
     const char *line = su2hmc(folder, "0.05 1.7 0.15 0.04 0.5 0.25 0 4 1 -1 3 3", "");
     cr_assert(
         json_number(line, "dH") == unbroken &&
-            strstr(
+            json_holds(
                 line,
                 "\"beta\": 1.7, \"akappa\": 0.15, \"jqq\": 0.04, \"c_sw\": 0.5, \"fmu\": 0.25") &&
-            strstr(line, formatted("\"file\": \"config.%s.000003\"", su2hmc_suffix)),
+            json_holds(line, formatted("\"file\": \"config.%s.000003\"", su2hmc_suffix)),
         "%s", line);
 }
 

@@ -1,5 +1,6 @@
 #include "text.h"
 
+#include <jansson.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -108,26 +109,75 @@ outcome run_program_in(const char *folder, double seconds, const char *name,
     return result;
 }
 
+/* The next value, or NULL at the end. A seed need not fit jansson's integers, so all are reals. */
+static json_t *next_value(const char **text) {
+    json_error_t error;
+    *text += strspn(*text, " \t\r\n");
+    json_t *value = json_loads(
+        *text, JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES, &error);
+    cr_assert(value || !strchr(*text, '\n'), "%s in %.500s", error.text, *text);
+    *text += value ? error.position : 0;
+    return value;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the JSON */
+static json_t *member_within(json_t *parent, const char *key) {
+    json_t *found = json_object_get(parent, key);
+    for (void *at = json_object_iter(parent); at && !found; at = json_object_iter_next(parent, at))
+        found = member_within(json_object_iter_value(at), key);
+    for (size_t i = 0; i < json_array_size(parent) && !found; ++i)
+        found = member_within(json_array_get(parent, i), key);
+    return found;
+}
+
+/* From the next value that has the key, or NULL. The caller owns it. */
+static json_t *next_member(const char **text, const char *key) {
+    json_t *found = NULL;
+    for (json_t *value; !found && (value = next_value(text)); json_decref(value))
+        found = json_incref(member_within(value, key));
+    return found;
+}
+
+static double as_number(const json_t *value, const char *key) {
+    cr_assert(json_is_number(value) || json_is_boolean(value), "%s is no number", key);
+    return json_is_true(value) ? 1 : json_number_value(value);
+}
+
 int json_numbers(const char *json, const char *key, double *values, int room) {
-    const char *label = formatted("\"%s\": ", key), *text = strstr(json, label);
-    if (!text)
-        return 0;
-    text += strlen(label);
-    const bool list = *text == '[';
+    json_t *member = next_member(&json, key);
+    const int length = json_is_array(member) ? (int)json_array_size(member) : member != NULL;
     int count = 0;
-    for (char *end = NULL; count < room && (count == 0 || (list && *text == ',')); text = end)
-        values[count++] = strtod(text + list, &end);
+    for (; count < length && count < room; ++count)
+        values[count] =
+            as_number(json_is_array(member) ? json_array_get(member, (size_t)count) : member, key);
+    json_decref(member);
     return count;
 }
 
 int json_series(const char *lines, const char *key, double *values, int room) {
-    const char *label = formatted("\"%s\": ", key);
     int count = 0;
-    for (; count < room && (lines = strstr(lines, label)); ++count) {
-        lines += strlen(label);
-        values[count] = *lines == 't' ? 1 : strtod(lines, NULL);
-    }
+    for (json_t *member; count < room && (member = next_member(&lines, key)); json_decref(member))
+        values[count++] = as_number(member, key);
     return count;
+}
+
+const char *json_text(const char *json, const char *key) {
+    json_t *member = next_member(&json, key);
+    const char *text = json_is_string(member) ? formatted("%s", json_string_value(member)) : NULL;
+    json_decref(member);
+    return text;
+}
+
+bool json_holds(const char *json, const char *members) {
+    const char *braced = formatted("{%s}\n", members);
+    json_t *object = next_value(&json), *wanted = next_value(&braced);
+    bool holds = true;
+    for (void *at = json_object_iter(wanted); at; at = json_object_iter_next(wanted, at))
+        holds = holds && json_equal(json_object_get(object, json_object_iter_key(at)),
+                                    json_object_iter_value(at));
+    json_decref(object);
+    json_decref(wanted);
+    return holds;
 }
 
 double json_number(const char *json, const char *key) {

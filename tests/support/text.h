@@ -1,4 +1,4 @@
-/* Running programs, and finding numbers in the JSON that they and the reference data hold. */
+/* Running programs, and reading the JSON that they and the reference data hold. */
 #ifndef TESTS_TEXT_H
 #define TESTS_TEXT_H
 
@@ -33,11 +33,19 @@ outcome run_program(const char *name, const char *arguments);
 /* The same in a folder, and killed with SIGKILL after `seconds` unless that is 0. */
 outcome run_program_in(const char *folder, double seconds, const char *name, const char *arguments);
 
+/* These parse JSON values, one after another. Anything else fails the test, but for a last line
+ * that a killed program has not finished. A key is sought at any depth, and true counts as 1. */
+
 /* The number or list of numbers of the first such key; returns how many, 0 if it is absent. */
 int json_numbers(const char *json, const char *key, double *values, int room);
-/* The key's value on each line, with true as 1; returns how many. */
+/* The key's value on each line; returns how many. */
 int json_series(const char *lines, const char *key, double *values, int room);
 double json_number(const char *json, const char *key);
+/* The text of the first such key, or NULL. */
+const char *json_text(const char *json, const char *key);
+/* Whether the first object has all these members, as in "\"grid\": [1, 1, 1, 2], \"file\": null".
+ */
+bool json_holds(const char *json, const char *members);
 
 /* In seconds, to time a kill by. */
 double now(void);

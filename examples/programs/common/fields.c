@@ -1,4 +1,3 @@
-/* Where the programs get their gauge fields. */
 #include "fields.h"
 
 #include <stdlib.h>

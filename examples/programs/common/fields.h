@@ -1,12 +1,18 @@
-/* Gauge files with boundaries in time. program_read_gauge takes periodic ones only. */
+/* Where the programs get their gauge fields. A failure ends the process. */
 #ifndef FIELDS_H
 #define FIELDS_H
 
 #include "program.h"
 
-/* Ends the process on a failure, or if the file's boundary comes after `most` in its enum. */
+/* Refuses a file with a boundary in time. */
+void program_read_gauge(const program *self, qcu_context *context, qcu_gauge *gauge,
+                        const char *path, const qcu_file_params *params, qcu_file_info *info);
+/* Refuses one whose boundary comes after `most` in its enum. */
 void program_read_gauge_up_to(const program *self, qcu_context *context, qcu_gauge *gauge,
                               const char *path, const qcu_file_params *params, qcu_file_info *info,
                               qcu_file_boundary most);
+/* From a hot start, with four over-relaxations to each heat-bath step. */
+void program_thermalise(const program *self, qcu_context *context, qcu_gauge *gauge, double beta,
+                        int sweeps, uint64_t seed);
 
 #endif

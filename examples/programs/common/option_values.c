@@ -1,9 +1,10 @@
 /* Reading the values of options. */
-#include "program.h"
+#include "options.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <limits.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,50 +12,78 @@
 
 static bool only_blanks(const char *text) { return text[strspn(text, " \t\r\n")] == '\0'; }
 
-double program_real(const program *self, const char *option) {
-    char *end = NULL;
-    const double value = strtod(optarg, &end);
-    if (end == optarg || !only_blanks(end) || !isfinite(value))
-        program_fail(self, EXIT_USAGE, "%s needs a finite number such as 0.125, not \"%s\"", option,
-                     optarg);
-    return value;
+void option_refuse(const option_value *value, const char *complaint, ...) {
+    char text[QCU_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, complaint);
+    vsnprintf(text, sizeof text, complaint, arguments);
+    va_end(arguments);
+    program_fail(value->program, EXIT_USAGE, "%s %s, not \"%s\"", value->name, text, value->text);
 }
 
-qcu_complex_f64 program_complex(const program *self, const char *option) {
+bool option_is(const option_value *value, const char *word) {
+    return strcasecmp(value->text, word) == 0;
+}
+
+void read_flag(const option_value *value, void *to) {
+    (void)value;
+    *(bool *)to = true;
+}
+
+void read_text(const option_value *value, void *to) { *(const char **)to = value->text; }
+
+static double real_of(const option_value *value) {
     char *end = NULL;
-    const char *last = optarg;
+    const double real = strtod(value->text, &end);
+    if (end == value->text || !only_blanks(end) || !isfinite(real))
+        option_refuse(value, "needs a finite number such as 0.125");
+    return real;
+}
+
+double option_above(const option_value *value, double limit) {
+    const double real = real_of(value);
+    if (real <= limit)
+        program_fail(value->program, EXIT_USAGE, "%s must be greater than %g, not %s", value->name,
+                     limit, value->text);
+    return real;
+}
+
+void read_real(const option_value *value, void *to) { *(double *)to = real_of(value); }
+void read_positive(const option_value *value, void *to) { *(double *)to = option_above(value, 0); }
+
+void read_complex(const option_value *value, void *to) {
+    char *end = NULL;
+    const char *last = value->text;
     qcu_complex_f64 z = {strtod(last, &end), 0};
     if (end != last && end[strspn(end, " ")] == ',')
         z.im = strtod(last = strchr(end, ',') + 1, &end);
     if (end == last || !only_blanks(end) || !isfinite(z.re) || !isfinite(z.im))
-        program_fail(self, EXIT_USAGE,
-                     "%s needs a finite number or two, such as 0.04 or 0.04,0.01, not \"%s\"",
-                     option, optarg);
-    return z;
+        option_refuse(value, "needs a finite number or two, such as 0.04 or 0.04,0.01");
+    *(qcu_complex_f64 *)to = z;
 }
 
-int program_count(const program *self, const char *option, int least) {
-    const double value = program_real(self, option);
-    if (value != floor(value) || value < least || value > INT_MAX)
-        program_fail(self, EXIT_USAGE, "%s needs a whole number from %d to %d, not \"%s\"", option,
-                     least, INT_MAX, optarg);
-    return (int)value;
+static int count_from(const option_value *value, int least) {
+    const double real = real_of(value);
+    if (real != floor(real) || real < least || real > INT_MAX)
+        option_refuse(value, "needs a whole number from %d to %d", least, INT_MAX);
+    return (int)real;
 }
 
-uint64_t program_seed(const program *self, const char *option) {
+void read_count(const option_value *value, void *to) { *(int *)to = count_from(value, 0); }
+void read_positive_count(const option_value *value, void *to) { *(int *)to = count_from(value, 1); }
+
+void read_seed(const option_value *value, void *to) {
     char *end = NULL;
     errno = 0;
-    const uint64_t value = strtoull(optarg, &end, 10);
-    if (end == optarg || !only_blanks(end) || errno || strchr(optarg, '-'))
-        program_fail(self, EXIT_USAGE, "%s needs a whole number from 0 to 2^64 - 1, not \"%s\"",
-                     option, optarg);
-    return value;
+    *(uint64_t *)to = strtoull(value->text, &end, 10);
+    if (end == value->text || !only_blanks(end) || errno || strchr(value->text, '-'))
+        option_refuse(value, "needs a whole number from 0 to 2^64 - 1");
 }
 
-size_t program_bytes(const program *self, const char *option) {
+void read_bytes(const option_value *value, void *to) {
     static const char prefixes[] = "kmgt";
     char *unit = NULL;
-    double bytes = strtod(optarg, &unit);
+    double bytes = strtod(value->text, &unit);
     unit += strspn(unit, " ");
     const char *prefix = *unit ? strchr(prefixes, tolower((unsigned char)*unit)) : NULL;
     const bool binary = prefix && tolower((unsigned char)unit[1]) == 'i';
@@ -64,10 +93,8 @@ size_t program_bytes(const program *self, const char *option) {
     unit += (prefix != NULL) + binary;
     if (!only_blanks(unit + (tolower((unsigned char)*unit) == 'b')) || !(bytes > 0) ||
         !isfinite(bytes))
-        program_fail(self, EXIT_USAGE,
-                     "%s needs a size above zero, such as 500MB, 1GB or 1.5GiB, not \"%s\"", option,
-                     optarg);
-    return (size_t)fmin(ceil(bytes), 1e18);
+        option_refuse(value, "needs a size above zero, such as 500MB, 1GB or 1.5GiB");
+    *(size_t *)to = (size_t)fmin(ceil(bytes), 1e18);
 }
 
 /* Past the blanks and the one sign that may stand between two counts. */
@@ -79,92 +106,82 @@ static const char *past_separator(const char *text) {
     return text + (*text && strchr("xX,.*", *text));
 }
 
-void program_four_counts(const program *self, const char *option, int least, int values[4]) {
-    int count = 0, parts = 0, dots = 0;
+/* 8x8x8x16, 8,8,8,16, 8.8.8.16, "8 8 8 16", 8^3x16 or 8^4 */
+static void four_counts_from(const option_value *value, int least, int counts[4]) {
+    int found = 0, parts = 0, dots = 0;
     long power = 1;
     bool read = true;
-    for (const char *text = optarg; read && text; ++parts) {
+    for (const char *text = value->text; read && text; ++parts) {
         char *end = NULL;
-        const long value = strtol(text, &end, 10);
-        read = end != text && value >= least && value <= INT_MAX;
+        const long count = strtol(text, &end, 10);
+        read = end != text && count >= least && count <= INT_MAX;
         power = *end == '^' ? strtol(end + 1, &end, 10) : 1;
-        read = read && power >= 1 && power <= 4 - count;
+        read = read && power >= 1 && power <= 4 - found;
         for (int i = 0; read && i < power; ++i)
-            values[count++] = (int)value;
+            counts[found++] = (int)count;
         text = only_blanks(end) ? NULL : past_separator(end);
         read = read && text != end;
         dots += text && text[-1] == '.';
     }
     /* A dot among other separators is a decimal point. */
-    if (!read || count < 4 || (dots > 0 && dots < parts - 1))
-        program_fail(
-            self, EXIT_USAGE,
-            "%s needs four whole numbers from %d up, for x, y, z and t, such as %s, not \"%s\"",
-            option, least, least ? "2x2x2x4 or 2^3x4" : "0,0,0,4", optarg);
-    if (power == 3 && values[0] != values[1])
-        program_fail(self, EXIT_USAGE,
-                     "%s has t last: write %d^3x%d, or %dx%dx%dx%d if x is meant, not \"%s\"",
-                     option, values[1], values[0], values[0], values[1], values[2], values[3],
-                     optarg);
+    if (!read || found < 4 || (dots > 0 && dots < parts - 1))
+        option_refuse(value, "needs four whole numbers from %d up, for x, y, z and t, such as %s",
+                      least, least ? "2x2x2x4 or 2^3x4" : "0,0,0,4");
+    if (power == 3 && counts[0] != counts[1])
+        option_refuse(value, "has t last: write %d^3x%d, or %dx%dx%dx%d if x is meant", counts[1],
+                      counts[0], counts[0], counts[1], counts[2], counts[3]);
 }
 
-int program_choice(const program *self, const char *option, const char *const *names, int count) {
-    char list[200] = "";
-    for (int i = 0, used = 0; i < count; ++i) {
-        if (strcasecmp(optarg, names[i]) == 0)
-            return i;
-        used += snprintf(list + used, sizeof list - (size_t)used, "%s%s", i ? ", " : "", names[i]);
-    }
-    program_fail(self, EXIT_USAGE, "%s takes one of %s, not \"%s\"", option, list, optarg);
-}
+void read_extents(const option_value *value, void *to) { four_counts_from(value, 1, to); }
+void read_site(const option_value *value, void *to) { four_counts_from(value, 0, to); }
 
-void program_boundaries(const program *self, qcu_boundary boundary[4]) {
-    const char *text = optarg;
+void read_boundaries(const option_value *value, void *to) {
+    qcu_boundary *boundary = to;
+    const char *text = value->text;
     for (int mu = 0; mu < 4; ++mu) {
         char *end = NULL;
-        const double value = strtod(text, &end);
-        const bool read = end != text && isfinite(value), phase = strncasecmp(end, "pi", 2) == 0;
+        const double real = strtod(text, &end);
+        const bool read = end != text && isfinite(real), phase = strncasecmp(end, "pi", 2) == 0;
         end += phase ? 2 : 0;
         end += strspn(end, " \t\r\n");
-        if (!read || *end != (mu < 3 ? ',' : '\0') || (!phase && value != 0 && fabs(value) != 1))
-            program_fail(
-                self, EXIT_USAGE,
-                "--bc needs four entries, each 1, -1, 0 or an angle such as 0.5pi, not \"%s\"",
-                optarg);
-        boundary[mu].angle = phase ? value * QCU_PI : 0;
-        boundary[mu].kind = phase       ? QCU_BOUNDARY_PHASE
-                            : value > 0 ? QCU_BOUNDARY_PERIODIC
-                            : value < 0 ? QCU_BOUNDARY_ANTIPERIODIC
-                                        : QCU_BOUNDARY_OPEN;
+        if (!read || *end != (mu < 3 ? ',' : '\0') || (!phase && real != 0 && fabs(real) != 1))
+            option_refuse(value, "needs four entries, each 1, -1, 0 or an angle such as 0.5pi");
+        boundary[mu].angle = phase ? real * QCU_PI : 0;
+        boundary[mu].kind = phase      ? QCU_BOUNDARY_PHASE
+                            : real > 0 ? QCU_BOUNDARY_PERIODIC
+                            : real < 0 ? QCU_BOUNDARY_ANTIPERIODIC
+                                       : QCU_BOUNDARY_OPEN;
         text = end + 1;
     }
 }
 
-double program_positive(const program *self, const char *option, double offset) {
-    const double value = program_real(self, option) + offset;
-    if (value <= 0)
-        program_fail(self, EXIT_USAGE, "%s must be greater than %g, not %s", option, 0 - offset,
-                     optarg);
-    return value;
+int option_choice(const option_value *value, const char *const *names, int count) {
+    char list[200] = "";
+    for (int i = 0, used = 0; i < count; ++i) {
+        if (option_is(value, names[i]))
+            return i;
+        used += snprintf(list + used, sizeof list - (size_t)used, "%s%s", i ? ", " : "", names[i]);
+    }
+    option_refuse(value, "takes one of %s", list);
 }
 
-qcu_method program_method(const program *self) {
+void read_method(const option_value *value, void *to) {
     const char *names[QCU_METHOD_COUNT];
     for (int i = 0; i < QCU_METHOD_COUNT; ++i)
         names[i] = qcu_method_name((qcu_method)i);
-    return (qcu_method)program_choice(self, "--solver", names, QCU_METHOD_COUNT);
+    *(qcu_method *)to = (qcu_method)option_choice(value, names, QCU_METHOD_COUNT);
 }
 
-qcu_storage program_precision(const program *self) {
+void read_precision(const option_value *value, void *to) {
     const char *names[QCU_STORAGE_END];
     for (int i = 0; i < QCU_STORAGE_END; ++i)
         names[i] = qcu_storage_name((qcu_storage)i);
-    return (qcu_storage)program_choice(self, "--precision", names, QCU_STORAGE_END);
+    *(qcu_storage *)to = (qcu_storage)option_choice(value, names, QCU_STORAGE_END);
 }
 
-qcu_integrator program_integrator(const program *self) {
+void read_integrator(const option_value *value, void *to) {
     const char *names[QCU_INTEGRATOR_COUNT];
     for (int i = 0; i < QCU_INTEGRATOR_COUNT; ++i)
         names[i] = qcu_integrator_name((qcu_integrator)i);
-    return (qcu_integrator)program_choice(self, "--integrator", names, QCU_INTEGRATOR_COUNT);
+    *(qcu_integrator *)to = (qcu_integrator)option_choice(value, names, QCU_INTEGRATOR_COUNT);
 }

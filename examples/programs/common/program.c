@@ -33,8 +33,8 @@ static void prepare_to_run_alone(void) {
 }
 #endif
 
-program program_start(const char *name, const char *help, int *argc, char ***argv) {
-    program self = {.name = name, .help = help, .prints = true};
+program program_start(const char *name, int *argc, char ***argv) {
+    program self = {.name = name, .prints = true};
     /* The next file to be opened would take its place. */
     if (fcntl(STDOUT_FILENO, F_GETFD) < 0) {
         fprintf(stderr, "%s: cannot write the output: it is closed\n", name);
@@ -117,44 +117,6 @@ uint64_t program_sum(uint64_t part) {
     MPI_Allreduce(MPI_IN_PLACE, &part, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
 #endif
     return part;
-}
-
-int program_next_option(program *self, int argc, char **argv, const struct option *options) {
-    static const char *const transports[] = {"auto", "mpi", "host", "cuda-aware"};
-    for (;;) {
-        int row = 0;
-        const int option = getopt_long(argc, argv, ":h", options, &row);
-        if (option >= OPTION_HELP && option < OPTION_END) {
-            if (self->given[option] && !self->repeats[option])
-                program_fail(self, EXIT_USAGE, "--%s is given twice; give it once",
-                             options[row].name);
-            self->given[option] = true;
-        }
-        switch (option) {
-        case 'h':
-        case OPTION_HELP:
-            if (self->prints)
-                fputs(self->help, stdout);
-            program_exit(self, EXIT_SUCCESS);
-        case OPTION_JSON: self->json = true; break;
-        case OPTION_GRID: program_four_counts(self, "--grid", 1, self->context.grid); break;
-        case OPTION_HALO:
-            self->context.transport = (qcu_transport)program_choice(self, "--halo", transports, 4);
-            break;
-        case OPTION_BLOCKING: self->context.blocking_halos = true; break;
-        case ':': program_fail(self, EXIT_USAGE, "%s needs a value", argv[optind - 1]);
-        case '?':
-            if (optopt > 0 && optopt < OPTION_HELP)
-                program_fail(self, EXIT_USAGE, "unknown option -%c; options begin with two dashes",
-                             optopt);
-            program_fail(self, EXIT_USAGE, "unknown or ambiguous option %s", argv[optind - 1]);
-        default:
-            if (option == -1 && optind + self->operands < argc)
-                program_fail(self, EXIT_USAGE, "unexpected argument \"%s\"",
-                             argv[optind + self->operands]);
-            return option;
-        }
-    }
 }
 
 uint64_t program_fresh_seed(const program *self) {

@@ -59,7 +59,8 @@ static void take_lock(const program *self, field_names names, DIR *listing) {
                     names.folder, names.prefix);
 }
 
-/* The number of a field's name or draft, or NO_FIELD; `rest` gets what follows the extension. */
+/* The number of a field's name or temporary file, or NO_FIELD; `rest` gets what follows the
+ * extension. */
 static int number_in(const char *name, field_names names, const char **rest) {
     char expected[2 * NAME_MAX];
     const size_t start = strlen(names.prefix) + 1;
@@ -91,7 +92,7 @@ saved_fields claim_fields(const program *self, field_names names, int after) {
         rewinddir(listing);
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         const char *rest = "";
-        const char *name = strstr(entry->d_name, names.prefix); /* a draft may be a rival's */
+        const char *name = strstr(entry->d_name, names.prefix); /* also in rival.*.part */
         const int number = name ? number_in(name, names, &rest) : NO_FIELD;
         if (number != NO_FIELD && !*rest && name == entry->d_name)
             add_field(&found, number, after);

@@ -1,7 +1,5 @@
 #include "simulation.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -74,15 +72,26 @@ qcu_trajectory_result simulation_update(simulation *s, int trajectory, int steps
     return result;
 }
 
-void simulation_end_json_line(const simulation *s, const model *m, const char *file,
-                              uint64_t seed) {
+json_t *trajectory_json(int trajectory, double energy_change, bool accepted, double plaquette,
+                        double seconds) {
+    json_t *results = json_line();
+    json_put(results, "trajectory", json_integer(trajectory));
+    json_put(results, "dH", json_of_real(energy_change));
+    json_put(results, "accepted", json_boolean(accepted));
+    json_put(results, "plaquette", json_of_real(plaquette));
+    json_put(results, "seconds", json_of_real(seconds));
+    return results;
+}
+
+void put_simulation_settings(json_t *settings, const simulation *s, const model *m,
+                             const char *file, uint64_t seed) {
     const qcu_context_info info = qcu_context_describe(s->context);
-    printf(
-        "\"integrator\": \"%s\", \"force_tol\": %s, \"energy_tol\": %s, \"lattice\": [%d, %d, %d, "
-        "%d], \"colours\": %d, \"seed\": %" PRIu64 ", \"version\": \"" QCU_VERSION "\", \"file\": ",
-        qcu_integrator_name(m->integrator), exact_text(m->solver.force_tolerance).text,
-        exact_text(m->solver.energy_tolerance).text, info.lattice[0], info.lattice[1],
-        info.lattice[2], info.lattice[3], info.colours, seed);
-    program_print_json_text(*file ? file : NULL);
-    puts("}");
+    json_put(settings, "integrator", json_string(qcu_integrator_name(m->integrator)));
+    json_put(settings, "force_tol", json_of_real(m->solver.force_tolerance));
+    json_put(settings, "energy_tol", json_of_real(m->solver.energy_tolerance));
+    json_put(settings, "lattice", json_of_extents(info.lattice));
+    json_put(settings, "colours", json_integer(info.colours));
+    json_put_seed(settings, seed);
+    json_put(settings, "version", json_string(QCU_VERSION));
+    json_put(settings, "file", json_of_text(*file ? file : NULL));
 }

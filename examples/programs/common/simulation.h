@@ -2,6 +2,7 @@
 #ifndef SIMULATION_H
 #define SIMULATION_H
 
+#include "json_line.h"
 #include "stated_action.h"
 
 enum { MAX_RATIOS = 4 };
@@ -35,7 +36,10 @@ qcu_random simulation_random(uint64_t stream, int trajectory);
 /* A failure names the trajectory and ends the process. */
 qcu_trajectory_result simulation_update(simulation *s, int trajectory, int steps,
                                         qcu_random *random);
-/* The keys that both programs state. `file` is empty for a new field. */
-void simulation_end_json_line(const simulation *s, const model *m, const char *file, uint64_t seed);
+/* The JSON keys that both programs have. `file` is empty for a new field. */
+json_t *trajectory_json(int trajectory, double energy_change, bool accepted, double plaquette,
+                        double seconds);
+void put_simulation_settings(json_t *settings, const simulation *s, const model *m,
+                             const char *file, uint64_t seed);
 
 #endif

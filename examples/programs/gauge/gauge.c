@@ -1,6 +1,7 @@
 /* qcu-gauge: checks, converts and makes gauge files. */
 #include "fields.h"
 #include "gauge_options.h"
+#include "json_line.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -119,21 +120,25 @@ static const char *checksum_state(const job *j) {
 
 static void print_json(const job *j) {
     const qcu_file_info *f = &j->file;
-    printf("{\"format\": \"%s\", \"lattice\": [%d, %d, %d, %d], \"colours\": %d, \"plaquette\": "
-           "%.17g, \"link_trace\": %.17g, ",
-           qcu_format_name(f->format), f->lattice[0], f->lattice[1], f->lattice[2], f->lattice[3],
-           f->colours, j->plaquette, j->link_trace);
-    printf(
-        "\"precision\": \"%s\", \"checksum\": \"%s\", \"deviation\": %.17g, \"boundary_sign\": [",
-        qcu_storage_name(f->precision), checksum_state(j), j->deviation);
+    int signs[4];
     for (int mu = 0; mu < 4; ++mu)
-        printf("%s%d", mu ? ", " : "", f->boundary_sign[mu] ? -1 : 1);
-    printf("], \"boundary\": \"%s\", \"trajectory\": %" PRId64 ", \"note\": ",
-           qcu_file_boundary_name(f->boundary), f->trajectory);
-    program_print_json_text(f->note);
+        signs[mu] = f->boundary_sign[mu] ? -1 : 1;
+    json_t *json = json_line();
+    json_put(json, "format", json_string(qcu_format_name(f->format)));
+    json_put(json, "lattice", json_of_extents(f->lattice));
+    json_put(json, "colours", json_integer(f->colours));
+    json_put(json, "plaquette", json_of_real(j->plaquette));
+    json_put(json, "link_trace", json_of_real(j->link_trace));
+    json_put(json, "precision", json_string(qcu_storage_name(f->precision)));
+    json_put(json, "checksum", json_string(checksum_state(j)));
+    json_put(json, "deviation", json_of_real(j->deviation));
+    json_put(json, "boundary_sign", json_of_extents(signs));
+    json_put(json, "boundary", json_string(qcu_file_boundary_name(f->boundary)));
+    json_put(json, "trajectory", json_integer(f->trajectory));
+    json_put(json, "note", json_of_text(f->note));
     if (!j->options.in)
-        printf(", \"seed\": %" PRIu64, j->options.seed);
-    puts("}");
+        json_put_seed(json, j->options.seed);
+    json_print_line(json, NULL);
 }
 
 static void print_table(const job *j) {
@@ -157,7 +162,7 @@ static void print_table(const job *j) {
 }
 
 int main(int argc, char **argv) {
-    job j = {.program = program_start("qcu-gauge", gauge_help, &argc, &argv)};
+    job j = {.program = program_start("qcu-gauge", &argc, &argv)};
     j.options = read_gauge_options(&j.program, argc, argv);
     create_field(&j);
     if (j.options.out)

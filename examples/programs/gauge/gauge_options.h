@@ -4,8 +4,6 @@
 
 #include "program.h"
 
-#include <qcu/io.h>
-
 typedef enum gauge_command { INFO, CONVERT, GENERATE } gauge_command;
 
 typedef struct gauge_options {
@@ -19,8 +17,6 @@ typedef struct gauge_options {
     bool has_boundary;
     qcu_file_boundary boundary;
 } gauge_options;
-
-extern const char gauge_help[];
 
 gauge_options read_gauge_options(program *self, int argc, char **argv);
 

@@ -10,9 +10,11 @@ typedef struct totals {
     double plaquette, weight; /* the sums of the plaquette and of exp(-dH) */
 } totals;
 
-static void print_heavy_kappas(const model *m, const char *separator) {
-    for (int i = 0; i < MAX_RATIOS && m->heavy_kappas[i] != 0; ++i)
-        printf("%s%s", i ? separator : "", exact_text(m->heavy_kappas[i]).text);
+static int ratio_count(const model *m) {
+    int count = 0;
+    while (count < MAX_RATIOS && m->heavy_kappas[count] != 0)
+        ++count;
+    return count;
 }
 
 static void print_heading(const hmc_job *job) {
@@ -36,26 +38,30 @@ static void print_heading(const hmc_job *job) {
            qcu_integrator_name(m->integrator), m->length, state->fixed_steps ? "fixed" : "auto",
            m->gauge_steps, m->solver.force_tolerance, m->solver.energy_tolerance,
            qcu_method_name(m->solver.method), m->heavy_kappas[0] != 0 ? ", hasenbusch " : "");
-    print_heavy_kappas(m, ",");
+    for (int i = 0; i < ratio_count(m); ++i)
+        printf("%s%s", i ? "," : "", exact_text(m->heavy_kappas[i]).text);
     printf("\nversion    qcu " QCU_VERSION "\n\n%10s %11s %9s %15s %10s %6s %11s %9s\n",
            "trajectory", "dH", "accepted", "plaquette", "Polyakov", "steps", "iterations",
            "seconds");
 }
 
-static void print_json_settings(const hmc_job *job) {
+static json_t *settings_json(const hmc_job *job) {
     const model *m = &job->state.model;
     const qcu_dirac_params *q = &m->quark;
-    printf("\"action\": \"%s\", \"beta\": %s, \"kappa\": %s, \"csw\": %s, \"mu\": %s, \"diquark\": "
-           "[%s, %s], \"bc\": \"%s\", ",
-           gauge_action_name(m->action.c1), exact_text(m->action.beta).text,
-           exact_text(q->kappa).text, exact_text(q->csw).text,
-           exact_text(q->chemical_potential).text, exact_text(q->diquark.re).text,
-           exact_text(q->diquark.im).text, boundaries_text(q->boundary).text);
-    printf("\"length\": %s, \"gauge_steps\": %d, \"solver\": \"%s\", \"hasenbusch\": [",
-           exact_text(m->length).text, m->gauge_steps, qcu_method_name(m->solver.method));
-    print_heavy_kappas(m, ", ");
-    printf("], ");
-    simulation_end_json_line(&job->simulation, m, job->file.text, job->state.seed);
+    json_t *settings = json_line();
+    json_put(settings, "action", json_string(gauge_action_name(m->action.c1)));
+    json_put(settings, "beta", json_of_real(m->action.beta));
+    json_put(settings, "kappa", json_of_real(q->kappa));
+    json_put(settings, "csw", json_of_real(q->csw));
+    json_put(settings, "mu", json_of_real(q->chemical_potential));
+    json_put(settings, "diquark", json_of_complex(q->diquark));
+    json_put(settings, "bc", json_string(boundaries_text(q->boundary).text));
+    json_put(settings, "length", json_of_real(m->length));
+    json_put(settings, "gauge_steps", json_integer(m->gauge_steps));
+    json_put(settings, "solver", json_string(qcu_method_name(m->solver.method)));
+    json_put(settings, "hasenbusch", json_of_reals(m->heavy_kappas, ratio_count(m)));
+    put_simulation_settings(settings, &job->simulation, m, job->file.text, job->state.seed);
+    return settings;
 }
 
 static void print_line(const hmc_job *job, const qcu_trajectory_result *result, double plaquette,
@@ -66,12 +72,12 @@ static void print_line(const hmc_job *job, const qcu_trajectory_result *result, 
     qcu_complex_f64 loop;
     simulation_check(s, qcu_polyakov_loop(s->context, s->gauge, 3, &loop));
     if (s->program->prints && s->program->json) {
-        printf("{\"trajectory\": %d, \"dH\": %.17g, \"accepted\": %s, \"plaquette\": %.17g, "
-               "\"seconds\": %.17g, \"polyakov\": [%.17g, %.17g], \"steps\": %d, \"iterations\": "
-               "%d, ",
-               trajectory, result->energy_change, result->accepted ? "true" : "false", plaquette,
-               seconds, loop.re, loop.im, steps, iterations);
-        print_json_settings(job);
+        json_t *results = trajectory_json(trajectory, result->energy_change, result->accepted,
+                                          plaquette, seconds);
+        json_put(results, "polyakov", json_of_complex(loop));
+        json_put(results, "steps", json_integer(steps));
+        json_put(results, "iterations", json_integer(iterations));
+        json_print_line(results, settings_json(job));
     } else if (s->program->prints) {
         printf("%10d %11.4g %9s %15.12f %10.6f %6d %11d %9.3g\n", trajectory, result->energy_change,
                result->accepted ? "yes" : "no", plaquette, loop.re, steps, iterations, seconds);
@@ -107,7 +113,7 @@ static totals run(hmc_job *job, const hmc_options *o) {
 }
 
 int main(int argc, char **argv) {
-    program self = program_start("qcu-hmc", hmc_help, &argc, &argv);
+    program self = program_start("qcu-hmc", &argc, &argv);
     const hmc_options o = read_hmc_options(&self, argc, argv);
     hmc_job job = start_job(&self, &o);
     if (self.prints && !o.checkpoint)

@@ -10,10 +10,9 @@ typedef struct hmc_options {
     int new_colours; /* of a new field */
     int trajectories;
     bool seed_given;
-    char *values[OPTION_END - OPTION_OWN]; /* as typed, or NULL */
+    run_state run; /* zero but for what was given; apply_hmc_options adds the defaults */
 } hmc_options;
 
-extern const char hmc_help[];
 hmc_options read_hmc_options(program *self, int argc, char **argv);
 
 run_state default_run_state(void);

@@ -1,32 +1,33 @@
 #include "hmc_start.h"
+#include "fields.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Notes of version 1 have 15 digits. */
-static bool agree(double a, double b) { return fabs(a - b) <= 1e-14 * fabs(a); }
+static bool alike(double a, double b) { return fabs(a - b) <= 1e-14 * fabs(a); }
 
 /* The first option in which the actions differ, or NULL. */
 static const char *differing_option(const model *a, const model *b) {
     const qcu_dirac_params *p = &a->quark, *q = &b->quark;
     for (int mu = 0; mu < 4; ++mu)
         if (boundary_kind(p->boundary, mu) != boundary_kind(q->boundary, mu) ||
-            !agree(p->boundary[mu].angle, q->boundary[mu].angle))
+            !alike(p->boundary[mu].angle, q->boundary[mu].angle))
             return "bc";
-    return !agree(a->action.beta, b->action.beta)                 ? "beta"
-           : !agree(a->action.c1, b->action.c1)                   ? "action"
-           : !agree(p->kappa, q->kappa)                           ? "kappa"
-           : !agree(p->csw, q->csw)                               ? "csw"
-           : !agree(p->chemical_potential, q->chemical_potential) ? "mu"
-           : !agree(p->diquark.re, q->diquark.re) || !agree(p->diquark.im, q->diquark.im)
+    return !alike(a->action.beta, b->action.beta)                 ? "beta"
+           : !alike(a->action.c1, b->action.c1)                   ? "action"
+           : !alike(p->kappa, q->kappa)                           ? "kappa"
+           : !alike(p->csw, q->csw)                               ? "csw"
+           : !alike(p->chemical_potential, q->chemical_potential) ? "mu"
+           : !alike(p->diquark.re, q->diquark.re) || !alike(p->diquark.im, q->diquark.im)
                ? "diquark"
                : NULL;
 }
 
 /* The steps chosen for one serve the other. Version 1 has 10 digits of Hasenbusch's kappas. */
 static bool same_dynamics(const model *a, const model *b) {
-    bool same = agree(a->length, b->length) && a->integrator == b->integrator &&
+    bool same = alike(a->length, b->length) && a->integrator == b->integrator &&
                 a->gauge_steps == b->gauge_steps;
     for (int i = 0; i < MAX_RATIOS; ++i)
         same = same && fabs(a->heavy_kappas[i] - b->heavy_kappas[i]) < 1e-9;

@@ -32,7 +32,7 @@ static bool as_count(double value, int *count) {
     return fits;
 }
 
-static bool read_count(const char *note, const char *name, int *count) {
+static bool note_count(const char *note, const char *name, int *count) {
     double value = 0;
     return note_numbers(note, name, &value, 1) && as_count(value, count);
 }
@@ -62,12 +62,12 @@ static bool read_both_versions(const char *note, run_state *state) {
     const bool whole = counted && state->count.steps > 0 && state->count.violation >= 0 &&
                        m->integrator < QCU_INTEGRATOR_COUNT &&
                        note_numbers(note, "gauge", &state->start_plaquette, 1) &&
-                       read_count(note, "start", &start) && start <= START_FILE &&
+                       note_count(note, "start", &start) && start <= START_FILE &&
                        read_key(note, "seed", &state->seed) &&
                        note_numbers(note, "hasenbusch", m->heavy_kappas, MAX_RATIOS) &&
                        note_numbers(note, "length", &m->length, 1) &&
-                       read_count(note, "steps", &state->fixed_steps) &&
-                       read_count(note, "gauge-steps", &m->gauge_steps) &&
+                       note_count(note, "steps", &state->fixed_steps) &&
+                       note_count(note, "gauge-steps", &m->gauge_steps) &&
                        note_numbers(note, "force-tol", &m->solver.force_tolerance, 1) &&
                        note_numbers(note, "energy-tol", &m->solver.energy_tolerance, 1);
     state->start = whole && state->start_plaquette == 0 ? (start_kind)start : START_FILE;
@@ -80,9 +80,9 @@ static bool read_version_2(const char *note, run_state *state) {
            !states(note, "solver", qcu_method_name(solver->method)))
         ++solver->method;
     return solver->method < QCU_METHOD_COUNT && read_key(note, "stream", &state->stream) &&
-           read_count(note, "tuned", &state->count.age) &&
-           read_count(note, "max-iter", &solver->max_iterations) &&
-           read_count(note, "keep", &state->keep) && state->keep > 0;
+           note_count(note, "tuned", &state->count.age) &&
+           note_count(note, "max-iter", &solver->max_iterations) &&
+           note_count(note, "keep", &state->keep) && state->keep > 0;
 }
 
 bool read_run_state(const program *self, const char *file_name, const qcu_file_info *file,

@@ -56,7 +56,7 @@ static void create_context(job *j) {
     j->lines = o->kind == QCU_FOUR_SPIN && o->dirac.chemical_potential != 0 ? 2 : 1;
 }
 
-/* --bc asks for the links as they are stored, and so lets those of an open boundary pass. */
+/* --bc asks for the links as they are stored, and so admits those of an open boundary. */
 static void read_gauge(job *j) {
     const propagator_options *o = &j->options;
     qcu_file_info file;
@@ -191,7 +191,7 @@ static void check_options(const job *j) {
 }
 
 int main(int argc, char **argv) {
-    job j = {.program = program_start("qcu-propagator", propagator_help, &argc, &argv)};
+    job j = {.program = program_start("qcu-propagator", &argc, &argv)};
     const propagator_options *o = &j.options;
     j.options = read_propagator_options(&j.program, argc, argv);
     create_context(&j);

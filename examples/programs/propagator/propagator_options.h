@@ -4,8 +4,6 @@
 
 #include "program.h"
 
-#include <qcu/io.h>
-
 typedef struct propagator_options {
     const char *gauge; /* or NULL to thermalise a field */
     qcu_file_params file;
@@ -19,8 +17,6 @@ typedef struct propagator_options {
     int source[4];
     size_t memory_limit;
 } propagator_options;
-
-extern const char propagator_help[];
 
 propagator_options read_propagator_options(program *self, int argc, char **argv);
 /* Takes what the file states of the action for the options that were not given. */

@@ -1,3 +1,5 @@
+/* qcu-propagator's output, as JSON and as a table. */
+#include "json_line.h"
 #include "mesons.h"
 #include "propagator.h"
 #include "stated_action.h"
@@ -5,33 +7,33 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static void print_list(const char *key, const double *values, int count) {
-    printf("\"%s\": [", key);
-    for (int i = 0; i < count; ++i)
-        printf("%s%.17g", i ? ", " : "", values[i]);
-    printf("]");
-}
-
-static void print_four(const char *key, const int values[4]) {
-    printf(", \"%s\": [%d, %d, %d, %d]", key, values[0], values[1], values[2], values[3]);
-}
-
 /* All that the result depends on. */
-static void print_json_setting(const propagator_options *o) {
+static void put_setting(json_t *json, const propagator_options *o) {
     const qcu_dirac_params *quark = &o->dirac;
-    printf(", \"file\": ");
-    program_print_json_text(o->gauge);
-    if (!o->gauge)
-        printf(", \"beta\": %.17g, \"sweeps\": %d, \"seed\": %" PRIu64, o->beta, o->sweeps,
-               o->seed);
-    printf(", \"kappa\": %.17g, \"csw\": %.17g, \"twist\": %.17g, \"mu\": %.17g", quark->kappa,
-           quark->csw, quark->twist, quark->chemical_potential);
+    json_put(json, "file", json_of_text(o->gauge));
+    if (!o->gauge) {
+        json_put(json, "beta", json_of_real(o->beta));
+        json_put(json, "sweeps", json_integer(o->sweeps));
+        json_put_seed(json, o->seed);
+    }
+    json_put(json, "kappa", json_of_real(quark->kappa));
+    json_put(json, "csw", json_of_real(quark->csw));
+    json_put(json, "twist", json_of_real(quark->twist));
+    json_put(json, "mu", json_of_real(quark->chemical_potential));
     if (o->kind == QCU_GORKOV)
-        printf(", \"diquark\": [%.17g, %.17g]", quark->diquark.re, quark->diquark.im);
-    printf(", \"bc\": \"%s\"", boundaries_text(quark->boundary).text);
-    print_four("source", o->source);
-    printf(", \"tolerance\": %.17g, \"slice_tolerance\": %.17g, \"version\": \"%s\"",
-           o->solve.tolerance, o->solve.slice_tolerance, QCU_VERSION);
+        json_put(json, "diquark", json_of_complex(quark->diquark));
+    json_put(json, "bc", json_string(boundaries_text(quark->boundary).text));
+    json_put(json, "source", json_of_extents(o->source));
+    json_put(json, "tolerance", json_of_real(o->solve.tolerance));
+    json_put(json, "slice_tolerance", json_of_real(o->solve.slice_tolerance));
+    json_put(json, "version", json_string(QCU_VERSION));
+}
+
+static json_t *mesons_json(const double *mesons, int slices) {
+    json_t *channels = json_object();
+    for (int i = 0; i < MESONS; ++i)
+        json_put(channels, meson_names[i], json_of_reals(mesons + (ptrdiff_t)i * slices, slices));
+    return channels;
 }
 
 void print_propagator_json(const qcu_context *context, const propagator_options *options,
@@ -43,30 +45,26 @@ void print_propagator_json(const qcu_context *context, const propagator_options 
         iterations[i] = found->results[i].iterations;
         residuals[i] = found->results[i].residual;
     }
-    printf("{\"plaquette\": %.17g, ", found->plaquette);
-    if (found->pion) {
-        print_list("pion", found->pion, slices);
-        printf(", ");
-    }
-    print_list("slice_norms", found->slice_norms, slices);
-    printf(", ");
-    print_list("iterations", iterations, found->columns);
-    printf(", ");
-    print_list("residual", residuals, found->columns);
-    printf(", \"seconds\": %.17g", found->seconds);
-    print_json_setting(options);
-    for (int i = 0; found->mesons && i < MESONS; ++i) {
-        fputs(i ? ", " : ", \"mesons\": {", stdout);
-        print_list(meson_names[i], found->mesons + (ptrdiff_t)i * slices, slices);
-        fputs(i + 1 < MESONS ? "" : "}", stdout);
-    }
-    printf(", \"colours\": %d", info.colours);
-    print_four("lattice", info.lattice);
-    print_four("grid", info.grid);
-    printf(", \"halo\": [\"%s\", \"%s\", \"%s\", \"%s\"]", info.transport[0], info.transport[1],
-           info.transport[2], info.transport[3]);
-    printf(", \"peak_memory\": %zu, \"device\": \"%s\"}\n", qcu_context_usage(context).peak_memory,
-           info.device_name);
+    json_t *json = json_line();
+    json_put(json, "plaquette", json_of_real(found->plaquette));
+    if (found->pion)
+        json_put(json, "pion", json_of_reals(found->pion, slices));
+    json_put(json, "slice_norms", json_of_reals(found->slice_norms, slices));
+    json_put(json, "iterations", json_of_reals(iterations, found->columns));
+    json_put(json, "residual", json_of_reals(residuals, found->columns));
+    json_put(json, "seconds", json_of_real(found->seconds));
+    put_setting(json, options);
+    if (found->mesons)
+        json_put(json, "mesons", mesons_json(found->mesons, slices));
+    json_put(json, "colours", json_integer(info.colours));
+    json_put(json, "lattice", json_of_extents(info.lattice));
+    json_put(json, "grid", json_of_extents(info.grid));
+    json_put(json, "halo",
+             json_pack("[ssss]", info.transport[0], info.transport[1], info.transport[2],
+                       info.transport[3]));
+    json_put(json, "peak_memory", json_integer((json_int_t)qcu_context_usage(context).peak_memory));
+    json_put(json, "device", json_of_text(info.device_name));
+    json_print_line(json, NULL);
 }
 
 static void print_setting(const qcu_context_info *info, const propagator_options *o,

@@ -1,11 +1,12 @@
 /* qcu-su2hmc: su2hmc's simulation, with its files and conventions. */
+#include "options.h"
 #include "su2hmc_files.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-static const char help[] =
+static const char usage[] =
     "Usage: qcu-su2hmc --lattice 8x8x8x16 [options] [midout]\n"
     "\n"
     "Stands in for su2hmc: two colours and two flavours, with a chemical potential and a\n"
@@ -15,24 +16,7 @@ static const char help[] =
     "\n"
     "in su2hmc's units: c_sw is twice the usual one, and dt is for the generators sigma_a.\n"
     "The run goes on from config.*.<iread> unless iread is 0, and writes config.*, bose.*,\n"
-    "fermi.*, diq.* and Output.* in the current folder. In Output.*, dH is old minus new.\n"
-    "\n"
-    "  --lattice 8x8x8x16   x, y, z and t, with equal spatial extents\n"
-    "  --seed N             default: that of the run in this folder, or else a fresh one, which "
-    "is\n"
-    "                       printed\n"
-    "  --integrator omf2    or leapfrog, omf4\n"
-    "  --max-iter 100000    a solve that fails ends the run\n" PROGRAM_HELP;
-
-/* X(id, name) */
-/* clang-format off */
-#define OPTION_LIST(X) \
-    X(LATTICE, "lattice") X(SEED, "seed") X(INTEGRATOR, "integrator") \
-    X(MAX_ITER, "max-iter")
-/* clang-format on */
-#define OPTION_ENUMERATOR(id, name) id,
-#define OPTION_ROW(id, name) {name, required_argument, NULL, OPTION_OWN + (id)},
-enum { OPTION_LIST(OPTION_ENUMERATOR) OPTION_COUNT };
+    "fermi.*, diq.* and Output.* in the current folder. In Output.*, dH is old minus new.\n";
 
 /* Relative, where su2hmc's are absolute. */
 #define FORCE_TOLERANCE 1e-7
@@ -60,7 +44,6 @@ typedef struct run {
     program program;
     int lattice[4];
     uint64_t seed;
-    bool seed_given;
     su2hmc_input input;
     model model;
     simulation simulation;
@@ -69,24 +52,28 @@ typedef struct run {
     double means[AVERAGES];
 } run;
 
+typedef run option_target;
+static const option_row rows[] = {
+    {.help = "Options"},
+    {"lattice", "8x8x8x16", READ_EXTENTS(lattice), "x, y, z and t, with equal spatial extents"},
+    {"seed", "N", READ_SEED(seed),
+     "default: that of the run in this folder, or else a fresh one, which is printed"},
+    {"integrator", "omf2", READ_INTEGRATOR(model.integrator), "or leapfrog, omf4"},
+    {"max-iter", "100000", READ_POSITIVE_COUNT(model.solver.max_iterations),
+     "a solve that fails ends the run"}};
+static const command_line syntax = {
+    .usage = usage, .rows = rows, .count = COUNT_OF(rows), .most_operands = 1};
+
 static void read_options(run *r, int argc, char **argv) {
-    static const struct option rows[] = {OPTION_LIST(OPTION_ROW) PROGRAM_OPTIONS};
     program *self = &r->program;
-    self->operands = 1;
-    for (int option; (option = program_next_option(self, argc, argv, rows)) != -1;)
-        switch (option - OPTION_OWN) {
-        case LATTICE: program_four_counts(self, "--lattice", 1, r->lattice); break;
-        case INTEGRATOR: r->model.integrator = program_integrator(self); break;
-        case MAX_ITER: r->model.solver.max_iterations = program_count(self, "--max-iter", 1); break;
-        default: r->seed = program_seed(self, "--seed"); r->seed_given = true;
-        }
+    program_read_options(self, &syntax, argc, argv, r);
     if (r->lattice[0] == 0)
         program_fail(self, EXIT_USAGE, "--lattice is needed");
     if (r->lattice[1] != r->lattice[0] || r->lattice[2] != r->lattice[0])
         program_fail(
             self, EXIT_USAGE,
             "--lattice needs equal spatial extents, since su2hmc's file names state only one");
-    r->input = read_su2hmc_input(self, optind < argc ? argv[optind] : "midout");
+    r->input = read_su2hmc_input(self, self->operand_count > 0 ? self->operands[0] : "midout");
 }
 
 /* With the generators sigma_a / 2, the same trajectory has twice the length. */
@@ -105,7 +92,7 @@ static void set_up(run *r) {
     *s = simulation_open(&r->program, r->lattice, 2, &r->model);
     simulation_check(
         s, qcu_spinor_create(s->context, &(qcu_spinor_params){.kind = QCU_GORKOV}, &r->noise));
-    open_run_files(&r->files, s, in, r->seed_given ? &r->seed : NULL);
+    open_run_files(&r->files, s, in, program_given(&r->program, "seed") ? &r->seed : NULL);
 }
 
 static void write_parameters(run *r) {
@@ -186,27 +173,35 @@ static void print_heading(const run *r) {
            "plaquette", "Re(qq)", "denf", "seconds");
 }
 
-static void print_json_settings(const run *r) {
+static json_t *settings_json(const run *r) {
     const su2hmc_input *in = &r->input;
-    printf("\"beta\": %s, \"akappa\": %s, \"jqq\": %s, \"c_sw\": %s, \"fmu\": %s, \"dt\": %s, "
-           "\"stepl\": %d, ",
-           exact_text(in->beta).text, exact_text(in->akappa).text, exact_text(in->jqq).text,
-           exact_text(in->c_sw).text, exact_text(in->fmu).text, exact_text(in->dt).text, in->stepl);
-    simulation_end_json_line(&r->simulation, &r->model, r->files.start.text, r->files.chain.seed);
+    json_t *settings = json_line();
+    json_put(settings, "beta", json_of_real(in->beta));
+    json_put(settings, "akappa", json_of_real(in->akappa));
+    json_put(settings, "jqq", json_of_real(in->jqq));
+    json_put(settings, "c_sw", json_of_real(in->c_sw));
+    json_put(settings, "fmu", json_of_real(in->fmu));
+    json_put(settings, "dt", json_of_real(in->dt));
+    json_put(settings, "stepl", json_integer(in->stepl));
+    put_simulation_settings(settings, &r->simulation, &r->model, r->files.start.text,
+                            r->files.chain.seed);
+    return settings;
 }
 
 static void print_record(const run *r, int trajectory, const record *found, double seconds) {
     const qcu_trajectory_result *u = &found->update;
     const qcu_quark_observables *q = &found->quarks;
     if (r->program.json) {
-        printf("{\"trajectory\": %d, \"dH\": %.17g, \"accepted\": %s, \"plaquette\": %.17g, "
-               "\"seconds\": %.17g, \"avplaqs\": %.17g, \"avplaqt\": %.17g, \"poly\": %.17g, "
-               "\"pbp\": %.17g, \"endenf\": %.17g, \"denf\": %.17g, \"qq\": %.17g, ",
-               trajectory, -u->energy_change, u->accepted ? "true" : "false",
-               found->plaquettes.mean, seconds, found->plaquettes.spatial,
-               found->plaquettes.temporal, found->polyakov.re, q->chiral_condensate.mean,
-               q->energy_density.mean, q->number_density.mean, q->diquark_condensate.mean);
-        print_json_settings(r);
+        json_t *results = trajectory_json(trajectory, -u->energy_change, u->accepted,
+                                          found->plaquettes.mean, seconds);
+        json_put(results, "avplaqs", json_of_real(found->plaquettes.spatial));
+        json_put(results, "avplaqt", json_of_real(found->plaquettes.temporal));
+        json_put(results, "poly", json_of_real(found->polyakov.re));
+        json_put(results, "pbp", json_of_real(q->chiral_condensate.mean));
+        json_put(results, "endenf", json_of_real(q->energy_density.mean));
+        json_put(results, "denf", json_of_real(q->number_density.mean));
+        json_put(results, "qq", json_of_real(q->diquark_condensate.mean));
+        json_print_line(results, settings_json(r));
     } else {
         printf("%10d %14.4g %9s %10.6f %9.5f %9.5f %9.3g\n", trajectory, -u->energy_change,
                u->accepted ? "yes" : "no", found->plaquettes.mean, q->diquark_condensate.mean,
@@ -229,7 +224,7 @@ static void write_averages(run *r) {
 }
 
 int main(int argc, char **argv) {
-    run r = {.program = program_start("qcu-su2hmc", help, &argc, &argv)};
+    run r = {.program = program_start("qcu-su2hmc", &argc, &argv)};
     read_options(&r, argc, argv);
     set_up(&r);
     if (r.program.prints && !r.program.json)

@@ -1,0 +1,133 @@
+/* From a table of options to getopt_long and to the help. */
+#include "options.h"
+
+#include <assert.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* getopt_long gives FIRST_CODE plus a row's number, which is no character. */
+enum { FIRST_CODE = 256, HELP_INDENT = 23, HELP_WIDTH = 92 };
+
+static option_reader read_help;
+
+static void read_transport(const option_value *value, void *to) {
+    static const char *const names[] = {"auto", "mpi", "host", "cuda-aware"};
+    *(qcu_transport *)to = (qcu_transport)option_choice(value, names, COUNT_OF(names));
+}
+
+/* The options of all programs. They follow a program's own, under its last heading. */
+typedef program option_target;
+static const option_row shared_rows[] = {
+    {"grid", "1x1x1x2", READ_EXTENTS(context.grid),
+     "ranks along each axis under mpirun (default: chosen)"},
+    {"halo", "auto", READ(read_transport, qcu_transport, context.transport),
+     "between GPUs, the best path; or mpi (no CUDA IPC), host (only host memory), cuda-aware "
+     "(auto, on your word that MPI takes GPU memory)"},
+    {"blocking-halos", NULL, READ_FLAG(context.blocking_halos),
+     "do not overlap halo exchange with computation"},
+    {"json", NULL, READ_FLAG(json), "print nothing but JSON on standard output"},
+    {"help", NULL, READ_ALL(read_help), "print this text"}};
+
+static int row_count(const program *self) { return self->syntax->count + COUNT_OF(shared_rows); }
+
+static const option_row *row_at(const program *self, int n) {
+    const int own = self->syntax->count;
+    return n < own ? &self->syntax->rows[n] : &shared_rows[n - own];
+}
+
+static void print_row(const option_row *row) {
+    int used = printf("  --%s %s", row->name, row->shown ? row->shown : "");
+    for (const char *word = row->help; *word; word += strspn(word, " ")) {
+        const int length = (int)strcspn(word, " ");
+        if (used + 1 + length > HELP_WIDTH) {
+            putchar('\n');
+            used = 0;
+        }
+        used += printf("%*s%.*s", used < HELP_INDENT ? HELP_INDENT - used : 1, "", length, word);
+        word += length;
+    }
+    putchar('\n');
+}
+
+static void read_help(const option_value *value, void *to) {
+    const program *self = value->program;
+    (void)to;
+    if (self->prints)
+        fputs(self->syntax->usage, stdout);
+    for (int n = 0; self->prints && n < row_count(self); ++n) {
+        const option_row *row = row_at(self, n);
+        if (row->name)
+            print_row(row);
+        else
+            printf("\n%s\n", row->help);
+    }
+    program_exit(self, EXIT_SUCCESS);
+}
+
+static void read_row(const program *self, int n, void *target) {
+    const option_row *row = row_at(self, n);
+    char name[64];
+    snprintf(name, sizeof name, "--%s", row->name);
+    row->read(&(option_value){.program = self, .name = name, .text = self->typed[n]},
+              (char *)target + row->offset);
+}
+
+static void list_spellings(const program *self, struct option *spelling) {
+    for (int n = 0; n < row_count(self); ++n) {
+        const option_row *row = row_at(self, n);
+        const char *const names[] = {row->name, row->alias};
+        for (int i = 0; i < COUNT_OF(names) && names[i]; ++i)
+            *spelling++ = (struct option){.name = names[i],
+                                          .has_arg = row->shown ? required_argument : no_argument,
+                                          .val = FIRST_CODE + n};
+    }
+}
+
+static _Noreturn void refuse_word(const program *self, int code, const char *word) {
+    if (code == ':')
+        program_fail(self, EXIT_USAGE, "%s needs a value", word);
+    if (optopt > 0 && optopt < FIRST_CODE)
+        program_fail(self, EXIT_USAGE, "unknown option -%c; options begin with two dashes", optopt);
+    program_fail(self, EXIT_USAGE, "unknown or ambiguous option %s", word);
+}
+
+void program_read_options(program *self, const command_line *syntax, int argc, char **argv,
+                          void *target) {
+    struct option spellings[2 * MAX_OPTION_ROWS + 1] = {{0}};
+    self->syntax = syntax;
+    assert(row_count(self) <= MAX_OPTION_ROWS);
+    list_spellings(self, spellings);
+    for (int code, which = 0; (code = getopt_long(argc, argv, ":h", spellings, &which)) != -1;) {
+        if (code == 'h')
+            read_help(&(option_value){.program = self}, NULL);
+        if (code < FIRST_CODE)
+            refuse_word(self, code, argv[optind - 1]);
+        const int n = code - FIRST_CODE;
+        if (self->typed[n] && !row_at(self, n)->repeats)
+            program_fail(self, EXIT_USAGE, "--%s is given twice; give it once",
+                         spellings[which].name);
+        self->typed[n] = optarg ? optarg : "";
+        read_row(self, n, n < syntax->count ? target : self);
+    }
+    self->operands = argv + optind;
+    self->operand_count = argc - optind;
+    if (self->operand_count > syntax->most_operands)
+        program_fail(self, EXIT_USAGE, "unexpected argument \"%s\"",
+                     self->operands[syntax->most_operands]);
+}
+
+void program_reread_options(const program *self, void *target) {
+    for (int n = 0; n < self->syntax->count; ++n)
+        if (self->typed[n])
+            read_row(self, n, target);
+}
+
+bool program_given(const program *self, const char *name) {
+    for (int n = 0; n < row_count(self); ++n)
+        if (row_at(self, n)->name && strcmp(row_at(self, n)->name, name) == 0)
+            return self->typed[n] != NULL;
+    fprintf(stderr, "%s: the table of options has no --%s\n", self->name, name);
+    abort();
+}
