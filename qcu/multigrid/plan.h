@@ -85,7 +85,8 @@ QCU_PRIVATE bool qcu_plan_cycle(qcu_context *context, qcu_multigrid_params *p) {
     return ok;
 }
 
-/* Collective: fills in the zeros of info->params, and the extents. */
+/* Fills in the zeros of info->params, and the extents. False on all ranks if it fails on one, or if
+ * they have different plans. */
 QCU_PRIVATE bool qcu_plan_multigrid(qcu_context *context, qcu_multigrid_info *info) {
     qcu_multigrid_params *p = &info->params;
     bool ok = QCU_REQUIRE(

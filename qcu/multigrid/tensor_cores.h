@@ -1,6 +1,7 @@
 /* A qcu_product by 16 x 8 x 8 products in TF32. A row is real numbers (re, im, re...), and each
  * column x of the batch is two, (re, -im) and (im, re); so a tile holds 4 columns, and the matrix
- * is read once for all 12. Matrices in f32 keep their digits: both factors are split in two. */
+ * is read once for all 12. Matrices in f32 keep their digits: both factors are split in two.
+ * product.h includes this where there are tensor cores. */
 #ifndef QCU_MULTIGRID_TENSOR_CORES_H
 #define QCU_MULTIGRID_TENSOR_CORES_H
 
@@ -22,7 +23,8 @@ QCU_DEVICE void qcu_load_entries(const void *matrices, bool fp16, uint64_t first
     }
 }
 
-/* Adds 16 of the inner index, 4 for each t, from `first` on. */
+/* Adds 16 of the inner index from `first` on. Lane 4 g + t of the warp loads 4 of them, for row g
+ * of each 8 and real column g of each tile. */
 QCU_DEVICE void qcu_add_tiles(const qcu_product *p, bool fp16, int tiles, int item, int first_row,
                               int first, qcu_complex_f32 sums[QCU_ROW_TILES][3][2]) {
     const int g = QCU_THREAD % QCU_WARP / 4, k = first + 4 * (QCU_THREAD % 4);
