@@ -141,14 +141,11 @@ QCU_PRIVATE qcu_status qcu_blas_on_array_list(qcu_context *context, const char *
                                               const void *const *arrays) {
     if (!qcu_enter(context, call))
         return qcu_leave(context);
+    qcu_blas_job job = QCU_ZEROED;
+    job.count = count;
+    job.coefficients = k;
     /* On the GPU one precision lies the same way in fields and in aligned arrays. */
-    qcu_blas_job job = {
-        {NULL},
-        count,
-        QCU_SIMT && variant != QCU_BLAS_MIXED && count % (2 * (int64_t)QCU_BLOCK) == 0,
-        k,
-        0,
-        {0}};
+    job.blocked = QCU_SIMT && variant != QCU_BLAS_MIXED && count % (2 * (int64_t)QCU_BLOCK) == 0;
     bool ok = qcu_check_operator(context, op, &k, sums) && QCU_REQUIRE_SET(context, arrays) &&
               QCU_REQUIRE(context, (unsigned)variant <= QCU_BLAS_MIXED,
                           "variant is %d, which is none for arrays", (int)variant) &&

@@ -6,7 +6,7 @@
 #include "../field/numbers.h"
 
 QCU_DEVICE qcu_site_format qcu_operand_format(const qcu_blas_job *job, int i) {
-    return qcu_site_format_of(job->real_bytes[i], job->site_reals, false);
+    return qcu_site_format_of(job->real_bytes[i], job->site_reals, QCU_SITE_DATA);
 }
 
 QCU_DEVICE void qcu_drive_sites(const qcu_blas_job *job, qcu_work qcu_range,
@@ -17,7 +17,7 @@ QCU_DEVICE void qcu_drive_sites(const qcu_blas_job *job, qcu_work qcu_range,
     QCU_FOR_SUMMED_ITEMS (site) {
         qcu_element_f64 e = QCU_ZEROED;
         QCU_NO_UNROLL
-        QCU_FOR_RUNS(first, job->site_reals) {
+        QCU_FOR_RUNS (first, job->site_reals) {
             const int count = qcu_run_length(job->site_reals, first);
             QCU_NO_UNROLL
             for (int n = 0; n < count; ++n) {

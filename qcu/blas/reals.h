@@ -8,8 +8,7 @@
 typedef struct qcu_reals_arguments {
     const void *x;
     double *y;
-    int parts; /* reals in an element */
-    bool single;
+    int parts, real_bytes; /* reals in an element, and the size of one of x's */
 } qcu_reals_arguments;
 
 QCU_KERNEL(qcu_add_reals_kernel, qcu_reals_arguments) {
@@ -24,8 +23,8 @@ QCU_KERNEL(qcu_sum_reals_kernel, qcu_reals_arguments) {
     QCU_FOR_SUMMED_ITEMS (i)
         QCU_FOR_UNROLLED (part, 2)
             if (part < a->parts)
-                sums[part] += a->single ? ((const float *)a->x)[a->parts * i + part]
-                                        : ((const double *)a->x)[a->parts * i + part];
+                sums[part] += a->real_bytes == 4 ? ((const float *)a->x)[a->parts * i + part]
+                                                 : ((const double *)a->x)[a->parts * i + part];
     QCU_SUBMIT_SUMS(sums, 2);
 }
 
@@ -37,7 +36,7 @@ QCU_PRIVATE bool qcu_check_reals(qcu_context *context, int64_t count, const void
 
 QCU_API qcu_status qcu_add_f32_to_f64(qcu_context *context, int64_t count, const float *x,
                                       double *y) {
-    const qcu_reals_arguments arguments = {x, y, 1, true};
+    const qcu_reals_arguments arguments = {x, y, 1, sizeof *x};
     if (qcu_enter(context, __func__) &&
         qcu_all_ok(context,
                    qcu_check_reals(context, count, x, 4, "x") &&
@@ -51,7 +50,7 @@ QCU_API qcu_status qcu_add_f32_to_f64(qcu_context *context, int64_t count, const
 
 QCU_PRIVATE qcu_status qcu_sum_array(qcu_context *context, const char *call, int64_t count,
                                      const void *x, size_t real_bytes, int parts, void *sum) {
-    const qcu_reals_arguments arguments = {x, NULL, parts, real_bytes == 4};
+    const qcu_reals_arguments arguments = {x, NULL, parts, (int)real_bytes};
     if (qcu_enter(context, call) &&
         qcu_all_ok(context, qcu_check_reals(context, count, x, real_bytes, "x") &&
                                 QCU_REQUIRE_SET(context, sum))) {

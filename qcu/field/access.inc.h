@@ -2,22 +2,21 @@
 #include "pieces.inc.h"
 
 QCU_DEVICE QCU_SCALAR *QCU_K(at)(const void *field, int reals, int site) {
-    return (
-        QCU_SCALAR *)((char *)field +
-                      qcu_site_offset(qcu_site_format_of(sizeof(QCU_SCALAR), reals, false), site));
+    const qcu_site_format format = qcu_site_format_of(sizeof(QCU_SCALAR), reals, QCU_SITE_DATA);
+    return (QCU_SCALAR *)((char *)field + qcu_site_offset(format, site));
 }
 
 QCU_DEVICE QCU_SCALAR *QCU_K(link_place)(const void *field, int reals, int site) {
-    return (
-        QCU_SCALAR *)((char *)field +
-                      qcu_site_offset(qcu_site_format_of(sizeof(QCU_SCALAR), reals, true), site));
+    const qcu_site_format format = qcu_site_format_of(sizeof(QCU_SCALAR), reals, QCU_LINK_DATA);
+    return (QCU_SCALAR *)((char *)field + qcu_site_offset(format, site));
 }
 
 /* NULL in floating point, where the scale is 1. */
 QCU_DEVICE int16_t *QCU_K(scale_place)(const void *field, int reals, int site) {
-    return QCU_FIXED ? (int16_t *)((char *)field +
-                                   qcu_scale_offset(qcu_site_format_of(2, reals, false), site))
-                     : NULL;
+    return QCU_FIXED
+               ? (int16_t *)((char *)field +
+                             qcu_scale_offset(qcu_site_format_of(2, reals, QCU_SITE_DATA), site))
+               : NULL;
 }
 
 /* value times the scale at `place` */

@@ -18,6 +18,9 @@ typedef struct qcu_site_format {
     bool scaled;
 } qcu_site_format;
 
+/* The values of `links`. */
+enum { QCU_SITE_DATA, QCU_LINK_DATA };
+
 QCU_INLINE qcu_site_format qcu_site_format_of(int real_bytes, int reals, bool links) {
     const qcu_site_format format = {real_bytes, reals, real_bytes == 2 && !links};
     return format;
@@ -66,11 +69,11 @@ QCU_INLINE int qcu_real_offset(int real_bytes, int n) {
 }
 
 QCU_PRIVATE size_t qcu_site_bytes(qcu_storage storage, int reals) {
-    return qcu_format_bytes(qcu_site_format_of(qcu_storage_bytes(storage), reals, false));
+    return qcu_format_bytes(qcu_site_format_of(qcu_storage_bytes(storage), reals, QCU_SITE_DATA));
 }
 
 QCU_PRIVATE size_t qcu_link_bytes(qcu_storage storage, int reals) {
-    return qcu_format_bytes(qcu_site_format_of(qcu_storage_bytes(storage), reals, true));
+    return qcu_format_bytes(qcu_site_format_of(qcu_storage_bytes(storage), reals, QCU_LINK_DATA));
 }
 
 /* The columns of a batch: one field after the other. */

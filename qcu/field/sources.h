@@ -132,7 +132,7 @@ QCU_PRIVATE void qcu_fill_noise(const qcu_field *field, qcu_noise noise, qcu_ran
 QCU_API qcu_status qcu_source_noise(qcu_context *context, qcu_field *field, qcu_noise noise,
                                     qcu_random *random) {
     if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context, QCU_REQUIRE_OWN(context, field, "spinor") &&
+        qcu_all_ok(context, QCU_REQUIRE_OWN(context, field, "field") &&
                                 qcu_check_random(context, random) &&
                                 QCU_REQUIRE(context, (unsigned)noise <= QCU_NOISE_COMPLEX_Z2,
                                             "noise is %d, which is no qcu_noise", (int)noise) &&

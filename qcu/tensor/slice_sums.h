@@ -44,13 +44,17 @@ QCU_PRIVATE void qcu_add_up_entries(const qcu_tensor *t, int sites, qcu_complex_
     }
 }
 
+typedef enum qcu_summed_over { QCU_OVER_LATTICE, QCU_OVER_SLICES } qcu_summed_over;
+
 QCU_PRIVATE qcu_status qcu_einsum_over_sites(qcu_context *context, const char *call,
                                              const char *subscripts, int count,
-                                             const qcu_tensor *const *operands, bool by_slice,
-                                             int64_t room, qcu_complex_f64 *sums) {
+                                             const qcu_tensor *const *operands,
+                                             qcu_summed_over over, int64_t room,
+                                             qcu_complex_f64 *sums) {
     if (!qcu_enter(context, call))
         return qcu_leave(context);
     const qcu_geometry *g = &context->geometry;
+    const bool by_slice = over == QCU_OVER_SLICES;
     const int face = qcu_face_sites(g, 3), slices = by_slice ? g->global[3] : 1;
     qcu_einsum_job job = QCU_ZEROED;
     qcu_contraction c = QCU_ZEROED;
@@ -88,13 +92,15 @@ QCU_PRIVATE qcu_status qcu_einsum_over_sites(qcu_context *context, const char *c
 QCU_API qcu_status qcu_einsum_sum(qcu_context *context, const char *subscripts, int count,
                                   const qcu_tensor *const *operands, int64_t room,
                                   qcu_complex_f64 *sums) {
-    return qcu_einsum_over_sites(context, __func__, subscripts, count, operands, false, room, sums);
+    return qcu_einsum_over_sites(context, __func__, subscripts, count, operands, QCU_OVER_LATTICE,
+                                 room, sums);
 }
 
 QCU_API qcu_status qcu_einsum_slices(qcu_context *context, const char *subscripts, int count,
                                      const qcu_tensor *const *operands, int64_t room,
                                      qcu_complex_f64 *sums) {
-    return qcu_einsum_over_sites(context, __func__, subscripts, count, operands, true, room, sums);
+    return qcu_einsum_over_sites(context, __func__, subscripts, count, operands, QCU_OVER_SLICES,
+                                 room, sums);
 }
 
 #endif
