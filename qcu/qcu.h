@@ -77,7 +77,6 @@
 #if QCU_WITH_MULTIGRID
 #include "multigrid/calls.h"
 #include "multigrid/memory.h"
-#include "invert/by_multigrid.h"
 #include "multigrid/supplied/calls.h"
 #endif
 #if !defined(QCU_WITHOUT_SOLVERS) && !defined(QCU_WITHOUT_HMC)

@@ -86,7 +86,7 @@ QCU_PRIVATE bool qcu_draw_flavours(qcu_flavours *f, const qcu_spinor *b, const q
                                    qcu_random *random) {
     qcu_dirac *quark = f->params.quark;
     qcu_forget(&f->history);
-    qcu_reset_multigrid(quark);
+    qcu_reset_solver(quark);
     f->method = f->params.method;
     qcu_fill_noise(noise, QCU_NOISE_GAUSSIAN, random);
     if (!qcu_apply_exactly(quark, f->form, QCU_ADJOINT, b, noise))

@@ -22,7 +22,7 @@ QCU_PRIVATE void qcu_solve_heavy(const qcu_flavours *f, const qcu_term_work *wor
     qcu_solve_result result = QCU_ZEROED;
     solver.mode = QCU_ADJOINT;
     solver.method = p->method == QCU_MULTIGRID ? QCU_AUTO : p->method;
-    qcu_reset_multigrid(p->heavy);
+    qcu_reset_solver(p->heavy);
     if (qcu_solve_inside(p->heavy, &work->x, &work->b, &solver, &result))
         qcu_convert(&work->x, f->pseudofermion);
     qcu_term_count_iterations(f->term, result.iterations);

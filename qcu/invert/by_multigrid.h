@@ -1,183 +1,163 @@
-/* Multigrid as an attempt of the solver. */
+/* Multigrid as an attempt: GCR on the asymmetric Schur complement M^, with the cycle as its
+ * preconditioner. Its pace, in iterations per digit, tells when the null vectors need a refresh. */
 #ifndef QCU_INVERT_BY_MULTIGRID_H
 #define QCU_INVERT_BY_MULTIGRID_H
 
-#include "policy.h"
+#include "../multigrid/cycle.h"
+#include "../multigrid/memory.h"
 #include "../multigrid/setup.h"
+#include "../solve/krylov.h"
+#include "policy.h"
+#include "problem.h"
 
-/* Iterations in f32 between true residuals, at most. */
-enum { QCU_RUN_LIMIT = 24 };
-/* Further rounds for vectors that are slow on their own links. */
-enum { QCU_MAX_RESCUES = 2 };
+/* GCR's iterations between true residuals at most. */
+enum { QCU_MULTIGRID_RESTART = 24 };
 
-/* The asymmetric Schur system in f64, whose residual is renewed between runs of the cycle. */
-typedef struct qcu_outer_solve {
-    qcu_system exact;
-    const qcu_spinor *x, *b;
-    qcu_spinor r;
-    qcu_progress *progress;
-} qcu_outer_solve;
+/* The paces by which null vectors are judged. */
+typedef struct qcu_refresh_policy {
+    double least_fresh, most_fresh; /* that of new vectors counts as lying between these */
+    double wear;      /* on other links, this many times that: refresh before the next solve */
+    double slow;      /* refresh at once, ... */
+    int most_rescues; /* ... but only so often on the links that the vectors were found on */
+    double hopeless;  /* give up */
+} qcu_refresh_policy;
 
-/* Collective: one run for the columns that go on. Returns its worst iterations per digit. */
-QCU_PRIVATE double qcu_run_between_updates(qcu_outer_solve *s, qcu_gcr *cycle, int limit) {
-    qcu_gcr_order orders[QCU_MAX_BATCH] = QCU_ZEROED;
-    for (int i = 0; i < s->r.columns; ++i) {
-        const qcu_progress *p = &s->progress[i];
-        const qcu_spinor r = qcu_column_view(&s->r, i, 1),
-                         single = qcu_column_view(&cycle->r, i, 1);
-        orders[i].limit = p->stopping                         ? 0
-                          : p->budget - p->iterations < limit ? p->budget - p->iterations
-                                                              : limit;
-        orders[i].tolerance2 = fmax(0.9 * p->target2 / p->r2, 1e-8);
-        QCU_BLAS(scaled_copy, qcu_reals(p->stopping ? 0 : 1 / sqrt(p->r2), 0, 0), &r, &single);
-    }
-    qcu_run_gcr(cycle, orders);
-    double pace = 0;
-    for (int i = 0; i < s->r.columns; ++i) {
-        qcu_progress *p = &s->progress[i];
-        if (p->stopping)
-            continue;
-        const qcu_spinor x = qcu_column_view(s->x, i, 1), b = qcu_column_view(s->b, i, 1),
-                         r = qcu_column_view(&s->r, i, 1), step = qcu_column_view(&cycle->x, i, 1);
-        const double before2 = p->r2;
-        QCU_BLAS(axpy, qcu_reals(sqrt(before2), 0, 0), &step, &x);
-        const double true2 = qcu_true_residual(&s->exact, &r, 1, &b, &x);
-        p->iterations += orders[i].iterations;
-        p->r2 = before2 * fmax(orders[i].r2, 0);
-        /* The iterated residual gives the pace, since rounding may hold the true one back. */
-        if (p->r2 > p->target2 || !(true2 < before2))
-            pace = fmax(pace, p->r2 < before2 && isfinite(true2)
-                                  ? 2 * orders[i].iterations / log10(before2 / p->r2)
-                                  : 1e9);
-        qcu_count_update(p, true2);
-        p->stopping |= p->iterations >= p->budget;
-    }
-    return pace;
+QCU_PRIVATE qcu_refresh_policy qcu_refresh_policy_of(qcu_attempt attempt) {
+    qcu_refresh_policy policy = QCU_ZEROED;
+    policy.least_fresh = 1;
+    policy.most_fresh = 3;
+    policy.wear = 1.5;
+    policy.slow = 6;
+    policy.most_rescues = 2;
+    /* From the first on, BiCGStab is faster. */
+    policy.hopeless = attempt.has_fallback ? 24 : 480;
+    return policy;
 }
 
-QCU_PRIVATE bool qcu_any_goes_on(const qcu_progress *progress, int columns) {
+/* One run of GCR with the present hierarchy, until it converges or exceeds its pace limit. */
+QCU_PRIVATE void qcu_run_with_cycle(qcu_krylov *k, const qcu_scope *outer, qcu_dirac *dirac,
+                                    qcu_storage smoothing) {
+    const qcu_field like = qcu_pattern_like(k->b, QCU_F32, k->b->columns);
+    qcu_scope scope = qcu_scope_inside(outer);
+    qcu_wilson schur;
+    qcu_cycle cycle;
+    k->method = QCU_GCR;
+    k->inner = &schur.op;
+    k->preconditioner = &cycle.op;
+    k->restart = QCU_MULTIGRID_RESTART;
+    k->kept = QCU_OUTER_KEPT;
+    k->quick_fall2 = 1e-8;
+    k->worst_pace = 0;
+    if (qcu_prepare_wilson(&schur, &scope, dirac, QCU_SCHUR_ASYMMETRIC, k->mode, &like,
+                           QCU_FAST_LINKS) &&
+        qcu_prepare_cycle(&cycle, &scope, dirac, k->mode, smoothing, &like))
+        qcu_run_krylov(k, &scope);
+    k->inner = k->preconditioner = NULL;
+    qcu_scope_close(&scope);
+}
+
+QCU_PRIVATE bool qcu_any_goes_on(const qcu_krylov *k) {
     bool any = false;
-    for (int i = 0; i < columns; ++i)
-        any = any || !progress[i].stopping;
+    for (int i = 0; i < k->b->columns; ++i)
+        any = any || !k->progress[i].stopping;
     return any;
 }
 
-/* Collective. Vectors are refreshed as soon as they prove slow, or after the solve if they are only
- * worn. */
-QCU_PRIVATE void qcu_iterate_multigrid(qcu_outer_solve *s, qcu_dirac *dirac, qcu_attempt attempt) {
-    qcu_context *context = dirac->context;
-    const bool adjoint = s->exact.mode == QCU_ADJOINT;
-    /* Iterations per digit at which BiCGStab is faster, or at which there is no hope. */
-    const double hopeless = attempt.has_fallback ? QCU_RUN_LIMIT : 20 * QCU_RUN_LIMIT;
-    for (bool again = true; again && qcu_any_goes_on(s->progress, s->r.columns) &&
-                            qcu_ready_multigrid(dirac, qcu_needs_dagger(dirac, adjoint));) {
+/* Runs, and refreshes the null vectors in between for as long as that is the cure. Returns whether
+ * it gave up for a hopeless pace. */
+QCU_PRIVATE bool qcu_run_and_refresh(qcu_krylov *k, const qcu_scope *scope, qcu_dirac *dirac,
+                                     qcu_attempt attempt) {
+    const qcu_refresh_policy policy = qcu_refresh_policy_of(attempt);
+    while (qcu_any_goes_on(k) &&
+           qcu_ready_multigrid(dirac, qcu_needs_dagger(dirac, k->mode == QCU_ADJOINT))) {
         qcu_multigrid *mg = qcu_multigrid_in(dirac);
-        const bool moved = mg->vectors_version != dirac->gauge->version;
-        const qcu_field like = qcu_pattern_like(s->b, QCU_F32, s->b->columns);
-        qcu_scope scope = qcu_scope_open(context);
-        qcu_wilson schur;
-        qcu_cycle cycle;
-        qcu_gcr gcr = QCU_ZEROED;
-        gcr.op = &schur.op;
-        gcr.preconditioner = &cycle.op;
-        gcr.mode = s->exact.mode;
-        gcr.kept = QCU_OUTER_KEPT;
-        if (qcu_prepare_wilson(&schur, &scope, dirac, QCU_SCHUR_ASYMMETRIC, QCU_PLAIN, &like,
-                               QCU_FAST_LINKS) &&
-            qcu_prepare_cycle(&cycle, &scope, dirac, gcr.mode, attempt.storage, &like))
-            qcu_prepare_gcr(&gcr, &scope);
-        again = false;
-        for (bool ok = qcu_all_ok(context, true);
-             ok && !again && qcu_any_goes_on(s->progress, s->r.columns);) {
-            const double pace = qcu_run_between_updates(s, &gcr, QCU_RUN_LIMIT);
-            mg->fresh_pace = moved ? mg->fresh_pace : fmax(mg->fresh_pace, fmin(pace, 3));
-            mg->worn = mg->worn || (moved && pace > 1.5 * fmax(mg->fresh_pace, 1));
-            again = pace > QCU_RUN_LIMIT / 4.0 && (moved || mg->rescues < QCU_MAX_RESCUES);
-            mg->rescues += again && !moved;
-            mg->worn = mg->worn || again;
-
-            mg->experience.useless = !again && pace > hopeless;
-            ok = qcu_all_ok(context, !mg->experience.useless);
-        }
-        for (int i = 0; i < s->r.columns; ++i)
-            s->progress[i].too_slow = mg->experience.useless && !s->progress[i].stopping;
-        qcu_release_gcr(&gcr);
-        qcu_scope_close(&scope);
+        const bool links_moved = mg->vectors_version != qcu_gauge_version(dirac->gauge),
+                   may_refresh = links_moved || mg->rescues < policy.most_rescues;
+        k->pace_limit = may_refresh ? policy.slow : policy.hopeless;
+        qcu_run_with_cycle(k, scope, dirac, attempt.storage);
+        if (!qcu_all_ok(dirac->context, true))
+            return false;
+        k->resumes = true;
+        if (links_moved)
+            mg->worn |= k->worst_pace > policy.wear * fmax(mg->fresh_pace, policy.least_fresh);
+        else
+            mg->fresh_pace = fmax(mg->fresh_pace, fmin(k->worst_pace, policy.most_fresh));
+        if (k->worst_pace <= k->pace_limit)
+            return false;
+        if (!may_refresh)
+            return true;
+        mg->worn = true;
+        mg->rescues += !links_moved;
     }
-}
-
-/* Collective: M^ x = b or its adjoint. */
-QCU_PRIVATE void qcu_solve_schur_by_multigrid(qcu_dirac *dirac, qcu_mode mode, qcu_attempt attempt,
-                                              const qcu_spinor *x, const qcu_spinor *b,
-                                              qcu_progress *progress) {
-    const qcu_spinor first = qcu_column_view(b, 0, 1);
-    qcu_outer_solve s = {QCU_ZEROED, x, b, QCU_ZEROED, progress};
-    s.exact.mode = mode;
-    QCU_BLAS(zero, QCU_NO_COEFFICIENTS, x);
-    if (qcu_all_ok(b->context, qcu_take_spinor(&s.r, b, QCU_F64, b->columns)) &&
-        qcu_bind(&s.exact.bound, dirac, QCU_SCHUR_ASYMMETRIC, mode, QCU_F64, &first, true)) {
-        double norms[QCU_MAX_BATCH];
-        qcu_convert(b, &s.r);
-        QCU_BLAS(norm2, QCU_NO_COEFFICIENTS, b);
-        qcu_collect_sums(b->context, norms, b->columns);
-        for (int i = 0; i < b->columns; ++i)
-            qcu_count_update(&progress[i], norms[i]);
-        qcu_iterate_multigrid(&s, dirac, attempt);
-    }
-    qcu_unbind(&s.exact.bound);
-    qcu_give_back_spinor(&s.r);
+    return false;
 }
 
 /* Under QCU_AUTO, a hierarchy that cannot be had is no error: the next attempt takes over. A batch
- * that does not fit beside one that exists is still split. */
-QCU_PRIVATE void qcu_do_without_multigrid(qcu_dirac *dirac, int columns) {
-    qcu_error *error = &dirac->context->comm.error;
-    qcu_multigrid *mg = qcu_multigrid_in(dirac);
-    if (qcu_all_ok(dirac->context, true) || !mg || (mg->vectors_version && columns > 1) ||
+ * that does not fit beside one that exists is still split. Returns whether it does without. */
+QCU_PRIVATE bool qcu_do_without_multigrid(const qcu_krylov *k, qcu_multigrid *mg) {
+    qcu_context *context = k->b->context;
+    qcu_error *error = &context->comm.error;
+    if (qcu_all_ok(context, true) || (mg->vectors_version && k->b->columns > 1) ||
         (error->status != QCU_ERROR_MEMORY && error->status != QCU_ERROR_ARGUMENT &&
          error->status != QCU_ERROR_STAGNATED))
-        return;
+        return false;
     error->status = QCU_OK;
-    mg->experience.useless = true;
-    qcu_free_levels(dirac->context, mg);
+    qcu_free_levels(context, mg);
+    return true;
 }
 
-/* M: M^ e_e = r_e - M_eo A^-1 r_o, and e_o follows. The symmetric complement is A^-1 M^. */
-QCU_PRIVATE void qcu_correct_by_multigrid(const qcu_problem *problem, qcu_attempt attempt,
-                                          const qcu_spinor *e, const qcu_spinor *r,
-                                          qcu_progress *progress) {
-    qcu_dirac *dirac = problem->dirac;
-    const qcu_form form = problem->params.form;
-    const bool adjoint = problem->params.mode == QCU_ADJOINT, full = form == QCU_FULL,
-               symmetric = form == QCU_SCHUR_SYMMETRIC;
-    const int parity = qcu_first_parity(r->sites);
-    const double hop = dirac->couplings.hop;
-    const qcu_spinor x = qcu_parity_view(e, parity), b = qcu_parity_view(r, parity),
-                     e_odd = qcu_parity_view(e, 1), r_odd = qcu_parity_view(r, 1);
-    qcu_wilson exact = QCU_ZEROED;
-    if (qcu_bind(&exact, dirac, QCU_SCHUR_ASYMMETRIC, QCU_PLAIN, QCU_F64, &b, true) &&
-        qcu_multigrid_of(dirac)) {
-        qcu_give_back_spinor(&exact.between);
-        qcu_multigrid_in(dirac)->requested |= !attempt.has_fallback;
-        if (full) {
-            qcu_run_diagonal(&exact, &exact.inverse[1], adjoint, &e_odd, &r_odd);
-            qcu_hop(&exact, adjoint, &b, hop, &e_odd, &b, QCU_EPILOGUE_SUM, NULL);
-        }
-        if (symmetric && !adjoint)
-            qcu_run_diagonal(&exact, &exact.diagonal[parity], false, &b, &b);
-        for (int i = 0; i < r->columns; ++i)
-            progress[i].target2 *=
-                symmetric && !adjoint ? 0.5 * pow(dirac->couplings.mass, 2) : 0.98;
-        qcu_solve_schur_by_multigrid(dirac, problem->params.mode, attempt, &x, &b, progress);
-        if (attempt.has_fallback)
-            qcu_do_without_multigrid(dirac, r->columns);
-        if (symmetric && adjoint)
-            qcu_run_diagonal(&exact, &exact.diagonal[parity], true, &x, &x);
-        if (full)
-            qcu_hop(&exact, adjoint, &e_odd, hop, &x, &r_odd, QCU_EPILOGUE_ON_SUM,
-                    &exact.inverse[1]);
+/* The default hierarchy with its work space, and the operators that the smoother and GCR derive,
+ * for this batch and for the set-up's whole ones. */
+QCU_PRIVATE void qcu_forecast_multigrid(const qcu_krylov *k, qcu_scope *dry,
+                                        const qcu_problem *problem) {
+    const int widths[] = {k->b->columns, qcu_batch_limit(k->b)};
+    qcu_scope scope = qcu_scope_inside(dry);
+    for (int i = 0; i < 2; ++i) {
+        const qcu_field single = qcu_pattern_like(k->b, QCU_F32, widths[i]),
+                        fastest =
+                            qcu_pattern_like(k->b, qcu_fastest_storage(dry->context), widths[i]);
+        qcu_wilson w;
+        qcu_prepare_wilson(&w, &scope, problem->dirac, QCU_SCHUR_ASYMMETRIC, QCU_PLAIN, &single,
+                           QCU_FAST_LINKS);
+        qcu_prepare_wilson(&w, &scope, problem->dirac, QCU_SCHUR_SYMMETRIC, QCU_PLAIN, &single,
+                           QCU_FAST_LINKS);
+        qcu_prepare_wilson(&w, &scope, problem->dirac, QCU_SCHUR_SYMMETRIC, QCU_PLAIN, &fastest,
+                           QCU_FAST_LINKS);
+        qcu_scope_close(&scope);
     }
-    qcu_unbind(&exact);
+    qcu_take_like(dry, k->b);
+    qcu_take_bytes(dry, sizeof(qcu_iteration_state) +
+                            qcu_multigrid_bytes(dry->context, k->b->columns, k->mode != QCU_PLAIN));
+}
+
+/* k->exact is M^. A problem on the symmetric complement A^-1 M^ moves the factor A to b, or for the
+ * adjoint to x. */
+QCU_PRIVATE void qcu_solve_by_multigrid(qcu_krylov *k, qcu_scope *scope, const qcu_problem *problem,
+                                        qcu_attempt attempt) {
+    qcu_dirac *dirac = problem->dirac;
+    if (scope->forecast) {
+        qcu_forecast_multigrid(k, scope, problem);
+        return;
+    }
+    qcu_experience *known = qcu_experience_of(dirac);
+    qcu_multigrid *mg = known ? qcu_multigrid_of(dirac) : NULL;
+    if (!mg)
+        return;
+    const bool symmetric = problem->params.form == QCU_SCHUR_SYMMETRIC;
+    mg->requested |= !attempt.has_fallback;
+    if (symmetric && k->mode == QCU_PLAIN) {
+        k->exact->blocks->diagonal(k->exact, QCU_PLAIN, QCU_DIAGONAL_BLOCK, k->b, k->b);
+        for (int i = 0; i < k->b->columns; ++i)
+            k->progress[i].target2 *= 0.5 * pow(dirac->couplings.mass, 2);
+    }
+    const bool hopeless = qcu_run_and_refresh(k, scope, dirac, attempt);
+    for (int i = 0; i < k->b->columns; ++i)
+        k->progress[i].too_slow = hopeless && !k->progress[i].stopping;
+    known->useless = (attempt.has_fallback && qcu_do_without_multigrid(k, mg)) || hopeless;
+    if (!k->resumes)
+        QCU_BLAS(zero, QCU_NO_COEFFICIENTS, k->x);
+    if (symmetric && k->mode == QCU_ADJOINT)
+        k->exact->blocks->diagonal(k->exact, QCU_ADJOINT, QCU_DIAGONAL_BLOCK, k->x, k->x);
 }
 
 #endif

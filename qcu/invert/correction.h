@@ -1,119 +1,91 @@
-/* One attempt at A e = r, with one method and one precision. */
+/* One attempt at A e = r: even-odd preconditioning where it applies, and a Krylov method on what is
+ * left. */
 #ifndef QCU_INVERT_CORRECTION_H
 #define QCU_INVERT_CORRECTION_H
 
-#include "../solve/restarted_gcr.h"
-#include "../solve/iteration.h"
+#include "../solve/even_odd.h"
+#include "../solve/krylov.h"
+#include "problem.h"
+#if QCU_WITH_MULTIGRID
+#include "by_multigrid.h"
+#endif
 
-typedef struct qcu_attempt {
-    qcu_method method;
-    qcu_storage storage;
-    bool has_fallback; /* another attempt follows if this one fails */
-} qcu_attempt;
-
-/* A solve's fixed data. */
-typedef struct qcu_problem {
-    qcu_dirac *dirac; /* or NULL */
-    const qcu_operator *callers;
-    qcu_solve_params params; /* with the defaults filled in */
-    double shift;
-    qcu_solve_result *results;
-    int result_count;
-    qcu_error *
-        shortfall; /* of the first column that does not converge; the others still get their turn */
-} qcu_problem;
-
-/* Collective. The system starts zeroed, and its bound goes to qcu_unbind in any case. */
-QCU_PRIVATE bool qcu_bind_system(qcu_system *system, const qcu_problem *problem, qcu_form form,
-                                 qcu_storage storage, const qcu_spinor *like, bool exact) {
-    system->shift = problem->shift;
-    system->callers = problem->callers;
-    system->mode = problem->params.mode;
-    const bool ok = problem->callers || qcu_bind(&system->bound, problem->dirac, form, system->mode,
-                                                 storage, like, exact);
-    system->bound.shift += problem->shift;
-    return ok;
+/* `k` has all but the operators of the iteration, which are this form. */
+QCU_PRIVATE void qcu_run_attempt(qcu_krylov *k, qcu_scope *scope, const qcu_problem *problem,
+                                 qcu_attempt attempt, qcu_form form) {
+#if QCU_WITH_MULTIGRID
+    if (attempt.method == QCU_MULTIGRID) {
+        qcu_solve_by_multigrid(k, scope, problem, attempt);
+        return;
+    }
+#endif
+    const qcu_operator *given = problem->params.preconditioner;
+    const qcu_field like = qcu_pattern_like(k->b, attempt.storage, k->b->columns),
+                    wide = qcu_pattern_like(k->b, qcu_step_storage(attempt.storage), k->b->columns);
+    qcu_system inner;
+    qcu_callback preconditioner;
+    bool ok = qcu_prepare_system(&inner, scope, problem, form, &like, QCU_FAST_LINKS);
+    if (ok && given) {
+        /* It belongs to the system in whatever mode that has. */
+        qcu_operator in_any_mode = *given;
+        in_any_mode.apply_adjoint = given->apply;
+        ok =
+            qcu_prepare_callback(&preconditioner, scope, &in_any_mode, QCU_CALLERS_OPERATOR, &wide);
+    }
+    qcu_krylov task = *k;
+    task.method = attempt.method;
+    task.inner = &inner.op;
+    task.preconditioner = given ? &preconditioner.op : NULL;
+    task.restart = task.kept = problem->params.restart;
+    if (ok)
+        qcu_run_krylov(&task, scope);
 }
 
-QCU_PRIVATE void qcu_run_method(qcu_krylov *k, qcu_method method) {
-    if (method == QCU_GCR)
-        qcu_run_restarted_gcr(k);
-    else
-        qcu_run_recurrence(k, method);
+/* The share of the target on |r|^2 that a Schur system gets. The full residual is that of M^, and
+ * M_ee times that of S, which the clover term makes a little larger. */
+QCU_PRIVATE double qcu_schur_share(const qcu_problem *problem, qcu_form form, int copies) {
+    if (form == QCU_SCHUR_ASYMMETRIC)
+        return 0.98;
+    const qcu_couplings c = qcu_couplings_of(&problem->dirac->params, copies);
+    return problem->params.mode == QCU_ADJOINT
+               ? 0.9
+               : 0.7 / fmax(c.mass * c.mass + c.twist * c.twist, 1e-2);
 }
 
-/* With S = 1 - M_ee^-1 M_eo M_oo^-1 M_oe:
- *     S e_e = M_ee^-1 (r_e - M_eo M_oo^-1 r_o),    e_o = M_oo^-1 (r_o - M_oe e_e).
- * For M^+, whose complement is S^+ M_ee^+, the factor M_ee^-+ moves from r_e to e_e. */
-QCU_PRIVATE void qcu_run_even_odd(qcu_krylov *k, qcu_method method, const qcu_spinor *e,
-                                  const qcu_spinor *r) {
-    const qcu_wilson *exact = &k->exact->bound;
-    const qcu_couplings couplings = qcu_couplings_of(&exact->dirac->params, r->shape.copies),
-                        *c = &couplings;
-    const bool adjoint = k->exact->mode == QCU_ADJOINT;
-    const qcu_spinor e_even = qcu_parity_view(e, 0), e_odd = qcu_parity_view(e, 1);
-    const qcu_spinor r_even = qcu_parity_view(r, 0), r_odd = qcu_parity_view(r, 1);
-    qcu_run_diagonal(exact, &exact->inverse[1], adjoint, &e_odd, &r_odd);
-    qcu_hop(exact, adjoint, &r_even, c->hop, &e_odd, &r_even,
-            adjoint ? QCU_EPILOGUE_SUM : QCU_EPILOGUE_ON_SUM, adjoint ? NULL : &exact->inverse[0]);
-    /* The full residual is M_ee times that of S, and the clover term makes it a little larger. */
-    for (int column = 0; column < r->columns; ++column)
-        k->progress[column].target2 *=
-            adjoint ? 0.9 : 0.7 / fmax(c->mass * c->mass + c->twist * c->twist, 1e-2);
-    k->x = &e_even;
-    k->b = &r_even;
-    qcu_run_method(k, method);
-    k->x = k->b = NULL;
-    if (adjoint)
-        qcu_run_diagonal(exact, &exact->inverse[0], true, &e_even, &e_even);
-    qcu_hop(exact, adjoint, &e_odd, c->hop, &e_even, &r_odd, QCU_EPILOGUE_ON_SUM,
-            &exact->inverse[1]);
-}
-
-/* How far the residual may fall between reliable updates, before the iterated one drifts off. */
-QCU_PRIVATE double qcu_fall_between_updates(qcu_attempt attempt) {
-    if (attempt.storage == QCU_I16)
-        return attempt.method == QCU_BICGSTAB ? 0.02 : 0.1;
-    return attempt.storage == QCU_F64 ? 1e-10 : 1e-2;
-}
-
-/* Collective. e and r are f64, and r is overwritten. `progress` brings each column's target and
- * budget, and takes back its counts. */
+/* e and r are f64, and r is overwritten. `progress` brings each column's target and budget, and
+ * takes back its counts. The symmetric complement converges faster, but preconditioners and a
+ * caller's blocks are for the other. */
 QCU_PRIVATE void qcu_correct_directly(const qcu_problem *problem, qcu_attempt attempt,
-                                      const qcu_spinor *e, const qcu_spinor *r,
+                                      const qcu_field *e, const qcu_field *r,
                                       qcu_progress *progress) {
     const qcu_solve_params *params = &problem->params;
-    const bool even_odd = problem->dirac && params->form == QCU_FULL &&
-                          params->mode != QCU_NORMAL && !params->preconditioner;
-    const qcu_form form = even_odd ? QCU_SCHUR_SYMMETRIC : params->form;
-    const qcu_spinor like = even_odd ? qcu_parity_view(r, 0) : *r;
-    qcu_system exact = QCU_ZEROED, inner = QCU_ZEROED;
+    const bool even_odd = qcu_goes_even_odd(problem, r->sites),
+               splits = even_odd && !problem->forecast;
+    const qcu_form form = attempt.method == QCU_MULTIGRID             ? QCU_SCHUR_ASYMMETRIC
+                          : !even_odd                                 ? params->form
+                          : problem->dirac && !params->preconditioner ? QCU_SCHUR_SYMMETRIC
+                                                                      : QCU_SCHUR_ASYMMETRIC;
+    const qcu_field x = even_odd ? qcu_parity_view(e, 0) : *e, e_odd = qcu_parity_view(e, 1),
+                    b = even_odd ? qcu_parity_view(r, 0) : *r, r_odd = qcu_parity_view(r, 1);
+    qcu_scope scope = qcu_scope_dry(r->context, problem->forecast);
+    qcu_system exact;
     qcu_krylov k = QCU_ZEROED;
-    k.exact = &exact;
-    k.inner = &inner;
-    k.preconditioner = params->preconditioner;
-    k.x = e;
-    k.b = r;
-    k.storage = attempt.storage;
-    k.restart = params->restart;
-    for (int column = 0; column < r->columns; ++column) {
-        k.progress[column] = progress[column];
-        k.progress[column].fall2 = pow(qcu_fall_between_updates(attempt), 2);
-        k.progress[column].quick_fall2 =
-            fmin(k.progress[column].fall2, attempt.storage == QCU_I16 ? 1e-5 : 1e-7);
-        k.progress[column].patience =
-            (attempt.method == QCU_CG ? 10000 : 2000) / (attempt.has_fallback ? 6 : 1);
+    k.exact = &exact.op;
+    k.mode = params->mode;
+    k.x = &x;
+    k.b = &b;
+    k.progress = progress;
+    k.impatient = attempt.has_fallback;
+    if (qcu_prepare_system(&exact, &scope, problem, form, &b, QCU_EXACT_LINKS)) {
+        for (int column = 0; even_odd && column < r->columns; ++column)
+            progress[column].target2 *= qcu_schur_share(problem, form, r->shape.copies);
+        if (splits)
+            qcu_reduce_source(k.exact, k.mode, &b, &e_odd, &b, &r_odd);
+        qcu_run_attempt(&k, &scope, problem, attempt, form);
+        if (splits)
+            qcu_reconstruct(k.exact, k.mode, &x, &e_odd, &r_odd);
     }
-    if (qcu_bind_system(&exact, problem, form, QCU_F64, &like, true) &&
-        qcu_bind_system(&inner, problem, form, attempt.storage, &like, false)) {
-        if (even_odd)
-            qcu_run_even_odd(&k, attempt.method, e, r);
-        else
-            qcu_run_method(&k, attempt.method);
-    }
-    memcpy(progress, k.progress, sizeof *progress * (size_t)r->columns);
-    qcu_unbind(&inner.bound);
-    qcu_unbind(&exact.bound);
+    qcu_scope_close(&scope);
 }
 
 #endif

@@ -7,30 +7,31 @@
 enum { QCU_ESTIMATED = 4, QCU_NOISE_BATCH = 3 };
 
 typedef struct qcu_estimator {
-    qcu_wilson bound;
+    qcu_wilson hop;
     qcu_allocation factors[2]; /* of the hops in time and of their derivative by mu */
-    qcu_spinor noise, xi, image;
+    qcu_field noise, xi, image;
     double mean[QCU_ESTIMATED], scatter[QCU_ESTIMATED]; /* Welford's running sums */
     int count, iterations;
 } qcu_estimator;
 
-/* Collective: takes one vector into the running sums. */
-QCU_PRIVATE void qcu_estimate_with(qcu_estimator *e, const qcu_spinor *noise,
-                                   const qcu_spinor *xi) {
+/* Takes one vector into the running sums. */
+QCU_PRIVATE void qcu_estimate_with(qcu_estimator *e, const qcu_field *noise, const qcu_field *xi) {
     qcu_context *context = noise->context;
-    const double hop = e->bound.dirac->couplings.hop,
+    const double hop = e->hop.dirac->couplings.hop,
                  volume = qcu_global_volume(context) * noise->shape.copies;
     /* dG/dj for real j; it has no four-spin counterpart. */
-    const qcu_diagonal source = {NULL, NULL, 0, 0, noise->shape.copies == 2 ? hop : 0, 0, {0, -1}};
+    qcu_diagonal source = QCU_ZEROED;
+    source.twist = noise->shape.copies == 2 ? hop : 0;
+    source.off.im = -1;
     QCU_BLAS(real_dot, QCU_NO_COEFFICIENTS, noise, xi);
     for (int parity = 0; parity < 2; ++parity) {
-        const qcu_spinor out = qcu_parity_view(&e->image, parity), in = qcu_parity_view(xi, parity);
-        qcu_run_diagonal(&e->bound, &source, false, &out, &in);
+        const qcu_field out = qcu_parity_view(&e->image, parity), in = qcu_parity_view(xi, parity);
+        qcu_apply_diagonal(&source, QCU_PLAIN, &out, &in, qcu_all_columns());
     }
     QCU_BLAS(real_dot, QCU_NO_COEFFICIENTS, noise, &e->image);
     for (int i = 0; i < 2; ++i) {
-        e->bound.hopping.factors = e->factors[i].data;
-        qcu_apply_bound(&e->bound, QCU_PLAIN, &e->image, xi, NULL);
+        e->hop.hopping.factors = e->factors[i].data;
+        qcu_apply_operator(&e->hop.op, QCU_PLAIN, &e->image, xi);
         QCU_BLAS(real_dot, QCU_NO_COEFFICIENTS, noise, &e->image);
     }
     const double weights[QCU_ESTIMATED] = {0.5, 1, -hop, -hop};
@@ -44,20 +45,19 @@ QCU_PRIVATE void qcu_estimate_with(qcu_estimator *e, const qcu_spinor *noise,
     }
 }
 
-/* Collective. */
-QCU_PRIVATE bool qcu_estimate_columns(qcu_estimator *e, const qcu_spinor *noise,
+QCU_PRIVATE bool qcu_estimate_columns(qcu_estimator *e, const qcu_field *noise,
                                       const qcu_solve_params *params) {
     for (int first = 0; first < noise->columns; first += e->xi.columns) {
-        const qcu_spinor given = qcu_column_view(noise, first, e->xi.columns),
-                         sources = qcu_column_view(&e->noise, 0, given.columns),
-                         solutions = qcu_column_view(&e->xi, 0, given.columns);
+        const qcu_field given = qcu_column_view(noise, first, e->xi.columns),
+                        sources = qcu_column_view(&e->noise, 0, given.columns),
+                        solutions = qcu_column_view(&e->xi, 0, given.columns);
         qcu_solve_result results[QCU_NOISE_BATCH];
         qcu_convert(&given, &sources);
-        if (!qcu_solve_inside(e->bound.dirac, &solutions, &sources, params, results))
+        if (!qcu_solve_inside(e->hop.dirac, &solutions, &sources, params, results))
             return false;
         for (int i = 0; i < given.columns; ++i) {
-            const qcu_spinor source = qcu_column_view(&sources, i, 1),
-                             xi = qcu_column_view(&solutions, i, 1);
+            const qcu_field source = qcu_column_view(&sources, i, 1),
+                            xi = qcu_column_view(&solutions, i, 1);
             qcu_estimate_with(e, &source, &xi);
             e->iterations += results[i].iterations;
         }
@@ -66,8 +66,8 @@ QCU_PRIVATE bool qcu_estimate_columns(qcu_estimator *e, const qcu_spinor *noise,
 }
 
 QCU_PRIVATE bool qcu_check_estimator(qcu_context *context, const qcu_dirac *dirac,
-                                     const qcu_spinor *noise, const qcu_solve_params *p) {
-    return QCU_REQUIRE_OWN(context, dirac, "dirac") && QCU_REQUIRE_OWN(context, noise, "noise") &&
+                                     const qcu_field *noise, const qcu_solve_params *p) {
+    return QCU_REQUIRE_OWN(context, dirac, "dirac") && qcu_check_spinor(context, noise, "noise") &&
            QCU_CHECK(context, noise->sites == QCU_ALL_SITES, QCU_ERROR_MISMATCH,
                      "noise must be on all sites") &&
            QCU_CHECK(context, noise->shape.copies == 2 || !qcu_has_diquark(&dirac->params),
@@ -77,21 +77,22 @@ QCU_PRIVATE bool qcu_check_estimator(qcu_context *context, const qcu_dirac *dira
 }
 
 QCU_API qcu_status qcu_measure_quarks(qcu_context *context, qcu_dirac *dirac,
-                                      const qcu_spinor *noise, const qcu_solve_params *params,
+                                      const qcu_field *noise, const qcu_solve_params *params,
                                       qcu_quark_observables *observables) {
     if (!qcu_enter(context, __func__) ||
         !qcu_all_ok(context, qcu_check_estimator(context, dirac, noise, params) &&
                                  QCU_REQUIRE_SET(context, observables)))
         return qcu_leave(context);
-    const int batch = QCU_ON_CUDA && noise->columns >= QCU_NOISE_BATCH ? QCU_NOISE_BATCH : 1;
+    const int batch = QCU_ON_GPU && noise->columns >= QCU_NOISE_BATCH ? QCU_NOISE_BATCH : 1;
     qcu_estimator e = QCU_ZEROED;
+    qcu_scope scope = qcu_scope_open(context);
+    e.noise = qcu_take_field(&scope, noise, QCU_F64, batch);
+    e.xi = qcu_take_like(&scope, &e.noise);
+    e.image = qcu_take_field(&scope, noise, QCU_F64, 1);
     if (qcu_all_ok(context,
-                   qcu_take_spinor(&e.noise, noise, QCU_F64, batch) &&
-                       qcu_take_spinor(&e.xi, noise, QCU_F64, batch) &&
-                       qcu_take_spinor(&e.image, noise, QCU_F64, 1) &&
-                       qcu_upload_factors(dirac, QCU_TIME_HOPS, NULL, QCU_F64, &e.factors[0]) &&
+                   qcu_upload_factors(dirac, QCU_TIME_HOPS, NULL, QCU_F64, &e.factors[0]) &&
                        qcu_upload_factors(dirac, QCU_CURRENT_HOPS, NULL, QCU_F64, &e.factors[1])) &&
-        qcu_bind(&e.bound, dirac, QCU_HOP, QCU_PLAIN, QCU_F64, &e.image, true) &&
+        qcu_prepare_wilson(&e.hop, &scope, dirac, QCU_HOP, QCU_PLAIN, &e.image, QCU_EXACT_LINKS) &&
         qcu_estimate_columns(&e, noise, params)) {
         qcu_estimate *const estimates[QCU_ESTIMATED] = {
             &observables->chiral_condensate, &observables->diquark_condensate,
@@ -103,10 +104,7 @@ QCU_API qcu_status qcu_measure_quarks(qcu_context *context, qcu_dirac *dirac,
         }
         observables->iterations = e.iterations;
     }
-    qcu_unbind(&e.bound);
-    qcu_spinor *const taken[] = {&e.noise, &e.xi, &e.image};
-    for (int i = 0; i < 3; ++i)
-        qcu_give_back_spinor(taken[i]);
+    qcu_scope_close(&scope);
     for (int i = 0; i < 2; ++i)
         qcu_pool_give_back(&context->pool, &e.factors[i]);
     return qcu_leave(context);

@@ -3,29 +3,84 @@
 #ifndef QCU_INVERT_POLICY_H
 #define QCU_INVERT_POLICY_H
 
+#include "../dirac/wilson/operator.h"
+#include "../solve/progress.h"
 #include "costs.h"
+#if QCU_WITH_MULTIGRID
 #include "../multigrid/hierarchy.h"
+#endif
 
-/* The experience starts again with new links, and BiCGStab's pace also with new parameters. */
-QCU_PRIVATE void qcu_renew_experience(qcu_multigrid *mg, const qcu_dirac *dirac) {
-    const qcu_experience none = QCU_ZEROED;
-    if (mg->experience.of.links != dirac->gauge->version)
-        mg->experience = none;
-    if (mg->experience.of.params != dirac->params_epoch)
-        mg->experience.digits = 0;
-    mg->experience.of = qcu_stamp_of(dirac);
+/* Solves that QCU_AUTO has before it, or behind it. */
+typedef struct qcu_workload {
+    int columns, together; /* in all, and in a batch */
+    double digits;         /* by which each residual falls, summed over the system's factors */
+} qcu_workload;
+
+typedef struct qcu_multigrid_advice {
+    bool use;
+    /* Unless 0, one column tries BiCGStab alone, which pays if it takes no more iterations. */
+    int affordable;
+} qcu_multigrid_advice;
+
+/* What solves have shown of one set of links. It is attached to the operator. */
+typedef struct qcu_experience {
+    uint64_t links, params; /* the versions that it holds for */
+    double digits;          /* the most that a Krylov method has gained in one go ... */
+    int iterations;         /* ... and what that took */
+    double excess;          /* what Krylov methods have cost beyond multigrid's cycles */
+    bool chosen, useless;   /* multigrid is worth its set-up; it stalls or cannot be had */
+} qcu_experience;
+
+QCU_PRIVATE void qcu_forget_experience(qcu_context *context, void *experience) {
+    (void)context;
+    memset(experience, 0, sizeof(qcu_experience));
+}
+
+/* It starts again with new links, and BiCGStab's pace also with new parameters. NULL on all ranks
+ * if one has no room. */
+QCU_PRIVATE qcu_experience *qcu_experience_of(qcu_dirac *dirac) {
+    qcu_experience *known =
+        (qcu_experience *)qcu_attach(dirac, sizeof *known, qcu_forget_experience);
+    if (!known)
+        return NULL;
+    if (known->links != qcu_gauge_version(dirac->gauge))
+        qcu_forget_experience(dirac->context, known);
+    if (known->params != dirac->params_epoch)
+        known->digits = 0;
+    known->links = qcu_gauge_version(dirac->gauge);
+    known->params = dirac->params_epoch;
+    return known;
+}
+
+/* Makes the next solves independent of the earlier ones. Multigrid keeps its parameters. */
+QCU_PRIVATE void qcu_reset_solver(qcu_dirac *dirac) {
+    void *known = qcu_attached(dirac, qcu_forget_experience);
+    if (known)
+        qcu_forget_experience(dirac->context, known);
+#if QCU_WITH_MULTIGRID
+    if (qcu_multigrid_in(dirac))
+        qcu_forget_vectors(qcu_multigrid_in(dirac));
+#endif
+}
+
+/* Whether the caller has set multigrid up, or named it in a solve. */
+QCU_PRIVATE bool qcu_multigrid_is_requested(const qcu_dirac *dirac) {
+#if QCU_WITH_MULTIGRID
+    return qcu_multigrid_in(dirac) && qcu_multigrid_in(dirac)->requested;
+#else
+    (void)dirac;
+    return false;
+#endif
 }
 
 QCU_PRIVATE qcu_multigrid_advice qcu_advise_on_multigrid(qcu_dirac *dirac, qcu_workload work) {
-    qcu_multigrid_advice advice = {false, 0};
-    qcu_multigrid *mg = qcu_multigrid_of(dirac);
-    if (!mg)
-        return advice;
-    qcu_renew_experience(mg, dirac);
-    qcu_experience *known = &mg->experience;
-    advice.use = mg->requested && !known->useless;
+    qcu_multigrid_advice advice = QCU_ZEROED;
+    qcu_experience *known = qcu_experience_of(dirac);
     const qcu_costs costs = qcu_costs_of(dirac->context, work.together);
-    if (mg->requested || known->useless || isinf(costs.setup))
+    if (!known || known->useless)
+        return advice;
+    advice.use = qcu_multigrid_is_requested(dirac);
+    if (advice.use || isinf(costs.setup))
         return advice;
     const double break_even =
         ((costs.setup - known->excess) / work.columns + work.digits * costs.digit) /
@@ -38,9 +93,10 @@ QCU_PRIVATE qcu_multigrid_advice qcu_advise_on_multigrid(qcu_dirac *dirac, qcu_w
     return advice;
 }
 
-QCU_PRIVATE void qcu_report_to_multigrid(qcu_dirac *dirac, qcu_workload done,
-                                         const qcu_progress *progress) {
-    qcu_experience *known = &qcu_multigrid_in(dirac)->experience;
+/* How a Krylov method did on one column, after such advice. */
+QCU_PRIVATE void qcu_learn_from_attempt(qcu_dirac *dirac, qcu_workload done,
+                                        const qcu_progress *progress) {
+    qcu_experience *known = qcu_experience_of(dirac);
     const qcu_costs costs = qcu_costs_of(dirac->context, done.together);
     known->chosen = known->chosen || progress->too_slow;
     known->excess += fmax(progress->iterations * costs.iteration - done.digits * costs.digit, 0);

@@ -4,13 +4,15 @@
 #ifndef QCU_INVERT_REFINEMENT_H
 #define QCU_INVERT_REFINEMENT_H
 
+#include "../solve/vector_algebra.h"
 #include "factors.h"
+#include "policy.h"
 
 enum { QCU_MAX_ATTEMPTS = 2 * QCU_STORAGE_END + 1 };
 
 /* One column. The work is on the system scaled by a power of two that brings |b| near 1. */
 typedef struct qcu_column {
-    qcu_spinor b, x, trial, r; /* views; all but b are f64 */
+    qcu_field b, x, trial, r; /* views; all but b are f64 */
     double scale, b2, r2, target2;
     int attempt;
     bool finite; /* some attempt gave a finite residual */
@@ -20,9 +22,10 @@ typedef struct qcu_column {
 typedef struct qcu_refinement {
     qcu_context *context;
     const qcu_problem *problem;
-    qcu_system system;
-    qcu_spinor x, trial, r;
-    qcu_spinor rounded;    /* one column in the storage of the caller's x, if that loses bits */
+    qcu_scope scope;
+    qcu_system judge;
+    qcu_field x, trial, r;
+    qcu_field rounded;     /* one column in the storage of the caller's x, if that loses bits */
     bool weighs_multigrid; /* QCU_AUTO may turn to it */
     int affordable;        /* see qcu_multigrid_advice */
     int waiting;           /* columns of the call that are not solved yet */
@@ -31,88 +34,82 @@ typedef struct qcu_refinement {
     qcu_column columns[QCU_MAX_BATCH];
 } qcu_refinement;
 
-QCU_PRIVATE void qcu_list_attempts(qcu_refinement *s, bool advised_multigrid) {
-    const qcu_solve_params *p = &s->problem->params;
-    const qcu_operator *callers = s->problem->callers;
+/* Takes the work space for the columns of b. `s` starts zeroed, and its scope is to be closed. */
+QCU_PRIVATE bool qcu_prepare_refinement(qcu_refinement *s, const qcu_problem *problem,
+                                        const qcu_field *b) {
+    s->context = b->context;
+    s->problem = problem;
+    s->scope = qcu_scope_dry(s->context, problem->forecast);
+    s->x = qcu_take_field(&s->scope, b, QCU_F64, b->columns);
+    s->trial = qcu_take_like(&s->scope, &s->x);
+    s->r = qcu_take_like(&s->scope, &s->x);
+    return qcu_all_ok(s->context, true) && qcu_prepare_judge(&s->judge, &s->scope, problem, b);
+}
+
+QCU_PRIVATE void qcu_add_attempt(qcu_refinement *s, qcu_method method, qcu_storage storage) {
+    qcu_attempt *attempt = &s->attempts[s->attempt_count++];
+    attempt->method = method;
+    attempt->storage = storage;
+    attempt->has_fallback = true;
+}
+
+/* Each method goes through the precisions, from the lowest that is fast. */
+QCU_PRIVATE void qcu_list_attempts(qcu_refinement *s, qcu_multigrid_advice advice) {
+    const qcu_problem *problem = s->problem;
+    const qcu_solve_params *p = &problem->params;
     qcu_method methods[2] = {p->method, QCU_AUTO};
     if (p->method == QCU_AUTO) {
-        methods[0] = p->preconditioner                                              ? QCU_GCR
-                     : qcu_is_hermitian(&s->system) && !qcu_has_factors(s->problem) ? QCU_CG
-                                                                                    : QCU_BICGSTAB;
+        const bool by_cg = qcu_is_hermitian(problem, s->x.sites) && !qcu_has_factors(problem);
+        methods[0] = p->preconditioner ? QCU_GCR : by_cg ? QCU_CG : QCU_BICGSTAB;
         if (methods[0] == QCU_BICGSTAB)
-            methods[1] = qcu_has_adjoint(&s->system) ? QCU_CG : QCU_GCR;
+            methods[1] = qcu_takes_cg(problem, s->x.sites) ? QCU_CG : QCU_GCR;
     }
+    /* GCR's vectors are never in 16 bits, so it gains nothing there. */
+    const int limits[] = {methods[0] == QCU_GCR ? QCU_F32 : QCU_I16,
+                          qcu_lowest_storage(problem->callers, &s->x),
+                          qcu_lowest_storage(p->preconditioner, &s->x)};
     int lowest = qcu_fastest_storage(s->context);
-    /* Only the fused kernels are fast in 16 bits. */
-    if (lowest == QCU_I16 && (methods[0] == QCU_GCR || callers))
-        lowest = QCU_F32;
-    if ((callers && !callers->takes_f32) || (p->preconditioner && !p->preconditioner->takes_f32))
-        lowest = QCU_F64;
+    for (int i = 0; i < 3; ++i)
+        lowest = limits[i] < lowest ? limits[i] : lowest;
     lowest = p->precision ? (int)p->precision : lowest;
     s->attempt_count = 0;
-    if (advised_multigrid || p->method == QCU_MULTIGRID) {
+    if (advice.use || p->method == QCU_MULTIGRID) {
         /* Its cycle has no form in f64. */
-        const qcu_attempt attempt = {QCU_MULTIGRID, lowest == QCU_I16 ? QCU_I16 : QCU_F32, true};
-        s->attempts[s->attempt_count++] = attempt;
-        methods[0] = advised_multigrid ? methods[0] : QCU_AUTO;
+        qcu_add_attempt(s, QCU_MULTIGRID, lowest == QCU_I16 ? QCU_I16 : QCU_F32);
+        methods[0] = advice.use ? methods[0] : QCU_AUTO;
     }
     /* Where BiCGStab fails on the factors, the spectrum is the cause more often than the precision.
      */
     const bool one_try = methods[1] == QCU_CG && qcu_has_factors(s->problem);
     for (int m = 0; m < 2 && methods[m] != QCU_AUTO; ++m)
         for (int storage = lowest;
-             storage >= (p->precision || (one_try && m == 0) ? lowest : (int)QCU_F64); --storage) {
-            const qcu_attempt attempt = {methods[m], (qcu_storage)storage, true};
-            s->attempts[s->attempt_count++] = attempt;
-        }
+             storage >= (p->precision || (one_try && m == 0) ? lowest : (int)QCU_F64); --storage)
+            qcu_add_attempt(s, methods[m], (qcu_storage)storage);
     s->attempts[s->attempt_count - 1].has_fallback = false;
 }
 
-QCU_PRIVATE void qcu_scale(double scale, const qcu_spinor *x, const qcu_spinor *scaled) {
-    if (x->storage != QCU_F64)
-        qcu_convert(x, scaled);
-    QCU_BLAS(scaled_copy, qcu_reals(scale, 0, 0), x->storage == QCU_F64 ? x : scaled, scaled);
-}
-
-/* Collective: the scale, and |b|^2 under it. A norm that over- or underflows is measured again. */
-QCU_PRIVATE bool qcu_choose_scale(const qcu_spinor *b, const qcu_spinor *scratch, double *scale,
-                                  double *scaled_b2) {
-    int shift = 0, exponent = 0;
-    double b2 = qcu_norm2_of(b);
-    if (!(b2 > 1e-200 && b2 < 1e200)) {
-        shift = b2 < 1 ? 600 : -600;
-        qcu_scale(ldexp(1, shift), b, scratch);
-        b2 = qcu_norm2_of(scratch);
-    }
-    if (!qcu_check_finite(b->context, &b2, 1, "b"))
-        return false;
-    frexp(sqrt(b2), &exponent);
-    const int power = shift - exponent > 1020    ? 1020
-                      : shift - exponent < -1020 ? -1020
-                                                 : shift - exponent;
-    *scale = ldexp(1, power);
-    *scaled_b2 = ldexp(b2, 2 * (power - shift));
-    return true;
-}
-
-/* Collective: rounds a candidate as the caller will get it, and sets r to its residual. */
+/* Rounds a candidate as the caller will get it, and sets r to its residual. */
 QCU_PRIVATE double qcu_judge(const qcu_refinement *s, const qcu_column *c,
-                             const qcu_spinor *candidate) {
+                             const qcu_field *candidate) {
     if (s->rounded.data) {
         QCU_BLAS(scaled_copy, qcu_reals(1 / c->scale, 0, 0), candidate, &s->rounded);
         qcu_scale(c->scale, &s->rounded, candidate);
     }
-    return qcu_true_residual(&s->system, &c->r, c->scale, &c->b, candidate);
+    return qcu_true_residual(&s->judge.op, s->problem->params.mode, &c->r, c->scale, &c->b,
+                             candidate);
 }
 
-/* Collective. A guess far worse than zero would only cost digits. */
+/* A guess far worse than zero would only cost digits. */
 QCU_PRIVATE bool qcu_start_column(qcu_refinement *s, qcu_column *c, qcu_storage solution,
-                                  const qcu_spinor *guess) {
+                                  const qcu_field *guess) {
     const qcu_solve_params *p = &s->problem->params;
-    if (!qcu_choose_scale(&c->b, &c->r, &c->scale, &c->b2) ||
-        ((solution != QCU_F64 || fabs(log2(c->scale)) > 400) &&
-         !qcu_all_ok(s->context, qcu_take_spinor(&s->rounded, &c->b, solution, 1))))
+    if (!qcu_choose_scale(&c->b, &c->r, &c->scale, &c->b2))
         return false;
+    if (!s->rounded.data && (solution != QCU_F64 || fabs(log2(c->scale)) > 400)) {
+        s->rounded = qcu_take_field(&s->scope, &c->b, solution, 1);
+        if (!qcu_all_ok(s->context, true))
+            return false;
+    }
     const double target = p->tolerance * (p->absolute ? c->scale : sqrt(c->b2));
     c->target2 = target * target;
     if (guess && c->b2 > 0) {
@@ -151,11 +148,11 @@ QCU_PRIVATE qcu_column *qcu_hardest_column(qcu_refinement *s) {
     return hardest;
 }
 
-/* Collective. All columns start again from the first attempt. */
+/* All columns start again from the first attempt. */
 QCU_PRIVATE void qcu_plan_attempts(qcu_refinement *s) {
     const qcu_problem *problem = s->problem;
     const qcu_column *hardest = qcu_hardest_column(s);
-    qcu_multigrid_advice advice = {false, 0};
+    qcu_multigrid_advice advice = QCU_ZEROED;
     s->waiting = problem->result_count - (int)(s->columns[0].result - problem->results);
     for (int i = 0; i < s->x.columns; ++i) {
         s->waiting -= s->columns[i].r2 <= s->columns[i].target2;
@@ -170,10 +167,10 @@ QCU_PRIVATE void qcu_plan_attempts(qcu_refinement *s) {
         advice = qcu_advise_on_multigrid(problem->dirac, work);
     }
     s->affordable = advice.affordable;
-    qcu_list_attempts(s, advice.use);
+    qcu_list_attempts(s, advice);
 }
 
-/* Collective: adds the correction in `trial` if it helps. */
+/* Adds the correction in `trial` if it helps. */
 QCU_PRIVATE bool qcu_weigh_correction(const qcu_refinement *s, qcu_column *c,
                                       const qcu_progress *progress) {
     QCU_BLAS(xpy, QCU_NO_COEFFICIENTS, &c->x, &c->trial);
@@ -192,10 +189,10 @@ QCU_PRIVATE bool qcu_weigh_correction(const qcu_refinement *s, qcu_column *c,
            qcu_check_finite(s->context, &r2, 1, "the operator's result");
 }
 
-/* Collective: one attempt for the columns from `first` on that `trial` and `r` hold. False after an
+/* One attempt for the columns from `first` on that `trial` and `r` hold. False after an
  * error other than a failure to converge. */
 QCU_PRIVATE bool qcu_make_attempt(qcu_refinement *s, int index, qcu_column *first,
-                                  const qcu_spinor *trial, const qcu_spinor *r) {
+                                  const qcu_field *trial, const qcu_field *r) {
     const qcu_attempt attempt = s->attempts[index];
     qcu_progress progress[QCU_MAX_BATCH] = QCU_ZEROED;
     int working = 0;
@@ -205,8 +202,9 @@ QCU_PRIVATE bool qcu_make_attempt(qcu_refinement *s, int index, qcu_column *firs
         progress[i].budget = qcu_has_work(s, &first[i])
                                  ? s->problem->params.max_iterations - first[i].result->iterations
                                  : 0;
-        progress[i].affordable = s->affordable;
-        progress[i].alike = s->waiting;
+        /* What this column has spent is not lost, and all that wait share the gain. */
+        progress[i].allowance = s->affordable;
+        progress[i].credit = s->waiting > 0 ? 1.0 / s->waiting : 1;
         working += progress[i].budget > 0;
     }
     if (working > 0)
@@ -223,7 +221,7 @@ QCU_PRIVATE bool qcu_make_attempt(qcu_refinement *s, int index, qcu_column *firs
             ok = qcu_weigh_correction(s, &first[i], &progress[i]);
             const qcu_workload done = {1, r->columns, qcu_digits_between(s, before2, first[i].r2)};
             if (s->weighs_multigrid && attempt.method != QCU_MULTIGRID)
-                qcu_report_to_multigrid(s->problem->dirac, done, &progress[i]);
+                qcu_learn_from_attempt(s->problem->dirac, done, &progress[i]);
             qcu_log(s->context, "solve, column %d: %s in %s, %d iterations, true residual %.2e",
                     (int)(result - s->problem->results), qcu_method_name(attempt.method),
                     qcu_storage_name(attempt.storage), progress[i].iterations,
@@ -232,7 +230,7 @@ QCU_PRIVATE bool qcu_make_attempt(qcu_refinement *s, int index, qcu_column *firs
     return ok;
 }
 
-/* Collective: the hardest column tries BiCGStab alone, and so settles the method for all. */
+/* The hardest column tries BiCGStab alone, and so settles the method for all. */
 QCU_PRIVATE bool qcu_scout(qcu_refinement *s) {
     qcu_column *c = qcu_hardest_column(s);
     const bool ok = qcu_make_attempt(s, 0, c, &c->trial, &c->r);
@@ -279,35 +277,21 @@ QCU_PRIVATE void qcu_report(const qcu_refinement *s, const qcu_column *c) {
                            : "");
 }
 
-/* Collective, for at most QCU_MAX_BATCH columns. `guess` may be NULL, and x may be b. False after
+/* For at most QCU_MAX_BATCH columns. `guess` may be NULL, and x may be b. False after
  * an error other than a failure to converge; x is then as it was. */
-QCU_PRIVATE bool qcu_solve_batch(const qcu_problem *problem, const qcu_spinor *x,
-                                 const qcu_spinor *b, const qcu_spinor *guess,
-                                 qcu_solve_result *results) {
-    qcu_context *context = b->context;
-    const qcu_spinor first = qcu_column_view(b, 0, 1);
+QCU_PRIVATE bool qcu_solve_batch(const qcu_problem *problem, const qcu_field *x, const qcu_field *b,
+                                 const qcu_field *guess, qcu_solve_result *results) {
     qcu_refinement s = QCU_ZEROED;
-    s.context = context;
-    s.problem = problem;
-    bool ok = qcu_all_ok(context, qcu_take_spinor(&s.x, b, QCU_F64, b->columns) &&
-                                      qcu_take_spinor(&s.trial, b, QCU_F64, b->columns) &&
-                                      qcu_take_spinor(&s.r, b, QCU_F64, b->columns)) &&
-              qcu_bind_system(&s.system, problem, problem->params.form, QCU_F64, &first, true);
+    bool ok = qcu_prepare_refinement(&s, problem, b);
     for (int i = 0; ok && i < b->columns; ++i) {
-        const qcu_column start = {qcu_column_view(b, i, 1),
-                                  qcu_column_view(&s.x, i, 1),
-                                  qcu_column_view(&s.trial, i, 1),
-                                  qcu_column_view(&s.r, i, 1),
-                                  1,
-                                  0,
-                                  0,
-                                  0,
-                                  0,
-                                  false,
-                                  &results[i]};
-        const qcu_spinor own_guess = qcu_column_view(guess ? guess : x, i, 1);
-        s.columns[i] = start;
-        ok = qcu_start_column(&s, &s.columns[i], x->storage, guess ? &own_guess : NULL);
+        const qcu_field own_guess = qcu_column_view(guess ? guess : x, i, 1);
+        qcu_column *c = &s.columns[i];
+        c->b = qcu_column_view(b, i, 1);
+        c->x = qcu_column_view(&s.x, i, 1);
+        c->trial = qcu_column_view(&s.trial, i, 1);
+        c->r = qcu_column_view(&s.r, i, 1);
+        c->result = &results[i];
+        ok = qcu_start_column(&s, c, x->storage, guess ? &own_guess : NULL);
     }
     if (ok)
         qcu_plan_attempts(&s);
@@ -326,17 +310,13 @@ QCU_PRIVATE bool qcu_solve_batch(const qcu_problem *problem, const qcu_spinor *x
         else
             ++i;
     }
-    ok = qcu_all_ok(context, ok);
+    ok = qcu_all_ok(s.context, ok);
     for (int i = 0; ok && i < b->columns; ++i) {
-        const qcu_spinor solution = qcu_column_view(x, i, 1);
+        const qcu_field solution = qcu_column_view(x, i, 1);
         QCU_BLAS(scaled_copy, qcu_reals(1 / s.columns[i].scale, 0, 0), &s.columns[i].x, &solution);
         qcu_report(&s, &s.columns[i]);
     }
-    qcu_unbind(&s.system.bound);
-    qcu_give_back_spinor(&s.x);
-    qcu_give_back_spinor(&s.trial);
-    qcu_give_back_spinor(&s.r);
-    qcu_give_back_spinor(&s.rounded);
+    qcu_scope_close(&s.scope);
     return ok;
 }
 

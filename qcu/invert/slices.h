@@ -14,23 +14,36 @@ enum { QCU_SLICE_STRIKES = 3 };
 
 typedef struct qcu_clear_slice_arguments {
     qcu_geometry geometry;
-    void *field;
-    int slice, parts; /* parities times halves */
+    char *field;
+    qcu_site_format format;
+    int slice, parts; /* parities times copies */
 } qcu_clear_slice_arguments;
 
-#define QCU_ONLY_F64
-#define QCU_COLOUR_TEMPLATE "../invert/slices.inc.h"
-#include "../core/each_storage.h"
+QCU_KERNEL(qcu_clear_slice_kernel, qcu_clear_slice_arguments) {
+    const qcu_clear_slice_arguments *a = QCU_ARGUMENTS(qcu_clear_slice_arguments);
+    QCU_FOR_ITEMS (n) {
+        const int site = qcu_slice_site(&a->geometry, a->slice, (int)n);
+        for (int part = 0; part < a->parts; ++part) {
+            char *first = a->field + qcu_site_offset(a->format, part * a->geometry.sites + site);
+            for (int real = 0; real < a->format.reals; ++real)
+                *(double *)(first + qcu_real_offset(sizeof(double), real)) = 0;
+        }
+    }
+}
 
 /* For one column in f64, and a global slice. */
-QCU_PRIVATE void qcu_clear_slice(const qcu_spinor *field, int slice) {
-    qcu_context *context = field->context;
-    const qcu_geometry *g = &context->geometry;
-    const qcu_clear_slice_arguments arguments = {*g, field->data, slice - g->origin[3],
-                                                 qcu_spinor_sites(field) / g->sites};
-    if (arguments.slice >= 0 && arguments.slice < g->extent[3])
-        qcu_launch(&context->device, QCU_PICK_F64(clear_slice, context->colours), &arguments,
-                   qcu_face_sites(g, 3), QCU_LIGHT_ITEMS);
+QCU_PRIVATE void qcu_clear_slice(const qcu_field *field, int slice) {
+    const qcu_geometry *g = &field->context->geometry;
+    qcu_clear_slice_arguments a = QCU_ZEROED;
+    a.geometry = *g;
+    a.field = (char *)field->data;
+    a.format.real_bytes = sizeof(double);
+    a.format.reals = field->shape.reals;
+    a.slice = slice - g->origin[3];
+    a.parts = (int)(qcu_field_sites(field) / g->sites);
+    if (a.slice >= 0 && a.slice < g->extent[3])
+        qcu_launch(&field->context->device, qcu_clear_slice_kernel, &a, qcu_face_sites(g, 3),
+                   QCU_LIGHT_ITEMS);
 }
 
 /* One column. Norms are of fields times `scale`, which brings |b| near 1. */
@@ -45,8 +58,8 @@ typedef struct qcu_sliced_column {
 
 typedef struct qcu_slice_solve {
     const qcu_problem *problem;
-    qcu_system system;
-    qcu_spinor r;
+    qcu_system judge;
+    qcu_field r;
     double *x2, *r2; /* by slice */
     qcu_sliced_column columns[QCU_MAX_BATCH];
 } qcu_slice_solve;
@@ -55,16 +68,16 @@ QCU_PRIVATE bool qcu_meets_tolerance(const qcu_solve_params *p, const qcu_solve_
     return (p->absolute ? result->absolute_residual : result->residual) <= p->tolerance;
 }
 
-/* Collective: renews the column's state and result, and leaves in r the source of its next round.
+/* Renews the column's state and result, and leaves in r the source of its next round.
  */
 QCU_PRIVATE void qcu_judge_slices(const qcu_slice_solve *s, qcu_sliced_column *c,
-                                  const qcu_spinor *x, const qcu_spinor *b, const qcu_spinor *r,
+                                  const qcu_field *x, const qcu_field *b, const qcu_field *r,
                                   qcu_solve_result *result) {
     const qcu_solve_params *p = &s->problem->params;
     const int slices = r->context->geometry.global[3];
     qcu_scale(c->scale, x, r);
     qcu_sum_slices(r->context, r, 3, s->x2);
-    qcu_true_residual(&s->system, r, 1, b, x);
+    qcu_true_residual(&s->judge.op, p->mode, r, 1, b, x);
     qcu_scale(c->scale, r, r);
     qcu_sum_slices(r->context, r, 3, s->r2);
     double x2 = 0, r2 = 0, left2 = 0, least2 = INFINITY;
@@ -118,8 +131,8 @@ QCU_PRIVATE void qcu_report_slices(const qcu_problem *problem, const qcu_sliced_
                            column);
 }
 
-/* Collective: one round for the columns that need it. False if none does, or after an error. */
-QCU_PRIVATE bool qcu_correct_slices(qcu_slice_solve *s, const qcu_spinor *x, const qcu_spinor *b,
+/* One round for the columns that need it. False if none does, or after an error. */
+QCU_PRIVATE bool qcu_correct_slices(qcu_slice_solve *s, const qcu_field *x, const qcu_field *b,
                                     qcu_solve_result *results) {
     qcu_solve_result steps[QCU_MAX_BATCH] = QCU_ZEROED;
     qcu_error ignored = *s->problem->shortfall;
@@ -128,8 +141,8 @@ QCU_PRIVATE bool qcu_correct_slices(qcu_slice_solve *s, const qcu_spinor *x, con
     int spent = 0;
     for (int i = 0; i < x->columns; ++i) {
         qcu_sliced_column *c = &s->columns[i];
-        const qcu_spinor solution = qcu_column_view(x, i, 1), source = qcu_column_view(b, i, 1),
-                         r = qcu_column_view(&s->r, i, 1);
+        const qcu_field solution = qcu_column_view(x, i, 1), source = qcu_column_view(b, i, 1),
+                        r = qcu_column_view(&s->r, i, 1);
         if (!c->finished)
             qcu_judge_slices(s, c, &solution, &source, &r, &results[i]);
         if (c->finished) {
@@ -148,7 +161,7 @@ QCU_PRIVATE bool qcu_correct_slices(qcu_slice_solve *s, const qcu_spinor *x, con
     if (!qcu_all_ok(x->context, fall < 1) || !qcu_solve_batch(&round, &s->r, &s->r, NULL, steps))
         return false;
     for (int i = 0; i < x->columns; ++i) {
-        const qcu_spinor solution = qcu_column_view(x, i, 1), step = qcu_column_view(&s->r, i, 1);
+        const qcu_field solution = qcu_column_view(x, i, 1), step = qcu_column_view(&s->r, i, 1);
         if (s->columns[i].finished)
             continue;
         QCU_BLAS(axpy, qcu_reals(1 / s->columns[i].scale, 0, 0), &step, &solution);
@@ -160,23 +173,28 @@ QCU_PRIVATE bool qcu_correct_slices(qcu_slice_solve *s, const qcu_spinor *x, con
     return true;
 }
 
-/* Collective, on the solutions that qcu_solve_batch has found. Those that fell short there stay. */
-QCU_PRIVATE bool qcu_converge_slices(const qcu_problem *problem, const qcu_spinor *x,
-                                     const qcu_spinor *b, qcu_solve_result *results) {
+QCU_PRIVATE bool qcu_prepare_slices(qcu_slice_solve *s, qcu_scope *scope,
+                                    const qcu_problem *problem, const qcu_field *b) {
+    s->problem = problem;
+    s->r = qcu_take_field(scope, b, QCU_F64, b->columns);
+    return qcu_all_ok(b->context, true) && qcu_prepare_judge(&s->judge, scope, problem, b);
+}
+
+/* On the solutions that qcu_solve_batch has found. Those that fell short there stay. */
+QCU_PRIVATE bool qcu_converge_slices(const qcu_problem *problem, const qcu_field *x,
+                                     const qcu_field *b, qcu_solve_result *results) {
     if (problem->params.slice_tolerance == 0)
         return true;
     qcu_context *context = b->context;
     const size_t slices = (size_t)context->geometry.global[3];
-    const qcu_spinor first = qcu_column_view(b, 0, 1);
+    qcu_scope scope = qcu_scope_open(context);
     qcu_slice_solve s = QCU_ZEROED;
-    s.problem = problem;
     s.x2 = (double *)qcu_host_allocate(&context->comm.error, 2 * slices, sizeof *s.x2);
     s.r2 = s.x2 ? s.x2 + slices : NULL;
-    bool ok = qcu_all_ok(context, s.x2 && qcu_take_spinor(&s.r, b, QCU_F64, b->columns)) &&
-              qcu_bind_system(&s.system, problem, problem->params.form, QCU_F64, &first, true);
+    bool ok = qcu_prepare_slices(&s, &scope, problem, b) && s.x2;
     for (int i = 0; ok && i < b->columns; ++i) {
         qcu_sliced_column *c = &s.columns[i];
-        const qcu_spinor source = qcu_column_view(b, i, 1), r = qcu_column_view(&s.r, i, 1);
+        const qcu_field source = qcu_column_view(b, i, 1), r = qcu_column_view(&s.r, i, 1);
         ok = qcu_choose_scale(&source, &r, &c->scale, &c->b2);
         c->finished = c->b2 == 0 || !qcu_meets_tolerance(&problem->params, &results[i]);
         c->left2 = c->finished ? 0 : INFINITY;
@@ -186,8 +204,7 @@ QCU_PRIVATE bool qcu_converge_slices(const qcu_problem *problem, const qcu_spino
     ok = qcu_all_ok(context, ok);
     for (int i = 0; ok && i < b->columns; ++i)
         qcu_report_slices(problem, &s.columns[i], &results[i]);
-    qcu_unbind(&s.system.bound);
-    qcu_give_back_spinor(&s.r);
+    qcu_scope_close(&scope);
     qcu_host_free(s.x2);
     return ok;
 }

@@ -13,21 +13,6 @@ typedef struct qcu_stamp {
     uint64_t links, term, params;
 } qcu_stamp;
 
-typedef struct qcu_costs {
-    double setup;     /* infinite where multigrid is not to be chosen */
-    double iteration; /* of BiCGStab, per column */
-    double digit;     /* gained by cycles, per column */
-} qcu_costs;
-
-/* What QCU_AUTO has learnt about one set of links. */
-typedef struct qcu_experience {
-    qcu_stamp of;
-    double digits;        /* the most that a Krylov method has gained in one go ... */
-    int iterations;       /* ... and what that took */
-    double excess;        /* what Krylov methods have cost beyond multigrid's cycles */
-    bool chosen, useless; /* multigrid is worth its set-up; it stalls or cannot be had */
-} qcu_experience;
-
 typedef struct qcu_multigrid {
     qcu_multigrid_info info; /* no levels until it is planned */
     qcu_scope memory[2];     /* all but the coarse operators of M^+; those */
@@ -43,7 +28,6 @@ typedef struct qcu_multigrid {
     bool worn;         /* the last solve was much slower than that */
     int rescues;       /* refreshes on the same links */
     bool requested;    /* by the caller, rather than by QCU_AUTO */
-    qcu_experience experience;
 } qcu_multigrid;
 
 QCU_PRIVATE qcu_stamp qcu_stamp_of(const qcu_dirac *dirac) {
@@ -86,14 +70,6 @@ QCU_PRIVATE qcu_multigrid *qcu_multigrid_in(const qcu_dirac *dirac) {
 /* An empty one is attached if there is none. NULL on all ranks if one has no room. */
 QCU_PRIVATE qcu_multigrid *qcu_multigrid_of(qcu_dirac *dirac) {
     return (qcu_multigrid *)qcu_attach(dirac, sizeof(qcu_multigrid), qcu_free_levels);
-}
-
-QCU_PRIVATE void qcu_reset_multigrid(qcu_dirac *dirac) {
-    qcu_multigrid *mg = qcu_multigrid_in(dirac);
-    if (mg) {
-        qcu_forget_vectors(mg);
-        mg->experience.of.links = 0;
-    }
 }
 
 QCU_PRIVATE void qcu_take_coarse_operators(qcu_scope *scope, qcu_multigrid *mg, int dagger) {

@@ -7,6 +7,7 @@
 #define QCU_MULTIGRID_SETUP_H
 
 #include "../field/sources.h"
+#include "../solve/vector_algebra.h"
 #include "cycle.h"
 #include "galerkin.h"
 #include "orthonormalise.h"

@@ -1,21 +1,26 @@
-/* CG for (A + shift_i) x_i = b with all shifts in one Krylov space. Its solutions are only starting
- * guesses: each then goes through the refinement, which checks its true residual. */
+/* CG for (A + offset_i) x_i = b with all offsets in one Krylov space, that of the Hermitian A.
+ *
+ * The residuals must stay parallel, so there are no reliable updates, and low precision cannot go
+ * below its rounding. The x_i are therefore guesses, whose true residuals are still to be checked.
+ */
 #ifndef QCU_SOLVE_MULTISHIFT_H
 #define QCU_SOLVE_MULTISHIFT_H
 
-#include "../invert/slices.h"
+#include "progress.h"
+#include "vector_algebra.h"
 
-/* The residual of a shift is zeta times that of the smallest shift. */
+/* The residual of a shift is zeta times that of A. Both zetas start at 1. */
 typedef struct qcu_shifted {
     double offset, zeta, last_zeta;
     int iterations;
 } qcu_shifted;
 
 typedef struct qcu_multishift {
-    qcu_system system; /* with the smallest shift */
-    qcu_spinor x, p;   /* a column per shift */
-    qcu_spinor r, v, base;
+    const qcu_linear_operator *op;
+    qcu_mode mode;
     qcu_shifted *shifts;
+    qcu_field x, p; /* a column per shift; x is f64 */
+    qcu_field r, v, base;
 } qcu_multishift;
 
 /* x_i += alpha_i p_i, p_i = zeta_i r + beta_i p_i. `memory` is alpha beta' / alpha' of this and the
@@ -23,7 +28,7 @@ typedef struct qcu_multishift {
 QCU_PRIVATE void qcu_advance_shift(qcu_multishift *m, int i, double alpha, double beta,
                                    double memory) {
     qcu_shifted *s = &m->shifts[i];
-    const qcu_spinor x = qcu_column_view(&m->x, i, 1), p = qcu_column_view(&m->p, i, 1);
+    const qcu_field x = qcu_column_view(&m->x, i, 1), p = qcu_column_view(&m->p, i, 1);
     const double ratio = 1 / (1 + alpha * s->offset + memory * (1 - s->zeta / s->last_zeta));
     s->last_zeta = s->zeta;
     s->zeta *= ratio;
@@ -31,7 +36,7 @@ QCU_PRIVATE void qcu_advance_shift(qcu_multishift *m, int i, double alpha, doubl
     QCU_BLAS(axpyBzpcx, qcu_reals(alpha * ratio, s->zeta, beta * ratio * ratio), &p, &x, &m->r);
 }
 
-/* Collective. r holds the source; a shift leaves once its residual is below the target. */
+/* r holds the source; a shift leaves once its residual is below the target. */
 QCU_PRIVATE void qcu_iterate_shifts(qcu_multishift *m, double r2, double target2, int budget) {
     qcu_context *context = m->r.context;
     qcu_progress progress = QCU_ZEROED;
@@ -41,7 +46,7 @@ QCU_PRIVATE void qcu_iterate_shifts(qcu_multishift *m, double r2, double target2
     qcu_count_update(&progress, r2);
     qcu_convert(&m->r, &m->base);
     for (double last = 0; !progress.stopping;) {
-        qcu_apply_system(&m->system, &m->v, &m->base);
+        qcu_apply_operator(m->op, m->mode, &m->v, &m->base);
         QCU_BLAS(real_dot, QCU_NO_COEFFICIENTS, &m->base, &m->v);
         const double alpha = r2 / qcu_real_sum(context);
         if (!(alpha > 0 && isfinite(alpha)))
@@ -60,65 +65,35 @@ QCU_PRIVATE void qcu_iterate_shifts(qcu_multishift *m, double r2, double target2
     }
 }
 
-/* Collective: fills m->x with guesses. Low precision cannot go below its rounding here, since the
- * shifts' residuals must stay parallel and so take no reliable updates. */
-QCU_PRIVATE bool qcu_guess_shifts(qcu_multishift *m, const qcu_solve_params *params,
-                                  const qcu_spinor *b) {
-    const qcu_spinor scratch = qcu_column_view(&m->x, 0, 1);
+/* Fills m->x, to a tolerance on |r| / |b| or, if `absolute`, on |r|. */
+QCU_PRIVATE bool qcu_guess_shifts(qcu_multishift *m, const qcu_field *b, double tolerance,
+                                  bool absolute, int budget) {
+    const qcu_storage storage = m->op->like.storage;
+    const qcu_field scratch = qcu_column_view(&m->x, 0, 1);
+    qcu_scope scope = qcu_scope_open(b->context);
     double scale = 1, b2 = 0;
-    if (!qcu_choose_scale(b, &scratch, &scale, &b2))
-        return false;
-    qcu_scale(scale, b, &scratch);
-    qcu_convert(&scratch, &m->r);
-    for (int i = 0; i < m->x.columns; ++i) {
-        const qcu_spinor p = qcu_column_view(&m->p, i, 1);
-        qcu_convert(&m->r, &p);
+    m->p = qcu_take_field(&scope, b, storage, m->x.columns);
+    m->r = qcu_take_field(&scope, b, storage, 1);
+    m->v = qcu_take_like(&scope, &m->r);
+    m->base = qcu_take_like(&scope, &m->r);
+    if (qcu_all_ok(b->context, true) && qcu_choose_scale(b, &scratch, &scale, &b2)) {
+        qcu_scale(scale, b, &scratch);
+        qcu_convert(&scratch, &m->r);
+        for (int i = 0; i < m->x.columns; ++i) {
+            const qcu_field p = qcu_column_view(&m->p, i, 1);
+            qcu_convert(&m->r, &p);
+        }
+        QCU_BLAS(zero, QCU_NO_COEFFICIENTS, &m->x);
+        const double rounding = storage == QCU_F64   ? 0
+                                : storage == QCU_F32 ? 1e-7
+                                                     : 1e-4,
+                     target =
+                         fmax(0.7 * tolerance * (absolute ? scale : sqrt(b2)), rounding * sqrt(b2));
+        qcu_iterate_shifts(m, b2, target * target, budget);
+        QCU_BLAS(ax, qcu_reals(1 / scale, 0, 0), &m->x);
     }
-    QCU_BLAS(zero, QCU_NO_COEFFICIENTS, &m->x);
-    const double rounding = m->r.storage == QCU_F64 ? 0 : m->r.storage == QCU_F32 ? 1e-7 : 1e-4;
-    const double target =
-        fmax(0.7 * params->tolerance * (params->absolute ? scale : sqrt(b2)), rounding * sqrt(b2));
-    qcu_iterate_shifts(m, b2, target * target, params->max_iterations);
-    QCU_BLAS(ax, qcu_reals(1 / scale, 0, 0), &m->x);
+    qcu_scope_close(&scope);
     return qcu_all_ok(b->context, true);
-}
-
-/* Collective. The arguments have been checked. */
-QCU_PRIVATE void qcu_solve_shifted(qcu_problem *problem, const double *shifts, const qcu_spinor *x,
-                                   const qcu_spinor *b, qcu_solve_result *results) {
-    qcu_context *context = b->context;
-    const qcu_storage storage = qcu_or_f64(problem->params.precision);
-    const int count = x->columns;
-    qcu_multishift m = QCU_ZEROED;
-    m.shifts =
-        (qcu_shifted *)qcu_host_allocate(&context->comm.error, (size_t)count, sizeof *m.shifts);
-    problem->shift = shifts[0];
-    for (int i = 1; i < count; ++i)
-        problem->shift = fmin(problem->shift, shifts[i]);
-    for (int i = 0; m.shifts && i < count; ++i) {
-        const qcu_shifted start = {shifts[i] - problem->shift, 1, 1, 0};
-        m.shifts[i] = start;
-    }
-    bool ok = qcu_all_ok(context, m.shifts && qcu_take_spinor(&m.x, b, QCU_F64, count) &&
-                                      qcu_take_spinor(&m.p, b, storage, count) &&
-                                      qcu_take_spinor(&m.r, b, storage, 1) &&
-                                      qcu_take_spinor(&m.v, b, storage, 1) &&
-                                      qcu_take_spinor(&m.base, b, storage, 1)) &&
-              qcu_bind_system(&m.system, problem, problem->params.form, storage, b, false) &&
-              qcu_guess_shifts(&m, &problem->params, b);
-    qcu_unbind(&m.system.bound);
-    qcu_spinor *const done[] = {&m.p, &m.r, &m.v, &m.base};
-    for (int i = 0; i < 4; ++i)
-        qcu_give_back_spinor(done[i]);
-    for (int i = 0; ok && i < count; ++i) {
-        const qcu_spinor guess = qcu_column_view(&m.x, i, 1), solution = qcu_column_view(x, i, 1);
-        problem->shift = shifts[i];
-        results[i].iterations = m.shifts[i].iterations;
-        ok = qcu_solve_batch(problem, &solution, b, &guess, &results[i]) &&
-             qcu_converge_slices(problem, &solution, b, &results[i]);
-    }
-    qcu_give_back_spinor(&m.x);
-    qcu_host_free(m.shifts);
 }
 
 #endif

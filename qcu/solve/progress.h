@@ -15,13 +15,15 @@ typedef struct qcu_progress {
     double quick_fall2; /* ... but within QCU_QUICK_ITERATIONS of the last, only this far below */
     int budget;
     int patience; /* iterations without halving the residual after which to give up */
+    /* Unless 0, give up once the iterations foreseen in all exceed this, plus `credit` times those
+     * already made. */
+    int allowance;
+    double credit;
 
-    /* Unless 0, give up once the `alike` solves, this one among them, have more than `affordable`
-     * iterations each before them. */
-    int affordable, alike;
     double first2, r2, peak2, mark2, best_true2;
     int iterations, marked_at, updated_at, updates, strikes;
-    bool started, stopping, too_slow;
+    bool started, stopping;
+    bool too_slow; /* it gave up, although it might have converged */
 } qcu_progress;
 
 /* The pace so far, carried on to the target. The first digit comes almost free, and is left out. */
@@ -41,13 +43,20 @@ QCU_INLINE bool qcu_count_iteration(qcu_progress *p, double r2) {
         p->marked_at = p->iterations;
     }
     const bool diverged = !(r2 < 1e16 * p->mark2);
-    p->too_slow = p->affordable > 0 && p->iterations >= 64 && p->iterations % 16 == 0 &&
-                  qcu_foreseen_iterations(p) > p->affordable + (double)p->iterations / p->alike;
+    p->too_slow = p->allowance > 0 && p->iterations >= 64 && p->iterations % 16 == 0 &&
+                  qcu_foreseen_iterations(p) > p->allowance + p->credit * p->iterations;
     p->stopping |= p->too_slow || diverged || p->iterations >= p->budget ||
                    p->iterations - p->marked_at > p->patience + p->marked_at / 2;
     return p->stopping || r2 <= p->target2 ||
            r2 < (p->iterations - p->updated_at < QCU_QUICK_ITERATIONS ? p->quick_fall2 : p->fall2) *
                     p->peak2;
+}
+
+/* Counts several at once, after which an update is due. */
+QCU_INLINE void qcu_count_run(qcu_progress *p, int iterations, double r2) {
+    p->strikes += !(r2 < p->r2);
+    p->iterations += iterations - 1;
+    qcu_count_iteration(p, r2);
 }
 
 /* Takes a true |r|^2, the first being |b|^2. Stops at the target, or when rounding has three times
@@ -67,11 +76,5 @@ QCU_INLINE void qcu_count_update(qcu_progress *p, double true2) {
     p->r2 = p->peak2 = true2;
     p->updated_at = p->iterations;
 }
-
-QCU_INLINE qcu_complex_f64 qcu_quotient(qcu_complex_f64 a, qcu_complex_f64 b) {
-    return qcu_cscale_f64(1 / qcu_cnorm_f64(b), qcu_cproduct_f64(b, true, a));
-}
-
-QCU_INLINE bool qcu_is_finite(qcu_complex_f64 z) { return isfinite(z.re) && isfinite(z.im); }
 
 #endif

@@ -1,20 +1,22 @@
 /* The scalars of BiCGStab and CG: what each set of sums turns into. Runs on the host and the
- * device. iteration.h has the vector work between these stages. */
+ * device. krylov.h has the vector work between these stages. */
 #ifndef QCU_SOLVE_RECURRENCES_H
 #define QCU_SOLVE_RECURRENCES_H
 
-#include "../dirac/wilson/dslash.h"
+#include "../site/dense.h"
 #include "progress.h"
+#include "vector_algebra.h"
 
-/* A column that is DUE waits for its reliable update; after it, the column is RENEWED until its
- * next iteration. */
+/* The state of a column. One that is DUE waits for its reliable update; after it, it is RENEWED
+ * until its next iteration. */
 enum { QCU_STOPPED = 0, QCU_RUNNING = 1, QCU_RENEWED = 2, QCU_DUE = 4, QCU_ACTIVE = 7 };
 
 /* For a system that is not Hermitian, CG solves A^+ A x = A^+ b but still iterates b - A x. */
 typedef enum qcu_recurrence {
     QCU_BICGSTAB_RECURRENCE,
     QCU_HERMITIAN_CG,
-    QCU_NORMAL_CG
+    QCU_NORMAL_CG,
+    QCU_NO_RECURRENCE /* for GCR, which shares only the reliable update */
 } qcu_recurrence;
 
 typedef enum qcu_scalar_stage {
@@ -34,16 +36,14 @@ typedef struct qcu_scalars {
 typedef struct qcu_iteration_state {
     qcu_recurrence recurrence;
     double rounding2; /* the square of the relative rounding of an operator's result */
-    int phases[QCU_MAX_BATCH];
+    int states[QCU_MAX_BATCH];
     qcu_scalars scalars[QCU_MAX_BATCH];
     double sums[QCU_MAX_BATCH][QCU_MAX_KERNEL_SUMS];
 } qcu_iteration_state;
 
-QCU_INLINE qcu_complex_f64 qcu_complex_sum(const double *sums, int first) {
-    return qcu_cmake_f64(sums[first], sums[first + 1]);
-}
+QCU_INLINE bool qcu_is_finite(qcu_complex_f64 z) { return isfinite(z.re) && isfinite(z.im); }
 
-/* |a - w t|^2 from the sums of a tail, no lower than their rounding allows. */
+/* |a - w t|^2 from the sums of a reduction, no lower than their rounding allows. */
 QCU_INLINE double qcu_remaining_norm2(const qcu_iteration_state *state, const double *sums,
                                       qcu_complex_f64 w) {
     const double overlap = qcu_cproduct_f64(w, true, qcu_complex_sum(sums, QCU_TA)).re;
@@ -54,7 +54,7 @@ QCU_INLINE double qcu_remaining_norm2(const qcu_iteration_state *state, const do
 
 /* After v = A p, with a = shadow. */
 QCU_INLINE int qcu_bicgstab_alpha(qcu_scalars *s, const double *sums) {
-    s->alpha = qcu_quotient(s->rho, qcu_conj_f64(qcu_complex_sum(sums, QCU_TA)));
+    s->alpha = qcu_cdivide(s->rho, qcu_conj_f64(qcu_complex_sum(sums, QCU_TA)));
     s->restart = !qcu_is_finite(s->alpha);
     if (s->restart)
         s->alpha = qcu_cmake_f64(0, 0);
@@ -63,7 +63,7 @@ QCU_INLINE int qcu_bicgstab_alpha(qcu_scalars *s, const double *sums) {
 
 /* A shadow residual that has become orthogonal to r is replaced by r. */
 QCU_INLINE void qcu_bicgstab_beta(qcu_scalars *s, qcu_complex_f64 rho) {
-    s->beta = qcu_cmul_f64(qcu_quotient(rho, s->rho), qcu_quotient(s->alpha, s->omega));
+    s->beta = qcu_cmul_f64(qcu_cdivide(rho, s->rho), qcu_cdivide(s->alpha, s->omega));
     s->restart |=
         !qcu_is_finite(s->beta) || qcu_cnorm_f64(rho) < 1e-30 * s->shadow2 * s->progress.r2;
 }
@@ -119,10 +119,10 @@ QCU_INLINE int qcu_cg_alpha(const qcu_iteration_state *state, qcu_scalars *s, co
 
 /* After v = A^+ r. Once that is only rounding, what remains of r lies outside the range of A. */
 QCU_INLINE int qcu_cg_gradient(const qcu_iteration_state *state, qcu_scalars *s, const double *sums,
-                               int phase) {
+                               int now) {
     qcu_cg_beta(s, sums[QCU_TT]);
     s->progress.stopping |= !(sums[QCU_TT] > state->rounding2 * s->operator_norm2 * s->progress.r2);
-    return !s->progress.stopping ? phase : phase == QCU_RENEWED ? QCU_STOPPED : QCU_DUE;
+    return !s->progress.stopping ? now : now == QCU_RENEWED ? QCU_STOPPED : QCU_DUE;
 }
 
 /* After r became the true residual t, with a = shadow. */
@@ -140,30 +140,30 @@ QCU_INLINE int qcu_take_true_residual(const qcu_iteration_state *state, qcu_scal
     return s->progress.stopping ? QCU_STOPPED : QCU_RENEWED;
 }
 
-/* Acts on one column, if its phase is among the wanted ones. */
+/* Acts on one column, if its state is among the wanted ones. */
 QCU_INLINE void qcu_advance(qcu_iteration_state *state, int column, qcu_scalar_stage stage,
                             int wanted) {
     const double *sums = state->sums[column];
     const bool bicgstab = state->recurrence == QCU_BICGSTAB_RECURRENCE;
-    int *phase = &state->phases[column];
-    if (!(*phase & wanted))
+    int *now = &state->states[column];
+    if (!(*now & wanted))
         return;
     qcu_scalars s = state->scalars[column];
     if (stage == QCU_FIRST_SUMS)
-        *phase = bicgstab ? qcu_bicgstab_alpha(&s, sums) : qcu_cg_alpha(state, &s, sums);
+        *now = bicgstab ? qcu_bicgstab_alpha(&s, sums) : qcu_cg_alpha(state, &s, sums);
     else if (stage == QCU_SECOND_SUMS)
-        *phase = bicgstab ? qcu_bicgstab_omega(state, &s, sums)
-                          : qcu_cg_gradient(state, &s, sums, *phase);
+        *now =
+            bicgstab ? qcu_bicgstab_omega(state, &s, sums) : qcu_cg_gradient(state, &s, sums, *now);
     else
-        *phase = qcu_take_true_residual(state, &s, sums);
+        *now = qcu_take_true_residual(state, &s, sums);
     state->scalars[column] = s;
 }
 
-/* The bits of all columns' phases together. */
-QCU_INLINE int qcu_all_phases(const qcu_iteration_state *state) {
+/* The bits of all columns' states together. */
+QCU_INLINE int qcu_all_states(const qcu_iteration_state *state) {
     int all = 0;
     for (int column = 0; column < QCU_MAX_BATCH; ++column)
-        all |= state->phases[column];
+        all |= state->states[column];
     return all;
 }
 

@@ -4,6 +4,9 @@
 static double setup_cost;
 
 #define QCU_INVERT_COSTS_H
+typedef struct qcu_costs {
+    double setup, iteration, digit;
+} qcu_costs;
 #define qcu_costs_of(context, together)                                                            \
     ((qcu_costs){.setup = setup_cost, .iteration = 1, .digit = 1})
 

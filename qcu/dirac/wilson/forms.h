@@ -21,7 +21,6 @@ typedef struct qcu_wilson {
     qcu_diagonal diagonal[2], inverse[2];
     qcu_field between; /* on the other parity, for Schur forms */
     qcu_field middle;  /* F in, for QCU_NORMAL */
-    qcu_active_mask active;
 } qcu_wilson;
 
 typedef enum qcu_link_choice {
@@ -46,7 +45,7 @@ QCU_PRIVATE int qcu_least_link_reals(const qcu_dirac *dirac, qcu_storage storage
         return 4;
     if (columns >= 4 && storage != QCU_F32)
         return storage == QCU_I16 ? 18 : 12;
-    return QCU_ON_CUDA ? 8 : 12;
+    return QCU_ON_GPU ? 8 : 12;
 }
 
 /* ---- Applying ---- */
@@ -252,48 +251,6 @@ QCU_PRIVATE bool qcu_prepare_wilson(qcu_wilson *w, qcu_scope *scope, qcu_dirac *
            (form >= QCU_DIAGONAL || qcu_prepare_hopping(w, links));
 }
 
-/* ---- Superseded ---- */
-
-QCU_PRIVATE bool qcu_bind(qcu_wilson *w, qcu_dirac *dirac, qcu_form form, qcu_mode mode,
-                          qcu_storage storage, const qcu_field *like, bool exact) {
-    const qcu_field pattern = qcu_pattern_like(like, storage, like->columns);
-    qcu_scope scope = qcu_scope_open(dirac->context);
-    const bool ok = qcu_prepare_wilson(w, &scope, dirac, form, mode, &pattern,
-                                       exact ? QCU_EXACT_LINKS : QCU_FAST_LINKS);
-    for (int i = 0; i < scope.count; ++i)
-        (scope.taken[i].data == w->between.data ? &w->between : &w->middle)->memory =
-            scope.taken[i];
-    return ok;
-}
-
-QCU_PRIVATE void qcu_unbind(qcu_wilson *w) {
-    qcu_give_back_spinor(&w->between);
-    qcu_give_back_spinor(&w->middle);
-}
-
-QCU_PRIVATE void qcu_hop(const qcu_wilson *w, bool adjoint, const qcu_field *out, double hop_scale,
-                         const qcu_field *in, const qcu_field *x, qcu_epilogue epilogue,
-                         const qcu_diagonal *diagonal) {
-    qcu_dslash dslash =
-        qcu_hop_dslash(w, (qcu_mode)adjoint, out, hop_scale, in, x, epilogue, diagonal);
-    dslash.active = w->active;
-    qcu_run_dslash(out->context, &w->hopping, out->storage, &dslash);
-}
-
-QCU_PRIVATE void qcu_run_diagonal(const qcu_wilson *w, const qcu_diagonal *d, bool adjoint,
-                                  const qcu_field *out, const qcu_field *in) {
-    qcu_apply_diagonal(d, (qcu_mode)adjoint, out, in, w->active);
-}
-
-QCU_PRIVATE void qcu_apply_bound(const qcu_wilson *w, qcu_mode mode, const qcu_field *out,
-                                 const qcu_field *in, const qcu_reduction *reduction) {
-    qcu_fused fused = QCU_ZEROED;
-    fused.active = w->active;
-    if (reduction)
-        fused.reduction = *reduction;
-    w->op.apply(&w->op, mode, out, in, &fused);
-}
-
 /* ---- Calls ---- */
 
 /* out = F in, for fields that are known to fit, in as many batches as it takes. */
@@ -357,7 +314,7 @@ QCU_API qcu_status qcu_dirac_apply(qcu_context *context, qcu_dirac *dirac, qcu_f
 /* The storage of a solver's iteration unless the caller names one. 16 bits gain only where memory
  * traffic is the limit: not on the CPU, and not on a lattice too small to fill a GPU. */
 QCU_PRIVATE qcu_storage qcu_fastest_storage(const qcu_context *context) {
-    const bool traffic_bound = QCU_ON_CUDA && context->geometry.sites >= 16384;
+    const bool traffic_bound = QCU_ON_GPU && context->geometry.sites >= 16384;
     return QCU_WITH_I16 && traffic_bound ? QCU_I16 : QCU_WITH_F32 ? QCU_F32 : QCU_F64;
 }
 

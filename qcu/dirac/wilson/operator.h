@@ -183,7 +183,7 @@ QCU_PRIVATE bool qcu_has_clover(const qcu_dirac *dirac) {
 }
 
 QCU_PRIVATE void qcu_outdate_clover(qcu_dirac *dirac) {
-    dirac->gauge_version = dirac->gauge->version;
+    dirac->gauge_version = qcu_gauge_version(dirac->gauge);
     ++dirac->term_epoch;
     ++dirac->inverse_epoch;
 }
@@ -235,7 +235,7 @@ QCU_PRIVATE bool qcu_check_supplied_mass(const qcu_dirac *dirac) {
 QCU_PRIVATE bool qcu_follow_gauge(qcu_dirac *dirac) {
     if (!qcu_check_stored_boundaries(dirac) || !qcu_check_supplied_mass(dirac))
         return false;
-    if (dirac->gauge_version == dirac->gauge->version)
+    if (dirac->gauge_version == qcu_gauge_version(dirac->gauge))
         return true;
     if (dirac->supplied)
         return QCU_FAIL(&dirac->context->comm.error, QCU_ERROR_MISMATCH,
@@ -282,7 +282,7 @@ QCU_API qcu_status qcu_dirac_create(qcu_context *context, qcu_gauge *gauge,
         created->references = 1;
         created->time_factors = (double *)(created + 1);
         created->gauge = gauge;
-        ++gauge->references;
+        qcu_gauge_retain(gauge);
         qcu_adopt_params(created, params);
         qcu_outdate_clover(created);
         *dirac = created;

@@ -1,0 +1,255 @@
+/* The loop of every mixed-precision solve, on a batch whose columns each converge by themselves:
+ *
+ *     while a column goes on:
+ *         until a column is due: iterate r and step, in the low precision
+ *         for those that are:    x += step, r = b - A x in f64
+ *
+ * A method gives its iteration, and what it does after such a reliable update. The scalars live in
+ * device memory, and kernels skip the columns that have nothing to do. In a device loop a small
+ * kernel advances the scalars; otherwise the host does, between the same launches. */
+#ifndef QCU_SOLVE_RELIABLE_H
+#define QCU_SOLVE_RELIABLE_H
+
+#include "../backend/loop.h"
+#include "vectors.h"
+
+/* A x = b for each column. x and b are f64. */
+typedef struct qcu_krylov {
+    qcu_method method;                        /* CG, BiCGStab or GCR */
+    const qcu_linear_operator *exact, *inner; /* A in f64, and in the storage of the iteration */
+    qcu_mode mode;                            /* of both */
+    const qcu_field *x, *b;
+    qcu_progress *progress; /* brings each column's target and budget, takes back its counts */
+    bool impatient;         /* something else can be tried if this stalls */
+    bool resumes;           /* from x and the progress of an earlier run; otherwise from zero */
+
+    /* GCR's. */
+    const qcu_linear_operator *preconditioner; /* or NULL; in qcu_step_storage of the iteration's */
+    int restart, kept;                         /* iterations between updates at most; directions */
+    double quick_fall2; /* unless 0, by how much |r|^2 may fall in those iterations */
+    /* Iterations per digit between two updates. Unless the limit is 0, a slower pace ends the run,
+     * and the columns that have not stopped may resume. */
+    double pace_limit, worst_pace;
+} qcu_krylov;
+
+/* Where steps are added up between reliable updates. */
+QCU_PRIVATE qcu_storage qcu_step_storage(qcu_storage storage) {
+    return storage == QCU_I16 ? QCU_F32 : storage;
+}
+
+typedef struct qcu_iteration qcu_iteration;
+typedef void (*qcu_iteration_part)(qcu_iteration *it);
+
+/* Of one column. */
+typedef struct qcu_effort {
+    double flops, bytes;
+} qcu_effort;
+
+struct qcu_iteration {
+    qcu_context *context;
+    qcu_krylov *task;
+    qcu_iteration_part iterate, after_update;
+    void *method;                         /* what those two keep, or NULL */
+    qcu_field r, p, v, t, shadow, image;  /* without data where the method has none */
+    qcu_field step;                       /* without data if steps go straight to x */
+    qcu_iteration_state state, *resident; /* on the host, and on the device */
+    bool interrupted;
+    qcu_device_loop inner_loop, outer_loop;
+    qcu_effort of_iteration, of_update; /* in a device loop */
+};
+
+/* ---- Kernels and sums ---- */
+
+QCU_PRIVATE qcu_vector_arguments qcu_vectors_of(const qcu_iteration *it, int wanted) {
+    qcu_vector_arguments a = QCU_ZEROED;
+    a.state = it->resident;
+    a.active.states = it->resident->states;
+    a.active.wanted = wanted;
+    a.folds = qcu_folds_of(&it->r);
+    a.sites = (int)(qcu_field_sites(&it->r) / a.folds);
+    a.numbers = it->r.shape.reals / 2;
+    a.r = qcu_columns_of(&it->r);
+    a.p = qcu_columns_of(&it->p);
+    a.v = qcu_columns_of(&it->v);
+    a.t = qcu_columns_of(&it->t);
+    a.shadow = qcu_columns_of(&it->shadow);
+    a.step = qcu_columns_of(it->step.data ? &it->step : it->task->x);
+    a.x = qcu_columns_of(it->task->x);
+    a.b = qcu_columns_of(it->task->b);
+    a.image = qcu_columns_of(&it->image);
+    return a;
+}
+
+/* In a device loop the sums stay on the device. */
+QCU_PRIVATE qcu_batch qcu_sums_for(const qcu_iteration *it) {
+    return qcu_summing_batch(it->r.columns,
+                             qcu_is_recording(&it->context->device) ? it->resident->sums[0] : NULL);
+}
+
+typedef struct qcu_advance_arguments {
+    qcu_iteration_state *state;
+    qcu_scalar_stage stage;
+    int wanted;
+    qcu_device_loop inner_loop, outer_loop;
+} qcu_advance_arguments;
+
+QCU_KERNEL(qcu_advance_kernel, qcu_advance_arguments) {
+    const qcu_advance_arguments *a = QCU_ARGUMENTS(qcu_advance_arguments);
+    int state = QCU_STOPPED;
+    QCU_FOR_ITEMS (column) {
+        qcu_advance(a->state, (int)column, a->stage, a->wanted);
+        state = a->state->states[column];
+    }
+    const bool active = qcu_vote_any(state != QCU_STOPPED), due = qcu_vote_any(state == QCU_DUE);
+    qcu_set_condition(a->inner_loop, active && !due);
+    qcu_set_condition(a->outer_loop, active);
+}
+
+QCU_PRIVATE void qcu_upload_scalars(const qcu_iteration *it) {
+    qcu_device_upload(&it->context->device, it->resident, &it->state,
+                      offsetof(qcu_iteration_state, sums));
+}
+
+/* Turns the sums just launched into new scalars, in one all-reduce. */
+QCU_PRIVATE void qcu_take_sums(qcu_iteration *it, qcu_scalar_stage stage, int wanted) {
+    qcu_context *context = it->context;
+    if (qcu_is_recording(&context->device)) {
+        const qcu_advance_arguments arguments = {it->resident, stage, wanted, it->inner_loop,
+                                                 it->outer_loop};
+        qcu_launch(&context->device, qcu_advance_kernel, &arguments, it->r.columns,
+                   QCU_LIGHT_ITEMS);
+        return;
+    }
+    /* With halos, the interior and the boundary have each left their sums. */
+    const int count = it->r.columns * QCU_MAX_KERNEL_SUMS, pending = context->device.pending;
+    double sums[QCU_MAX_PENDING_SUMS];
+    qcu_collect_local_sums(context, sums, pending > count ? pending : count);
+    for (int k = count; k < pending; ++k)
+        sums[k % count] += sums[k];
+    qcu_sum_over_ranks(context, sums, count);
+    memcpy(it->state.sums, sums, sizeof(double) * (size_t)count);
+    for (int column = 0; column < it->r.columns; ++column)
+        qcu_advance(&it->state, column, stage, wanted);
+    qcu_upload_scalars(it);
+}
+
+/* ---- The loop ---- */
+
+/* The columns that are due get r = b - image, or b if there is none. */
+QCU_PRIVATE void qcu_replace_residual(qcu_iteration *it, const qcu_field *image) {
+    qcu_vector_arguments a = qcu_vectors_of(it, QCU_DUE);
+    a.image = qcu_columns_of(image);
+    qcu_launch_batch(&it->context->device, QCU_PICK_SHAPE(QCU_PICK_ONE, replace_residual, &it->r),
+                     &a, a.sites, qcu_sums_for(it));
+    qcu_take_sums(it, QCU_TRUE_RESIDUAL, QCU_DUE);
+    it->after_update(it);
+}
+
+QCU_PRIVATE void qcu_update_reliably(qcu_iteration *it) {
+    const qcu_krylov *k = it->task;
+    const qcu_vector_arguments a = qcu_vectors_of(it, QCU_DUE);
+    if (it->step.data)
+        qcu_launch_batch(&it->context->device, QCU_PICK_SHAPE(QCU_PICK_ONE, add_step, &it->r), &a,
+                         a.sites, qcu_plain_batch(it->r.columns));
+    qcu_apply_masked(k->exact, k->mode, &it->image, k->x, a.active);
+    qcu_replace_residual(it, &it->image);
+}
+
+/* Recording would count a part's work once. It goes to `effort` instead, and the context's counters
+ * get it later for each time that the part ran. */
+QCU_PRIVATE void qcu_run_counted(qcu_iteration *it, qcu_iteration_part part, qcu_effort *effort) {
+    qcu_context *context = it->context;
+    const qcu_effort before = {context->flops, context->bytes};
+    part(it);
+    if (!qcu_is_recording(&context->device))
+        return;
+    effort->flops = (context->flops - before.flops) / it->r.columns;
+    effort->bytes = (context->bytes - before.bytes) / it->r.columns;
+    context->flops = before.flops;
+    context->bytes = before.bytes;
+}
+
+QCU_PRIVATE bool qcu_some_column_goes_on(void *iteration) {
+    const qcu_iteration *it = (const qcu_iteration *)iteration;
+    return qcu_all_states(&it->state) && !it->interrupted;
+}
+
+/* A column stops only at an update. */
+QCU_PRIVATE bool qcu_no_column_is_due(void *iteration) {
+    return !(qcu_all_states(&((const qcu_iteration *)iteration)->state) & QCU_DUE);
+}
+
+QCU_PRIVATE void qcu_iterate_once(void *iteration) {
+    qcu_iteration *it = (qcu_iteration *)iteration;
+    qcu_run_counted(it, it->iterate, &it->of_iteration);
+}
+
+QCU_PRIVATE void qcu_iterate_and_update(void *iteration) {
+    qcu_iteration *it = (qcu_iteration *)iteration;
+    qcu_device *device = &it->context->device;
+    it->inner_loop = qcu_new_loop(device);
+    qcu_while(device, it->inner_loop, qcu_no_column_is_due, qcu_iterate_once, it);
+    qcu_run_counted(it, qcu_update_reliably, &it->of_update);
+}
+
+QCU_PRIVATE void qcu_iterate_to_the_end(void *iteration) {
+    qcu_iteration *it = (qcu_iteration *)iteration;
+    qcu_device *device = &it->context->device;
+    it->outer_loop = qcu_new_loop(device);
+    qcu_while(device, it->outer_loop, qcu_some_column_goes_on, qcu_iterate_and_update, it);
+}
+
+/* As a device loop if the operators allow it. GCR has a loop of its own between updates. */
+QCU_PRIVATE void qcu_run_loop(qcu_iteration *it) {
+    qcu_context *context = it->context;
+    qcu_recording recording = QCU_ZEROED;
+    if (qcu_all_states(&it->state) && it->state.recurrence != QCU_NO_RECURRENCE &&
+        qcu_can_record(it->task->inner) && qcu_can_record(it->task->exact))
+        recording = qcu_record(&context->device, qcu_iterate_to_the_end, it);
+    qcu_replay(&context->device, recording, qcu_iterate_to_the_end, it);
+    if (!qcu_is_recorded(recording))
+        return;
+    qcu_device_copy(&context->device, &it->state, it->resident, sizeof it->state);
+    qcu_device_wait(&context->device);
+    qcu_discard(recording);
+    for (int column = 0; column < it->r.columns; ++column) {
+        const qcu_progress *done = &it->state.scalars[column].progress;
+        context->flops +=
+            done->iterations * it->of_iteration.flops + done->updates * it->of_update.flops;
+        context->bytes +=
+            done->iterations * it->of_iteration.bytes + done->updates * it->of_update.bytes;
+    }
+}
+
+/* The method has taken its vectors from the scope, and set its parts and its recurrence. In a dry
+ * scope this only takes the rest. */
+QCU_PRIVATE void qcu_solve_reliably(qcu_iteration *it, qcu_scope *scope) {
+    const qcu_krylov *k = it->task;
+    const int columns = k->b->columns;
+    it->image = qcu_take_like(scope, k->b);
+    it->resident = (qcu_iteration_state *)qcu_take_bytes(scope, sizeof it->state);
+    if (!qcu_all_ok(it->context, !scope->forecast))
+        return;
+    for (int column = 0; column < columns; ++column) {
+        it->state.states[column] = k->progress[column].stopping ? QCU_STOPPED : QCU_DUE;
+        it->state.scalars[column].progress = k->progress[column];
+        it->state.scalars[column].restart = true;
+    }
+    if (!k->resumes)
+        QCU_BLAS(zero, QCU_NO_COEFFICIENTS, k->x);
+    if (it->step.data)
+        QCU_BLAS(zero, QCU_NO_COEFFICIENTS, &it->step);
+    /* An operator without the active mask also reads the columns that never start. */
+    if (it->p.data && columns > 1 && !(k->inner->traits & QCU_FUSES))
+        qcu_field_clear(&it->p);
+    qcu_device_upload(&it->context->device, it->resident, &it->state, sizeof it->state);
+    if (k->resumes)
+        qcu_update_reliably(it);
+    else
+        qcu_replace_residual(it, NULL);
+    qcu_run_loop(it);
+    for (int column = 0; column < columns; ++column)
+        k->progress[column] = it->state.scalars[column].progress;
+}
+
+#endif
