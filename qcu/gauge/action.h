@@ -6,7 +6,6 @@
 #ifndef QCU_GAUGE_ACTION_H
 #define QCU_GAUGE_ACTION_H
 
-#include "observables.h"
 #include "energy.h"
 #include "loop_force.h"
 

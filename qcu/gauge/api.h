@@ -94,7 +94,7 @@ typedef enum qcu_generator_order { QCU_GELL_MANN_ORDER, QCU_HIREP_ORDER } qcu_ge
 /* All zero: f64 on the host, [site][direction][a]. */
 typedef struct qcu_algebra_layout {
     qcu_layout array; /* colour_stride leads from one real of a link to the next; `scale` applies */
-    /* A host's own basis: real k of a link is sum_a basis[k][a] F_a, for k below `components`. */
+    /* A host code's basis: real k of a link is sum_a basis[k][a] F_a, for k below `components`. */
     int components;
     const double *basis;
     bool add;                       /* to the target, which is otherwise overwritten */

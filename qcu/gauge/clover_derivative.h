@@ -4,9 +4,9 @@
 #ifndef QCU_GAUGE_CLOVER_DERIVATIVE_H
 #define QCU_GAUGE_CLOVER_DERIVATIVE_H
 
-#include "planes.h"
 #include "../field/compression.h"
 #include "loop_force.h"
+#include "planes.h"
 
 #define QCU_ONLY_FLOATS
 #define QCU_COLOUR_TEMPLATE "../gauge/clover_derivative.inc.h"

@@ -1,6 +1,5 @@
-/* The sum of the forces of one momentum step. The clover derivative is linear in its matrices L,
- * and costs more than all else in a quark force. So clover terms only add to L here, and the
- * derivative is taken once, at the end. */
+/* The sum of the forces of one momentum step. The clover derivative is costly, but linear in its
+ * matrices L. So clover terms only add to L here, and the derivative is taken once, at the end. */
 #ifndef QCU_GAUGE_FORCE_SUM_H
 #define QCU_GAUGE_FORCE_SUM_H
 

@@ -4,7 +4,7 @@
 #define QCU_GAUGE_OBSERVABLES_H
 
 #include "../field/gauge.h"
-#include "../field/import.h"
+#include "../field/slice_norms.h"
 #include "../lattice/halo.h"
 #include "api.h"
 

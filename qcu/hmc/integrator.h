@@ -16,7 +16,8 @@ QCU_API const char *qcu_integrator_name(qcu_integrator integrator) {
     return (unsigned)integrator < QCU_INTEGRATOR_COUNT ? names[integrator] : "unknown";
 }
 
-/* A step alternates between the momenta and the links, `moves` times. These are its first half. */
+/* A step alternates between the momenta and the links, `moves` times. These are its shares of
+ * the time, up to the middle. */
 typedef struct qcu_scheme {
     int moves;
     double shares[6];
