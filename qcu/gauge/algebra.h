@@ -8,7 +8,6 @@
 
 struct qcu_algebra {
     qcu_field field;
-    qcu_allocation memory; /* superseded */
 };
 
 #define QCU_ONLY_FLOATS
@@ -27,16 +26,6 @@ QCU_PRIVATE qcu_algebra qcu_take_algebra_field(qcu_scope *scope) {
     algebra.field = qcu_take_like(scope, &like);
     return algebra;
 }
-
-/* Superseded. */
-QCU_PRIVATE bool qcu_take_algebra(qcu_context *context, qcu_algebra *algebra, qcu_storage storage) {
-    algebra->field = qcu_algebra_pattern(context, storage);
-    const bool ok =
-        qcu_pool_take(&context->pool, &algebra->memory, qcu_field_bytes(&algebra->field));
-    algebra->field.data = algebra->memory.data;
-    return ok;
-}
-#define qcu_clear_algebra(algebra) qcu_field_clear(&(algebra)->field)
 
 QCU_PRIVATE bool qcu_check_algebra(qcu_context *context, const qcu_algebra *algebra,
                                    const char *name) {

@@ -148,9 +148,6 @@ QCU_PRIVATE void qcu_move_algebra(qcu_context *context, const qcu_algebra *algeb
     qcu_staging_end(&staging);
     qcu_scope_close(&scope);
 }
-/* Superseded. */
-#define qcu_transfer_algebra(context, algebra, array, layout, exporting)                           \
-    qcu_move_algebra(context, algebra, array, layout, QCU_EXPORT)
 
 QCU_API qcu_status qcu_algebra_import(qcu_context *context, qcu_algebra *algebra, const void *array,
                                       const qcu_algebra_layout *layout) {

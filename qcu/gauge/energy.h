@@ -20,9 +20,7 @@ QCU_INLINE void qcu_energy_element_f64(const qcu_coefficients_f64 *k, qcu_elemen
     qcu_add_energy(e->sums, qcu_times_f64(k->a, term));
 }
 
-QCU_BLAS_KERNEL(qcu_energy_kernel, qcu_drive_f64, qcu_energy_element_f64, "rrr", 2, 0)
-static const qcu_blas_operator qcu_energy_operator = {
-    "rrr", 2, 12, QCU_WIDE_NONE, QCU_ON_GPU, QCU_CHAINED, {(qcu_kernel)qcu_energy_kernel}};
+QCU_DEFINE_F64_OPERATOR(qcu_energy, "rrr", 2, 12)
 
 /* Collective: the two pending sums. */
 QCU_PRIVATE bool qcu_collect_energy(qcu_context *context, qcu_energy *energy, const char *what) {

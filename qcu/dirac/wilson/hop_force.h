@@ -6,6 +6,7 @@
 
 #include "../../lattice/halo.h"
 #include "operator.h"
+#include "stencil.h"
 #include "../../gauge/algebra.h"
 
 typedef struct qcu_hop_force_arguments {
