@@ -22,6 +22,7 @@
 #include "site/api.h"
 #include "lattice/api.h"
 #include "field/api.h"
+#include "field/kernel/api.h"
 #include "blas/api.h"
 #ifndef QCU_WITHOUT_TENSORS
 #include "tensor/api.h"
@@ -49,6 +50,8 @@
 #include "field/gauge_import.h"
 #include "field/presets.h"
 #include "field/sources.h"
+#include "field/shift.h"
+#include "field/kernel/run.h"
 #include "blas/calls.h"
 #include "blas/gorkov.h"
 #include "gauge/observables.h"

@@ -12,7 +12,11 @@ endif()
 list(JOIN left_out "|" left_out)
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
 list(FILTER sources EXCLUDE REGEX "/tests/(${left_out})/[^/]*$")
-qcu_compile_for_back_end(blas/own_operator.c)
+# Files named own_*.c hold a user's kernels.
+set(kernels ${sources})
+list(FILTER kernels INCLUDE REGEX "/own_[^/]*$")
+list(FILTER kernels EXCLUDE REGEX "_test.c$")
+qcu_compile_for_back_end(${kernels})
 add_executable(qcu-tests ${sources})
 target_include_directories(qcu-tests PRIVATE . ../examples)
 target_compile_definitions(qcu-tests PRIVATE _POSIX_C_SOURCE=200809L

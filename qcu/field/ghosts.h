@@ -1,58 +1,68 @@
-/* The ghost sites of fields of colour matrices. */
+/* Ghost sites, at any depth and for any field: each rank's copies of the sites around its own.
+ *
+ * A geometry says how deep they go (qcu_set_ghost_depth). Layers beyond the next rank's extent
+ * arrive in further rounds, in which each rank passes on what it has just received. With corners
+ * the axes go one after the other, and each takes the ghosts of the earlier ones along. */
 #ifndef QCU_FIELD_GHOSTS_H
 #define QCU_FIELD_GHOSTS_H
 
-#include "storage.h"
+#include "box_copy.h"
 
-typedef struct qcu_ghost_arguments {
-    qcu_geometry geometry;
-    void *field;
-    void *boxes[2];
-    qcu_box faces[2];
-    int parity, face_sites;
-    bool unpacking;
-} qcu_ghost_arguments;
+/* Gives a field that holds no ghosts room for those of `g`. Local to a rank. */
+QCU_PRIVATE void qcu_take_ghosts(qcu_scope *scope, const qcu_geometry *g, qcu_padded_field *field) {
+    const int sites = g->all_sites - g->sites;
+    if (sites > 0)
+        field->ghosts =
+            qcu_packed_parts(field, qcu_take_bytes(scope, qcu_packed_bytes(field, sites)), sites);
+}
 
-#define QCU_ONLY_FLOATS
-#define QCU_COLOUR_TEMPLATE "../field/ghosts.inc.h"
-#include "../core/each_storage.h"
-
-/* Collective: renews the ghosts, corners included, of one parity of a matrix field. */
-QCU_PRIVATE void qcu_exchange_matrices(qcu_context *context, qcu_storage storage, void *field,
-                                       int parity) {
-    const qcu_geometry *g = &context->geometry;
-    const QCU_KERNEL_OF(qcu_ghost_arguments) kernel =
-        QCU_PICK_FLOAT(move_ghosts, context->colours, storage);
-    for (int mu = 0; mu < 4; ++mu) {
-        if (!qcu_is_split(g, mu))
-            continue;
-        size_t bytes[4] = {0, 0, 0, 0};
-        bytes[mu] = context->halos.matrix_bytes[mu] / (storage == QCU_F64 ? 1 : 2);
-        const qcu_halo_buffers boxes = qcu_exchange_begin(&context->halos, bytes);
-        const int ahead = 2 * mu, behind = ahead + 1, extent = g->extent[mu];
-        const qcu_box first = qcu_widened_face(g, mu, 0);
-        const int sites = (int)qcu_box_sites(&first);
-        const qcu_ghost_arguments pack = {*g,
-                                          field,
-                                          {boxes.out[ahead], boxes.out[behind]},
-                                          {first, qcu_widened_face(g, mu, extent - 1)},
-                                          parity,
-                                          sites,
-                                          false};
-        const qcu_ghost_arguments unpack = {
-            *g,
-            field,
-            {boxes.in[ahead], boxes.in[behind]},
-            {qcu_widened_face(g, mu, extent), qcu_widened_face(g, mu, -1)},
-            parity,
-            sites,
-            true};
-        qcu_launch(&context->device, kernel, &pack, 2 * (int64_t)sites, QCU_LIGHT_ITEMS);
-        qcu_exchange_send(&context->halos);
-        qcu_exchange_receive(&context->halos);
-        qcu_launch(&context->device, kernel, &unpack, 2 * (int64_t)sites, QCU_LIGHT_ITEMS);
-        qcu_exchange_end(&context->halos);
+/* Adds the boxes of one round along mu to a job, if the ghosts go that deep. */
+QCU_PRIVATE void qcu_add_ghost_boxes(qcu_box_job *job, int mu, int round) {
+    const qcu_geometry *g = &job->arguments.geometry;
+    const int extent = g->extent[mu], done = round * extent, left = g->depth[mu] - done;
+    qcu_box box = qcu_slice_box(g, -1, 0);
+    for (int nu = 0; g->corners && nu < mu; ++nu) {
+        box.first[nu] = -g->depth[nu];
+        box.extent[nu] += 2 * g->depth[nu];
     }
+    box.extent[mu] = left < extent ? left : extent;
+    for (int behind = 0; left > 0 && behind < 2; ++behind) {
+        box.first[mu] = behind ? -done - box.extent[mu] : extent + done;
+        qcu_add_box(job, 2 * mu + behind, &box);
+    }
+}
+
+/* Collective: renews the ghosts. `interior`, if not NULL, runs once, while the first ones travel.
+ */
+QCU_PRIVATE void qcu_exchange_ghosts(qcu_context *context, const qcu_geometry *g,
+                                     const qcu_padded_field *field, qcu_halo_stage interior,
+                                     void *self) {
+    const int axes_together = g->corners ? 1 : 4;
+    for (int first = 0; g->split && first < 4; first += axes_together)
+        for (int round = 0;; ++round) {
+            qcu_box_job job = qcu_box_job_of(g, field, field);
+            for (int mu = first; mu < first + axes_together; ++mu)
+                qcu_add_ghost_boxes(&job, mu, round);
+            if (job.arguments.count == 0)
+                break;
+            job.interior = interior;
+            job.self = self;
+            qcu_run_box_job(context, &job);
+            interior = NULL;
+        }
+    if (interior)
+        interior(context, self);
+}
+
+/* Collective: the same for one parity of matrices that hold one layer of ghosts, as links do. */
+QCU_PRIVATE void qcu_exchange_matrices(qcu_context *context, qcu_storage storage, void *part,
+                                       int parity) {
+    const qcu_site_shape shape = qcu_shape_of(2 * context->colours * context->colours, 1);
+    qcu_field matrices = qcu_link_pattern(context, shape, storage, QCU_WITH_GHOSTS);
+    matrices.sites = qcu_sites_of(parity);
+    matrices.data = part;
+    const qcu_padded_field padded = qcu_padded_field_of(&matrices);
+    qcu_exchange_ghosts(context, &context->geometry, &padded, NULL, NULL);
 }
 
 #endif

@@ -69,7 +69,7 @@ QCU_PRIVATE qcu_halo_buffers qcu_exchange_open(qcu_halos *halos, const size_t by
     halos->arrived = false;
     qcu_post_messages(halos, QCU_INCOMING);
     qcu_device_fork(halos->device);
-    qcu_device_use_side(halos->device, true);
+    qcu_device_use_stream(halos->device, QCU_HALO_STREAM);
     return buffers;
 }
 
@@ -81,7 +81,7 @@ QCU_PRIVATE qcu_halo_buffers qcu_exchange_begin(qcu_halos *halos, const size_t b
 }
 
 QCU_PRIVATE void qcu_exchange_receive(qcu_halos *halos) {
-    qcu_device_use_side(halos->device, true);
+    qcu_device_use_stream(halos->device, QCU_HALO_STREAM);
     if (halos->arrived)
         return;
     qcu_complete_messages(halos);
@@ -107,12 +107,12 @@ QCU_PRIVATE void qcu_exchange_send(qcu_halos *halos) {
         qcu_exchange_receive(halos);
         qcu_device_wait(halos->device);
     }
-    qcu_device_use_side(halos->device, false);
+    qcu_device_use_stream(halos->device, QCU_MAIN_STREAM);
 }
 
 QCU_PRIVATE void qcu_exchange_end(qcu_halos *halos) {
     qcu_device_join(halos->device);
-    qcu_device_use_side(halos->device, false);
+    qcu_device_use_stream(halos->device, QCU_MAIN_STREAM);
 }
 
 #endif

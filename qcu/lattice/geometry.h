@@ -4,11 +4,15 @@
  * the lattice is cut into up to 8 equal sub-lattices whose sites are interleaved, so that a block
  * holds one site of each and its neighbours are again a block.
  *
- * Ghost sites follow the local ones: a box for each of the 80 ways to be one step outside. */
+ * Ghost sites, the copies of other ranks' sites, follow the local ones: a box for each of the 80
+ * ways to be outside. A context's geometry has one layer of them, with corners. A kernel that
+ * reaches further takes a copy with more, from qcu_set_ghost_depth. */
 #ifndef QCU_LATTICE_GEOMETRY_H
 #define QCU_LATTICE_GEOMETRY_H
 
 #include "../backend/kernel.h"
+
+#include <string.h>
 
 /* Hop directions are 2 mu (forward) and 2 mu + 1 (backward). */
 enum { QCU_HOPS = 8, QCU_REGIONS = 81 };
@@ -51,6 +55,8 @@ typedef struct qcu_geometry {
     int cut_shift[5];     /* bits cut_shift[mu] to cut_shift[mu + 1] of a site: its cut along mu */
     qcu_divisor by_half_x, by_inner[4];
     int ghost_start[QCU_REGIONS]; /* by sum over mu of 3^mu (0 inside, 1 ahead, 2 behind) */
+    int depth[4];                 /* layers of ghosts; 0 along an unsplit axis */
+    bool corners;                 /* there are ghosts that lie outside along several axes */
 } qcu_geometry;
 
 QCU_INLINE bool qcu_is_split(const qcu_geometry *g, int mu) { return g->split >> mu & 1; }
@@ -113,6 +119,25 @@ QCU_INLINE int qcu_site(const qcu_geometry *g, const int x[4]) {
     return region ? g->ghost_start[region] + (int)(n / 2) : qcu_local_site(g, y);
 }
 
+/* The same in a geometry of any depth: for a site within its ghost layers, and any distance away
+ * along unsplit axes. */
+QCU_INLINE int qcu_far_site(const qcu_geometry *g, const int x[4]) {
+    int y[4], region = 0;
+    unsigned n = 0;
+    QCU_FOR_UNROLLED (i, 4) {
+        const int mu = 3 - i, extent = g->extent[mu], depth = g->depth[mu];
+        int at = x[mu];
+        QCU_NO_UNROLL
+        while (!qcu_is_split(g, mu) && (at < 0 || at >= extent))
+            at += at < 0 ? extent : -extent;
+        const bool ahead = at >= extent, behind = at < 0;
+        y[mu] = ahead ? at - extent : behind ? at + depth : at;
+        region = 3 * region + ahead + 2 * behind;
+        n = n * (unsigned)(ahead || behind ? depth : extent) + (unsigned)y[mu];
+    }
+    return region ? g->ghost_start[region] + (int)(n / 2) : qcu_local_site(g, y);
+}
+
 /* The first ghost site of the face that a hop in this direction reaches. */
 QCU_INLINE int qcu_face_start(const qcu_geometry *g, int hop) {
     const int mu = hop / 2;
@@ -138,11 +163,20 @@ QCU_INLINE int qcu_face_site(const qcu_geometry *g, const int x[4], int mu) {
     return (int)(n / 2);
 }
 
+/* Whether one hop from a local site can reach a ghost. */
 QCU_INLINE bool qcu_on_boundary(const qcu_geometry *g, const int x[4]) {
     int edges = 0;
     QCU_FOR_UNROLLED (mu, 4)
         edges |= (x[mu] == 0 || x[mu] == g->extent[mu] - 1) << mu;
     return edges & g->split;
+}
+
+/* The same for as many hops as there are ghost layers. */
+QCU_INLINE bool qcu_near_boundary(const qcu_geometry *g, const int x[4]) {
+    bool found = false;
+    QCU_FOR_UNROLLED (mu, 4)
+        found = found || x[mu] < g->depth[mu] || x[mu] >= g->extent[mu] - g->depth[mu];
+    return found;
 }
 
 /* The global lexicographic number of a local site, x fastest. */
@@ -163,8 +197,13 @@ QCU_INLINE qcu_box qcu_slice_box(const qcu_geometry *g, int mu, int at) {
     return box;
 }
 
+/* The most sites of one parity in a box. */
 QCU_INLINE int64_t qcu_box_sites(const qcu_box *box) {
-    return (int64_t)box->extent[0] * box->extent[1] * box->extent[2] * box->extent[3] / 2;
+    return ((int64_t)box->extent[0] * box->extent[1] * box->extent[2] * box->extent[3] + 1) / 2;
+}
+
+QCU_INLINE size_t qcu_whole_blocks(int64_t sites) {
+    return (size_t)((sites + QCU_BLOCK - 1) / QCU_BLOCK * QCU_BLOCK);
 }
 
 /* Site n of one parity in a box that is thin along at most one axis. */
@@ -177,6 +216,22 @@ QCU_INLINE void qcu_box_coordinates(const qcu_box *box, int parity, int n, int x
     const int step = qcu_parity_of(x) ^ parity;
     x[0] += box->extent[0] > 1 ? step : 0;
     x[1] += box->extent[0] > 1 ? 0 : step;
+}
+
+/* The same in any box. False if its volume is odd and its last site has the other parity. */
+QCU_INLINE bool qcu_any_box_coordinates(const qcu_box *box, int parity, int n, int x[4]) {
+    unsigned rest = 2 * (unsigned)n;
+    QCU_FOR_UNROLLED (mu, 4) {
+        x[mu] = box->first[mu] + (int)(rest % (unsigned)box->extent[mu]);
+        rest /= (unsigned)box->extent[mu];
+    }
+    bool carry = qcu_parity_of(x) != parity;
+    QCU_FOR_UNROLLED (mu, 4) {
+        x[mu] += carry;
+        carry = x[mu] == box->first[mu] + box->extent[mu];
+        x[mu] = carry ? box->first[mu] : x[mu];
+    }
+    return !carry;
 }
 
 /* Halves the sub-lattices up to three times, keeping their extents even. Spatial cuts shrink the
@@ -201,30 +256,52 @@ QCU_PRIVATE void qcu_cut_into_sublattices(qcu_geometry *g) {
     }
 }
 
-/* Completes a geometry from extent and split. False if its sites do not fit an int. */
-QCU_PRIVATE bool qcu_number_sites(qcu_geometry *g) {
+typedef enum qcu_ghost_corners { QCU_FACES_ONLY, QCU_WITH_CORNERS } qcu_ghost_corners;
+
+/* Numbers `depth` layers of ghosts along each split axis. False if the sites do not fit an int. */
+QCU_PRIVATE bool qcu_set_ghost_depth(qcu_geometry *g, int depth, qcu_ghost_corners corners) {
     double padded = 1;
     for (int mu = 0; mu < 4; ++mu) {
-        padded *= g->extent[mu] + 2.0 * qcu_is_split(g, mu);
-        g->inner[mu] = g->extent[mu];
+        g->depth[mu] = qcu_is_split(g, mu) ? depth : 0;
+        padded *= g->extent[mu] + 2.0 * g->depth[mu];
     }
     if (padded > 2147480000.0)
         return false;
-    qcu_cut_into_sublattices(g);
+    g->corners = corners == QCU_WITH_CORNERS;
+    int next = 0;
+    for (int region = 0; region < QCU_REGIONS; ++region) {
+        int volume = 1, axes_outside = 0;
+        for (int mu = 0, digits = region; mu < 4; ++mu, digits /= 3) {
+            volume *= digits % 3 ? g->depth[mu] : g->extent[mu];
+            axes_outside += digits % 3 != 0;
+        }
+        g->ghost_start[region] = next;
+        next += axes_outside <= 1 || g->corners ? (volume + 1) / 2 : 0;
+    }
+    g->sites = g->ghost_start[1];
+    g->all_sites = (int)qcu_whole_blocks(next);
+    return true;
+}
+
+QCU_PRIVATE void qcu_set_divisors(qcu_geometry *g) {
     g->by_half_x = qcu_divisor_of(g->inner[0] / 2);
     for (int mu = 0; mu < 4; ++mu)
         g->by_inner[mu] = qcu_divisor_of(g->inner[mu]);
-    int next = 0;
-    for (int region = 0; region < QCU_REGIONS; ++region) {
-        int volume = 1;
-        for (int mu = 0, digits = region; mu < 4; ++mu, digits /= 3)
-            volume *= digits % 3 ? qcu_is_split(g, mu) : g->extent[mu];
-        g->ghost_start[region] = next;
-        next += (volume + 1) / 2;
-    }
-    g->sites = g->ghost_start[1];
-    g->all_sites = (next + QCU_BLOCK - 1) / QCU_BLOCK * QCU_BLOCK;
-    return true;
+}
+
+/* Numbers the local sites lexicographically, as one sub-lattice. */
+QCU_PRIVATE void qcu_number_in_rows(qcu_geometry *g) {
+    memcpy(g->inner, g->extent, sizeof g->inner);
+    memset(g->cut_shift, 0, sizeof g->cut_shift);
+    qcu_set_divisors(g);
+}
+
+/* Completes a geometry from extent and split. False if its sites do not fit an int. */
+QCU_PRIVATE bool qcu_number_sites(qcu_geometry *g) {
+    qcu_number_in_rows(g);
+    qcu_cut_into_sublattices(g);
+    qcu_set_divisors(g);
+    return qcu_set_ghost_depth(g, 1, QCU_WITH_CORNERS);
 }
 
 #endif

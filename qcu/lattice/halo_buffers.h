@@ -118,10 +118,6 @@ QCU_PRIVATE void qcu_choose_paths(qcu_halos *halos) {
         halos->pinned = (char *)qcu_pinned_allocate(halos->device, 3 * halos->set_bytes);
 }
 
-QCU_PRIVATE size_t qcu_whole_blocks(int64_t sites) {
-    return (size_t)((sites + QCU_BLOCK - 1) / QCU_BLOCK * QCU_BLOCK);
-}
-
 /* Peers map whole allocations of the back end's, so there the caller's allocator stays out. */
 QCU_PRIVATE void qcu_allocate_halo_memory(qcu_halos *halos, qcu_pool *pool, size_t bytes) {
     const qcu_allocator callers = pool->allocator, none = QCU_ZEROED;

@@ -1,42 +1,27 @@
-/* The tables that lead a stencil kernel over the lattice: the interior, which needs no halo, and
- * the boundary, which does. An item is a site on the GPU and a block on the CPU. */
+/* Builds the index tables that lead a stencil of single hops over the lattice: the items of the
+ * interior, which need no halo, those of the boundary, which do, and on the CPU their neighbours.
+ */
 #ifndef QCU_LATTICE_INDEX_TABLE_H
 #define QCU_LATTICE_INDEX_TABLE_H
 
 #include "../backend/pool.h"
+#include "neighbours.h"
 #include "tile_order.h"
 
 typedef enum qcu_region { QCU_INTERIOR, QCU_BOUNDARY } qcu_region;
-
-/* Sites in an item, which is also the width of a row in a table by coordinate. */
-enum { QCU_ITEM_SITES = QCU_SIMT ? 1 : QCU_BLOCK };
-
-/* A CPU block's surroundings. */
-typedef struct qcu_table_entry {
-    int next[QCU_HOPS]; /* the first site of the neighbouring block, or ~i for the list gathers[i]
-                         */
-    int row[4];         /* its row in tables by coordinate */
-} qcu_table_entry;
-
-typedef struct qcu_index_table {
-    int items;
-    const int *order; /* NULL: all sites in turn, skipping the boundary */
-    const qcu_table_entry *steps;
-    const int *gathers;
-} qcu_index_table;
 
 typedef struct qcu_index_tables {
     qcu_index_table route[2][2]; /* [parity][region] */
     int rows[4];
     int *row_coordinates[4]; /* [row][site of the item], on the host */
-    qcu_allocation order[2], steps[2], gathers[2];
+    qcu_allocation order[2], entries[2], lists[2];
 } qcu_index_tables;
 
 QCU_PRIVATE void qcu_index_tables_destroy(qcu_index_tables *tables, qcu_pool *pool) {
     for (int parity = 0; parity < 2; ++parity) {
         qcu_pool_free(pool, &tables->order[parity]);
-        qcu_pool_free(pool, &tables->steps[parity]);
-        qcu_pool_free(pool, &tables->gathers[parity]);
+        qcu_pool_free(pool, &tables->entries[parity]);
+        qcu_pool_free(pool, &tables->lists[parity]);
     }
     for (int mu = 0; mu < 4; ++mu)
         qcu_host_free(tables->row_coordinates[mu]);
@@ -86,7 +71,8 @@ QCU_PRIVATE bool qcu_order_items(qcu_index_tables *tables, qcu_pool *pool, const
 #if QCU_SIMT
 
 /* A row is a coordinate. */
-QCU_PRIVATE bool qcu_chart_steps(qcu_index_tables *tables, qcu_pool *pool, const qcu_geometry *g) {
+QCU_PRIVATE bool qcu_tabulate_neighbours(qcu_index_tables *tables, qcu_pool *pool,
+                                         const qcu_geometry *g) {
     for (int mu = 0; mu < 4; ++mu) {
         tables->rows[mu] = g->extent[mu];
         tables->row_coordinates[mu] =
@@ -119,23 +105,8 @@ QCU_PRIVATE int qcu_find_row(qcu_index_tables *tables, qcu_error *error, int mu,
     return tables->rows[mu]++;
 }
 
-/* Lists a block's neighbours. True if they are a local block, lane for lane. */
-QCU_PRIVATE bool qcu_list_neighbours(const qcu_geometry *g, int parity, int block, int hop,
-                                     int sites[QCU_BLOCK]) {
-    bool whole = true;
-    for (int lane = 0; lane < QCU_BLOCK; ++lane) {
-        int x[4];
-        qcu_coordinates(g, parity, block * QCU_BLOCK + lane, x);
-        x[hop / 2] += hop % 2 ? -1 : 1;
-        sites[lane] = qcu_site(g, x);
-        whole = whole && sites[lane] < g->sites &&
-                sites[lane] == sites[0] / QCU_BLOCK * QCU_BLOCK + lane;
-    }
-    return whole;
-}
-
-QCU_PRIVATE bool qcu_chart_rows(qcu_index_tables *tables, qcu_error *error, const qcu_geometry *g,
-                                int parity, int block, int row[4]) {
+QCU_PRIVATE bool qcu_tabulate_rows(qcu_index_tables *tables, qcu_error *error,
+                                   const qcu_geometry *g, int parity, int block, int row[4]) {
     int by_axis[4][QCU_BLOCK];
     for (int lane = 0; lane < QCU_BLOCK; ++lane) {
         int x[4];
@@ -148,39 +119,41 @@ QCU_PRIVATE bool qcu_chart_rows(qcu_index_tables *tables, qcu_error *error, cons
     return error->status == QCU_OK;
 }
 
-QCU_PRIVATE bool qcu_chart_parity(qcu_index_tables *tables, qcu_pool *pool, const qcu_geometry *g,
-                                  int parity) {
+QCU_PRIVATE bool qcu_tabulate_parity(qcu_index_tables *tables, qcu_pool *pool,
+                                     const qcu_geometry *g, int parity) {
     const int blocks = g->sites / QCU_BLOCK;
-    if (!qcu_pool_take(pool, &tables->steps[parity], sizeof(qcu_table_entry) * (size_t)blocks))
+    if (!qcu_pool_take(pool, &tables->entries[parity], sizeof(qcu_table_entry) * (size_t)blocks))
         return false;
-    qcu_table_entry *steps = (qcu_table_entry *)tables->steps[parity].data;
-    int gathers = 0;
+    qcu_table_entry *entries = (qcu_table_entry *)tables->entries[parity].data;
+    int listed = 0;
     for (int block = 0; block < blocks; ++block) {
-        if (!qcu_chart_rows(tables, pool->device->error, g, parity, block, steps[block].row))
+        if (!qcu_tabulate_rows(tables, pool->device->error, g, parity, block, entries[block].row))
             return false;
         for (int hop = 0; hop < QCU_HOPS; ++hop) {
             int sites[QCU_BLOCK];
-            steps[block].next[hop] =
-                qcu_list_neighbours(g, parity, block, hop, sites) ? sites[0] : ~gathers++;
+            const qcu_neighbour n =
+                qcu_list_neighbours(g, parity, QCU_BLOCK * block, qcu_offset_of_hop(hop), sites);
+            entries[block].next[hop] = n.first >= 0 ? n.first : ~listed++;
         }
     }
-    if (!qcu_pool_take(pool, &tables->gathers[parity], sizeof(int) * QCU_BLOCK * (size_t)gathers))
+    if (!qcu_pool_take(pool, &tables->lists[parity], sizeof(int) * QCU_BLOCK * (size_t)listed))
         return false;
-    int *lists = (int *)tables->gathers[parity].data;
+    int *lists = (int *)tables->lists[parity].data;
     for (int block = 0; block < blocks; ++block)
         for (int hop = 0; hop < QCU_HOPS; ++hop)
-            if (steps[block].next[hop] < 0)
-                qcu_list_neighbours(g, parity, block, hop,
-                                    lists + (size_t)QCU_BLOCK * ~steps[block].next[hop]);
+            if (entries[block].next[hop] < 0)
+                qcu_list_neighbours(g, parity, QCU_BLOCK * block, qcu_offset_of_hop(hop),
+                                    lists + (size_t)QCU_BLOCK * ~entries[block].next[hop]);
     for (int region = 0; region < 2; ++region) {
-        tables->route[parity][region].steps = steps;
+        tables->route[parity][region].steps = entries;
         tables->route[parity][region].gathers = lists;
     }
     return true;
 }
 
-QCU_PRIVATE bool qcu_chart_steps(qcu_index_tables *tables, qcu_pool *pool, const qcu_geometry *g) {
-    return qcu_chart_parity(tables, pool, g, 0) && qcu_chart_parity(tables, pool, g, 1);
+QCU_PRIVATE bool qcu_tabulate_neighbours(qcu_index_tables *tables, qcu_pool *pool,
+                                         const qcu_geometry *g) {
+    return qcu_tabulate_parity(tables, pool, g, 0) && qcu_tabulate_parity(tables, pool, g, 1);
 }
 
 #endif
@@ -188,7 +161,7 @@ QCU_PRIVATE bool qcu_chart_steps(qcu_index_tables *tables, qcu_pool *pool, const
 QCU_PRIVATE bool qcu_index_tables_create(qcu_index_tables *tables, qcu_pool *pool,
                                          const qcu_geometry *g) {
     return qcu_order_items(tables, pool, g, 0) && qcu_order_items(tables, pool, g, 1) &&
-           qcu_chart_steps(tables, pool, g);
+           qcu_tabulate_neighbours(tables, pool, g);
 }
 
 #endif

@@ -18,9 +18,9 @@ Test(device, one_sum_too_many_is_an_error_and_overwrites_nothing) {
     static qcu_device device = {.threads = 1};
     device.error = &error;
     for (int launch = 0; launch < 96; ++launch)
-        qcu_launch_sums(&device, (qcu_kernel)count_items, &launch, 5, QCU_LIGHT_ITEMS, 2);
+        qcu_launch_sums(&device, count_items, &launch, 5, QCU_LIGHT_ITEMS, 2);
     cr_assert(error.status == QCU_OK && device.results[190] == 5 && device.results[191] == 95);
-    qcu_launch_sums(&device, (qcu_kernel)count_items, &(int){0}, 5, QCU_LIGHT_ITEMS, 2);
+    qcu_launch_sums(&device, count_items, &(int){0}, 5, QCU_LIGHT_ITEMS, 2);
     cr_assert(error.status == QCU_ERROR_UNSUPPORTED && device.pending == 192);
     cr_assert_str_eq(error.message, "test: 194 sums would be pending, but the limit is 192");
 }

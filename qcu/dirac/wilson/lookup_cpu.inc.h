@@ -1,76 +1,78 @@
-/* Where a CPU block finds its neighbours: from the step table. Neighbours that are not a block
- * lane for lane are first gathered into one. */
+/* Where a CPU block finds its eight neighbours: in the index table. Those that are not a block lane
+ * for lane are first gathered into one. */
 
-typedef struct QCU_K(surroundings) {
+typedef struct QCU_K(lookup) {
     const QCU_SCALAR *spinor[QCU_HOPS], *link[QCU_HOPS];
     const int16_t *scale[QCU_HOPS];
     const QCU_FLOAT *factor[QCU_HOPS];
     const QCU_SCALAR *out, *x, *blocks; /* to prefetch; what is missing points to a room */
-    bool projected[QCU_HOPS]; /* never: a ghost is gathered as a spinor whose lower half is zero */
+    bool
+        projected[QCU_HOPS]; /* never: a ghost is gathered as a spinor whose lower spins are zero */
     QCU_SCALAR spinor_room[QCU_HOPS][QCU_BLOCK * 8 * QCU_NC] __attribute__((aligned(64)));
     QCU_SCALAR link_room[4][QCU_BLOCK * 2 * QCU_NC * QCU_NC] __attribute__((aligned(64)));
     int16_t scale_room[QCU_HOPS][QCU_BLOCK] __attribute__((aligned(16)));
-} QCU_K(surroundings);
+} QCU_K(lookup);
 
 __attribute__((noinline)) static void QCU_K(gather_hop)(const qcu_stencil_arguments *a,
-                                                        const qcu_visitor *v, int half,
+                                                        const qcu_stencil_item *v, int copy,
                                                         const int sites[QCU_BLOCK], int hop,
-                                                        int reals, QCU_K(surroundings) *s) {
+                                                        int reals, QCU_K(lookup) *s) {
     static const QCU_SCALAR zeros[QCU_BLOCK * 8 * QCU_NC] __attribute__((aligned(64))) = {0};
-    const QCU_SCALAR *upper[QCU_BLOCK], *lower[QCU_BLOCK], *links[QCU_BLOCK];
+    const QCU_SCALAR *upper[QCU_BLOCK], *lower[QCU_BLOCK];
     for (int lane = 0; lane < QCU_BLOCK; ++lane) {
         const bool ghost = sites[lane] >= a->geometry.sites;
-        const void *field = ghost ? qcu_incoming_part(&a->faces, hop, v->halves * v->column + half)
-                                  : qcu_column_data(a->pass.in, v->column);
+        const void *field = ghost ? qcu_incoming_part(&a->faces, hop, v->copies * v->column + copy)
+                                  : qcu_column_data(a->dslash.in, v->column);
         const int site = ghost ? sites[lane] - qcu_face_start(&a->geometry, hop)
-                               : sites[lane] + qcu_sites_before_in(&a->pass, v, half),
+                               : sites[lane] + qcu_sites_before_in(&a->dslash, v, copy),
                   held = (ghost ? 4 : 8) * QCU_NC;
         upper[lane] = QCU_K(at)(field, held, site);
 #if QCU_FIXED
         s->scale_room[hop][lane] = *QCU_K(scale_place)(field, held, site);
 #endif
         lower[lane] = ghost ? zeros : upper[lane];
-        links[lane] = QCU_K(link_place)(a->links[hop / 2], reals,
-                                        qcu_sites_before_links(&a->geometry, v, hop) + sites[lane]);
     }
     QCU_K(gather)(s->spinor_room[hop], upper, 0, 4 * QCU_NC);
     QCU_K(gather)(s->spinor_room[hop], lower, 4 * QCU_NC, 8 * QCU_NC);
     s->spinor[hop] = s->spinor_room[hop];
     s->scale[hop] = s->scale_room[hop];
     if (hop % 2) {
-        QCU_K(gather)(s->link_room[hop / 2], links, 0, reals);
+        const void *links = QCU_K(link_place)(a->links[hop / 2], reals,
+                                              qcu_sites_before_links(&a->geometry, v, hop));
+        QCU_K(gather_sites)(s->link_room[hop / 2], qcu_whole_part(links),
+                            qcu_site_format_of(sizeof(QCU_SCALAR), reals, true), sites, 0, reals);
         s->link[hop] = s->link_room[hop / 2];
     }
 }
 
-QCU_DEVICE void QCU_K(survey)(const qcu_stencil_arguments *a, const qcu_visitor *v, int half,
-                              int reals, bool general, QCU_K(surroundings) *s) {
+QCU_DEVICE void QCU_K(look_up)(const qcu_stencil_arguments *a, const qcu_stencil_item *v, int copy,
+                               int reals, bool general, QCU_K(lookup) *s) {
     (void)general;
-    const qcu_dslash *pass = &a->pass;
-    const qcu_index_table *route = &a->route[v->layer];
-    const qcu_table_entry *steps = &route->steps[v->site / QCU_BLOCK];
-    __builtin_prefetch(steps + 4);
-    const qcu_place at = qcu_visited_place(pass, v, half, 0);
-    const void *in = QCU_K(at)(qcu_column_data(pass->in, v->column), 8 * QCU_NC,
-                               qcu_sites_before_in(pass, v, half));
-    s->out = QCU_K(at)(qcu_column_data(pass->out, v->column), 8 * QCU_NC, at.own);
-    s->x = pass->x.data ? QCU_K(at)(qcu_column_data(pass->x, v->column), 8 * QCU_NC, at.own)
-                        : s->spinor_room[0];
-    s->blocks = pass->blocks ? QCU_K(at)(pass->blocks, 8 * QCU_NC * QCU_NC, at.in_blocks)
-                             : s->spinor_room[0];
+    const qcu_dslash *dslash = &a->dslash;
+    const qcu_index_table *table = &a->table[v->layer];
+    const qcu_table_entry *entry = &table->steps[v->site / QCU_BLOCK];
+    __builtin_prefetch(entry + 4);
+    const qcu_place at = qcu_place_of_item(dslash, v, copy, 0);
+    const void *in = QCU_K(at)(qcu_column_data(dslash->in, v->column), 8 * QCU_NC,
+                               qcu_sites_before_in(dslash, v, copy));
+    s->out = QCU_K(at)(qcu_column_data(dslash->out, v->column), 8 * QCU_NC, at.own);
+    s->x = dslash->x.data ? QCU_K(at)(qcu_column_data(dslash->x, v->column), 8 * QCU_NC, at.own)
+                          : s->spinor_room[0];
+    s->blocks = dslash->blocks ? QCU_K(at)(dslash->blocks, 8 * QCU_NC * QCU_NC, at.in_blocks)
+                               : s->spinor_room[0];
     QCU_FOR_UNROLLED (hop, QCU_HOPS) {
-        const int next = steps->next[hop], block = next < 0 ? v->site : next;
+        const qcu_neighbour n = qcu_tabled_neighbour(table, v->site, hop);
+        const int block = n.first < 0 ? v->site : n.first;
         s->projected[hop] = false;
-        s->factor[hop] = (const QCU_FLOAT *)a->factors[half][hop] +
-                         (ptrdiff_t)2 * QCU_BLOCK * steps->row[hop / 2];
+        s->factor[hop] = (const QCU_FLOAT *)a->factors[copy][hop] +
+                         (ptrdiff_t)2 * QCU_BLOCK * entry->row[hop / 2];
         s->link[hop] = QCU_K(link_place)(a->links[hop / 2], reals,
                                          qcu_sites_before_links(&a->geometry, v, hop) +
                                              (hop % 2 ? block : v->site));
         s->spinor[hop] = QCU_K(at)(in, 8 * QCU_NC, block);
         s->scale[hop] = QCU_K(scale_place)(in, 8 * QCU_NC, block);
-        if (next < 0)
-            QCU_K(gather_hop)(a, v, half, route->gathers + (ptrdiff_t)QCU_BLOCK * ~next, hop, reals,
-                              s);
+        if (n.first < 0)
+            QCU_K(gather_hop)(a, v, copy, n.sites, hop, reals, s);
     }
 }
 
@@ -88,8 +90,8 @@ QCU_DEVICE void QCU_K(prefetch)(const QCU_SCALAR *block, int reals, int turn, in
 
 /* A block reads some twenty streams, more than hardware prefetchers follow. Each step asks for a
  * share of later data, which spreads the requests evenly over the arithmetic. */
-QCU_DEVICE void QCU_K(look_ahead)(const QCU_K(surroundings) *s, int lane, int reals, int plane,
-                                  int step, int spin) {
+QCU_DEVICE void QCU_K(look_ahead)(const QCU_K(lookup) *s, int lane, int reals, int plane, int step,
+                                  int spin) {
     const int groups = QCU_BLOCK / QCU_LANES, group = lane / QCU_LANES;
     const int turn = 2 * group + plane, turns = 2 * groups, part = 2 * step + spin;
     QCU_K(prefetch)(s->link[4 * plane + step], reals, group, groups, spin, 2);

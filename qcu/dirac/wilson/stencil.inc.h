@@ -1,9 +1,9 @@
-/* The stencil kernels. */
+/* The kernels of stencil.h, on all lanes: a hop is a projection to two spins, a product with the
+ * link for each, and a sum into all four. */
 
 /* Adds hop `step` of the four in the xy plane (0) or the zt plane (1). */
-QCU_DEVICE void QCU_K(add_hop)(const qcu_stencil_arguments *a, const QCU_K(surroundings) *s,
-                               int lane, int reals, bool general, int plane, int step,
-                               QCU_C(spinor) *sum) {
+QCU_DEVICE void QCU_K(add_hop)(const qcu_stencil_arguments *a, const QCU_K(lookup) *s, int lane,
+                               int reals, bool general, int plane, int step, QCU_C(spinor) *sum) {
     const int hop = 4 * plane + step, mu = 2 * plane + step / 2;
     const bool backward = step % 2;
     const QCU_REAL sign = QCU_K(coefficient)(&a->signs[backward]);
@@ -56,101 +56,103 @@ QCU_DEVICE void QCU_K(add_hop)(const qcu_stencil_arguments *a, const QCU_K(surro
 #define QCU_FOR_GROUPS(group) QCU_FOR_COMPACT (group, QCU_GROUPS)
 #endif
 
-/* The halves of a site that one item may cover. The CPU counts them at run time. */
-#define QCU_MOST_HALVES (QCU_NC == 2 ? 2 : 1)
+/* The copies of a site that one item may cover. The CPU counts them at run time. */
+#define QCU_MOST_COPIES (QCU_NC == 2 ? 2 : 1)
 #if QCU_SIMT || QCU_NC == 3
-#define QCU_FOR_HALVES(half, halves)                                                               \
-    QCU_FOR_UNROLLED (half, QCU_MOST_HALVES)                                                       \
-        if ((half) < (halves))
+#define QCU_FOR_COPIES(copy, copies)                                                               \
+    QCU_FOR_UNROLLED (copy, QCU_MOST_COPIES)                                                       \
+        if ((copy) < (copies))
 #else
-#define QCU_FOR_HALVES QCU_FOR_COMPACT
+#define QCU_FOR_COPIES QCU_FOR_COMPACT
 #endif
 
 /* Every site adds its eight hops in the same order, whichever kernel it falls to. */
 QCU_DEVICE void QCU_K(stencil)(const qcu_stencil_arguments *a, qcu_work qcu_range, int reals,
-                               bool general, int most_halves) {
-    const qcu_dslash *pass = &a->pass;
+                               bool general, int most_copies) {
+    const qcu_dslash *dslash = &a->dslash;
     const int column = QCU_COLUMN,
-              halves = QCU_SIMT || most_halves == 1 ? most_halves : pass->halves;
+              copies = QCU_SIMT || most_copies == 1 ? most_copies : dslash->halves;
     const bool versatile = general || QCU_NC == 2;
-    if (!qcu_is_active(pass->active, column)) {
+    if (!qcu_is_active(dslash->active, column)) {
         qcu_submit_zeros(qcu_range, QCU_MAX_KERNEL_SUMS);
         return;
     }
     double sums[QCU_MAX_KERNEL_SUMS] = {0};
     QCU_FOR_ITEMS (item) {
-        qcu_visitor v;
-        if (!qcu_start_visit(a, (int)item, column, halves, versatile && pass->whole, general, &v))
+        qcu_stencil_item v;
+        if (!qcu_start_stencil_item(a, (int)item, column, copies, versatile && dslash->whole,
+                                    general, &v))
             continue;
-        QCU_C(spinor) hopped[QCU_MOST_HALVES][QCU_GROUPS], results[QCU_MOST_HALVES][QCU_GROUPS];
-        QCU_FOR_HALVES(half, halves) {
-            QCU_K(surroundings) s;
-            QCU_K(survey)(a, &v, half, reals, general, &s);
+        QCU_C(spinor) hopped[QCU_MOST_COPIES][QCU_GROUPS], results[QCU_MOST_COPIES][QCU_GROUPS];
+        QCU_FOR_COPIES(copy, copies) {
+            QCU_K(lookup) s;
+            QCU_K(look_up)(a, &v, copy, reals, general, &s);
             QCU_FOR_UNROLLED (group, QCU_GROUPS)
                 QCU_FOR_UNROLLED (i, 4 * QCU_NC)
-                    hopped[half][group].e[i].re = hopped[half][group].e[i].im = QCU_R(splat)(0);
+                    hopped[copy][group].e[i].re = hopped[copy][group].e[i].im = QCU_R(splat)(0);
             QCU_FOR_COMPACT (plane, 2)
                 QCU_FOR_UNROLLED (step, 4)
                     QCU_FOR_GROUPS (group)
                         QCU_K(add_hop)(a, &s, QCU_LANES * group, reals, general, plane, step,
-                                       &hopped[half][group]);
+                                       &hopped[copy][group]);
         }
         QCU_FOR_COMPACT (chirality, 2)
-            QCU_FOR_HALVES(half, halves)
+            QCU_FOR_COPIES(copy, copies)
         QCU_FOR_GROUPS (group)
-            QCU_K(epilogue)(pass, qcu_visited_place(pass, &v, half, QCU_LANES * group), chirality,
-                            &hopped[half][group],
-                            halves == 2 ? &hopped[QCU_MOST_HALVES - 1 - half][group] : NULL,
-                            &results[half][group]);
-        QCU_FOR_HALVES(half, halves)
+            QCU_K(epilogue)(dslash, qcu_place_of_item(dslash, &v, copy, QCU_LANES * group),
+                            chirality, &hopped[copy][group],
+                            copies == 2 ? &hopped[QCU_MOST_COPIES - 1 - copy][group] : NULL,
+                            &results[copy][group]);
+        QCU_FOR_COPIES(copy, copies)
         QCU_FOR_GROUPS (group)
-            QCU_K(store_result)(pass, qcu_visited_place(pass, &v, half, QCU_LANES * group),
-                                versatile, &results[half][group], sums);
+            QCU_K(store_result)(dslash, qcu_place_of_item(dslash, &v, copy, QCU_LANES * group),
+                                versatile, &results[copy][group], sums);
     }
-    if (pass->reduction.summing)
+    if (dslash->reduction.summing)
         QCU_SUBMIT_SUMS(sums, QCU_MAX_KERNEL_SUMS);
 }
 
-#define QCU_STENCIL_KERNEL(reals, general, halves)                                                 \
-    QCU_PAIRING_KERNEL(QCU_K(stencil_##reals##_##general##_##halves), qcu_stencil_arguments,       \
+#define QCU_STENCIL_KERNEL(reals, general, copies)                                                 \
+    QCU_PAIRING_KERNEL(QCU_K(stencil_##reals##_##general##_##copies), qcu_stencil_arguments,       \
                        QCU_STENCIL_REGISTERS(                                                      \
-                           QCU_NC, (general) ? sizeof(QCU_FLOAT) : sizeof(QCU_SCALAR), halves)) {  \
-        QCU_K(stencil)(QCU_ARGUMENTS(qcu_stencil_arguments), qcu_range, reals, general, halves);   \
+                           QCU_NC, (general) ? sizeof(QCU_FLOAT) : sizeof(QCU_SCALAR), copies)) {  \
+        QCU_K(stencil)(QCU_ARGUMENTS(qcu_stencil_arguments), qcu_range, reals, general, copies);   \
     }
 QCU_STENCIL_LIST(QCU_STENCIL_KERNEL)
 #undef QCU_STENCIL_KERNEL
 
-/* The first kernel of the list that can do the pass. */
-QCU_PRIVATE qcu_kernel QCU_K(choose_stencil)(int link_reals, bool branches, int field_halves) {
-#define QCU_STENCIL_CASE(reals, general, halves)                                                   \
-    if (link_reals == (reals) && ((general) || !branches) && field_halves <= (halves))             \
-        return (qcu_kernel)QCU_K(stencil_##reals##_##general##_##halves);
+/* The first kernel of the list that can do the dslash. */
+QCU_PRIVATE QCU_KERNEL_OF(qcu_stencil_arguments)
+    QCU_K(choose_stencil)(int link_reals, bool branches, int field_copies) {
+#define QCU_STENCIL_CASE(reals, general, copies)                                                   \
+    if (link_reals == (reals) && ((general) || !branches) && field_copies <= (copies))             \
+        return QCU_K(stencil_##reals##_##general##_##copies);
     QCU_STENCIL_LIST(QCU_STENCIL_CASE)
 #undef QCU_STENCIL_CASE
     return NULL;
 }
 
-/* A pass without the hop, on one parity. */
+/* A dslash without the hop, on one parity. */
 QCU_KERNEL(QCU_K(diagonal), qcu_dslash) {
-    const qcu_dslash *pass = QCU_ARGUMENTS(qcu_dslash);
-    const int column = QCU_COLUMN, halves = QCU_NC == 2 ? pass->halves : 1;
-    if (!qcu_is_active(pass->active, column))
+    const qcu_dslash *dslash = QCU_ARGUMENTS(qcu_dslash);
+    const int column = QCU_COLUMN, copies = QCU_NC == 2 ? dslash->halves : 1;
+    if (!qcu_is_active(dslash->active, column))
         return;
     QCU_FOR_ITEMS (item) {
         const QCU_C(spinor) nothing = QCU_C(zero_spinor)();
         const int site = (int)item * QCU_LANES;
-        QCU_C(spinor) results[QCU_MOST_HALVES];
-        QCU_FOR_HALVES(half, halves)
+        QCU_C(spinor) results[QCU_MOST_COPIES];
+        QCU_FOR_COPIES(copy, copies)
         QCU_FOR_COMPACT (chirality, 2)
-            QCU_K(epilogue)(pass, qcu_place_of(pass, column, halves, half, 0, site), chirality,
-                            &nothing, halves == 2 ? &nothing : NULL, &results[half]);
-        QCU_FOR_HALVES(half, halves)
-        QCU_K(store_spinor)(qcu_column_data(pass->out, column), site + half * pass->sites,
-                            &results[half]);
+            QCU_K(epilogue)(dslash, qcu_place_of(dslash, column, copies, copy, 0, site), chirality,
+                            &nothing, copies == 2 ? &nothing : NULL, &results[copy]);
+        QCU_FOR_COPIES(copy, copies)
+        QCU_K(store_spinor)(qcu_column_data(dslash->out, column), site + copy * dslash->sites,
+                            &results[copy]);
     }
 }
 
 #undef QCU_GROUPS
 #undef QCU_FOR_GROUPS
-#undef QCU_MOST_HALVES
-#undef QCU_FOR_HALVES
+#undef QCU_MOST_COPIES
+#undef QCU_FOR_COPIES

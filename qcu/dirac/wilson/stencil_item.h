@@ -2,21 +2,23 @@
 #ifndef QCU_DIRAC_WILSON_STENCIL_ITEM_H
 #define QCU_DIRAC_WILSON_STENCIL_ITEM_H
 
+#include "../../field/neighbours.h"
+#include "../../lattice/halo.h"
 #include "dslash.h"
 
 typedef struct qcu_stencil_arguments {
-    qcu_dslash pass;
-    qcu_index_table route[2]; /* by layer */
-    qcu_tile_order sweep;
+    qcu_dslash dslash;
+    qcu_index_table table[2]; /* by layer */
+    qcu_tile_order order;
     const void *links[4];             /* by direction, the even sites first */
-    const void *factors[2][QCU_HOPS]; /* by half */
+    const void *factors[2][QCU_HOPS]; /* by copy */
     qcu_faces faces;                  /* a part is one copy of one column */
     qcu_number signs[2];              /* of the projectors of forward and backward hops */
     bool phases;
     qcu_geometry geometry;
 } qcu_stencil_arguments;
 
-/* A pass over the whole lattice takes this many items of each parity in turn. They cover the same
+/* A dslash over the whole lattice takes this many items of each parity in turn. They cover the same
  * region, so that each link and spinor comes from memory once. */
 #if QCU_SIMT
 enum { QCU_STRIPE = QCU_THREADS };
@@ -24,46 +26,46 @@ enum { QCU_STRIPE = QCU_THREADS };
 enum { QCU_STRIPE = 1 };
 #endif
 
-typedef struct qcu_visitor {
-    int column, halves, whole, layer, parity, site;
+typedef struct qcu_stencil_item {
+    int column, copies, whole, layer, parity, site;
     int x[4]; /* on the GPU */
-} qcu_visitor;
+} qcu_stencil_item;
 
 /* False if the item is beyond the lattice, or left to the boundary kernel. */
-QCU_DEVICE bool qcu_start_visit(const qcu_stencil_arguments *a, int item, int column, int halves,
-                                bool whole, bool general, qcu_visitor *v) {
+QCU_DEVICE bool qcu_start_stencil_item(const qcu_stencil_arguments *a, int item, int column,
+                                       int copies, bool whole, bool general, qcu_stencil_item *v) {
     const unsigned stripe = (unsigned)item / QCU_STRIPE;
     v->column = column;
-    v->halves = halves;
+    v->copies = copies;
     v->whole = whole;
     v->layer = (int)(stripe & whole);
-    v->parity = a->pass.parity + v->layer;
+    v->parity = a->dslash.parity + v->layer;
     item = (int)((stripe >> whole) * QCU_STRIPE + (unsigned)item % QCU_STRIPE);
     if (!QCU_SIMT) {
-        v->site = QCU_BLOCK * a->route[v->layer].order[item];
+        v->site = QCU_BLOCK * a->table[v->layer].order[item];
         return true;
     }
     const qcu_geometry *g = &a->geometry;
-    if (general && a->route[0].order) {
-        qcu_coordinates(g, v->parity, v->site = a->route[0].order[item], v->x);
+    if (general && a->table[0].order) {
+        qcu_coordinates(g, v->parity, v->site = a->table[0].order[item], v->x);
         return true;
     }
-    v->site = qcu_opaque(qcu_ordered_site(g, &a->sweep, v->parity, item, v->x));
+    v->site = qcu_opaque(qcu_ordered_site(g, &a->order, v->parity, item, v->x));
     return (!whole || item < g->sites) && !(g->split && qcu_on_boundary(g, v->x));
 }
 
-QCU_INLINE qcu_place qcu_visited_place(const qcu_dslash *pass, const qcu_visitor *v, int half,
-                                       int lane) {
-    return qcu_place_of(pass, v->column, v->halves, half, v->layer, v->site + lane);
+QCU_INLINE qcu_place qcu_place_of_item(const qcu_dslash *dslash, const qcu_stencil_item *v,
+                                       int copy, int lane) {
+    return qcu_place_of(dslash, v->column, v->copies, copy, v->layer, v->site + lane);
 }
 
-/* The sites of `in` that lie before those which a visitor's half hops from. */
-QCU_INLINE int qcu_sites_before_in(const qcu_dslash *pass, const qcu_visitor *v, int half) {
-    return ((v->whole - v->layer) * v->halves + half) * pass->sites;
+/* The sites of `in` that lie before those which an item's copy hops from. */
+QCU_INLINE int qcu_sites_before_in(const qcu_dslash *dslash, const qcu_stencil_item *v, int copy) {
+    return ((v->whole - v->layer) * v->copies + copy) * dslash->sites;
 }
 
 /* The same for the links of a hop. */
-QCU_INLINE int qcu_sites_before_links(const qcu_geometry *g, const qcu_visitor *v, int hop) {
+QCU_INLINE int qcu_sites_before_links(const qcu_geometry *g, const qcu_stencil_item *v, int hop) {
     return (v->parity ^ hop % 2) * g->all_sites;
 }
 

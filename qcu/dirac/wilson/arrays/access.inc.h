@@ -12,25 +12,25 @@ QCU_DEVICE QCU_R(complex) *QCU_K(native_entry)(const qcu_geometry *g, const char
 
 /* su2hmc's spins are (psi_1, -psi_0, psi_3, -psi_2). */
 QCU_DEVICE QCU_C(spinor)
-    QCU_K(array_spinor)(const qcu_array_arguments *a, const int x[4], int half, bool native) {
+    QCU_K(array_spinor)(const qcu_array_arguments *a, const int x[4], int copy, bool native) {
     if (!native)
         return QCU_K(view_spinor)(&a->in, x);
     QCU_C(spinor) psi;
     QCU_FOR_UNROLLED (i, 4 * QCU_NC) {
         const QCU_R(complex) z = *QCU_K(native_entry)(
-            &a->geometry, a->in.base + 4 * a->in.row_stride * half, a->in.colour_stride, x, i ^ 2);
+            &a->geometry, a->in.base + 4 * a->in.row_stride * copy, a->in.colour_stride, x, i ^ 2);
         psi.e[i] = i & 2 ? z : QCU_R(cneg)(z);
     }
     return psi;
 }
 
-QCU_DEVICE void QCU_K(array_put_spinor)(const qcu_array_arguments *a, const int x[4], int half,
+QCU_DEVICE void QCU_K(array_put_spinor)(const qcu_array_arguments *a, const int x[4], int copy,
                                         bool native, const QCU_C(spinor) *psi) {
     if (!native)
         QCU_K(view_put_spinor)(&a->out, x, *psi);
     else
         QCU_FOR_UNROLLED (i, 4 * QCU_NC)
-            *QCU_K(native_entry)(&a->geometry, a->out.base + 4 * a->out.row_stride * half,
+            *QCU_K(native_entry)(&a->geometry, a->out.base + 4 * a->out.row_stride * copy,
                                  a->out.colour_stride, x, i ^ 2) =
                 i & 2 ? psi->e[i] : QCU_R(cneg)(psi->e[i]);
 }

@@ -1,7 +1,8 @@
-/* H and M in place on a caller's arrays.
+/* The Wilson hop H and operator M in place on a caller's arrays, in any layout, a site at a time.
+ * Nothing else in the library uses this folder.
  *
  * The arrays hold no ghosts. Of the two sites of a hop, the one that holds the link multiplies by
- * it, so that a halo is still two spin components, and its bits do not depend on the grid. */
+ * it, so that a halo is still a projected spinor, and its bits do not depend on the grid. */
 #ifndef QCU_DIRAC_WILSON_ARRAYS_APPLY_H
 #define QCU_DIRAC_WILSON_ARRAYS_APPLY_H
 
@@ -16,15 +17,15 @@ typedef struct qcu_array_pair {
 
 typedef struct qcu_array_arguments {
     qcu_geometry geometry;
-    qcu_tile_order sweep;
+    qcu_tile_order order;
     qcu_view out, in, links, clover;
     qcu_array_pair link_pair, field_pair; /* in place of links and clover, if `native` */
-    const void *factors[2][QCU_HOPS];     /* by half; complex numbers by coordinate */
+    const void *factors[2][QCU_HOPS];     /* by copy; complex numbers by coordinate */
     qcu_faces faces;                      /* a part is a copy */
     qcu_couplings couplings;
     double direction;
     qcu_storage precision;
-    int parity, halves;
+    int parity, copies;
     bool native, phases, with_diagonal, with_clover, boundary;
 } qcu_array_arguments;
 
@@ -35,10 +36,11 @@ typedef struct qcu_field_strength_arguments {
 } qcu_field_strength_arguments;
 
 /* An item's site. The CPU goes in lexicographic order, as a caller's array most likely does. */
-QCU_INLINE void qcu_array_visit(const qcu_array_arguments *a, int parity, int item, int x[4]) {
+QCU_INLINE void qcu_array_coordinates(const qcu_array_arguments *a, int parity, int item,
+                                      int x[4]) {
     const qcu_box lattice = qcu_slice_box(&a->geometry, -1, 0);
     if (QCU_SIMT)
-        qcu_ordered_site(&a->geometry, &a->sweep, parity, item, x);
+        qcu_ordered_site(&a->geometry, &a->order, parity, item, x);
     else
         qcu_box_coordinates(&lattice, parity, item, x);
 }
@@ -70,17 +72,14 @@ typedef struct qcu_array_call {
 } qcu_array_call;
 
 QCU_PRIVATE bool qcu_view_in_place(qcu_context *context, const qcu_array_call *call,
-                                   qcu_layout layout, qcu_content content, qcu_sites sites,
+                                   qcu_layout layout, const char *member, qcu_array_shape shape,
                                    const void *array, const char *name, qcu_view *view) {
-    const char *member = content == QCU_SPINORS ? "layouts.spinors"
-                         : content == QCU_LINKS ? "layouts.links"
-                                                : "layouts.clover";
     if (!QCU_CHECK(context, !layout.precision || layout.precision == call->precision,
                    QCU_ERROR_MISMATCH, "%s.precision differs from the call's", member))
         return false;
     layout.precision = call->precision;
     layout.memory = QCU_DEVICE_MEMORY;
-    if (!qcu_resolve_layout(context, &layout, content, sites, view, member) ||
+    if (!qcu_resolve_view(context, &layout, shape, view, member) ||
         !qcu_check_array(context, array, (size_t)qcu_storage_bytes(call->precision),
                          QCU_DEVICE_MEMORY, name))
         return false;
@@ -100,12 +99,13 @@ QCU_PRIVATE bool qcu_views_collide(const qcu_view *a, const qcu_view *b) {
 }
 
 /* Everything that does not depend on the arrays. */
-QCU_PRIVATE bool qcu_start_array_call(qcu_context *context, const qcu_array_call *call, int halves,
+QCU_PRIVATE bool qcu_start_array_call(qcu_context *context, const qcu_array_call *call, int copies,
                                       qcu_array_arguments *a) {
     a->geometry = context->geometry;
-    a->couplings = qcu_couplings_of(call->params, halves);
+    a->couplings = qcu_couplings_of(call->params, copies);
     a->direction = call->mode == QCU_ADJOINT ? -1 : 1;
-    a->halves = halves;
+    a->precision = call->precision;
+    a->copies = copies;
     a->phases = qcu_has_phases(call->params);
     a->with_diagonal = call->with_diagonal;
     return qcu_check_storage(context, call->precision, "the call's precision") &&
@@ -120,7 +120,7 @@ QCU_PRIVATE bool qcu_resolve_array_call(qcu_context *context, const qcu_array_ca
     static const qcu_array_layouts plain = QCU_ZEROED;
     const qcu_array_layouts *layouts = call->layouts ? call->layouts : &plain;
     a->with_clover = call->clover != NULL;
-    a->sweep = qcu_tile_order_of(&context->geometry,
+    a->order = qcu_tile_order_of(&context->geometry,
                                  2 * qcu_site_bytes(call->precision, 8 * context->colours));
     if (!qcu_start_array_call(context, call, 1, a) ||
         !QCU_REQUIRE(
@@ -128,14 +128,17 @@ QCU_PRIVATE bool qcu_resolve_array_call(qcu_context *context, const qcu_array_ca
             !call->with_diagonal || call->clover ||
                 (a->couplings.csw[0] == 0 && a->couplings.csw[1] == 0),
             "csw is set, but clover is NULL; qcu_dirac_export_clover fills such an array") ||
-        !qcu_view_in_place(context, call, layouts->spinors, QCU_SPINORS, call->sites, call->out,
-                           "out", &a->out) ||
-        !qcu_view_in_place(context, call, layouts->spinors, QCU_SPINORS,
-                           qcu_opposite_sites(call->sites), call->in, "in", &a->in) ||
-        !qcu_view_in_place(context, call, layouts->links, QCU_LINKS, QCU_ALL_SITES, call->links,
-                           "links", &a->links) ||
-        (call->clover && !qcu_view_in_place(context, call, layouts->clover, QCU_CLOVER_BLOCKS,
-                                            QCU_ALL_SITES, call->clover, "clover", &a->clover)))
+        !qcu_view_in_place(context, call, layouts->spinors, "layouts.spinors",
+                           qcu_spinor_array(context, call->sites, 1), call->out, "out", &a->out) ||
+        !qcu_view_in_place(context, call, layouts->spinors, "layouts.spinors",
+                           qcu_spinor_array(context, qcu_opposite_sites(call->sites), 1), call->in,
+                           "in", &a->in) ||
+        !qcu_view_in_place(context, call, layouts->links, "layouts.links",
+                           qcu_link_array(context, QCU_ONE_ARRAY), call->links, "links",
+                           &a->links) ||
+        (call->clover && !qcu_view_in_place(context, call, layouts->clover, "layouts.clover",
+                                            qcu_clover_array(context, QCU_ALL_SITES), call->clover,
+                                            "clover", &a->clover)))
         return false;
     const bool other_parity = call->sites != QCU_ALL_SITES && call->out == call->in &&
                               layouts->spinors.order != QCU_ORDER_PACKED;
@@ -149,16 +152,20 @@ QCU_PRIVATE bool qcu_resolve_array_call(qcu_context *context, const qcu_array_ca
 
 QCU_PRIVATE bool qcu_upload_array_factors(qcu_context *context, const qcu_array_call *call,
                                           qcu_array_arguments *a, qcu_allocation *memory) {
-    if (!qcu_upload_factors_by_coordinate(context, call->params, call->precision,
-                                          call->mode == QCU_ADJOINT, a->halves, memory))
+    qcu_factor_table table = QCU_ZEROED;
+    table.rows = QCU_ROW_PER_SITE;
+    table.storage = call->precision;
+    table.mirrored = call->mode == QCU_ADJOINT;
+    table.one_set = a->copies == 1;
+    if (!qcu_upload_factor_table(context, call->params, table, memory))
         return false;
-    qcu_point_at_factors(context, call->precision, memory, a->factors);
+    for (int set = 0; set < 2; ++set)
+        qcu_locate_factors(context, table.rows, table.storage, memory->data, set, a->factors[set]);
     return true;
 }
 
-QCU_PRIVATE void qcu_count_array_pass(qcu_context *context, qcu_storage precision,
-                                      const qcu_array_arguments *a) {
-    qcu_count_dslash(context, precision, a->halves,
+QCU_PRIVATE void qcu_count_array_dslash(qcu_context *context, const qcu_array_arguments *a) {
+    qcu_count_dslash(context, a->precision, a->copies,
                      a->native ? 4 : 2 * a->links.rows * context->colours, 2 + a->with_diagonal,
                      a->with_clover);
 }
@@ -177,37 +184,48 @@ QCU_PRIVATE void qcu_launch_on_arrays(qcu_context *context, void *self) {
     a->boundary = true;
 }
 
-QCU_PRIVATE void qcu_run_on_arrays(qcu_context *context, qcu_storage precision,
-                                   qcu_array_arguments *a) {
+QCU_PRIVATE void qcu_run_on_arrays(qcu_context *context, qcu_array_arguments *a) {
     qcu_halo_plan plan =
-        qcu_plan_faces(&a->geometry, QCU_EVERY_HOP, qcu_site_bytes(precision, 4 * context->colours),
-                       a->halves, &a->faces);
+        qcu_plan_faces(&a->geometry, QCU_EVERY_HOP,
+                       qcu_site_bytes(a->precision, 4 * context->colours), a->copies, &a->faces);
     plan.pack = qcu_pack_arrays;
     plan.interior = plan.boundary = qcu_launch_on_arrays;
     plan.self = a;
-    a->precision = precision;
     a->boundary = false;
     qcu_halo_run(context, &plan);
-    qcu_count_array_pass(context, precision, a);
+}
+
+/* Collective: the end of every typed call, whose arrays were resolved into `a` if `ok`. Without
+ * halos or phases, su2hmc's arrays take both parities in one unrolled kernel. */
+QCU_PRIVATE void qcu_run_array_call(qcu_context *context, const qcu_array_call *call,
+                                    qcu_array_arguments *a, bool ok) {
+    qcu_allocation factors = QCU_ZEROED;
+    if (qcu_all_ok(context, ok && qcu_upload_array_factors(context, call, a, &factors))) {
+        const bool unrolled = a->native && !a->geometry.split && !a->phases;
+        qcu_batch batch = qcu_plain_batch(1);
+        batch.pairing = QCU_PAIR_BLOCKS;
+        if (unrolled)
+            qcu_launch_batch(&context->device, QCU_PICK_SU2_FLOAT(native_stencil, a->precision), a,
+                             2 * (int64_t)a->geometry.sites, batch);
+        QCU_FOR_PARITIES (parity, call->sites) {
+            a->parity = parity;
+            if (!unrolled)
+                qcu_run_on_arrays(context, a);
+            qcu_count_array_dslash(context, a);
+        }
+    }
+    qcu_pool_give_back(&context->pool, &factors);
 }
 
 QCU_PRIVATE qcu_status qcu_apply_to_arrays(qcu_context *context, const char *name,
                                            const qcu_array_call *call) {
-    if (!qcu_enter(context, name))
-        return qcu_leave(context);
-    qcu_array_arguments arguments = QCU_ZEROED;
-    qcu_allocation factors = QCU_ZEROED;
-    if (qcu_all_ok(context,
-                   qcu_check_dirac_members(context, call->params, !call->with_diagonal) &&
-                       qcu_resolve_array_call(context, call, &arguments) &&
-                       qcu_require_same(context, arguments.links.paired, "link_format") &&
-                       qcu_require_same(context, arguments.with_clover, "whether clover is NULL") &&
-                       qcu_upload_array_factors(context, call, &arguments, &factors)))
-        QCU_FOR_PARITIES (parity, call->sites) {
-            arguments.parity = parity;
-            qcu_run_on_arrays(context, call->precision, &arguments);
-        }
-    qcu_pool_give_back(&context->pool, &factors);
+    qcu_array_arguments a = QCU_ZEROED;
+    if (qcu_enter(context, name))
+        qcu_run_array_call(context, call, &a,
+                           qcu_check_dirac_members(context, call->params, !call->with_diagonal) &&
+                               qcu_resolve_array_call(context, call, &a) &&
+                               qcu_require_same(context, a.links.paired, "link_format") &&
+                               qcu_require_same(context, a.with_clover, "whether clover is NULL"));
     return qcu_leave(context);
 }
 

@@ -1,4 +1,4 @@
-/* The kernels of the typed calls. */
+/* The kernels of apply.h and su2hmc.h. The site maths is that of the stencil on fields. */
 #include "access.inc.h"
 
 /* h moved along the link of a hop, whose stored rows u the array holds at x. */
@@ -15,9 +15,9 @@ QCU_DEVICE QCU_C(half) QCU_K(array_transport)(const qcu_array_arguments *a, cons
 }
 
 /* The two spin components that hop from the local site y. */
-QCU_DEVICE QCU_C(half) QCU_K(array_project)(const qcu_array_arguments *a, const int y[4], int half,
+QCU_DEVICE QCU_C(half) QCU_K(array_project)(const qcu_array_arguments *a, const int y[4], int copy,
                                             int hop, bool native) {
-    const QCU_C(spinor) psi = QCU_K(array_spinor)(a, y, half, native);
+    const QCU_C(spinor) psi = QCU_K(array_spinor)(a, y, copy, native);
     return QCU_K(project_along)(&psi, hop / 2, (QCU_REAL)qcu_projector_sign(hop, a->direction));
 }
 
@@ -25,19 +25,19 @@ QCU_KERNEL(QCU_K(array_pack_halo), qcu_array_arguments) {
     const qcu_array_arguments *a = QCU_ARGUMENTS(qcu_array_arguments);
     const bool native = QCU_NC == 2 && a->native;
     QCU_FOR_ITEMS (item)
-        for (int half = 0; half < a->halves; ++half) {
+        for (int copy = 0; copy < a->copies; ++copy) {
             int y[4], place = 0;
             const int hop =
                 qcu_face_item(&a->geometry, &a->faces, 1 - a->parity, (int)item, &place, y);
-            QCU_C(half) h = QCU_K(array_project)(a, y, half, hop, native);
+            QCU_C(half) h = QCU_K(array_project)(a, y, copy, hop, native);
             if (qcu_source_holds_link(a, hop, native))
                 h = QCU_K(array_transport)(a, y, hop, native,
                                            QCU_K(array_link_rows)(a, y, hop, native), &h);
-            QCU_K(store_site)(qcu_outgoing_part(&a->faces, hop, half), 2 * QCU_NC, place, h.e);
+            QCU_K(store_site)(qcu_outgoing_part(&a->faces, hop, copy), 2 * QCU_NC, place, h.e);
         }
 }
 
-QCU_DEVICE void QCU_K(array_add_hop)(const qcu_array_arguments *a, const int x[4], int half,
+QCU_DEVICE void QCU_K(array_add_hop)(const qcu_array_arguments *a, const int x[4], int copy,
                                      int hop, bool native, bool general, QCU_C(spinor) *sum) {
     const qcu_geometry *g = &a->geometry;
     const int mu = hop / 2, at = qcu_component(x, mu), last = g->extent[mu] - 1;
@@ -52,13 +52,13 @@ QCU_DEVICE void QCU_K(array_add_hop)(const qcu_array_arguments *a, const int x[4
         moved ? QCU_C(diagonal_matrix)(0) : QCU_K(array_link_rows)(a, holder, hop, native);
     QCU_C(half) h;
     if (ghost)
-        QCU_K(load_site)(h.e, qcu_incoming_part(&a->faces, hop, half), 2 * QCU_NC,
+        QCU_K(load_site)(h.e, qcu_incoming_part(&a->faces, hop, copy), 2 * QCU_NC,
                          qcu_face_site(g, x, mu));
     else
-        h = QCU_K(array_project)(a, y, half, hop, native);
+        h = QCU_K(array_project)(a, y, copy, hop, native);
     if (!moved)
         h = QCU_K(array_transport)(a, holder, hop, native, rows, &h);
-    const QCU_R(complex) *factor = (const QCU_R(complex) *)a->factors[half][hop] + at;
+    const QCU_R(complex) *factor = (const QCU_R(complex) *)a->factors[copy][hop] + at;
     const bool phase = general && a->phases;
     if (phase)
         QCU_C(scale_half)(&h, *factor);
@@ -66,11 +66,11 @@ QCU_DEVICE void QCU_K(array_add_hop)(const qcu_array_arguments *a, const int x[4
                                phase ? 1 : factor->re);
 }
 
-/* From H in to M in, or to one half of G in. */
-QCU_DEVICE void QCU_K(array_add_diagonal)(const qcu_array_arguments *a, const int x[4], int half,
+/* From H in to M in, or to one copy of G in. */
+QCU_DEVICE void QCU_K(array_add_diagonal)(const qcu_array_arguments *a, const int x[4], int copy,
                                           bool native, QCU_C(spinor) *sum) {
     const qcu_couplings *c = &a->couplings;
-    const QCU_C(spinor) psi = QCU_K(array_spinor)(a, x, half, native);
+    const QCU_C(spinor) psi = QCU_K(array_spinor)(a, x, copy, native);
     const int blocks = a->with_clover ? 2 : 0;
     QCU_NO_UNROLL
     for (int chirality = 0; chirality < blocks; ++chirality) {
@@ -84,14 +84,14 @@ QCU_DEVICE void QCU_K(array_add_diagonal)(const qcu_array_arguments *a, const in
                 sum->e[i] = QCU_R(csub)(sum->e[i], v.e[i % (2 * QCU_NC)]);
     }
     const double twist = a->direction * c->twist;
-    const QCU_R(complex) own = QCU_R(csplat)(c->mass, half ? -twist * c->axis : twist * c->axis);
+    const QCU_R(complex) own = QCU_R(csplat)(c->mass, copy ? -twist * c->axis : twist * c->axis);
     QCU_FOR_UNROLLED (i, 4 * QCU_NC)
         sum->e[i] = QCU_R(cproduct_add)(own, i >= 2 * QCU_NC, psi.e[i],
                                         QCU_R(cscale)(QCU_R(splat)(-c->hop), sum->e[i]));
-    if (native && a->halves == 2) {
-        const QCU_C(spinor) other = QCU_K(array_spinor)(a, x, 1 - half, native);
+    if (native && a->copies == 2) {
+        const QCU_C(spinor) other = QCU_K(array_spinor)(a, x, 1 - copy, native);
         const QCU_R(complex) coupling =
-            QCU_R(csplat)(half ? twist * c->off.im : -twist * c->off.im, twist * c->off.re);
+            QCU_R(csplat)(copy ? twist * c->off.im : -twist * c->off.im, twist * c->off.re);
         QCU_FOR_UNROLLED (i, 4 * QCU_NC)
             sum->e[i] = QCU_R(cmul_add)(i < 2 * QCU_NC ? coupling : QCU_R(cneg)(coupling),
                                         other.e[i], sum->e[i]);
@@ -104,16 +104,16 @@ QCU_PAIRING_KERNEL(QCU_K(array_stencil), qcu_array_arguments, sizeof(QCU_FLOAT) 
     const bool native = QCU_NC == 2 && a->native;
     QCU_FOR_ITEMS (item) {
         int x[4];
-        qcu_array_visit(a, a->parity, (int)item, x);
-        for (int half = 0; qcu_on_boundary(&a->geometry, x) == a->boundary && half < a->halves;
-             ++half) {
+        qcu_array_coordinates(a, a->parity, (int)item, x);
+        for (int copy = 0; qcu_on_boundary(&a->geometry, x) == a->boundary && copy < a->copies;
+             ++copy) {
             QCU_C(spinor) sum = QCU_C(zero_spinor)();
             QCU_NO_UNROLL
             for (int hop = 0; hop < QCU_HOPS; ++hop)
-                QCU_K(array_add_hop)(a, x, half, hop, native, true, &sum);
+                QCU_K(array_add_hop)(a, x, copy, hop, native, true, &sum);
             if (a->with_diagonal)
-                QCU_K(array_add_diagonal)(a, x, half, native, &sum);
-            QCU_K(array_put_spinor)(a, x, half, native, &sum);
+                QCU_K(array_add_diagonal)(a, x, copy, native, &sum);
+            QCU_K(array_put_spinor)(a, x, copy, native, &sum);
         }
     }
 }
@@ -125,15 +125,15 @@ QCU_PAIRING_KERNEL(QCU_K(native_stencil), qcu_array_arguments, sizeof(QCU_FLOAT)
     const qcu_array_arguments *a = QCU_ARGUMENTS(qcu_array_arguments);
     QCU_FOR_ITEMS (item) {
         int x[4];
-        qcu_array_visit(a, 0, (int)(item >> 1), x);
+        qcu_array_coordinates(a, 0, (int)(item >> 1), x);
         x[0] = (x[0] & ~1) | (int)(item & 1);
         QCU_NO_UNROLL
-        for (int half = 0; half < a->halves; ++half) {
+        for (int copy = 0; copy < a->copies; ++copy) {
             QCU_C(spinor) sum = QCU_C(zero_spinor)();
             QCU_FOR_UNROLLED (hop, QCU_HOPS)
-                QCU_K(array_add_hop)(a, x, half, hop, true, false, &sum);
-            QCU_K(array_add_diagonal)(a, x, half, true, &sum);
-            QCU_K(array_put_spinor)(a, x, half, true, &sum);
+                QCU_K(array_add_hop)(a, x, copy, hop, true, false, &sum);
+            QCU_K(array_add_diagonal)(a, x, copy, true, &sum);
+            QCU_K(array_put_spinor)(a, x, copy, true, &sum);
         }
     }
 }

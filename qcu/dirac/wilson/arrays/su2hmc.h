@@ -73,8 +73,8 @@ QCU_PRIVATE bool qcu_resolve_native_call(qcu_context *context, const qcu_array_c
     const qcu_storage precision = call->precision;
     a->native = true;
     a->with_clover = a->couplings.csw[0] != 0 || a->couplings.csw[1] != 0;
-    a->sweep = qcu_tile_order_of(&context->geometry,
-                                 qcu_site_bytes(precision, 16) * 4 * (size_t)a->halves);
+    a->order = qcu_tile_order_of(&context->geometry,
+                                 qcu_site_bytes(precision, 16) * 4 * (size_t)a->copies);
     if (!qcu_check_native(context, arrays) ||
         !qcu_resolve_native_spinors(context, precision, call->out, arrays->out_stride, "out",
                                     &a->out) ||
@@ -88,11 +88,11 @@ QCU_PRIVATE bool qcu_resolve_native_call(qcu_context *context, const qcu_array_c
            qcu_resolve_pair(context, precision, arrays->f, arrays->field_strength_stride, 'f',
                             &a->field_pair))))
         return false;
-    const size_t bytes = qcu_native_bytes(context, precision, a->out.colour_stride, 8 * a->halves);
+    const size_t bytes = qcu_native_bytes(context, precision, a->out.colour_stride, 8 * a->copies);
     return QCU_REQUIRE(context,
                        !qcu_overlap(call->out, bytes, call->in,
                                     qcu_native_bytes(context, precision, a->in.colour_stride,
-                                                     8 * a->halves)),
+                                                     8 * a->copies)),
                        "out and in overlap") &&
            QCU_REQUIRE(context,
                        !qcu_pair_overlaps(context, precision, &a->link_pair, 4, call->out, bytes) &&
@@ -103,25 +103,13 @@ QCU_PRIVATE bool qcu_resolve_native_call(qcu_context *context, const qcu_array_c
 
 QCU_PRIVATE qcu_status qcu_apply_to_native_arrays(qcu_context *context, const char *name,
                                                   const qcu_array_call *call,
-                                                  const qcu_native_arrays *arrays, int halves) {
-    if (!qcu_enter(context, name))
-        return qcu_leave(context);
+                                                  const qcu_native_arrays *arrays, int copies) {
     qcu_array_arguments a = QCU_ZEROED;
-    qcu_allocation factors = QCU_ZEROED;
-    if (qcu_all_ok(context, qcu_check_dirac_members(context, call->params, false) &&
-                                qcu_start_array_call(context, call, halves, &a) &&
-                                qcu_resolve_native_call(context, call, arrays, &a) &&
-                                qcu_upload_array_factors(context, call, &a, &factors))) {
-        const bool whole = !a.geometry.split && !a.phases;
-        const qcu_batch batch = {1, false, NULL, QCU_PAIR_BLOCKS};
-        if (whole)
-            qcu_launch_batch(&context->device, QCU_PICK_SU2_FLOAT(native_stencil, call->precision),
-                             &a, 2 * (int64_t)a.geometry.sites, batch);
-        for (a.parity = 0; a.parity < 2; ++a.parity)
-            whole ? qcu_count_array_pass(context, call->precision, &a)
-                  : qcu_run_on_arrays(context, call->precision, &a);
-    }
-    qcu_pool_give_back(&context->pool, &factors);
+    if (qcu_enter(context, name))
+        qcu_run_array_call(context, call, &a,
+                           qcu_check_dirac_members(context, call->params, false) &&
+                               qcu_start_array_call(context, call, copies, &a) &&
+                               qcu_resolve_native_call(context, call, arrays, &a));
     return qcu_leave(context);
 }
 
@@ -150,12 +138,15 @@ QCU_PRIVATE qcu_status qcu_native_field_strength(qcu_context *context, const cha
         return qcu_leave(context);
     qcu_field_strength_arguments a = QCU_ZEROED;
     qcu_array_pair links = QCU_ZEROED;
+    qcu_scope scope = qcu_scope_open(context);
     qcu_gauge copy = QCU_ZEROED;
     qcu_layout layout = qcu_layout_preset(QCU_SU2HMC);
     if (qcu_all_ok(context,
                    qcu_resolve_field_strength(context, precision, arrays, &links, &a.pair))) {
         layout.direction_stride = links.stride;
-        if (qcu_borrow_links(context, &copy, arrays->u, layout, precision, QCU_LINK_NUMBERS) &&
+        layout.precision = precision;
+        layout.memory = QCU_DEVICE_MEMORY;
+        if (qcu_take_callers_links(&scope, &copy, arrays->u, &layout, QCU_COLOUR_INDEX) &&
             qcu_check_no_boundary(&copy, "the field strength is periodic")) {
             a.geometry = context->geometry;
             a.links = copy.links;
@@ -163,7 +154,7 @@ QCU_PRIVATE qcu_status qcu_native_field_strength(qcu_context *context, const cha
                        2 * (int64_t)a.geometry.sites, QCU_HEAVY_ITEMS);
         }
     }
-    qcu_pool_give_back(&context->pool, &copy.memory);
+    qcu_scope_close(&scope);
     return qcu_leave(context);
 }
 

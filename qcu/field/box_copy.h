@@ -1,0 +1,214 @@
+/* Copies boxes of sites between fields and between ranks, as they are stored: one kernel for every
+ * shape and storage. Ghosts and shifts are made of it. */
+#ifndef QCU_FIELD_BOX_COPY_H
+#define QCU_FIELD_BOX_COPY_H
+
+#include "../lattice/halo.h"
+#include "field.h"
+#include "neighbours.h"
+
+/* What a copy needs to know of a field. A site is `pieces` pieces, QCU_BLOCK pieces apart, and has
+ * a scale if site_bytes leaves room for one. */
+typedef struct qcu_padded_field {
+    qcu_parts local, ghosts;
+    int columns, copies, first_parity, parities;
+    int piece_bytes, pieces, site_bytes;
+} qcu_padded_field;
+
+/* Of a field on the context's lattice. As an array it has 4, 8 or 16 bytes at a site. */
+QCU_PRIVATE qcu_padded_field qcu_padded_field_of(const qcu_field *field) {
+    const bool links = field->arrangement == QCU_AS_LINKS;
+    const qcu_site_format format =
+        qcu_site_format_of(qcu_storage_bytes(field->storage), field->shape.reals, links);
+    const size_t part_bytes = qcu_part_bytes(field, 0);
+    qcu_padded_field p = QCU_ZEROED;
+    p.columns = field->columns;
+    p.copies = field->shape.copies;
+    p.first_parity = qcu_first_parity(field->sites);
+    p.parities = qcu_parities_of(field->sites);
+    p.site_bytes = p.piece_bytes = (int)(part_bytes / (size_t)field->part_sites[0]);
+    p.pieces = 1;
+    if (field->arrangement != QCU_AS_ARRAY) {
+        p.piece_bytes = format.real_bytes * qcu_first_piece_reals(format);
+        p.pieces = (int)qcu_value_bytes(format) / p.piece_bytes;
+    }
+    p.local.data = (char *)field->data;
+    p.local.column_bytes = p.columns > 1 ? field->column_bytes : 0;
+    p.local.parity_bytes = part_bytes * (size_t)((p.parities - 1) * (links ? 1 : p.copies));
+    p.local.copy_bytes = part_bytes * (size_t)(links ? p.parities : 1);
+    if (field->part_sites[0] > field->context->geometry.sites) {
+        p.ghosts = p.local;
+        p.ghosts.data += (size_t)field->context->geometry.sites * (size_t)p.site_bytes;
+    }
+    return p;
+}
+
+/* The parts of `sites` sites of such a field, one after the other: [column][parity][copy]. */
+QCU_INLINE qcu_parts qcu_packed_parts(const qcu_padded_field *field, void *data, int64_t sites) {
+    const size_t copy_bytes = qcu_whole_blocks(sites) * (size_t)field->site_bytes,
+                 parity_bytes = copy_bytes * (size_t)field->copies;
+    const qcu_parts parts = {(char *)data,
+                             field->columns > 1 ? parity_bytes * (size_t)field->parities : 0,
+                             field->parities > 1 ? parity_bytes : 0, copy_bytes};
+    return parts;
+}
+
+QCU_PRIVATE size_t qcu_packed_bytes(const qcu_padded_field *field, int64_t sites) {
+    return qcu_packed_parts(field, NULL, sites).copy_bytes * (size_t)field->columns *
+           (size_t)(field->parities * field->copies);
+}
+
+typedef enum qcu_box_stage { QCU_PACK_BOXES, QCU_COPY_OWN_BOX, QCU_UNPACK_BOXES } qcu_box_stage;
+
+/* to(x - offset) = from(x) for the sites x of the boxes, in this rank's coordinates. */
+typedef struct qcu_box_arguments {
+    qcu_geometry geometry;
+    qcu_padded_field from, to;
+    qcu_offset offset;
+    qcu_box own;             /* sites that this rank has itself */
+    qcu_box boxes[QCU_HOPS]; /* `count` boxes that come from the ranks in the directions `hops` */
+    int count, hops[QCU_HOPS];
+    qcu_halo_buffers buffers;
+    qcu_box_stage stage;
+} qcu_box_arguments;
+
+/* A site within some parts. */
+typedef struct qcu_part_site {
+    qcu_parts parts;
+    int parity, site;
+} qcu_part_site;
+
+QCU_DEVICE qcu_part_site qcu_locate(const qcu_geometry *g, const qcu_padded_field *field,
+                                    const int x[4], qcu_offset back) {
+    int y[4];
+    QCU_FOR_UNROLLED (mu, 4)
+        y[mu] = x[mu] - back.steps[mu];
+    const int site = qcu_far_site(g, y);
+    const bool ghost = site >= g->sites;
+    const qcu_part_site place = {ghost ? field->ghosts : field->local, qcu_parity_of(y),
+                                 ghost ? site - g->sites : site};
+    return place;
+}
+
+/* A constant `bytes` makes each piece one load and one store. */
+QCU_DEVICE void qcu_copy_pieces(char *__restrict__ to, const char *__restrict__ from, size_t bytes,
+                                int pieces) {
+    for (size_t at = 0; at < (size_t)pieces * QCU_BLOCK * bytes; at += QCU_BLOCK * bytes)
+        if (bytes == 16)
+            memcpy(__builtin_assume_aligned(to + at, 16), __builtin_assume_aligned(from + at, 16),
+                   16);
+        else if (bytes == 8)
+            memcpy(__builtin_assume_aligned(to + at, 8), __builtin_assume_aligned(from + at, 8), 8);
+        else if (bytes == 4)
+            memcpy(__builtin_assume_aligned(to + at, 4), __builtin_assume_aligned(from + at, 4), 4);
+        else
+            memcpy(__builtin_assume_aligned(to + at, 2), __builtin_assume_aligned(from + at, 2), 2);
+}
+
+QCU_DEVICE void qcu_copy_site(const qcu_padded_field *f, const qcu_part_site *to,
+                              const qcu_part_site *from, int column, int copy) {
+    const ptrdiff_t to_lane = to->site % QCU_BLOCK, from_lane = from->site % QCU_BLOCK,
+                    bytes = f->piece_bytes, scales = QCU_BLOCK * bytes * f->pieces;
+    char *out =
+        qcu_part_at(&to->parts, column, to->parity, copy) + (to->site - to_lane) * f->site_bytes;
+    const char *in = qcu_part_at(&from->parts, column, from->parity, copy) +
+                     (from->site - from_lane) * f->site_bytes;
+    QCU_FOR_UNROLLED (log_bytes, 4)
+        if (bytes == 2 << log_bytes)
+            qcu_copy_pieces(out + to_lane * bytes, in + from_lane * bytes, (size_t)2 << log_bytes,
+                            f->pieces);
+    if (f->site_bytes > bytes * f->pieces)
+        qcu_copy_pieces(out + scales + 2 * to_lane, in + scales + 2 * from_lane, 2, 1);
+}
+
+/* The batch counts the parities of each box, and the items are a parity's sites. */
+QCU_KERNEL(qcu_box_kernel, qcu_box_arguments) {
+    const qcu_box_arguments *a = QCU_ARGUMENTS(qcu_box_arguments);
+    const qcu_geometry *g = &a->geometry;
+    const qcu_padded_field *f = &a->from;
+    const int index = QCU_BATCH_INDEX / f->parities, hop = a->hops[index],
+              parity = f->first_parity + QCU_BATCH_INDEX % f->parities;
+    const bool packing = a->stage == QCU_PACK_BOXES, unpacking = a->stage == QCU_UNPACK_BOXES;
+    const qcu_box *box = packing || unpacking ? &a->boxes[index] : &a->own;
+    const int64_t sites = qcu_box_sites(box);
+    /* A rank packs the box of the rank opposite to the hop. */
+    const qcu_offset sender = qcu_along(hop / 2, packing * (hop % 2 ? -1 : 1) * g->extent[hop / 2]);
+    const qcu_parts message =
+        qcu_packed_parts(f, packing ? a->buffers.out[hop] : a->buffers.in[hop], sites);
+    QCU_FOR_ITEMS (item) {
+        int x[4];
+        if (item >= sites || !qcu_any_box_coordinates(box, parity, (int)item, x))
+            continue;
+        const qcu_part_site sent = {message, parity, (int)item},
+                            from = unpacking ? sent : qcu_locate(g, f, x, sender),
+                            to = packing ? sent : qcu_locate(g, &a->to, x, a->offset);
+        for (int column = 0; column < f->columns; ++column)
+            for (int copy = 0; copy < f->copies; ++copy)
+                qcu_copy_site(f, &to, &from, column, copy);
+    }
+}
+
+typedef struct qcu_box_job {
+    qcu_box_arguments arguments;
+    qcu_halo_plan plan;
+    int64_t most_sites;      /* of the boxes */
+    qcu_halo_stage interior; /* other work to do meanwhile, or NULL */
+    void *self;
+} qcu_box_job;
+
+/* A job that copies nothing yet. The fields are alike, and may be the same. */
+QCU_PRIVATE qcu_box_job qcu_box_job_of(const qcu_geometry *g, const qcu_padded_field *to,
+                                       const qcu_padded_field *from) {
+    qcu_box_job job = QCU_ZEROED;
+    job.arguments.geometry = *g;
+    job.arguments.to = *to;
+    job.arguments.from = *from;
+    return job;
+}
+
+/* At most one for each hop direction. */
+QCU_PRIVATE void qcu_add_box(qcu_box_job *job, int hop, const qcu_box *box) {
+    qcu_box_arguments *a = &job->arguments;
+    const int64_t sites = qcu_box_sites(box);
+    a->hops[a->count] = hop;
+    a->boxes[a->count++] = *box;
+    job->plan.bytes[hop] = qcu_packed_bytes(&a->from, sites);
+    job->most_sites = sites > job->most_sites ? sites : job->most_sites;
+}
+
+QCU_PRIVATE void qcu_launch_boxes(qcu_context *context, qcu_box_job *job, qcu_box_stage stage) {
+    qcu_box_arguments *a = &job->arguments;
+    const bool own = stage == QCU_COPY_OWN_BOX;
+    a->stage = stage;
+    qcu_launch_batch(&context->device, qcu_box_kernel, a,
+                     own ? qcu_box_sites(&a->own) : job->most_sites,
+                     qcu_plain_batch((own ? 1 : a->count) * a->from.parities));
+}
+
+QCU_PRIVATE void qcu_pack_boxes(qcu_context *context, void *self) {
+    qcu_launch_boxes(context, (qcu_box_job *)self, QCU_PACK_BOXES);
+}
+
+QCU_PRIVATE void qcu_copy_own_box(qcu_context *context, void *self) {
+    qcu_box_job *job = (qcu_box_job *)self;
+    if (qcu_box_sites(&job->arguments.own) > 0)
+        qcu_launch_boxes(context, job, QCU_COPY_OWN_BOX);
+    if (job->interior)
+        job->interior(context, job->self);
+}
+
+QCU_PRIVATE void qcu_unpack_boxes(qcu_context *context, void *self) {
+    qcu_launch_boxes(context, (qcu_box_job *)self, QCU_UNPACK_BOXES);
+}
+
+/* Collective. */
+QCU_PRIVATE void qcu_run_box_job(qcu_context *context, qcu_box_job *job) {
+    job->plan.buffers = &job->arguments.buffers;
+    job->plan.pack = qcu_pack_boxes;
+    job->plan.interior = qcu_copy_own_box;
+    job->plan.boundary = qcu_unpack_boxes;
+    job->plan.self = job;
+    qcu_halo_run(context, &job->plan);
+}
+
+#endif

@@ -1,0 +1,56 @@
+/* Reading a field at the sites that a neighbour lookup gave, on all lanes and in any storage:
+ *
+ *     int room[QCU_ITEM_SITES];
+ *     const qcu_neighbour n = qcu_neighbour_at(g, &item, qcu_further(qcu_along(mu, 1), nu, -1),
+ * room); u = QCU_K(neighbour_matrix)(qcu_links_part(links, nu, item.parity), n, lane);
+ *
+ * `lane` is the first of the QCU_LANES sites that are wanted of the item. Links hold one layer of
+ * ghosts behind their own sites; any other field gets its ghosts from ghosts.h. */
+#ifndef QCU_FIELD_NEIGHBOURS_H
+#define QCU_FIELD_NEIGHBOURS_H
+
+#include "../lattice/neighbours.h"
+#include "access.h"
+#include "api.h"
+
+/* Where the parts of a field are. A stride is 0 if there is only one of a kind. */
+typedef struct qcu_parts {
+    char *data;
+    size_t column_bytes, parity_bytes, copy_bytes;
+} qcu_parts;
+
+QCU_INLINE char *qcu_part_at(const qcu_parts *parts, int column, int parity, int copy) {
+    return parts->data + parts->column_bytes * (size_t)column +
+           parts->parity_bytes * (size_t)parity + parts->copy_bytes * (size_t)copy;
+}
+
+/* One part with its ghosts, whose numbers start at `first_ghost`. */
+typedef struct qcu_padded_part {
+    const void *local, *ghosts;
+    int first_ghost;
+} qcu_padded_part;
+
+/* Of a part that holds its ghosts itself. */
+QCU_INLINE qcu_padded_part qcu_whole_part(const void *part) {
+    const qcu_padded_part whole = {part, part, INT32_MAX};
+    return whole;
+}
+
+/* The array that holds a site, and in *site its number there. */
+QCU_INLINE const void *qcu_holder_of(qcu_padded_part part, int *site) {
+    const bool ghost = part.first_ghost != INT32_MAX && *site >= part.first_ghost;
+    *site -= ghost ? part.first_ghost : 0;
+    return ghost ? part.ghosts : part.local;
+}
+
+#if !QCU_SIMT
+#define QCU_ALL_LANES
+#define QCU_COLOUR_TEMPLATE "../field/gather.inc.h"
+#include "../core/each_storage.h"
+#endif
+
+#define QCU_ALL_LANES
+#define QCU_COLOUR_TEMPLATE "../field/neighbours.inc.h"
+#include "../core/each_storage.h"
+
+#endif
