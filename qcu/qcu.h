@@ -47,6 +47,8 @@
 /* Outside the guard, since an earlier header may have included this one for its declarations. */
 #if defined(QCU_IMPLEMENTATION) || defined(QCU_STATIC)
 #include "lattice/context.h"
+#include "lattice/settings.h"
+#include "lattice/buffers.h"
 #include "field/gauge_import.h"
 #include "field/presets.h"
 #include "field/sources.h"

@@ -6,6 +6,7 @@
 #ifndef QCU_FIELD_GHOSTS_H
 #define QCU_FIELD_GHOSTS_H
 
+#include "../lattice/numbering.h"
 #include "box_copy.h"
 
 /* Gives a field that holds no ghosts room for those of `g`. Local to a rank. */

@@ -9,7 +9,7 @@
 #ifndef QCU_LATTICE_CALL_H
 #define QCU_LATTICE_CALL_H
 
-#include "exchange.h"
+#include "halo_buffers.h"
 #include "index_table.h"
 
 typedef struct qcu_buffer {
@@ -34,6 +34,11 @@ struct qcu_context {
     int64_t all_reduces;
     double flops, bytes;
 };
+
+QCU_PRIVATE qcu_index_table qcu_table_of(const qcu_context *context, int parity,
+                                         qcu_region region) {
+    return context->tables.route[parity][region];
+}
 
 #define QCU_CHECK(context, condition, ...)                                                         \
     QCU_ENSURE(&(context)->comm.error, condition, __VA_ARGS__)
@@ -65,7 +70,7 @@ QCU_PRIVATE bool qcu_check_number(qcu_context *context, double value, const char
                "%s belongs to another context", name) &&                                           \
      qcu_require_same(context_, (double)(object)->serial, name))
 
-/* For an object whose creation the ranks have agreed on. */
+/* For an object whose creation has succeeded on all ranks. */
 QCU_PRIVATE uint64_t qcu_next_serial(qcu_context *context) { return ++context->serials; }
 
 QCU_PRIVATE bool qcu_healthy(const qcu_context *context) {
@@ -154,15 +159,6 @@ QCU_PRIVATE bool qcu_check_finite(qcu_context *context, const double *sums, int 
     return finite || (qcu_comm_all_ok(&context->comm) &&
                       QCU_FAIL(&context->comm.error, QCU_ERROR_NOT_FINITE,
                                "%s holds a NaN or an infinity, or its sum overflows", what));
-}
-
-/* The one sum of a kernel, over all ranks. */
-QCU_PRIVATE double qcu_total(qcu_context *context, qcu_kernel kernel, const void *arguments,
-                             int64_t items) {
-    double sum = 0;
-    qcu_launch_sums(&context->device, kernel, arguments, items, QCU_LIGHT_ITEMS, 1);
-    qcu_collect_sums(context, &sum, 1);
-    return sum;
 }
 
 QCU_PRIVATE double qcu_global_volume(const qcu_context *context) {

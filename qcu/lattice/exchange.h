@@ -1,4 +1,4 @@
-/* The steps of one halo exchange, which only qcu_halo_run takes: open, send, receive, end.
+/* The steps of one halo exchange, which only qcu_halo_run takes: begin, send, receive, end.
  *
  * Along an axis with a message one way, an empty one goes the other way, so that neither rank runs
  * more than an exchange ahead. */
@@ -53,7 +53,7 @@ QCU_PRIVATE void qcu_complete_messages(qcu_halos *halos) {
     qcu_comm_wait(halos->comm, &halos->messages);
 }
 
-QCU_PRIVATE qcu_halo_buffers qcu_exchange_open(qcu_halos *halos, const size_t bytes[QCU_HOPS]) {
+QCU_PRIVATE qcu_halo_buffers qcu_exchange_begin(qcu_halos *halos, const size_t bytes[QCU_HOPS]) {
     qcu_halo_buffers buffers = QCU_ZEROED;
     char *const memory = (char *)halos->memory.data;
     memcpy(halos->bytes, bytes, sizeof halos->bytes);
@@ -71,13 +71,6 @@ QCU_PRIVATE qcu_halo_buffers qcu_exchange_open(qcu_halos *halos, const size_t by
     qcu_device_fork(halos->device);
     qcu_device_use_stream(halos->device, QCU_HALO_STREAM);
     return buffers;
-}
-
-QCU_PRIVATE qcu_halo_buffers qcu_exchange_begin(qcu_halos *halos, const size_t bytes[4]) {
-    size_t by_hop[QCU_HOPS];
-    for (int hop = 0; hop < QCU_HOPS; ++hop)
-        by_hop[hop] = bytes[hop / 2];
-    return qcu_exchange_open(halos, by_hop);
 }
 
 QCU_PRIVATE void qcu_exchange_receive(qcu_halos *halos) {

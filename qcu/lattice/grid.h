@@ -1,9 +1,10 @@
-/* The grid of ranks: its choice, and each rank's place and neighbours in it. */
+/* The grid of ranks: its choice, and each rank's place and neighbours in it. Every rank gets a box
+ * of the same even extents, so that all halo messages in one direction have one size. */
 #ifndef QCU_LATTICE_GRID_H
 #define QCU_LATTICE_GRID_H
 
 #include "api.h"
-#include "geometry.h"
+#include "numbering.h"
 #include "../comm/communicator.h"
 
 enum { QCU_GRIDS_OFFERED = 6 };

@@ -45,7 +45,7 @@ QCU_PRIVATE void qcu_halo_run(qcu_context *context, const qcu_halo_plan *plan) {
     }
     if (!qcu_halo_reserve(context, plan))
         return;
-    *plan->buffers = qcu_exchange_open(halos, plan->bytes);
+    *plan->buffers = qcu_exchange_begin(halos, plan->bytes);
     plan->pack(context, plan->self);
     qcu_exchange_send(halos);
     if (plan->interior)
@@ -89,16 +89,6 @@ QCU_INLINE void *qcu_outgoing_part(const qcu_faces *faces, int hop, int part) {
 
 QCU_INLINE const void *qcu_incoming_part(const qcu_faces *faces, int hop, int part) {
     return (const char *)faces->buffers.in[hop] + faces->part_bytes[hop / 2] * (size_t)part;
-}
-
-QCU_PRIVATE qcu_faces qcu_faces_of(const qcu_geometry *g, size_t site_bytes, size_t bytes[4]) {
-    qcu_faces faces = QCU_ZEROED;
-    for (int hop = 0; hop < QCU_HOPS; ++hop) {
-        const int sites = qcu_is_split(g, hop / 2) ? qcu_face_sites(g, hop / 2) : 0;
-        faces.first[hop + 1] = faces.first[hop] + sites;
-        bytes[hop / 2] = qcu_whole_blocks(sites) * site_bytes;
-    }
-    return faces;
 }
 
 /* The hop that an item serves; gives its place on the face and its coordinates. */

@@ -28,7 +28,7 @@ typedef struct qcu_halos {
     bool blocking, open;
     qcu_path path[QCU_HOPS];                    /* to and from the neighbour in this direction */
     size_t least[QCU_HOPS], capacity[QCU_HOPS]; /* bytes of a buffer, at first and now */
-    size_t matrix_bytes[4], offset[QCU_HOPS], set_bytes;
+    size_t offset[QCU_HOPS], set_bytes;
     qcu_allocation memory;  /* three sets of buffers: incoming, incoming, outgoing */
     char *pinned;           /* the same on the host, for QCU_PATH_HOST */
     char *remote[QCU_HOPS]; /* the neighbour's `memory`, for SELF and IPC */
@@ -37,18 +37,6 @@ typedef struct qcu_halos {
     bool arrived;
     qcu_messages messages;
 } qcu_halos;
-
-/* The face across mu, with the ghosts of all earlier axes: exchanging these faces axis by axis
- * carries the corners along. */
-QCU_INLINE qcu_box qcu_widened_face(const qcu_geometry *g, int mu, int at) {
-    qcu_box box = qcu_slice_box(g, mu, at);
-    QCU_FOR_UNROLLED (nu, 4)
-        if (nu < mu && qcu_is_split(g, nu)) {
-            box.first[nu] = -1;
-            box.extent[nu] += 2;
-        }
-    return box;
-}
 
 /* The first direction that leads to the same rank as this one. */
 QCU_PRIVATE int qcu_first_hop_to(const qcu_halos *halos, int hop) {
@@ -197,13 +185,14 @@ QCU_PRIVATE bool qcu_halos_create(qcu_halos *halos, qcu_pool *pool, const qcu_ge
                                   size_t colours) {
     for (int hop = 0; hop < QCU_HOPS; ++hop) {
         const int mu = hop / 2;
-        const qcu_box face = qcu_widened_face(g, mu, 0);
+        qcu_box face = qcu_slice_box(g, mu, 0);
         const size_t spinor_bytes =
-            qcu_whole_blocks(qcu_face_sites(g, mu)) * 32 * colours * QCU_MAX_HALO_COLUMNS;
-        halos->matrix_bytes[mu] = qcu_whole_blocks(qcu_box_sites(&face)) * 16 * colours * colours;
+            qcu_whole_blocks(qcu_box_sites(&face)) * 32 * colours * QCU_MAX_HALO_COLUMNS;
+        for (int nu = 0; nu < mu; ++nu)
+            face.extent[nu] += 2 * g->depth[nu];
+        const size_t matrix_bytes = qcu_whole_blocks(qcu_box_sites(&face)) * 16 * colours * colours;
         if (qcu_is_split(g, mu))
-            halos->least[hop] =
-                spinor_bytes > halos->matrix_bytes[mu] ? spinor_bytes : halos->matrix_bytes[mu];
+            halos->least[hop] = spinor_bytes > matrix_bytes ? spinor_bytes : matrix_bytes;
     }
     return !g->split || qcu_halos_open(halos, pool, halos->least);
 }

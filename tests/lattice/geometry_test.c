@@ -1,7 +1,7 @@
 #include "support/world.h"
 
 #include <qcu/field/blocks.h>
-#include <qcu/lattice/geometry.h>
+#include <qcu/lattice/numbering.h>
 #include <string.h>
 
 static qcu_geometry geometry_of(const int extent[4], int split) {

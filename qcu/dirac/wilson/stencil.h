@@ -1,11 +1,10 @@
 /* Runs a dslash (dslash.h): the Wilson hop onto one parity or both,
  *
- *     (H psi)(x) = sum over mu of (1 - g_mu) U_mu(x) psi(x + mu) + (1 + g_mu) U_mu^+(x - mu) psi(x
- * - mu),
+ *     (H psi)(x) = sum over mu of (1 - g_mu) U_mu(x) psi(x + mu)
+ *                               + (1 + g_mu) U_mu^+(x - mu) psi(x - mu),
  *
- * each hop times its factor (hop_factors.h), with the site-diagonal epilogue fused in. A halo
- * carries projected spinors, two spins a site, which the boundary kernel reads where they arrive.
- */
+ * each hop times its factor (hop_factors.h), with the site-diagonal epilogue fused in. A halo holds
+ * projected spinors, two spins a site, which the boundary kernel reads where they arrive. */
 #ifndef QCU_DIRAC_WILSON_STENCIL_H
 #define QCU_DIRAC_WILSON_STENCIL_H
 
@@ -63,7 +62,7 @@ QCU_PRIVATE void qcu_launch_region(qcu_context *context, qcu_stencil_job *job, q
     const qcu_storage storage = job->storage;
     const qcu_dslash *dslash = &arguments->dslash;
     for (int layer = 0; layer <= (int)dslash->whole; ++layer)
-        arguments->table[layer] = context->tables.route[dslash->parity + layer][region];
+        arguments->table[layer] = qcu_table_of(context, dslash->parity + layer, region);
     const int64_t items = arguments->table[0].items;
     /* Two blocks of the largest kernels would take all of a multiprocessor's registers. */
     const bool fit =

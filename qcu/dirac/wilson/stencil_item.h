@@ -26,6 +26,7 @@ enum { QCU_STRIPE = QCU_THREADS };
 enum { QCU_STRIPE = 1 };
 #endif
 
+/* `layer` is the parity if the dslash is over the whole lattice, otherwise 0. */
 typedef struct qcu_stencil_item {
     int column, copies, whole, layer, parity, site;
     int x[4]; /* on the GPU */
