@@ -4,6 +4,7 @@
 #define QCU_GAUGE_OBSERVABLES_H
 
 #include "../field/gauge.h"
+#include "../field/neighbours.h"
 #include "../field/slice_norms.h"
 #include "../lattice/halo.h"
 #include "api.h"
@@ -11,7 +12,7 @@
 typedef struct qcu_plaquette_arguments {
     qcu_geometry geometry;
     qcu_links links;
-    qcu_index_table route[2]; /* by parity; only the CPU's tables of neighbours count */
+    qcu_index_table table[2]; /* by parity; only the CPU's tables of neighbours count */
 } qcu_plaquette_arguments;
 
 /* A line that starts on the first slice, at a site of this parity. */
@@ -50,7 +51,7 @@ QCU_PRIVATE qcu_plaquettes qcu_plaquettes_of(const qcu_gauge *gauge) {
     const qcu_plaquette_arguments arguments = {
         context->geometry,
         gauge->links,
-        {context->tables.route[0][QCU_INTERIOR], context->tables.route[1][QCU_INTERIOR]}};
+        {qcu_table_of(context, 0, QCU_INTERIOR), qcu_table_of(context, 1, QCU_INTERIOR)}};
     double means[2];
     qcu_measure_links(context, QCU_KERNEL_CALL(QCU_PICK_LANES_F64(plaquette, colours), &arguments),
                       QCU_ITEM_SITES, means);

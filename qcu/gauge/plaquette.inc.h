@@ -1,31 +1,13 @@
-/* The plaquette, on all lanes. */
+/* The mean plaquette, on all lanes: Re tr(A^+ B) of the two paths A and B from x to x + mu + nu.
+ * Files store this sum, so the order of its operations is fixed. */
 
 /* U_mu(x + nu) for the sites x from `site` on. */
 QCU_DEVICE QCU_C(matrix)
     QCU_K(link_ahead)(const qcu_plaquette_arguments *a, int parity, int site, int mu, int nu) {
-    const void *part = qcu_links_part(&a->links, mu, 1 - parity);
-#if QCU_SIMT
-    int x[4];
-    qcu_coordinates(&a->geometry, parity, site, x);
-    qcu_step(x, nu, 1, x);
-    return QCU_K(load_matrix)(part, qcu_site(&a->geometry, x));
-#else
-    const qcu_index_table *route = &a->route[parity];
-    const int next = route->steps[site / QCU_BLOCK].next[(ptrdiff_t)2 * nu],
-              reals = 2 * QCU_NC * QCU_NC;
-    if (next >= 0) {
-        QCU_FOR_UNROLLED (line, reals)
-            __builtin_prefetch(QCU_K(at)(part, reals, next + QCU_BLOCK) +
-                               (ptrdiff_t)QCU_BLOCK * line);
-        return QCU_K(load_matrix)(part, next + site % QCU_BLOCK);
-    }
-    const double *from[QCU_BLOCK];
-    for (int lane = 0; lane < QCU_BLOCK; ++lane)
-        from[lane] = QCU_K(at)(part, reals, route->gathers[(ptrdiff_t)QCU_BLOCK * ~next + lane]);
-    double room[QCU_BLOCK * 2 * QCU_NC * QCU_NC] __attribute__((aligned(64)));
-    QCU_K(gather)(room, from, 0, reals);
-    return QCU_K(load_matrix)(room, site % QCU_BLOCK);
-#endif
+    const int lane = site % QCU_ITEM_SITES;
+    const qcu_neighbour ahead =
+        qcu_next_neighbour(&a->geometry, &a->table[parity], parity, site - lane, 2 * nu);
+    return QCU_K(neighbour_matrix)(qcu_links_part(&a->links, mu, 1 - parity), ahead, lane);
 }
 
 /* Re tr of the plaquettes that axis nu forms with those before it. */

@@ -5,6 +5,7 @@
 #define QCU_DIRAC_WILSON_HOP_FORCE_H
 
 #include "../../lattice/halo.h"
+#include "hop_factors.h"
 #include "operator.h"
 #include "stencil.h"
 #include "../../gauge/algebra.h"
@@ -39,9 +40,10 @@ QCU_PRIVATE void qcu_launch_hop_force(qcu_context *context, void *self) {
 /* Uploads the factors on the hops, unless they are current. Local to a rank. */
 QCU_PRIVATE bool qcu_renew_force_factors(qcu_dirac *dirac) {
     qcu_derived *factors = &dirac->force_factors;
+    qcu_factor_table table = QCU_ZEROED;
+    table.rows = QCU_ROW_PER_SITE;
     if (factors->epoch != dirac->params_epoch &&
-        qcu_upload_factors_by_coordinate(dirac->context, &dirac->params, QCU_F64, false, 2,
-                                         &factors->memory))
+        qcu_upload_factor_table(dirac->context, &dirac->params, table, &factors->memory))
         factors->epoch = dirac->params_epoch;
     return factors->epoch == dirac->params_epoch;
 }
@@ -62,7 +64,9 @@ QCU_PRIVATE void qcu_add_hop_force(const qcu_dirac *dirac, const qcu_spinor *y, 
     a.links = dirac->gauge->links;
     a.force = qcu_links_of(&force->field);
     a.coefficient = coefficient;
-    qcu_point_at_factors(context, QCU_F64, &dirac->force_factors.memory, a.factors);
+    for (int set = 0; set < 2; ++set)
+        qcu_locate_factors(context, QCU_ROW_PER_SITE, QCU_F64, dirac->force_factors.memory.data,
+                           set, a.factors[set]);
     for (a.copy = 0; a.copy < x->shape.copies; ++a.copy) {
         for (int i = 0; i < 4; ++i)
             a.vectors[i / 2][i % 2] = qcu_part_view(i / 2 ? y : x, i % 2, a.copy).data;
