@@ -142,8 +142,8 @@ QCU_API qcu_status qcu_solve_with_history(qcu_context *context, qcu_dirac *dirac
         qcu_all_ok(context,
                    QCU_REQUIRE_OWN(context, history, "history") &&
                        qcu_check_one_column(context, x, "x") &&
-                       qcu_check_solve_fields(context, x, b, false) &&
-                       qcu_check_system(context, &problem, false, x->sites) &&
+                       qcu_check_solve_fields(context, x, b, QCU_SOURCE_PER_COLUMN) &&
+                       qcu_check_dirac_system(context, &problem, x->sites) &&
                        QCU_REQUIRE(context,
                                    x->storage == QCU_F64 && b->storage == QCU_F64 &&
                                        problem.params.mode == QCU_NORMAL,

@@ -107,12 +107,15 @@ QCU_PRIVATE qcu_status qcu_make_solve_call(qcu_context *context, qcu_solve_call 
         problem.results[i] = qcu_unknown_result();
     if (qcu_all_ok(
             context,
-            problem.results && qcu_check_solve_fields(context, x, b, call.shifted) &&
+            problem.results &&
+                qcu_check_solve_fields(context, x, b,
+                                       call.shifted ? QCU_ONE_SOURCE : QCU_SOURCE_PER_COLUMN) &&
                 (call.for_callers || qcu_check_spinor(context, b, "b")) &&
                 qcu_check_solve_params(context, p) &&
                 QCU_REQUIRE(context, p->slice_tolerance == 0 || x->storage == QCU_F64,
                             "slice_tolerance needs x in f64") &&
-                qcu_check_system(context, &problem, call.for_callers, b->sites) &&
+                (call.for_callers ? qcu_check_callers_system
+                                  : qcu_check_dirac_system)(context, &problem, b->sites) &&
                 qcu_check_method_fits(context, &problem, b) &&
                 (!call.shifted || qcu_check_shifts(context, &problem, call.shifts, x->columns)))) {
         qcu_fill_solve_defaults(p, x->storage);

@@ -25,15 +25,19 @@ QCU_PRIVATE bool qcu_check_callers_operator(qcu_context *context, const qcu_oper
                        qcu_storage_name(p->precision), name);
 }
 
-QCU_PRIVATE bool qcu_check_system(qcu_context *context, const qcu_problem *problem, bool callers,
-                                  qcu_sites sites) {
+QCU_PRIVATE bool qcu_check_dirac_system(qcu_context *context, const qcu_problem *problem,
+                                        qcu_sites sites) {
+    const qcu_solve_params *p = &problem->params;
+    return QCU_REQUIRE_OWN(context, problem->dirac, "dirac") &&
+           qcu_check_form(context, p->form, p->mode, sites) &&
+           QCU_REQUIRE(context, p->form == QCU_FULL || qcu_is_schur(p->form),
+                       "form must be QCU_FULL or a Schur complement");
+}
+
+QCU_PRIVATE bool qcu_check_callers_system(qcu_context *context, const qcu_problem *problem,
+                                          qcu_sites sites) {
     const qcu_solve_params *p = &problem->params;
     const qcu_operator *op = problem->callers;
-    if (!callers)
-        return QCU_REQUIRE_OWN(context, problem->dirac, "dirac") &&
-               qcu_check_form(context, p->form, p->mode, sites) &&
-               QCU_REQUIRE(context, p->form == QCU_FULL || qcu_is_schur(p->form),
-                           "form must be QCU_FULL or a Schur complement");
     return qcu_check_callers_operator(context, op, p, "op") &&
            QCU_REQUIRE(context, !p->form && !p->mode,
                        "form and mode describe the library's operators; leave them zero") &&
@@ -71,8 +75,11 @@ QCU_PRIVATE bool qcu_check_solve_params(qcu_context *context, const qcu_solve_pa
                          "only GCR takes a preconditioner")));
 }
 
+typedef enum qcu_sources { QCU_SOURCE_PER_COLUMN, QCU_ONE_SOURCE } qcu_sources;
+
 QCU_PRIVATE bool qcu_check_solve_fields(qcu_context *context, const qcu_field *x,
-                                        const qcu_field *b, bool shifted) {
+                                        const qcu_field *b, qcu_sources sources) {
+    const bool shifted = sources == QCU_ONE_SOURCE;
     if (!QCU_REQUIRE_OWN(context, x, "x") || !QCU_REQUIRE_OWN(context, b, "b"))
         return false;
     const qcu_field matched = qcu_column_view(x, 0, shifted ? 1 : x->columns);

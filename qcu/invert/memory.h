@@ -99,7 +99,7 @@ QCU_API qcu_status qcu_solve_memory(qcu_context *context, const qcu_dirac_params
                        qcu_check_sites(context, like.sites) &&
                        qcu_check_kind(context, fields->kind) &&
                        qcu_check_solve_params(context, &problem.params) &&
-                       qcu_check_system(context, &problem, false, like.sites) &&
+                       qcu_check_dirac_system(context, &problem, like.sites) &&
                        qcu_check_method_fits(context, &problem, &like))) {
         qcu_fill_solve_defaults(&problem.params, like.storage);
         *need = qcu_memory_of(&problem, &like);

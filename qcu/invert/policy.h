@@ -98,6 +98,8 @@ QCU_PRIVATE void qcu_learn_from_attempt(qcu_dirac *dirac, qcu_workload done,
                                         const qcu_progress *progress) {
     qcu_experience *known = qcu_experience_of(dirac);
     const qcu_costs costs = qcu_costs_of(dirac->context, done.together);
+    if (!known)
+        return;
     known->chosen = known->chosen || progress->too_slow;
     known->excess += fmax(progress->iterations * costs.iteration - done.digits * costs.digit, 0);
     if (done.digits > known->digits) {

@@ -30,7 +30,13 @@
 #define QCU_FOR_PORTIONS(at, first_site)                                                           \
     for (qcu_portion at = qcu_portion_at(a, first_site, 0); (at).site < a->sites * a->folds;       \
          (at) = qcu_portion_at(a, (at).site, (at).first + (at).count))
+#if QCU_SIMT /* constant indices keep the values in registers */
+#define QCU_FOR_NUMBERS(i, at)                                                                     \
+    QCU_FOR_UNROLLED (i, QCU_MAX_SITE_NUMBERS)                                                     \
+        if ((i) < (at).count)
+#else
 #define QCU_FOR_NUMBERS(i, at) for (int i = 0; (i) < (at).count; ++(i))
+#endif
 #define QCU_VALUES(tag) QCU_PASTE(qcu_, any, _values_, tag)
 #define QCU_GET(tag, field, at) QCU_PASTE(qcu_, any, _get_, tag)(qcu_column_data(field, column), at)
 #define QCU_PUT(tag, field, at, values)                                                            \
@@ -42,23 +48,49 @@ typedef struct QCU_S(values) {
 } QCU_S(values);
 #endif
 
-/* In 16 bits a portion is a whole site. */
+QCU_DEVICE QCU_SCALAR *QCU_S(start)(const void *field, qcu_portion at) {
+    return (QCU_SCALAR *)((char *)QCU_K(at)(field, 2 * at.numbers, at.site) +
+                          qcu_real_offset(sizeof(QCU_SCALAR), 2 * at.first));
+}
+
+/* These two move whole pieces, with their padding. In 16 bits a portion is a whole site. */
 QCU_OUT_OF_LINE_ON_CPU QCU_VALUES(QCU_NUMBER) QCU_S(get)(const void *field, qcu_portion at) {
-    QCU_VALUES(QCU_NUMBER) values = QCU_ZEROED;
-    if (QCU_FIXED)
-        QCU_K(load_site)(values.e, field, at.count, at.site);
-    else
-        QCU_K(load)(values.e, QCU_K(at)(field, 2 * at.numbers, at.site), at.first, at.count,
-                    QCU_REUSED);
+    const int piece = (qcu_piece_reals(sizeof(QCU_SCALAR)) + 1) / 2;
+    const QCU_SCALAR *start = QCU_S(start)(field, at);
+    const QCU_REAL scale =
+        QCU_K(scaled)(QCU_R(splat)(1), QCU_K(scale_place)(field, 2 * at.numbers, at.site));
+    QCU_VALUES(QCU_NUMBER) values;
+    if (QCU_SIMT)
+        memset(&values, 0, sizeof values);
+    QCU_FOR_NUMBERS (i, at) {
+        if (i % piece == 0)
+            QCU_K(load)(&values.e[i], start, i, piece, QCU_REUSED);
+        if (QCU_FIXED)
+            values.e[i] = QCU_R(cscale)(scale, values.e[i]);
+    }
     return values;
 }
 
 QCU_OUT_OF_LINE_ON_CPU void QCU_S(put)(void *field, qcu_portion at,
                                        const QCU_VALUES(QCU_NUMBER) *values) {
-    if (QCU_FIXED)
-        QCU_K(store_site)(field, at.count, at.site, values->e);
-    else
-        QCU_K(store)(QCU_K(at)(field, 2 * at.numbers, at.site), at.first, at.count, values->e);
+    const int piece = (qcu_piece_reals(sizeof(QCU_SCALAR)) + 1) / 2;
+    QCU_SCALAR *start = QCU_S(start)(field, at);
+#if QCU_FIXED
+    QCU_REAL largest = QCU_R(splat)(0);
+    QCU_VALUES(QCU_NUMBER) rounded = QCU_ZEROED;
+    QCU_FOR_NUMBERS (i, at)
+        largest = QCU_R(larger)(QCU_R(larger)(largest, values->e[i].re), values->e[i].im);
+    const QCU_REAL inverse = QCU_R(reciprocal)(
+        QCU_R(put_scale)(QCU_K(scale_place)(field, 2 * at.numbers, at.site), largest));
+    QCU_FOR_NUMBERS (i, at)
+        rounded.e[i] =
+            QCU_R(cscale_add)(inverse, values->e[i], QCU_R(csplat)(QCU_ROUNDER, QCU_ROUNDER));
+    values = &rounded;
+#endif
+    QCU_FOR_NUMBERS (i, at) {
+        if (i % piece == 0)
+            QCU_K(store)(start, i, piece, &values->e[i]);
+    }
 }
 
 #include QCU_SHAPE_TEMPLATE

@@ -16,6 +16,7 @@
 #define QCU_SOLVE_GCR_H
 
 #include "../backend/loop.h"
+#include "../blas/run.h"
 #include "linear_operator.h"
 
 /* A column's sums come in groups of 4 complex numbers: |q|^2 and |r|^2, q* r, and each q_i* q. */
@@ -85,6 +86,11 @@ QCU_PRIVATE void qcu_prepare_gcr(qcu_gcr *g, qcu_scope *scope) {
             *fields[i] = qcu_take_like(scope, &g->op->like);
     if (!g->preconditioner)
         g->z = g->r;
+    /* The kernels sum over a site's padding too, which others leave alone or clear. */
+    if (qcu_is_padded(&g->r) && g->r.data && g->q.data) {
+        qcu_field_clear(&g->r);
+        qcu_field_clear(&g->q);
+    }
     const size_t number_bytes = 2 * (size_t)qcu_storage_bytes(g->r.storage),
                  bytes = g->numbers ? number_bytes * (size_t)g->numbers : qcu_field_bytes(&g->r),
                  columns = (size_t)g->r.columns;

@@ -1,4 +1,11 @@
-/* What one pass of the stencil computes. */
+/* What one dslash computes: the hopping term H, and an epilogue on the site's own data. All forms
+ * of the operator are sequences of
+ *
+ *     out = direct(H in, x) + B blocked(H in, x) + i g_5 n R twisted(H in, x) + of_y y.
+ *
+ * direct, blocked and twisted are each a real combination of their two arguments. B and R are
+ * Hermitian matrices on a site's spin and colour: the clover term, or the two parts of an inverse
+ * diagonal. n mixes the copies of a Gor'kov field, as in qcu_couplings. */
 #ifndef QCU_DIRAC_WILSON_DSLASH_H
 #define QCU_DIRAC_WILSON_DSLASH_H
 
@@ -27,33 +34,31 @@ QCU_PRIVATE qcu_weights qcu_weights_of(double hop, double x) {
     return weights;
 }
 
-/* out = direct + blocks blocked + i g_5 n twist_blocks twisted + of_y y. Missing blocks, x and y
- * are 0, missing twist_blocks 1. `out` may be `x`. */
 typedef struct qcu_dslash {
-    qcu_columns out, in, x, y;
-    const void *blocks, *twist_blocks;
+    qcu_columns out, in, x, y;         /* a missing x or y is 0; `out` may be `x` */
+    const void *blocks, *twist_blocks; /* B and R; if missing, 0 and 1 */
     int columns, halves;
     int parity; /* of out and x; 0 if `whole` */
-    int sites;  /* of one parity and half */
+    int sites;  /* of one parity and copy */
     bool whole; /* fields and blocks hold both parities */
     bool adjoint, is_twisted;
     qcu_weights direct, blocked, twisted;
-    qcu_number of_y, axis, off[2]; /* the last two are n, as in qcu_couplings */
+    qcu_number of_y, axis, off[2]; /* the last two are n */
     qcu_active_mask active;
     qcu_reduction reduction;
 } qcu_dslash;
 
-/* Where a site's data are: in the blocks, in its half of the fields, and in the other half. */
+/* Where a site's data are: in the blocks, in its copy of the fields, and in the other copy. */
 typedef struct qcu_place {
     int column, half, in_blocks, own, other;
 } qcu_place;
 
-/* `layer` is the parity if the pass is over the whole lattice, otherwise 0. */
-QCU_INLINE qcu_place qcu_place_of(const qcu_dslash *pass, int column, int halves, int half,
+/* `layer` is the parity if the dslash is over the whole lattice, otherwise 0. */
+QCU_INLINE qcu_place qcu_place_of(const qcu_dslash *dslash, int column, int halves, int half,
                                   int layer, int site) {
-    const int first = site + layer * halves * pass->sites;
-    const qcu_place place = {column, half, site + layer * pass->sites, first + half * pass->sites,
-                             first + (1 - half) * pass->sites};
+    const int first = site + layer * halves * dslash->sites;
+    const qcu_place place = {column, half, site + layer * dslash->sites,
+                             first + half * dslash->sites, first + (1 - half) * dslash->sites};
     return place;
 }
 
@@ -65,36 +70,37 @@ typedef enum qcu_epilogue {
     QCU_EPILOGUE_ON_SUM  /* D (h + x) */
 } qcu_epilogue;
 
-/* `in`, `x` and `d` may be NULL. `adjoint` applies to H and to D. */
-QCU_PRIVATE qcu_dslash qcu_dslash_of(bool adjoint, const qcu_spinor *out, double hop_scale,
-                                     const qcu_spinor *in, const qcu_spinor *x, qcu_epilogue finish,
+/* `in`, `x` and `d` may be NULL. The mode applies to H and to D. */
+QCU_PRIVATE qcu_dslash qcu_dslash_of(qcu_mode mode, const qcu_field *out, double hop_scale,
+                                     const qcu_field *in, const qcu_field *x, qcu_epilogue epilogue,
                                      const qcu_diagonal *d) {
     const qcu_diagonal none = QCU_ZEROED;
     d = d ? d : &none;
-    const double hop_under = finish & QCU_EPILOGUE_ON_HOP ? hop_scale : 0,
-                 x_under = x && finish & QCU_EPILOGUE_ON_X;
+    const bool adjoint = mode == QCU_ADJOINT;
+    const double hop_under = epilogue & QCU_EPILOGUE_ON_HOP ? hop_scale : 0,
+                 x_under = x && epilogue & QCU_EPILOGUE_ON_X;
     const double twist = adjoint ? -d->twist : d->twist;
-    qcu_dslash pass = QCU_ZEROED;
-    pass.out = qcu_columns_of(out);
-    pass.in = qcu_columns_of(in);
-    pass.x = qcu_columns_of(x);
-    pass.blocks = d->blocks;
-    pass.twist_blocks = d->twist_blocks;
-    pass.columns = out->columns;
-    pass.halves = out->shape.copies;
-    pass.parity = qcu_first_parity(out->sites);
-    pass.sites = out->context->geometry.sites;
-    pass.whole = out->sites == QCU_ALL_SITES;
-    pass.adjoint = adjoint;
-    pass.is_twisted = twist != 0;
-    pass.direct = qcu_weights_of(hop_scale - hop_under + d->shift * hop_under,
-                                 (x != NULL) - x_under + d->shift * x_under);
-    pass.blocked = qcu_weights_of(d->scale * hop_under, d->scale * x_under);
-    pass.twisted = qcu_weights_of(twist * hop_under, twist * x_under);
-    pass.axis = qcu_number_of(d->axis);
-    pass.off[0] = qcu_number_of(d->off.re);
-    pass.off[1] = qcu_number_of(d->off.im);
-    return pass;
+    qcu_dslash dslash = QCU_ZEROED;
+    dslash.out = qcu_columns_of(out);
+    dslash.in = qcu_columns_of(in);
+    dslash.x = qcu_columns_of(x);
+    dslash.blocks = d->blocks;
+    dslash.twist_blocks = d->twist_blocks;
+    dslash.columns = out->columns;
+    dslash.halves = out->shape.copies;
+    dslash.parity = qcu_first_parity(out->sites);
+    dslash.sites = out->context->geometry.sites;
+    dslash.whole = out->sites == QCU_ALL_SITES;
+    dslash.adjoint = adjoint;
+    dslash.is_twisted = twist != 0;
+    dslash.direct = qcu_weights_of(hop_scale - hop_under + d->shift * hop_under,
+                                   (x != NULL) - x_under + d->shift * x_under);
+    dslash.blocked = qcu_weights_of(d->scale * hop_under, d->scale * x_under);
+    dslash.twisted = qcu_weights_of(twist * hop_under, twist * x_under);
+    dslash.axis = qcu_number_of(d->axis);
+    dslash.off[0] = qcu_number_of(d->off.re);
+    dslash.off[1] = qcu_number_of(d->off.im);
+    return dslash;
 }
 
 #endif

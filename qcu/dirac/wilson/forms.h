@@ -54,8 +54,7 @@ QCU_PRIVATE int qcu_least_link_reals(const qcu_dirac *dirac, qcu_storage storage
 QCU_PRIVATE qcu_dslash qcu_hop_dslash(const qcu_wilson *w, qcu_mode mode, const qcu_field *out,
                                       double hop_scale, const qcu_field *in, const qcu_field *x,
                                       qcu_epilogue epilogue, const qcu_diagonal *diagonal) {
-    return qcu_dslash_of(mode == QCU_ADJOINT, out, hop_scale * w->hopping.links->unit, in, x,
-                         epilogue, diagonal);
+    return qcu_dslash_of(mode, out, hop_scale * w->hopping.links->unit, in, x, epilogue, diagonal);
 }
 
 /* The hop of qcu_blocks, on the active columns. */
@@ -73,7 +72,7 @@ QCU_PRIVATE void qcu_hop_masked(const qcu_wilson *w, qcu_mode mode, qcu_hop_end 
 /* out = D in or D^+ in, on one parity; the two may be the same. */
 QCU_PRIVATE void qcu_apply_diagonal(const qcu_diagonal *d, qcu_mode mode, const qcu_field *out,
                                     const qcu_field *in, qcu_active_mask active) {
-    qcu_dslash dslash = qcu_dslash_of(mode == QCU_ADJOINT, out, 0, NULL, in, QCU_EPILOGUE_ON_X, d);
+    qcu_dslash dslash = qcu_dslash_of(mode, out, 0, NULL, in, QCU_EPILOGUE_ON_X, d);
     dslash.active = active;
     qcu_run_epilogue(out->context, out->storage, &dslash);
 }

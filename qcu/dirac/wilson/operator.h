@@ -1,4 +1,6 @@
-/* The operator object: parameters, hop factors, and what was derived from the links. */
+/* The object behind qcu_dirac: its parameters, the tables of hop factors, and what it has derived
+ * from the links (the clover term C and the inverses of A, in each storage). Derived data are made
+ * when a form is prepared, and carry the epoch of what they were made from. */
 #ifndef QCU_DIRAC_WILSON_OPERATOR_H
 #define QCU_DIRAC_WILSON_OPERATOR_H
 
@@ -101,7 +103,7 @@ QCU_PRIVATE void qcu_put_real(void *array, bool single, size_t index, double val
         ((double *)array)[index] = value;
 }
 
-/* Not collective. `only` may be NULL. */
+/* Local to a rank. `only` may be NULL. */
 QCU_PRIVATE bool qcu_upload_factors(const qcu_dirac *dirac, qcu_hops hops,
                                     const qcu_block_term *only, qcu_storage storage,
                                     qcu_allocation *memory) {
@@ -148,7 +150,6 @@ QCU_PRIVATE void qcu_point_at_factors(const qcu_context *context, qcu_storage pr
             qcu_coordinate_factor_offset(context, i) * (size_t)qcu_storage_bytes(precision);
 }
 
-/* Not collective. */
 QCU_PRIVATE bool qcu_upload_factors_by_coordinate(qcu_context *context,
                                                   const qcu_dirac_params *params,
                                                   qcu_storage precision, bool mirrored, int sets,
@@ -169,7 +170,6 @@ QCU_PRIVATE bool qcu_upload_factors_by_coordinate(qcu_context *context,
     return ok && qcu_healthy(context);
 }
 
-/* Not collective. */
 QCU_PRIVATE bool qcu_renew_factors(qcu_dirac *dirac, qcu_storage storage) {
     qcu_derived *factors = &dirac->factors[storage];
     if (factors->epoch != dirac->params_epoch &&

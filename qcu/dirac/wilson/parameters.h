@@ -8,7 +8,7 @@
 
 /* The operator is  mass + hop (C - H) + i twist g_5 n.  On a Gor'kov field n is the Hermitian
  * matrix
- * ((axis, off), (off*, -axis)) between the halves, whose square is 1; otherwise it is 1. */
+ * ((axis, off), (off*, -axis)) between the two copies, whose square is 1; otherwise it is 1. */
 typedef struct qcu_couplings {
     double mass, hop, twist;
     double csw[2]; /* spatial, temporal */
@@ -16,7 +16,7 @@ typedef struct qcu_couplings {
     qcu_complex_f64 off;
 } qcu_couplings;
 
-QCU_PRIVATE qcu_couplings qcu_couplings_of(const qcu_dirac_params *p, int halves) {
+QCU_PRIVATE qcu_couplings qcu_couplings_of(const qcu_dirac_params *p, int copies) {
     const bool by_mass = p->normalisation == QCU_MASS_NORMALISATION;
     const double hop = by_mass ? 0.5 : p->kappa, twist = 2 * hop * p->twist;
     qcu_couplings c = {by_mass ? 4 + p->mass : 1,
@@ -26,7 +26,7 @@ QCU_PRIVATE qcu_couplings qcu_couplings_of(const qcu_dirac_params *p, int halves
                        1,
                        {0, 0}};
     const qcu_complex_f64 off = {-hop * p->diquark.im, -hop * p->diquark.re};
-    if (halves == 2 && (off.re != 0 || off.im != 0)) {
+    if (copies == 2 && (off.re != 0 || off.im != 0)) {
         c.twist = hypot(twist, hypot(off.re, off.im));
         c.axis = twist / c.twist;
         c.off = qcu_cmake_f64(off.re / c.twist, off.im / c.twist);
