@@ -101,6 +101,10 @@ typedef struct qcu_array_layouts {
     qcu_layout spinors, links, clover;
 } qcu_array_layouts;
 
+/* Operators in place on a caller's arrays: qcu_apply_hop_f64, qcu_apply_dirac_f64, and on su2hmc's
+ * qcu_su2hmc_half_f64, qcu_su2hmc_gorkov_f64, qcu_su2hmc_field_strength_f64; in single precision
+ * qcu_apply_hop_f32, qcu_apply_dirac_f32, qcu_su2hmc_half_f32, qcu_su2hmc_gorkov_f32 and
+ * qcu_su2hmc_field_strength_f32. */
 #ifndef QCU_WITHOUT_ARRAY_CALLS
 #define QCU_TEMPLATE "../dirac/wilson/arrays/prototypes.inc.h"
 #include "../core/each_precision.h"

@@ -1,4 +1,4 @@
-/* Krylov solvers for A x = b.
+/* Solving A x = b, for a Dirac operator or a caller's own (solve/api.h).
  *
  * A solve succeeds only if |b - A x|, recomputed in double for the x handed back and on the
  * caller's own links, meets the tolerance. After QCU_ERROR_STAGNATED or QCU_ERROR_MAX_ITERATIONS,
@@ -38,13 +38,14 @@ typedef struct qcu_solve_result {
 
 /* x and b are f64 or f32, each by itself, and must not overlap. Their columns go through the
  * iteration together, and `result` has an entry for each. params and result may be NULL.
-
- * M and M^+ are solved by even-odd preconditioning unless there is a preconditioner. */
+ *
+ * M and M^+ are solved by even-odd preconditioning, unless there is a preconditioner that does not
+ * set on_even_sites. */
 QCU_API qcu_status qcu_solve(qcu_context *context, qcu_dirac *dirac, qcu_spinor *x,
                              const qcu_spinor *b, const qcu_solve_params *params,
                              qcu_solve_result *result);
 
-/* The same for a caller's operator; params.form and params.mode stay zero. */
+/* The same for a caller's operator, on fields of any shape; params.form and params.mode stay zero. */
 QCU_API qcu_status qcu_solve_operator(qcu_context *context, const qcu_operator *op, qcu_spinor *x,
                                       const qcu_spinor *b, const qcu_solve_params *params,
                                       qcu_solve_result *result);

@@ -15,7 +15,7 @@ QCU_PRIVATE size_t qcu_operator_bytes(const qcu_dirac *dirac, qcu_link_kind kind
     size_t bytes = links * qcu_link_bytes(QCU_F64, qcu_matrix_reals(context));
     for (int s = QCU_F64; s < QCU_STORAGE_END; ++s) {
         const qcu_storage storage = (qcu_storage)s;
-        bytes += sizeof(double) * qcu_factor_offset(&context->tables, true, QCU_HOPS);
+        bytes += qcu_factor_bytes(context, QCU_ROW_PER_ITEM, QCU_F64, 2 * QCU_HOPS);
         if (qcu_has_clover(dirac))
             bytes += (size_t)(2 * needs->term[s] + needs->inverse_blocks[s][0] +
                               needs->inverse_blocks[s][1]) *

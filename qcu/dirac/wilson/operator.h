@@ -4,7 +4,7 @@
 #ifndef QCU_DIRAC_WILSON_OPERATOR_H
 #define QCU_DIRAC_WILSON_OPERATOR_H
 
-#include "parameters.h"
+#include "hop_factors.h"
 
 /* Current while `epoch` equals the operator's counter for its kind. */
 typedef struct qcu_derived {
@@ -46,8 +46,8 @@ struct qcu_dirac {
     qcu_couplings supplied_for; /* ... and holds only at this mass and hop, unless hop is 0 */
     uint64_t gauge_version;     /* that the epochs refer to */
     uint64_t term_epoch, params_epoch, inverse_epoch;
-    qcu_derived factors[QCU_STORAGE_END]; /* [mirrored][hop][row][re, im][site of the item] */
-    qcu_derived force_factors;            /* as qcu_upload_factors_by_coordinate lays them out */
+    qcu_derived factors[QCU_STORAGE_END]; /* with a row per item */
+    qcu_derived force_factors;            /* with a row per site */
     qcu_derived term[QCU_STORAGE_END];    /* C: [parity][site] */
     qcu_inverse inverse[2][2];            /* [with the diquark source][parity] */
     qcu_attachment *attachments;
@@ -88,86 +88,15 @@ QCU_PRIVATE void qcu_detach_all(qcu_dirac *dirac) {
     }
 }
 
-/* Reals before the factors of a hop; hop 8 of the mirrored ones is the end. */
-QCU_PRIVATE size_t qcu_factor_offset(const qcu_index_tables *tables, bool mirrored, int hop) {
-    size_t rows = 0;
-    for (int before = 0; before < hop + (mirrored ? QCU_HOPS : 0); ++before)
-        rows += (size_t)tables->rows[before % QCU_HOPS / 2];
-    return rows * 2 * QCU_ITEM_SITES;
-}
-
-QCU_PRIVATE void qcu_put_real(void *array, bool single, size_t index, double value) {
-    if (single)
-        ((float *)array)[index] = (float)value;
-    else
-        ((double *)array)[index] = value;
-}
-
 /* Local to a rank. `only` may be NULL. */
 QCU_PRIVATE bool qcu_upload_factors(const qcu_dirac *dirac, qcu_hops hops,
                                     const qcu_block_term *only, qcu_storage storage,
                                     qcu_allocation *memory) {
-    qcu_context *context = dirac->context;
-    const qcu_index_tables *tables = &context->tables;
-    const bool single = storage != QCU_F64;
-    const size_t bytes =
-        qcu_factor_offset(tables, true, QCU_HOPS) * (single ? sizeof(float) : sizeof(double));
-    void *table = qcu_host_allocate(&context->comm.error, bytes, 1);
-    for (int i = 0; table && i < 2 * QCU_HOPS; ++i) {
-        const int hop = i % QCU_HOPS;
-        const size_t first = qcu_factor_offset(tables, i >= QCU_HOPS, hop);
-        for (size_t n = 0; n < (size_t)tables->rows[hop / 2] * QCU_ITEM_SITES; ++n) {
-            const qcu_complex_f64 z =
-                qcu_hop_factor(&dirac->params, &context->geometry, hops, i >= QCU_HOPS, hop,
-                               tables->row_coordinates[hop / 2][n]);
-            const size_t re = first + 2 * n - n % QCU_ITEM_SITES;
-            if (only && !qcu_in_block_term(only, hop, tables->row_coordinates[hop / 2][n]))
-                continue;
-            qcu_put_real(table, single, re, z.re);
-            qcu_put_real(table, single, re + QCU_ITEM_SITES, z.im);
-        }
-    }
-    const bool ok = table && qcu_pool_upload(&context->pool, memory, table, bytes);
-    qcu_host_free(table);
-    return ok && qcu_healthy(context);
-}
-
-/* For kernels on one lane the factors are complex numbers, [set][hop][local coordinate], and the
- * second set is the first mirrored. This is the number of reals before those of i = 8 set + hop. */
-QCU_PRIVATE size_t qcu_coordinate_factor_offset(const qcu_context *context, int i) {
-    size_t reals = 0;
-    for (int before = 0; before < i; ++before)
-        reals += 2 * (size_t)context->geometry.extent[before % QCU_HOPS / 2];
-    return reals;
-}
-
-QCU_PRIVATE void qcu_point_at_factors(const qcu_context *context, qcu_storage precision,
-                                      const qcu_allocation *memory,
-                                      const void *factors[2][QCU_HOPS]) {
-    for (int i = 0; i < 2 * QCU_HOPS; ++i)
-        factors[i / QCU_HOPS][i % QCU_HOPS] =
-            (const char *)memory->data +
-            qcu_coordinate_factor_offset(context, i) * (size_t)qcu_storage_bytes(precision);
-}
-
-QCU_PRIVATE bool qcu_upload_factors_by_coordinate(qcu_context *context,
-                                                  const qcu_dirac_params *params,
-                                                  qcu_storage precision, bool mirrored, int sets,
-                                                  qcu_allocation *memory) {
-    const size_t bytes =
-        qcu_coordinate_factor_offset(context, 2 * QCU_HOPS) * (size_t)qcu_storage_bytes(precision);
-    void *table = qcu_host_allocate(&context->comm.error, bytes, 1);
-    size_t n = 0;
-    for (int i = 0; table && i < sets * QCU_HOPS; ++i)
-        for (int at = 0; at < context->geometry.extent[i % QCU_HOPS / 2]; ++at) {
-            const qcu_complex_f64 z = qcu_hop_factor(params, &context->geometry, QCU_ALL_HOPS,
-                                                     mirrored != (i >= QCU_HOPS), i % QCU_HOPS, at);
-            qcu_put_real(table, precision == QCU_F32, n++, z.re);
-            qcu_put_real(table, precision == QCU_F32, n++, z.im);
-        }
-    const bool ok = table && qcu_pool_upload(&context->pool, memory, table, bytes);
-    qcu_host_free(table);
-    return ok && qcu_healthy(context);
+    qcu_factor_table table = QCU_ZEROED;
+    table.storage = storage;
+    table.hops = hops;
+    table.only = only;
+    return qcu_upload_factor_table(dirac->context, &dirac->params, table, memory);
 }
 
 QCU_PRIVATE bool qcu_renew_factors(qcu_dirac *dirac, qcu_storage storage) {
