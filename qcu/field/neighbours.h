@@ -1,8 +1,9 @@
 /* Reading a field at the sites that a neighbour lookup gave, on all lanes and in any storage:
  *
  *     int room[QCU_ITEM_SITES];
- *     const qcu_neighbour n = qcu_neighbour_at(g, &item, qcu_further(qcu_along(mu, 1), nu, -1),
- * room); u = QCU_K(neighbour_matrix)(qcu_links_part(links, nu, item.parity), n, lane);
+ *     const qcu_offset corner = qcu_further(qcu_along(mu, 1), nu, -1);
+ *     const qcu_neighbour n = qcu_neighbour_at(g, &item, corner, room);
+ *     u = QCU_K(neighbour_matrix)(qcu_links_part(links, nu, item.parity), n, lane);
  *
  * `lane` is the first of the QCU_LANES sites that are wanted of the item. Links hold one layer of
  * ghosts behind their own sites; any other field gets its ghosts from ghosts.h. */

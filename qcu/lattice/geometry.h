@@ -125,7 +125,6 @@ QCU_INLINE int qcu_far_site(const qcu_geometry *g, const int x[4]) {
     QCU_FOR_UNROLLED (i, 4) {
         const int mu = 3 - i, extent = g->extent[mu], depth = g->depth[mu];
         int at = x[mu];
-        QCU_NO_UNROLL
         while (!qcu_is_split(g, mu) && (at < 0 || at >= extent))
             at += at < 0 ? extent : -extent;
         const bool ahead = at >= extent, behind = at < 0;
