@@ -38,12 +38,12 @@ QCU_PRIVATE void qcu_launch_blas(qcu_context *context, const qcu_blas_operator *
     const int64_t items = variant == QCU_BLAS_I16
                               ? 2 * job->count / job->site_reals
                               : (job->count + group - 1) / group * (group / QCU_BLAS_WIDTH);
+    QCU_KERNEL_OF(qcu_blas_job) kernel = (QCU_KERNEL_OF(qcu_blas_job))op->kernels[variant];
     context->device.chained = op->chained;
     if (op->sums)
-        qcu_launch_sums(&context->device, op->kernels[variant], job, items, QCU_LIGHT_ITEMS,
-                        op->sums);
+        qcu_launch_sums(&context->device, kernel, job, items, QCU_LIGHT_ITEMS, op->sums);
     else
-        qcu_launch(&context->device, op->kernels[variant], job, items, QCU_LIGHT_ITEMS);
+        qcu_launch(&context->device, kernel, job, items, QCU_LIGHT_ITEMS);
     context->device.chained = QCU_CHAINED;
     context->flops += (double)op->flops * (double)job->count;
     for (int i = 0; op->access[i]; ++i)

@@ -266,37 +266,34 @@ QCU_PRIVATE void qcu_handle_release(qcu_field *field) {
     qcu_host_free(field);
 }
 
-/* Makes the handles of a field's parities and columns, from `room` on, and returns the room left.
- * They take two entries, and for a batch three more per column. */
-QCU_PRIVATE qcu_field *qcu_attach_handles(qcu_field *field, qcu_field *room) {
-    if (field->sites == QCU_ALL_SITES) {
-        field->parity_handles = room;
-        for (int parity = 0; parity < 2; ++parity, ++room) {
-            *room = qcu_parity_view(field, parity);
-            room->serial = qcu_next_serial(field->context);
-        }
-    }
-    if (field->columns == 1)
-        return room;
-    field->column_handles = room;
-    room += field->columns;
-    for (int column = 0; column < field->columns; ++column) {
-        qcu_field *handle = &field->column_handles[column];
-        *handle = qcu_column_view(field, column, 1);
-        handle->serial = qcu_next_serial(field->context);
-        room = qcu_attach_handles(handle, room);
-    }
-    /* A column of a parity is that parity of the column. */
-    for (int parity = 0; field->parity_handles && parity < 2; ++parity)
-        field->parity_handles[parity].column_handles = field->column_handles;
-    return room;
+QCU_PRIVATE qcu_field qcu_as_handle(qcu_field view) {
+    view.serial = qcu_next_serial(view.context);
+    return view;
 }
 
-/* One column of work space as a handle for a caller's function, which lives as long as `room`. */
-QCU_PRIVATE qcu_field *qcu_lend(const qcu_field *field, qcu_field room[3]) {
-    room[0] = qcu_column_view(field, 0, 1);
-    room[0].serial = qcu_next_serial(room->context);
-    qcu_attach_handles(room, room + 1);
+/* Makes the handles of a field's parities from `room` on, and returns the room left. */
+QCU_PRIVATE qcu_field *qcu_attach_parities(qcu_field *field, qcu_field *room) {
+    if (field->sites != QCU_ALL_SITES)
+        return room;
+    field->parity_handles = room;
+    for (int parity = 0; parity < 2; ++parity) {
+        room[parity] = qcu_as_handle(qcu_parity_view(field, parity));
+        room[parity].column_handles =
+            field->column_handles; /* qcu_field_column takes their parity */
+    }
+    return room + 2;
+}
+
+/* The same with the handles of its columns. It takes two entries, and three per column of a batch.
+ */
+QCU_PRIVATE qcu_field *qcu_attach_handles(qcu_field *field, qcu_field *room) {
+    const int columns = field->columns > 1 ? field->columns : 0;
+    field->column_handles = columns ? room : NULL;
+    room = qcu_attach_parities(field, room + columns);
+    for (int column = 0; column < columns; ++column) {
+        field->column_handles[column] = qcu_as_handle(qcu_column_view(field, column, 1));
+        room = qcu_attach_parities(&field->column_handles[column], room);
+    }
     return room;
 }
 
@@ -365,23 +362,6 @@ QCU_PRIVATE bool qcu_check_single(qcu_context *context, const qcu_field *field, 
 QCU_PRIVATE bool qcu_check_one_column(qcu_context *context, const qcu_field *spinor,
                                       const char *name) {
     return qcu_check_spinor(context, spinor, name) && qcu_check_single(context, spinor, name);
-}
-
-/* ---- Superseded ---- */
-#define qcu_spinor_sites(field) ((int)qcu_field_sites(field))
-#define qcu_spinor_bytes qcu_field_bytes
-#define qcu_attach_parts(room) qcu_lend(room, room)
-#define qcu_half_view qcu_part_view
-#define qcu_spinors_overlap qcu_fields_overlap
-QCU_PRIVATE bool qcu_take_spinor(qcu_spinor *spinor, const qcu_spinor *like, qcu_storage storage,
-                                 int columns) {
-    const qcu_field pattern = qcu_pattern_like(like, storage, columns);
-    return qcu_field_allocate(spinor, &pattern);
-}
-
-QCU_PRIVATE void qcu_give_back_spinor(qcu_spinor *spinor) {
-    if (spinor->context)
-        qcu_pool_give_back(&spinor->context->pool, &spinor->memory);
 }
 
 #endif

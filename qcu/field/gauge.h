@@ -21,9 +21,7 @@ typedef enum qcu_time_boundary {
 } qcu_time_boundary;
 
 struct qcu_gauge {
-    /* clang-format off */
-    union { qcu_field field; struct { char superseded[offsetof(qcu_field, memory)]; qcu_allocation memory; uint64_t version, field_serial; int references; }; };
-    /* clang-format on */
+    qcu_field field;
     qcu_context *context; /* these three repeat the field's, in the form that users need */
     uint64_t serial;
     qcu_links links;
@@ -86,23 +84,6 @@ QCU_PRIVATE qcu_gauge *qcu_gauge_retain(qcu_gauge *gauge) {
     ++gauge->field.references;
     return gauge;
 }
-
-/* ---- Superseded ---- */
-QCU_PRIVATE bool qcu_take_links(qcu_context *context, qcu_links *links, qcu_allocation *memory,
-                                qcu_storage storage, int reals) {
-    const qcu_field like = qcu_gauge_pattern(context, storage, reals);
-    *links = qcu_links_of(&like);
-    const bool ok = qcu_pool_take(&context->pool, memory, 8 * links->part_bytes);
-    links->data = memory->data;
-    return ok;
-}
-QCU_PRIVATE void qcu_swap_links(qcu_gauge *gauge, qcu_allocation *memory) {
-    const qcu_allocation old = gauge->memory;
-    gauge->memory = *memory;
-    gauge->links.data = gauge->field.data = memory->data;
-    *memory = old;
-}
-/* ---- */
 
 /* Collective: ends every change of the local links. */
 QCU_PRIVATE void qcu_gauge_changed(qcu_gauge *gauge) {

@@ -172,22 +172,6 @@ QCU_PRIVATE bool qcu_load_gauge(qcu_context *context, qcu_gauge *gauge, const vo
     return ok;
 }
 
-/* ---- Superseded ---- */
-#define qcu_import_links(context, gauge, arrays, layout, content)                                  \
-    qcu_load_gauge(context, gauge, arrays, layout,                                                 \
-                   qcu_shape_of_content(context, content, QCU_ALL_SITES, 0).split)
-QCU_PRIVATE bool qcu_borrow_links(qcu_context *context, qcu_gauge *copy, const void *const *arrays,
-                                  qcu_layout layout, qcu_storage precision, qcu_content content) {
-    layout.precision = precision;
-    layout.memory = QCU_DEVICE_MEMORY;
-    copy->context = context;
-    const qcu_field like = qcu_gauge_pattern(context, QCU_F64, qcu_matrix_reals(context));
-    copy->field = like;
-    copy->links = qcu_links_of(&like);
-    return qcu_import_links(context, copy, arrays, &layout, content);
-}
-/* ---- */
-
 QCU_PRIVATE qcu_status qcu_gauge_import_as(qcu_context *context, const char *call, qcu_gauge *gauge,
                                            const void *const *arrays, const qcu_layout *layout,
                                            qcu_array_index split) {

@@ -89,12 +89,6 @@ QCU_PRIVATE void qcu_move_field(qcu_context *context, const qcu_field *field, co
     qcu_scope_close(&scope);
 }
 
-/* ---- Superseded ---- */
-#define qcu_transfer_spinor(context, spinor, array, layout, exporting)                             \
-    qcu_move_field(context, spinor, array, layout, QCU_OF_SPINORS,                                 \
-                   (exporting) ? QCU_EXPORT : QCU_IMPORT)
-/* ---- */
-
 QCU_API qcu_status qcu_spinor_import(qcu_context *context, qcu_spinor *spinor, const void *array,
                                      const qcu_layout *layout) {
     if (qcu_enter(context, __func__))

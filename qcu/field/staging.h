@@ -24,8 +24,6 @@ typedef struct qcu_staging {
     int stretches;
     char *start[4], *copy[4];
     size_t bytes[4];
-    bool exporting, adding;
-    qcu_scope superseded;
 } qcu_staging;
 
 QCU_PRIVATE qcu_staging qcu_staging_of(qcu_scope *scope, qcu_flow flow) {
@@ -109,27 +107,5 @@ QCU_PRIVATE void qcu_staging_end(const qcu_staging *staging) {
     if (staging->stretches)
         qcu_device_wait(&staging->scope->context->device);
 }
-
-/* ---- Superseded ---- */
-/* clang-format off */
-typedef enum qcu_content { QCU_SPINORS, QCU_CLOVER_BLOCKS, QCU_ALGEBRA_REALS, QCU_PLANE_MATRICES, QCU_LINKS, QCU_LINK_DIRECTIONS, QCU_LINK_NUMBERS } qcu_content;
-QCU_PRIVATE qcu_array_shape qcu_shape_of_content(const qcu_context *c, qcu_content content, qcu_sites sites, int components) {
-    qcu_array_shape algebra = qcu_complex_array(sites, 4, 1, components, qcu_pairing_map);
-    algebra.extent[QCU_IMAGINARY_INDEX] = 1;
-    return content == QCU_SPINORS ? qcu_spinor_array(c, sites, 1) : content == QCU_CLOVER_BLOCKS ? qcu_clover_array(c, sites) : content == QCU_ALGEBRA_REALS ? algebra
-         : content == QCU_PLANE_MATRICES ? qcu_complex_array(sites, QCU_PLANES, c->colours, c->colours, qcu_direction_map)
-         : qcu_link_array(c, content == QCU_LINKS ? QCU_ONE_ARRAY : content == QCU_LINK_NUMBERS ? QCU_COLOUR_INDEX : QCU_DIRECTION_INDEX);
-}
-QCU_PRIVATE bool qcu_resolve_layout(qcu_context *c, const qcu_layout *layout, qcu_content content, qcu_sites sites, qcu_view *view, const char *name) {
-    return qcu_resolve_view(c, layout, qcu_shape_of_content(c, content, sites, 0), view, name);
-}
-QCU_PRIVATE bool qcu_stage(qcu_context *c, qcu_staging *s, const void *const *arrays, const qcu_layout *layout, qcu_content content, qcu_sites sites) {
-    s->superseded = qcu_scope_open(c);
-    s->scope = &s->superseded;
-    s->flow = !s->exporting ? QCU_IMPORT : s->adding ? QCU_EXPORT_ADDING : QCU_EXPORT;
-    return qcu_stage_arrays(s, arrays, layout, qcu_shape_of_content(c, content, sites, s->view.components));
-}
-#define qcu_unstage(context, s, keep) (qcu_staging_end(s), qcu_scope_close(&(s)->superseded))
-/* clang-format on */
 
 #endif

@@ -32,10 +32,4 @@ QCU_PRIVATE qcu_storage qcu_or_f64(qcu_storage storage) {
     return storage == QCU_STORAGE_DEFAULT ? QCU_F64 : storage;
 }
 
-#if !QCU_SIMT
-#define QCU_ALL_LANES
-#define QCU_COLOUR_TEMPLATE "../field/gather_cpu.inc.h"
-#include "../core/each_storage.h"
-#endif
-
 #endif

@@ -58,18 +58,6 @@ QCU_PRIVATE qcu_tensor qcu_take_entries(qcu_scope *scope, const qcu_tensor_param
     return t;
 }
 
-/* ---- Superseded ---- */
-QCU_PRIVATE bool qcu_take_tensor(qcu_context *context, qcu_tensor *t, const qcu_tensor_params *like,
-                                 int count, int sites) {
-    *t = qcu_tensor_pattern(context, like, count, sites);
-    const qcu_field pattern = t->field;
-    const bool ok = qcu_field_allocate(&t->field, &pattern);
-    t->entries.data = (char *)t->field.data;
-    return ok;
-}
-#define qcu_give_back_tensor(t) qcu_give_back_spinor(&(t)->field)
-/* ---- */
-
 /* A launch whose batch counts a tensor's parities. */
 QCU_PRIVATE void qcu_launch_on_tensor(const qcu_tensor *t, qcu_kernel_call call, int64_t items) {
     qcu_enqueue_batch(&t->context->device, call, items,

@@ -141,4 +141,10 @@ CASE(shapes, what_does_not_fit_is_refused) {
           QCU_ERROR_ARGUMENT, "no basis");
     FAILS(w, qcu_spinor_import(w->context, vector, w, NULL), QCU_ERROR_MISMATCH, "is no spinor");
     FAILS(w, qcu_source_wall(w->context, vector, 0, 0, 0), QCU_ERROR_MISMATCH, "is no spinor");
+    qcu_field *other = new_field(w, (qcu_site_shape){6, 1}, QCU_F64, 1);
+    qcu_dirac *dirac = new_dirac(w, new_gauge(w, 0), clover_params());
+    FAILS(w, qcu_dirac_apply(w->context, dirac, QCU_FULL, QCU_PLAIN, other, vector),
+          QCU_ERROR_MISMATCH, "is no spinor");
+    FAILS(w, qcu_solve(w->context, dirac, other, vector, NULL, NULL), QCU_ERROR_MISMATCH,
+          "is no spinor");
 }

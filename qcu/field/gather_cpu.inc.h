@@ -1,1 +1,0 @@
-/* Superseded by gather.inc.h, which neighbours.h instantiates. */
