@@ -51,7 +51,7 @@ QCU_PRIVATE int qcu_matrix_reals(const qcu_context *context) {
 }
 
 /* For kernels that read all links around a site. */
-QCU_PRIVATE qcu_tile_order qcu_link_sweep(const qcu_context *context) {
+QCU_PRIVATE qcu_tile_order qcu_link_order(const qcu_context *context) {
     return qcu_tile_order_of(&context->geometry,
                              8 * qcu_site_bytes(QCU_F64, qcu_matrix_reals(context)));
 }

@@ -41,7 +41,7 @@ QCU_PRIVATE void qcu_sweep_links(qcu_gauge *gauge, qcu_link_update update, doubl
             : QCU_PICK_F64(update_links, context->colours);
     qcu_generate_arguments arguments = QCU_ZEROED;
     arguments.geometry = context->geometry;
-    arguments.order = qcu_link_sweep(context);
+    arguments.order = qcu_link_order(context);
     arguments.links = gauge->links;
     arguments.random_step = update == QCU_HAAR_LINKS || update == QCU_HEAT_BATH;
     arguments.strength = strength;

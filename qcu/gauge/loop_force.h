@@ -29,7 +29,7 @@ QCU_PRIVATE qcu_staple_arguments qcu_staple_arguments_of(const qcu_context *cont
                                                          double coefficient) {
     qcu_staple_arguments arguments = QCU_ZEROED;
     arguments.geometry = context->geometry;
-    arguments.order = qcu_link_sweep(context);
+    arguments.order = qcu_link_order(context);
     arguments.links = *links;
     if (force)
         arguments.force = qcu_links_of(&force->field);

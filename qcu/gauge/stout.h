@@ -24,7 +24,7 @@ QCU_PRIVATE void qcu_stout_steps(qcu_gauge *gauge, qcu_scope *scope, qcu_field *
     qcu_context *context = gauge->context;
     qcu_stout_arguments a = QCU_ZEROED;
     a.geometry = context->geometry;
-    a.order = qcu_link_sweep(context);
+    a.order = qcu_link_order(context);
     a.axes = axes;
     a.rho = rho;
     for (int step = 0; step < steps; ++step) {

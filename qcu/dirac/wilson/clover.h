@@ -111,7 +111,7 @@ QCU_PRIVATE bool qcu_renew_term(qcu_dirac *dirac) {
         return false;
     const qcu_clover_arguments arguments = {
         context->geometry,
-        qcu_link_sweep(context),
+        qcu_link_order(context),
         dirac->gauge->links,
         {term->memory.data, qcu_clover_part(context, &term->memory, QCU_F64, 1)},
         {dirac->couplings.csw[0], dirac->couplings.csw[1]}};

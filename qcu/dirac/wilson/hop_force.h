@@ -60,7 +60,7 @@ QCU_PRIVATE void qcu_add_hop_force(const qcu_dirac *dirac, const qcu_spinor *y, 
     plan.boundary = qcu_launch_hop_force;
     plan.self = &a;
     a.geometry = context->geometry;
-    a.order = qcu_link_sweep(context);
+    a.order = qcu_link_order(context);
     a.links = dirac->gauge->links;
     a.force = qcu_links_of(&force->field);
     a.coefficient = coefficient;

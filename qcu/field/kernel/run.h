@@ -95,7 +95,7 @@ QCU_PRIVATE bool qcu_prepare_site_job(qcu_scope *scope, qcu_site_job *job,
                      depth))
         return false;
     a->link_geometry = deep_links ? a->geometry : context->geometry;
-    a->order = qcu_link_sweep(context);
+    a->order = qcu_link_order(context);
     a->out = qcu_kernel_field_of(scope, job, p->out, 0, 0);
     for (int i = 0; i < QCU_KERNEL_INPUTS; ++i)
         if (p->in[i])
