@@ -43,6 +43,7 @@ foreach(suite ${suites})
     endif()
     qcu_add_test(${suite} ${suite}/* LABEL ${label})
 endforeach()
+set_property(TEST published APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=1)
 set_tests_properties(long physics PROPERTIES TIMEOUT 7200)
 
 foreach(kind quick rank quick_su2 su2)
