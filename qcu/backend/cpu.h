@@ -106,6 +106,7 @@ QCU_PRIVATE int qcu_run_items(qcu_device *device, qcu_kernel kernel, const void 
         for (int column = 0; column < columns; ++column) {
             const qcu_work work = {items * run / runs, items * (run + 1) / runs, first + column,
                                    device->partial[run] + (ptrdiff_t)QCU_MAX_KERNEL_SUMS * column};
+            /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): a context has built colours */
             ((void (*)(const void *, qcu_work))kernel)(arguments, work);
         }
     return runs;
