@@ -61,8 +61,8 @@ QCU_KERNEL(qcu_coarse_halo_kernel, qcu_coarse_halo) {
 }
 
 /* The stage that packs, and the next time unpacks. */
-QCU_PRIVATE void qcu_copy_coarse_faces(qcu_context *context, void *halo) {
-    qcu_coarse_halo *a = (qcu_coarse_halo *)halo;
+QCU_PRIVATE void qcu_copy_coarse_faces(qcu_context *context, void *self) {
+    qcu_coarse_halo *a = (qcu_coarse_halo *)self;
     qcu_launch_batch(&context->device, qcu_coarse_halo_kernel, a, a->most,
                      qcu_plain_batch(QCU_HOPS));
     a->unpacking = !a->unpacking;
