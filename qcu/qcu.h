@@ -11,7 +11,7 @@
  *     QCU_WITHOUT_F32          leaves out single precision, and 16-bit storage with it
  *     QCU_WITHOUT_ARRAY_CALLS  leaves out operators, transposes and sums on a caller's arrays
  *     QCU_WITHOUT_GENERATORS   leaves out random gauge fields and the heat bath
- *     QCU_WITHOUT_TENSORS      leaves out tensors, the Laplacian and smearing
+ *     QCU_WITHOUT_TENSORS      leaves out tensors, the Laplacian and Gaussian smearing
  *     QCU_WITHOUT_MULTIGRID    leaves out multigrid, as does QCU_WITHOUT_F32
  *     QCU_WITHOUT_HMC          leaves out forces and molecular dynamics
  *     QCU_WITHOUT_SOLVERS      leaves out the solvers, and what needs them */
