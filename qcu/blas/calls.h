@@ -85,7 +85,7 @@ QCU_PRIVATE void qcu_run_on_columns(const qcu_blas_operator *op, qcu_coefficient
     qcu_context *context = fields[0]->context;
     double total[QCU_MAX_KERNEL_SUMS] = {0}, part[QCU_MAX_KERNEL_SUMS];
     for (int column = 0; column < fields[0]->columns; ++column) {
-        qcu_field views[QCU_MAX_OPERANDS];
+        qcu_field views[QCU_MAX_OPERANDS] = QCU_ZEROED;
         const qcu_field *const list[] = {&views[0], &views[1], &views[2], &views[3], &views[4]};
         for (int i = 0; i < operands; ++i)
             views[i] = qcu_column_view(fields[i], column, 1);
