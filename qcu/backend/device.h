@@ -64,7 +64,6 @@ QCU_PRIVATE qcu_batch qcu_summing_batch(int count, double *resident) {
     qcu_enqueue_batch(device, QCU_KERNEL_CALL(kernel, arguments), items, batch)
 
 typedef enum qcu_stream_role { QCU_MAIN_STREAM, QCU_HALO_STREAM } qcu_stream_role;
-#define qcu_device_use_side(device, side) qcu_device_use_stream(device, (qcu_stream_role)(side))
 
 typedef struct qcu_device_choice {
     bool named;

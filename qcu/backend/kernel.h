@@ -48,10 +48,9 @@ QCU_PRIVATE qcu_kernel_call qcu_unchecked_call(qcu_kernel kernel, const void *ar
 /* NULL passes too: it is the kernel of a variant that the build leaves out. */
 /* clang-format off */
 #ifdef __cplusplus
-#define QCU_MUST_TAKE(kernel, type) (kernel)
+#define QCU_MUST_TAKE(kernel, type) (true ? (kernel) : (QCU_KERNEL_OF(type))0)
 #else
-#define QCU_MUST_TAKE(kernel, type)                                                                \
-    _Generic(kernel, QCU_KERNEL_OF(type): kernel, void *: 0, qcu_kernel: kernel)
+#define QCU_MUST_TAKE(kernel, type) _Generic(kernel, QCU_KERNEL_OF(type): kernel, void *: 0)
 #endif
 /* clang-format on */
 

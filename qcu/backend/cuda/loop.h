@@ -1,11 +1,9 @@
-/* Nested loops as one CUDA graph, so that the GPU runs them without the host.
+/* What ../loop.h describes, as one CUDA graph with a while node for each loop.
  *
  * The graph is built node by node. A stream capture would make every device-wide wait of the
  * process's other threads fail while it lasts, and be spoilt by them. */
 #ifndef QCU_BACKEND_CUDA_LOOP_H
 #define QCU_BACKEND_CUDA_LOOP_H
-
-#include "../device.h"
 
 #if CUDART_VERSION < 13000
 #define QCU_ADD_GRAPH_NODE cudaGraphAddNode_v2
@@ -15,11 +13,6 @@
 
 /* The first driver with loops in graphs. Programs of any CUDA 12 also start on older ones. */
 enum { QCU_LOOPING_DRIVER = 12040 };
-
-/* Kernels set it with cudaGraphSetConditional. It is true when the graph starts. */
-typedef cudaGraphConditionalHandle qcu_condition;
-
-typedef void (*qcu_loop_body)(void *state);
 
 typedef struct qcu_device_loop {
     cudaGraphConditionalHandle condition;
@@ -51,22 +44,23 @@ QCU_PRIVATE void qcu_record_into(qcu_device *device, cudaGraph_t graph, qcu_loop
 }
 
 /* For a loop that the body under way is about to add. */
-QCU_PRIVATE qcu_condition qcu_new_condition(qcu_device *device) {
-    qcu_condition condition = 0;
-    qcu_cuda_ok(
-        device,
-        cudaGraphConditionalHandleCreate(&condition, device->graph, 1, cudaGraphCondAssignDefault),
-        "to build a loop");
-    return condition;
+QCU_PRIVATE qcu_device_loop qcu_new_loop(qcu_device *device) {
+    qcu_device_loop loop = QCU_ZEROED;
+    loop.recorded = qcu_is_recording(device);
+    if (loop.recorded)
+        qcu_cuda_ok(device,
+                    cudaGraphConditionalHandleCreate(&loop.condition, device->graph, 1,
+                                                     cudaGraphCondAssignDefault),
+                    "to build a loop");
+    return loop;
 }
 
-/* while (condition) body(state); */
-QCU_PRIVATE void qcu_record_loop(qcu_device *device, qcu_condition condition, qcu_loop_body body,
-                                 void *state) {
+QCU_PRIVATE void qcu_record_while(qcu_device *device, qcu_device_loop loop, qcu_loop_body body,
+                                  void *state) {
     const cudaGraphNode_t last_node = device->last_node;
     cudaGraphNodeParams params = {};
     params.type = cudaGraphNodeTypeConditional;
-    params.conditional.handle = condition;
+    params.conditional.handle = loop.condition;
     params.conditional.type = cudaGraphCondTypeWhile;
     params.conditional.size = 1;
     if (device->error->status == QCU_OK &&
@@ -76,19 +70,6 @@ QCU_PRIVATE void qcu_record_loop(qcu_device *device, qcu_condition condition, qc
                                        &params),
                     "to build a loop"))
         qcu_record_into(device, params.conditional.phGraph_out[0], body, state);
-}
-
-QCU_PRIVATE qcu_device_loop qcu_new_loop(qcu_device *device) {
-    qcu_device_loop loop = QCU_ZEROED;
-    loop.recorded = qcu_is_recording(device);
-    if (loop.recorded)
-        loop.condition = qcu_new_condition(device);
-    return loop;
-}
-
-QCU_PRIVATE void qcu_record_while(qcu_device *device, qcu_device_loop loop, qcu_loop_body body,
-                                  void *state) {
-    qcu_record_loop(device, loop.condition, body, state);
 }
 
 QCU_PRIVATE void qcu_discard(qcu_recording recording) {

@@ -109,12 +109,13 @@ QCU_PRIVATE bool qcu_renew_term(qcu_dirac *dirac) {
     if (!qcu_all_ok(context, qcu_pool_take(&context->pool, &term->memory,
                                            2 * qcu_clover_bytes(context, QCU_F64))))
         return false;
-    const qcu_clover_arguments arguments = {
-        context->geometry,
-        qcu_link_order(context),
-        dirac->gauge->links,
-        {term->memory.data, qcu_clover_part(context, &term->memory, QCU_F64, 1)},
-        {dirac->couplings.csw[0], dirac->couplings.csw[1]}};
+    qcu_clover_arguments arguments = QCU_ZEROED;
+    arguments.geometry = context->geometry;
+    arguments.order = qcu_link_order(context);
+    arguments.links = dirac->gauge->links;
+    for (int parity = 0; parity < 2; ++parity)
+        arguments.term[parity] = qcu_clover_part(context, &term->memory, QCU_F64, parity);
+    memcpy(arguments.csw, dirac->couplings.csw, sizeof arguments.csw);
     qcu_launch(&context->device, QCU_PICK_F64(clover_term, context->colours), &arguments,
                2 * (int64_t)context->geometry.sites, QCU_HEAVY_ITEMS);
     term->epoch = dirac->term_epoch;
