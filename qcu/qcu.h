@@ -48,7 +48,6 @@
 #if defined(QCU_IMPLEMENTATION) || defined(QCU_STATIC)
 #include "lattice/context.h"
 #include "lattice/settings.h"
-#include "lattice/buffers.h"
 #include "field/gauge_import.h"
 #include "field/presets.h"
 #include "field/sources.h"

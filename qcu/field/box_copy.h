@@ -90,35 +90,41 @@ QCU_DEVICE qcu_part_site qcu_locate(const qcu_geometry *g, const qcu_padded_fiel
     return place;
 }
 
-/* A constant `bytes` makes each piece one load and one store. */
-QCU_DEVICE void qcu_copy_pieces(char *__restrict__ to, const char *__restrict__ from, size_t bytes,
-                                int pieces) {
-    for (size_t at = 0; at < (size_t)pieces * QCU_BLOCK * bytes; at += QCU_BLOCK * bytes)
-        if (bytes == 16)
-            memcpy(__builtin_assume_aligned(to + at, 16), __builtin_assume_aligned(from + at, 16),
-                   16);
-        else if (bytes == 8)
-            memcpy(__builtin_assume_aligned(to + at, 8), __builtin_assume_aligned(from + at, 8), 8);
-        else if (bytes == 4)
-            memcpy(__builtin_assume_aligned(to + at, 4), __builtin_assume_aligned(from + at, 4), 4);
-        else
-            memcpy(__builtin_assume_aligned(to + at, 2), __builtin_assume_aligned(from + at, 2), 2);
+/* One load and one store, for a constant `bytes`. */
+QCU_DEVICE void qcu_copy_piece(char *to, const char *from, size_t bytes) {
+#define QCU_COPY_ALIGNED(n)                                                                        \
+    memcpy(__builtin_assume_aligned(to, n), __builtin_assume_aligned(from, n), n)
+    if (bytes == 16)
+        QCU_COPY_ALIGNED(16);
+    else if (bytes == 8)
+        QCU_COPY_ALIGNED(8);
+    else if (bytes == 4)
+        QCU_COPY_ALIGNED(4);
+    else
+        QCU_COPY_ALIGNED(2);
+#undef QCU_COPY_ALIGNED
 }
 
-QCU_DEVICE void qcu_copy_site(const qcu_padded_field *f, const qcu_part_site *to,
-                              const qcu_part_site *from, int column, int copy) {
-    const ptrdiff_t to_lane = to->site % QCU_BLOCK, from_lane = from->site % QCU_BLOCK,
-                    bytes = f->piece_bytes, scales = QCU_BLOCK * bytes * f->pieces;
-    char *out =
-        qcu_part_at(&to->parts, column, to->parity, copy) + (to->site - to_lane) * f->site_bytes;
-    const char *in = qcu_part_at(&from->parts, column, from->parity, copy) +
-                     (from->site - from_lane) * f->site_bytes;
-    QCU_FOR_UNROLLED (log_bytes, 4)
-        if (bytes == 2 << log_bytes)
-            qcu_copy_pieces(out + to_lane * bytes, in + from_lane * bytes, (size_t)2 << log_bytes,
-                            f->pieces);
-    if (f->site_bytes > bytes * f->pieces)
-        qcu_copy_pieces(out + scales + 2 * to_lane, in + scales + 2 * from_lane, 2, 1);
+/* A site's entry in a row of its block that has `bytes` for each site. */
+QCU_DEVICE char *qcu_entry_of(const qcu_part_site *place, size_t site_bytes, size_t bytes) {
+    const size_t lane = (size_t)place->site % QCU_BLOCK;
+    return qcu_part_at(&place->parts, 0, place->parity, 0) +
+           ((size_t)place->site - lane) * site_bytes + lane * bytes;
+}
+
+/* For all columns and copies of a site: `rows` entries of `bytes`, from `first` bytes into its
+ * block. */
+QCU_DEVICE void qcu_copy_rows(qcu_padded_field f, qcu_part_site to, qcu_part_site from,
+                              size_t first, int rows, size_t bytes) {
+    char *__restrict__ out = qcu_entry_of(&to, (size_t)f.site_bytes, bytes) + first;
+    const char *__restrict__ in = qcu_entry_of(&from, (size_t)f.site_bytes, bytes) + first;
+    for (size_t column = 0; column < (size_t)f.columns; ++column)
+        for (size_t copy = 0; copy < (size_t)f.copies; ++copy) {
+            const size_t out_part = column * to.parts.column_bytes + copy * to.parts.copy_bytes,
+                         in_part = column * from.parts.column_bytes + copy * from.parts.copy_bytes;
+            for (size_t at = 0; at < (size_t)rows * QCU_BLOCK * bytes; at += QCU_BLOCK * bytes)
+                qcu_copy_piece(out + out_part + at, in + in_part + at, bytes);
+        }
 }
 
 /* The batch counts the parities of each box, and the items are a parity's sites. */
@@ -142,9 +148,12 @@ QCU_KERNEL(qcu_box_kernel, qcu_box_arguments) {
         const qcu_part_site sent = {message, parity, (int)item},
                             from = unpacking ? sent : qcu_locate(g, f, x, sender),
                             to = packing ? sent : qcu_locate(g, &a->to, x, a->offset);
-        for (int column = 0; column < f->columns; ++column)
-            for (int copy = 0; copy < f->copies; ++copy)
-                qcu_copy_site(f, &to, &from, column, copy);
+        const int value_bytes = f->piece_bytes * f->pieces;
+        QCU_FOR_UNROLLED (log_bytes, 4)
+            if (f->piece_bytes == 2 << log_bytes)
+                qcu_copy_rows(*f, to, from, 0, f->pieces, (size_t)2 << log_bytes);
+        if (f->site_bytes > value_bytes)
+            qcu_copy_rows(*f, to, from, (size_t)QCU_BLOCK * (size_t)value_bytes, 1, 2);
     }
 }
 

@@ -14,7 +14,10 @@ QCU_KERNEL(QCU_K(laplacian), qcu_laplace_arguments) {
             const QCU_C(matrix) stored = QCU_K(link_at)(&a->geometry, &a->links, y, hop / 2),
                                 u = QCU_C(oriented)(&stored, hop % 2);
             qcu_step(x, hop / 2, hop % 2 ? -1 : 1, y);
-            const int next = qcu_site(&a->tensor_geometry, y);
+            const int along = qcu_component(y, hop / 2);
+            const bool inside = !QCU_SIMT && along >= 0 && along < a->geometry.extent[hop / 2];
+            const int next =
+                inside ? qcu_tensor_site(&a->geometry, y) : qcu_site(&a->tensor_geometry, y);
             qcu_entries beside = next < sites ? a->in : a->ghosts;
             beside.data =
                 qcu_entry_place(&beside, 1 - parity, next < sites ? next : next - sites, a->first);

@@ -4,6 +4,7 @@
 #ifndef QCU_LATTICE_CONTEXT_H
 #define QCU_LATTICE_CONTEXT_H
 
+#include "buffers.h"
 #include "call.h"
 
 #define QCU_COLOURS_MATCH(count, group, colours) (colours) == (count) ||

@@ -219,7 +219,7 @@ QCU_INLINE void qcu_box_coordinates(const qcu_box *box, int parity, int n, int x
 QCU_INLINE bool qcu_any_box_coordinates(const qcu_box *box, int parity, int n, int x[4]) {
     unsigned rest = 2 * (unsigned)n;
     QCU_FOR_UNROLLED (mu, 4) {
-        x[mu] = box->first[mu] + (int)(rest % (unsigned)box->extent[mu]);
+        x[mu] = box->first[mu] + (int)(mu < 3 ? rest % (unsigned)box->extent[mu] : rest);
         rest /= (unsigned)box->extent[mu];
     }
     bool carry = qcu_parity_of(x) != parity;

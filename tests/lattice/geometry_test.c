@@ -12,23 +12,24 @@ static qcu_geometry geometry_of(const int extent[4], int split) {
     return g;
 }
 
-static void check_numbering(const int extent[4], int split) {
-    const qcu_geometry g = geometry_of(extent, split);
+static void check_numbering(const int extent[4], int split, int depth) {
+    qcu_geometry g = geometry_of(extent, split);
+    cr_assert(qcu_set_ghost_depth(&g, depth, QCU_WITH_CORNERS));
     lattice padded = {.volume = 1};
     for (int mu = 0; mu < 4; ++mu)
-        padded.volume *= padded.extent[mu] = extent[mu] + 2 * (split >> mu & 1);
+        padded.volume *= padded.extent[mu] = extent[mu] + 2 * depth * (split >> mu & 1);
     char *taken = case_memory(2 * (size_t)g.all_sites, 1);
     bool ok = true;
     for (int n = 0; ok && n < padded.volume; ++n) {
         int x[4], back[4];
         bool inside = true;
         for (int mu = 0; mu < 4; ++mu) {
-            x[mu] = coordinate(&padded, n, mu) - (split >> mu & 1);
+            x[mu] = coordinate(&padded, n, mu) - depth * (split >> mu & 1);
             inside = inside && x[mu] >= 0 && x[mu] < extent[mu];
         }
-        const int site = qcu_site(&g, x), parity = qcu_parity_of(x);
+        const int site = qcu_far_site(&g, x), parity = qcu_parity_of(x);
         ok = site >= 0 && site < g.all_sites && (site < g.sites) == inside &&
-             !taken[2 * site + parity]++;
+             !taken[2 * site + parity]++ && (depth > 1 || site == qcu_site(&g, x));
         qcu_coordinates(&g, parity, site, back);
         ok = ok && (!inside || memcmp(x, back, sizeof x) == 0);
     }
@@ -40,7 +41,8 @@ CASE(geometry, every_site_and_ghost_has_its_own_number) {
         {2, 2, 2, 2}, {2, 4, 6, 10}, {6, 6, 6, 6}, {8, 4, 4, 12}, {16, 2, 2, 2}};
     for (int i = 0; i < COUNT(extents); ++i)
         for (int split = 0; split < 16; ++split)
-            check_numbering(extents[i], split);
+            for (int depth = 1; depth <= 3; ++depth)
+                check_numbering(extents[i], split, depth);
 }
 
 CASE(geometry, division_by_a_product_is_exact) {
