@@ -37,7 +37,7 @@ struct qcu_context {
 
 QCU_PRIVATE qcu_index_table qcu_table_of(const qcu_context *context, int parity,
                                          qcu_region region) {
-    return context->tables.route[parity][region];
+    return context->tables.table[parity][region];
 }
 
 #define QCU_CHECK(context, condition, ...)                                                         \

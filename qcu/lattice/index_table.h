@@ -11,7 +11,7 @@
 typedef enum qcu_region { QCU_INTERIOR, QCU_BOUNDARY } qcu_region;
 
 typedef struct qcu_index_tables {
-    qcu_index_table route[2][2]; /* [parity][region] */
+    qcu_index_table table[2][2]; /* [parity][region] */
     int rows[4];
     int *row_coordinates[4]; /* [row][site of the item], on the host */
     qcu_allocation order[2], entries[2], lists[2];
@@ -41,8 +41,8 @@ QCU_PRIVATE bool qcu_item_on_boundary(const qcu_geometry *g, int parity, int ite
 QCU_PRIVATE bool qcu_order_items(qcu_index_tables *tables, qcu_pool *pool, const qcu_geometry *g,
                                  int parity) {
     const int items = g->sites / QCU_ITEM_SITES;
-    qcu_index_table *route = tables->route[parity];
-    route[QCU_INTERIOR].items = items;
+    qcu_index_table *table = tables->table[parity];
+    table[QCU_INTERIOR].items = items;
     if (QCU_SIMT && !g->split)
         return true;
     int *order = (int *)qcu_host_allocate(pool->device->error, (size_t)items, sizeof(int));
@@ -59,12 +59,12 @@ QCU_PRIVATE bool qcu_order_items(qcu_index_tables *tables, qcu_pool *pool, const
     qcu_host_free(order);
     if (!ok)
         return false;
-    route[QCU_BOUNDARY].items = boundary;
-    route[QCU_BOUNDARY].order = (const int *)tables->order[parity].data;
+    table[QCU_BOUNDARY].items = boundary;
+    table[QCU_BOUNDARY].order = (const int *)tables->order[parity].data;
     if (!QCU_SIMT)
-        route[QCU_INTERIOR].order = route[QCU_BOUNDARY].order + boundary;
+        table[QCU_INTERIOR].order = table[QCU_BOUNDARY].order + boundary;
     if (!QCU_SIMT || boundary == items)
-        route[QCU_INTERIOR].items = items - boundary;
+        table[QCU_INTERIOR].items = items - boundary;
     return true;
 }
 
@@ -145,8 +145,8 @@ QCU_PRIVATE bool qcu_tabulate_parity(qcu_index_tables *tables, qcu_pool *pool,
                 qcu_list_neighbours(g, parity, QCU_BLOCK * block, qcu_offset_of_hop(hop),
                                     lists + (size_t)QCU_BLOCK * ~entries[block].next[hop]);
     for (int region = 0; region < 2; ++region) {
-        tables->route[parity][region].steps = entries;
-        tables->route[parity][region].gathers = lists;
+        tables->table[parity][region].entries = entries;
+        tables->table[parity][region].lists = lists;
     }
     return true;
 }

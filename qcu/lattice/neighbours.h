@@ -56,13 +56,13 @@ typedef struct qcu_table_entry {
 typedef struct qcu_index_table {
     int items;
     const int *order; /* NULL: all sites in turn, skipping the boundary */
-    const qcu_table_entry *steps;
-    const int *gathers;
+    const qcu_table_entry *entries;
+    const int *lists;
 } qcu_index_table;
 
 QCU_INLINE qcu_neighbour qcu_tabled_neighbour(const qcu_index_table *table, int site, int hop) {
-    const int next = table->steps[site / QCU_BLOCK].next[hop];
-    const qcu_neighbour n = {next, next < 0 ? table->gathers + (ptrdiff_t)QCU_BLOCK * ~next : NULL};
+    const int next = table->entries[site / QCU_BLOCK].next[hop];
+    const qcu_neighbour n = {next, next < 0 ? table->lists + (ptrdiff_t)QCU_BLOCK * ~next : NULL};
     return n;
 }
 

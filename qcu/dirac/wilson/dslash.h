@@ -37,7 +37,7 @@ QCU_PRIVATE qcu_weights qcu_weights_of(double hop, double x) {
 typedef struct qcu_dslash {
     qcu_columns out, in, x, y;         /* a missing x or y is 0; `out` may be `x` */
     const void *blocks, *twist_blocks; /* B and R; if missing, 0 and 1 */
-    int columns, halves;
+    int columns, copies;
     int parity; /* of out and x; 0 if `whole` */
     int sites;  /* of one parity and copy */
     bool whole; /* fields and blocks hold both parities */
@@ -54,9 +54,9 @@ typedef struct qcu_place {
 } qcu_place;
 
 /* `layer` is the parity if the dslash is over the whole lattice, otherwise 0. */
-QCU_INLINE qcu_place qcu_place_of(const qcu_dslash *dslash, int column, int halves, int half,
+QCU_INLINE qcu_place qcu_place_of(const qcu_dslash *dslash, int column, int copies, int half,
                                   int layer, int site) {
-    const int first = site + layer * halves * dslash->sites;
+    const int first = site + layer * copies * dslash->sites;
     const qcu_place place = {column, half, site + layer * dslash->sites,
                              first + half * dslash->sites, first + (1 - half) * dslash->sites};
     return place;
@@ -87,7 +87,7 @@ QCU_PRIVATE qcu_dslash qcu_dslash_of(qcu_mode mode, const qcu_field *out, double
     dslash.blocks = d->blocks;
     dslash.twist_blocks = d->twist_blocks;
     dslash.columns = out->columns;
-    dslash.halves = out->shape.copies;
+    dslash.copies = out->shape.copies;
     dslash.parity = qcu_first_parity(out->sites);
     dslash.sites = out->context->geometry.sites;
     dslash.whole = out->sites == QCU_ALL_SITES;

@@ -50,7 +50,7 @@ QCU_DEVICE void QCU_K(look_up)(const qcu_stencil_arguments *a, const qcu_stencil
     (void)general;
     const qcu_dslash *dslash = &a->dslash;
     const qcu_index_table *table = &a->table[v->layer];
-    const qcu_table_entry *entry = &table->steps[v->site / QCU_BLOCK];
+    const qcu_table_entry *entry = &table->entries[v->site / QCU_BLOCK];
     __builtin_prefetch(entry + 4);
     const qcu_place at = qcu_place_of_item(dslash, v, copy, 0);
     const void *in = QCU_K(at)(qcu_column_data(dslash->in, v->column), 8 * QCU_NC,

@@ -18,7 +18,7 @@ QCU_DEVICE void QCU_K(add_projected_along)(QCU_C(spinor) *sum, const QCU_C(half)
 /* Projects the faces of `in` into the outgoing buffers. */
 QCU_KERNEL(QCU_K(pack_halo), qcu_stencil_arguments) {
     const qcu_stencil_arguments *a = QCU_ARGUMENTS(qcu_stencil_arguments);
-    const int part = QCU_COLUMN, column = part / a->dslash.halves, copy = part % a->dslash.halves;
+    const int part = QCU_COLUMN, column = part / a->dslash.copies, copy = part % a->dslash.copies;
     if (!qcu_is_active(a->dslash.active, column))
         return;
     QCU_FOR_ITEMS (item) {

@@ -66,7 +66,7 @@ QCU_PRIVATE void qcu_launch_region(qcu_context *context, qcu_stencil_job *job, q
     const int64_t items = arguments->table[0].items;
     /* Two blocks of the largest kernels would take all of a multiprocessor's registers. */
     const bool fit =
-        QCU_STENCIL_REGISTERS(context->colours, qcu_storage_bytes(storage), dslash->halves) <= 128;
+        QCU_STENCIL_REGISTERS(context->colours, qcu_storage_bytes(storage), dslash->copies) <= 128;
     qcu_batch batch = qcu_plain_batch(dslash->columns);
     batch.summing = dslash->reduction.summing;
     batch.resident = dslash->reduction.resident;
@@ -75,7 +75,7 @@ QCU_PRIVATE void qcu_launch_region(qcu_context *context, qcu_stencil_job *job, q
                          (context->colours == 3 && (dslash->whole || dslash->y.data));
     qcu_launch_batch(&context->device,
                      QCU_PICK_LANES(choose_stencil, context->colours,
-                                    storage)(job->link_reals, general, dslash->halves),
+                                    storage)(job->link_reals, general, dslash->copies),
                      arguments,
                      dslash->whole ? (items + QCU_STRIPE - 1) / QCU_STRIPE * QCU_STRIPE * 2 : items,
                      batch);
@@ -84,7 +84,7 @@ QCU_PRIVATE void qcu_launch_region(qcu_context *context, qcu_stencil_job *job, q
 QCU_PRIVATE void qcu_pack_stencil(qcu_context *context, void *self) {
     const qcu_stencil_job *job = (const qcu_stencil_job *)self;
     const qcu_stencil_arguments *a = &job->arguments;
-    const qcu_batch parts = qcu_plain_batch(a->dslash.columns * a->dslash.halves);
+    const qcu_batch parts = qcu_plain_batch(a->dslash.columns * a->dslash.copies);
     qcu_launch_batch(&context->device, QCU_PICK(pack_halo, context->colours, job->storage), a,
                      a->faces.first[QCU_HOPS], parts);
 }
@@ -129,7 +129,7 @@ QCU_PRIVATE qcu_stencil_arguments qcu_stencil_arguments_of(const qcu_context *co
     arguments.geometry = context->geometry;
     arguments.order = qcu_tile_order_of(
         &context->geometry, qcu_site_bytes(storage, 8 * context->colours) *
-                                (size_t)((1 + dslash->columns * dslash->halves) << dslash->whole));
+                                (size_t)((1 + dslash->columns * dslash->copies) << dslash->whole));
     for (int backward = 0; backward < 2; ++backward)
         arguments.signs[backward] =
             qcu_number_of(qcu_projector_sign(backward, dslash->adjoint ? -1 : 1));
@@ -147,7 +147,7 @@ QCU_PRIVATE qcu_stencil_arguments qcu_stencil_arguments_of(const qcu_context *co
 QCU_PRIVATE void qcu_run_dslash(qcu_context *context, const qcu_hopping *h, qcu_storage storage,
                                 const qcu_dslash *dslash) {
     const qcu_geometry *g = &context->geometry;
-    const int parts = dslash->columns * dslash->halves, reals = h->links->reals;
+    const int parts = dslash->columns * dslash->copies, reals = h->links->reals;
     qcu_stencil_job job = {qcu_stencil_arguments_of(context, h, storage, dslash), storage, reals};
     qcu_halo_plan plan =
         qcu_plan_faces(g, QCU_EVERY_HOP, qcu_site_bytes(storage, 4 * context->colours), parts,
@@ -170,7 +170,7 @@ QCU_PRIVATE void qcu_run_epilogue(qcu_context *context, qcu_storage storage,
     const qcu_batch batch = qcu_plain_batch(dslash->columns);
     qcu_launch_batch(&context->device, QCU_PICK_LANES(diagonal, context->colours, storage), dslash,
                      dslash->sites / qcu_lanes_of(storage), batch);
-    qcu_count_dslash(context, storage, dslash->columns * dslash->halves, 0, 2,
+    qcu_count_dslash(context, storage, dslash->columns * dslash->copies, 0, 2,
                      qcu_blocks_read(dslash));
 }
 

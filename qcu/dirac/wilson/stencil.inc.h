@@ -71,7 +71,7 @@ QCU_DEVICE void QCU_K(stencil)(const qcu_stencil_arguments *a, qcu_work qcu_rang
                                bool general, int most_copies) {
     const qcu_dslash *dslash = &a->dslash;
     const int column = QCU_COLUMN,
-              copies = QCU_SIMT || most_copies == 1 ? most_copies : dslash->halves;
+              copies = QCU_SIMT || most_copies == 1 ? most_copies : dslash->copies;
     const bool versatile = general || QCU_NC == 2;
     if (!qcu_is_active(dslash->active, column)) {
         qcu_submit_zeros(qcu_range, QCU_MAX_KERNEL_SUMS);
@@ -135,7 +135,7 @@ QCU_PRIVATE QCU_KERNEL_OF(qcu_stencil_arguments)
 /* A dslash without the hop, on one parity. */
 QCU_KERNEL(QCU_K(diagonal), qcu_dslash) {
     const qcu_dslash *dslash = QCU_ARGUMENTS(qcu_dslash);
-    const int column = QCU_COLUMN, copies = QCU_NC == 2 ? dslash->halves : 1;
+    const int column = QCU_COLUMN, copies = QCU_NC == 2 ? dslash->copies : 1;
     if (!qcu_is_active(dslash->active, column))
         return;
     QCU_FOR_ITEMS (item) {

@@ -50,7 +50,7 @@ QCU_DEVICE void QCU_K(write)(const qcu_cursor *at, int copy, int count, const QC
 
 /* A real with a value of its own in each lane, such as a sign that depends on at->x. */
 QCU_DEVICE QCU_REAL QCU_K(from_lanes)(const QCU_FLOAT values[QCU_LANES]) {
-    QCU_REAL real;
-    memcpy(&real, values, sizeof real);
-    return real;
+    QCU_REAL lanes;
+    memcpy(&lanes, values, sizeof lanes);
+    return lanes;
 }
