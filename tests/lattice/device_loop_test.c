@@ -68,3 +68,13 @@ Test(device, nested_loops_run_when_replayed_and_not_when_recorded) {
     qcu_discard(recording);
     cr_assert_eq(error.status, QCU_OK);
 }
+
+Test(device, a_kernel_that_the_build_leaves_out_is_an_error) {
+    qcu_error error = {.call = "test"};
+    static qcu_device device = {.threads = 1};
+    device.error = &error;
+    QCU_KERNEL_OF(triangle) missing = NULL;
+    const triangle t = {0};
+    qcu_launch(&device, missing, &t, 1, QCU_LIGHT_ITEMS);
+    cr_assert_eq(error.status, QCU_ERROR_UNSUPPORTED);
+}

@@ -106,6 +106,8 @@ qcu_call_kernel(qcu_kernel_call call, qcu_work work) {
  * all columns while its links are in the cache. */
 QCU_PRIVATE int qcu_run_items(qcu_device *device, qcu_kernel_call call, int64_t items,
                               qcu_weight weight, int first, int columns) {
+    if (!call.kernel)
+        return QCU_FAIL(device->error, QCU_ERROR_UNSUPPORTED, "this build leaves out the kernel");
     if (device->error->status != QCU_OK)
         return 0;
     const int64_t wanted = (items + weight - 1) / weight;
