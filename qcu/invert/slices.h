@@ -25,8 +25,8 @@ QCU_KERNEL(qcu_clear_slice_kernel, qcu_clear_slice_arguments) {
         const int site = qcu_slice_site(&a->geometry, a->slice, (int)n);
         for (int part = 0; part < a->parts; ++part) {
             char *first = a->field + qcu_site_offset(a->format, part * a->geometry.sites + site);
-            for (int real = 0; real < a->format.reals; ++real)
-                *(double *)(first + qcu_real_offset(sizeof(double), real)) = 0;
+            for (int k = 0; k < a->format.reals; ++k)
+                *(double *)(first + qcu_real_offset(sizeof(double), k)) = 0;
         }
     }
 }

@@ -1,12 +1,12 @@
 /* Includes QCU_SHAPE_TEMPLATE for the spinors of this gauge group and, with the first group, for
  * any shape. The template works on portions of a field: a whole spinor, or at most 12 numbers of a
- * site. A `tag` is QCU_STORED, QCU_NUMBER or f64.
+ * site. A `kind` is QCU_STORED, QCU_NUMBER or f64.
  *
  *     QCU_S(name)                    a name of this instantiation
  *     QCU_FOR_PORTIONS (at, site)    over those of an item; `a` is the kernel's arguments
  *     QCU_FOR_NUMBERS (i, at)        over the numbers of a portion
- *     QCU_VALUES(tag)                the type that holds them, in its member e
- *     QCU_GET(tag, field, at), QCU_PUT(tag, field, at, &values)    in the column `column`
+ *     QCU_VALUES(kind)                the type that holds them, in its member e
+ *     QCU_GET(kind, field, at), QCU_PUT(kind, field, at, &values)    in the column `column`
  */
 #define QCU_ANY_SHAPE 0
 #define QCU_S(name) QCU_PASTE(qcu_, QCU_GROUP, _##name##_, QCU_STORED)
@@ -15,11 +15,11 @@
 #define QCU_FOR_NUMBERS(i, at)                                                                     \
     (void)(at);                                                                                    \
     QCU_FOR_UNROLLED (i, 4 * QCU_NC)
-#define QCU_VALUES(tag) QCU_PASTE(qcu_, QCU_GROUP, _spinor_, tag)
-#define QCU_GET(tag, field, at)                                                                    \
-    QCU_PASTE(qcu_, QCU_GROUP, _load_spinor_, tag)(qcu_column_data(field, column), at)
-#define QCU_PUT(tag, field, at, values)                                                            \
-    QCU_PASTE(qcu_, QCU_GROUP, _store_spinor_, tag)(qcu_column_data(field, column), at, values)
+#define QCU_VALUES(kind) QCU_PASTE(qcu_, QCU_GROUP, _spinor_, kind)
+#define QCU_GET(kind, field, at)                                                                   \
+    QCU_PASTE(qcu_, QCU_GROUP, _load_spinor_, kind)(qcu_column_data(field, column), at)
+#define QCU_PUT(kind, field, at, values)                                                           \
+    QCU_PASTE(qcu_, QCU_GROUP, _store_spinor_, kind)(qcu_column_data(field, column), at, values)
 #include QCU_SHAPE_TEMPLATE
 #include "forget_shape.h"
 
@@ -37,10 +37,11 @@
 #else
 #define QCU_FOR_NUMBERS(i, at) for (int i = 0; (i) < (at).count; ++(i))
 #endif
-#define QCU_VALUES(tag) QCU_PASTE(qcu_, any, _values_, tag)
-#define QCU_GET(tag, field, at) QCU_PASTE(qcu_, any, _get_, tag)(qcu_column_data(field, column), at)
-#define QCU_PUT(tag, field, at, values)                                                            \
-    QCU_PASTE(qcu_, any, _put_, tag)(qcu_column_data(field, column), at, values)
+#define QCU_VALUES(kind) QCU_PASTE(qcu_, any, _values_, kind)
+#define QCU_GET(kind, field, at)                                                                   \
+    QCU_PASTE(qcu_, any, _get_, kind)(qcu_column_data(field, column), at)
+#define QCU_PUT(kind, field, at, values)                                                           \
+    QCU_PASTE(qcu_, any, _put_, kind)(qcu_column_data(field, column), at, values)
 
 #if !QCU_FIXED
 typedef struct QCU_S(values) {
@@ -57,17 +58,18 @@ QCU_DEVICE QCU_SCALAR *QCU_S(start)(const void *field, qcu_portion at) {
 QCU_OUT_OF_LINE_ON_CPU QCU_VALUES(QCU_NUMBER) QCU_S(get)(const void *field, qcu_portion at) {
     const int piece = (qcu_piece_reals(sizeof(QCU_SCALAR)) + 1) / 2;
     const QCU_SCALAR *start = QCU_S(start)(field, at);
-    const QCU_REAL scale =
-        QCU_K(scaled)(QCU_R(splat)(1), QCU_K(scale_place)(field, 2 * at.numbers, at.site));
     QCU_VALUES(QCU_NUMBER) values;
     if (QCU_SIMT)
         memset(&values, 0, sizeof values);
     QCU_FOR_NUMBERS (i, at) {
         if (i % piece == 0)
             QCU_K(load)(&values.e[i], start, i, piece, QCU_REUSED);
-        if (QCU_FIXED)
-            values.e[i] = QCU_R(cscale)(scale, values.e[i]);
     }
+#if QCU_FIXED
+    const QCU_REAL scale = QCU_R(get_scale)(QCU_K(scale_place)(field, 2 * at.numbers, at.site));
+    QCU_FOR_NUMBERS (i, at)
+        values.e[i] = QCU_R(cscale)(scale, values.e[i]);
+#endif
     return values;
 }
 

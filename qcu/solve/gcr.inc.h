@@ -123,7 +123,7 @@ QCU_DEVICE double QCU_R(remove_overlaps)(QCU_R(gcr_update) *u, const double *sum
  * A direction that they contain, to within rounding, ends the run. */
 QCU_KERNEL(QCU_R(gcr_scalars_kernel), qcu_gcr_arguments) {
     const qcu_gcr_arguments *a = QCU_ARGUMENTS(qcu_gcr_arguments);
-    const double least_rest = QCU_PRECISION == QCU_F64 ? 1e-12 : 1e-6;
+    const double least_rest = sizeof(QCU_REAL) == 8 ? 1e-12 : 1e-6;
     bool active = false;
     QCU_FOR_ITEMS (column) {
         qcu_gcr_order *order = &a->control->orders[column];

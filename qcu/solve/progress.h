@@ -15,16 +15,16 @@ typedef struct qcu_progress {
     double quick_fall2; /* ... but within QCU_QUICK_ITERATIONS of the last, only this far below */
     int budget;
     int patience; /* iterations without halving the residual after which to give up */
-    /* Unless 0, give up once the iterations foreseen in all exceed this, plus `credit` times those
-     * already made. */
-    int allowance;
+    /* Unless `allowance` is 0, give up once the iterations foreseen in all exceed it, plus `credit`
+     * times those already made. */
     double credit;
+    int allowance;
     bool only_foresees; /* also stop once they are safely within the allowance */
 
-    double first2, r2, peak2, mark2, best_true2;
-    int iterations, marked_at, updated_at, updates, strikes;
     bool started, stopping;
     bool too_slow, fast_enough; /* it stopped on a forecast */
+    int iterations, marked_at, updated_at, updates, strikes;
+    double first2, r2, peak2, mark2, best_true2;
 } qcu_progress;
 
 /* The pace so far, carried on to the target. The first digit comes almost free, and is left out. */

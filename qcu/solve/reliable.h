@@ -159,10 +159,12 @@ QCU_PRIVATE void qcu_update_reliably(qcu_iteration *it) {
  * get it later for each time that the part ran. */
 QCU_PRIVATE void qcu_run_counted(qcu_iteration *it, qcu_iteration_part part, qcu_effort *effort) {
     qcu_context *context = it->context;
+    if (!qcu_is_recording(&context->device)) {
+        part(it);
+        return;
+    }
     const qcu_effort before = {context->flops, context->bytes};
     part(it);
-    if (!qcu_is_recording(&context->device))
-        return;
     effort->flops = (context->flops - before.flops) / it->r.columns;
     effort->bytes = (context->bytes - before.bytes) / it->r.columns;
     context->flops = before.flops;
