@@ -210,7 +210,7 @@ QCU_PRIVATE void qcu_unpack_boxes(qcu_context *context, void *self) {
     qcu_launch_boxes(context, (qcu_box_job *)self, QCU_UNPACK_BOXES);
 }
 
-/* Collective. */
+/* Collective: the own box is copied while the others travel. */
 QCU_PRIVATE void qcu_run_box_job(qcu_context *context, qcu_box_job *job) {
     job->plan.buffers = &job->arguments.buffers;
     job->plan.pack = qcu_pack_boxes;

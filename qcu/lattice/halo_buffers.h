@@ -106,9 +106,12 @@ QCU_PRIVATE void qcu_choose_paths(qcu_halos *halos) {
         halos->pinned = (char *)qcu_pinned_allocate(halos->device, 3 * halos->set_bytes);
 }
 
-/* Peers map whole allocations of the back end's, so there the caller's allocator stays out. */
+/* Peers map whole allocations of the back end's, so there the caller's allocator stays out. Its
+ * cached blocks go first: the pool might reuse them, or free them without it. */
 QCU_PRIVATE void qcu_allocate_halo_memory(qcu_halos *halos, qcu_pool *pool, size_t bytes) {
     const qcu_allocator callers = pool->allocator, none = QCU_ZEROED;
+    if (QCU_PEER_MEMORY && callers.allocate && bytes)
+        qcu_pool_trim(pool);
     pool->allocator = QCU_PEER_MEMORY ? none : callers;
     if (bytes)
         qcu_pool_take(pool, &halos->memory, bytes);
