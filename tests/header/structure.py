@@ -19,21 +19,37 @@ HERE = Path(__file__).resolve().parent
 LIBRARY = HERE.parents[1] / "qcu"
 
 # A folder uses only those before it.
-FOLDERS = (
-    "core site backend comm lattice field blas tensor gauge solve dirac multigrid invert hmc "
-    "measure host io"
-).split()
+FOLDERS = [
+    "core",
+    "site",
+    "backend",
+    "comm",
+    "lattice",
+    "field",
+    "blas",
+    "tensor",
+    "gauge",
+    "solve",
+    "dirac",
+    "multigrid",
+    "invert",
+    "hmc",
+    "measure",
+    "host",
+    "io",
+]
 
 # The one header that may be included from before its folder. It must use nothing else of qcu.
 TARGET = "backend/target.h"
 
+CUDA = (
+    r"QCU_ON_CUDA|cuda[A-Z]\w*|CUDART_\w+|__CUDA\w+|(thread|block|grid)(Idx|Dim)|asm"
+    r"|__(global|device|host|shared)__|__sync\w+|__\w+_sync|__\w+_as_\w+|__ld\w+|__byte_perm"
+)
+
 # rule: (the only folders that may have it, what it looks like in code)
 CONFINED = {
-    "names-cuda": (
-        ["backend"],
-        r"QCU_ON_CUDA|cuda[A-Z]\w*|CUDART_\w+|__CUDA\w+|(thread|block|grid)(Idx|Dim)|asm"
-        r"|__(global|device|host|shared)__|__sync\w+|__\w+_sync|__\w+_as_\w+|__ld\w+|__byte_perm",
-    ),
+    "names-cuda": (["backend"], CUDA),
     "names-mpi": (["comm"], r"QCU_MPI|MPIX?_\w+|qcu_mpi_\w+"),
     "drives-a-halo": (
         ["comm", "lattice"],
@@ -108,9 +124,21 @@ def check_names(texts: dict[str, str], functions: dict[str, Function]) -> Iterat
             if rank(homes.get(name, file)) > rank(file):
                 yield "uses-a-later-folder", file, name
             for rule, (folders, pattern) in CONFINED.items():
-                if "/" in file and FOLDERS[rank(file)] not in folders:
-                    if re.fullmatch(pattern, name):
-                        yield rule, file, name
+                if (
+                    "/" in file
+                    and FOLDERS[rank(file)] not in folders
+                    and re.fullmatch(pattern, name)
+                ):
+                    yield rule, file, name
+
+
+def check_host_names(texts: dict[str, str]) -> Iterator[Finding]:
+    """The script `check` compiles after these macros, but only the CPU's branches."""
+    macros = set(re.findall(r"#define (\w+) @", (HERE / "host_names.h").read_text()))
+    for file, text in texts.items():
+        code = re.sub(r"#\s*include <.*>", "", code_of(text))
+        for name in macros.intersection(re.findall(r"(?<!QCU_[RCKD]\()\b\w+", code)):
+            yield "uses-a-host-code's-macro", file, name
 
 
 def check_api(texts: dict[str, str], functions: dict[str, Function]) -> Iterator[Finding]:
@@ -132,6 +160,7 @@ def main() -> int:
     for findings in (
         check_includes(texts),
         check_names(texts, functions),
+        check_host_names(texts),
         check_api(texts, functions),
     ):
         for rule, file, what in findings:

@@ -18,7 +18,7 @@ typedef struct qcu_device {
     int index, callers_index, threads, pending, multiprocessors, driver_version;
     bool open, chained;
     bool captured; /* this call found the stream under capture, and must leave it alone */
-    cudaStream_t main, halo, current;
+    cudaStream_t main, halo_stream, current;
     cudaEvent_t forked, joined;
     cudaGraph_t graph;         /* if set, launches are added to it and not run */
     cudaGraphNode_t last_node; /* of that graph, or NULL */
@@ -187,9 +187,10 @@ QCU_PRIVATE bool qcu_device_open(qcu_device *device, const qcu_device_choice *ch
     const char *const action = "to set up";
     return qcu_cuda_ok(device, cudaDriverGetVersion(&device->driver_version), action) &&
            qcu_cuda_ok(device, cudaDeviceGetStreamPriorityRange(&least, &greatest), action) &&
-           qcu_cuda_ok(device,
-                       cudaStreamCreateWithPriority(&device->halo, cudaStreamNonBlocking, greatest),
-                       action) &&
+           qcu_cuda_ok(
+               device,
+               cudaStreamCreateWithPriority(&device->halo_stream, cudaStreamNonBlocking, greatest),
+               action) &&
            qcu_cuda_ok(device, cudaEventCreateWithFlags(&device->forked, cudaEventDisableTiming),
                        action) &&
            qcu_cuda_ok(device, cudaEventCreateWithFlags(&device->joined, cudaEventDisableTiming),
@@ -210,8 +211,8 @@ QCU_PRIVATE void qcu_device_close(qcu_device *device) {
         cudaFree(device->partial);
     if (device->mailbox)
         cudaFreeHost((void *)device->mailbox);
-    if (device->halo)
-        cudaStreamDestroy(device->halo);
+    if (device->halo_stream)
+        cudaStreamDestroy(device->halo_stream);
     if (device->forked)
         cudaEventDestroy(device->forked);
     if (device->joined)
@@ -219,17 +220,18 @@ QCU_PRIVATE void qcu_device_close(qcu_device *device) {
 }
 
 QCU_PRIVATE void qcu_device_use_stream(qcu_device *device, qcu_stream_role role) {
-    device->current = role == QCU_HALO_STREAM ? device->halo : device->main;
+    device->current = role == QCU_HALO_STREAM ? device->halo_stream : device->main;
 }
 
 /* The halo stream waits for what the main stream holds now. */
 QCU_PRIVATE void qcu_device_fork(qcu_device *device) {
     qcu_cuda_ok(device, cudaEventRecord(device->forked, device->main), "to fork a stream");
-    qcu_cuda_ok(device, cudaStreamWaitEvent(device->halo, device->forked, 0), "to fork a stream");
+    qcu_cuda_ok(device, cudaStreamWaitEvent(device->halo_stream, device->forked, 0),
+                "to fork a stream");
 }
 
 QCU_PRIVATE void qcu_device_join(qcu_device *device) {
-    qcu_cuda_ok(device, cudaEventRecord(device->joined, device->halo), "to join a stream");
+    qcu_cuda_ok(device, cudaEventRecord(device->joined, device->halo_stream), "to join a stream");
     qcu_cuda_ok(device, cudaStreamWaitEvent(device->main, device->joined, 0), "to join a stream");
 }
 

@@ -75,7 +75,7 @@ QCU_PRIVATE void qcu_enqueue_batch(qcu_device *device, qcu_kernel_call call, int
     qcu_work work = {items, (unsigned)batch.columns,
                      qcu_blocks_for(items > 0 ? items : batch.summing), device->partial, NULL};
     /* The halo stream's kernels run beside the main stream's, on at most half the columns each. */
-    if (device->current == device->halo && !batch.resident)
+    if (device->current == device->halo_stream && !batch.resident)
         work.partial += device->halo_slots;
     if (batch.summing)
         work.result = batch.resident ? (uint64_t *)batch.resident
