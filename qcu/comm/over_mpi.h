@@ -89,17 +89,17 @@ QCU_PRIVATE void qcu_comm_barrier(qcu_comm *comm) {
 }
 
 QCU_PRIVATE void qcu_comm_post_send(qcu_comm *comm, qcu_messages *messages, const void *data,
-                                    size_t bytes, int rank, int tag) {
+                                    size_t bytes, int rank, int label) {
     qcu_mpi_ok(comm,
-               MPI_Isend(data, (int)bytes, MPI_BYTE, rank, tag, comm->all,
+               MPI_Isend(data, (int)bytes, MPI_BYTE, rank, label, comm->all,
                          &messages->requests[messages->count++]),
                "to send a halo");
 }
 
 QCU_PRIVATE void qcu_comm_post_receive(qcu_comm *comm, qcu_messages *messages, void *data,
-                                       size_t bytes, int rank, int tag) {
+                                       size_t bytes, int rank, int label) {
     qcu_mpi_ok(comm,
-               MPI_Irecv(data, (int)bytes, MPI_BYTE, rank, tag, comm->all,
+               MPI_Irecv(data, (int)bytes, MPI_BYTE, rank, label, comm->all,
                          &messages->requests[messages->count++]),
                "to receive a halo");
 }

@@ -1,8 +1,8 @@
 /* The communicator, and all that ranks send each other. A failure is recorded in comm->error.
  *
- * Between two ranks; a receive meets the first send with its rank and tag:
- *     qcu_comm_post_send(comm, &messages, data, bytes, rank, tag)      below 2 GiB
- *     qcu_comm_post_receive(comm, &messages, data, bytes, rank, tag)
+ * Between two ranks; a receive meets the first send with its rank and label:
+ *     qcu_comm_post_send(comm, &messages, data, bytes, rank, label)    below 2 GiB
+ *     qcu_comm_post_receive(comm, &messages, data, bytes, rank, label)
  *     qcu_comm_wait(comm, &messages)                   until all that were posted are complete
  *     qcu_comm_send, qcu_comm_receive(comm, data, bytes, rank)         any size; they wait
  * Collective, and in place:

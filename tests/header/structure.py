@@ -133,10 +133,13 @@ def check_names(texts: dict[str, str], functions: dict[str, Function]) -> Iterat
 
 
 def check_host_names(texts: dict[str, str]) -> Iterator[Finding]:
-    """The script `check` compiles after these macros, but only the CPU's branches."""
+    """The script `check` compiles after these macros, but only the CPU's branches.
+
+    Definitions of macros are left out, since their parameters may have any name.
+    """
     macros = set(re.findall(r"#define (\w+) @", (HERE / "host_names.h").read_text()))
     for file, text in texts.items():
-        code = re.sub(r"#\s*include <.*>", "", code_of(text))
+        code = re.sub(r"#\s*(include|define)(.*\\\n)*.*", "", code_of(text))
         for name in macros.intersection(re.findall(r"(?<!QCU_[RCKD]\()\b\w+", code)):
             yield "uses-a-host-code's-macro", file, name
 
