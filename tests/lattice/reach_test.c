@@ -27,7 +27,7 @@ static qcu_field *new_field(const world *w, qcu_field_params params) {
 
 static size_t numbers_of(const qcu_field *field) {
     const qcu_site_shape shape = qcu_field_describe(field).shape;
-    return (size_t)(shape.reals / 2 * shape.copies);
+    return (size_t)shape.reals / 2 * (size_t)shape.copies;
 }
 
 static void fill(const world *w, qcu_field *field, unsigned seed) {
@@ -132,9 +132,9 @@ static void add_product(int colours, number *out, double weight, matrix u, const
 
 static qcu_kernel_params path_params(qcu_field *out, const qcu_field *in, const qcu_gauge *gauge,
                                      const int *steps, int length, int depth) {
-    qcu_kernel_params params = {out,
-                                {in},
-                                {depth},
+    qcu_kernel_params params = {.out = out,
+                                .in = {in},
+                                .depth = {depth},
                                 .gauge = gauge,
                                 .link_depth = depth,
                                 .numbers = {qcu_field_describe(out).shape.copies, length}};

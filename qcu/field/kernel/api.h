@@ -24,11 +24,11 @@ typedef struct qcu_site_kernel {
 typedef struct qcu_kernel_params {
     qcu_field *out;                         /* the kernel runs on its sites, for each column */
     const qcu_field *in[QCU_KERNEL_INPUTS]; /* with as many columns, or one that all share */
-    int depth[QCU_KERNEL_INPUTS]; /* the most steps along an axis at which each is read; only an
-                                     input of depth 0 may be `out` */
-    bool corners;           /* offsets go along several axes at once; links of depth 1 always may */
-    const qcu_gauge *gauge; /* optional */
-    int link_depth;         /* the same for the sites at which links start; default 1 */
+    const qcu_gauge *gauge;                 /* optional */
+    int depth[QCU_KERNEL_INPUTS]; /* the most steps along an axis at which each input is read; only
+                                     one of depth 0 may be `out` */
+    int link_depth;               /* the same for the sites at which links start; default 1 */
+    bool corners; /* offsets go along several axes at once; links of depth 1 always may */
     double numbers[QCU_KERNEL_NUMBERS]; /* for the kernel's own use */
 } qcu_kernel_params;
 
