@@ -45,7 +45,8 @@ QCU_API qcu_status qcu_solve(qcu_context *context, qcu_dirac *dirac, qcu_spinor 
                              const qcu_spinor *b, const qcu_solve_params *params,
                              qcu_solve_result *result);
 
-/* The same for a caller's operator, on fields of any shape; params.form and params.mode stay zero. */
+/* The same for a caller's operator, on fields of any shape; params.form and params.mode stay zero.
+ */
 QCU_API qcu_status qcu_solve_operator(qcu_context *context, const qcu_operator *op, qcu_spinor *x,
                                       const qcu_spinor *b, const qcu_solve_params *params,
                                       qcu_solve_result *result);
