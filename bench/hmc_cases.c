@@ -112,8 +112,9 @@ measurement bench_gauge_force(bench *b) {
     return measure(b, &f, push_links, gauge_action);
 }
 
-/* The tenth update from a hot start, with 20 steps of 0.05 in su2hmc's units. Its energy change
- * must be tiny beside the spread of the action, which is the root of the number of its terms. */
+/* The tenth update from a hot start, with 20 steps of 0.05 in su2hmc's units. In the first the
+ * energy change must be tiny beside the action's. Away from equilibrium it grows with the volume,
+ * so in the tenth it must be tiny for each of the momenta. */
 measurement bench_su2_trajectory(bench *b) {
     const model dense = {.action.beta = 1.7,
                          .quark = {.kappa = 0.178, .diquark = {0.04, 0}},
@@ -127,9 +128,11 @@ measurement bench_su2_trajectory(bench *b) {
         const qcu_trajectory_result result = simulation_update(&s, trajectory, 20, &b->random);
         m = (measurement){.seconds = program_seconds() - started,
                           .iterations = result.force_iterations + result.energy_iterations,
-                          .error = fabs(result.energy_change) / sqrt(12 * bench_volume(b))};
+                          .error = fabs(result.energy_change) / (12 * bench_volume(b))};
+        if (trajectory == 1)
+            bench_verify(b, fabs(result.energy_change / result.action_change), 1e-2);
     }
     simulation_close(&s);
-    bench_verify(b, m.error, 1e-2);
+    bench_verify(b, m.error, 1e-4);
     return m;
 }

@@ -1,3 +1,4 @@
 add_library(qcu_sleep_when_idle MODULE sleep_when_idle.c)
-target_compile_definitions(qcu_sleep_when_idle PRIVATE _POSIX_C_SOURCE=200809L)
+target_compile_definitions(qcu_sleep_when_idle PRIVATE _DEFAULT_SOURCE)
+target_link_libraries(qcu_sleep_when_idle PRIVATE m)
 add_dependencies(qcu-tests qcu_sleep_when_idle)

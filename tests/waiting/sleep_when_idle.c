@@ -1,19 +1,12 @@
-/* Preloaded under mpirun. An idle rank of Open MPI polls and yields, and on a busy machine each
- * yield gives another program a whole time slice, so that one message takes many milliseconds. A
- * rank that sleeps instead is let in again at once. With a core of its own it first polls a little.
- */
+/* Preloaded under mpirun. An idle rank of Open MPI polls and yields, which is quick among ranks
+ * alone. But on a busy machine each yield gives another program a whole time slice, so that one
+ * message takes milliseconds, while a rank that sleeps is let in again at once. So after a slow
+ * yield a rank takes naps instead, for a time that doubles while the yields stay slow. */
+#include <math.h>
 #include <sched.h>
-#include <stdlib.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
-
-static double polling_seconds;
-
-__attribute__((constructor)) static void start(void) {
-    const char *ranks = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
-    if (ranks && strtol(ranks, NULL, 10) <= sysconf(_SC_NPROCESSORS_ONLN))
-        polling_seconds = 100e-6;
-}
 
 static double now(void) {
     struct timespec t;
@@ -21,14 +14,17 @@ static double now(void) {
     return (double)t.tv_sec + 1e-9 * (double)t.tv_nsec;
 }
 
-/* A gap between two calls means that a new wait has begun. */
 int sched_yield(void) {
-    static _Thread_local double began, last;
+    const double slow = 1e-3, longest_period = 2;
+    static _Thread_local double period, naps_until;
     const double entered = now();
-    if (entered - last > 3e-6)
-        began = entered;
-    if (entered - began >= polling_seconds)
-        nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
-    last = now();
+    if (entered < naps_until)
+        return nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
+    syscall(SYS_sched_yield);
+    const double left = now();
+    if (left - entered > slow) {
+        period = entered - naps_until < 4 * slow ? fmin(2 * period, longest_period) : slow;
+        naps_until = left + period;
+    }
     return 0;
 }
