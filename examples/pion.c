@@ -37,7 +37,8 @@ int main(int argc, char **argv) {
     for (int i = 0; i < batch.columns; ++i)
         check(context, qcu_source_point(context, qcu_spinor_column(source, i), (int[]){0, 0, 0, 0},
                                         i / file.colours, i % file.colours));
-    check(context, qcu_solve(context, dirac, propagator, source, NULL, NULL));
+    const qcu_solve_params solve = {.slice_tolerance = 1e-8}; /* also where the pion is tiny */
+    check(context, qcu_solve(context, dirac, propagator, source, &solve, NULL));
 
     double pion[file.lattice[3]];
     check(context, qcu_spinor_slice_norms(context, propagator, 3, pion));
