@@ -53,7 +53,7 @@ static void run_rows(void *state) {
 }
 
 Test(device, nested_loops_run_when_replayed_and_not_when_recorded) {
-    qcu_error error = {.call = "test"};
+    static qcu_error error = {.call = "test"};
     static qcu_device device = {.threads = 1};
     device.error = &error;
     counters c = {.rows_left = 3};
@@ -70,7 +70,7 @@ Test(device, nested_loops_run_when_replayed_and_not_when_recorded) {
 }
 
 Test(device, a_kernel_that_the_build_leaves_out_is_an_error) {
-    qcu_error error = {.call = "test"};
+    static qcu_error error = {.call = "test"};
     static qcu_device device = {.threads = 1};
     device.error = &error;
     QCU_KERNEL_OF(triangle) missing = NULL;

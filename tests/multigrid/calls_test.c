@@ -25,14 +25,15 @@ static void make_calls(world *w, int odd, bool differing) {
     qcu_spinor *fine[2] = {new_noise(w, QCU_F32, QCU_ALL_SITES),
                            new_noise(w, QCU_F32, QCU_EVEN_SITES)};
     void *out = new_room(w), *in = new_room(w), *matrices = new_room(w);
-    qcu_multigrid_params changed[] = {small, small, small, small, small};
-    changed[0].levels = 2 + odd;
-    changed[1].block[0][3] = 1 + odd;
-    changed[2].vectors[1] = 2 + 2 * odd;
-    changed[3].tolerance[1] = 0.1 + 0.1 * odd;
-    changed[4].seed = (uint64_t)odd << 60;
-    for (int i = 0; i < COUNT(changed); ++i)
-        ROW("multigrid's params", qcu_multigrid_setup, d[0], &changed[i]);
+    for (int i = 0; i < 5; ++i) {
+        qcu_multigrid_params changed = small;
+        changed.levels = i == 0 ? 2 + odd : changed.levels;
+        changed.block[0][3] = i == 1 ? 1 + odd : changed.block[0][3];
+        changed.vectors[1] = i == 2 ? 2 + 2 * odd : changed.vectors[1];
+        changed.tolerance[1] = i == 3 ? 0.1 + 0.1 * odd : changed.tolerance[1];
+        changed.seed = i == 4 ? (uint64_t)odd << 60 : changed.seed;
+        ROW("multigrid's params", qcu_multigrid_setup, d[0], &changed);
+    }
     ROW("dirac", qcu_multigrid_setup, d[odd], &small);
     for (int i = 0; i < 2; ++i)
         OK(w, qcu_multigrid_setup(w->context, d[i], &small));
