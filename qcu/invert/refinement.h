@@ -15,8 +15,7 @@ typedef struct qcu_column {
     qcu_field b, x, trial, r; /* views; all but b are f64 */
     double scale, b2, r2, target2;
     int attempt;
-    bool finite;  /* some attempt gave a finite residual */
-    bool rejoins; /* as the scout, it found BiCGStab fast enough and stopped */
+    bool finite; /* some attempt gave a finite residual */
     qcu_solve_result *result;
 } qcu_column;
 
@@ -178,7 +177,7 @@ QCU_PRIVATE bool qcu_weigh_correction(const qcu_refinement *s, qcu_column *c,
     const double r2 = qcu_judge(s, c, &c->trial);
     c->finite = c->finite || isfinite(r2);
     /* Multigrid has already gone on for as long as it pays. */
-    c->attempt += !(r2 < c->r2 / 4 || progress->fast_enough) ||
+    c->attempt += !(r2 < c->r2 / 4) ||
                   (progress->too_slow && s->attempts[c->attempt].method == QCU_MULTIGRID);
     if (r2 < c->r2) {
         qcu_convert(&c->trial, &c->x);
@@ -206,7 +205,6 @@ QCU_PRIVATE bool qcu_make_attempt(qcu_refinement *s, int index, qcu_column *firs
         /* What this column has spent is not lost, and all that wait share the gain. */
         progress[i].allowance = s->affordable;
         progress[i].credit = s->waiting > 0 ? 1.0 / s->waiting : 1;
-        progress[i].only_foresees = s->x.columns > 1 && !qcu_has_factors(s->problem);
         working += progress[i].budget > 0;
     }
     if (working > 0)
@@ -219,7 +217,6 @@ QCU_PRIVATE bool qcu_make_attempt(qcu_refinement *s, int index, qcu_column *firs
             result->iterations += progress[i].iterations;
             result->reliable_updates += progress[i].updates;
             result->method = attempt.method;
-            first[i].rejoins = progress[i].fast_enough;
             result->precision = attempt.storage;
             ok = qcu_weigh_correction(s, &first[i], &progress[i]);
             const qcu_workload done = {1, r->columns, qcu_digits_between(s, before2, first[i].r2)};
@@ -233,13 +230,13 @@ QCU_PRIVATE bool qcu_make_attempt(qcu_refinement *s, int index, qcu_column *firs
     return ok;
 }
 
-/* The hardest column tries BiCGStab alone, and so settles the method for all. One
- * column does not fill a GPU, so it goes back to its batch as soon as that is settled. */
+/* The hardest column tries BiCGStab alone, and so settles the method for all. It stays alone to its
+ * end, since an early forecast is too low to rule multigrid out. */
 QCU_PRIVATE bool qcu_scout(qcu_refinement *s) {
     qcu_column *c = qcu_hardest_column(s);
     const bool ok = qcu_make_attempt(s, 0, c, &c->trial, &c->r);
     const int next = c->attempt;
-    if (ok && !c->rejoins)
+    if (ok)
         qcu_plan_attempts(s);
     c->attempt = s->attempts[0].method == QCU_MULTIGRID ? 0 : next;
     s->affordable = 0;

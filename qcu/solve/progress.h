@@ -19,10 +19,9 @@ typedef struct qcu_progress {
      * times those already made. */
     double credit;
     int allowance;
-    bool only_foresees; /* also stop once they are safely within the allowance */
 
     bool started, stopping;
-    bool too_slow, fast_enough; /* it stopped on a forecast */
+    bool too_slow; /* it stopped on the forecast */
     int iterations, marked_at, updated_at, updates, strikes;
     double first2, r2, peak2, mark2, best_true2;
 } qcu_progress;
@@ -44,14 +43,9 @@ QCU_INLINE bool qcu_count_iteration(qcu_progress *p, double r2) {
         p->marked_at = p->iterations;
     }
     const bool diverged = !(r2 < 1e16 * p->mark2);
-    if (p->allowance > 0 && p->iterations % 16 == 0) {
-        /* An early forecast is too low, so it needs a wider margin. */
-        const double foreseen = qcu_foreseen_iterations(p),
-                     margin = fmin(0.8, p->iterations / 80.0);
-        p->too_slow = p->iterations >= 64 && foreseen > p->allowance + p->credit * p->iterations;
-        p->fast_enough = p->only_foresees && foreseen > 0 && foreseen < margin * p->allowance;
-    }
-    p->stopping |= p->too_slow || p->fast_enough || diverged || p->iterations >= p->budget ||
+    p->too_slow = p->allowance > 0 && p->iterations >= 64 && p->iterations % 16 == 0 &&
+                  qcu_foreseen_iterations(p) > p->allowance + p->credit * p->iterations;
+    p->stopping |= p->too_slow || diverged || p->iterations >= p->budget ||
                    p->iterations - p->marked_at > p->patience + p->marked_at / 2;
     return p->stopping || r2 <= p->target2 ||
            r2 < (p->iterations - p->updated_at < QCU_QUICK_ITERATIONS ? p->quick_fall2 : p->fall2) *

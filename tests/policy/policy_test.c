@@ -25,18 +25,9 @@ static qcu_gauge *gauge;
 static qcu_dirac *dirac;
 static qcu_spinor *x, *b;
 static qcu_solve_result results[COLUMNS];
-static int scouted;
 static int alone; /* BiCGStab's iterations on the first column */
 
 #define OK(call) cr_assert((call) == QCU_OK, "%s", qcu_message(context))
-
-/* Notes the iterations of the first attempt after `scouted` was cleared. */
-static void note_attempt(void *user, qcu_log_level level, const char *line) {
-    const char *count = strstr(line, "bicgstab in f32, ");
-    (void)user, (void)level;
-    if (count && scouted == 0)
-        scouted = (int)strtol(count + strlen("bicgstab in f32, "), NULL, 10);
-}
 
 static void renew_operator(void) {
     qcu_dirac_destroy(dirac);
@@ -50,9 +41,7 @@ static void solve_column(int column, qcu_method method) {
 
 static void open_problem(void) {
     qcu_random random = {.seed = 1};
-    OK(qcu_context_create(
-        &context,
-        &(qcu_context_params){.lattice = {4, 4, 4, 8}, .colours = 2, .logger.line = note_attempt}));
+    OK(qcu_context_create(&context, &(qcu_context_params){.lattice = {4, 4, 4, 8}, .colours = 2}));
     OK(qcu_gauge_create(context, &gauge));
     OK(qcu_gauge_heat_bath(context, gauge, 2.2, 10, 0, &random));
     OK(qcu_spinor_create(context, &(qcu_spinor_params){.columns = COLUMNS}, &x));
@@ -86,16 +75,13 @@ Test(policy, one_column_finds_bicgstab_too_slow_for_all) {
                   "column %d: %d iterations", i, results[i].iterations);
 }
 
-Test(policy, the_scout_rejoins_its_batch_where_the_set_up_does_not_pay) {
-    scouted = 0;
+Test(policy, bicgstab_stays_where_the_set_up_does_not_pay_and_loses_no_work) {
     setup_cost = 4 * COLUMNS * alone;
     OK(qcu_solve(context, dirac, x, b, NULL, results));
     for (int i = 0; i < COLUMNS; ++i)
         cr_assert(results[i].method == QCU_BICGSTAB && results[i].residual <= 1e-10,
                   "column %d: %d iterations", i, results[i].iterations);
-    cr_assert(results[0].iterations <= 1.3 * alone && qcu_multigrid_describe(dirac).setups == 0,
-              "%d iterations, and %d alone", results[0].iterations, alone);
-    cr_assert(scouted > 0 && scouted <= 64, "the scout took %d iterations", scouted);
+    cr_assert(results[0].iterations == alone && qcu_multigrid_describe(dirac).setups == 0);
 }
 
 Test(policy, single_solves_turn_once_they_have_cost_a_set_up_and_new_links_start_afresh) {
