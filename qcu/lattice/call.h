@@ -1,6 +1,6 @@
 /* The context, and the frame around every public call:
  *
- *     if (qcu_enter(context, __func__) && qcu_all_ok(context, checks))
+ *     if (QCU_BEGIN(context, checks))
  *         work;
  *     return qcu_leave(context);
  *
@@ -44,6 +44,9 @@ QCU_PRIVATE qcu_index_table qcu_table_of(const qcu_context *context, int parity,
     QCU_ENSURE(&(context)->comm.error, condition, __VA_ARGS__)
 #define QCU_REQUIRE(context, condition, ...)                                                       \
     QCU_CHECK(context, condition, QCU_ERROR_ARGUMENT, __VA_ARGS__)
+#define QCU_MATCH(context, condition, ...)                                                         \
+    QCU_CHECK(context, condition, QCU_ERROR_MISMATCH, __VA_ARGS__)
+#define QCU_REFUSE(context, ...) QCU_FAIL(&(context)->comm.error, __VA_ARGS__)
 #define QCU_REQUIRE_SET(context, pointer)                                                          \
     QCU_REQUIRE(context, (pointer) != NULL, #pointer " is NULL")
 
@@ -52,6 +55,10 @@ QCU_PRIVATE bool qcu_require_same(qcu_context *context, double value, const char
     return qcu_comm_require_same_numbers(&context->comm, &value, 1, name);
 }
 #define QCU_REQUIRE_SAME(context, value) qcu_require_same(context, (double)(value), #value)
+#define QCU_SAME_BYTES(context, object, name)                                                      \
+    qcu_comm_require_same(&(context)->comm, &(object), sizeof(object), name)
+#define QCU_SAME_NUMBERS(context, array, name)                                                     \
+    qcu_comm_require_same_numbers(&(context)->comm, array, sizeof(array) / sizeof *(array), name)
 
 QCU_PRIVATE bool qcu_require_same_text(qcu_context *context, const char *text, const char *name) {
     return qcu_comm_require_same(&context->comm, text, text ? strlen(text) + 1 : 0, name);
@@ -66,9 +73,14 @@ QCU_PRIVATE bool qcu_check_number(qcu_context *context, double value, const char
 /* A field or operator: not NULL, made by this context, and the same one on all ranks. */
 #define QCU_REQUIRE_OWN(context_, object, name)                                                    \
     (QCU_REQUIRE(context_, (object) != NULL, "%s is NULL", name) &&                                \
-     QCU_CHECK(context_, (object)->context == (context_), QCU_ERROR_MISMATCH,                      \
-               "%s belongs to another context", name) &&                                           \
+     QCU_MATCH(context_, (object)->context == (context_), "%s belongs to another context",         \
+               name) &&                                                                            \
      qcu_require_same(context_, (double)(object)->serial, name))
+#define QCU_OWN(context, object) QCU_REQUIRE_OWN(context, object, #object)
+
+/* Zeroed host memory for qcu_host_free, or NULL with the failure recorded. */
+#define QCU_NEW(context, type, count)                                                              \
+    ((type *)qcu_host_allocate(&(context)->comm.error, (size_t)(count), sizeof(type)))
 
 /* For an object whose creation has succeeded on all ranks. */
 QCU_PRIVATE uint64_t qcu_next_serial(qcu_context *context) { return ++context->serials; }
@@ -119,6 +131,8 @@ QCU_PRIVATE bool qcu_all_ok(qcu_context *context, bool ok) {
     return qcu_comm_all_ok(&context->comm) && ok;
 }
 
+#define QCU_BEGIN(context, checks) (qcu_enter(context, __func__) && qcu_all_ok(context, checks))
+
 QCU_PRIVATE qcu_status qcu_leave(qcu_context *context) {
     if (!context || context->broken != QCU_OK)
         return context ? context->broken : QCU_ERROR_ARGUMENT;
@@ -150,6 +164,15 @@ QCU_PRIVATE void qcu_collect_sums(qcu_context *context, double *sums, int count)
     qcu_sum_over_ranks(context, sums, count);
 }
 
+/* Collective: launches a kernel and collects its sums. */
+#define qcu_sum_items(context, kernel, arguments, items, weight, sums, count)                      \
+    (qcu_launch_sums(&(context)->device, kernel, arguments, items, weight, count),                 \
+     qcu_collect_sums(context, sums, count))
+
+/* Runs the items once for each QCU_BATCH_INDEX below `count`. */
+#define qcu_launch_each(context, kernel, arguments, items, count)                                  \
+    qcu_launch_batch(&(context)->device, kernel, arguments, items, qcu_plain_batch(count))
+
 /* Collective. A sum that is NaN because a rank failed reports that failure. */
 QCU_PRIVATE bool qcu_check_finite(qcu_context *context, const double *sums, int count,
                                   const char *what) {
@@ -159,6 +182,10 @@ QCU_PRIVATE bool qcu_check_finite(qcu_context *context, const double *sums, int 
     return finite || (qcu_comm_all_ok(&context->comm) &&
                       QCU_FAIL(&context->comm.error, QCU_ERROR_NOT_FINITE,
                                "%s holds a NaN or an infinity, or its sum overflows", what));
+}
+
+QCU_PRIVATE int64_t qcu_local_volume(const qcu_context *context) {
+    return 2 * (int64_t)context->geometry.sites;
 }
 
 QCU_PRIVATE double qcu_global_volume(const qcu_context *context) {
