@@ -34,7 +34,7 @@ typedef struct qcu_finer_terms {
 /* For level l, on fields like `like`. False on all ranks if one fails. */
 QCU_PRIVATE bool qcu_prepare_finer_terms(qcu_finer_terms *f, qcu_scope *scope, qcu_dirac *dirac,
                                          int l, const qcu_field *like) {
-    qcu_block_term only;
+    qcu_block_term only = QCU_ZEROED;
     memcpy(only.block, f->mg->info.params.block[l], sizeof only.block);
     for (only.term = 0; only.term < QCU_TERMS; ++only.term) {
         qcu_derived *factors = &f->mg->term_factors[only.term];
