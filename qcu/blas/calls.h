@@ -14,7 +14,7 @@ QCU_PRIVATE const char *qcu_operand_name(int operand) {
 QCU_PRIVATE bool qcu_check_operator(qcu_context *context, const qcu_blas_operator *op,
                                     const qcu_coefficients *k, const double *sums) {
     if (!QCU_REQUIRE_SET(context, op) ||
-        !QCU_CHECK(context, op->cuda == QCU_ON_GPU, QCU_ERROR_MISMATCH,
+        !QCU_MATCH(context, op->cuda == QCU_ON_GPU,
                    "op was compiled for the %s, but the fields are on the %s; compile it like the "
                    "implementation file",
                    op->cuda ? "GPU" : "CPU", QCU_ON_GPU ? "GPU" : "CPU"))
@@ -72,7 +72,7 @@ QCU_PRIVATE bool qcu_check_fields(qcu_context *context, const qcu_blas_operator 
                 return false;
     }
     for (int i = 0; i < operands; ++i)
-        if (!QCU_CHECK(context, fields[i]->storage == lowest || i == op->wide, QCU_ERROR_MISMATCH,
+        if (!QCU_MATCH(context, fields[i]->storage == lowest || i == op->wide,
                        "%s is %s, unlike another operand%s", qcu_operand_name(i),
                        qcu_storage_name(fields[i]->storage),
                        op->wide == 1 ? "; only y may have the higher precision" : ""))

@@ -11,8 +11,7 @@ QCU_PRIVATE bool qcu_check_half(qcu_context *context, const qcu_spinor *gorkov, 
         return false;
     const qcu_spinor one_half =
         qcu_pattern(context, gorkov->storage, gorkov->sites, gorkov->columns, 1);
-    return QCU_CHECK(context, gorkov->shape.copies == 2, QCU_ERROR_MISMATCH,
-                     "gorkov is a four-spin field") &&
+    return QCU_MATCH(context, gorkov->shape.copies == 2, "gorkov is a four-spin field") &&
            QCU_REQUIRE(context, half == 0 || half == 1,
                        "half is %d, but must be 0 (upper) or 1 (lower)", half) &&
            QCU_REQUIRE_SAME(context, half) &&
@@ -21,8 +20,7 @@ QCU_PRIVATE bool qcu_check_half(qcu_context *context, const qcu_spinor *gorkov, 
 
 QCU_API qcu_status qcu_gorkov_get_half(qcu_context *context, const qcu_spinor *gorkov, int half,
                                        qcu_spinor *spinor) {
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context, qcu_check_half(context, gorkov, half, spinor)))
+    if (QCU_BEGIN(context, qcu_check_half(context, gorkov, half, spinor)))
         QCU_FOR_PARITIES (parity, gorkov->sites) {
             const qcu_spinor part = qcu_part_view(gorkov, parity, half),
                              whole = qcu_parity_view(spinor, parity);
@@ -33,8 +31,7 @@ QCU_API qcu_status qcu_gorkov_get_half(qcu_context *context, const qcu_spinor *g
 
 QCU_API qcu_status qcu_gorkov_set_half(qcu_context *context, qcu_spinor *gorkov, int half,
                                        const qcu_spinor *spinor) {
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context, qcu_check_half(context, gorkov, half, spinor)))
+    if (QCU_BEGIN(context, qcu_check_half(context, gorkov, half, spinor)))
         QCU_FOR_PARITIES (parity, gorkov->sites) {
             const qcu_spinor part = qcu_part_view(gorkov, parity, half),
                              whole = qcu_parity_view(spinor, parity);

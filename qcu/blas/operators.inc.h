@@ -1,31 +1,20 @@
 /* The library's operators on one element. api.h has the formulas of the public ones. */
 #define QCU_ELEMENT(name)                                                                          \
-    QCU_INLINE void QCU_R(name)(const QCU_R(coefficients) *k, QCU_R(element) *e)
+    QCU_INLINE void QCU_R(name)(const QCU_R(coefficients) *k __attribute__((unused)),              \
+                                QCU_R(element) *e)
 
-QCU_ELEMENT(zero_element) {
-    (void)k;
-    e->x = QCU_R(csplat)(0, 0);
-}
+QCU_ELEMENT(zero_element) { e->x = QCU_R(csplat)(0, 0); }
 
-QCU_ELEMENT(copy_element) {
-    (void)k;
-    e->y = e->x;
-}
+QCU_ELEMENT(copy_element) { e->y = e->x; }
 
 /* y = a x */
 QCU_ELEMENT(scaled_copy_element) { e->y = QCU_R(cscale)(k->a, e->x); }
 
 QCU_ELEMENT(ax_element) { e->x = QCU_R(cscale)(k->a, e->x); }
 
-QCU_ELEMENT(xpy_element) {
-    (void)k;
-    e->y = QCU_R(cadd)(e->y, e->x);
-}
+QCU_ELEMENT(xpy_element) { e->y = QCU_R(cadd)(e->y, e->x); }
 
-QCU_ELEMENT(mxpy_element) {
-    (void)k;
-    e->y = QCU_R(csub)(e->y, e->x);
-}
+QCU_ELEMENT(mxpy_element) { e->y = QCU_R(csub)(e->y, e->x); }
 
 QCU_ELEMENT(axpy_element) { e->y = QCU_R(cscale_add)(k->a, e->x, e->y); }
 
@@ -81,20 +70,11 @@ QCU_ELEMENT(tripleCGUpdate_element) {
     e->w = QCU_R(cscale_add)(k->b, e->w, e->z);
 }
 
-QCU_ELEMENT(norm2_element) {
-    (void)k;
-    QCU_R(add_norm2)(e->sums, e->x);
-}
+QCU_ELEMENT(norm2_element) { QCU_R(add_norm2)(e->sums, e->x); }
 
-QCU_ELEMENT(real_dot_element) {
-    (void)k;
-    QCU_R(add_real_dot)(e->sums, e->x, e->y);
-}
+QCU_ELEMENT(real_dot_element) { QCU_R(add_real_dot)(e->sums, e->x, e->y); }
 
-QCU_ELEMENT(dot_element) {
-    (void)k;
-    QCU_R(add_dot)(e->sums, e->x, e->y);
-}
+QCU_ELEMENT(dot_element) { QCU_R(add_dot)(e->sums, e->x, e->y); }
 
 /* sum x* y, sum |x|^2 */
 QCU_ELEMENT(dot_norm2_element) {

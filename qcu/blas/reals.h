@@ -37,13 +37,11 @@ QCU_PRIVATE bool qcu_check_reals(qcu_context *context, int64_t count, const void
 QCU_API qcu_status qcu_add_f32_to_f64(qcu_context *context, int64_t count, const float *x,
                                       double *y) {
     const qcu_reals_arguments arguments = {x, y, 1, sizeof *x};
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context,
-                   qcu_check_reals(context, count, x, 4, "x") &&
-                       qcu_check_reals(context, count, y, 8, "y") &&
-                       QCU_REQUIRE(context,
-                                   !qcu_overlap(x, 4 * (size_t)count, y, 8 * (size_t)count),
-                                   "x and y overlap")))
+    if (QCU_BEGIN(context,
+                  qcu_check_reals(context, count, x, 4, "x") &&
+                      qcu_check_reals(context, count, y, 8, "y") &&
+                      QCU_REQUIRE(context, !qcu_overlap(x, 4 * (size_t)count, y, 8 * (size_t)count),
+                                  "x and y overlap")))
         qcu_launch(&context->device, qcu_add_reals_kernel, &arguments, count, QCU_LIGHT_ITEMS);
     return qcu_leave(context);
 }

@@ -11,6 +11,11 @@
 /* The most complex numbers that share a scale in the kernels for any shape. */
 enum { QCU_MAX_SITE_NUMBERS = 12 };
 
+/* Of a site's numbers from `first` on, those that are taken together. */
+QCU_INLINE int qcu_run_length(int reals, int first) {
+    return reals / 2 - first < QCU_MAX_SITE_NUMBERS ? reals / 2 - first : (int)QCU_MAX_SITE_NUMBERS;
+}
+
 /* In 16 bits a spinor or a clover term has a scale for each site, the upper half of a float. The
  * scales follow the block's pieces, on the GPU padded to a whole sector. Links have none. */
 typedef struct qcu_site_format {

@@ -7,42 +7,6 @@
 #include "field.h"
 #include "neighbours.h"
 
-/* What a copy needs to know of a field. A site is `pieces` pieces, QCU_BLOCK pieces apart, and has
- * a scale if site_bytes leaves room for one. */
-typedef struct qcu_padded_field {
-    qcu_parts local, ghosts;
-    int columns, copies, first_parity, parities;
-    int piece_bytes, pieces, site_bytes;
-} qcu_padded_field;
-
-/* Of a field on the context's lattice. As an array it has 4, 8 or 16 bytes at a site. */
-QCU_PRIVATE qcu_padded_field qcu_padded_field_of(const qcu_field *field) {
-    const bool links = field->arrangement == QCU_AS_LINKS;
-    const qcu_site_format format =
-        qcu_site_format_of(qcu_storage_bytes(field->storage), field->shape.reals, links);
-    const size_t part_bytes = qcu_part_bytes(field, 0);
-    qcu_padded_field p = QCU_ZEROED;
-    p.columns = field->columns;
-    p.copies = field->shape.copies;
-    p.first_parity = qcu_first_parity(field->sites);
-    p.parities = qcu_parities_of(field->sites);
-    p.site_bytes = p.piece_bytes = (int)(part_bytes / (size_t)field->part_sites[0]);
-    p.pieces = 1;
-    if (field->arrangement != QCU_AS_ARRAY) {
-        p.piece_bytes = format.real_bytes * qcu_first_piece_reals(format);
-        p.pieces = (int)qcu_value_bytes(format) / p.piece_bytes;
-    }
-    p.local.data = (char *)field->data;
-    p.local.column_bytes = p.columns > 1 ? field->column_bytes : 0;
-    p.local.parity_bytes = part_bytes * (size_t)((p.parities - 1) * (links ? 1 : p.copies));
-    p.local.copy_bytes = part_bytes * (size_t)(links ? p.parities : 1);
-    if (field->part_sites[0] > field->context->geometry.sites) {
-        p.ghosts = p.local;
-        p.ghosts.data += (size_t)field->context->geometry.sites * (size_t)p.site_bytes;
-    }
-    return p;
-}
-
 /* The parts of `sites` sites of such a field, one after the other: [column][parity][copy]. */
 QCU_INLINE qcu_parts qcu_packed_parts(const qcu_padded_field *field, void *data, int64_t sites) {
     const size_t copy_bytes = qcu_whole_blocks(sites) * (size_t)field->site_bytes,
@@ -90,21 +54,6 @@ QCU_DEVICE qcu_part_site qcu_locate(const qcu_geometry *g, const qcu_padded_fiel
     return place;
 }
 
-/* One load and one store, for a constant `bytes`. */
-QCU_DEVICE void qcu_copy_piece(char *to, const char *from, size_t bytes) {
-#define QCU_COPY_ALIGNED(n)                                                                        \
-    memcpy(__builtin_assume_aligned(to, n), __builtin_assume_aligned(from, n), n)
-    if (bytes == 16)
-        QCU_COPY_ALIGNED(16);
-    else if (bytes == 8)
-        QCU_COPY_ALIGNED(8);
-    else if (bytes == 4)
-        QCU_COPY_ALIGNED(4);
-    else
-        QCU_COPY_ALIGNED(2);
-#undef QCU_COPY_ALIGNED
-}
-
 /* A site's entry in a row of its block that has `bytes` for each site. */
 QCU_DEVICE char *qcu_entry_of(const qcu_part_site *place, size_t site_bytes, size_t bytes) {
     const size_t lane = (size_t)place->site % QCU_BLOCK;
@@ -112,18 +61,25 @@ QCU_DEVICE char *qcu_entry_of(const qcu_part_site *place, size_t site_bytes, siz
            ((size_t)place->site - lane) * site_bytes + lane * bytes;
 }
 
-/* For all columns and copies of a site: `rows` entries of `bytes`, from `first` bytes into its
- * block. */
+/* One load and one store. */
+#define QCU_COPY_ALIGNED(to, from, bytes)                                                          \
+    memcpy(__builtin_assume_aligned(to, bytes), __builtin_assume_aligned(from, bytes), bytes)
+
+/* For all columns and copies of a site: `rows` entries of a constant `bytes`, from `first` bytes
+ * into its block. */
 QCU_DEVICE void qcu_copy_rows(qcu_padded_field f, qcu_part_site to, qcu_part_site from,
                               size_t first, int rows, size_t bytes) {
-    char *__restrict__ out = qcu_entry_of(&to, (size_t)f.site_bytes, bytes) + first;
-    const char *__restrict__ in = qcu_entry_of(&from, (size_t)f.site_bytes, bytes) + first;
-    for (size_t column = 0; column < (size_t)f.columns; ++column)
-        for (size_t copy = 0; copy < (size_t)f.copies; ++copy) {
-            const size_t out_part = column * to.parts.column_bytes + copy * to.parts.copy_bytes,
-                         in_part = column * from.parts.column_bytes + copy * from.parts.copy_bytes;
+    to.parts.data = qcu_entry_of(&to, (size_t)f.site_bytes, bytes) + first;
+    from.parts.data = qcu_entry_of(&from, (size_t)f.site_bytes, bytes) + first;
+    for (int column = 0; column < f.columns; ++column)
+        for (int copy = 0; copy < f.copies; ++copy) {
+            char *__restrict__ out = qcu_part_at(&to.parts, column, 0, copy);
+            const char *__restrict__ in = qcu_part_at(&from.parts, column, 0, copy);
             for (size_t at = 0; at < (size_t)rows * QCU_BLOCK * bytes; at += QCU_BLOCK * bytes)
-                qcu_copy_piece(out + out_part + at, in + in_part + at, bytes);
+                bytes == 16  ? QCU_COPY_ALIGNED(out + at, in + at, 16)
+                : bytes == 8 ? QCU_COPY_ALIGNED(out + at, in + at, 8)
+                : bytes == 4 ? QCU_COPY_ALIGNED(out + at, in + at, 4)
+                             : QCU_COPY_ALIGNED(out + at, in + at, 2);
         }
 }
 
@@ -148,12 +104,11 @@ QCU_KERNEL(qcu_box_kernel, qcu_box_arguments) {
         const qcu_part_site sent = {message, parity, (int)item},
                             from = unpacking ? sent : qcu_locate(g, f, x, sender),
                             to = packing ? sent : qcu_locate(g, &a->to, x, a->offset);
-        const int value_bytes = f->piece_bytes * f->pieces;
         QCU_FOR_UNROLLED (log_bytes, 4)
             if (f->piece_bytes == 2 << log_bytes)
                 qcu_copy_rows(*f, to, from, 0, f->pieces, (size_t)2 << log_bytes);
-        if (f->site_bytes > value_bytes)
-            qcu_copy_rows(*f, to, from, (size_t)QCU_BLOCK * (size_t)value_bytes, 1, 2);
+        if (f->format.scaled)
+            qcu_copy_rows(*f, to, from, (size_t)QCU_BLOCK * qcu_value_bytes(f->format), 1, 2);
     }
 }
 
@@ -189,9 +144,8 @@ QCU_PRIVATE void qcu_launch_boxes(qcu_context *context, qcu_box_job *job, qcu_bo
     qcu_box_arguments *a = &job->arguments;
     const bool own = stage == QCU_COPY_OWN_BOX;
     a->stage = stage;
-    qcu_launch_batch(&context->device, qcu_box_kernel, a,
-                     own ? qcu_box_sites(&a->own) : job->most_sites,
-                     qcu_plain_batch((own ? 1 : a->count) * a->from.parities));
+    qcu_launch_each(context, qcu_box_kernel, a, own ? qcu_box_sites(&a->own) : job->most_sites,
+                    (own ? 1 : a->count) * a->from.parities);
 }
 
 QCU_PRIVATE void qcu_pack_boxes(qcu_context *context, void *self) {

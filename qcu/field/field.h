@@ -8,6 +8,7 @@
 #ifndef QCU_FIELD_FIELD_H
 #define QCU_FIELD_FIELD_H
 
+#include "parts.h"
 #include "scope.h"
 #include "storage.h"
 
@@ -29,14 +30,13 @@ struct qcu_field {
     void *data;
     size_t column_bytes; /* from a column to the next */
 
-    /* Of a field that owns its memory. */
+    /* Views have zeros from here on. Of a field that owns its memory: */
     qcu_allocation memory;
     uint64_t version; /* grows with every change, where something is derived from the field */
 
-    /* Of a caller's handle, and of the handles of its parities and columns. */
+    /* Of a caller's handle: */
     uint64_t serial;
     int references;
-    qcu_field *parity_handles, *column_handles;
 };
 
 QCU_PRIVATE qcu_sites qcu_sites_of(int parity) { return parity ? QCU_ODD_SITES : QCU_EVEN_SITES; }
@@ -101,11 +101,14 @@ QCU_PRIVATE qcu_site_format qcu_field_format(const qcu_field *field) {
                               field->arrangement == QCU_AS_LINKS);
 }
 
-QCU_PRIVATE size_t qcu_part_bytes(const qcu_field *field, int parity) {
+QCU_PRIVATE size_t qcu_field_site_bytes(const qcu_field *field) {
     const qcu_site_format format = qcu_field_format(field);
-    return (size_t)field->part_sites[parity] * (field->arrangement == QCU_AS_ARRAY
-                                                    ? (size_t)(format.reals * format.real_bytes)
-                                                    : qcu_format_bytes(format));
+    return field->arrangement == QCU_AS_ARRAY ? (size_t)(format.reals * format.real_bytes)
+                                              : qcu_format_bytes(format);
+}
+
+QCU_PRIVATE size_t qcu_part_bytes(const qcu_field *field, int parity) {
+    return (size_t)field->part_sites[parity] * qcu_field_site_bytes(field);
 }
 
 /* Of one column, with each copy counted. */
@@ -118,10 +121,7 @@ QCU_PRIVATE int64_t qcu_field_sites(const qcu_field *field) {
 
 /* Of one column. */
 QCU_PRIVATE size_t qcu_field_bytes(const qcu_field *field) {
-    size_t bytes = 0;
-    QCU_FOR_PARITIES (parity, field->sites)
-        bytes += qcu_part_bytes(field, parity);
-    return bytes * (size_t)field->shape.copies;
+    return (size_t)qcu_field_sites(field) * qcu_field_site_bytes(field);
 }
 
 QCU_PRIVATE qcu_columns qcu_columns_of(const qcu_field *field) {
@@ -135,29 +135,33 @@ QCU_PRIVATE qcu_links qcu_links_of(const qcu_field *field) {
     return links;
 }
 
+/* A stride of 0 repeats the one column or parity that there is. */
+QCU_PRIVATE qcu_parts qcu_parts_of(const qcu_field *field, int parity) {
+    const size_t parities = (size_t)qcu_parities_of(field->sites),
+                 even = (parities - 1) * qcu_part_bytes(field, 0);
+    const bool links = field->arrangement == QCU_AS_LINKS;
+    const qcu_parts parts = {(char *)field->data, field->columns > 1 ? field->column_bytes : 0,
+                             links ? even : even * (size_t)field->shape.copies,
+                             qcu_part_bytes(field, parity) * (links ? parities : 1)};
+    return parts;
+}
+
 /* `count` columns from `first` on, or as many as are left. */
 QCU_PRIVATE qcu_field qcu_column_view(const qcu_field *field, int first, int count) {
-    qcu_field view =
-        qcu_field_pattern(field->context, field->shape, field->storage, field->sites,
-                          count < field->columns - first ? count : field->columns - first);
-    view.arrangement = field->arrangement;
-    memcpy(view.part_sites, field->part_sites, sizeof view.part_sites);
+    qcu_field view = *field;
+    view.columns = count < field->columns - first ? count : field->columns - first;
     view.data = qcu_column_data(qcu_columns_of(field), first);
-    view.column_bytes = field->column_bytes;
+    memset(&view.memory, 0, sizeof view - offsetof(qcu_field, memory));
     return view;
 }
 
 /* One copy on one parity that the field has. */
 QCU_PRIVATE qcu_field qcu_part_view(const qcu_field *field, int parity, int copy) {
+    const qcu_parts parts = qcu_parts_of(field, parity);
     qcu_field view = qcu_column_view(field, 0, field->columns);
-    const size_t bytes = qcu_part_bytes(field, parity),
-                 before = field->sites == QCU_ALL_SITES && parity ? qcu_part_bytes(field, 0) : 0;
-    const size_t offset = field->arrangement == QCU_AS_LINKS
-                              ? (size_t)(copy * qcu_parities_of(field->sites)) * bytes + before
-                              : (size_t)field->shape.copies * before + (size_t)copy * bytes;
     view.sites = qcu_sites_of(parity);
     view.shape.copies = 1;
-    view.data = view.data ? (char *)view.data + offset : NULL;
+    view.data = view.data ? qcu_part_at(&parts, 0, parity, copy) : NULL;
     return view;
 }
 
@@ -183,6 +187,44 @@ QCU_PRIVATE int qcu_batch_limit(const qcu_field *field) {
     const int parts =
         field->context->geometry.split ? (int)QCU_MAX_HALO_COLUMNS : (int)QCU_MAX_BATCH;
     return parts > field->shape.copies ? parts / field->shape.copies : 1;
+}
+
+/* ---- In kernels ---- */
+
+/* Of a field on the context's lattice. As an array it has 4, 8 or 16 bytes at a site. */
+QCU_PRIVATE qcu_padded_field qcu_padded_field_of(const qcu_field *field) {
+    const int sites = field->context->geometry.sites;
+    qcu_padded_field p = QCU_ZEROED;
+    p.local = qcu_parts_of(field, 0);
+    p.format = qcu_field_format(field);
+    p.columns = field->columns;
+    p.copies = field->shape.copies;
+    p.first_parity = qcu_first_parity(field->sites);
+    p.parities = qcu_parities_of(field->sites);
+    p.site_bytes = (int)qcu_field_site_bytes(field);
+    p.piece_bytes =
+        p.format.real_bytes *
+        (field->arrangement == QCU_AS_ARRAY ? p.format.reals : qcu_first_piece_reals(p.format));
+    p.pieces = (p.format.reals * p.format.real_bytes - 1) / p.piece_bytes + 1;
+    if (field->data && field->part_sites[0] > sites) {
+        p.ghosts = p.local;
+        p.ghosts.data += (size_t)sites * (size_t)p.site_bytes;
+    }
+    return p;
+}
+
+QCU_PRIVATE qcu_traversal qcu_traversal_of(const qcu_field *field) {
+    const qcu_traversal over = {field->context->geometry, qcu_padded_field_of(field), -1};
+    return over;
+}
+
+/* `call` takes the traversal. If it is summing, each copy adds QCU_MAX_KERNEL_SUMS pending sums. */
+QCU_PRIVATE void qcu_launch_traversal(qcu_context *context, const qcu_traversal *over,
+                                      qcu_kernel_call call, bool summing) {
+    const int sites = over->slice < 0 ? over->geometry.sites : qcu_face_sites(&over->geometry, 3);
+    qcu_batch copies = qcu_plain_batch(over->field.copies);
+    copies.summing = summing;
+    qcu_enqueue_batch(&context->device, call, (int64_t)over->field.parities * sites, copies);
 }
 
 /* ---- Memory ---- */
@@ -266,36 +308,17 @@ QCU_PRIVATE void qcu_handle_release(qcu_field *field) {
     qcu_host_free(field);
 }
 
-QCU_PRIVATE qcu_field qcu_as_handle(qcu_field view) {
-    view.serial = qcu_next_serial(view.context);
-    return view;
+/* A caller's field is followed by the handles of its even and odd sites and, if it is a batch, by
+ * the same three for each column. `handles` has room for them, and starts with the field. */
+QCU_PRIVATE void qcu_make_handles(qcu_field *handles) {
+    for (int n = 1; n < 3 * (handles->columns > 1 ? 1 + handles->columns : 1); ++n) {
+        handles[n] = n % 3 ? qcu_parity_view(&handles[n - n % 3], n % 3 - 1)
+                           : qcu_column_view(handles, n / 3 - 1, 1);
+        handles[n].serial = qcu_next_serial(handles->context);
+    }
 }
 
-/* Makes the handles of a field's parities from `room` on, and returns the room left. */
-QCU_PRIVATE qcu_field *qcu_attach_parities(qcu_field *field, qcu_field *room) {
-    if (field->sites != QCU_ALL_SITES)
-        return room;
-    field->parity_handles = room;
-    for (int parity = 0; parity < 2; ++parity) {
-        room[parity] = qcu_as_handle(qcu_parity_view(field, parity));
-        room[parity].column_handles =
-            field->column_handles; /* qcu_field_column takes their parity */
-    }
-    return room + 2;
-}
-
-/* The same with the handles of its columns. It takes two entries, and three per column of a batch.
- */
-QCU_PRIVATE qcu_field *qcu_attach_handles(qcu_field *field, qcu_field *room) {
-    const int columns = field->columns > 1 ? field->columns : 0;
-    field->column_handles = columns ? room : NULL;
-    room = qcu_attach_parities(field, room + columns);
-    for (int column = 0; column < columns; ++column) {
-        field->column_handles[column] = qcu_as_handle(qcu_column_view(field, column, 1));
-        room = qcu_attach_parities(&field->column_handles[column], room);
-    }
-    return room;
-}
+#define qcu_attach_handles(field, room) qcu_make_handles(field)
 
 /* ---- Checks ---- */
 
@@ -324,7 +347,7 @@ QCU_PRIVATE bool qcu_is_spinor(const qcu_field *field) {
 /* For a caller's field where only a spinor will do. It includes QCU_REQUIRE_OWN. */
 QCU_PRIVATE bool qcu_check_spinor(qcu_context *context, const qcu_field *field, const char *name) {
     return QCU_REQUIRE_OWN(context, field, name) &&
-           QCU_CHECK(context, qcu_is_spinor(field), QCU_ERROR_MISMATCH,
+           QCU_MATCH(context, qcu_is_spinor(field),
                      "%s is no spinor: it has %d copies of %d reals at a site", name,
                      field->shape.copies, field->shape.reals);
 }
@@ -333,27 +356,26 @@ QCU_PRIVATE bool qcu_check_spinor(qcu_context *context, const qcu_field *field, 
 QCU_PRIVATE bool qcu_check_columns(qcu_context *context, const qcu_field *a, const char *a_name,
                                    const qcu_field *b, const char *b_name) {
     const qcu_site_shape p = a->shape, q = b->shape;
-    return QCU_CHECK(context, p.copies == q.copies || !qcu_is_spinor(a) || !qcu_is_spinor(b),
-                     QCU_ERROR_MISMATCH, "%s has %d spins, but %s has %d", a_name, 4 * p.copies,
-                     b_name, 4 * q.copies) &&
-           QCU_CHECK(context, p.copies == q.copies && p.reals == q.reals, QCU_ERROR_MISMATCH,
+    return QCU_MATCH(context, p.copies == q.copies || !qcu_is_spinor(a) || !qcu_is_spinor(b),
+                     "%s has %d spins, but %s has %d", a_name, 4 * p.copies, b_name,
+                     4 * q.copies) &&
+           QCU_MATCH(context, p.copies == q.copies && p.reals == q.reals,
                      "%s has %d copies of %d reals at a site, but %s has %d of %d", a_name,
                      p.copies, p.reals, b_name, q.copies, q.reals) &&
-           QCU_CHECK(context, a->columns == b->columns, QCU_ERROR_MISMATCH,
-                     "%s has %d columns, but %s has %d", a_name, a->columns, b_name, b->columns);
+           QCU_MATCH(context, a->columns == b->columns, "%s has %d columns, but %s has %d", a_name,
+                     a->columns, b_name, b->columns);
 }
 
 /* The same sites too. */
 QCU_PRIVATE bool qcu_check_alike(qcu_context *context, const qcu_field *a, const char *a_name,
                                  const qcu_field *b, const char *b_name) {
-    return QCU_CHECK(context, a->sites == b->sites, QCU_ERROR_MISMATCH,
-                     "%s is on %s sites, but %s on %s sites", a_name, qcu_sites_name(a->sites),
-                     b_name, qcu_sites_name(b->sites)) &&
+    return QCU_MATCH(context, a->sites == b->sites, "%s is on %s sites, but %s on %s sites", a_name,
+                     qcu_sites_name(a->sites), b_name, qcu_sites_name(b->sites)) &&
            qcu_check_columns(context, a, a_name, b, b_name);
 }
 
 QCU_PRIVATE bool qcu_check_single(qcu_context *context, const qcu_field *field, const char *name) {
-    return QCU_CHECK(context, field->columns == 1, QCU_ERROR_MISMATCH,
+    return QCU_MATCH(context, field->columns == 1,
                      "%s has %d columns; pass one, from qcu_%s_column", name, field->columns,
                      qcu_is_spinor(field) ? "spinor" : "field");
 }

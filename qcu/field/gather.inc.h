@@ -42,3 +42,16 @@ static void QCU_K(gather)(QCU_SCALAR *__restrict__ room, const QCU_SCALAR *const
                 room[at + group + lane] = from[group + lane][at];
     }
 }
+
+/* Brings reals `first` to `end` of eight listed sites to the start of a block at `room`. */
+QCU_DEVICE void QCU_K(gather_sites)(QCU_SCALAR *room, qcu_padded_part part, qcu_site_format format,
+                                    const int sites[QCU_BLOCK], int first, int end) {
+    const QCU_SCALAR *from[QCU_BLOCK];
+    for (int lane = 0; lane < QCU_BLOCK; ++lane) {
+        int site = sites[lane];
+        const char *holder = (const char *)qcu_holder_of(part, &site);
+        from[lane] = (const QCU_SCALAR *)(holder + qcu_site_offset(format, site)) +
+                     (ptrdiff_t)QCU_BLOCK * first;
+    }
+    QCU_K(gather)(room, from, 0, end - first);
+}

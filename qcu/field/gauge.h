@@ -25,6 +25,7 @@ struct qcu_gauge {
     qcu_context *context; /* these three repeat the field's, in the form that users need */
     uint64_t serial;
     qcu_links links;
+    uint64_t completed_version; /* at which each last row was made from the rows before it */
 
     /* Found when the links arrive. */
     int signed_axes; /* bit mu: one slice of these links has determinant -1 */
@@ -152,14 +153,13 @@ QCU_API uint64_t qcu_gauge_version(const qcu_gauge *gauge) {
 }
 
 QCU_API qcu_status qcu_gauge_copy(qcu_context *context, const qcu_gauge *from, qcu_gauge *to) {
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context,
-                   QCU_REQUIRE_OWN(context, from, "from") && QCU_REQUIRE_OWN(context, to, "to")) &&
-        from != to) {
+    if (QCU_BEGIN(context, QCU_OWN(context, from) && QCU_OWN(context, to)) && from != to) {
         qcu_device_copy(&context->device, to->links.data, from->links.data,
                         qcu_field_bytes(&from->field));
         qcu_copy_findings(to, from);
         ++to->field.version;
+        to->completed_version =
+            from->completed_version == from->field.version ? to->field.version : 0;
     }
     return qcu_leave(context);
 }

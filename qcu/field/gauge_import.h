@@ -6,13 +6,6 @@
 #include "gauge.h"
 #include "import.h"
 
-typedef struct qcu_link_move {
-    qcu_geometry geometry;
-    qcu_view view;
-    qcu_links links;
-    int slice; /* the one local time slice to move, or -1 */
-} qcu_link_move;
-
 /* What an import sums for each direction. A static link is zero in time, or diagonal in space. A
  * phased one has a determinant of modulus 1 that is not 1, and those are summed too. */
 enum {
@@ -24,56 +17,43 @@ enum {
     QCU_SUM_PHASES_IM
 };
 
-/* The site at which the array holds an item's link, and the parity of the link's start. */
-QCU_INLINE int qcu_link_item(const qcu_link_move *a, int64_t item, int *parity, int x[4]) {
-    const int site = a->slice < 0 ? qcu_item_site(item)
-                                  : qcu_slice_site(&a->geometry, a->slice, (int)(item / 2));
-    *parity = a->slice < 0 ? qcu_item_parity(item) : (int)(item % 2);
-    qcu_coordinates(&a->geometry, *parity | (int)a->view.paired, site, x);
-    return site;
-}
-
-typedef struct qcu_shift_arguments {
-    qcu_geometry geometry;
-    const void *odd;
-    void *even;
-    int mu;
-} qcu_shift_arguments;
-
 #define QCU_ONLY_F64
 #define QCU_COLOUR_TEMPLATE "../field/gauge_import.inc.h"
 #include "../core/each_storage.h"
 
+/* Fills `move`, and gives the kernel that takes it. */
+QCU_PRIVATE qcu_kernel_call qcu_link_move(const qcu_gauge *gauge, qcu_flow flow, qcu_move *move) {
+    *move = qcu_move_of(&gauge->field, flow);
+    move->summing = flow == QCU_IMPORT;
+    return QCU_KERNEL_CALL(flow == QCU_IMPORT ? QCU_PICK_F64(import_links, gauge->context->colours)
+                                              : QCU_PICK_F64(export_links, gauge->context->colours),
+                           move);
+}
+
+/* One local time slice, for an array that kernels can reach. */
 QCU_PRIVATE void qcu_launch_link_move(const qcu_gauge *gauge, const qcu_view *view, int slice,
                                       qcu_flow flow) {
-    const bool exporting = flow != QCU_IMPORT;
-    qcu_context *context = gauge->context;
-    const qcu_geometry *g = &context->geometry;
-    const qcu_link_move arguments = {*g, *view, gauge->links, slice};
-    const qcu_batch directions = exporting ? qcu_plain_batch(4) : qcu_summing_batch(4, NULL);
-    qcu_launch_batch(&context->device,
-                     exporting ? QCU_PICK_F64(export_links, context->colours)
-                               : QCU_PICK_F64(import_links, context->colours),
-                     &arguments, 2 * (int64_t)(slice < 0 ? g->sites : qcu_face_sites(g, 3)),
-                     directions);
+    qcu_move move;
+    const qcu_kernel_call call = qcu_link_move(gauge, flow, &move);
+    move.view = *view;
+    move.over.slice = slice;
+    qcu_launch_traversal(gauge->context, &move.over, call, move.summing);
 }
 
 /* Links on their way in. */
 typedef struct qcu_arrival {
     qcu_gauge gauge;
-    void *spare; /* one direction and parity, for paired links on a split lattice */
+    bool paired; /* the even links have the numbers that qcu_visit_link gives them */
     double sums[4][QCU_MAX_KERNEL_SUMS];
 } qcu_arrival;
 
+/* For links that come slice by slice through this view. */
 QCU_PRIVATE qcu_arrival qcu_take_arrival(qcu_scope *scope, const qcu_view *view) {
-    qcu_arrival a = QCU_ZEROED;
-    a.gauge = qcu_take_gauge(scope);
-    if (view->paired && scope->context->geometry.split)
-        a.spare = qcu_take_bytes(scope, a.gauge.links.part_bytes);
+    const qcu_arrival a = {qcu_take_gauge(scope), view && view->paired, {{0}}};
     return a;
 }
 
-/* One local time slice, or all for -1. Local to a rank. */
+/* Local to a rank. */
 QCU_PRIVATE void qcu_receive_links(qcu_arrival *a, const qcu_view *view, int slice) {
     double sums[4 * QCU_MAX_KERNEL_SUMS];
     qcu_launch_link_move(&a->gauge, view, slice, QCU_IMPORT);
@@ -107,26 +87,17 @@ QCU_PRIVATE void qcu_read_findings(qcu_arrival *a) {
         gauge->time_boundary = QCU_FIXED_SLICE;
 }
 
-/* Collective. With paired links an even site's link came from the odd site ahead, maybe on the next
- * rank. */
+/* Collective. */
 QCU_PRIVATE bool qcu_complete_arrival(qcu_arrival *a) {
     qcu_context *context = a->gauge.context;
     qcu_sum_over_ranks(context, (double *)a->sums, 4 * QCU_MAX_KERNEL_SUMS);
     if (!qcu_check_finite(context, (double *)a->sums, 4 * QCU_MAX_KERNEL_SUMS, "a link"))
         return false;
-    for (int mu = 0; mu < 4; ++mu) {
-        const qcu_shift_arguments shift = {context->geometry, a->spare,
-                                           qcu_links_part(&a->gauge.links, mu, 0), mu};
-        if (a->spare && qcu_is_split(&context->geometry, mu)) {
-            qcu_device_copy(&context->device, a->spare, shift.even, a->gauge.links.part_bytes);
-            qcu_exchange_matrices(context, QCU_F64, a->spare, 1);
-            qcu_launch(&context->device, QCU_PICK_F64(shift_links, context->colours), &shift,
-                       context->geometry.sites, QCU_LIGHT_ITEMS);
-        }
-    }
+    if (a->paired)
+        qcu_renumber_paired(context, qcu_padded_field_of(&a->gauge.field), 1);
     qcu_read_findings(a);
     qcu_gauge_changed(&a->gauge);
-    return true;
+    return qcu_all_ok(context, true);
 }
 
 /* Links that have arrived in work space of `scope` replace those of `gauge`. */
@@ -142,18 +113,14 @@ QCU_PRIVATE bool qcu_take_callers_links(qcu_scope *scope, qcu_gauge *links,
                                         const void *const *arrays, const qcu_layout *layout,
                                         qcu_array_index split) {
     qcu_context *context = scope->context;
-    qcu_staging staging = qcu_staging_of(scope, QCU_IMPORT);
-    qcu_arrival arrival = QCU_ZEROED;
-    if (qcu_healthy(context) &&
-        qcu_stage_arrays(&staging, arrays, layout, qcu_link_array(context, split)) &&
-        qcu_require_same(context, staging.view.paired, "link_format"))
-        arrival = qcu_take_arrival(scope, &staging.view);
-    bool ok = qcu_all_ok(context, arrival.gauge.field.data != NULL);
+    qcu_arrival arrival = qcu_take_arrival(scope, NULL);
+    qcu_move move;
+    bool ok = qcu_run_move(scope, &move, qcu_link_move(&arrival.gauge, QCU_IMPORT, &move), arrays,
+                           layout, qcu_link_array(context, split));
     if (ok) {
-        qcu_receive_links(&arrival, &staging.view, -1);
+        qcu_collect_local_sums(context, (double *)arrival.sums, 4 * QCU_MAX_KERNEL_SUMS);
         ok = qcu_complete_arrival(&arrival);
     }
-    qcu_staging_end(&staging);
     *links = arrival.gauge;
     links->dialect = layout ? layout->dialect : QCU_NO_DIALECT;
     return ok;
@@ -164,7 +131,7 @@ QCU_PRIVATE bool qcu_load_gauge(qcu_context *context, qcu_gauge *gauge, const vo
                                 const qcu_layout *layout, qcu_array_index split) {
     qcu_scope scope = qcu_scope_open(context);
     qcu_gauge arrived;
-    const bool own = QCU_REQUIRE_OWN(context, gauge, "gauge"),
+    const bool own = QCU_OWN(context, gauge),
                ok = qcu_take_callers_links(&scope, &arrived, arrays, layout, split) && own;
     if (ok)
         qcu_adopt_links(gauge, &scope, &arrived);
@@ -183,15 +150,11 @@ QCU_PRIVATE qcu_status qcu_gauge_import_as(qcu_context *context, const char *cal
 QCU_PRIVATE qcu_status qcu_gauge_export_as(qcu_context *context, const char *call,
                                            const qcu_gauge *gauge, void *const *arrays,
                                            const qcu_layout *layout, qcu_array_index split) {
-    if (!qcu_enter(context, call))
-        return qcu_leave(context);
     qcu_scope scope = qcu_scope_open(context);
-    qcu_staging staging = qcu_staging_of(&scope, QCU_EXPORT);
-    if (qcu_all_ok(context, QCU_REQUIRE_OWN(context, gauge, "gauge") &&
-                                qcu_stage_arrays(&staging, (const void *const *)arrays, layout,
-                                                 qcu_link_array(context, split))))
-        qcu_launch_link_move(gauge, &staging.view, -1, QCU_EXPORT);
-    qcu_staging_end(&staging);
+    qcu_move move;
+    if (qcu_enter(context, call) && qcu_all_ok(context, QCU_OWN(context, gauge)))
+        qcu_run_move(&scope, &move, qcu_link_move(gauge, QCU_EXPORT, &move),
+                     (const void *const *)arrays, layout, qcu_link_array(context, split));
     qcu_scope_park(&scope);
     return qcu_leave(context);
 }

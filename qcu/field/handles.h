@@ -29,31 +29,31 @@ QCU_PRIVATE bool qcu_check_pattern(const qcu_field *like) {
            qcu_require_same(context, copies, "shape.copies");
 }
 
-QCU_PRIVATE qcu_field *qcu_create_with_handles(qcu_context *context, bool ok,
-                                               const qcu_field_params *p) {
-    const qcu_field like = qcu_field_pattern(
-        context, qcu_shape_of(p->shape.reals, p->shape.copies ? p->shape.copies : 1),
-        qcu_or_f64(p->storage), p->sites, p->columns ? p->columns : 1);
-    qcu_field *field =
+/* Ends a call whose other checks gave `ok`. */
+QCU_PRIVATE qcu_status qcu_create_with_handles(qcu_context *context, bool ok, qcu_site_shape shape,
+                                               qcu_storage storage, qcu_sites sites, int columns,
+                                               qcu_field **field) {
+    shape.copies = shape.copies ? shape.copies : 1;
+    const qcu_field like =
+        qcu_field_pattern(context, shape, qcu_or_f64(storage), sites, columns ? columns : 1);
+    qcu_field *created =
         (qcu_field *)qcu_handle_create(context, ok && qcu_check_pattern(&like),
                                        3 * (1 + (size_t)like.columns) * sizeof like, &like);
-    if (field)
-        qcu_attach_handles(field, field + 1);
-    return field;
+    if (created)
+        qcu_make_handles(*field = created);
+    return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_field_create(qcu_context *context, const qcu_field_params *params,
                                     qcu_field **field) {
-    const qcu_field_params none = QCU_ZEROED;
-    qcu_field *created = qcu_enter(context, __func__)
-                             ? qcu_create_with_handles(context,
-                                                       QCU_REQUIRE_SET(context, field) &&
-                                                           QCU_REQUIRE_SET(context, params),
-                                                       params ? params : &none)
-                             : NULL;
+    const qcu_field_params none = QCU_ZEROED, *p = params ? params : &none;
     if (field)
-        *field = created;
-    return qcu_leave(context);
+        *field = NULL;
+    if (!qcu_enter(context, __func__))
+        return qcu_leave(context);
+    return qcu_create_with_handles(
+        context, QCU_REQUIRE_SET(context, field) && QCU_REQUIRE_SET(context, params), p->shape,
+        p->storage, p->sites, p->columns, field);
 }
 
 QCU_API void qcu_field_destroy(qcu_field *field) { qcu_handle_release(field); }
@@ -72,32 +72,26 @@ QCU_API qcu_field_params qcu_field_describe(const qcu_field *field) {
 QCU_API qcu_field *qcu_field_part(qcu_field *field, qcu_sites sites) {
     if (!field || field->sites == sites)
         return field;
-    return field->parity_handles && (unsigned)sites <= QCU_ODD_SITES
-               ? &field->parity_handles[qcu_first_parity(sites)]
-               : NULL;
+    return field->sites == QCU_ALL_SITES && (unsigned)sites <= QCU_ODD_SITES ? field + sites : NULL;
 }
 
 QCU_API qcu_field *qcu_field_column(qcu_field *field, int column) {
     if (!field || column < 0 || column >= field->columns)
         return NULL;
-    return field->columns == 1 ? field
-                               : qcu_field_part(&field->column_handles[column], field->sites);
+    return field->columns == 1 ? field : field + (ptrdiff_t)3 * (1 + column);
 }
 
 QCU_API qcu_status qcu_spinor_create(qcu_context *context, const qcu_spinor_params *params,
                                      qcu_spinor **spinor) {
     const qcu_spinor_params defaults = QCU_ZEROED, *p = params ? params : &defaults;
-    qcu_field *created = NULL;
-    if (qcu_enter(context, __func__)) {
-        const qcu_field_params general = {qcu_spinor_shape(context, p->kind == QCU_GORKOV ? 2 : 1),
-                                          p->storage, p->sites, p->columns};
-        created = qcu_create_with_handles(
-            context, QCU_REQUIRE_SET(context, spinor) && qcu_check_kind(context, p->kind),
-            &general);
-    }
     if (spinor)
-        *spinor = created;
-    return qcu_leave(context);
+        *spinor = NULL;
+    if (!qcu_enter(context, __func__))
+        return qcu_leave(context);
+    return qcu_create_with_handles(
+        context, QCU_REQUIRE_SET(context, spinor) && qcu_check_kind(context, p->kind),
+        qcu_spinor_shape(context, 1 + (p->kind == QCU_GORKOV)), p->storage, p->sites, p->columns,
+        spinor);
 }
 
 QCU_API void qcu_spinor_destroy(qcu_spinor *spinor) { qcu_field_destroy(spinor); }

@@ -3,20 +3,9 @@
 #ifndef QCU_FIELD_IMPORT_H
 #define QCU_FIELD_IMPORT_H
 
-#include "field.h"
+#include "move.h"
 #include "numbers.h"
 #include "slice_norms.h"
-#include "staging.h"
-
-/* One copy on one parity; the view starts at that copy's rows. */
-typedef struct qcu_part_move {
-    qcu_geometry geometry;
-    qcu_view view;
-    void *field;
-    int parity;
-    bool exporting;
-    qcu_site_format format;
-} qcu_part_move;
 
 #define QCU_COLOUR_TEMPLATE "../field/import.inc.h"
 #include "../core/each_storage.h"
@@ -34,58 +23,44 @@ QCU_DEVICE void qcu_move_number(const qcu_view *view, char *at, bool exporting, 
     }
 }
 
-QCU_KERNEL(qcu_move_part_kernel, qcu_part_move) {
-    const qcu_part_move *a = QCU_ARGUMENTS(qcu_part_move);
-    QCU_FOR_ITEMS (site) {
-        int x[4];
-        qcu_coordinates(&a->geometry, a->parity, (int)site, x);
-        char *at = qcu_view_site(&a->view, x);
-        QCU_FOR_RUNS (first, a->format.reals) {
+QCU_KERNEL(qcu_move_numbers_kernel, qcu_move) {
+    const qcu_move *a = QCU_ARGUMENTS(qcu_move);
+    const qcu_site_format format = a->over.field.format;
+    const bool exporting = a->flow != QCU_IMPORT;
+    QCU_FOR_ITEMS (item) {
+        const qcu_visit v = qcu_visit_of(&a->over, item, QCU_BATCH_INDEX);
+        char *at = qcu_view_site(&a->view, v.x) + a->view.row_stride * QCU_BATCH_INDEX;
+        QCU_FOR_RUNS (first, format.reals) {
             qcu_complex_f64 z[QCU_MAX_SITE_NUMBERS] = QCU_ZEROED;
-            for (int n = 0; n < qcu_run_length(a->format.reals, first); ++n) {
-                if (a->exporting)
-                    z[n] = qcu_load_number(a->field, a->format, (int)site, first + n);
-                qcu_move_number(&a->view, at + (first + n) * a->view.colour_stride, a->exporting,
+            for (int n = 0; n < qcu_run_length(format.reals, first); ++n) {
+                if (exporting)
+                    z[n] = qcu_load_number(v.part, format, v.site, first + n);
+                qcu_move_number(&a->view, at + (first + n) * a->view.colour_stride, exporting,
                                 false, &z[n]);
             }
-            if (!a->exporting)
-                qcu_store_run(a->field, a->format, (int)site, first, z);
+            if (!exporting)
+                qcu_store_run(v.part, format, v.site, first, z);
         }
     }
 }
 
-typedef enum qcu_array_of { QCU_OF_SPINORS, QCU_OF_ANY_SHAPE } qcu_array_of;
-
-/* Collective: imports or exports one column. */
+/* Collective: imports or exports one column, as QCU_OF_SPINORS or QCU_OF_NUMBERS. */
 QCU_PRIVATE void qcu_move_field(qcu_context *context, const qcu_field *field, const void *array,
-                                const qcu_layout *layout, qcu_array_of kind, qcu_flow flow) {
-    const bool spinor = kind == QCU_OF_SPINORS;
+                                const qcu_layout *layout, qcu_array_of content, qcu_flow flow) {
+    const bool spinor = content == QCU_OF_SPINORS;
+    if (!qcu_all_ok(context,
+                    spinor ? qcu_check_one_column(context, field, "spinor")
+                           : QCU_OWN(context, field) && qcu_check_single(context, field, "field")))
+        return;
+    const qcu_site_shape shape = field->shape;
     qcu_scope scope = qcu_scope_open(context);
-    qcu_staging staging = qcu_staging_of(&scope, flow);
-    const bool ok = spinor ? qcu_check_one_column(context, field, "spinor")
-                           : QCU_REQUIRE_OWN(context, field, "field") &&
-                                 qcu_check_single(context, field, "field");
-    if (qcu_all_ok(context,
-                   ok && qcu_stage_arrays(
-                             &staging, &array, layout,
-                             spinor ? qcu_spinor_array(context, field->sites, field->shape.copies)
-                                    : qcu_complex_array(field->sites, 1, field->shape.copies,
-                                                        field->shape.reals / 2, qcu_scale_map))))
-        QCU_FOR_PARITIES (parity, field->sites)
-            for (int copy = 0; copy < field->shape.copies; ++copy) {
-                qcu_part_move a = {context->geometry,
-                                   staging.view,
-                                   qcu_part_view(field, parity, copy).data,
-                                   parity,
-                                   flow != QCU_IMPORT,
-                                   qcu_field_format(field)};
-                a.view.base += staging.view.row_stride * copy * (spinor ? 4 : 1);
-                qcu_launch(&context->device,
-                           spinor ? QCU_PICK(move_spinor, context->colours, field->storage)
-                                  : qcu_move_part_kernel,
-                           &a, context->geometry.sites, QCU_LIGHT_ITEMS);
-            }
-    qcu_staging_end(&staging);
+    qcu_move move = qcu_move_of(field, flow);
+    QCU_KERNEL_OF(qcu_move) kernel = QCU_PICK(move_spinor, context->colours, field->storage);
+    qcu_run_move(&scope, &move, QCU_KERNEL_CALL(spinor ? kernel : qcu_move_numbers_kernel, &move),
+                 &array, layout,
+                 spinor
+                     ? qcu_spinor_array(context, field->sites, shape.copies)
+                     : qcu_complex_array(field->sites, 1, shape.copies, shape.reals / 2, content));
     qcu_scope_close(&scope);
 }
 
@@ -106,14 +81,14 @@ QCU_API qcu_status qcu_spinor_export(qcu_context *context, const qcu_spinor *spi
 QCU_API qcu_status qcu_field_import(qcu_context *context, qcu_field *field, const void *array,
                                     const qcu_layout *layout) {
     if (qcu_enter(context, __func__))
-        qcu_move_field(context, field, array, layout, QCU_OF_ANY_SHAPE, QCU_IMPORT);
+        qcu_move_field(context, field, array, layout, QCU_OF_NUMBERS, QCU_IMPORT);
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_field_export(qcu_context *context, const qcu_field *field, void *array,
                                     const qcu_layout *layout) {
     if (qcu_enter(context, __func__))
-        qcu_move_field(context, field, array, layout, QCU_OF_ANY_SHAPE, QCU_EXPORT);
+        qcu_move_field(context, field, array, layout, QCU_OF_NUMBERS, QCU_EXPORT);
     return qcu_leave(context);
 }
 

@@ -13,17 +13,7 @@
 #include "../lattice/neighbours.h"
 #include "access.h"
 #include "api.h"
-
-/* Where the parts of a field are. A stride is 0 if there is only one of a kind. */
-typedef struct qcu_parts {
-    char *data;
-    size_t column_bytes, parity_bytes, copy_bytes;
-} qcu_parts;
-
-QCU_INLINE char *qcu_part_at(const qcu_parts *parts, int column, int parity, int copy) {
-    return parts->data + parts->column_bytes * (size_t)column +
-           parts->parity_bytes * (size_t)parity + parts->copy_bytes * (size_t)copy;
-}
+#include "parts.h"
 
 /* One part with its ghosts, whose numbers start at `first_ghost`. */
 typedef struct qcu_padded_part {
@@ -43,12 +33,6 @@ QCU_INLINE const void *qcu_holder_of(qcu_padded_part part, int *site) {
     *site -= ghost ? part.first_ghost : 0;
     return ghost ? part.ghosts : part.local;
 }
-
-#if !QCU_SIMT
-#define QCU_ALL_LANES
-#define QCU_COLOUR_TEMPLATE "../field/gather.inc.h"
-#include "../core/each_storage.h"
-#endif
 
 #define QCU_ALL_LANES
 #define QCU_COLOUR_TEMPLATE "../field/neighbours.inc.h"

@@ -10,10 +10,6 @@
 #define QCU_FOR_RUNS(first, reals)                                                                 \
     for (int first = 0; 2 * (first) < (reals); (first) += QCU_MAX_SITE_NUMBERS)
 
-QCU_INLINE int qcu_run_length(int reals, int first) {
-    return reals / 2 - first < QCU_MAX_SITE_NUMBERS ? reals / 2 - first : (int)QCU_MAX_SITE_NUMBERS;
-}
-
 QCU_DEVICE qcu_complex_f64 qcu_load_number(const void *part, qcu_site_format format, int site,
                                            int n) {
     const char *start = (const char *)part + qcu_site_offset(format, site),

@@ -76,7 +76,7 @@ QCU_PRIVATE void qcu_shift_padded(qcu_context *context, const qcu_geometry *g,
 
 QCU_PRIVATE bool qcu_check_shift(qcu_context *context, const qcu_field *out, const qcu_field *in,
                                  int axis, int steps) {
-    if (!QCU_REQUIRE_OWN(context, out, "out") || !QCU_REQUIRE_OWN(context, in, "in"))
+    if (!QCU_OWN(context, out) || !QCU_OWN(context, in))
         return false;
     const qcu_sites sites = in->sites == QCU_ALL_SITES
                                 ? QCU_ALL_SITES
@@ -84,18 +84,16 @@ QCU_PRIVATE bool qcu_check_shift(qcu_context *context, const qcu_field *out, con
     return QCU_REQUIRE(context, axis >= 0 && axis < 4, "axis is %d, but must be 0 to 3", axis) &&
            QCU_REQUIRE_SAME(context, axis) && QCU_REQUIRE_SAME(context, steps) &&
            qcu_check_columns(context, out, "out", in, "in") &&
-           QCU_CHECK(context, out->storage == in->storage, QCU_ERROR_MISMATCH,
-                     "out is stored in %s, but in in %s", qcu_storage_name(out->storage),
-                     qcu_storage_name(in->storage)) &&
-           QCU_CHECK(context, out->sites == sites, QCU_ERROR_MISMATCH,
+           QCU_MATCH(context, out->storage == in->storage, "out is stored in %s, but in in %s",
+                     qcu_storage_name(out->storage), qcu_storage_name(in->storage)) &&
+           QCU_MATCH(context, out->sites == sites,
                      "out is on %s sites, but the shifted field is on %s sites",
                      qcu_sites_name(out->sites), qcu_sites_name(sites));
 }
 
 QCU_API qcu_status qcu_field_shift(qcu_context *context, qcu_field *out, const qcu_field *in,
                                    int axis, int steps) {
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context, qcu_check_shift(context, out, in, axis, steps))) {
+    if (QCU_BEGIN(context, qcu_check_shift(context, out, in, axis, steps))) {
         const qcu_padded_field to = qcu_padded_field_of(out), from = qcu_padded_field_of(in);
         qcu_shift_padded(context, &context->geometry, &to, &from, qcu_along(axis, steps),
                          qcu_fields_overlap(out, in) ? QCU_OVERLAPPING : QCU_APART);

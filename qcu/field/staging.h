@@ -1,20 +1,10 @@
-/* The one way by which a caller's arrays come within reach of kernels. A host array crosses to the
- * GPU as it is, and is reordered there.
- *
- *     qcu_scope scope = qcu_scope_open(context);
- *     qcu_staging staging = qcu_staging_of(&scope, QCU_EXPORT);
- *     if (qcu_all_ok(context, qcu_stage_arrays(&staging, &array, layout, shape)))
- *         launch kernels on staging.view;
- *     qcu_staging_end(&staging);
- *     qcu_scope_close(&scope); */
+/* How a caller's arrays come within reach of kernels. A host array crosses to the GPU as it is, and
+ * is reordered there. */
 #ifndef QCU_FIELD_STAGING_H
 #define QCU_FIELD_STAGING_H
 
-#include "maps.h"
+#include "resolve.h"
 #include "scope.h"
-
-/* Seen from the field. An export that adds to the array reads it too. */
-typedef enum qcu_flow { QCU_IMPORT, QCU_EXPORT, QCU_EXPORT_ADDING } qcu_flow;
 
 /* Disjoint stretches of host memory and their copies. Arrays that interleave share a stretch. */
 typedef struct qcu_staging {
@@ -33,79 +23,58 @@ QCU_PRIVATE qcu_staging qcu_staging_of(qcu_scope *scope, qcu_flow flow) {
     return staging;
 }
 
-/* Replaces each of the `count` host addresses by that of its copy on the device. */
-QCU_PRIVATE bool qcu_copy_stretches(qcu_staging *staging, char *arrays[4], int count) {
-    const size_t bytes = qcu_view_bytes(&staging->view);
-    int stretch_of[4] = {-1, -1, -1, -1};
-    for (int placed = 0; placed < count; ++placed) {
-        int lowest = -1, last = staging->stretches - 1;
-        for (int i = 0; i < count; ++i)
-            if (stretch_of[i] < 0 &&
-                (lowest < 0 || (uintptr_t)arrays[i] < (uintptr_t)arrays[lowest]))
-                lowest = i;
-        if (last < 0 ||
-            !qcu_overlap(staging->start[last], staging->bytes[last], arrays[lowest], bytes))
-            staging->start[last = staging->stretches++] = arrays[lowest];
-        staging->bytes[last] = (size_t)(arrays[lowest] - staging->start[last]) + bytes;
-        stretch_of[lowest] = last;
+/* The device's copy of `array`, which is one of `count`. */
+QCU_PRIVATE const char *qcu_stage_array(qcu_staging *s, const char *array,
+                                        const void *const *arrays, int count) {
+    const size_t bytes = (size_t)s->view.bytes;
+    const char *start = array, *end = array + bytes;
+    for (int n = 0; n < count * count; ++n) {
+        const char *other = (const char *)arrays[n % count];
+        if (qcu_overlap(start, (size_t)(end - start), other, bytes)) {
+            start = other < start ? other : start;
+            end = other + bytes > end ? other + bytes : end;
+        }
     }
-    for (int s = 0; s < staging->stretches; ++s) {
-        staging->copy[s] = (char *)qcu_take_bytes(staging->scope, staging->bytes[s]);
-        if (!staging->copy[s])
-            return false;
-        if (staging->flow != QCU_EXPORT || !staging->view.dense)
-            qcu_device_copy(&staging->scope->context->device, staging->copy[s], staging->start[s],
-                            staging->bytes[s]);
+    int i = 0;
+    while (i < s->stretches && s->start[i] != start)
+        ++i;
+    if (i == s->stretches) {
+        s->start[s->stretches++] = (char *)start;
+        s->bytes[i] = (size_t)(end - start);
+        s->copy[i] = (char *)qcu_take_bytes(s->scope, s->bytes[i]);
+        if (s->flow != QCU_EXPORT || !s->view.dense)
+            qcu_device_copy(&s->scope->context->device, s->copy[i], start, s->bytes[i]);
     }
-    for (int i = 0; i < count; ++i)
-        arrays[i] = staging->copy[stretch_of[i]] + (arrays[i] - staging->start[stretch_of[i]]);
-    return true;
+    return s->copy[i] ? s->copy[i] + (array - start) : NULL;
 }
 
-/* Makes staging->view. `arrays` has an address for each value of the shape's split index, or one.
- * A NULL layout is the zeroed one. Local to a rank. */
-QCU_PRIVATE bool qcu_stage_arrays(qcu_staging *staging, const void *const *arrays,
+/* Makes s->view. A NULL layout is the zeroed one. Local to a rank. */
+QCU_PRIVATE bool qcu_stage_arrays(qcu_staging *s, const void *const *arrays,
                                   const qcu_layout *layout, qcu_array_shape shape) {
     static const qcu_layout plain = QCU_ZEROED;
-    qcu_context *context = staging->scope->context;
-    const int count = shape.split == QCU_ONE_ARRAY ? 1 : (int)shape.extent[shape.split];
-    qcu_view *view = &staging->view;
-    char *reachable[4] = {NULL, NULL, NULL, NULL};
+    qcu_context *context = s->scope->context;
     layout = layout ? layout : &plain;
-    if (!QCU_REQUIRE_SET(context, arrays) ||
-        !qcu_resolve_view(context, layout, shape, view, "layout"))
+    if (!qcu_view_arrays(context, arrays, layout, shape, &s->view, "layout"))
         return false;
-    for (int i = 0; i < count; ++i) {
-        reachable[i] = (char *)arrays[i];
-        if (!qcu_check_array(context, arrays[i], view->single ? 4 : 8, layout->memory, "array"))
-            return false;
-    }
     if (QCU_SEPARATE_MEMORY && layout->memory == QCU_HOST_MEMORY) {
-        if (!qcu_copy_stretches(staging, reachable, count))
-            return false;
-        if (view->table)
-            view->table = (const int *)qcu_take_upload(
-                staging->scope, view->table, 2 * sizeof(int) * (size_t)context->geometry.sites);
-    }
-    for (int i = count - 1; i >= 0; --i) {
-        const int64_t offset = (int64_t)((intptr_t)reachable[i] - (intptr_t)reachable[0]);
-        qcu_view_at(view, reachable[i]);
-        if (shape.split == QCU_DIRECTION_INDEX)
-            view->direction_offset[view->axes[i]] = offset;
-        else if (i == 1)
-            *(shape.split == QCU_COLOUR_INDEX ? &view->colour_stride : &view->imaginary_stride) =
-                offset;
+        const void *copies[4] = {NULL, NULL, NULL, NULL};
+        for (int i = 0; i < qcu_array_count(&shape); ++i)
+            copies[i] =
+                qcu_stage_array(s, (const char *)arrays[i], arrays, qcu_array_count(&shape));
+        qcu_view_at_each(&s->view, &shape, copies);
+        if (s->view.table)
+            s->view.table = (const int *)qcu_take_upload(
+                s->scope, s->view.table, sizeof(int) * (size_t)qcu_local_volume(context));
     }
     return qcu_healthy(context);
 }
 
 /* Completes an export unless the call has failed. The caller may then touch its arrays again. */
-QCU_PRIVATE void qcu_staging_end(const qcu_staging *staging) {
-    for (int s = 0; staging->flow != QCU_IMPORT && s < staging->stretches; ++s)
-        qcu_device_copy(&staging->scope->context->device, staging->start[s], staging->copy[s],
-                        staging->bytes[s]);
-    if (staging->stretches)
-        qcu_device_wait(&staging->scope->context->device);
+QCU_PRIVATE void qcu_staging_end(const qcu_staging *s) {
+    for (int i = 0; s->flow != QCU_IMPORT && i < s->stretches; ++i)
+        qcu_device_copy(&s->scope->context->device, s->start[i], s->copy[i], s->bytes[i]);
+    if (s->stretches)
+        qcu_device_wait(&s->scope->context->device);
 }
 
 #endif

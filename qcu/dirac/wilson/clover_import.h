@@ -6,13 +6,22 @@
 #include "../../field/import.h"
 #include "clover.h"
 
+/* The array holds shift + scale blocks. */
 typedef struct qcu_clover_move {
-    qcu_geometry geometry;
-    qcu_view view;
-    void *field;
-    int parity;
-    bool exporting;
+    qcu_move move;
+    qcu_sites sites;
+    void *blocks[2]; /* by parity */
+    double shift, scale;
 } qcu_clover_move;
+
+/* The array's block that holds this chirality of qcu's: its number, and its place. */
+QCU_INLINE int qcu_stored_chirality(const qcu_view *view, int chirality) {
+    return chirality ^ !(view->entries & QCU_CHIRAL_ENTRIES);
+}
+
+QCU_INLINE const char *qcu_view_block(const qcu_view *view, const int x[4], int chirality) {
+    return qcu_view_site(view, x) + qcu_stored_chirality(view, chirality) * view->row_stride;
+}
 
 #define QCU_ONLY_FLOATS
 #define QCU_COLOUR_TEMPLATE "../dirac/wilson/clover_view.inc.h"
@@ -21,28 +30,33 @@ typedef struct qcu_clover_move {
 #define QCU_COLOUR_TEMPLATE "../dirac/wilson/clover_import.inc.h"
 #include "../../core/each_storage.h"
 
-/* Collective: one parity, with array = scale blocks + shift. On import it also checks the array. */
-QCU_PRIVATE bool qcu_move_blocks(qcu_context *context, const qcu_staging *staging,
-                                 const void *blocks, int parity, double scale, double shift) {
-    qcu_clover_move arguments = {context->geometry, staging->view, (void *)blocks, parity,
-                                 staging->flow != QCU_IMPORT};
-    double sums[2];
-    arguments.view.clover_shift += shift * arguments.view.scale;
-    arguments.view.scale *= scale;
-    qcu_launch_sums(&context->device, QCU_PICK_F64(move_clover, context->colours), &arguments,
-                    context->geometry.sites, QCU_HEAVY_ITEMS, 2);
-    qcu_collect_sums(context, sums, 2);
-    return qcu_check_finite(context, sums, 2, "the clover term") &&
+/* Of blocks as they are, whose odd sites follow the even ones if `sites` has both. */
+QCU_PRIVATE qcu_clover_move qcu_clover_move_of(qcu_context *context, void *blocks, qcu_sites sites,
+                                               qcu_flow flow) {
+    qcu_field field = qcu_field_pattern(
+        context, qcu_shape_of(qcu_clover_reals(context->colours), 1), QCU_F64, sites, 1);
+    field.data = blocks;
+    const qcu_clover_move a = {
+        qcu_move_of(&field, flow), sites, {blocks, qcu_parity_view(&field, 1).data}, 0, 1};
+    return a;
+}
+
+/* Collective. An import also checks the array. */
+QCU_PRIVATE bool qcu_move_blocks(qcu_context *context, qcu_clover_move a, const void *array,
+                                 const qcu_layout *layout) {
+    double sums[QCU_MAX_KERNEL_SUMS];
+    qcu_scope scope = qcu_scope_open(context);
+    a.move.summing = true;
+    const bool moved = qcu_run_move(
+        &scope, &a.move, QCU_KERNEL_CALL(QCU_PICK_F64(move_clover, context->colours), &a), &array,
+        layout, qcu_clover_array(context, a.sites));
+    qcu_scope_park(&scope);
+    if (moved)
+        qcu_collect_sums(context, sums, QCU_MAX_KERNEL_SUMS);
+    return moved && qcu_check_finite(context, sums, 2, "the clover term") &&
            QCU_REQUIRE(context, sums[1] == 0,
                        "array holds %.0f blocks that are not Hermitian; check layout.clover_format",
                        sums[1]);
-}
-
-/* Collective: C on both parities. */
-QCU_PRIVATE bool qcu_move_clover(qcu_context *context, const qcu_staging *staging, void *term) {
-    return qcu_move_blocks(context, staging, term, 0, 1, 0) &&
-           qcu_move_blocks(context, staging, (char *)term + qcu_clover_bytes(context, QCU_F64), 1,
-                           1, 0);
 }
 
 /* Collective. csw sigma F has no trace, but what rounding the array's mass term leaves. Any other
@@ -54,7 +68,7 @@ QCU_PRIVATE bool qcu_has_trace(const qcu_dirac *dirac, const qcu_allocation *ter
                             (1 + fabs(dirac->couplings.mass / dirac->couplings.hop));
     double traces2 = 0;
     qcu_launch_sums(&context->device, QCU_PICK_F64(clover_traces, context->colours), term,
-                    2 * (int64_t)context->geometry.sites, QCU_LIGHT_ITEMS, 1);
+                    qcu_local_volume(context), QCU_LIGHT_ITEMS, 1);
     qcu_collect_sums(context, &traces2, 1);
     return traces2 > qcu_global_volume(context) * rounding * rounding;
 }
@@ -77,44 +91,34 @@ QCU_PRIVATE void qcu_adopt_clover(qcu_dirac *dirac, qcu_scope *scope, const void
 
 QCU_API qcu_status qcu_dirac_import_clover(qcu_context *context, qcu_dirac *dirac,
                                            const void *array, const qcu_layout *layout) {
-    if (!qcu_enter(context, __func__) ||
-        !qcu_all_ok(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
-                                 qcu_require_same(context, !array, "whether array is NULL")))
+    if (!QCU_BEGIN(context, QCU_OWN(context, dirac) &&
+                                qcu_require_same(context, !array, "whether array is NULL")))
         return qcu_leave(context);
     qcu_scope scope = qcu_scope_open(context);
-    qcu_staging staging = qcu_staging_of(&scope, QCU_IMPORT);
-    void *term = array && qcu_stage_arrays(&staging, &array, layout,
-                                           qcu_clover_array(context, QCU_ALL_SITES))
-                     ? qcu_take_bytes(&scope, 2 * qcu_clover_bytes(context, QCU_F64))
-                     : NULL;
-    if (!array || (qcu_all_ok(context, term != NULL) && qcu_move_clover(context, &staging, term)))
+    void *term = array ? qcu_take_bytes(&scope, 2 * qcu_clover_bytes(context, QCU_F64)) : NULL;
+    if (!array ||
+        qcu_move_blocks(context, qcu_clover_move_of(context, term, QCU_ALL_SITES, QCU_IMPORT),
+                        array, layout))
         qcu_adopt_clover(dirac, &scope, term, layout);
-    qcu_staging_end(&staging);
     qcu_scope_park(&scope);
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_dirac_export_clover(qcu_context *context, qcu_dirac *dirac, void *array,
                                            const qcu_layout *layout) {
-    if (!qcu_enter(context, __func__))
-        return qcu_leave(context);
-    const void *const target = array;
-    qcu_scope scope = qcu_scope_open(context);
-    qcu_staging staging = qcu_staging_of(&scope, QCU_EXPORT);
-    if (qcu_all_ok(context, QCU_REQUIRE_OWN(context, dirac, "dirac") && qcu_follow_gauge(dirac) &&
-                                qcu_stage_arrays(&staging, &target, layout,
-                                                 qcu_clover_array(context, QCU_ALL_SITES))) &&
+    if (QCU_BEGIN(context, QCU_OWN(context, dirac) && qcu_follow_gauge(dirac)) &&
         qcu_renew_term(dirac))
-        qcu_move_clover(context, &staging, dirac->term[QCU_F64].memory.data);
-    qcu_staging_end(&staging);
-    qcu_scope_park(&scope);
+        qcu_move_blocks(context,
+                        qcu_clover_move_of(context, dirac->term[QCU_F64].memory.data, QCU_ALL_SITES,
+                                           QCU_EXPORT),
+                        array, layout);
     return qcu_leave(context);
 }
 
 QCU_PRIVATE bool qcu_check_diagonal_form(qcu_context *context, const qcu_dirac *dirac,
                                          qcu_form form) {
     return qcu_all_ok(context,
-                      QCU_REQUIRE_OWN(context, dirac, "dirac") &&
+                      QCU_OWN(context, dirac) &&
                           QCU_REQUIRE(context, form == QCU_DIAGONAL || form == QCU_DIAGONAL_INVERSE,
                                       "form must be QCU_DIAGONAL or QCU_DIAGONAL_INVERSE") &&
                           QCU_CHECK(context, dirac->params.twist == 0, QCU_ERROR_UNSUPPORTED,
@@ -130,13 +134,11 @@ QCU_PRIVATE bool qcu_import_diagonal_part(const qcu_dirac *dirac, const qcu_diag
     const qcu_couplings *c = &dirac->couplings;
     const bool inverted = part->form == QCU_DIAGONAL_INVERSE;
     qcu_scope scope = qcu_scope_open(context);
-    qcu_staging staging = qcu_staging_of(&scope, QCU_IMPORT);
-    const bool staged = qcu_stage_arrays(&staging, &part->array, layout,
-                                         qcu_clover_array(context, qcu_sites_of(parity)));
     void *blocks = inverted ? qcu_take_bytes(&scope, qcu_clover_bytes(context, QCU_F64)) : term;
-    bool ok = qcu_all_ok(context, staged) &&
-              qcu_move_blocks(context, &staging, blocks, parity, inverted ? 1 : c->hop,
-                              inverted ? 0 : c->mass);
+    qcu_clover_move a = qcu_clover_move_of(context, blocks, qcu_sites_of(parity), QCU_IMPORT);
+    a.shift = inverted ? 0 : c->mass;
+    a.scale = inverted ? 1 : c->hop;
+    bool ok = qcu_move_blocks(context, a, part->array, layout);
     if (ok && inverted) {
         const qcu_invert_arguments invert = {{blocks, NULL, 0, c->hop, 0, 1, {0, 0}}, term, NULL};
         const qcu_round_arguments shift = {term, term, context->geometry.sites, c->mass / c->hop};
@@ -145,7 +147,6 @@ QCU_PRIVATE bool qcu_import_diagonal_part(const qcu_dirac *dirac, const qcu_diag
         qcu_launch(&context->device, QCU_PICK_F64(round_blocks, context->colours), &shift,
                    shift.shifted_sites, QCU_LIGHT_ITEMS);
     }
-    qcu_staging_end(&staging);
     qcu_scope_park(&scope);
     return ok;
 }
@@ -191,26 +192,22 @@ QCU_API qcu_status qcu_dirac_import_diagonal(qcu_context *context, qcu_dirac *di
 QCU_API qcu_status qcu_dirac_export_diagonal(qcu_context *context, qcu_dirac *dirac, qcu_form form,
                                              qcu_sites sites, void *array,
                                              const qcu_layout *layout) {
-    if (!qcu_enter(context, __func__) || !qcu_check_diagonal_form(context, dirac, form))
+    if (!qcu_enter(context, __func__) || !qcu_check_diagonal_form(context, dirac, form) ||
+        !qcu_all_ok(context, qcu_check_sites(context, sites) && qcu_follow_gauge(dirac)) ||
+        !qcu_renew_term(dirac))
         return qcu_leave(context);
-    const void *const target = array;
-    qcu_scope scope = qcu_scope_open(context);
-    qcu_staging staging = qcu_staging_of(&scope, QCU_EXPORT);
-    bool ok = qcu_all_ok(context, qcu_check_sites(context, sites) && qcu_follow_gauge(dirac) &&
-                                      qcu_stage_arrays(&staging, &target, layout,
-                                                       qcu_clover_array(context, sites))) &&
-              qcu_renew_term(dirac);
+    qcu_clover_move a =
+        qcu_clover_move_of(context, dirac->term[QCU_F64].memory.data, sites, QCU_EXPORT);
     QCU_FOR_PARITIES (parity, sites) {
         qcu_diagonal d;
-        ok = ok &&
-             (form == QCU_DIAGONAL ? qcu_get_diagonal : qcu_get_inverse)(dirac, QCU_F64, 1, parity,
-                                                                         &d) &&
-             qcu_move_blocks(context, &staging,
-                             d.blocks ? d.blocks : dirac->term[QCU_F64].memory.data, parity,
-                             d.scale, d.shift);
+        if (!(form == QCU_DIAGONAL ? qcu_get_diagonal : qcu_get_inverse)(dirac, QCU_F64, 1, parity,
+                                                                         &d))
+            return qcu_leave(context);
+        a.blocks[parity] = d.blocks ? (void *)d.blocks : a.blocks[parity];
+        a.shift = d.shift;
+        a.scale = d.scale;
     }
-    qcu_staging_end(&staging);
-    qcu_scope_park(&scope);
+    qcu_move_blocks(context, a, array, layout);
     return qcu_leave(context);
 }
 

@@ -8,9 +8,7 @@
 
 /* A field, and what may be read of it. A missing one has no copies. */
 typedef struct qcu_kernel_field {
-    qcu_parts local, ghosts;
-    qcu_site_shape shape;
-    qcu_sites sites;
+    qcu_padded_field held;
     int depth;
     bool corners;
 } qcu_kernel_field;
@@ -39,12 +37,12 @@ typedef struct qcu_cursor {
 QCU_DEVICE bool qcu_start_cursor(const qcu_site_arguments *a, int64_t n, int column,
                                  int x[QCU_ITEM_SITES][4], qcu_cursor *at) {
     const qcu_geometry *g = &a->geometry;
-    const bool both = a->out.sites == QCU_ALL_SITES;
+    const bool both = a->out.held.parities == 2;
     n *= QCU_ITEM_SITES;
     at->arguments = a;
     at->numbers = a->numbers;
     at->column = column;
-    at->parity = at->item.parity = both ? qcu_item_parity(n) : a->out.sites == QCU_ODD_SITES;
+    at->parity = at->item.parity = both ? qcu_item_parity(n) : a->out.held.first_parity;
     at->item.site =
         qcu_ordered_site(g, &a->order, at->parity, both ? qcu_item_site(n) : (int)n, at->item.x);
     bool boundary = false;
@@ -61,22 +59,23 @@ QCU_DEVICE bool qcu_start_cursor(const qcu_site_arguments *a, int64_t n, int col
  * answer does not depend on the grid. */
 QCU_DEVICE bool qcu_may_access(const qcu_cursor *at, const qcu_kernel_field *field,
                                qcu_offset offset, int copy, int count) {
+    const qcu_padded_field *held = &field->held;
     int axes = 0;
-    bool within = copy >= 0 && copy < field->shape.copies && 2 * count == field->shape.reals;
+    bool within = copy >= 0 && copy < held->copies && 2 * count == held->format.reals;
     QCU_FOR_UNROLLED (mu, 4) {
         within = within && offset.steps[mu] <= field->depth && offset.steps[mu] >= -field->depth;
         axes += offset.steps[mu] != 0;
     }
-    const bool odd = at->parity != qcu_parity_of(offset.steps);
     return within && (axes <= 1 || field->corners) &&
-           field->sites != (odd ? QCU_EVEN_SITES : QCU_ODD_SITES);
+           (held->parities == 2 ||
+            held->first_parity == (at->parity ^ qcu_parity_of(offset.steps)));
 }
 
 QCU_DEVICE qcu_padded_part qcu_part_beside(const qcu_cursor *at, const qcu_kernel_field *field,
                                            qcu_offset offset, int copy) {
     const int parity = at->parity ^ qcu_parity_of(offset.steps);
-    const qcu_padded_part part = {qcu_part_at(&field->local, at->column, parity, copy),
-                                  qcu_part_at(&field->ghosts, at->column, parity, copy),
+    const qcu_padded_part part = {qcu_part_at(&field->held.local, at->column, parity, copy),
+                                  qcu_part_at(&field->held.ghosts, at->column, parity, copy),
                                   at->arguments->geometry.sites};
     return part;
 }

@@ -34,16 +34,17 @@ QCU_DEVICE QCU_C(matrix) QCU_K(read_link)(const qcu_cursor *at, int mu, qcu_offs
 QCU_DEVICE void QCU_K(write)(const qcu_cursor *at, int copy, int count, const QCU_R(complex) *z) {
     const qcu_kernel_field *out = &at->arguments->out;
     const bool fits = qcu_may_access(at, out, qcu_along(0, 0), copy, count);
-    void *part = qcu_part_at(&out->local, at->column, at->parity, fits ? copy : 0);
+    void *part = qcu_part_at(&out->held.local, at->column, at->parity, fits ? copy : 0);
     const int site = at->item.site + at->lane;
     if (fits && (!QCU_FIXED || count <= QCU_MAX_SITE_NUMBERS))
         QCU_K(store_site)(part, count, site, z);
     else
         for (int lane = 0; lane < QCU_LANES; ++lane) {
 #if QCU_FIXED
-            *QCU_K(scale_place)(part, out->shape.reals, site + lane) = 0x7FC0; /* half of a NaN */
+            *QCU_K(scale_place)(part, out->held.format.reals, site + lane) =
+                0x7FC0; /* half of a NaN */
 #else
-            *QCU_K(at)(part, out->shape.reals, site + lane) = NAN;
+            *QCU_K(at)(part, out->held.format.reals, site + lane) = NAN;
 #endif
         }
 }

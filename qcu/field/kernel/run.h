@@ -11,9 +11,8 @@ typedef struct qcu_site_job {
     qcu_site_arguments arguments;
     QCU_KERNEL_OF(qcu_site_arguments) kernel;
     bool chained;
-    int columns;
     int exchanged; /* fields that need ghosts */
-    qcu_padded_field padded[QCU_KERNEL_INPUTS + 1];
+    const qcu_padded_field *padded[QCU_KERNEL_INPUTS + 1];
 } qcu_site_job;
 
 QCU_PRIVATE bool qcu_check_kernel_depth(qcu_context *context, int depth, const char *name) {
@@ -30,10 +29,9 @@ QCU_PRIVATE bool qcu_check_kernel_input(qcu_context *context, const qcu_kernel_p
         return true;
     return QCU_REQUIRE_OWN(context, in, name) &&
            qcu_check_kernel_depth(context, p->depth[i], depth_name) &&
-           QCU_CHECK(context, in->storage == out->storage, QCU_ERROR_MISMATCH,
-                     "%s is stored in %s, but out in %s", name, qcu_storage_name(in->storage),
-                     qcu_storage_name(out->storage)) &&
-           QCU_CHECK(context, in->columns == out->columns || in->columns == 1, QCU_ERROR_MISMATCH,
+           QCU_MATCH(context, in->storage == out->storage, "%s is stored in %s, but out in %s",
+                     name, qcu_storage_name(in->storage), qcu_storage_name(out->storage)) &&
+           QCU_MATCH(context, in->columns == out->columns || in->columns == 1,
                      "%s has %d columns, but out has %d", name, in->columns, out->columns) &&
            QCU_REQUIRE(context,
                        !qcu_fields_overlap(out, in) ||
@@ -45,7 +43,7 @@ QCU_PRIVATE bool qcu_check_kernel_call(qcu_context *context, const qcu_site_kern
                                        const qcu_kernel_params *params) {
     bool ok = QCU_REQUIRE(context, kernel && kernel->pick, "kernel is NULL or empty") &&
               QCU_REQUIRE_SET(context, params) && QCU_REQUIRE_OWN(context, params->out, "out") &&
-              QCU_CHECK(context, kernel->on_gpu == QCU_ON_GPU, QCU_ERROR_MISMATCH,
+              QCU_MATCH(context, kernel->on_gpu == QCU_ON_GPU,
                         "kernel was compiled for another back end than the implementation") &&
               QCU_CHECK(context, kernel->pick(context->colours, params->out->storage) != NULL,
                         QCU_ERROR_UNSUPPORTED, "kernel was compiled without SU(%d) in %s",
@@ -58,24 +56,19 @@ QCU_PRIVATE bool qcu_check_kernel_call(qcu_context *context, const qcu_site_kern
     return ok;
 }
 
-/* Describes a field to the kernel. One that is read deeper than the ghosts it `holds` gets others.
- */
-QCU_PRIVATE qcu_kernel_field qcu_kernel_field_of(qcu_scope *scope, qcu_site_job *job,
-                                                 const qcu_field *field, int depth, int holds) {
+/* A field that is read deeper than the ghosts that it `holds` gets others. */
+QCU_PRIVATE void qcu_give_to_kernel(qcu_scope *scope, qcu_site_job *job, const qcu_field *field,
+                                    int depth, int holds, qcu_kernel_field *given) {
     const qcu_geometry *g = &job->arguments.geometry;
-    qcu_padded_field padded = qcu_padded_field_of(field);
+    given->held = qcu_padded_field_of(field);
+    given->depth = depth;
+    given->corners = g->corners || depth <= holds;
     if (depth > holds && g->split) {
-        qcu_take_ghosts(scope, g, &padded);
-        job->padded[job->exchanged++] = padded;
+        qcu_take_ghosts(scope, g, &given->held);
+        job->padded[job->exchanged++] = &given->held;
     }
-    qcu_kernel_field described = QCU_ZEROED;
-    described.local = padded.local;
-    described.ghosts = padded.ghosts.data ? padded.ghosts : padded.local;
-    described.shape = field->shape;
-    described.sites = field->sites;
-    described.depth = depth;
-    described.corners = g->corners || depth <= holds;
-    return described;
+    if (!given->held.ghosts.data)
+        given->held.ghosts = given->held.local;
 }
 
 /* Local to a rank. `links` may be NULL. */
@@ -96,19 +89,17 @@ QCU_PRIVATE bool qcu_prepare_site_job(qcu_scope *scope, qcu_site_job *job,
         return false;
     a->link_geometry = deep_links ? a->geometry : context->geometry;
     a->order = qcu_link_order(context);
-    a->out = qcu_kernel_field_of(scope, job, p->out, 0, 0);
+    qcu_give_to_kernel(scope, job, p->out, 0, 0, &a->out);
     for (int i = 0; i < QCU_KERNEL_INPUTS; ++i)
         if (p->in[i])
-            a->in[i] = qcu_kernel_field_of(scope, job, p->in[i], p->depth[i], 0);
+            qcu_give_to_kernel(scope, job, p->in[i], p->depth[i], 0, &a->in[i]);
     if (links) {
-        qcu_field field = qcu_link_pattern(context, qcu_shape_of(links->reals, 4), p->out->storage,
-                                           QCU_WITH_GHOSTS);
+        qcu_field field = qcu_gauge_pattern(context, p->out->storage, links->reals);
         field.data = links->data;
-        a->links = qcu_kernel_field_of(scope, job, &field, deep_links ? p->link_depth : 1, 1);
+        qcu_give_to_kernel(scope, job, &field, deep_links ? p->link_depth : 1, 1, &a->links);
         a->link_unit = links->unit;
     }
     memcpy(a->numbers, p->numbers, sizeof a->numbers);
-    job->columns = p->out->columns;
     return true;
 }
 
@@ -117,17 +108,16 @@ QCU_PRIVATE void qcu_launch_site_job(qcu_context *context, void *self) {
     qcu_site_job *job = (qcu_site_job *)self;
     qcu_site_arguments *a = &job->arguments;
     context->device.chained = job->chained;
-    qcu_launch_batch(&context->device, job->kernel, a,
-                     (int64_t)qcu_parities_of(a->out.sites) * a->geometry.sites / QCU_ITEM_SITES,
-                     qcu_plain_batch(job->columns));
+    qcu_launch_each(context, job->kernel, a,
+                    (int64_t)a->out.held.parities * a->geometry.sites / QCU_ITEM_SITES,
+                    a->out.held.columns);
     context->device.chained = QCU_CHAINED;
     a->boundary = true;
 }
 
 QCU_API qcu_status qcu_kernel_run(qcu_context *context, const qcu_site_kernel *kernel,
                                   const qcu_kernel_params *params) {
-    if (!qcu_enter(context, __func__) ||
-        !qcu_all_ok(context, qcu_check_kernel_call(context, kernel, params)))
+    if (!QCU_BEGIN(context, qcu_check_kernel_call(context, kernel, params)))
         return qcu_leave(context);
     const qcu_storage storage = params->out->storage;
     const qcu_links *links =
@@ -139,7 +129,7 @@ QCU_API qcu_status qcu_kernel_run(qcu_context *context, const qcu_site_kernel *k
     job.chained = kernel->chained;
     if (qcu_all_ok(context, qcu_prepare_site_job(&scope, &job, params, links))) {
         for (int i = 0; i < job.exchanged; ++i)
-            qcu_exchange_ghosts(context, &job.arguments.geometry, &job.padded[i],
+            qcu_exchange_ghosts(context, &job.arguments.geometry, job.padded[i],
                                 i == 0 ? qcu_launch_site_job : NULL, &job);
         qcu_launch_site_job(context, &job);
     }

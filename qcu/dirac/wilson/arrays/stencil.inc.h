@@ -1,146 +1,201 @@
-/* The kernels of apply.h and su2hmc.h. The site maths is that of the stencil on fields. */
-#include "access.inc.h"
+/* The kernels of apply.h and su2hmc.h. The site maths is that of the stencil on fields. `regular`
+ * is a constant, and promises what qcu_is_regular has found. */
 
-/* h moved along the link of a hop, whose stored rows u the array holds at x. */
-QCU_DEVICE QCU_C(half) QCU_K(array_transport)(const qcu_array_arguments *a, const int x[4], int hop,
-                                              bool native, QCU_C(matrix) u, const QCU_C(half) *h) {
-    const int mu = hop / 2;
-    if (native)
-        QCU_C(complete_last_row)(&u);
-    else
-        QCU_K(view_complete_link)(&a->links, &a->geometry, mu,
-                                  qcu_component(x, mu) - qcu_link_is_behind(a, hop), &u);
-    u = QCU_C(oriented)(&u, hop % 2);
-    return QCU_C(transport)(&u, false, h);
+/* A typed call's arrays have the kernel's precision. */
+QCU_DEVICE qcu_access QCU_K(array_access)(const qcu_view *view, bool regular) {
+    const qcu_access whole = sizeof(QCU_REAL) == 8 ? QCU_WHOLE_F64 : QCU_WHOLE_F32;
+    return regular || view->access == whole ? whole : QCU_BY_REALS;
 }
 
-/* The two spin components that hop from the local site y. */
-QCU_DEVICE QCU_C(half) QCU_K(array_project)(const qcu_array_arguments *a, const int y[4], int copy,
-                                            int hop, bool native) {
-    const QCU_C(spinor) psi = QCU_K(array_spinor)(a, y, copy, native);
-    return QCU_K(project_along)(&psi, hop / 2, (QCU_REAL)qcu_projector_sign(hop, a->direction));
+/* In the basis that the kernel works in. */
+QCU_DEVICE QCU_C(spinor)
+    QCU_K(array_spinor)(const qcu_array_arguments *a, const int x[4], int copy, bool regular) {
+    QCU_C(spinor) psi;
+    QCU_K(view_get_rows)(&a->in, QCU_K(array_access)(&a->in, regular),
+                         qcu_view_site(&a->in, x) + 4 * a->in.row_stride * copy, 4, 4, psi.e);
+    if (!regular && !a->keeps_basis)
+        QCU_K(map_spinor)(&a->in, QCU_IMPORT, &psi);
+    return psi;
+}
+
+/* The link that the array holds at x for a hop, as the hop multiplies by it. */
+QCU_DEVICE QCU_C(matrix) QCU_K(array_link)(const qcu_array_arguments *a, const int x[4], int mu,
+                                           bool backward, bool regular) {
+    const qcu_view *view = &a->links;
+    const bool behind = backward != qcu_source_holds_link(a, backward, regular);
+    QCU_C(matrix) u = QCU_K(view_link_rows)(view, QCU_K(array_access)(view, regular),
+                                            qcu_view_link(view, x, mu, behind));
+    if (!regular)
+        QCU_K(map_link)(view, QCU_IMPORT, &a->geometry, mu, qcu_component(x, mu) - behind, &u);
+    if (view->rows < QCU_NC)
+        QCU_C(complete_last_row)(&u);
+    return QCU_C(oriented)(&u, backward);
 }
 
 QCU_KERNEL(QCU_K(array_pack_halo), qcu_array_arguments) {
     const qcu_array_arguments *a = QCU_ARGUMENTS(qcu_array_arguments);
-    const bool native = QCU_NC == 2 && a->native;
     QCU_FOR_ITEMS (item)
         for (int copy = 0; copy < a->copies; ++copy) {
-            int y[4], place = 0;
+            int y[4], place = 0, nu = 0;
             const int hop =
                 qcu_face_item(&a->geometry, &a->faces, 1 - a->parity, (int)item, &place, y);
-            QCU_C(half) h = QCU_K(array_project)(a, y, copy, hop, native);
-            if (qcu_source_holds_link(a, hop, native))
-                h = QCU_K(array_transport)(a, y, hop, native,
-                                           QCU_K(array_link_rows)(a, y, hop, native), &h);
+            while (a->axis[nu] != hop / 2)
+                ++nu;
+            const QCU_C(spinor) psi = QCU_K(array_spinor)(a, y, copy, false);
+            QCU_C(half) h = QCU_K(project_along)(&psi, nu, hop % 2 ? a->sign[nu] : -a->sign[nu]);
+            if (qcu_source_holds_link(a, hop % 2, false)) {
+                const QCU_C(matrix) u = QCU_K(array_link)(a, y, hop / 2, hop % 2, false);
+                h = QCU_C(transport)(&u, false, &h);
+            }
             QCU_K(store_site)(qcu_outgoing_part(&a->faces, hop, copy), 2 * QCU_NC, place, h.e);
         }
 }
 
-QCU_DEVICE void QCU_K(array_add_hop)(const qcu_array_arguments *a, const int x[4], int copy,
-                                     int hop, bool native, bool general, QCU_C(spinor) *sum) {
+/* One of the two hops that have gamma_nu in the kernel's basis. */
+QCU_DEVICE void QCU_K(array_add_hop)(const qcu_array_arguments *a, const int x[4], int copy, int nu,
+                                     bool backward, bool regular, QCU_C(spinor) *sum) {
     const qcu_geometry *g = &a->geometry;
-    const int mu = hop / 2, at = qcu_component(x, mu), last = g->extent[mu] - 1;
-    const bool wraps = at == (hop % 2 ? 0 : last), ghost = general && wraps && qcu_is_split(g, mu),
-               at_source = qcu_source_holds_link(a, hop, native), moved = ghost && at_source;
-    const int steps = (hop % 2 ? -1 : 1) * (wraps ? -last : 1);
+    const int mu = a->axis[nu], hop = 2 * mu + backward, at = qcu_component(x, mu),
+              last = g->extent[mu] - 1;
+    const bool wraps = at == (backward ? 0 : last),
+               ghost = !regular && wraps && qcu_is_split(g, mu),
+               at_source = qcu_source_holds_link(a, backward, regular), moved = ghost && at_source;
+    const int steps = (backward ? -1 : 1) * (wraps ? -last : 1);
+    const QCU_REAL sign = backward ? a->sign[nu] : -a->sign[nu];
     int y[4], holder[4];
     qcu_step(x, mu, steps, y);
     qcu_step(x, mu, at_source ? steps : 0, holder);
-    /* Asked for first and used last, so that one wait serves link and spinor. */
-    const QCU_C(matrix) rows =
-        moved ? QCU_C(diagonal_matrix)(0) : QCU_K(array_link_rows)(a, holder, hop, native);
     QCU_C(half) h;
-    if (ghost)
+    if (ghost) {
         QCU_K(load_site)(h.e, qcu_incoming_part(&a->faces, hop, copy), 2 * QCU_NC,
                          qcu_face_site(g, x, mu));
-    else
-        h = QCU_K(array_project)(a, y, copy, hop, native);
-    if (!moved)
-        h = QCU_K(array_transport)(a, holder, hop, native, rows, &h);
+    } else {
+        const QCU_C(spinor) psi = QCU_K(array_spinor)(a, y, copy, regular);
+        h = QCU_K(project_along)(&psi, nu, sign);
+    }
+    if (!moved) {
+        const QCU_C(matrix) u = QCU_K(array_link)(a, holder, mu, backward, regular);
+        h = QCU_C(transport)(&u, false, &h);
+    }
     const QCU_R(complex) *factor = (const QCU_R(complex) *)a->factors[copy][hop] + at;
-    const bool phase = general && a->phases;
+    const bool phase = !regular && a->phases;
     if (phase)
         QCU_C(scale_half)(&h, *factor);
-    QCU_K(add_projected_along)(sum, &h, mu, (QCU_REAL)qcu_projector_sign(hop, a->direction),
-                               phase ? 1 : factor->re);
+    QCU_K(add_projected_along)(sum, &h, nu, sign, phase ? 1 : factor->re);
 }
 
-/* From H in to M in, or to one copy of G in. */
-QCU_DEVICE void QCU_K(array_add_diagonal)(const qcu_array_arguments *a, const int x[4], int copy,
-                                          bool native, QCU_C(spinor) *sum) {
-    const qcu_couplings *c = &a->couplings;
-    const QCU_C(spinor) psi = QCU_K(array_spinor)(a, x, copy, native);
-    const int blocks = a->with_clover ? 2 : 0;
+/* su2hmc has the first row of F / i, in the planes xy, xz, xt, yz, yt, zt. */
+QCU_DEVICE QCU_C(block)
+    QCU_K(array_block)(const qcu_array_arguments *a, const int x[4], int chirality, bool regular) {
+    const qcu_view *view = &a->clover;
+    if (QCU_NC == 3 || !(regular || view->split_colours))
+        return QCU_K(view_block)(view, x, chirality);
+    const int planes[6] = {3, 1, 0, 2, 4, 5};
+    QCU_C(hermitian) f[6] = QCU_ZEROED;
+    QCU_FOR_UNROLLED (k, 6) {
+        const QCU_REAL sign = k == 1 ? -1 : 1;
+        QCU_R(complex) row[QCU_NC];
+        QCU_K(view_get_rows)(view, QCU_K(array_access)(view, regular),
+                             qcu_view_site(view, x) + planes[k] * view->direction_offset[1], 1, 1,
+                             row);
+        f[k].e[0] = sign * row[0].re;
+        f[k].e[1] = -sign * row[1].im;
+        f[k].e[2] = sign * row[1].re;
+        f[k].e[3] = -f[k].e[0];
+    }
+    return QCU_C(clover_block)(f, (QCU_REAL)a->couplings.csw[0], (QCU_REAL)a->couplings.csw[1],
+                               chirality);
+}
+
+/* sum -= C psi. The blocks are in qcu's basis. */
+QCU_DEVICE void QCU_K(array_subtract_clover)(const qcu_array_arguments *a, const int x[4],
+                                             QCU_C(spinor) psi, bool regular, QCU_C(spinor) *sum) {
+    if (a->keeps_basis)
+        QCU_K(map_spinor)(&a->in, QCU_IMPORT, &psi);
     QCU_NO_UNROLL
-    for (int chirality = 0; chirality < blocks; ++chirality) {
-        const QCU_C(block) block = QCU_K(array_block)(a, x, chirality, native);
+    for (int chirality = 0; chirality < 2; ++chirality) {
+        const QCU_C(block) block = QCU_K(array_block)(a, x, chirality, regular);
         QCU_C(half) v;
         QCU_FOR_UNROLLED (i, 2 * QCU_NC)
             v.e[i] = chirality ? psi.e[2 * QCU_NC + i] : psi.e[i];
         v = QCU_C(apply_block)(&block, &v);
         QCU_FOR_UNROLLED (i, 4 * QCU_NC)
             if (i / (2 * QCU_NC) == chirality)
-                sum->e[i] = QCU_R(csub)(sum->e[i], v.e[i % (2 * QCU_NC)]);
+                psi.e[i] = v.e[i % (2 * QCU_NC)];
     }
-    const double twist = a->direction * c->twist;
-    const QCU_R(complex) own = QCU_R(csplat)(c->mass, copy ? -twist * c->axis : twist * c->axis);
+    if (a->keeps_basis)
+        QCU_K(map_spinor)(&a->in, QCU_EXPORT, &psi);
     QCU_FOR_UNROLLED (i, 4 * QCU_NC)
-        sum->e[i] = QCU_R(cproduct_add)(own, i >= 2 * QCU_NC, psi.e[i],
-                                        QCU_R(cscale)(QCU_R(splat)(-c->hop), sum->e[i]));
-    if (native && a->copies == 2) {
-        const QCU_C(spinor) other = QCU_K(array_spinor)(a, x, 1 - copy, native);
+        sum->e[i] = QCU_R(csub)(sum->e[i], psi.e[i]);
+}
+
+/* Takes H in to M in, or to one copy of G in, if the call asks for that; and stores it. */
+QCU_DEVICE void QCU_K(array_finish)(const qcu_array_arguments *a, const int x[4], int copy,
+                                    bool regular, QCU_C(spinor) *sum) {
+    const qcu_couplings *c = &a->couplings;
+    if (a->with_diagonal) {
+        const QCU_C(spinor) psi = QCU_K(array_spinor)(a, x, copy, regular);
+        const QCU_R(complex) own = QCU_R(csplat)(c->mass, (copy ? -c->twist : c->twist) * c->axis);
+        if (a->clover.base && (QCU_NC == 2 || !regular))
+            QCU_K(array_subtract_clover)(a, x, psi, regular, sum);
+        QCU_FOR_UNROLLED (i, 4 * QCU_NC)
+            sum->e[i] = QCU_R(cproduct_add)(own, i >= 2 * QCU_NC, psi.e[i],
+                                            QCU_R(cscale)(QCU_R(splat)(-c->hop), sum->e[i]));
+    }
+    if (QCU_NC == 2 && a->copies == 2) {
+        const QCU_C(spinor) other = QCU_K(array_spinor)(a, x, 1 - copy, regular);
         const QCU_R(complex) coupling =
-            QCU_R(csplat)(copy ? twist * c->off.im : -twist * c->off.im, twist * c->off.re);
+            QCU_R(csplat)((copy ? c->twist : -c->twist) * c->off.im, c->twist * c->off.re);
         QCU_FOR_UNROLLED (i, 4 * QCU_NC)
             sum->e[i] = QCU_R(cmul_add)(i < 2 * QCU_NC ? coupling : QCU_R(cneg)(coupling),
                                         other.e[i], sum->e[i]);
     }
+    if (!regular && !a->keeps_basis)
+        QCU_K(map_spinor)(&a->in, QCU_EXPORT, sum);
+    QCU_K(view_put_rows)(&a->out, QCU_K(array_access)(&a->out, regular),
+                         qcu_view_site(&a->out, x) + 4 * a->out.row_stride * copy, 4, 4, sum->e);
 }
 
 /* Items are the sites of one parity. */
 QCU_PAIRING_KERNEL(QCU_K(array_stencil), qcu_array_arguments, sizeof(QCU_FLOAT) == 8 ? 255 : 128) {
     const qcu_array_arguments *a = QCU_ARGUMENTS(qcu_array_arguments);
-    const bool native = QCU_NC == 2 && a->native;
     QCU_FOR_ITEMS (item) {
         int x[4];
-        qcu_array_coordinates(a, a->parity, (int)item, x);
+        qcu_array_coordinates(a, (int)item, x);
         for (int copy = 0; qcu_on_boundary(&a->geometry, x) == a->boundary && copy < a->copies;
              ++copy) {
             QCU_C(spinor) sum = QCU_C(zero_spinor)();
             QCU_NO_UNROLL
-            for (int hop = 0; hop < QCU_HOPS; ++hop)
-                QCU_K(array_add_hop)(a, x, copy, hop, native, true, &sum);
-            if (a->with_diagonal)
-                QCU_K(array_add_diagonal)(a, x, copy, native, &sum);
-            QCU_K(array_put_spinor)(a, x, copy, native, &sum);
+            for (int n = 0; n < QCU_HOPS; ++n)
+                QCU_K(array_add_hop)(a, x, copy, n / 2, n % 2, false, &sum);
+            QCU_K(array_finish)(a, x, copy, false, &sum);
+        }
+    }
+}
+
+/* The same arithmetic, unrolled. Items are all sites of the result. */
+QCU_PAIRING_KERNEL(QCU_K(regular_stencil), qcu_array_arguments,
+                   QCU_REGULAR_REGISTERS(QCU_NC, sizeof(QCU_FLOAT))) {
+    const qcu_array_arguments *a = QCU_ARGUMENTS(qcu_array_arguments);
+    const int both = a->sites == QCU_ALL_SITES;
+    QCU_FOR_ITEMS (item) {
+        int x[4];
+        qcu_array_coordinates(a, (int)(item >> both), x);
+        x[0] = (x[0] & ~both) | ((int)item & both);
+        QCU_NO_UNROLL
+        for (int copy = 0; copy < (QCU_NC == 2 ? a->copies : 1); ++copy) {
+            QCU_C(spinor) sum = QCU_C(zero_spinor)();
+            QCU_FOR_UNROLLED (n, QCU_HOPS)
+                QCU_K(array_add_hop)(a, x, copy, n / 2, n % 2, true, &sum);
+            QCU_K(array_finish)(a, x, copy, true, &sum);
         }
     }
 }
 
 #if QCU_NC == 2
-/* The same arithmetic, unrolled, on su2hmc's arrays without ghosts or phases. Items are all sites.
- */
-QCU_PAIRING_KERNEL(QCU_K(native_stencil), qcu_array_arguments, sizeof(QCU_FLOAT) == 8 ? 128 : 80) {
-    const qcu_array_arguments *a = QCU_ARGUMENTS(qcu_array_arguments);
-    QCU_FOR_ITEMS (item) {
-        int x[4];
-        qcu_array_coordinates(a, 0, (int)(item >> 1), x);
-        x[0] = (x[0] & ~1) | (int)(item & 1);
-        QCU_NO_UNROLL
-        for (int copy = 0; copy < a->copies; ++copy) {
-            QCU_C(spinor) sum = QCU_C(zero_spinor)();
-            QCU_FOR_UNROLLED (hop, QCU_HOPS)
-                QCU_K(array_add_hop)(a, x, copy, hop, true, false, &sum);
-            QCU_K(array_add_diagonal)(a, x, copy, true, &sum);
-            QCU_K(array_put_spinor)(a, x, copy, true, &sum);
-        }
-    }
-}
-
-/* F / i from the links of a gauge field into su2hmc's arrays. Items are all sites. */
-QCU_KERNEL(QCU_K(native_field_strength), qcu_field_strength_arguments) {
-    const qcu_field_strength_arguments *a = QCU_ARGUMENTS(qcu_field_strength_arguments);
+/* F / i from links into su2hmc's arrays. Items are all sites. */
+QCU_KERNEL(QCU_K(export_field_strength), qcu_field_strength_move) {
+    const qcu_field_strength_move *a = QCU_ARGUMENTS(qcu_field_strength_move);
     QCU_FOR_ITEMS (item) {
         int x[4];
         qcu_coordinates(&a->geometry, qcu_item_parity(item), qcu_item_site(item), x);
@@ -148,9 +203,11 @@ QCU_KERNEL(QCU_K(native_field_strength), qcu_field_strength_arguments) {
         for (int plane = 0; plane < QCU_PLANES; ++plane) {
             const QCU_D(hermitian) f = QCU_D(field_strength)(
                 &a->geometry, &a->links, x, qcu_plane_axis(plane, 0), qcu_plane_axis(plane, 1));
-            *QCU_K(pair_entry)(&a->geometry, &a->pair, x, plane, 0) = QCU_R(csplat)(f.e[0], 0);
-            *QCU_K(pair_entry)(&a->geometry, &a->pair, x, plane, 1) =
-                QCU_R(csplat)(f.e[2], -f.e[1]);
+            const QCU_R(complex) row[2] = {QCU_R(csplat)(f.e[0], 0),
+                                           QCU_R(csplat)(f.e[2], -f.e[1])};
+            QCU_K(view_put_rows)(&a->view, a->view.access,
+                                 qcu_view_site(&a->view, x) + plane * a->view.direction_offset[1],
+                                 1, 1, row);
         }
     }
 }

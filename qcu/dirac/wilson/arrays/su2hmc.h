@@ -1,4 +1,5 @@
-/* M, G and the field strength in place on arrays in su2hmc's layout and basis. */
+/* M, G and the field strength in place on arrays in su2hmc's layout and basis. The calls of either
+ * precision pass their arrays as `given`, since the two structs differ only in their pointers. */
 #ifndef QCU_DIRAC_WILSON_ARRAYS_SU2HMC_H
 #define QCU_DIRAC_WILSON_ARRAYS_SU2HMC_H
 
@@ -6,159 +7,104 @@
 #include "../../../field/presets.h"
 #include "apply.h"
 
-/* A qcu_su2hmc_arrays of either precision. */
-typedef struct qcu_native_arrays {
-    const void *u[2], *f[2];
-    int64_t link_stride, field_strength_stride, in_stride, out_stride;
-} qcu_native_arrays;
-
-/* Checks an array, and gives its stride in bytes; 0 on failure. */
-QCU_PRIVATE int64_t qcu_native_stride(qcu_context *context, qcu_storage precision,
-                                      const void *array, int64_t stride, const char *name) {
-    const int64_t volume = 2 * (int64_t)context->geometry.sites,
-                  real_bytes = qcu_storage_bytes(precision);
-    const bool ok =
-        qcu_check_array(context, array, (size_t)real_bytes << QCU_SIMT, QCU_DEVICE_MEMORY, name) &&
-        QCU_REQUIRE(context, !stride || (stride >= volume && stride < (int64_t)1 << 48),
-                    "the stride of %s is %lld, but this rank has %lld sites", name,
-                    (long long)stride, (long long)volume);
-    return ok ? 2 * real_bytes * (stride ? stride : volume) : 0;
+/* `stride` leads from a spinor's colour, a direction or a plane to the next. */
+QCU_PRIVATE qcu_layout qcu_su2hmc_layout(qcu_storage precision, int64_t stride) {
+    qcu_layout layout = qcu_layout_preset(QCU_SU2HMC);
+    layout.precision = precision;
+    layout.memory = QCU_DEVICE_MEMORY;
+    layout.colour_stride = layout.direction_stride = stride * 2 * qcu_storage_bytes(precision);
+    return layout;
 }
 
-QCU_PRIVATE bool qcu_resolve_pair(qcu_context *context, qcu_storage precision,
-                                  const void *const arrays[2], int64_t stride, char letter,
-                                  qcu_array_pair *pair) {
-    bool ok = true;
-    for (int column = 0; ok && column < 2; ++column) {
-        const char name[] = {letter, '1', (char)('1' + column), '\0'};
-        pair->base[column] = (char *)arrays[column];
-        pair->stride = qcu_native_stride(context, precision, arrays[column], stride, name);
-        ok = pair->stride != 0;
-    }
-    return ok;
+QCU_PRIVATE bool qcu_view_su2hmc(qcu_context *context, qcu_storage precision, int64_t stride,
+                                 qcu_array_shape shape, const char *name, const void *first,
+                                 const void *second, qcu_view *view) {
+    const int64_t volume = qcu_local_volume(context);
+    return QCU_REQUIRE(context, !stride || (stride >= volume && stride < (int64_t)1 << 48),
+                       "the stride of %s is %lld, but this rank has %lld sites", name,
+                       (long long)stride, (long long)volume) &&
+           qcu_view_in_place(context, precision, qcu_su2hmc_layout(precision, stride), "arrays",
+                             shape, name, first, second, view);
 }
 
-QCU_PRIVATE bool qcu_resolve_native_spinors(qcu_context *context, qcu_storage precision,
-                                            const void *array, int64_t stride, const char *name,
-                                            qcu_view *view) {
-    view->base = (char *)array;
-    view->colour_stride = qcu_native_stride(context, precision, array, stride, name);
-    view->row_stride = 2 * view->colour_stride;
-    return view->colour_stride != 0;
-}
-
-/* From the first to the last byte of an array with this many components. */
-QCU_PRIVATE size_t qcu_native_bytes(const qcu_context *context, qcu_storage precision,
-                                    int64_t stride, int components) {
-    return (size_t)(stride * (components - 1) +
-                    4 * (int64_t)context->geometry.sites * qcu_storage_bytes(precision));
-}
-
-QCU_PRIVATE bool qcu_pair_overlaps(const qcu_context *context, qcu_storage precision,
-                                   const qcu_array_pair *pair, int matrices, const void *array,
-                                   size_t bytes) {
-    const size_t own = qcu_native_bytes(context, precision, pair->stride, matrices);
-    return pair->stride && (qcu_overlap(pair->base[0], own, array, bytes) ||
-                            qcu_overlap(pair->base[1], own, array, bytes));
-}
-
-QCU_PRIVATE bool qcu_check_native(qcu_context *context, const qcu_native_arrays *arrays) {
-    return QCU_REQUIRE(context, context->colours == 2,
-                       "su2hmc's arrays need a context with two colours") &&
-           QCU_REQUIRE_SET(context, arrays);
-}
-
-QCU_PRIVATE bool qcu_resolve_native_call(qcu_context *context, const qcu_array_call *call,
-                                         const qcu_native_arrays *arrays, qcu_array_arguments *a) {
-    const qcu_storage precision = call->precision;
-    a->native = true;
-    a->with_clover = a->couplings.csw[0] != 0 || a->couplings.csw[1] != 0;
-    a->order = qcu_tile_order_of(&context->geometry,
-                                 qcu_site_bytes(precision, 16) * 4 * (size_t)a->copies);
-    if (!qcu_check_native(context, arrays) ||
-        !qcu_resolve_native_spinors(context, precision, call->out, arrays->out_stride, "out",
-                                    &a->out) ||
-        !qcu_resolve_native_spinors(context, precision, call->in, arrays->in_stride, "in",
-                                    &a->in) ||
-        !qcu_resolve_pair(context, precision, arrays->u, arrays->link_stride, 'u', &a->link_pair) ||
-        (a->with_clover &&
-         !(QCU_REQUIRE(
-               context, arrays->f[0],
-               "csw is set, but f11 is NULL; qcu_su2hmc_field_strength fills f11 and f12") &&
-           qcu_resolve_pair(context, precision, arrays->f, arrays->field_strength_stride, 'f',
-                            &a->field_pair))))
+/* Fills `arrays`, and the view of the links. */
+QCU_PRIVATE bool qcu_view_su2hmc_links(qcu_context *context, qcu_storage precision,
+                                       const void *given, qcu_su2hmc_arrays_f64 *arrays,
+                                       qcu_view *view) {
+    if (!QCU_REQUIRE(context, context->colours == 2,
+                     "su2hmc's arrays need a context with two colours") ||
+        !QCU_REQUIRE(context, given, "arrays is NULL"))
         return false;
-    const size_t bytes = qcu_native_bytes(context, precision, a->out.colour_stride, 8 * a->copies);
-    return QCU_REQUIRE(context,
-                       !qcu_overlap(call->out, bytes, call->in,
-                                    qcu_native_bytes(context, precision, a->in.colour_stride,
-                                                     8 * a->copies)),
-                       "out and in overlap") &&
-           QCU_REQUIRE(context,
-                       !qcu_pair_overlaps(context, precision, &a->link_pair, 4, call->out, bytes) &&
-                           !qcu_pair_overlaps(context, precision, &a->field_pair, QCU_PLANES,
-                                              call->out, bytes),
-                       "out overlaps the links or the field strength");
+    memcpy(arrays, given, sizeof *arrays);
+    return qcu_view_su2hmc(context, precision, arrays->link_stride,
+                           qcu_link_array(context, QCU_COLOUR_INDEX), "u11 or u12", arrays->u11,
+                           arrays->u12, view);
 }
 
-QCU_PRIVATE qcu_status qcu_apply_to_native_arrays(qcu_context *context, const char *name,
-                                                  const qcu_array_call *call,
-                                                  const qcu_native_arrays *arrays, int copies) {
+QCU_PRIVATE bool qcu_view_su2hmc_planes(qcu_context *context, qcu_storage precision,
+                                        const qcu_su2hmc_arrays_f64 *arrays, qcu_view *view) {
+    qcu_array_shape shape = qcu_complex_array(QCU_ALL_SITES, QCU_PLANES, 1, 2, QCU_OF_PLANES);
+    shape.split = QCU_COLOUR_INDEX;
+    return qcu_view_su2hmc(context, precision, arrays->field_strength_stride, shape, "f11 or f12",
+                           arrays->f11, arrays->f12, view);
+}
+
+QCU_PRIVATE qcu_status qcu_apply_to_su2hmc(qcu_context *context, const char *call,
+                                           qcu_storage precision, qcu_spinor_kind kind,
+                                           const qcu_dirac_params *params, qcu_mode mode, void *out,
+                                           const void *in, const void *given) {
+    if (!qcu_enter(context, call))
+        return qcu_leave(context);
+    qcu_su2hmc_arrays_f64 arrays = QCU_ZEROED;
     qcu_array_arguments a = QCU_ZEROED;
-    if (qcu_enter(context, name))
-        qcu_run_array_call(context, call, &a,
-                           qcu_check_dirac_members(context, call->params, false) &&
-                               qcu_start_array_call(context, call, copies, &a) &&
-                               qcu_resolve_native_call(context, call, arrays, &a));
-    return qcu_leave(context);
-}
-
-QCU_PRIVATE bool qcu_resolve_field_strength(qcu_context *context, qcu_storage precision,
-                                            const qcu_native_arrays *arrays, qcu_array_pair *links,
-                                            qcu_array_pair *field) {
-    if (!qcu_check_native(context, arrays) ||
-        !qcu_check_storage(context, precision, "the call's precision") ||
-        !qcu_resolve_pair(context, precision, arrays->u, arrays->link_stride, 'u', links) ||
-        !qcu_resolve_pair(context, precision, arrays->f, arrays->field_strength_stride, 'f', field))
-        return false;
-    const size_t bytes = qcu_native_bytes(context, precision, field->stride, QCU_PLANES);
-    return QCU_REQUIRE(
-        context,
-        !qcu_overlap(field->base[0], bytes, field->base[1], bytes) &&
-            !qcu_pair_overlaps(context, precision, links, 4, field->base[0], bytes) &&
-            !qcu_pair_overlaps(context, precision, links, 4, field->base[1], bytes),
-        "f11 or f12 overlaps another array");
+    a.precision = precision;
+    a.copies = 1 + (kind == QCU_GORKOV);
+    a.with_diagonal = true;
+    const qcu_array_shape spinors = qcu_spinor_array(context, QCU_ALL_SITES, a.copies);
+    const bool ok =
+        qcu_start_array_call(context, params, mode, &a) &&
+        qcu_view_su2hmc_links(context, precision, given, &arrays, &a.links) &&
+        qcu_view_su2hmc(context, precision, arrays.out_stride, spinors, "out", out, NULL, &a.out) &&
+        qcu_view_su2hmc(context, precision, arrays.in_stride, spinors, "in", in, NULL, &a.in) &&
+        (!qcu_needs_clover(&a) ||
+         (QCU_REQUIRE(context, arrays.f11,
+                      "csw is set, but f11 is NULL; qcu_su2hmc_field_strength fills f11 and f12") &&
+          qcu_view_su2hmc_planes(context, precision, &arrays, &a.clover)));
+    return qcu_end_array_call(context, params, mode, &a, ok);
 }
 
 /* The leaves need the links' corners, so they are taken from a copy with ghosts. */
-QCU_PRIVATE qcu_status qcu_native_field_strength(qcu_context *context, const char *name,
-                                                 qcu_storage precision,
-                                                 const qcu_native_arrays *arrays) {
-    if (!qcu_enter(context, name))
+QCU_PRIVATE qcu_status qcu_fill_su2hmc_planes(qcu_context *context, const char *call,
+                                              qcu_storage precision, const void *given) {
+    qcu_su2hmc_arrays_f64 arrays = QCU_ZEROED;
+    qcu_field_strength_move a = QCU_ZEROED;
+    qcu_view links;
+    if (!qcu_enter(context, call) ||
+        !qcu_all_ok(context,
+                    qcu_check_storage(context, precision, "the call's precision") &&
+                        qcu_view_su2hmc_links(context, precision, given, &arrays, &links) &&
+                        qcu_view_su2hmc_planes(context, precision, &arrays, &a.view) &&
+                        QCU_REQUIRE(context,
+                                    llabs(a.view.colour_stride) >= a.view.bytes &&
+                                        !qcu_views_collide(&a.view, &links),
+                                    "f11 or f12 overlaps another array")))
         return qcu_leave(context);
-    qcu_field_strength_arguments a = QCU_ZEROED;
-    qcu_array_pair links = QCU_ZEROED;
+    const qcu_layout layout = qcu_su2hmc_layout(precision, arrays.link_stride);
+    const void *const rows[] = {arrays.u11, arrays.u12};
     qcu_scope scope = qcu_scope_open(context);
-    qcu_gauge copy = QCU_ZEROED;
-    qcu_layout layout = qcu_layout_preset(QCU_SU2HMC);
-    if (qcu_all_ok(context,
-                   qcu_resolve_field_strength(context, precision, arrays, &links, &a.pair))) {
-        layout.direction_stride = links.stride;
-        layout.precision = precision;
-        layout.memory = QCU_DEVICE_MEMORY;
-        if (qcu_take_callers_links(&scope, &copy, arrays->u, &layout, QCU_COLOUR_INDEX) &&
-            qcu_check_no_boundary(&copy, "the field strength is periodic")) {
-            a.geometry = context->geometry;
-            a.links = copy.links;
-            qcu_launch(&context->device, QCU_PICK_SU2_FLOAT(native_field_strength, precision), &a,
-                       2 * (int64_t)a.geometry.sites, QCU_HEAVY_ITEMS);
-        }
+    qcu_gauge copy;
+    if (qcu_take_callers_links(&scope, &copy, rows, &layout, QCU_COLOUR_INDEX) &&
+        qcu_check_no_boundary(&copy, "the field strength is periodic")) {
+        a.geometry = context->geometry;
+        a.links = copy.links;
+        qcu_launch(&context->device, QCU_PICK_SU2_FLOAT(export_field_strength, precision), &a,
+                   qcu_local_volume(context), QCU_HEAVY_ITEMS);
     }
     qcu_scope_close(&scope);
     return qcu_leave(context);
 }
 
-#define QCU_TEMPLATE "../dirac/wilson/arrays/su2hmc_calls.inc.h"
+#define QCU_TEMPLATE "../dirac/wilson/arrays/calls.inc.h"
 #include "../../../core/each_precision.h"
 
 #endif
