@@ -39,10 +39,9 @@ QCU_PRIVATE bool qcu_check_restored_boundaries(qcu_context *context, const qcu_l
         const bool is_default =
             mu == 3 && stored->kind == QCU_BOUNDARY_ANTIPERIODIC &&
             (stored->origin - params->boundary[3].origin) % context->geometry.global[3] == 0;
-        ok = QCU_CHECK(context,
+        ok = QCU_MATCH(context,
                        params->boundary[mu].kind != QCU_BOUNDARY_DEFAULT || is_default ||
                            (stored->kind != QCU_BOUNDARY_ANTIPERIODIC && stored->angle == 0),
-                       QCU_ERROR_MISMATCH,
                        "stored_boundary[%d] takes a factor out of the links that the default "
                        "boundary does not put back; set the operator's boundary[%d] too",
                        mu, mu);
@@ -64,7 +63,7 @@ QCU_API qcu_status qcu_solver_create(qcu_context *context, const qcu_host_system
         *solver = NULL;
     if (!qcu_enter_outer(context, __func__))
         return qcu_leave(context);
-    qcu_solver *s = (qcu_solver *)qcu_host_allocate(&context->comm.error, 1, sizeof *s);
+    qcu_solver *s = QCU_NEW(context, qcu_solver, 1);
     if (qcu_all_ok(context,
                    s && QCU_REQUIRE_SET(context, host) && QCU_REQUIRE_SET(context, solver) &&
                        qcu_check_kind(context, host->kind) &&
@@ -88,8 +87,7 @@ QCU_API qcu_status qcu_solver_create(qcu_context *context, const qcu_host_system
 
 QCU_API qcu_status qcu_solver_load_links(qcu_context *context, qcu_solver *solver,
                                          const void *const links[4]) {
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context, QCU_REQUIRE_OWN(context, solver, "solver")) &&
+    if (QCU_BEGIN(context, QCU_OWN(context, solver)) &&
         qcu_load_host_links(solver->gauge, links ? links : solver->host.links,
                             &solver->host.link_layout) &&
         links)
@@ -101,7 +99,7 @@ QCU_API qcu_status qcu_solver_set_params(qcu_context *context, qcu_solver *solve
                                          const qcu_dirac_params *params) {
     if (qcu_enter_outer(context, __func__) &&
         qcu_all_ok(context,
-                   QCU_REQUIRE_OWN(context, solver, "solver") && QCU_REQUIRE_SET(context, params) &&
+                   QCU_OWN(context, solver) && QCU_REQUIRE_SET(context, params) &&
                        qcu_check_restored_boundaries(context, &solver->host.link_layout, params))) {
         const qcu_dirac_params own = qcu_translate_params(&solver->host.spinor_layout, *params);
         qcu_dirac_set_params(context, solver->dirac, &own);
@@ -125,18 +123,16 @@ QCU_PRIVATE bool qcu_check_dialect(const qcu_solver *solver, qcu_form form, qcu_
                      QCU_ERROR_UNSUPPORTED,
                      "tmLQCD's normal operator of a Schur complement, and with it the force, has "
                      "the opposite twist to qcu's; only QCU_FULL may have one there") &&
-           QCU_CHECK(
+           QCU_MATCH(
                context, dialect != QCU_TMLQCD_DIALECT || solver->host.schur_sites != QCU_ALL_SITES,
-               QCU_ERROR_MISMATCH,
                "schur_sites is not set, and the default is even, but tmLQCD's are odd; set it");
 }
 
 /* Checks the solver and the form, and gives the pattern of its vectors, in f64. */
 QCU_PRIVATE bool qcu_check_host_form(qcu_context *context, const qcu_solver *solver, qcu_form form,
                                      qcu_mode mode, qcu_field *like) {
-    if (!QCU_REQUIRE_OWN(context, solver, "solver") ||
-        !QCU_REQUIRE(context, form == QCU_FULL || qcu_is_schur(form),
-                     "form must be QCU_FULL or a Schur complement"))
+    if (!QCU_OWN(context, solver) || !QCU_REQUIRE(context, form == QCU_FULL || qcu_is_schur(form),
+                                                  "form must be QCU_FULL or a Schur complement"))
         return false;
     const qcu_host_system *host = &solver->host;
     const qcu_sites sites =

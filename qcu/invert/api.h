@@ -51,8 +51,9 @@ QCU_API qcu_status qcu_solve_operator(qcu_context *context, const qcu_operator *
                                       const qcu_spinor *b, const qcu_solve_params *params,
                                       qcu_solve_result *result);
 
-/* Multi-shift CG: (A + shifts[i]) x_i = b for each column x_i of x, where A is F^+ F (params.mode
- * is QCU_NORMAL) or a caller's Hermitian operator. b has one column, and guesses are not used. */
+/* Multi-shift CG: (A + shifts[i]) x_i = b, where A is F^+ F (params.mode is QCU_NORMAL) or a
+ * caller's Hermitian operator. x and `result` have all columns of b for the first shift, then all
+ * for the next. Guesses are not used. */
 QCU_API qcu_status qcu_solve_shifts(qcu_context *context, qcu_dirac *dirac, const double *shifts,
                                     qcu_spinor *x, const qcu_spinor *b,
                                     const qcu_solve_params *params, qcu_solve_result *result);

@@ -7,7 +7,7 @@
 
 QCU_PRIVATE bool qcu_check_callers_operator(qcu_context *context, const qcu_operator *op,
                                             const qcu_solve_params *p, const char *name) {
-    if (!QCU_REQUIRE(context, op && op->apply, "%s or its apply function is NULL", name))
+    if (!QCU_REQUIRE(context, op->apply, "%s or its apply function is NULL", name))
         return false;
     const bool flags[] = {op->hermitian,       op->takes_f32,     op->apply_adjoint != NULL,
                           op->takes_i16,       op->takes_batches, op->only_enqueues,
@@ -34,40 +34,25 @@ QCU_PRIVATE bool qcu_check_dirac_system(qcu_context *context, const qcu_problem 
                        "form must be QCU_FULL or a Schur complement");
 }
 
-QCU_PRIVATE bool qcu_check_callers_system(qcu_context *context, const qcu_problem *problem,
-                                          qcu_sites sites) {
-    const qcu_solve_params *p = &problem->params;
-    const qcu_operator *op = problem->callers;
-    return qcu_check_callers_operator(context, op, p, "op") &&
-           QCU_REQUIRE(context, !p->form && !p->mode,
-                       "form and mode describe the library's operators; leave them zero") &&
-           QCU_REQUIRE(context, p->method != QCU_CG || qcu_takes_cg(problem, sites),
-                       "method is CG, but op is not hermitian and has no apply_adjoint");
-}
-
 QCU_PRIVATE bool qcu_check_solve_params(qcu_context *context, const qcu_solve_params *p) {
-    return qcu_check_number(context, p->tolerance, "tolerance") &&
-           qcu_check_number(context, p->slice_tolerance, "slice_tolerance") &&
-           qcu_require_same(context, p->absolute, "absolute") &&
+    const struct {
+        double value, end;
+        const char *name, *rule;
+    } members[] = {
+        {p->tolerance, p->absolute ? (double)INFINITY : 1, "tolerance",
+         p->tolerance < 0 ? "" : ", which x = 0 meets; a relative one is below 1, such as 1e-10"},
+        {p->slice_tolerance, 1, "slice_tolerance", ", but must be below 1, such as 1e-8"},
+        {(double)p->max_iterations, (double)INFINITY, "max_iterations", ""},
+        {(double)p->restart, QCU_MAX_RESTART + 1, "restart", ", but must be at most 64"},
+        {(double)p->method, QCU_METHOD_COUNT, "method", ", which is no qcu_method"}};
+    for (size_t i = 0; i < sizeof members / sizeof *members; ++i)
+        if (!qcu_check_number(context, members[i].value, members[i].name) ||
+            !QCU_REQUIRE(context, members[i].value >= 0 && members[i].value < members[i].end,
+                         "%s is %g%s", members[i].name, members[i].value, members[i].rule))
+            return false;
+    return qcu_require_same(context, p->absolute, "absolute") &&
            qcu_require_same(context, p->use_guess, "use_guess") &&
-           qcu_require_same(context, p->method, "method") &&
-           qcu_require_same(context, p->max_iterations, "max_iterations") &&
-           qcu_require_same(context, p->restart, "restart") &&
            qcu_require_same(context, p->preconditioner != NULL, "preconditioner") &&
-           QCU_REQUIRE(context, p->tolerance >= 0, "tolerance is %g", p->tolerance) &&
-           QCU_REQUIRE(
-               context, p->absolute || p->tolerance < 1,
-               "tolerance is %g, which x = 0 meets; a relative one is below 1, such as 1e-10",
-               p->tolerance) &&
-           QCU_REQUIRE(context, p->slice_tolerance >= 0 && p->slice_tolerance < 1,
-                       "slice_tolerance is %g, but must be below 1, such as 1e-8",
-                       p->slice_tolerance) &&
-           QCU_REQUIRE(context, p->max_iterations >= 0, "max_iterations is %d",
-                       p->max_iterations) &&
-           QCU_REQUIRE(context, p->restart >= 0 && p->restart <= QCU_MAX_RESTART,
-                       "restart is %d, but must be at most %d", p->restart, QCU_MAX_RESTART) &&
-           QCU_REQUIRE(context, (unsigned)p->method < QCU_METHOD_COUNT,
-                       "method is %d, which is no qcu_method", (int)p->method) &&
            qcu_check_storage(context, p->precision, "precision") &&
            (!p->preconditioner ||
             (qcu_check_callers_operator(context, p->preconditioner, p, "preconditioner") &&
@@ -75,23 +60,23 @@ QCU_PRIVATE bool qcu_check_solve_params(qcu_context *context, const qcu_solve_pa
                          "only GCR takes a preconditioner")));
 }
 
-typedef enum qcu_sources { QCU_SOURCE_PER_COLUMN, QCU_ONE_SOURCE } qcu_sources;
-
 QCU_PRIVATE bool qcu_check_solve_fields(qcu_context *context, const qcu_field *x,
                                         const qcu_field *b, qcu_sources sources) {
-    const bool shifted = sources == QCU_ONE_SOURCE;
-    if (!QCU_REQUIRE_OWN(context, x, "x") || !QCU_REQUIRE_OWN(context, b, "b"))
+    if (!QCU_OWN(context, x) || !QCU_OWN(context, b))
         return false;
-    const qcu_field matched = qcu_column_view(x, 0, shifted ? 1 : x->columns);
-    return (!shifted || qcu_check_single(context, b, "b")) &&
+    const bool shifted = sources == QCU_SOURCES_PER_SHIFT;
+    const qcu_field matched = qcu_column_view(x, 0, shifted ? b->columns : x->columns);
+    return QCU_MATCH(context, !shifted || x->columns % b->columns == 0,
+                     "x has %d columns, but needs the %d of b for each shift", x->columns,
+                     b->columns) &&
            qcu_check_alike(context, &matched, "x", b, "b") &&
            QCU_REQUIRE(context, x->storage != QCU_I16 && b->storage != QCU_I16,
                        "x and b must be f64 or f32") &&
            QCU_REQUIRE(context, !qcu_fields_overlap(x, b), "x and b overlap");
 }
 
-QCU_PRIVATE bool qcu_check_shifts(qcu_context *context, const qcu_problem *problem,
-                                  const double *shifts, int count) {
+QCU_PRIVATE bool qcu_check_shifts(qcu_context *context, const qcu_problem *problem, int count) {
+    const double *shifts = problem->shifts;
     const qcu_solve_params *p = &problem->params;
     bool ok =
         QCU_REQUIRE_SET(context, shifts) &&
@@ -111,11 +96,20 @@ QCU_PRIVATE void qcu_fill_solve_defaults(qcu_solve_params *p, qcu_storage soluti
     p->restart = p->restart ? p->restart : 16;
 }
 
-/* What the method, the precision and the preconditioner ask of a system on fields like b. */
-QCU_PRIVATE bool qcu_check_method_fits(qcu_context *context, const qcu_problem *problem,
-                                       const qcu_field *b) {
+/* The parameters and the system, for fields like b. */
+QCU_PRIVATE bool qcu_check_problem(qcu_context *context, const qcu_problem *problem,
+                                   const qcu_field *b) {
     const qcu_solve_params *p = &problem->params;
-    return QCU_CHECK(context, p->method != QCU_MULTIGRID || !qcu_multigrid_obstacle(problem, b),
+    return qcu_check_solve_params(context, p) &&
+           (!problem->callers
+                ? qcu_check_dirac_system(context, problem, b->sites)
+                : qcu_check_callers_operator(context, problem->callers, p, "op") &&
+                      QCU_REQUIRE(
+                          context, !p->form && !p->mode,
+                          "form and mode describe the library's operators; leave them zero")) &&
+           QCU_REQUIRE(context, p->method != QCU_CG || qcu_takes_cg(problem, b->sites),
+                       "method is CG, but op is not hermitian and has no apply_adjoint") &&
+           QCU_CHECK(context, p->method != QCU_MULTIGRID || !qcu_multigrid_obstacle(problem, b),
                      QCU_ERROR_UNSUPPORTED, "method is multigrid, but %s",
                      qcu_multigrid_obstacle(problem, b)) &&
            QCU_CHECK(context, p->precision <= qcu_lowest_storage(NULL, b), QCU_ERROR_UNSUPPORTED,

@@ -24,19 +24,17 @@ QCU_PRIVATE void qcu_run_attempt(qcu_krylov *k, qcu_scope *scope, const qcu_prob
                     wide = qcu_pattern_like(k->b, qcu_step_storage(attempt.storage), k->b->columns);
     qcu_system inner;
     qcu_callback preconditioner;
-    bool ok = qcu_prepare_system(&inner, scope, problem, form, &like, QCU_FAST_LINKS);
-    if (ok && given) {
-        /* It belongs to the system in whatever mode that has. */
-        qcu_operator in_any_mode = *given;
-        in_any_mode.apply_adjoint = given->apply;
-        ok =
-            qcu_prepare_callback(&preconditioner, scope, &in_any_mode, QCU_CALLERS_OPERATOR, &wide);
-    }
     qcu_krylov task = *k;
     task.method = attempt.method;
     task.inner = &inner.op;
-    task.preconditioner = given ? &preconditioner.op : NULL;
     task.restart = task.kept = problem->params.restart;
+    bool ok = qcu_prepare_system(&inner, scope, problem, form, &like, QCU_FAST_LINKS);
+    if (ok && given) {
+        qcu_operator any_mode = *given; /* it belongs to the system in whatever mode that has */
+        any_mode.apply_adjoint = given->apply;
+        task.preconditioner = &preconditioner.op;
+        ok = qcu_prepare_callback(&preconditioner, scope, &any_mode, QCU_CALLERS_OPERATOR, &wide);
+    }
     if (ok)
         qcu_run_krylov(&task, scope);
 }
@@ -69,12 +67,7 @@ QCU_PRIVATE void qcu_correct_directly(const qcu_problem *problem, qcu_attempt at
                     b = even_odd ? qcu_parity_view(r, 0) : *r, r_odd = qcu_parity_view(r, 1);
     qcu_scope scope = qcu_scope_dry(r->context, problem->forecast);
     qcu_system exact;
-    qcu_krylov k = QCU_ZEROED;
-    k.exact = &exact.op;
-    k.mode = params->mode;
-    k.x = &x;
-    k.b = &b;
-    k.progress = progress;
+    qcu_krylov k = qcu_krylov_of(&exact.op, params->mode, &x, &b, progress);
     k.impatient = attempt.has_fallback;
     if (qcu_prepare_system(&exact, &scope, problem, form, &b, QCU_EXACT_LINKS)) {
         for (int column = 0; even_odd && column < r->columns; ++column)

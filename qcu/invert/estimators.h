@@ -67,11 +67,10 @@ QCU_PRIVATE bool qcu_estimate_columns(qcu_estimator *e, const qcu_field *noise,
 
 QCU_PRIVATE bool qcu_check_estimator(qcu_context *context, const qcu_dirac *dirac,
                                      const qcu_field *noise, const qcu_solve_params *p) {
-    return QCU_REQUIRE_OWN(context, dirac, "dirac") && qcu_check_spinor(context, noise, "noise") &&
-           QCU_CHECK(context, noise->sites == QCU_ALL_SITES, QCU_ERROR_MISMATCH,
-                     "noise must be on all sites") &&
-           QCU_CHECK(context, noise->shape.copies == 2 || !qcu_has_diquark(&dirac->params),
-                     QCU_ERROR_MISMATCH, "with a diquark source, noise must be a Gor'kov field") &&
+    return QCU_OWN(context, dirac) && qcu_check_spinor(context, noise, "noise") &&
+           QCU_MATCH(context, noise->sites == QCU_ALL_SITES, "noise must be on all sites") &&
+           QCU_MATCH(context, noise->shape.copies == 2 || !qcu_has_diquark(&dirac->params),
+                     "with a diquark source, noise must be a Gor'kov field") &&
            QCU_REQUIRE(context, !p || (!p->form && !p->mode && !p->use_guess),
                        "params.form, mode and use_guess must be zero");
 }
@@ -79,9 +78,8 @@ QCU_PRIVATE bool qcu_check_estimator(qcu_context *context, const qcu_dirac *dira
 QCU_API qcu_status qcu_measure_quarks(qcu_context *context, qcu_dirac *dirac,
                                       const qcu_field *noise, const qcu_solve_params *params,
                                       qcu_quark_observables *observables) {
-    if (!qcu_enter(context, __func__) ||
-        !qcu_all_ok(context, qcu_check_estimator(context, dirac, noise, params) &&
-                                 QCU_REQUIRE_SET(context, observables)))
+    if (!QCU_BEGIN(context, qcu_check_estimator(context, dirac, noise, params) &&
+                                QCU_REQUIRE_SET(context, observables)))
         return qcu_leave(context);
     const int batch = QCU_ON_GPU && noise->columns >= QCU_NOISE_BATCH ? QCU_NOISE_BATCH : 1;
     qcu_estimator e = QCU_ZEROED;

@@ -31,23 +31,22 @@ QCU_PRIVATE size_t qcu_operator_bytes(const qcu_dirac *dirac, qcu_link_kind kind
 }
 
 QCU_PRIVATE void qcu_try_dry(const qcu_refinement *s, int attempt, int columns) {
-    const qcu_field e = qcu_column_view(&s->trial, 0, columns),
-                    r = qcu_column_view(&s->r, 0, columns);
+    qcu_scope scope = qcu_scope_inside(&s->scope);
+    const qcu_field trial = qcu_take_field(&scope, &s->r, QCU_F64, columns);
     qcu_progress progress[QCU_MAX_BATCH] = QCU_ZEROED;
-    qcu_find_correction(s->problem, s->attempts[attempt], &e, &r, progress);
+    qcu_find_correction(s->problem, s->attempts[attempt], &trial, &trial, progress);
+    qcu_scope_close(&scope);
 }
 
-/* For x and b like `fields`. */
+/* For x and b like `fields`. Dry scopes hold nothing, and so need no closing. */
 QCU_PRIVATE qcu_memory_need qcu_memory_of(const qcu_problem *problem, const qcu_field *fields) {
     const qcu_field batch = qcu_column_view(fields, 0, qcu_columns_together(problem, fields));
     const qcu_multigrid_advice unless_named = QCU_ZEROED;
-    qcu_scope scope = qcu_scope_dry(fields->context, problem->forecast);
-    qcu_slice_solve slices = QCU_ZEROED;
-    qcu_refinement s = QCU_ZEROED;
+    qcu_refinement s = QCU_ZEROED, around_slices = QCU_ZEROED;
     qcu_memory_need need = QCU_ZEROED;
-    qcu_take_field(&scope, fields, fields->storage, 2 * fields->columns);
+    problem->forecast->held = 2 * (size_t)fields->columns * qcu_field_bytes(fields);
     if (problem->params.slice_tolerance != 0)
-        qcu_prepare_slices(&slices, &scope, problem, &batch);
+        qcu_prepare_refinement(&around_slices, problem, &batch);
     qcu_prepare_refinement(&s, problem, &batch);
     qcu_list_attempts(&s, unless_named);
     /* For `rounded`, which an x in f64 needs only at extreme scales. */
@@ -61,8 +60,6 @@ QCU_PRIVATE qcu_memory_need qcu_memory_of(const qcu_problem *problem, const qcu_
     }
     need.most =
         problem->forecast->peak + column + qcu_operator_bytes(problem->dirac, QCU_ANY_LINKS);
-    qcu_scope_close(&s.scope);
-    qcu_scope_close(&scope);
     return need;
 }
 
@@ -70,8 +67,7 @@ QCU_API qcu_status qcu_solve_memory(qcu_context *context, const qcu_dirac_params
                                     const qcu_spinor_params *fields, const qcu_solve_params *params,
                                     qcu_memory_need *need) {
     static const qcu_spinor_params plain = QCU_ZEROED;
-    if (!qcu_enter(context, __func__) ||
-        !qcu_all_ok(context, qcu_check_dirac_members(context, dirac, false)))
+    if (!QCU_BEGIN(context, qcu_check_dirac_members(context, dirac, false)))
         return qcu_leave(context);
     fields = fields ? fields : &plain;
     const qcu_field like =
@@ -80,15 +76,12 @@ QCU_API qcu_status qcu_solve_memory(qcu_context *context, const qcu_dirac_params
     qcu_dirac described = QCU_ZEROED;
     qcu_dirac_needs needs = QCU_ZEROED;
     qcu_forecast forecast = QCU_ZEROED;
-    qcu_problem problem = QCU_ZEROED;
+    qcu_problem problem = qcu_problem_of(&described, NULL, params);
     described.context = context;
     described.params = *dirac;
     described.couplings = qcu_couplings_of(dirac, 1);
     described.needs = &needs;
-    problem.dirac = &described;
     problem.forecast = &forecast;
-    if (params)
-        problem.params = *params;
     if (qcu_all_ok(context,
                    QCU_REQUIRE_SET(context, need) &&
                        QCU_REQUIRE(context, like.columns > 0, "columns is %d", like.columns) &&
@@ -98,9 +91,7 @@ QCU_API qcu_status qcu_solve_memory(qcu_context *context, const qcu_dirac_params
                                    "x and b must be f64 or f32") &&
                        qcu_check_sites(context, like.sites) &&
                        qcu_check_kind(context, fields->kind) &&
-                       qcu_check_solve_params(context, &problem.params) &&
-                       qcu_check_dirac_system(context, &problem, like.sites) &&
-                       qcu_check_method_fits(context, &problem, &like))) {
+                       qcu_check_problem(context, &problem, &like))) {
         qcu_fill_solve_defaults(&problem.params, like.storage);
         *need = qcu_memory_of(&problem, &like);
     }

@@ -7,11 +7,15 @@
 #include "../solve/callback.h"
 #include "api.h"
 
+typedef enum qcu_sources { QCU_SOURCE_PER_COLUMN, QCU_SOURCES_PER_SHIFT } qcu_sources;
+
 typedef struct qcu_problem {
     qcu_dirac *dirac; /* one of these two is NULL */
     const qcu_operator *callers;
     qcu_solve_params params; /* with the defaults filled in */
     double shift;            /* added to a Hermitian operator */
+    qcu_sources sources;
+    const double *shifts; /* with QCU_SOURCES_PER_SHIFT, each of which is `shift` in its turn */
     qcu_solve_result *results;
     int result_count;
     /* Of the first column that does not converge; the others still get their turn. */
@@ -48,14 +52,6 @@ QCU_PRIVATE bool qcu_prepare_system(qcu_system *system, qcu_scope *scope,
                                        problem->params.mode, like, links);
     system->wilson.shift += problem->shift;
     return ok;
-}
-
-/* The operator as it was asked for, in f64 and for one column of b, by which solutions are judged.
- */
-QCU_PRIVATE bool qcu_prepare_judge(qcu_system *system, qcu_scope *scope, const qcu_problem *problem,
-                                   const qcu_field *b) {
-    const qcu_field like = qcu_pattern_like(b, QCU_F64, 1);
-    return qcu_prepare_system(system, scope, problem, problem->params.form, &like, QCU_EXACT_LINKS);
 }
 
 /* Whether the iteration is on a Schur complement in place of the operator. */

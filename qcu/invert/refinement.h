@@ -12,7 +12,7 @@ enum { QCU_MAX_ATTEMPTS = 2 * QCU_STORAGE_END + 1 };
 
 /* One column. The work is on the system scaled by a power of two that brings |b| near 1. */
 typedef struct qcu_column {
-    qcu_field b, x, trial, r; /* views; all but b are f64 */
+    qcu_field b, x, r; /* views; x and r are f64 */
     double scale, b2, r2, target2;
     int attempt;
     bool finite; /* some attempt gave a finite residual */
@@ -24,7 +24,7 @@ typedef struct qcu_refinement {
     const qcu_problem *problem;
     qcu_scope scope;
     qcu_system judge;
-    qcu_field x, trial, r;
+    qcu_field x, r;
     qcu_field rounded;     /* one column in the storage of the caller's x, if that loses bits */
     bool weighs_multigrid; /* QCU_AUTO may turn to it */
     int affordable;        /* see qcu_multigrid_advice */
@@ -34,23 +34,24 @@ typedef struct qcu_refinement {
     qcu_column columns[QCU_MAX_BATCH];
 } qcu_refinement;
 
-/* Takes the work space for the columns of b. `s` starts zeroed, and its scope is to be closed. */
+/* Takes the work space for the columns of b. `s` starts zeroed, and its scope is to be closed. The
+ * judge is the operator as it was asked for, in f64 and for one column. */
 QCU_PRIVATE bool qcu_prepare_refinement(qcu_refinement *s, const qcu_problem *problem,
                                         const qcu_field *b) {
+    const qcu_field like = qcu_pattern_like(b, QCU_F64, 1);
     s->context = b->context;
     s->problem = problem;
     s->scope = qcu_scope_dry(s->context, problem->forecast);
     s->x = qcu_take_field(&s->scope, b, QCU_F64, b->columns);
-    s->trial = qcu_take_like(&s->scope, &s->x);
     s->r = qcu_take_like(&s->scope, &s->x);
-    return qcu_all_ok(s->context, true) && qcu_prepare_judge(&s->judge, &s->scope, problem, b);
+    return qcu_all_ok(s->context, true) &&
+           qcu_prepare_system(&s->judge, &s->scope, problem, problem->params.form, &like,
+                              QCU_EXACT_LINKS);
 }
 
 QCU_PRIVATE void qcu_add_attempt(qcu_refinement *s, qcu_method method, qcu_storage storage) {
-    qcu_attempt *attempt = &s->attempts[s->attempt_count++];
-    attempt->method = method;
-    attempt->storage = storage;
-    attempt->has_fallback = true;
+    const qcu_attempt attempt = {method, storage, true};
+    s->attempts[s->attempt_count++] = attempt;
 }
 
 /* Each method goes through the precisions, from the lowest that is fast. */
@@ -78,8 +79,7 @@ QCU_PRIVATE void qcu_list_attempts(qcu_refinement *s, qcu_multigrid_advice advic
         qcu_add_attempt(s, QCU_MULTIGRID, lowest == QCU_I16 ? QCU_I16 : QCU_F32);
         methods[0] = advice.use ? methods[0] : QCU_AUTO;
     }
-    /* Where BiCGStab fails on the factors, the spectrum is the cause more often than the precision.
-     */
+    /* Where BiCGStab fails on the factors, the cause is more often the spectrum than rounding. */
     const bool one_try = methods[1] == QCU_CG && qcu_has_factors(s->problem);
     for (int m = 0; m < 2 && methods[m] != QCU_AUTO; ++m)
         for (int storage = lowest;
@@ -95,8 +95,9 @@ QCU_PRIVATE double qcu_judge(const qcu_refinement *s, const qcu_column *c,
         QCU_BLAS(scaled_copy, qcu_reals(1 / c->scale, 0, 0), candidate, &s->rounded);
         qcu_scale(c->scale, &s->rounded, candidate);
     }
-    return qcu_true_residual(&s->judge.op, s->problem->params.mode, &c->r, c->scale, &c->b,
-                             candidate);
+    qcu_apply_operator(&s->judge.op, s->problem->params.mode, &c->r, candidate);
+    QCU_BLAS(residual, qcu_reals(c->scale, 0, 0), &c->b, &c->r);
+    return qcu_real_sum(s->context);
 }
 
 /* A guess far worse than zero would only cost digits. */
@@ -172,15 +173,15 @@ QCU_PRIVATE void qcu_plan_attempts(qcu_refinement *s) {
 
 /* Adds the correction in `trial` if it helps. */
 QCU_PRIVATE bool qcu_weigh_correction(const qcu_refinement *s, qcu_column *c,
-                                      const qcu_progress *progress) {
-    QCU_BLAS(xpy, QCU_NO_COEFFICIENTS, &c->x, &c->trial);
-    const double r2 = qcu_judge(s, c, &c->trial);
+                                      const qcu_field *trial, const qcu_progress *progress) {
+    QCU_BLAS(xpy, QCU_NO_COEFFICIENTS, &c->x, trial);
+    const double r2 = qcu_judge(s, c, trial);
     c->finite = c->finite || isfinite(r2);
     /* Multigrid has already gone on for as long as it pays. */
     c->attempt += !(r2 < c->r2 / 4) ||
                   (progress->too_slow && s->attempts[c->attempt].method == QCU_MULTIGRID);
     if (r2 < c->r2) {
-        qcu_convert(&c->trial, &c->x);
+        qcu_convert(trial, &c->x);
         c->r2 = r2;
     } else if (qcu_has_work(s, c)) {
         qcu_judge(s, c, &c->x);
@@ -189,44 +190,45 @@ QCU_PRIVATE bool qcu_weigh_correction(const qcu_refinement *s, qcu_column *c,
            qcu_check_finite(s->context, &r2, 1, "the operator's result");
 }
 
-/* One attempt for the columns from `first` on that `trial` and `r` hold. False after an
- * error other than a failure to converge. */
-QCU_PRIVATE bool qcu_make_attempt(qcu_refinement *s, int index, qcu_column *first,
-                                  const qcu_field *trial, const qcu_field *r) {
+/* One attempt for those of `count` columns from `first` on that have work. False after an error
+ * other than a failure to converge. */
+QCU_PRIVATE bool qcu_make_attempt(qcu_refinement *s, int index, qcu_column *first, int count) {
     const qcu_attempt attempt = s->attempts[index];
+    qcu_scope scope = qcu_scope_inside(&s->scope);
+    const qcu_field r = qcu_column_view(&s->r, (int)(first - s->columns), count),
+                    trials = qcu_take_like(&scope, &r);
     qcu_progress progress[QCU_MAX_BATCH] = QCU_ZEROED;
-    int working = 0;
-    for (int i = 0; i < r->columns; ++i) {
+    for (int i = 0; i < count; ++i) {
         /* Nothing below the rounding of b can be had. */
         progress[i].target2 = fmax(first[i].target2, 1e-34 * first[i].b2);
-        progress[i].budget = qcu_has_work(s, &first[i])
-                                 ? s->problem->params.max_iterations - first[i].result->iterations
-                                 : 0;
+        if (qcu_has_work(s, &first[i]))
+            progress[i].budget = s->problem->params.max_iterations - first[i].result->iterations;
         /* What this column has spent is not lost, and all that wait share the gain. */
         progress[i].allowance = s->affordable;
         progress[i].credit = s->waiting > 0 ? 1.0 / s->waiting : 1;
-        working += progress[i].budget > 0;
     }
-    if (working > 0)
-        qcu_find_correction(s->problem, attempt, trial, r, progress);
+    if (qcu_all_ok(s->context, true))
+        qcu_find_correction(s->problem, attempt, &trials, &r, progress);
     bool ok = qcu_all_ok(s->context, true);
-    for (int i = 0; ok && i < r->columns; ++i)
-        if (progress[i].budget > 0) {
-            const double before2 = first[i].r2;
-            qcu_solve_result *result = first[i].result;
-            result->iterations += progress[i].iterations;
-            result->reliable_updates += progress[i].updates;
-            result->method = attempt.method;
-            result->precision = attempt.storage;
-            ok = qcu_weigh_correction(s, &first[i], &progress[i]);
-            const qcu_workload done = {1, r->columns, qcu_digits_between(s, before2, first[i].r2)};
-            if (s->weighs_multigrid && attempt.method != QCU_MULTIGRID)
-                qcu_learn_from_attempt(s->problem->dirac, done, &progress[i]);
-            qcu_log(s->context, "solve, column %d: %s in %s, %d iterations, true residual %.2e",
-                    (int)(result - s->problem->results), qcu_method_name(attempt.method),
-                    qcu_storage_name(attempt.storage), progress[i].iterations,
-                    sqrt(first[i].r2 / first[i].b2));
-        }
+    for (int i = 0; ok && i < count; ++i) {
+        if (progress[i].budget == 0)
+            continue;
+        qcu_column *c = &first[i];
+        const qcu_field trial = qcu_column_view(&trials, i, 1);
+        const double before2 = c->r2;
+        c->result->iterations += progress[i].iterations;
+        c->result->reliable_updates += progress[i].updates;
+        c->result->method = attempt.method;
+        c->result->precision = attempt.storage;
+        ok = qcu_weigh_correction(s, c, &trial, &progress[i]);
+        const qcu_workload done = {1, count, qcu_digits_between(s, before2, c->r2)};
+        if (s->weighs_multigrid && attempt.method != QCU_MULTIGRID)
+            qcu_learn_from_attempt(s->problem->dirac, done, &progress[i]);
+        qcu_log(s->context, "solve, column %d: %s in %s, %d iterations, true residual %.2e",
+                (int)(c->result - s->problem->results), qcu_method_name(attempt.method),
+                qcu_storage_name(attempt.storage), progress[i].iterations, sqrt(c->r2 / c->b2));
+    }
+    qcu_scope_close(&scope);
     return ok;
 }
 
@@ -234,7 +236,7 @@ QCU_PRIVATE bool qcu_make_attempt(qcu_refinement *s, int index, qcu_column *firs
  * end, since an early forecast is too low to rule multigrid out. */
 QCU_PRIVATE bool qcu_scout(qcu_refinement *s) {
     qcu_column *c = qcu_hardest_column(s);
-    const bool ok = qcu_make_attempt(s, 0, c, &c->trial, &c->r);
+    const bool ok = !qcu_has_work(s, c) || qcu_make_attempt(s, 0, c, 1);
     const int next = c->attempt;
     if (ok)
         qcu_plan_attempts(s);
@@ -252,73 +254,73 @@ QCU_PRIVATE int qcu_common_attempt(const qcu_refinement *s) {
     return working > 1 ? attempt : -1;
 }
 
-/* Fills in the result, and notes the first column that falls short. */
-QCU_PRIVATE void qcu_report(const qcu_refinement *s, const qcu_column *c) {
-    const qcu_solve_params *p = &s->problem->params;
-    qcu_solve_result *result = c->result;
-    qcu_error *shortfall = s->problem->shortfall;
-    result->residual = c->b2 > 0 ? sqrt(c->r2 / c->b2) : 0;
-    result->absolute_residual = sqrt(c->r2) / c->scale;
-    if (c->r2 <= c->target2)
-        return;
-    const bool spent = result->iterations >= p->max_iterations;
+/* Solves for at most QCU_MAX_BATCH columns, as for an x in the storage `solution`. `guess` may be
+ * NULL. `s` starts zeroed, and its scope is to be closed. False after an error other than a failure
+ * to converge. */
+QCU_PRIVATE bool qcu_refine(qcu_refinement *s, const qcu_problem *problem, const qcu_field *b,
+                            qcu_storage solution, const qcu_field *guess,
+                            qcu_solve_result *results) {
+    bool ok = qcu_prepare_refinement(s, problem, b);
+    for (int i = 0; ok && i < b->columns; ++i) {
+        const qcu_field own_guess = qcu_column_view(guess ? guess : b, i, 1);
+        qcu_column *c = &s->columns[i];
+        c->b = qcu_column_view(b, i, 1);
+        c->x = qcu_column_view(&s->x, i, 1);
+        c->r = qcu_column_view(&s->r, i, 1);
+        c->result = &results[i];
+        ok = qcu_start_column(s, c, solution, guess ? &own_guess : NULL);
+    }
+    if (ok)
+        qcu_plan_attempts(s);
+    for (int i = 0; ok && i < b->columns; ++i) {
+        results[i].method = s->attempts[0].method;
+        results[i].precision = s->attempts[0].storage;
+    }
+    ok = ok && (s->affordable == 0 || qcu_scout(s));
+    for (qcu_column *c = s->columns; ok && c < s->columns + b->columns;) {
+        const int common = qcu_common_attempt(s);
+        if (common >= 0)
+            ok = qcu_make_attempt(s, common, s->columns, b->columns);
+        else if (qcu_has_work(s, c))
+            ok = qcu_make_attempt(s, c->attempt, c, 1);
+        else
+            ++c;
+    }
+    return qcu_all_ok(s->context, ok);
+}
+
+/* Notes a column that does not converge, unless an earlier one is noted. */
+QCU_PRIVATE void qcu_fall_short(const qcu_refinement *s, const qcu_column *c, const char *kind,
+                                double residual, const char *tolerance, double wanted) {
+    const qcu_solve_result *result = c->result;
+    const bool spent = result->iterations >= s->problem->params.max_iterations;
     char column[32] = "";
     if (s->problem->result_count > 1)
         snprintf(column, sizeof column, "column %d: ", (int)(result - s->problem->results));
-    qcu_record_failure(shortfall, spent ? QCU_ERROR_MAX_ITERATIONS : QCU_ERROR_STAGNATED,
-                       "%s%s at a true %s residual of %.2e after %d iterations (%s, %s), short of "
-                       "tolerance %.2e%s",
-                       column, spent ? "max_iterations reached" : "stagnated",
-                       p->absolute ? "absolute" : "relative",
-                       p->absolute ? result->absolute_residual : result->residual,
-                       result->iterations, qcu_method_name(result->method),
-                       qcu_storage_name(result->precision), p->tolerance,
-                       s->rounded.storage == QCU_F32 && result->residual < 1e-5
-                           ? "; x is f32, which limits the residual"
-                           : "");
+    qcu_record_failure(
+        s->problem->shortfall, spent ? QCU_ERROR_MAX_ITERATIONS : QCU_ERROR_STAGNATED,
+        "%s%s at a true %s of %.2e after %d iterations (%s, %s), short of %s %.2e%s", column,
+        spent ? "max_iterations reached" : "stagnated", kind, residual, result->iterations,
+        qcu_method_name(result->method), qcu_storage_name(result->precision), tolerance, wanted,
+        s->rounded.storage == QCU_F32 && result->residual < 1e-5
+            ? "; x is f32, which limits the residual"
+            : "");
 }
 
-/* For at most QCU_MAX_BATCH columns. `guess` may be NULL, and x may be b. False after
- * an error other than a failure to converge; x is then as it was. */
-QCU_PRIVATE bool qcu_solve_batch(const qcu_problem *problem, const qcu_field *x, const qcu_field *b,
-                                 const qcu_field *guess, qcu_solve_result *results) {
-    qcu_refinement s = QCU_ZEROED;
-    bool ok = qcu_prepare_refinement(&s, problem, b);
-    for (int i = 0; ok && i < b->columns; ++i) {
-        const qcu_field own_guess = qcu_column_view(guess ? guess : x, i, 1);
-        qcu_column *c = &s.columns[i];
-        c->b = qcu_column_view(b, i, 1);
-        c->x = qcu_column_view(&s.x, i, 1);
-        c->trial = qcu_column_view(&s.trial, i, 1);
-        c->r = qcu_column_view(&s.r, i, 1);
-        c->result = &results[i];
-        ok = qcu_start_column(&s, c, x->storage, guess ? &own_guess : NULL);
-    }
-    if (ok)
-        qcu_plan_attempts(&s);
-    for (int i = 0; ok && i < b->columns; ++i) {
-        results[i].method = s.attempts[0].method;
-        results[i].precision = s.attempts[0].storage;
-    }
-    ok = ok && (s.affordable == 0 || qcu_scout(&s));
-    for (int i = 0; ok && i < b->columns;) {
-        qcu_column *c = &s.columns[i];
-        const int common = qcu_common_attempt(&s);
-        if (common >= 0)
-            ok = qcu_make_attempt(&s, common, s.columns, &s.trial, &s.r);
-        else if (qcu_has_work(&s, c))
-            ok = qcu_make_attempt(&s, c->attempt, c, &c->trial, &c->r);
-        else
-            ++i;
-    }
-    ok = qcu_all_ok(s.context, ok);
-    for (int i = 0; ok && i < b->columns; ++i) {
+/* Hands the solutions and their residuals to the caller. x may be b. */
+QCU_PRIVATE void qcu_deliver(const qcu_refinement *s, const qcu_field *x) {
+    const qcu_solve_params *p = &s->problem->params;
+    for (int i = 0; i < x->columns; ++i) {
+        const qcu_column *c = &s->columns[i];
         const qcu_field solution = qcu_column_view(x, i, 1);
-        QCU_BLAS(scaled_copy, qcu_reals(1 / s.columns[i].scale, 0, 0), &s.columns[i].x, &solution);
-        qcu_report(&s, &s.columns[i]);
+        QCU_BLAS(scaled_copy, qcu_reals(1 / c->scale, 0, 0), &c->x, &solution);
+        c->result->residual = c->b2 > 0 ? sqrt(c->r2 / c->b2) : 0;
+        c->result->absolute_residual = sqrt(c->r2) / c->scale;
+        if (!(c->r2 <= c->target2))
+            qcu_fall_short(s, c, p->absolute ? "absolute residual" : "relative residual",
+                           p->absolute ? c->result->absolute_residual : c->result->residual,
+                           "tolerance", p->tolerance);
     }
-    qcu_scope_close(&s.scope);
-    return ok;
 }
 
 #endif

@@ -6,7 +6,7 @@
 #ifndef QCU_INVERT_SLICES_H
 #define QCU_INVERT_SLICES_H
 
-#include "../field/import.h"
+#include "../field/slice_norms.h"
 #include "refinement.h"
 
 /* Rounds that may fail to halve the residual of the slices that are left. */
@@ -16,196 +16,142 @@ typedef struct qcu_clear_slice_arguments {
     qcu_geometry geometry;
     char *field;
     qcu_site_format format;
-    int slice, parts; /* parities times copies */
+    int slice;
 } qcu_clear_slice_arguments;
 
+/* Its batch runs over the parts of one column in f64. */
 QCU_KERNEL(qcu_clear_slice_kernel, qcu_clear_slice_arguments) {
     const qcu_clear_slice_arguments *a = QCU_ARGUMENTS(qcu_clear_slice_arguments);
     QCU_FOR_ITEMS (n) {
-        const int site = qcu_slice_site(&a->geometry, a->slice, (int)n);
-        for (int part = 0; part < a->parts; ++part) {
-            char *first = a->field + qcu_site_offset(a->format, part * a->geometry.sites + site);
-            for (int k = 0; k < a->format.reals; ++k)
-                *(double *)(first + qcu_real_offset(sizeof(double), k)) = 0;
-        }
+        const int site =
+            QCU_BATCH_INDEX * a->geometry.sites + qcu_slice_site(&a->geometry, a->slice, (int)n);
+        for (int k = 0; k < a->format.reals; ++k)
+            *(double *)(a->field + qcu_site_offset(a->format, site) + qcu_real_offset(8, k)) = 0;
     }
 }
 
-/* For one column in f64, and a global slice. */
-QCU_PRIVATE void qcu_clear_slice(const qcu_field *field, int slice) {
+QCU_PRIVATE void qcu_clear_slice(const qcu_field *field, int global_slice) {
     const qcu_geometry *g = &field->context->geometry;
-    qcu_clear_slice_arguments a = QCU_ZEROED;
-    a.geometry = *g;
-    a.field = (char *)field->data;
-    a.format.real_bytes = sizeof(double);
-    a.format.reals = field->shape.reals;
-    a.slice = slice - g->origin[3];
-    a.parts = (int)(qcu_field_sites(field) / g->sites);
+    const qcu_clear_slice_arguments a = {*g, (char *)field->data, qcu_field_format(field),
+                                         global_slice - g->origin[3]};
     if (a.slice >= 0 && a.slice < g->extent[3])
-        qcu_launch(&field->context->device, qcu_clear_slice_kernel, &a, qcu_face_sites(g, 3),
-                   QCU_LIGHT_ITEMS);
+        qcu_launch_each(field->context, qcu_clear_slice_kernel, &a, qcu_face_sites(g, 3),
+                        (int)(qcu_field_sites(field) / g->sites));
 }
 
-/* One column. Norms are of fields times `scale`, which brings |b| near 1. */
-typedef struct qcu_sliced_column {
-    double scale, b2;
-    double left2; /* the residual on the slices that are not good yet */
-    double fall;  /* by which that must fall for all to be good; 1 if they are */
-    double worst; /* the largest residual of a slice, as slice_tolerance measures it */
-    int worst_slice, strikes;
-    bool finished, underflows;
-} qcu_sliced_column;
+/* Of one column. */
+typedef struct qcu_slice_progress {
+    double left2; /* the residual on the slices that are not good yet; 0 once it is finished */
+    int strikes;
+} qcu_slice_progress;
 
-typedef struct qcu_slice_solve {
-    const qcu_problem *problem;
-    qcu_system judge;
-    qcu_field r;
-    double *x2, *r2; /* by slice */
-    qcu_sliced_column columns[QCU_MAX_BATCH];
-} qcu_slice_solve;
-
-QCU_PRIVATE bool qcu_meets_tolerance(const qcu_solve_params *p, const qcu_solve_result *result) {
-    return (p->absolute ? result->absolute_residual : result->residual) <= p->tolerance;
-}
-
-/* Renews the column's state and result, and leaves in r the source of its next round.
- */
-QCU_PRIVATE void qcu_judge_slices(const qcu_slice_solve *s, qcu_sliced_column *c,
-                                  const qcu_field *x, const qcu_field *b, const qcu_field *r,
-                                  qcu_solve_result *result) {
+/* Leaves in r the source of the column's next round, and returns the factor by which its residual
+ * must fall: 1 if the column is finished. x2 has room for two norms of each slice. */
+QCU_PRIVATE double qcu_judge_slices(const qcu_refinement *s, qcu_column *c,
+                                    qcu_slice_progress *progress, double *x2) {
     const qcu_solve_params *p = &s->problem->params;
-    const int slices = r->context->geometry.global[3];
-    qcu_scale(c->scale, x, r);
-    qcu_sum_slices(r->context, r, 3, s->x2);
-    qcu_true_residual(&s->judge.op, p->mode, r, 1, b, x);
-    qcu_scale(c->scale, r, r);
-    qcu_sum_slices(r->context, r, 3, s->r2);
-    double x2 = 0, r2 = 0, left2 = 0, least2 = INFINITY;
-    for (int t = 0; t < slices; ++t) {
-        x2 += s->x2[t];
-        r2 += s->r2[t];
-    }
-    result->residual = sqrt(r2 / c->b2);
-    result->absolute_residual = sqrt(r2) / c->scale;
-    c->worst = 0;
-    c->underflows = false;
+    const int slices = s->context->geometry.global[3];
+    double *r2 = x2 + slices, all_x2 = 0, left2 = 0, least2 = INFINITY, worst2 = 0;
+    char worst[48] = "residual on the time slices";
+    bool underflows = false;
+    c->r2 = qcu_judge(s, c, &c->x);
+    qcu_sum_slices(s->context, &c->x, 3, x2);
+    qcu_sum_slices(s->context, &c->r, 3, r2);
+    for (int t = 0; t < slices; ++t)
+        all_x2 += x2[t];
     for (int t = 0; t < slices; ++t) {
         /* A slice that vanishes by a symmetry is held to its neighbours. */
-        const double between2 = fmin(s->x2[(t + 1) % slices], s->x2[(t + slices - 1) % slices]),
-                     size2 = fmax(s->x2[t], between2) / x2 * c->b2,
+        const double between2 = fmin(x2[(t + 1) % slices], x2[(t + slices - 1) % slices]),
+                     size2 = fmax(x2[t], between2) / all_x2 * c->b2,
                      allowed2 = p->slice_tolerance * p->slice_tolerance * size2;
-        if (s->r2[t] > c->worst * c->worst * size2) {
-            c->worst = sqrt(s->r2[t] / size2);
-            c->worst_slice = t;
+        if (r2[t] > worst2 * size2) {
+            worst2 = r2[t] / size2;
+            snprintf(worst, sizeof worst, "residual on time slice %d", t);
         }
-        c->underflows = c->underflows || (size2 > 0 && size2 < 1e-260);
+        underflows = underflows || (size2 > 0 && size2 < 1e-260);
         least2 = fmin(least2, allowed2);
-        if (s->r2[t] <= allowed2 && qcu_meets_tolerance(p, result))
-            qcu_clear_slice(r, t);
+        if (r2[t] <= allowed2 && c->r2 <= c->target2)
+            qcu_clear_slice(&c->r, t);
         else
-            left2 += s->r2[t];
+            left2 += r2[t];
     }
-    c->strikes += !(left2 < c->left2 / 4);
-    c->left2 = left2;
-    c->fall = left2 == 0 ? 1 : fmin(0.5 * sqrt(least2 / left2), 0.1);
-    c->finished =
-        left2 == 0 || c->strikes > QCU_SLICE_STRIKES || result->iterations >= p->max_iterations;
-}
-
-QCU_PRIVATE void qcu_report_slices(const qcu_problem *problem, const qcu_sliced_column *c,
-                                   const qcu_solve_result *result) {
-    const qcu_solve_params *p = &problem->params;
-    const bool spent = result->iterations >= p->max_iterations;
-    const int column = (int)(result - problem->results);
-    if (c->left2 != 0)
-        qcu_record_failure(problem->shortfall,
-                           spent ? QCU_ERROR_MAX_ITERATIONS : QCU_ERROR_STAGNATED,
-                           "column %d: %s at a residual of %.2e on time slice %d after %d "
-                           "iterations, short of slice_tolerance %.2e",
-                           column, spent ? "max_iterations reached" : "stagnated", c->worst,
-                           c->worst_slice, result->iterations, p->slice_tolerance);
-    else if (c->underflows)
-        qcu_record_failure(problem->shortfall, QCU_ERROR_STAGNATED,
+    progress->strikes += !(left2 < progress->left2 / 4);
+    progress->left2 = left2;
+    if (left2 != 0 && progress->strikes <= QCU_SLICE_STRIKES &&
+        c->result->iterations < p->max_iterations)
+        return fmin(0.5 * sqrt(least2 / left2), 0.1);
+    if (left2 != 0)
+        qcu_fall_short(s, c, worst, sqrt(worst2), "slice_tolerance", p->slice_tolerance);
+    else if (underflows)
+        qcu_record_failure(s->problem->shortfall, QCU_ERROR_STAGNATED,
                            "column %d: x falls by more than 10^130 along time, so that the norms "
                            "of its slices underflow",
-                           column);
+                           (int)(c->result - s->problem->results));
+    progress->left2 = 0;
+    return 1;
 }
 
 /* One round for the columns that need it. False if none does, or after an error. */
-QCU_PRIVATE bool qcu_correct_slices(qcu_slice_solve *s, const qcu_field *x, const qcu_field *b,
-                                    qcu_solve_result *results) {
+QCU_PRIVATE bool qcu_correct_slices(qcu_refinement *s, qcu_slice_progress *progress,
+                                    double *norms) {
     qcu_solve_result steps[QCU_MAX_BATCH] = QCU_ZEROED;
-    qcu_error ignored = *s->problem->shortfall;
+    qcu_refinement inner = QCU_ZEROED;
     qcu_problem round = *s->problem;
     double fall = 1;
     int spent = 0;
-    for (int i = 0; i < x->columns; ++i) {
-        qcu_sliced_column *c = &s->columns[i];
-        const qcu_field solution = qcu_column_view(x, i, 1), source = qcu_column_view(b, i, 1),
-                        r = qcu_column_view(&s->r, i, 1);
-        if (!c->finished)
-            qcu_judge_slices(s, c, &solution, &source, &r, &results[i]);
-        if (c->finished) {
-            QCU_BLAS(zero, QCU_NO_COEFFICIENTS, &r);
-        } else {
-            fall = fmin(fall, c->fall);
-            spent = results[i].iterations > spent ? results[i].iterations : spent;
-        }
+    for (int i = 0; i < s->x.columns; ++i) {
+        qcu_column *c = &s->columns[i];
+        if (progress[i].left2 != 0)
+            fall = fmin(fall, qcu_judge_slices(s, c, &progress[i], norms));
+        if (progress[i].left2 == 0)
+            QCU_BLAS(zero, QCU_NO_COEFFICIENTS, &c->r);
+        else if (c->result->iterations > spent)
+            spent = c->result->iterations;
     }
     round.params.tolerance = fmax(fall, 1e-10);
     round.params.absolute = false;
     round.params.max_iterations -= spent;
     round.results = steps;
-    round.result_count = x->columns;
-    round.shortfall = &ignored;
-    if (!qcu_all_ok(x->context, fall < 1) || !qcu_solve_batch(&round, &s->r, &s->r, NULL, steps))
-        return false;
-    for (int i = 0; i < x->columns; ++i) {
-        const qcu_field solution = qcu_column_view(x, i, 1), step = qcu_column_view(&s->r, i, 1);
-        if (s->columns[i].finished)
+    round.result_count = s->x.columns;
+    const bool ok =
+        qcu_all_ok(s->context, fall < 1) && qcu_refine(&inner, &round, &s->r, QCU_F64, NULL, steps);
+    for (int i = 0; ok && i < s->x.columns; ++i) {
+        qcu_solve_result *result = s->columns[i].result;
+        if (progress[i].left2 == 0)
             continue;
-        QCU_BLAS(axpy, qcu_reals(1 / s->columns[i].scale, 0, 0), &step, &solution);
-        results[i].iterations += steps[i].iterations;
-        results[i].reliable_updates += steps[i].reliable_updates;
-        results[i].method = steps[i].method;
-        results[i].precision = steps[i].precision;
+        QCU_BLAS(axpy, qcu_reals(1 / inner.columns[i].scale, 0, 0), &inner.columns[i].x,
+                 &s->columns[i].x);
+        result->iterations += steps[i].iterations;
+        result->reliable_updates += steps[i].reliable_updates;
+        result->method = steps[i].method;
+        result->precision = steps[i].precision;
     }
-    return true;
+    qcu_scope_close(&inner.scope);
+    return ok;
 }
 
-QCU_PRIVATE bool qcu_prepare_slices(qcu_slice_solve *s, qcu_scope *scope,
-                                    const qcu_problem *problem, const qcu_field *b) {
-    s->problem = problem;
-    s->r = qcu_take_field(scope, b, QCU_F64, b->columns);
-    return qcu_all_ok(b->context, true) && qcu_prepare_judge(&s->judge, scope, problem, b);
-}
-
-/* On the solutions that qcu_solve_batch has found. Those that fell short there stay. */
-QCU_PRIVATE bool qcu_converge_slices(const qcu_problem *problem, const qcu_field *x,
-                                     const qcu_field *b, qcu_solve_result *results) {
-    if (problem->params.slice_tolerance == 0)
-        return true;
-    qcu_context *context = b->context;
-    const size_t slices = (size_t)context->geometry.global[3];
-    qcu_scope scope = qcu_scope_open(context);
-    qcu_slice_solve s = QCU_ZEROED;
-    s.x2 = (double *)qcu_host_allocate(&context->comm.error, 2 * slices, sizeof *s.x2);
-    s.r2 = s.x2 ? s.x2 + slices : NULL;
-    bool ok = qcu_prepare_slices(&s, &scope, problem, b) && s.x2;
-    for (int i = 0; ok && i < b->columns; ++i) {
-        qcu_sliced_column *c = &s.columns[i];
-        const qcu_field source = qcu_column_view(b, i, 1), r = qcu_column_view(&s.r, i, 1);
-        ok = qcu_choose_scale(&source, &r, &c->scale, &c->b2);
-        c->finished = c->b2 == 0 || !qcu_meets_tolerance(&problem->params, &results[i]);
-        c->left2 = c->finished ? 0 : INFINITY;
+/* A whole solve of at most QCU_MAX_BATCH columns; `guess` may be NULL. False after an error other
+ * than a failure to converge; x is then as it was, or meets the tolerance. */
+QCU_PRIVATE bool qcu_solve_batch(const qcu_problem *problem, const qcu_field *x, const qcu_field *b,
+                                 const qcu_field *guess, qcu_solve_result *results) {
+    qcu_refinement s = QCU_ZEROED;
+    bool ok = qcu_refine(&s, problem, b, x->storage, guess, results);
+    if (ok)
+        qcu_deliver(&s, x);
+    if (ok && problem->params.slice_tolerance != 0) {
+        double *norms = QCU_NEW(s.context, double, 2 * (size_t)s.context->geometry.global[3]);
+        qcu_slice_progress progress[QCU_MAX_BATCH] = QCU_ZEROED;
+        for (int i = 0; i < b->columns; ++i)
+            if (s.columns[i].b2 > 0 && s.columns[i].r2 <= s.columns[i].target2)
+                progress[i].left2 = INFINITY;
+        for (ok = qcu_all_ok(s.context, norms != NULL); ok;)
+            ok = qcu_correct_slices(&s, progress, norms);
+        ok = qcu_all_ok(s.context, true);
+        if (ok)
+            qcu_deliver(&s, x);
+        qcu_host_free(norms);
     }
-    while (ok && qcu_correct_slices(&s, x, b, results))
-        continue;
-    ok = qcu_all_ok(context, ok);
-    for (int i = 0; ok && i < b->columns; ++i)
-        qcu_report_slices(problem, &s.columns[i], &results[i]);
-    qcu_scope_close(&scope);
-    qcu_host_free(s.x2);
+    qcu_scope_close(&s.scope);
     return ok;
 }
 

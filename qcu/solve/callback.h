@@ -17,16 +17,6 @@ typedef struct qcu_callback {
     qcu_field between[2]; /* for the Schur complement; on either parity */
 } qcu_callback;
 
-enum { QCU_LENT_HANDLES = 3 * (1 + QCU_MAX_BATCH) };
-
-/* Work space as a handle, with those of its parities and columns, that lives as long as `room`. */
-QCU_PRIVATE qcu_field *qcu_lend_batch(const qcu_field *field, qcu_field room[QCU_LENT_HANDLES]) {
-    room[0] = qcu_column_view(field, 0, field->columns);
-    room[0].serial = qcu_next_serial(field->context);
-    qcu_attach_handles(room, room + 1);
-    return room;
-}
-
 /* Applies A, or else `block`. If that fails on any rank, the next sums are NaN on all.
  *
  * A function may wait for other ranks, or leave before it does; so all ranks learn of a failure at
@@ -39,9 +29,13 @@ QCU_PRIVATE void qcu_call_back(const qcu_operator *callers, const qcu_block *blo
     if ((!callers->only_enqueues || context->comm.size == 1) && !qcu_all_ok(context, true))
         return;
     const qcu_error before = *error;
-    qcu_field room[2][QCU_LENT_HANDLES];
-    qcu_field *to = qcu_lend_batch(out, room[0]);
-    const qcu_field *from = qcu_lend_batch(in, room[1]);
+    /* The function gets handles, with those of their parities and columns. */
+    qcu_field handles[2][3 * (1 + QCU_MAX_BATCH)], *to = handles[0], *from = handles[1];
+    for (int i = 0; i < 2; ++i) {
+        handles[i][0] = qcu_column_view(i ? in : out, 0, out->columns);
+        handles[i][0].serial = qcu_next_serial(context);
+        qcu_make_handles(handles[i]);
+    }
     const qcu_status status =
         block ? callers->apply_block(context, callers->user, *block, mode, to, from)
               : (mode == QCU_ADJOINT ? callers->apply_adjoint
@@ -128,8 +122,7 @@ QCU_PRIVATE void qcu_warm_up(const qcu_linear_operator *op, const qcu_scope *out
 
 typedef enum qcu_callers_form { QCU_CALLERS_OPERATOR, QCU_CALLERS_COMPLEMENT } qcu_callers_form;
 
-/* For inputs like `like`, which has one parity for the complement. All ranks get the same answer.
- */
+/* For inputs like `like`, on one parity for the complement. All ranks get the same answer. */
 QCU_PRIVATE bool qcu_prepare_callback(qcu_callback *c, qcu_scope *scope,
                                       const qcu_operator *callers, qcu_callers_form form,
                                       const qcu_field *like) {
@@ -137,12 +130,11 @@ QCU_PRIVATE bool qcu_prepare_callback(qcu_callback *c, qcu_scope *scope,
     const bool schur = form == QCU_CALLERS_COMPLEMENT;
     memset(c, 0, sizeof *c);
     c->callers = *callers;
-    c->op.apply = schur ? qcu_apply_callers_schur : qcu_apply_callback;
-    c->op.like = qcu_pattern_like(like, like->storage, like->columns);
-    c->op.traits = (callers->hermitian || (schur && callers->hermitian_schur) ? QCU_HERMITIAN : 0) |
-                   (callers->apply_adjoint ? QCU_HAS_ADJOINT : 0) |
-                   (callers->only_enqueues ? QCU_RECORDABLE : 0);
-    c->op.self = c;
+    c->op = qcu_operator_of(
+        schur ? qcu_apply_callers_schur : qcu_apply_callback, c, like,
+        (callers->hermitian || (schur && callers->hermitian_schur) ? QCU_HERMITIAN : 0) |
+            (callers->apply_adjoint ? QCU_HAS_ADJOINT : 0) |
+            (callers->only_enqueues ? QCU_RECORDABLE : 0));
     c->op.blocks = schur ? &blocks : NULL;
     for (int i = 0; schur && i < 2; ++i)
         c->between[i] = qcu_take_like(scope, like);

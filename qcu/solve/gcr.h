@@ -30,39 +30,81 @@ typedef struct qcu_gcr_order {
     double first2, r2;
 } qcu_gcr_order;
 
+/* The state of a column. One that ends still takes its last step. */
+enum { QCU_GCR_IS_OVER, QCU_GCR_GOES_ON, QCU_GCR_ENDS };
+
 typedef struct qcu_gcr_control {
-    int active[QCU_MAX_BATCH];
     qcu_gcr_order orders[QCU_MAX_BATCH];
+    int states[QCU_MAX_BATCH];
+    double scales[QCU_MAX_BATCH]; /* that brings q to length 1, or 0 if nothing is left of it */
 } qcu_gcr_control;
+
+/* Quad n of a column's `quads`, in a field that may be arranged in blocks of sites. */
+typedef struct qcu_quad_place {
+    int64_t n, quads;
+    bool blocked;
+} qcu_quad_place;
 
 typedef struct qcu_gcr_arguments {
     qcu_gcr_control *control;
-    double *sums;  /* [column][group][sum] */
-    void *updates; /* [column] */
-    void *kept;    /* [slot][column][z, q] */
+    double *sums; /* [column][group][sum] */
     qcu_active_mask wanted;
-    qcu_columns x, r, z, q;
-    int slots, columns, groups;
-    int64_t quads, threads; /* a quad is four complex numbers */
-    bool blocked;           /* the fields are arranged in blocks of sites */
+    qcu_columns x, r, z, q, kept_z, kept_q; /* the last two are [column][slot] */
+    int slots, groups;
+    int64_t quads, threads;
+    bool blocked;
+    double least_rest; /* a q that keeps less of |q|^2 is only rounding */
     qcu_device_loop loop;
 } qcu_gcr_arguments;
 
 #define QCU_TEMPLATE "../solve/gcr.inc.h"
 #include "../core/each_precision.h"
 
-#define QCU_PICK_GCR(name, g) ((g)->r.storage == QCU_F64 ? qcu_##name##_f64 : qcu_##name##_f32)
+#define QCU_PICK_QUADS(name, storage) ((storage) == QCU_F64 ? qcu_##name##_f64 : qcu_##name##_f32)
+
+/* The kept images are orthonormal and r is orthogonal to them, so the sums give all that is needed.
+ * A direction that they contain ends the run. Returns whether the column goes on. */
+QCU_INLINE bool qcu_advance_gcr(const qcu_gcr_arguments *a, qcu_gcr_control *control,
+                                const double *all_sums, int column) {
+    const double *sums = all_sums + (ptrdiff_t)column * a->groups * QCU_MAX_KERNEL_SUMS;
+    qcu_gcr_order *order = &control->orders[column];
+    if (control->states[column] != QCU_GCR_GOES_ON) {
+        control->states[column] = QCU_GCR_IS_OVER;
+        return false;
+    }
+    double rest = sums[0];
+    for (int group = 0; group < a->groups; ++group)
+        QCU_FOR_UNROLLED (k, QCU_MAX_KERNEL_SUMS) {
+            const double overlap = sums[group * QCU_MAX_KERNEL_SUMS + k];
+            rest -= group > 0 || k >= 4 ? overlap * overlap : 0;
+        }
+    const bool sound = rest > a->least_rest * sums[0] && isfinite(rest + sums[1]);
+    order->first2 = order->iterations++ ? order->first2 : sums[1];
+    order->r2 = sums[1] - (sound ? (sums[2] * sums[2] + sums[3] * sums[3]) / rest : 0);
+    const bool goes_on =
+        sound && order->iterations < order->limit && order->r2 > order->tolerance2 * order->first2;
+    control->scales[column] = sound ? 1 / sqrt(rest) : 0;
+    control->states[column] = goes_on ? QCU_GCR_GOES_ON : QCU_GCR_ENDS;
+    return goes_on;
+}
+
+QCU_KERNEL(qcu_advance_gcr_kernel, qcu_gcr_arguments) {
+    const qcu_gcr_arguments *a = QCU_ARGUMENTS(qcu_gcr_arguments);
+    bool goes_on = false;
+    QCU_FOR_ITEMS (column)
+        goes_on = qcu_advance_gcr(a, a->control, a->sums, (int)column);
+    qcu_set_condition(a->loop, qcu_vote_any(goes_on));
+}
 
 QCU_KERNEL(qcu_start_gcr_kernel, qcu_gcr_arguments) {
     const qcu_gcr_arguments *a = QCU_ARGUMENTS(qcu_gcr_arguments);
-    bool active = false;
+    bool goes_on = false;
     QCU_FOR_ITEMS (column) {
+        goes_on = a->control->orders[column].limit > 0 && qcu_is_active(a->wanted, (int)column);
         a->control->orders[column].iterations = 0;
-        a->control->active[column] = active =
-            a->control->orders[column].limit > 0 && qcu_is_active(a->wanted, (int)column);
+        a->control->states[column] = goes_on ? QCU_GCR_GOES_ON : QCU_GCR_IS_OVER;
     }
-    const bool any = qcu_vote_any(active);
-    qcu_set_condition(a->loop, any);
+    qcu_set_condition(a->loop, qcu_vote_any(goes_on));
 }
 
 typedef struct qcu_gcr {
@@ -73,6 +115,7 @@ typedef struct qcu_gcr {
     int64_t numbers;      /* unless 0, only so many complex numbers of a column count */
 
     qcu_gcr_arguments arguments;
+    qcu_gcr_control control; /* the host's copy, while it runs the loop */
     qcu_recording recording;
     bool tried_recording;
 } qcu_gcr;
@@ -92,25 +135,25 @@ QCU_PRIVATE void qcu_prepare_gcr(qcu_gcr *g, qcu_scope *scope) {
         qcu_field_clear(&g->q);
     }
     const size_t number_bytes = 2 * (size_t)qcu_storage_bytes(g->r.storage),
-                 bytes = g->numbers ? number_bytes * (size_t)g->numbers : qcu_field_bytes(&g->r),
-                 columns = (size_t)g->r.columns;
+                 bytes = g->numbers ? number_bytes * (size_t)g->numbers : qcu_field_bytes(&g->r);
     a->x = qcu_columns_of(&g->x);
     a->r = qcu_columns_of(&g->r);
     a->z = qcu_columns_of(&g->z);
     a->q = qcu_columns_of(&g->q);
     a->slots = g->kept;
-    a->columns = g->r.columns;
+    a->least_rest = g->r.storage == QCU_F64 ? 1e-12 : 1e-6;
     a->groups = (g->kept + 5) / 4;
     a->quads = (int64_t)(bytes / number_bytes / 4);
     a->blocked = g->r.arrangement != QCU_AS_ARRAY;
     /* The back end has room for the sums of this many thread blocks. */
-    const int turns = a->columns * a->groups;
+    const int turns = g->r.columns * a->groups;
     const int64_t most = (int64_t)128 * (turns < 4 ? 1024 : 4096 / turns);
     a->threads = a->quads > most && QCU_SIMT ? most : a->quads;
     a->control = (qcu_gcr_control *)qcu_take_bytes(scope, sizeof *a->control);
     a->sums = (double *)qcu_take_bytes(scope, sizeof(double) * QCU_MAX_KERNEL_SUMS * (size_t)turns);
-    a->updates = qcu_take_bytes(scope, sizeof(qcu_gcr_update_f64) * columns);
-    a->kept = qcu_take_bytes(scope, 2 * bytes * (size_t)g->kept * columns);
+    a->kept_z.stride = a->kept_q.stride = bytes;
+    a->kept_z.data = qcu_take_bytes(scope, 2 * bytes * (size_t)(g->kept * g->r.columns));
+    a->kept_q.data = qcu_column_data(a->kept_z, g->kept * g->r.columns);
 }
 
 /* They hold for all later runs. */
@@ -119,44 +162,55 @@ QCU_PRIVATE void qcu_set_gcr_orders(const qcu_gcr *g, const qcu_gcr_order *order
                       sizeof *orders * (size_t)g->r.columns);
 }
 
-/* Copies to the host and waits. After a failure it gives zeros. */
-QCU_PRIVATE void qcu_fetch_from_gcr(const qcu_gcr *g, void *to, const void *from, size_t bytes) {
-    memset(to, 0, bytes);
-    qcu_device_copy(&g->r.context->device, to, from, bytes);
+/* Collective: brings the host's copy up to date. After a failure, all columns are over. */
+QCU_PRIVATE void qcu_fetch_control(qcu_gcr *g) {
+    qcu_device_copy(&g->r.context->device, &g->control, g->arguments.control, sizeof g->control);
     qcu_device_wait(&g->r.context->device);
+    if (!qcu_all_ok(g->r.context, true))
+        memset(&g->control, 0, sizeof g->control);
+}
+
+/* The sums of a rank that has failed are NaN, which ends the run on all. */
+QCU_PRIVATE void qcu_advance_gcr_on_host(qcu_gcr *g) {
+    const qcu_gcr_arguments *a = &g->arguments;
+    qcu_context *context = g->r.context;
+    const int count = g->r.columns * a->groups * QCU_MAX_KERNEL_SUMS;
+    double sums[QCU_MAX_BATCH * QCU_MOST_GCR_GROUPS * QCU_MAX_KERNEL_SUMS];
+    qcu_device_copy(&context->device, sums, a->sums, sizeof(double) * (size_t)count);
+    qcu_device_wait(&context->device);
+    for (int k = 0; !qcu_healthy(context) && k < count; ++k)
+        sums[k] = (double)NAN;
+    qcu_sum_over_ranks(context, sums, count);
+    for (int column = 0; column < g->r.columns; ++column)
+        qcu_advance_gcr(a, &g->control, sums, column);
+    qcu_device_upload(&context->device, a->sums, sums, sizeof(double) * (size_t)count);
+    qcu_device_upload(&context->device, a->control, &g->control, sizeof g->control);
 }
 
 QCU_PRIVATE void qcu_iterate_gcr(void *gcr) {
-    const qcu_gcr *g = (const qcu_gcr *)gcr;
+    qcu_gcr *g = (qcu_gcr *)gcr;
     const qcu_gcr_arguments *a = &g->arguments;
-    qcu_context *context = g->r.context;
-    const qcu_active_mask active = {a->control->active, 1};
+    qcu_device *device = &g->r.context->device;
+    const qcu_active_mask active = {a->control->states, QCU_GCR_GOES_ON};
     if (g->preconditioner)
         qcu_apply_masked(g->preconditioner, g->mode, &g->z, &g->r, active);
     qcu_apply_masked(g->op, g->mode, &g->q, &g->z, active);
-    qcu_launch_batch(&context->device, QCU_PICK_GCR(gcr_sums_kernel, g), a, a->threads,
-                     qcu_summing_batch(a->columns * a->groups, a->sums));
-    if (context->comm.size > 1) {
-        double sums[QCU_MAX_BATCH * QCU_MOST_GCR_GROUPS * QCU_MAX_KERNEL_SUMS];
-        const int count = a->columns * a->groups * QCU_MAX_KERNEL_SUMS;
-        qcu_fetch_from_gcr(g, sums, a->sums, sizeof(double) * (size_t)count);
-        qcu_sum_over_ranks(context, sums, count);
-        qcu_device_upload(&context->device, a->sums, sums, sizeof(double) * (size_t)count);
-    }
-    qcu_launch(&context->device, QCU_PICK_GCR(gcr_scalars_kernel, g), a, a->columns,
-               QCU_LIGHT_ITEMS);
-    qcu_launch_batch(&context->device, QCU_PICK_GCR(gcr_update_kernel, g), a, a->quads,
-                     qcu_plain_batch(a->columns));
+    qcu_launch_batch(device, QCU_PICK_QUADS(gcr_sums_kernel, g->r.storage), a, a->threads,
+                     qcu_summing_batch(g->r.columns * a->groups, a->sums));
+    if (qcu_is_recording(device))
+        qcu_launch(device, qcu_advance_gcr_kernel, a, g->r.columns, QCU_LIGHT_ITEMS);
+    else
+        qcu_advance_gcr_on_host(g);
+    qcu_launch_each(g->r.context, QCU_PICK_QUADS(gcr_update_kernel, g->r.storage), a, a->quads,
+                    g->r.columns);
 }
 
-/* False on all ranks if one has failed. */
 QCU_PRIVATE bool qcu_gcr_goes_on(void *gcr) {
     const qcu_gcr *g = (const qcu_gcr *)gcr;
-    int active[QCU_MAX_BATCH], any = 0;
-    qcu_fetch_from_gcr(g, active, g->arguments.control->active, sizeof active);
+    int all = 0;
     for (int column = 0; column < g->r.columns; ++column)
-        any |= active[column];
-    return qcu_all_ok(g->r.context, any);
+        all |= g->control.states[column];
+    return all & QCU_GCR_GOES_ON;
 }
 
 /* Runs the wanted columns under the orders last set, or adds that to the recording under way. */
@@ -165,7 +219,9 @@ QCU_PRIVATE void qcu_enqueue_gcr(qcu_gcr *g, qcu_active_mask wanted) {
     qcu_gcr_arguments *a = &g->arguments;
     a->wanted = wanted;
     a->loop = qcu_new_loop(device);
-    qcu_launch(device, qcu_start_gcr_kernel, a, a->columns, QCU_LIGHT_ITEMS);
+    qcu_launch(device, qcu_start_gcr_kernel, a, g->r.columns, QCU_LIGHT_ITEMS);
+    if (!qcu_is_recording(device))
+        qcu_fetch_control(g);
     qcu_while(device, a->loop, qcu_gcr_goes_on, qcu_iterate_gcr, g);
 }
 
@@ -181,8 +237,8 @@ QCU_PRIVATE void qcu_run_gcr(qcu_gcr *g, qcu_gcr_order *orders) {
     g->tried_recording = true;
     qcu_set_gcr_orders(g, orders);
     qcu_replay(device, g->recording, qcu_enqueue_outermost_gcr, g);
-    qcu_fetch_from_gcr(g, orders, g->arguments.control->orders,
-                       sizeof *orders * (size_t)g->r.columns);
+    qcu_fetch_control(g);
+    memcpy(orders, g->control.orders, sizeof *orders * (size_t)g->r.columns);
 }
 
 QCU_PRIVATE void qcu_release_gcr(const qcu_gcr *g) { qcu_discard(g->recording); }

@@ -1,99 +1,109 @@
 /* CG for (A + offset_i) x_i = b with all offsets in one Krylov space, that of the Hermitian A.
  *
- * The residuals must stay parallel, so there are no reliable updates, and low precision cannot go
- * below its rounding. The x_i are therefore guesses, whose true residuals are still to be checked.
- */
+ * It is CG on A, with its reliable updates, and the residual of a shift is zeta times that of A.
+ * The shifts' x and p would be most of the traffic. So several residuals are kept, and a shift
+ * only follows their coefficients until one kernel applies them all. No update reaches the x_i:
+ * they are guesses, whose true residuals are still to be checked. */
 #ifndef QCU_SOLVE_MULTISHIFT_H
 #define QCU_SOLVE_MULTISHIFT_H
 
-#include "progress.h"
-#include "vector_algebra.h"
+#include "krylov.h"
 
-/* The residual of a shift is zeta times that of A. Both zetas start at 1. */
-typedef struct qcu_shifted {
-    double offset, zeta, last_zeta;
+enum { QCU_KEPT_RESIDUALS = 8 };
+
+/* One shift of one source. */
+typedef struct qcu_shift {
+    double offset, zeta; /* zeta starts at 1, and is 0 once the shift is dropped */
+    double ratio, lag;   /* the last zeta over the one before, and (1 - ratio) / alpha */
     int iterations;
-} qcu_shifted;
+    bool moved; /* since its vectors were last written */
+    /* The weights of the kept residuals, and last of the stored p, in p and in what x lacks. */
+    double in_p[QCU_KEPT_RESIDUALS + 1], in_x[QCU_KEPT_RESIDUALS + 1];
+} qcu_shift;
 
-typedef struct qcu_multishift {
-    const qcu_linear_operator *op;
-    qcu_mode mode;
-    qcu_shifted *shifts;
-    qcu_field x, p; /* a column per shift; x is f64 */
-    qcu_field r, v, base;
-} qcu_multishift;
+typedef struct qcu_multishift_arguments {
+    const qcu_iteration_state *state;
+    qcu_shift *shifts;           /* [shift][source], as x and p */
+    qcu_columns x, p, residuals; /* the last is [slot][source] */
+    int count, sources, slot;
+    int64_t quads;
+} qcu_multishift_arguments;
 
-/* x_i += alpha_i p_i, p_i = zeta_i r + beta_i p_i. `memory` is alpha beta' / alpha' of this and the
- * last step. */
-QCU_PRIVATE void qcu_advance_shift(qcu_multishift *m, int i, double alpha, double beta,
-                                   double memory) {
-    qcu_shifted *s = &m->shifts[i];
-    const qcu_field x = qcu_column_view(&m->x, i, 1), p = qcu_column_view(&m->p, i, 1);
-    const double ratio = 1 / (1 + alpha * s->offset + memory * (1 - s->zeta / s->last_zeta));
-    s->last_zeta = s->zeta;
-    s->zeta *= ratio;
-    ++s->iterations;
-    QCU_BLAS(axpyBzpcx, qcu_reals(alpha * ratio, s->zeta, beta * ratio * ratio), &p, &x, &m->r);
-}
+#define QCU_TEMPLATE "../solve/multishift.inc.h"
+#include "../core/each_precision.h"
 
-/* r holds the source; a shift leaves once its residual is below the target. */
-QCU_PRIVATE void qcu_iterate_shifts(qcu_multishift *m, double r2, double target2, int budget) {
-    qcu_context *context = m->r.context;
-    qcu_progress progress = QCU_ZEROED;
-    progress.target2 = target2;
-    progress.budget = budget;
-    progress.patience = 10000;
-    qcu_count_update(&progress, r2);
-    qcu_convert(&m->r, &m->base);
-    for (double last = 0; !progress.stopping;) {
-        qcu_apply_operator(m->op, m->mode, &m->v, &m->base);
-        QCU_BLAS(real_dot, QCU_NO_COEFFICIENTS, &m->base, &m->v);
-        const double alpha = r2 / qcu_real_sum(context);
-        if (!(alpha > 0 && isfinite(alpha)))
-            return;
-        QCU_BLAS(axpy_norm2, qcu_reals(-alpha, 0, 0), &m->v, &m->r);
-        progress.stopping = qcu_count_iteration(&progress, qcu_real_sum(context));
-        const double beta = progress.r2 / r2;
-        for (int i = 0; i < m->x.columns; ++i)
-            if (m->shifts[i].zeta * m->shifts[i].zeta * r2 > progress.target2)
-                qcu_advance_shift(m, i, alpha, beta, alpha * last);
-            else
-                m->shifts[i].zeta = 0;
-        QCU_BLAS(xpay, qcu_reals(beta, 0, 0), &m->r, &m->base);
-        last = beta / alpha;
-        r2 = progress.r2;
-    }
-}
-
-/* Fills m->x, to a tolerance on |r| / |b| or, if `absolute`, on |r|. */
-QCU_PRIVATE bool qcu_guess_shifts(qcu_multishift *m, const qcu_field *b, double tolerance,
-                                  bool absolute, int budget) {
-    const qcu_storage storage = m->op->like.storage;
-    const qcu_field scratch = qcu_column_view(&m->x, 0, 1);
-    qcu_scope scope = qcu_scope_open(b->context);
-    double scale = 1, b2 = 0;
-    m->p = qcu_take_field(&scope, b, storage, m->x.columns);
-    m->r = qcu_take_field(&scope, b, storage, 1);
-    m->v = qcu_take_like(&scope, &m->r);
-    m->base = qcu_take_like(&scope, &m->r);
-    if (qcu_all_ok(b->context, true) && qcu_choose_scale(b, &scratch, &scale, &b2)) {
-        qcu_scale(scale, b, &scratch);
-        qcu_convert(&scratch, &m->r);
-        for (int i = 0; i < m->x.columns; ++i) {
-            const qcu_field p = qcu_column_view(&m->p, i, 1);
-            qcu_convert(&m->r, &p);
+/* After the iteration whose residual r is in the slot: p = zeta r + beta_i p, x += alpha_i p. A
+ * shift is dropped at the target, or at the rounding of the iteration. */
+QCU_KERNEL(qcu_advance_shifts_kernel, qcu_multishift_arguments) {
+    const qcu_multishift_arguments *a = QCU_ARGUMENTS(qcu_multishift_arguments);
+    QCU_FOR_ITEMS (i) {
+        qcu_shift s = a->shifts[i];
+        const qcu_scalars *base = &a->state->scalars[i % a->sources];
+        const qcu_progress *progress = &base->progress;
+        const bool moves = s.zeta != 0 && s.iterations < progress->iterations;
+        const double alpha = base->descent.re, beta = base->last_beta * s.ratio * s.ratio,
+                     shift = s.offset + base->last_beta * s.lag, ratio = 1 / (1 + alpha * shift);
+        QCU_FOR_UNROLLED (j, QCU_KEPT_RESIDUALS + 1) {
+            const double p = a->slot ? s.in_p[j] : j == QCU_KEPT_RESIDUALS;
+            s.in_p[j] = !moves ? p : j == a->slot ? s.zeta : beta * p;
+            s.in_x[j] = (a->slot ? s.in_x[j] : 0) + (moves ? alpha * ratio * s.in_p[j] : 0);
         }
-        QCU_BLAS(zero, QCU_NO_COEFFICIENTS, &m->x);
-        const double rounding = storage == QCU_F64   ? 0
-                                : storage == QCU_F32 ? 1e-7
-                                                     : 1e-4,
-                     target =
-                         fmax(0.7 * tolerance * (absolute ? scale : sqrt(b2)), rounding * sqrt(b2));
-        qcu_iterate_shifts(m, b2, target * target, budget);
-        QCU_BLAS(ax, qcu_reals(1 / scale, 0, 0), &m->x);
+        s.moved = moves || (a->slot && s.moved);
+        if (moves) {
+            const double zeta = s.zeta * ratio,
+                         enough2 = fmax(progress->target2, a->state->rounding2 * progress->first2);
+            s.zeta = zeta * zeta * progress->r2 > enough2 ? zeta : 0;
+            s.ratio = ratio;
+            s.lag = ratio * shift;
+            ++s.iterations;
+        }
+        a->shifts[i] = s;
     }
+}
+
+QCU_PRIVATE void qcu_iterate_shifts(void *iteration) {
+    qcu_iteration *it = (qcu_iteration *)iteration;
+    qcu_multishift_arguments a = *(const qcu_multishift_arguments *)it->method;
+    a.state = it->resident;
+    it->kept = a.residuals;
+    for (a.slot = 0; a.slot < QCU_KEPT_RESIDUALS; ++a.slot) {
+        it->kept.data = qcu_column_data(a.residuals, a.slot * a.sources);
+        qcu_iterate_recurrence(it);
+        qcu_launch(&it->context->device, qcu_advance_shifts_kernel, &a, a.count, QCU_LIGHT_ITEMS);
+    }
+    qcu_launch_each(it->context,
+                    QCU_PICK_QUADS(update_shifts_kernel, qcu_step_storage(it->r.storage)), &a,
+                    a.quads, a.sources);
+}
+
+/* Runs the CG that `k` describes. x is in qcu_step_storage of the iteration's, with a column for
+ * each entry of `shifts`. Those bring their offset and zeta, and take back their iterations. */
+QCU_PRIVATE void qcu_run_multishift(qcu_krylov *k, const qcu_field *x, qcu_shift *shifts) {
+    const size_t bytes = sizeof *shifts * (size_t)x->columns;
+    qcu_scope scope = qcu_scope_open(x->context);
+    const qcu_field p = qcu_take_like(&scope, x),
+                    residuals =
+                        qcu_take_field(&scope, x, x->storage, QCU_KEPT_RESIDUALS * k->b->columns);
+    qcu_multishift_arguments a = QCU_ZEROED;
+    a.shifts = (qcu_shift *)qcu_take_upload(&scope, shifts, bytes);
+    a.x = qcu_columns_of(x);
+    a.p = qcu_columns_of(&p);
+    a.residuals = qcu_columns_of(&residuals);
+    a.count = x->columns;
+    a.sources = k->b->columns;
+    a.quads = (int64_t)qcu_field_bytes(x) / 8 / qcu_storage_bytes(x->storage);
+    qcu_field_clear(x);
+    qcu_field_clear(&p);
+    qcu_field_clear(&residuals);
+    qcu_iteration it = QCU_ZEROED;
+    qcu_prepare_recurrence(&it, k, &scope);
+    it.iterate = qcu_iterate_shifts;
+    it.method = &a;
+    it.stride = QCU_KEPT_RESIDUALS;
+    qcu_solve_reliably(&it, k, &scope);
+    qcu_device_copy(&x->context->device, shifts, a.shifts, bytes);
+    qcu_device_wait(&x->context->device);
     qcu_scope_close(&scope);
-    return qcu_all_ok(b->context, true);
 }
 
 #endif

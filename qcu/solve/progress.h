@@ -52,13 +52,6 @@ QCU_INLINE bool qcu_count_iteration(qcu_progress *p, double r2) {
                     p->peak2;
 }
 
-/* Counts several at once, after which an update is due. */
-QCU_INLINE void qcu_count_run(qcu_progress *p, int iterations, double r2) {
-    p->strikes += !(r2 < p->r2);
-    p->iterations += iterations - 1;
-    qcu_count_iteration(p, r2);
-}
-
 /* Takes a true |r|^2, the first being |b|^2. Stops at the target, or when rounding has three times
  * kept the true residual from following the iterated one. */
 QCU_INLINE void qcu_count_update(qcu_progress *p, double true2) {

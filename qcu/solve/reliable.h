@@ -32,51 +32,56 @@ typedef struct qcu_krylov {
     double pace_limit, worst_pace;
 } qcu_krylov;
 
+QCU_PRIVATE qcu_krylov qcu_krylov_of(const qcu_linear_operator *exact, qcu_mode mode,
+                                     const qcu_field *x, const qcu_field *b,
+                                     qcu_progress *progress) {
+    qcu_krylov k = QCU_ZEROED;
+    k.exact = exact;
+    k.mode = mode;
+    k.x = x;
+    k.b = b;
+    k.progress = progress;
+    return k;
+}
+
 /* Where steps are added up between reliable updates. */
 QCU_PRIVATE qcu_storage qcu_step_storage(qcu_storage storage) {
     return storage == QCU_I16 ? QCU_F32 : storage;
 }
 
-typedef struct qcu_iteration qcu_iteration;
-typedef void (*qcu_iteration_part)(qcu_iteration *it);
-
-/* Of one column. */
-typedef struct qcu_effort {
-    double flops, bytes;
-} qcu_effort;
-
-struct qcu_iteration {
+typedef struct qcu_iteration {
     qcu_context *context;
     qcu_krylov *task;
-    qcu_iteration_part iterate, after_update;
+    qcu_loop_body iterate, after_update;  /* both take the iteration */
     void *method;                         /* what those two keep, or NULL */
+    int stride;                           /* iterations in a call of the first */
     qcu_field r, p, v, t, shadow, image;  /* without data where the method has none */
     qcu_field step;                       /* without data if steps go straight to x */
+    qcu_columns kept;                     /* as in qcu_vector_arguments */
     qcu_iteration_state state, *resident; /* on the host, and on the device */
-    bool interrupted;
     qcu_device_loop inner_loop, outer_loop;
-    qcu_effort of_iteration, of_update; /* in a device loop */
-};
+    double flops, bytes; /* the context's counters before the last update */
+} qcu_iteration;
 
 /* ---- Kernels and sums ---- */
 
-QCU_PRIVATE qcu_vector_arguments qcu_vectors_of(const qcu_iteration *it, int wanted) {
+/* The back end has room for the sums of QCU_MAX_BATCH fields. With more copies than that in a
+ * batch, an item takes all copies of its site. */
+QCU_PRIVATE qcu_vector_arguments qcu_vectors_of(const qcu_iteration *it) {
+    const qcu_site_shape shape = it->r.shape;
+    const int folds = shape.copies * it->r.columns > QCU_MAX_BATCH ? shape.copies : 1;
     qcu_vector_arguments a = QCU_ZEROED;
     a.state = it->resident;
-    a.active.states = it->resident->states;
-    a.active.wanted = wanted;
-    a.folds = qcu_folds_of(&it->r);
-    a.sites = (int)(qcu_field_sites(&it->r) / a.folds);
-    a.numbers = it->r.shape.reals / 2;
-    a.r = qcu_columns_of(&it->r);
+    a.sites = (int)(qcu_field_sites(&it->r) / folds);
+    a.reals = shape.reals;
+    a.portions = folds * ((shape.reals / 2 - 1) / QCU_MAX_SITE_NUMBERS + 1);
+    a.z = qcu_columns_of(&it->r);
     a.p = qcu_columns_of(&it->p);
     a.v = qcu_columns_of(&it->v);
-    a.t = qcu_columns_of(&it->t);
     a.shadow = qcu_columns_of(&it->shadow);
     a.step = qcu_columns_of(it->step.data ? &it->step : it->task->x);
     a.x = qcu_columns_of(it->task->x);
     a.b = qcu_columns_of(it->task->b);
-    a.image = qcu_columns_of(&it->image);
     return a;
 }
 
@@ -89,7 +94,6 @@ QCU_PRIVATE qcu_batch qcu_sums_for(const qcu_iteration *it) {
 typedef struct qcu_advance_arguments {
     qcu_iteration_state *state;
     qcu_scalar_stage stage;
-    int wanted;
     qcu_device_loop inner_loop, outer_loop;
 } qcu_advance_arguments;
 
@@ -97,7 +101,7 @@ QCU_KERNEL(qcu_advance_kernel, qcu_advance_arguments) {
     const qcu_advance_arguments *a = QCU_ARGUMENTS(qcu_advance_arguments);
     int state = QCU_STOPPED;
     QCU_FOR_ITEMS (column) {
-        qcu_advance(a->state, (int)column, a->stage, a->wanted);
+        qcu_advance(a->state, (int)column, a->stage);
         state = a->state->states[column];
     }
     const bool active = qcu_vote_any(state != QCU_STOPPED), due = qcu_vote_any(state == QCU_DUE);
@@ -111,13 +115,11 @@ QCU_PRIVATE void qcu_upload_scalars(const qcu_iteration *it) {
 }
 
 /* Turns the sums just launched into new scalars, in one all-reduce. */
-QCU_PRIVATE void qcu_take_sums(qcu_iteration *it, qcu_scalar_stage stage, int wanted) {
+QCU_PRIVATE void qcu_take_sums(qcu_iteration *it, qcu_scalar_stage stage) {
     qcu_context *context = it->context;
     if (qcu_is_recording(&context->device)) {
-        const qcu_advance_arguments arguments = {it->resident, stage, wanted, it->inner_loop,
-                                                 it->outer_loop};
-        qcu_launch(&context->device, qcu_advance_kernel, &arguments, it->r.columns,
-                   QCU_LIGHT_ITEMS);
+        const qcu_advance_arguments a = {it->resident, stage, it->inner_loop, it->outer_loop};
+        qcu_launch(&context->device, qcu_advance_kernel, &a, it->r.columns, QCU_LIGHT_ITEMS);
         return;
     }
     /* With halos, the interior and the boundary have each left their sums. */
@@ -129,7 +131,7 @@ QCU_PRIVATE void qcu_take_sums(qcu_iteration *it, qcu_scalar_stage stage, int wa
     qcu_sum_over_ranks(context, sums, count);
     memcpy(it->state.sums, sums, sizeof(double) * (size_t)count);
     for (int column = 0; column < it->r.columns; ++column)
-        qcu_advance(&it->state, column, stage, wanted);
+        qcu_advance(&it->state, column, stage);
     qcu_upload_scalars(it);
 }
 
@@ -137,43 +139,29 @@ QCU_PRIVATE void qcu_take_sums(qcu_iteration *it, qcu_scalar_stage stage, int wa
 
 /* The columns that are due get r = b - image, or b if there is none. */
 QCU_PRIVATE void qcu_replace_residual(qcu_iteration *it, const qcu_field *image) {
-    qcu_vector_arguments a = qcu_vectors_of(it, QCU_DUE);
+    qcu_vector_arguments a = qcu_vectors_of(it);
     a.image = qcu_columns_of(image);
-    qcu_launch_batch(&it->context->device, QCU_PICK_SHAPE(QCU_PICK_ONE, replace_residual, &it->r),
-                     &a, a.sites, qcu_sums_for(it));
-    qcu_take_sums(it, QCU_TRUE_RESIDUAL, QCU_DUE);
+    qcu_launch_batch(&it->context->device,
+                     QCU_PICK_VECTORS(QCU_PICK_ONE, replace_residual, it->r.storage), &a, a.sites,
+                     qcu_sums_for(it));
+    qcu_take_sums(it, QCU_TRUE_RESIDUAL);
     it->after_update(it);
 }
 
 QCU_PRIVATE void qcu_update_reliably(qcu_iteration *it) {
-    const qcu_krylov *k = it->task;
-    const qcu_vector_arguments a = qcu_vectors_of(it, QCU_DUE);
+    const qcu_vector_arguments a = qcu_vectors_of(it);
+    const qcu_active_mask due = {it->resident->states, QCU_DUE};
     if (it->step.data)
-        qcu_launch_batch(&it->context->device, QCU_PICK_SHAPE(QCU_PICK_ONE, add_step, &it->r), &a,
-                         a.sites, qcu_plain_batch(it->r.columns));
-    qcu_apply_masked(k->exact, k->mode, &it->image, k->x, a.active);
+        qcu_launch_each(it->context, QCU_PICK_VECTORS(QCU_PICK_ONE, add_step, it->r.storage), &a,
+                        a.sites, it->r.columns);
+    qcu_apply_masked(it->task->exact, it->task->mode, &it->image, it->task->x, due);
     qcu_replace_residual(it, &it->image);
-}
-
-/* Recording would count a part's work once. It goes to `effort` instead, and the context's counters
- * get it later for each time that the part ran. */
-QCU_PRIVATE void qcu_run_counted(qcu_iteration *it, qcu_iteration_part part, qcu_effort *effort) {
-    qcu_context *context = it->context;
-    if (!qcu_is_recording(&context->device)) {
-        part(it);
-        return;
-    }
-    const qcu_effort before = {context->flops, context->bytes};
-    part(it);
-    effort->flops = (context->flops - before.flops) / it->r.columns;
-    effort->bytes = (context->bytes - before.bytes) / it->r.columns;
-    context->flops = before.flops;
-    context->bytes = before.bytes;
 }
 
 QCU_PRIVATE bool qcu_some_column_goes_on(void *iteration) {
     const qcu_iteration *it = (const qcu_iteration *)iteration;
-    return qcu_all_states(&it->state) && !it->interrupted;
+    const qcu_krylov *k = it->task;
+    return qcu_all_states(&it->state) && !(k->pace_limit > 0 && k->worst_pace > k->pace_limit);
 }
 
 /* A column stops only at an update. */
@@ -181,17 +169,13 @@ QCU_PRIVATE bool qcu_no_column_is_due(void *iteration) {
     return !(qcu_all_states(&((const qcu_iteration *)iteration)->state) & QCU_DUE);
 }
 
-QCU_PRIVATE void qcu_iterate_once(void *iteration) {
-    qcu_iteration *it = (qcu_iteration *)iteration;
-    qcu_run_counted(it, it->iterate, &it->of_iteration);
-}
-
 QCU_PRIVATE void qcu_iterate_and_update(void *iteration) {
     qcu_iteration *it = (qcu_iteration *)iteration;
-    qcu_device *device = &it->context->device;
-    it->inner_loop = qcu_new_loop(device);
-    qcu_while(device, it->inner_loop, qcu_no_column_is_due, qcu_iterate_once, it);
-    qcu_run_counted(it, qcu_update_reliably, &it->of_update);
+    it->inner_loop = qcu_new_loop(&it->context->device);
+    qcu_while(&it->context->device, it->inner_loop, qcu_no_column_is_due, it->iterate, it);
+    it->flops = it->context->flops;
+    it->bytes = it->context->bytes;
+    qcu_update_reliably(it);
 }
 
 QCU_PRIVATE void qcu_iterate_to_the_end(void *iteration) {
@@ -201,11 +185,13 @@ QCU_PRIVATE void qcu_iterate_to_the_end(void *iteration) {
     qcu_while(device, it->outer_loop, qcu_some_column_goes_on, qcu_iterate_and_update, it);
 }
 
-/* As a device loop if the operators allow it. GCR has a loop of its own between updates. */
+/* As a device loop if the operators allow it. GCR has a loop of its own between updates. Recording
+ * counts the work of each part once, so the counters are then set by how often they ran. */
 QCU_PRIVATE void qcu_run_loop(qcu_iteration *it) {
     qcu_context *context = it->context;
+    const double flops = context->flops, bytes = context->bytes;
     qcu_recording recording = QCU_ZEROED;
-    if (qcu_all_states(&it->state) && it->state.recurrence != QCU_NO_RECURRENCE &&
+    if (qcu_all_states(&it->state) && it->state.first_stage != QCU_TRUE_RESIDUAL &&
         qcu_can_record(it->task->inner) && qcu_can_record(it->task->exact))
         recording = qcu_record(&context->device, qcu_iterate_to_the_end, it);
     qcu_replay(&context->device, recording, qcu_iterate_to_the_end, it);
@@ -214,41 +200,54 @@ QCU_PRIVATE void qcu_run_loop(qcu_iteration *it) {
     qcu_device_copy(&context->device, &it->state, it->resident, sizeof it->state);
     qcu_device_wait(&context->device);
     qcu_discard(recording);
-    for (int column = 0; column < it->r.columns; ++column) {
-        const qcu_progress *done = &it->state.scalars[column].progress;
-        context->flops +=
-            done->iterations * it->of_iteration.flops + done->updates * it->of_update.flops;
-        context->bytes +=
-            done->iterations * it->of_iteration.bytes + done->updates * it->of_update.bytes;
+    double calls = 0, updates = 0;
+    for (int i = 0; i < it->r.columns; ++i) {
+        calls += (double)it->state.scalars[i].progress.iterations / it->stride / it->r.columns;
+        updates += (double)it->state.scalars[i].progress.updates / it->r.columns;
     }
+    context->flops = flops + calls * (it->flops - flops) + updates * (context->flops - it->flops);
+    context->bytes = bytes + calls * (it->bytes - bytes) + updates * (context->bytes - it->bytes);
 }
 
-/* The method has taken its vectors from the scope, and set its parts and its recurrence. In a dry
+/* How far the residual may fall between reliable updates, before the iterated one drifts off. */
+QCU_PRIVATE void qcu_space_updates(qcu_progress *p, const qcu_krylov *k) {
+    const qcu_storage storage = k->inner->like.storage;
+    const double in_i16 = k->method == QCU_BICGSTAB ? 0.02 : 0.1;
+    p->fall2 = pow(storage == QCU_I16 ? in_i16 : storage == QCU_F32 ? 1e-2 : 1e-10, 2);
+    p->quick_fall2 =
+        k->quick_fall2 != 0 ? k->quick_fall2 : fmin(p->fall2, storage == QCU_I16 ? 1e-5 : 1e-7);
+    p->patience = (k->method == QCU_CG ? 10000 : 2000) / (k->impatient ? 6 : 1);
+}
+
+/* The method has taken its vectors from the scope, and set its parts and its first stage. In a dry
  * scope this only takes the rest. */
-QCU_PRIVATE void qcu_solve_reliably(qcu_iteration *it, qcu_scope *scope) {
-    const qcu_krylov *k = it->task;
+QCU_PRIVATE void qcu_solve_reliably(qcu_iteration *it, qcu_krylov *k, qcu_scope *scope) {
     const int columns = k->b->columns;
+    it->context = scope->context;
+    it->task = k;
     it->image = qcu_take_like(scope, k->b);
     it->resident = (qcu_iteration_state *)qcu_take_bytes(scope, sizeof it->state);
+    k->worst_pace = 0;
     if (!qcu_all_ok(it->context, !scope->forecast))
         return;
     for (int column = 0; column < columns; ++column) {
+        qcu_space_updates(&k->progress[column], k);
         it->state.states[column] = k->progress[column].stopping ? QCU_STOPPED : QCU_DUE;
         it->state.scalars[column].progress = k->progress[column];
         it->state.scalars[column].restart = true;
     }
-    if (!k->resumes)
-        QCU_BLAS(zero, QCU_NO_COEFFICIENTS, k->x);
     if (it->step.data)
-        QCU_BLAS(zero, QCU_NO_COEFFICIENTS, &it->step);
+        qcu_field_clear(&it->step);
     /* An operator without the active mask also reads the columns that never start. */
     if (it->p.data && columns > 1 && !(k->inner->traits & QCU_FUSES))
         qcu_field_clear(&it->p);
-    qcu_device_upload(&it->context->device, it->resident, &it->state, sizeof it->state);
-    if (k->resumes)
+    qcu_upload_scalars(it);
+    if (k->resumes) {
         qcu_update_reliably(it);
-    else
+    } else {
+        QCU_BLAS(zero, QCU_NO_COEFFICIENTS, k->x);
         qcu_replace_residual(it, NULL);
+    }
     qcu_run_loop(it);
     for (int column = 0; column < columns; ++column)
         k->progress[column] = it->state.scalars[column].progress;

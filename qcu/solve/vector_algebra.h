@@ -43,21 +43,10 @@ QCU_PRIVATE bool qcu_choose_scale(const qcu_field *b, const qcu_field *scratch, 
     if (!qcu_check_finite(b->context, &b2, 1, "b"))
         return false;
     frexp(sqrt(b2), &exponent);
-    const int power = shift - exponent > 1020    ? 1020
-                      : shift - exponent < -1020 ? -1020
-                                                 : shift - exponent;
+    const int power = (int)fmax(fmin(shift - exponent, 1020), -1020);
     *scale = ldexp(1, power);
     *scaled_b2 = ldexp(b2, 2 * (power - shift));
     return true;
-}
-
-/* r = scale b - A x for one column, with r and x in f64. Returns |r|^2. */
-QCU_PRIVATE double qcu_true_residual(const qcu_linear_operator *op, qcu_mode mode,
-                                     const qcu_field *r, double scale, const qcu_field *b,
-                                     const qcu_field *x) {
-    qcu_apply_operator(op, mode, r, x);
-    QCU_BLAS(residual, qcu_reals(scale, 0, 0), b, r);
-    return qcu_real_sum(r->context);
 }
 
 #endif

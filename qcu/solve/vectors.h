@@ -1,67 +1,55 @@
-/* The kernels on a Krylov method's vectors, whose coefficients are in device memory. Each is
- * written once, and compiled for spinors of each gauge group and for fields of any other shape. */
+/* The kernels on a Krylov method's vectors, whose coefficients are in device memory. They take
+ * fields of any shape, a portion at a time: at most 12 numbers of a site, and so a whole spinor. */
 #ifndef QCU_SOLVE_VECTORS_H
 #define QCU_SOLVE_VECTORS_H
 
+#include "../field/numbers.h"
 #include "recurrences.h"
 
 typedef struct qcu_vector_arguments {
     const qcu_iteration_state *state;
-    qcu_active_mask active;
-    int sites;                            /* that the items cover */
-    int folds, numbers;                   /* an item takes `folds` sites of `numbers` each */
-    qcu_columns r, p, v, t, shadow, step; /* t and shadow are BiCGStab's */
-    qcu_columns x, b, image;              /* f64; image = A x */
+    int sites, reals;               /* that the items cover, and at each */
+    int portions;                   /* of an item */
+    qcu_columns z, p, v, t, shadow; /* v and shadow are BiCGStab's */
+    qcu_columns step, kept;         /* in the storage of the arithmetic; `kept` gets the old z */
+    qcu_columns x, b, image;        /* f64; image = A x */
 } qcu_vector_arguments;
 
-/* A GPU kernel that starts where the last one ended finds the first of its data still in L2. */
-QCU_INLINE int qcu_site_from_the_end(const qcu_vector_arguments *a, int64_t site) {
-    return QCU_SIMT ? (a->sites - 1 - (int)site) ^ (QCU_BLOCK - 1) : (int)site;
-}
-
-/* `count` of the `numbers` complex numbers of a site, from `first` on. */
+/* `count` complex numbers of a site, from `first` on. */
 typedef struct qcu_portion {
-    int site, first, count, numbers;
+    int column, site, reals, first, count;
 } qcu_portion;
 
-/* The portion from number `first` on, or else the first of the item's next site. */
-QCU_INLINE qcu_portion qcu_portion_at(const qcu_vector_arguments *a, int site, int first) {
-    const bool beyond = first >= a->numbers;
-    const int left = beyond ? a->numbers : a->numbers - first;
-    const qcu_portion at = {beyond ? site + a->sites : site, beyond ? 0 : first,
-                            left < QCU_MAX_SITE_NUMBERS ? left : (int)QCU_MAX_SITE_NUMBERS,
-                            a->numbers};
+/* Portion k of the item at a site. A GPU starts at the end, where the kernel before it has left
+ * its data in L2. */
+QCU_INLINE qcu_portion qcu_portion_of(const qcu_vector_arguments *a, int column, int64_t site,
+                                      int k) {
+    const int in_site = (a->reals / 2 + QCU_MAX_SITE_NUMBERS - 1) / QCU_MAX_SITE_NUMBERS,
+              first = k % in_site * QCU_MAX_SITE_NUMBERS,
+              start = QCU_SIMT ? (a->sites - 1 - (int)site) ^ (QCU_BLOCK - 1) : (int)site;
+    const qcu_portion at = {column, start + k / in_site * a->sites, a->reals, first,
+                            qcu_run_length(a->reals, first)};
     return at;
 }
 
-#define QCU_SHAPE_TEMPLATE "vectors.inc.h"
+/* Constant indices keep a GPU's values in registers; those beyond a portion's count are zero. */
+#if QCU_SIMT
+#define QCU_FOR_NUMBERS(i, at) QCU_FOR_UNROLLED (i, ((void)(at), QCU_MAX_SITE_NUMBERS))
+#else
+#define QCU_FOR_NUMBERS(i, at) for (int i = 0; (i) < (at).count; ++(i))
+#endif
+
+/* The names are the same for all gauge groups, and the first one's inclusion makes them. */
+#define QCU_IN(storage, name) QCU_PASTE(qcu_any, , _##name##_, storage)
+#define QCU_S(name) QCU_PASTE(qcu_any, , _##name##_, QCU_STORED)
+#define QCU_COLOUR_TEMPLATE "../solve/vectors.inc.h"
+#include "../core/each_storage.h"
 #define QCU_ALL_LANES
-#define QCU_COLOUR_TEMPLATE "../solve/each_shape.inc.h"
+#define QCU_COLOUR_TEMPLATE "../solve/vectors.inc.h"
 #include "../core/each_storage.h"
-#undef QCU_SHAPE_TEMPLATE
 
-#define QCU_SHAPE_TEMPLATE "update.inc.h"
-#define QCU_COLOUR_TEMPLATE "../solve/each_shape.inc.h"
-#include "../core/each_storage.h"
-#undef QCU_SHAPE_TEMPLATE
-
-/* The back end has room for the sums of QCU_MAX_BATCH fields. With more copies than that in a
- * batch, an item takes all copies of its site. */
-QCU_PRIVATE int qcu_folds_of(const qcu_field *like) {
-    return like->shape.copies * like->columns > QCU_MAX_BATCH ? like->shape.copies : 1;
-}
-
-QCU_PRIVATE bool qcu_has_spinor_kernels(const qcu_field *like) {
-    return like->shape.reals == qcu_spinor_shape(like->context, 1).reals && qcu_folds_of(like) == 1;
-}
-
-/* `lanes` is QCU_PICK_ALL for the kernels of vectors.inc.h, QCU_PICK_ONE for those of update.inc.h.
- */
-#define QCU_PICK_ANY_SHAPE(lanes, name, like)                                                      \
-    (QCU_BUILT_STORAGE_LIST(lanes, any, _##name##_, (like)->storage) NULL)
-#define QCU_PICK_SHAPE(lanes, name, like)                                                          \
-    (qcu_has_spinor_kernels(like) ? QCU_PICK_AMONG(QCU_BUILT_STORAGE_LIST, lanes, _##name##_,      \
-                                                   (like)->context->colours, (like)->storage)      \
-                                  : QCU_PICK_ANY_SHAPE(lanes, name, like))
+/* `lanes` is QCU_PICK_ALL, or for the kernels of a reliable update QCU_PICK_ONE. */
+#define QCU_PICK_VECTORS(lanes, name, storage)                                                     \
+    (QCU_BUILT_STORAGE_LIST(lanes, any, _##name##_, storage) NULL)
 
 #endif

@@ -1,146 +1,185 @@
-/* The vector work of BiCGStab and CG. `step` has the storage of the arithmetic, so 16-bit
- * iterations accumulate in f32. */
+/* The kernels of vectors.h for one storage. An iteration's run on all lanes. Those of a reliable
+ * update run on one, since f64 has fewer. */
+#if QCU_NC == 3 || defined(QCU_WITHOUT_SU3)
+
+#if !QCU_FIXED
+typedef struct QCU_R(values) {
+    QCU_R(complex) e[QCU_MAX_SITE_NUMBERS];
+} QCU_R(values);
+#endif
+
+/* Of the piece that starts at number i of a portion. */
+QCU_DEVICE QCU_SCALAR *QCU_S(piece)(const void *field, qcu_portion at, int i) {
+    return (QCU_SCALAR *)((char *)QCU_K(at)(field, at.reals, at.site) +
+                          qcu_real_offset(sizeof(QCU_SCALAR), 2 * (at.first + i)));
+}
+
+/* Beyond the count it loads the first piece again, so that no branch keeps the loads apart. */
+QCU_OUT_OF_LINE_ON_CPU QCU_R(values) QCU_S(get)(qcu_columns columns, qcu_portion at) {
+    const int piece = (qcu_piece_reals(sizeof(QCU_SCALAR)) + 1) / 2;
+    const void *field = qcu_column_data(columns, at.column);
+    const QCU_REAL scale =
+        QCU_K(scaled)(QCU_R(splat)(1), QCU_K(scale_place)(field, at.reals, at.site));
+    QCU_R(values) values;
+    QCU_FOR_NUMBERS (i, at) {
+        if (i % piece == 0)
+            QCU_K(load)(&values.e[i], QCU_S(piece)(field, at, i < at.count ? i : 0), 0, piece,
+                        QCU_REUSED);
+        values.e[i] = i >= at.count ? QCU_R(csplat)(0, 0)
+                      : QCU_FIXED   ? QCU_R(cscale)(scale, values.e[i])
+                                    : values.e[i];
+    }
+    return values;
+}
+
+/* In 16 bits a portion is a whole site, with one scale. */
+QCU_OUT_OF_LINE_ON_CPU void QCU_S(put)(qcu_columns columns, qcu_portion at,
+                                       const QCU_R(values) *values) {
+    const int piece = (qcu_piece_reals(sizeof(QCU_SCALAR)) + 1) / 2;
+    void *field = qcu_column_data(columns, at.column);
+#if QCU_FIXED
+    QCU_REAL largest = QCU_R(splat)(0);
+    QCU_R(values) rounded = QCU_ZEROED;
+    QCU_FOR_NUMBERS (i, at)
+        largest = QCU_R(larger)(QCU_R(larger)(largest, values->e[i].re), values->e[i].im);
+    const QCU_REAL inverse =
+        QCU_R(reciprocal)(QCU_R(put_scale)(QCU_K(scale_place)(field, at.reals, at.site), largest));
+    QCU_FOR_NUMBERS (i, at)
+        rounded.e[i] =
+            QCU_R(cscale_add)(inverse, values->e[i], QCU_R(csplat)(QCU_ROUNDER, QCU_ROUNDER));
+    values = &rounded;
+#endif
+    QCU_FOR_NUMBERS (i, at)
+        if (i % piece == 0 && i < at.count)
+            QCU_K(store)(QCU_S(piece)(field, at, i), 0, piece, &values->e[i]);
+}
+
+#ifdef QCU_ALL_LANES
 
 /* y += z x */
-QCU_DEVICE void QCU_S(add_multiple)(QCU_VALUES(QCU_NUMBER) *y, qcu_complex_f64 z,
-                                    const QCU_VALUES(QCU_NUMBER) *x, QCU_PORTION at) {
+QCU_DEVICE void QCU_S(add)(QCU_R(values) *y, qcu_complex_f64 z, const QCU_R(values) *x,
+                           qcu_portion at) {
     const QCU_R(complex) factor = QCU_R(csplat)(z.re, z.im);
     QCU_FOR_NUMBERS (i, at)
         y->e[i] = QCU_R(cmul_add)(factor, x->e[i], y->e[i]);
 }
 
-/* y -= z field */
-QCU_DEVICE void QCU_S(take_multiple)(QCU_VALUES(QCU_NUMBER) *y, qcu_complex_f64 z,
-                                     qcu_columns field, int column, QCU_PORTION at) {
-    const QCU_VALUES(QCU_NUMBER) x = QCU_GET(QCU_STORED, field, at);
-    QCU_S(add_multiple)(y, qcu_cneg_f64(z), &x, at);
+QCU_DEVICE void QCU_S(move_portion)(const qcu_vector_arguments *a, const qcu_scalars *s, int moves,
+                                    qcu_portion at) {
+    QCU_R(values) z = QCU_S(get)(a->z, at), p, other;
+    if (moves & (QCU_STEP | QCU_BEND | QCU_TURN))
+        p = QCU_S(get)(a->p, at);
+    if (a->kept.data)
+        QCU_IN(QCU_NUMBER, put)(a->kept, at, &z);
+    if (moves & QCU_STEP) {
+        other = QCU_IN(QCU_NUMBER, get)(a->step, at);
+        QCU_S(add)(&other, s->of_p, &p, at);
+        QCU_S(add)(&other, s->of_z, &z, at);
+        QCU_IN(QCU_NUMBER, put)(a->step, at, &other);
+    }
+    if (moves & QCU_DESCEND) {
+        other = QCU_S(get)(a->t, at);
+        QCU_S(add)(&z, qcu_cneg_f64(s->descent), &other, at);
+        QCU_S(put)(a->z, at, &z);
+    }
+    if (moves & QCU_BEND) {
+        other = QCU_S(get)(a->v, at);
+        QCU_S(add)(&p, qcu_cneg_f64(s->descent), &other, at);
+    }
+    if (moves & QCU_TURN)
+        QCU_S(add)(&z, s->beta, &p, at);
+    if (moves & (QCU_TURN | QCU_RESET))
+        QCU_S(put)(a->p, at, &z);
+    else if (moves & QCU_BEND)
+        QCU_S(put)(a->p, at, &p);
+    if (moves & QCU_RESET && a->shadow.data)
+        QCU_S(put)(a->shadow, at, &z);
 }
 
-/* r -= alpha v */
-QCU_KERNEL(QCU_S(descend), qcu_vector_arguments) {
+/* Makes the moves that the last stage has given each column. */
+QCU_KERNEL(QCU_S(move), qcu_vector_arguments) {
     const qcu_vector_arguments *a = QCU_ARGUMENTS(qcu_vector_arguments);
-    const int column = QCU_COLUMN;
-    if (!qcu_is_active(a->active, column))
-        return;
-    const qcu_complex_f64 alpha = a->state->scalars[column].alpha;
+    const qcu_scalars *s = &a->state->scalars[QCU_COLUMN];
+    const int moves = s->moves;
     QCU_FOR_ITEMS (item)
-        QCU_FOR_PORTIONS (at, qcu_site_from_the_end(a, item * QCU_LANES)) {
-            QCU_VALUES(QCU_NUMBER) r = QCU_GET(QCU_STORED, a->r, at);
-            QCU_S(take_multiple)(&r, alpha, a->v, column, at);
-            QCU_PUT(QCU_STORED, a->r, at, &r);
-        }
+        for (int k = 0; moves && k < a->portions; ++k)
+            QCU_S(move_portion)(a, s, moves, qcu_portion_of(a, QCU_COLUMN, item * QCU_LANES, k));
 }
 
-/* step += alpha p + omega r, r -= omega t, p = r + beta (p - omega v). If an update is due, p stops
- * at the bracket. */
-QCU_KERNEL(QCU_S(bicgstab_step), qcu_vector_arguments) {
-    const qcu_vector_arguments *a = QCU_ARGUMENTS(qcu_vector_arguments);
-    const int column = QCU_COLUMN;
-    if (!qcu_is_active(a->active, column))
-        return;
-    const qcu_scalars *s = &a->state->scalars[column];
-    const qcu_complex_f64 alpha = s->alpha, beta = s->beta, omega = s->omega;
-    const bool due = a->state->states[column] == QCU_DUE;
-    QCU_FOR_ITEMS (item)
-        QCU_FOR_PORTIONS (at, qcu_site_from_the_end(a, item * QCU_LANES)) {
-            QCU_VALUES(QCU_NUMBER) p = QCU_GET(QCU_STORED, a->p, at);
-            QCU_VALUES(QCU_NUMBER) r = QCU_GET(QCU_STORED, a->r, at);
-            QCU_VALUES(QCU_NUMBER) step = QCU_GET(QCU_NUMBER, a->step, at);
-            QCU_S(add_multiple)(&step, alpha, &p, at);
-            QCU_S(add_multiple)(&step, omega, &r, at);
-            QCU_S(take_multiple)(&r, omega, a->t, column, at);
-            QCU_S(take_multiple)(&p, omega, a->v, column, at);
-            QCU_PUT(QCU_NUMBER, a->step, at, &step);
-            QCU_PUT(QCU_STORED, a->r, at, &r);
-            if (due) {
-                QCU_PUT(QCU_STORED, a->p, at, &p);
-            } else {
-                QCU_S(add_multiple)(&r, beta, &p, at);
-                QCU_PUT(QCU_STORED, a->p, at, &r);
-            }
-        }
-}
-
-/* step += alpha p, now or in the next iteration, and unless an update is due p = z + beta p. If
- * Hermitian, z is r -= alpha v; otherwise it is v. */
-QCU_KERNEL(QCU_S(cg_step), qcu_vector_arguments) {
-    const qcu_vector_arguments *a = QCU_ARGUMENTS(qcu_vector_arguments);
-    const int column = QCU_COLUMN;
-    if (!qcu_is_active(a->active, column))
-        return;
-    const qcu_complex_f64 alpha = a->state->scalars[column].alpha,
-                          beta = a->state->scalars[column].beta;
-    const bool due = a->state->states[column] == QCU_DUE,
-               hermitian = a->state->recurrence == QCU_HERMITIAN_CG;
-    const bool deferred = a->state->scalars[column].owed != 0;
-    const double repaid = a->state->scalars[column].repaid;
-    QCU_FOR_ITEMS (item)
-        QCU_FOR_PORTIONS (at, qcu_site_from_the_end(a, item * QCU_LANES)) {
-            const QCU_VALUES(QCU_NUMBER) p = QCU_GET(QCU_STORED, a->p, at);
-            QCU_VALUES(QCU_NUMBER) z = QCU_GET(QCU_STORED, hermitian ? a->r : a->v, at);
-            if (!deferred) {
-                QCU_VALUES(QCU_NUMBER) step = QCU_GET(QCU_NUMBER, a->step, at);
-                QCU_S(add_multiple)(&step, qcu_cmake_f64(alpha.re + repaid, 0), &p, at);
-                if (repaid != 0)
-                    QCU_S(add_multiple)(&step, qcu_cmake_f64(-repaid, 0), &z, at);
-                QCU_PUT(QCU_NUMBER, a->step, at, &step);
-            }
-            if (due)
-                continue;
-            if (hermitian) {
-                QCU_S(take_multiple)(&z, alpha, a->v, column, at);
-                QCU_PUT(QCU_STORED, a->r, at, &z);
-            }
-            QCU_S(add_multiple)(&z, beta, &p, at);
-            QCU_PUT(QCU_STORED, a->p, at, &z);
-        }
-}
-
-/* After an update: p = z + beta p, or on a restart p = shadow = z. */
-QCU_KERNEL(QCU_S(redirect), qcu_vector_arguments) {
-    const qcu_vector_arguments *a = QCU_ARGUMENTS(qcu_vector_arguments);
-    const int column = QCU_COLUMN;
-    if (!qcu_is_active(a->active, column))
-        return;
-    const qcu_scalars *s = &a->state->scalars[column];
-    QCU_FOR_ITEMS (item)
-        QCU_FOR_PORTIONS (at, (int)item * QCU_LANES) {
-            QCU_VALUES(QCU_NUMBER) z =
-                QCU_GET(QCU_STORED, a->state->recurrence == QCU_NORMAL_CG ? a->v : a->r, at);
-            if (!s->restart)
-                QCU_S(take_multiple)(&z, qcu_cneg_f64(s->beta), a->p, column, at);
-            else if (a->shadow.data)
-                QCU_PUT(QCU_STORED, a->shadow, at, &z);
-            QCU_PUT(QCU_STORED, a->p, at, &z);
-        }
-}
-
-#if QCU_ANY_SHAPE
-/* The sums of a qcu_reduction, for an operator that does not take them itself. Here t is its
- * result, r stands for a, and p for b. A portion's terms are added in the working precision. */
+/* The sums of a qcu_reduction, for an operator that does not take them itself; z stands for a, and
+ * p for b. A portion's terms are added in the working precision. */
 QCU_KERNEL(QCU_S(reduce), qcu_vector_arguments) {
     const qcu_vector_arguments *a = QCU_ARGUMENTS(qcu_vector_arguments);
-    const int column = QCU_COLUMN;
     double sums[QCU_MAX_KERNEL_SUMS] = {0};
     QCU_FOR_ITEMS (item)
-        QCU_FOR_PORTIONS (at, (int)item * QCU_LANES) {
-            const QCU_VALUES(QCU_NUMBER) t = QCU_GET(QCU_STORED, a->t, at);
-            const QCU_VALUES(QCU_NUMBER) r = a->r.data ? QCU_GET(QCU_STORED, a->r, at) : t;
-            const QCU_VALUES(QCU_NUMBER) p = a->p.data ? QCU_GET(QCU_STORED, a->p, at) : t;
+        for (int k = 0; k < a->portions; ++k) {
+            const qcu_portion at = qcu_portion_of(a, QCU_COLUMN, item * QCU_LANES, k);
+            const QCU_R(values) t = QCU_S(get)(a->t, at),
+                                z = QCU_S(get)(a->z.data ? a->z : a->t, at),
+                                p = QCU_S(get)(a->p.data ? a->p : a->t, at);
             QCU_R(complex) ta = QCU_R(csplat)(0, 0), bt = ta, ba = ta;
             QCU_REAL tt = ta.re, aa = ta.re;
             QCU_FOR_NUMBERS (i, at) {
                 tt = QCU_R(cnorm_add)(t.e[i], tt);
-                aa = QCU_R(cnorm_add)(r.e[i], aa);
-                ta = QCU_R(cproduct_add)(t.e[i], true, r.e[i], ta);
+                aa = QCU_R(cnorm_add)(z.e[i], aa);
+                ta = QCU_R(cproduct_add)(t.e[i], true, z.e[i], ta);
                 bt = QCU_R(cproduct_add)(p.e[i], true, t.e[i], bt);
-                ba = QCU_R(cproduct_add)(p.e[i], true, r.e[i], ba);
+                ba = QCU_R(cproduct_add)(p.e[i], true, z.e[i], ba);
             }
             const QCU_REAL terms[] = {tt, aa, ta.re, ta.im, bt.re, bt.im, ba.re, ba.im};
-            QCU_FOR_UNROLLED (k, QCU_MAX_KERNEL_SUMS)
+            QCU_FOR_UNROLLED (i, QCU_MAX_KERNEL_SUMS)
                 for (int lane = 0; lane < QCU_LANES; ++lane)
-                    sums[k] += QCU_K(lane)(terms[k], lane);
+                    sums[i] += QCU_K(lane)(terms[i], lane);
         }
     QCU_SUBMIT_SUMS(sums, QCU_MAX_KERNEL_SUMS);
 }
+
+#else
+
+/* x += step and step = 0, where an update is due. */
+QCU_KERNEL(QCU_S(add_step), qcu_vector_arguments) {
+    const qcu_vector_arguments *a = QCU_ARGUMENTS(qcu_vector_arguments);
+    QCU_FOR_ITEMS (site)
+        for (int k = 0; a->state->states[QCU_COLUMN] == QCU_DUE && k < a->portions; ++k) {
+            const qcu_portion at = qcu_portion_of(a, QCU_COLUMN, site, k);
+            const QCU_R(values) step = QCU_IN(QCU_NUMBER, get)(a->step, at), zero = QCU_ZEROED;
+            qcu_values_f64 x = qcu_any_get_f64(a->x, at);
+            QCU_FOR_NUMBERS (i, at)
+                x.e[i] = qcu_cadd_f64(x.e[i], qcu_cmake_f64(step.e[i].re, step.e[i].im));
+            qcu_any_put_f64(a->x, at, &x);
+            QCU_IN(QCU_NUMBER, put)(a->step, at, &zero);
+        }
+}
+
+/* There, z = b - image, or b without one. Sums |z|^2 and z* shadow before z is rounded. */
+QCU_KERNEL(QCU_S(replace_residual), qcu_vector_arguments) {
+    const qcu_vector_arguments *a = QCU_ARGUMENTS(qcu_vector_arguments);
+    if (a->state->states[QCU_COLUMN] != QCU_DUE) {
+        qcu_submit_zeros(qcu_range, QCU_MAX_KERNEL_SUMS);
+        return;
+    }
+    double sums[QCU_MAX_KERNEL_SUMS] = {0};
+    QCU_FOR_ITEMS (site)
+        for (int k = 0; k < a->portions; ++k) {
+            const qcu_portion at = qcu_portion_of(a, QCU_COLUMN, site, k);
+            qcu_values_f64 exact = qcu_any_get_f64(a->b, at);
+            QCU_R(values) z = QCU_ZEROED; /* the shadow first */
+            if (a->image.data) {
+                const qcu_values_f64 image = qcu_any_get_f64(a->image, at);
+                QCU_FOR_NUMBERS (i, at)
+                    exact.e[i] = qcu_csub_f64(exact.e[i], image.e[i]);
+            }
+            if (a->image.data && a->shadow.data)
+                z = QCU_S(get)(a->shadow, at);
+            QCU_FOR_NUMBERS (i, at) {
+                qcu_add_norm2_f64(sums + QCU_TT, exact.e[i]);
+                qcu_add_dot_f64(sums + QCU_TA, exact.e[i], qcu_cmake_f64(z.e[i].re, z.e[i].im));
+                z.e[i] = QCU_R(csplat)(exact.e[i].re, exact.e[i].im);
+            }
+            QCU_S(put)(a->z, at, &z);
+        }
+    QCU_SUBMIT_SUMS(sums, QCU_MAX_KERNEL_SUMS);
+}
+
+#endif
 #endif

@@ -8,15 +8,16 @@ static qcu_status apply_normal(qcu_context *context, void *dirac, qcu_spinor *ou
     return qcu_dirac_apply(context, dirac, QCU_FULL, QCU_NORMAL, out, in);
 }
 
-static void check_shifts(const setting *s, qcu_form form, qcu_spinor *x, const qcu_spinor *b,
+static void check_shifts(const setting *s, qcu_form form, qcu_spinor *x, qcu_spinor *b,
                          const qcu_solve_result *results) {
-    const site_vector *source = values_of(s->w, b);
-    for (int i = 0; i < SHIFTS; ++i) {
+    const int sources = qcu_spinor_describe(b).columns;
+    for (int i = 0; i < SHIFTS * sources; ++i) {
+        const site_vector *source = values_of(s->w, qcu_spinor_column(b, i % sources));
         const site_vector *solution = values_of(s->w, qcu_spinor_column(x, i));
         number *image = (number *)reference_apply(&s->plain, form, QCU_NORMAL,
                                                   qcu_spinor_describe(b).sites, solution);
         for (int n = 0; n < 12 * s->w->lattice.volume; ++n)
-            image[n] += shifts[i] * ((const number *)solution)[n];
+            image[n] += shifts[i / sources] * ((const number *)solution)[n];
         const double residual = vector_distance(s->w, (site_vector *)image, source);
         AT_MOST(residual, 1e-10);
         AT_MOST(fabs(residual - results[i].residual), 1e-14);
@@ -25,7 +26,7 @@ static void check_shifts(const setting *s, qcu_form form, qcu_spinor *x, const q
 
 CASE(shifts, every_shift_meets_the_true_residual_in_every_precision) {
     const setting s = small_setting(clover_params());
-    const qcu_spinor *b = new_noise(s.w, QCU_F64, QCU_ODD_SITES);
+    qcu_spinor *b = new_noise(s.w, QCU_F64, QCU_ODD_SITES);
     qcu_spinor *x = new_batch(s.w, QCU_F64, QCU_ODD_SITES, SHIFTS);
     qcu_solve_result results[SHIFTS];
     for (qcu_storage precision = QCU_I16; precision >= QCU_F64; --precision) {
@@ -41,6 +42,33 @@ CASE(shifts, every_shift_meets_the_true_residual_in_every_precision) {
         cr_assert(results[i].reliable_updates == 0 &&
                   results[i].iterations <= results[3].iterations);
     cr_assert(results[2].iterations < results[3].iterations / 3);
+}
+
+/* In the one Krylov space, a shift takes as many iterations as CG on it alone. */
+CASE(shifts, several_sources_go_together_and_need_no_refinement_above_the_rounding) {
+    const setting s = small_setting((qcu_dirac_params){.kappa = 0.1, .csw = 1});
+    world *w = s.w;
+    qcu_spinor *b = new_batch(w, QCU_F64, QCU_EVEN_SITES, 2),
+               *x = new_batch(w, QCU_F64, QCU_EVEN_SITES, 2 * SHIFTS);
+    qcu_solve_params params = {.form = QCU_SCHUR_SYMMETRIC, .mode = QCU_NORMAL};
+    qcu_solve_result results[2 * SHIFTS], alone;
+    OK(w, qcu_source_noise(w->context, b, QCU_NOISE_GAUSSIAN, &w->random));
+    OK(w, qcu_source_point(w->context, qcu_spinor_column(b, 1), (int[]){0, 0, 0, 0}, 0, 0));
+    OK(w, qcu_solve_shifts(w->context, s.dirac, shifts, x, b, &params, results));
+    check_shifts(&s, params.form, x, b, results);
+    for (params.precision = QCU_F64; params.precision <= QCU_I16; ++params.precision) {
+        params.tolerance = (double[]){1e-10, 1e-5, 1e-3}[params.precision - QCU_F64];
+        OK(w, qcu_solve_shifts(w->context, s.dirac, shifts, x, b, &params, results));
+        for (int i = 0; i < 2 * SHIFTS; ++i)
+            cr_assert(results[i].reliable_updates == 0 && results[i].residual <= params.tolerance);
+        OK(w, qcu_solve_shifts(w->context, s.dirac, shifts, qcu_spinor_column(x, 0),
+                               qcu_spinor_column(b, 1), &params, &alone));
+        AT_MOST(results[1].iterations, alone.iterations + 1);
+    }
+    FAILS(w,
+          qcu_solve_shifts(w->context, s.dirac, shifts, new_batch(w, QCU_F64, QCU_EVEN_SITES, 3), b,
+                           &params, NULL),
+          QCU_ERROR_MISMATCH, "for each shift");
 }
 
 CASE(shifts, a_callers_operator_a_zero_source_and_bad_input) {

@@ -105,12 +105,11 @@ QCU_PRIVATE void qcu_apply_schur(const qcu_wilson *w, qcu_mode mode, const qcu_f
         qcu_apply_diagonal(&w->inverse[parity], mode, out, in, fused->active);
     qcu_hop_masked(w, mode, QCU_THEN_INVERSE, &between, inverse_first ? out : in, NULL,
                    fused->active);
-    qcu_dslash last = inverse_first
-                          ? qcu_hop_dslash(w, mode, out, -hop, &between, in, QCU_EPILOGUE_SUM, NULL)
-                      : symmetric ? qcu_hop_dslash(w, mode, out, -hop, &between, in,
-                                                   QCU_EPILOGUE_ON_HOP, &w->inverse[parity])
-                                  : qcu_hop_dslash(w, mode, out, -hop, &between, in,
-                                                   QCU_EPILOGUE_ON_X, &w->diagonal[parity]);
+    const qcu_epilogue epilogue = symmetric ? QCU_EPILOGUE_ON_HOP : QCU_EPILOGUE_ON_X;
+    const qcu_diagonal *diagonal = symmetric ? &w->inverse[parity] : &w->diagonal[parity];
+    qcu_dslash last = qcu_hop_dslash(w, mode, out, -hop, &between, in,
+                                     inverse_first ? QCU_EPILOGUE_SUM : epilogue,
+                                     inverse_first ? NULL : diagonal);
     qcu_run_last_dslash(w, &last, shifted, fused, 0);
 }
 
@@ -133,10 +132,18 @@ QCU_PRIVATE void qcu_apply_hops(const qcu_wilson *w, qcu_mode mode, const qcu_fi
     }
 }
 
-/* F or F^+. The diagonal forms take no sums. */
-QCU_PRIVATE void qcu_apply_once(const qcu_wilson *w, qcu_mode mode, const qcu_field *out,
-                                const qcu_field *in, const qcu_field *shifted,
-                                const qcu_fused *fused) {
+/* The diagonal forms take no sums. */
+QCU_PRIVATE void qcu_apply_wilson(const qcu_linear_operator *op, qcu_mode mode,
+                                  const qcu_field *out, const qcu_field *in,
+                                  const qcu_fused *fused) {
+    const qcu_wilson *w = (const qcu_wilson *)op->self;
+    const qcu_field middle = mode == QCU_NORMAL ? qcu_column_view(&w->middle, 0, in->columns) : *in,
+                    *shifted = mode == QCU_NORMAL && w->shift != 0 ? in : NULL;
+    if (mode == QCU_NORMAL) {
+        qcu_apply_masked(op, QCU_PLAIN, &middle, in, fused->active);
+        mode = QCU_ADJOINT;
+        in = &middle;
+    }
     if (qcu_is_schur(w->form))
         qcu_apply_schur(w, mode, out, in, shifted, fused);
     else if (w->form < QCU_DIAGONAL)
@@ -148,19 +155,6 @@ QCU_PRIVATE void qcu_apply_once(const qcu_wilson *w, qcu_mode mode, const qcu_fi
             qcu_apply_diagonal(w->form == QCU_DIAGONAL ? &w->diagonal[parity] : &w->inverse[parity],
                                mode, &target, &same, fused->active);
         }
-}
-
-QCU_PRIVATE void qcu_apply_wilson(const qcu_linear_operator *op, qcu_mode mode,
-                                  const qcu_field *out, const qcu_field *in,
-                                  const qcu_fused *fused) {
-    const qcu_wilson *w = (const qcu_wilson *)op->self;
-    if (mode != QCU_NORMAL) {
-        qcu_apply_once(w, mode, out, in, NULL, fused);
-        return;
-    }
-    const qcu_field middle = qcu_column_view(&w->middle, 0, in->columns);
-    qcu_apply_masked(op, QCU_PLAIN, &middle, in, fused->active);
-    qcu_apply_once(w, QCU_ADJOINT, out, &middle, w->shift != 0 ? in : NULL, fused);
 }
 
 QCU_PRIVATE void qcu_wilson_diagonal(const qcu_linear_operator *schur, qcu_mode mode,
@@ -231,11 +225,10 @@ QCU_PRIVATE bool qcu_prepare_wilson(qcu_wilson *w, qcu_scope *scope, qcu_dirac *
     qcu_field opposite = *like;
     opposite.sites = qcu_opposite_sites(like->sites);
     memset(w, 0, sizeof *w);
-    w->op.apply = qcu_apply_wilson;
-    w->op.like = qcu_pattern_like(like, like->storage, like->columns);
-    w->op.traits = QCU_HAS_ADJOINT | QCU_RECORDABLE | (form < QCU_DIAGONAL ? QCU_FUSES : 0) |
-                   (form == QCU_SCHUR_SYMMETRIC ? QCU_SYMMETRIC_SCHUR : 0);
-    w->op.self = w;
+    w->op =
+        qcu_operator_of(qcu_apply_wilson, w, like,
+                        QCU_HAS_ADJOINT | QCU_RECORDABLE | (form < QCU_DIAGONAL ? QCU_FUSES : 0) |
+                            (form == QCU_SCHUR_SYMMETRIC ? QCU_SYMMETRIC_SCHUR : 0));
     w->op.blocks = qcu_is_schur(form) ? &blocks : NULL;
     w->dirac = dirac;
     w->form = form;
@@ -276,9 +269,9 @@ QCU_PRIVATE bool qcu_check_form(qcu_context *context, qcu_form form, qcu_mode mo
                        "form is %d, which is no qcu_form", (int)form) &&
            QCU_REQUIRE(context, (unsigned)mode <= QCU_NORMAL, "mode is %d, which is no qcu_mode",
                        (int)mode) &&
-           QCU_CHECK(context, form != QCU_FULL || sites == QCU_ALL_SITES, QCU_ERROR_MISMATCH,
+           QCU_MATCH(context, form != QCU_FULL || sites == QCU_ALL_SITES,
                      "form QCU_FULL needs fields on all sites") &&
-           QCU_CHECK(context, !qcu_is_schur(form) || sites != QCU_ALL_SITES, QCU_ERROR_MISMATCH,
+           QCU_MATCH(context, !qcu_is_schur(form) || sites != QCU_ALL_SITES,
                      "a Schur form needs fields on one parity") &&
            QCU_REQUIRE_SAME(context, form) && QCU_REQUIRE_SAME(context, mode);
 }
@@ -290,12 +283,11 @@ QCU_PRIVATE bool qcu_check_application(qcu_context *context, qcu_form form, qcu_
         return false;
     const qcu_sites sites =
         form == QCU_HOP && mode != QCU_NORMAL ? qcu_opposite_sites(in->sites) : in->sites;
-    return QCU_CHECK(context, out->sites == sites, QCU_ERROR_MISMATCH,
+    return QCU_MATCH(context, out->sites == sites,
                      "out is on %s sites, but the result is on %s sites",
                      qcu_sites_name(out->sites), qcu_sites_name(sites)) &&
-           QCU_CHECK(context, out->storage == in->storage, QCU_ERROR_MISMATCH,
-                     "out is %s, but in is %s", qcu_storage_name(out->storage),
-                     qcu_storage_name(in->storage)) &&
+           QCU_MATCH(context, out->storage == in->storage, "out is %s, but in is %s",
+                     qcu_storage_name(out->storage), qcu_storage_name(in->storage)) &&
            qcu_check_columns(context, out, "out", in, "in") &&
            QCU_REQUIRE(context, form >= QCU_DIAGONAL || !qcu_fields_overlap(out, in),
                        "out and in overlap");
@@ -303,9 +295,8 @@ QCU_PRIVATE bool qcu_check_application(qcu_context *context, qcu_form form, qcu_
 
 QCU_API qcu_status qcu_dirac_apply(qcu_context *context, qcu_dirac *dirac, qcu_form form,
                                    qcu_mode mode, qcu_spinor *out, const qcu_spinor *in) {
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
-                                qcu_check_application(context, form, mode, out, in)))
+    if (QCU_BEGIN(context,
+                  QCU_OWN(context, dirac) && qcu_check_application(context, form, mode, out, in)))
         qcu_apply_form(dirac, form, mode, out, in);
     return qcu_leave(context);
 }
@@ -325,8 +316,8 @@ QCU_API qcu_status qcu_dirac_prepare(qcu_context *context, qcu_dirac *dirac, qcu
                                         QCU_EVEN_SITES, 1, 1);
     qcu_scope scope = qcu_scope_open(context);
     qcu_wilson w;
-    if (qcu_all_ok(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
-                                qcu_check_storage(context, storage, "storage")) &&
+    if (qcu_all_ok(context,
+                   QCU_OWN(context, dirac) && qcu_check_storage(context, storage, "storage")) &&
         qcu_prepare_wilson(&w, &scope, dirac, QCU_SCHUR_SYMMETRIC, QCU_PLAIN, &like,
                            QCU_FAST_LINKS) &&
         link_reals)

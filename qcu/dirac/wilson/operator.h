@@ -132,12 +132,12 @@ QCU_PRIVATE bool qcu_check_stored_boundaries(const qcu_dirac *dirac) {
         return false;
     for (int mu = 0; mu < 4; ++mu)
         if (gauge->phased_axes >> mu & 1 && boundary[mu].angle != 0)
-            return QCU_FAIL(
-                &context->comm.error, QCU_ERROR_MISMATCH,
+            return QCU_REFUSE(
+                context, QCU_ERROR_MISMATCH,
                 "the links along %c hold a phase, and boundary[%d] would apply one again; set it "
                 "to periodic, or declare the links' phase in the layout's stored_boundary",
                 "xyzt"[mu], mu);
-    return QCU_CHECK(context, !unstated || !(gauge->signed_axes >> 3), QCU_ERROR_MISMATCH,
+    return QCU_MATCH(context, !unstated || !(gauge->signed_axes >> 3),
                      "the links hold an antiperiodic sign in time, which the default boundary "
                      "would cancel; "
                      "set boundary[3] to periodic to use it, or declare it in the layout's "
@@ -153,9 +153,8 @@ QCU_PRIVATE bool qcu_check_stored_boundaries(const qcu_dirac *dirac) {
 
 QCU_PRIVATE bool qcu_check_supplied_mass(const qcu_dirac *dirac) {
     const qcu_couplings *then = &dirac->supplied_for, *now = &dirac->couplings;
-    return QCU_CHECK(
+    return QCU_MATCH(
         dirac->context, then->hop == 0 || (then->hop == now->hop && then->mass == now->mass),
-        QCU_ERROR_MISMATCH,
         "kappa or mass has changed since the clover term was imported, and that term has a trace, "
         "so it may depend on them, as an exponential one does; import it again");
 }
@@ -167,9 +166,9 @@ QCU_PRIVATE bool qcu_follow_gauge(qcu_dirac *dirac) {
     if (dirac->gauge_version == qcu_gauge_version(dirac->gauge))
         return true;
     if (dirac->supplied)
-        return QCU_FAIL(&dirac->context->comm.error, QCU_ERROR_MISMATCH,
-                        "the links have changed since the clover term was imported; call "
-                        "qcu_dirac_import_clover again");
+        return QCU_REFUSE(dirac->context, QCU_ERROR_MISMATCH,
+                          "the links have changed since the clover term was imported; call "
+                          "qcu_dirac_import_clover again");
     qcu_outdate_clover(dirac);
     return true;
 }
@@ -203,8 +202,7 @@ QCU_API qcu_status qcu_dirac_create(qcu_context *context, qcu_gauge *gauge,
     qcu_dirac *created = (qcu_dirac *)qcu_host_allocate(
         &context->comm.error, 1,
         sizeof *created + 2 * sizeof(double) * (size_t)context->geometry.global[3]);
-    if (qcu_all_ok(context, created && QCU_REQUIRE_OWN(context, gauge, "gauge") &&
-                                QCU_REQUIRE_SET(context, dirac) &&
+    if (qcu_all_ok(context, created && QCU_OWN(context, gauge) && QCU_REQUIRE_SET(context, dirac) &&
                                 qcu_check_dirac_members(context, params, false))) {
         created->context = context;
         created->serial = qcu_next_serial(context);
@@ -223,9 +221,8 @@ QCU_API qcu_status qcu_dirac_create(qcu_context *context, qcu_gauge *gauge,
 
 QCU_API qcu_status qcu_dirac_set_params(qcu_context *context, qcu_dirac *dirac,
                                         const qcu_dirac_params *params) {
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
-                                qcu_check_dirac_members(context, params, false)))
+    if (QCU_BEGIN(context,
+                  QCU_OWN(context, dirac) && qcu_check_dirac_members(context, params, false)))
         qcu_adopt_params(dirac, params);
     return qcu_leave(context);
 }

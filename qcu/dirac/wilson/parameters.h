@@ -7,8 +7,7 @@
 #include "../api.h"
 
 /* The operator is  mass + hop (C - H) + i twist g_5 n.  On a Gor'kov field n is the Hermitian
- * matrix
- * ((axis, off), (off*, -axis)) between the two copies, whose square is 1; otherwise it is 1. */
+ * matrix ((axis, off), (off*, -axis)) between the copies, whose square is 1; otherwise it is 1. */
 typedef struct qcu_couplings {
     double mass, hop, twist;
     double csw[2]; /* spatial, temporal */
@@ -19,12 +18,9 @@ typedef struct qcu_couplings {
 QCU_PRIVATE qcu_couplings qcu_couplings_of(const qcu_dirac_params *p, int copies) {
     const bool by_mass = p->normalisation == QCU_MASS_NORMALISATION;
     const double hop = by_mass ? 0.5 : p->kappa, twist = 2 * hop * p->twist;
-    qcu_couplings c = {by_mass ? 4 + p->mass : 1,
-                       hop,
-                       twist,
-                       {p->csw, p->use_csw_temporal ? p->csw_temporal : p->csw},
-                       1,
-                       {0, 0}};
+    const double mass = by_mass ? 4 + p->mass : 1,
+                 temporal = p->use_csw_temporal ? p->csw_temporal : p->csw;
+    qcu_couplings c = {mass, hop, twist, {p->csw, temporal}, 1, {0, 0}};
     const qcu_complex_f64 off = {-hop * p->diquark.im, -hop * p->diquark.re};
     if (copies == 2 && (off.re != 0 || off.im != 0)) {
         c.twist = hypot(twist, hypot(off.re, off.im));
@@ -81,43 +77,26 @@ QCU_PRIVATE bool qcu_check_time_factors(qcu_context *context, const qcu_dirac_pa
     return ok;
 }
 
-QCU_PRIVATE bool qcu_require_same_boundaries(qcu_context *context, const qcu_boundary boundary[4]) {
-    for (int mu = 0; mu < 4; ++mu) {
-        const double members[] = {boundary[mu].angle, (double)boundary[mu].kind,
-                                  (double)boundary[mu].origin};
-        qcu_comm_require_same_numbers(&context->comm, members, 3, "boundary");
-    }
-    return true;
-}
+#define QCU_CHECK_MEMBER(member) qcu_check_number(context, (double)p->member, #member)
 
 /* H alone needs neither kappa nor mass. */
 QCU_PRIVATE bool qcu_check_dirac_members(qcu_context *context, const qcu_dirac_params *p,
                                          bool hop_only) {
     if (!QCU_REQUIRE(context, p != NULL, "params is NULL"))
         return false;
-    const struct {
-        double value;
-        const char *name;
-    } numbers[] = {{p->kappa, "kappa"},
-                   {p->mass, "mass"},
-                   {p->csw, "csw"},
-                   {p->csw_temporal, "csw_temporal"},
-                   {p->twist, "twist"},
-                   {p->chemical_potential, "chemical_potential"},
-                   {p->diquark.re, "diquark.re"},
-                   {p->diquark.im, "diquark.im"},
-                   {p->hop_factor[0], "hop_factor[0]"},
-                   {p->hop_factor[1], "hop_factor[1]"},
-                   {p->hop_factor[2], "hop_factor[2]"},
-                   {p->hop_factor[3], "hop_factor[3]"},
-                   {(double)p->normalisation, "normalisation"},
-                   {(double)p->use_csw_temporal, "use_csw_temporal"}};
-    bool ok = true;
-    for (size_t i = 0; ok && i < sizeof numbers / sizeof *numbers; ++i)
-        ok = qcu_check_number(context, numbers[i].value, numbers[i].name);
-    return ok && (hop_only || qcu_check_strength(context, p)) &&
+    for (int mu = 0; mu < 4; ++mu) {
+        const qcu_boundary *b = &p->boundary[mu];
+        const double members[] = {b->angle, (double)b->kind, (double)b->origin};
+        QCU_SAME_NUMBERS(context, members, "boundary");
+    }
+    return QCU_CHECK_MEMBER(kappa) && QCU_CHECK_MEMBER(mass) && QCU_CHECK_MEMBER(csw) &&
+           QCU_CHECK_MEMBER(csw_temporal) && QCU_CHECK_MEMBER(twist) &&
+           QCU_CHECK_MEMBER(chemical_potential) && QCU_CHECK_MEMBER(diquark.re) &&
+           QCU_CHECK_MEMBER(diquark.im) && QCU_CHECK_MEMBER(hop_factor[0]) &&
+           QCU_CHECK_MEMBER(hop_factor[1]) && QCU_CHECK_MEMBER(hop_factor[2]) &&
+           QCU_CHECK_MEMBER(hop_factor[3]) && QCU_CHECK_MEMBER(normalisation) &&
+           QCU_CHECK_MEMBER(use_csw_temporal) && (hop_only || qcu_check_strength(context, p)) &&
            qcu_check_boundaries(context, p->boundary, "boundary") &&
-           qcu_require_same_boundaries(context, p->boundary) &&
            QCU_REQUIRE(context, fabs(p->chemical_potential) < 50,
                        "chemical_potential is %g, far beyond saturation", p->chemical_potential) &&
            QCU_REQUIRE(context, p->use_csw_temporal || p->csw_temporal == 0,
@@ -134,11 +113,12 @@ typedef enum qcu_hops { QCU_ALL_HOPS, QCU_TIME_HOPS, QCU_CURRENT_HOPS } qcu_hops
  * not. */
 typedef struct qcu_block_term {
     int block[4], term;
+    bool both_ways; /* with the opposite hop */
 } qcu_block_term;
 
 QCU_INLINE bool qcu_in_block_term(const qcu_block_term *t, int hop, int at) {
     const bool leaves = at % t->block[hop / 2] == (hop % 2 ? 0 : t->block[hop / 2] - 1);
-    return t->term == (leaves ? hop : QCU_HOPS);
+    return (t->term ^ (leaves ? hop : QCU_HOPS)) <= (int)t->both_ways;
 }
 
 /* The factor on a hop that arrives at local coordinate `at`. `mirrored` exchanges the sizes of the
@@ -148,9 +128,7 @@ QCU_PRIVATE qcu_complex_f64 qcu_hop_factor(const qcu_dirac_params *p, const qcu_
     const int mu = hop / 2, backward = hop % 2;
     const qcu_phases phases = qcu_phases_of(&p->boundary[mu], g->global[mu], mu == 3);
     const qcu_complex_f64 phase = qcu_phase_at(&phases, g, mu, at - backward);
-    double size = mu < 3 && hops != QCU_ALL_HOPS ? 0
-                  : p->hop_factor[mu] != 0       ? p->hop_factor[mu]
-                                                 : 1;
+    double size = mu < 3 && hops != QCU_ALL_HOPS ? 0 : qcu_or_one(p->hop_factor[mu]);
     if (mu == 3) {
         const bool against = backward != (int)mirrored;
         const double *given = against ? p->time_backward : p->time_forward;
@@ -162,10 +140,8 @@ QCU_PRIVATE qcu_complex_f64 qcu_hop_factor(const qcu_dirac_params *p, const qcu_
 }
 
 QCU_PRIVATE bool qcu_has_phases(const qcu_dirac_params *p) {
-    bool found = false;
-    for (int mu = 0; mu < 4; ++mu)
-        found = found || p->boundary[mu].angle != 0;
-    return found;
+    const qcu_boundary *b = p->boundary;
+    return b[0].angle != 0 || b[1].angle != 0 || b[2].angle != 0 || b[3].angle != 0;
 }
 
 /* The sign s of the projector 1 + s gamma_mu in a hop of H (direction 1) or H^+ (direction -1). */
