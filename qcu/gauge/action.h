@@ -6,10 +6,18 @@
 #ifndef QCU_GAUGE_ACTION_H
 #define QCU_GAUGE_ACTION_H
 
-#include "energy.h"
-#include "loop_force.h"
+#include "algebra.h"
+#include "observables.h"
+
+typedef struct qcu_action_arguments {
+    qcu_walk walk;
+    qcu_links force, detours;
+    double weights[2]; /* of Re tr of a plaquette and of a rectangle */
+    int round;         /* 1 to 3: in which a link along mu takes the plane of mu and mu ^ round */
+} qcu_action_arguments;
 
 #define QCU_ONLY_F64
+#define QCU_ALL_LANES
 #define QCU_COLOUR_TEMPLATE "../gauge/action.inc.h"
 #include "../core/each_storage.h"
 
@@ -19,12 +27,10 @@ QCU_PRIVATE bool qcu_check_periodic_action(const qcu_gauge *gauge) {
 
 QCU_PRIVATE bool qcu_check_gauge_action(qcu_context *context, const qcu_gauge *gauge,
                                         const qcu_gauge_action *action) {
-    return QCU_REQUIRE_OWN(context, gauge, "gauge") && QCU_REQUIRE_SET(context, action) &&
+    return QCU_OWN(context, gauge) && QCU_REQUIRE_SET(context, action) &&
            qcu_check_number(context, action->beta, "beta") &&
            qcu_check_number(context, action->c1, "c1") && qcu_check_periodic_action(gauge);
 }
-
-enum { QCU_PLAQUETTES, QCU_RECTANGLES };
 
 /* Of Re tr of a plaquette or a rectangle in -S. */
 QCU_PRIVATE double qcu_loop_weight(const qcu_gauge *gauge, const qcu_gauge_action *action,
@@ -33,54 +39,44 @@ QCU_PRIVATE double qcu_loop_weight(const qcu_gauge *gauge, const qcu_gauge_actio
            gauge->context->colours;
 }
 
-QCU_PRIVATE bool qcu_gauge_energy_of(const qcu_gauge *gauge, const qcu_gauge_action *action,
+QCU_PRIVATE void qcu_gauge_energy_of(const qcu_gauge *gauge, const qcu_gauge_action *action,
                                      qcu_energy *energy) {
-    qcu_context *context = gauge->context;
-    bool ok = true;
+    double sums[4];
     energy->coarse = energy->fine = 0;
-    for (int rectangles = 0; ok && rectangles <= (action->c1 != 0); ++rectangles) {
-        qcu_staple_arguments arguments = qcu_staple_arguments_of(
-            context, &gauge->links, NULL, qcu_loop_weight(gauge, action, rectangles));
-        qcu_energy part;
-        arguments.rectangles = rectangles;
-        qcu_launch_sums(&context->device, QCU_PICK_F64(loop_energy, context->colours), &arguments,
-                        2 * (int64_t)context->geometry.sites, QCU_HEAVY_ITEMS, 2);
-        ok = qcu_collect_energy(context, &part, "gauge");
-        *energy = qcu_energy_sum(*energy, part);
+    for (int loops = QCU_PLAQUETTES; loops <= (action->c1 != 0); ++loops) {
+        qcu_sum_loops(gauge, loops, qcu_loop_weight(gauge, action, loops), sums);
+        energy->coarse += sums[0] + sums[2];
+        energy->fine += sums[1] + sums[3];
     }
-    return ok;
 }
 
-QCU_PRIVATE bool qcu_add_gauge_force(const qcu_gauge *gauge, const qcu_gauge_action *action,
+QCU_PRIVATE void qcu_add_gauge_force(const qcu_gauge *gauge, const qcu_gauge_action *action,
                                      double coefficient, const qcu_algebra *force) {
     qcu_context *context = gauge->context;
-    qcu_staple_arguments a =
-        qcu_staple_arguments_of(context, &gauge->links, force,
-                                -coefficient * qcu_loop_weight(gauge, action, QCU_PLAQUETTES));
+    qcu_action_arguments a = QCU_ZEROED;
+    a.walk = qcu_walk_of(gauge);
+    a.force = qcu_links_of(&force->field);
+    for (int loops = QCU_PLAQUETTES; loops <= QCU_RECTANGLES; ++loops)
+        a.weights[loops] = -coefficient * qcu_loop_weight(gauge, action, loops);
+    if (action->c1 == 0) {
+        QCU_WALK(context, plaquette_force, &a, 4);
+        return;
+    }
     qcu_scope scope = qcu_scope_open(context);
-    const qcu_field detours = action->c1 != 0 ? qcu_take_like(&scope, &gauge->field)
-                                              : qcu_pattern_like(&gauge->field, QCU_F64, 1);
-    const bool ok = action->c1 == 0 || qcu_all_ok(context, true);
-    if (ok)
-        qcu_launch_on_links(context, QCU_PICK_F64(plaquette_force, context->colours), &a, 4);
-    a.matrices = qcu_links_of(&detours);
-    a.coefficient = -coefficient * qcu_loop_weight(gauge, action, QCU_RECTANGLES);
-    for (a.plane = 0; ok && action->c1 != 0 && a.plane < QCU_PLANES; ++a.plane) {
-        qcu_launch_on_links(context, QCU_PICK_F64(detours, context->colours), &a, 4);
-        for (int part = 0; part < 8; ++part)
-            qcu_exchange_matrices(context, QCU_F64, qcu_links_part(&a.matrices, part / 2, part % 2),
-                                  part % 2);
-        qcu_launch_on_links(context, QCU_PICK_F64(rectangle_force, context->colours), &a, 2);
+    const qcu_field detours = qcu_take_like(&scope, &gauge->field);
+    a.detours = qcu_links_of(&detours);
+    for (a.round = qcu_all_ok(context, true) ? 3 : 0; a.round > 0; --a.round) {
+        QCU_WALK(context, detours, &a, 4);
+        qcu_exchange_parts(&detours);
+        QCU_WALK(context, rectangle_force, &a, 4);
     }
     qcu_scope_close(&scope);
-    return ok;
 }
 
 QCU_API qcu_status qcu_gauge_energy(qcu_context *context, const qcu_gauge *gauge,
                                     const qcu_gauge_action *action, qcu_energy *energy) {
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context, qcu_check_gauge_action(context, gauge, action) &&
-                                QCU_REQUIRE_SET(context, energy)))
+    if (QCU_BEGIN(context, qcu_check_gauge_action(context, gauge, action) &&
+                               QCU_REQUIRE_SET(context, energy)))
         qcu_gauge_energy_of(gauge, action, energy);
     return qcu_leave(context);
 }
@@ -88,9 +84,8 @@ QCU_API qcu_status qcu_gauge_energy(qcu_context *context, const qcu_gauge *gauge
 QCU_API qcu_status qcu_gauge_force(qcu_context *context, const qcu_gauge *gauge,
                                    const qcu_gauge_action *action, double coefficient,
                                    qcu_algebra *force) {
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context, qcu_check_gauge_action(context, gauge, action) &&
-                                qcu_check_force(context, coefficient, force)))
+    if (QCU_BEGIN(context, qcu_check_gauge_action(context, gauge, action) &&
+                               qcu_check_force(context, coefficient, force)))
         qcu_add_gauge_force(gauge, action, coefficient, force);
     return qcu_leave(context);
 }

@@ -1,95 +1,61 @@
-/* The staple, compiled once for the kernels that choose its plaquette at run time. */
-QCU_SHARED QCU_C(matrix) QCU_K(shared_staple)(const qcu_links *links, const qcu_corners *c) {
-    return QCU_K(staple)(links, c);
-}
+/* The batch index of these kernels is the link's direction. */
 
-/* The plaquettes, or the rectangles: two staples of one link, joined. */
-QCU_KERNEL(QCU_K(loop_energy), qcu_staple_arguments) {
-    const qcu_staple_arguments *a = QCU_ARGUMENTS(qcu_staple_arguments);
-    const bool rectangles = a->rectangles;
-    const int turns = (rectangles ? 2 : 1) * QCU_PLANES;
-    double sums[2] = {0, 0};
-    QCU_FOR_SUMMED_ITEMS (item) {
-        int x[4];
-        qcu_site_of_item(a, item, x);
-        double deficit = 0;
-        QCU_NO_UNROLL
-        for (int turn = 0; turn < turns; ++turn) {
-            const int mu = qcu_plane_axis(turn % QCU_PLANES, turn / QCU_PLANES),
-                      nu = qcu_plane_axis(turn % QCU_PLANES, 1 - turn / QCU_PLANES);
-            const qcu_corners above = qcu_corners_of(&a->geometry, x, mu, nu, false),
-                              below = qcu_corners_of(&a->geometry, x, mu, nu, true);
-            const QCU_C(matrix) staple = QCU_K(shared_staple)(&a->links, &above);
-            const QCU_C(matrix) other =
-                rectangles
-                    ? QCU_K(shared_staple)(&a->links, &below)
-                    : QCU_K(oriented_matrix)(&a->links, mu, above.parity, above.site[0], true);
-            deficit += QCU_NC - QCU_C(inner)(&staple, &other);
-        }
-        qcu_add_energy(sums, qcu_times_f64(a->coefficient, deficit));
-    }
-    QCU_SUBMIT_SUMS(sums, 2);
-}
-
-QCU_KERNEL(QCU_K(plaquette_force), qcu_staple_arguments) {
-    const qcu_staple_arguments *a = QCU_ARGUMENTS(qcu_staple_arguments);
+QCU_KERNEL(QCU_K(plaquette_force), qcu_action_arguments) {
+    const qcu_action_arguments *a = QCU_ARGUMENTS(qcu_action_arguments);
     const int mu = QCU_BATCH_INDEX;
-    QCU_FOR_ITEMS (item) {
-        int x[4];
-        const int site = qcu_site_of_item(a, item, x), parity = qcu_item_parity(item);
-        const QCU_C(matrix) staples = QCU_K(staples)(&a->geometry, &a->links, x, mu, 4),
-                            u = QCU_K(load_matrix)(qcu_links_part(&a->links, mu, parity), site),
-                            loops = QCU_C(mul)(&u, &staples);
-        QCU_K(add_force)(&a->force, mu, parity, site, a->coefficient, &loops);
+    QCU_FOR_ITEMS (n) {
+        const qcu_item item = qcu_walk_both(&a->walk, n * QCU_LANES);
+        const QCU_C(matrix) staples = QCU_K(staples)(&a->walk, &item, mu, 4);
+        QCU_K(add_force)(&a->force, &a->walk, mu, &item, a->weights[QCU_PLAQUETTES], &staples);
     }
 }
 
-/* A detour goes around a plaquette instead of along a link. The batch index is its part: twice the
- * link's axis in the plane, plus one for the plaquette below. */
-QCU_KERNEL(QCU_K(detours), qcu_staple_arguments) {
-    const qcu_staple_arguments *a = QCU_ARGUMENTS(qcu_staple_arguments);
-    const int part = QCU_BATCH_INDEX;
-    QCU_FOR_ITEMS (item) {
-        int x[4];
-        const int site = qcu_site_of_item(a, item, x);
-        const qcu_corners c = qcu_corners_of(&a->geometry, x, qcu_plane_axis(a->plane, part / 2),
-                                             qcu_plane_axis(a->plane, 1 - part / 2), part % 2);
-        const QCU_C(matrix) staple = QCU_K(shared_staple)(&a->links, &c),
-                            detour = QCU_C(oriented)(&staple, true);
-        QCU_K(store_matrix)(qcu_links_part(&a->matrices, part, c.parity), site, &detour);
+/* A link's detour is the sum of the two ways around a plaquette of the plane instead of along it.
+ */
+QCU_KERNEL(QCU_K(detours), qcu_action_arguments) {
+    const qcu_action_arguments *a = QCU_ARGUMENTS(qcu_action_arguments);
+    const int mu = QCU_BATCH_INDEX;
+    QCU_FOR_ITEMS (n) {
+        const qcu_item item = qcu_walk_both(&a->walk, n * QCU_LANES);
+        qcu_patch p;
+        qcu_find_patch(&p, &a->walk, &item, mu, mu ^ a->round);
+        const QCU_C(matrix) staples = QCU_K(staple_pair)(&a->walk, &p, 0, 1),
+                            detour = QCU_C(oriented)(&staples, true);
+        QCU_K(store_matrix)(qcu_links_part(&a->detours, mu, item.parity), item.site, &detour);
     }
 }
 
-/* A rectangle is a plaquette with one link led outwards, so one layer of ghosts is enough. The
- * batch index is the link's axis in the plane. */
-QCU_KERNEL(QCU_K(rectangle_force), qcu_staple_arguments) {
-    const qcu_staple_arguments *a = QCU_ARGUMENTS(qcu_staple_arguments);
-    const int axis = QCU_BATCH_INDEX, mu = qcu_plane_axis(a->plane, axis);
-    QCU_FOR_ITEMS (item) {
-        int x[4];
-        const int site = qcu_site_of_item(a, item, x), parity = qcu_item_parity(item);
-        QCU_C(matrix) sum = QCU_C(diagonal_matrix)(0);
-        QCU_NO_UNROLL
-        for (int below = 0; below < 2; ++below) {
-            const qcu_corners c =
-                qcu_corners_of(&a->geometry, x, mu, qcu_plane_axis(a->plane, 1 - axis), below);
-#define QCU_FACTOR(field, part, name)                                                              \
-    QCU_K(staple_factor)(&a->field, part, &c, QCU_STAPLE_##name, QCU_FULL_MATRICES)
-            const QCU_C(matrix) out = QCU_FACTOR(links, c.nu, OUT),
-                                over = QCU_FACTOR(links, c.mu, OVER),
-                                back = QCU_FACTOR(links, c.nu, BACK),
-                                corner = QCU_C(mul)(&out, &over);
-            QCU_C(matrix) detour = QCU_FACTOR(matrices, 2 - 2 * axis, OUT),
-                          bent = QCU_C(mul)(&detour, &over);
-            detour = QCU_FACTOR(matrices, 2 * axis + below, OVER);
-            QCU_C(add_product)(&bent, &out, &detour);
-            QCU_C(add_product)(&sum, &bent, &back);
-            detour = QCU_FACTOR(matrices, 3 - 2 * axis, BACK);
-            QCU_C(add_product)(&sum, &corner, &detour);
-#undef QCU_FACTOR
+/* A rectangle is a plaquette with a detour in place of one link, so one layer of ghosts is enough.
+ * The detour's other way turns back along the plaquette. With unitary links that loop is 1, and has
+ * no force. The link's own detour gives the plaquettes. */
+QCU_KERNEL(QCU_K(rectangle_force), qcu_action_arguments) {
+    const qcu_action_arguments *a = QCU_ARGUMENTS(qcu_action_arguments);
+    const qcu_links *links = &a->walk.links, *detours = &a->detours;
+    const int mu = QCU_BATCH_INDEX;
+    QCU_FOR_ITEMS (n) {
+        const qcu_item item = qcu_walk_both(&a->walk, n * QCU_LANES);
+        qcu_patch p;
+        qcu_find_patch(&p, &a->walk, &item, mu, mu ^ a->round);
+        QCU_C(matrix) rectangles = QCU_C(diagonal_matrix)(0), sum = rectangles;
+        QCU_FOR_COMPACT (side, 2) {
+            const QCU_C(matrix) long_out =
+                                    QCU_K(staple_factor)(detours, &p, 0, side, QCU_STAPLE_OUT),
+                                over = QCU_K(staple_factor)(links, &p, 0, side, QCU_STAPLE_OVER);
+            QCU_C(matrix) bent = QCU_K(multiply)(&long_out, &over);
+            const QCU_C(matrix) out = QCU_K(staple_factor)(links, &p, 0, side, QCU_STAPLE_OUT),
+                                corner = QCU_K(multiply)(&out, &over),
+                                long_over =
+                                    QCU_K(staple_factor)(detours, &p, 0, side, QCU_STAPLE_OVER);
+            QCU_K(multiply_add)(&bent, &out, &long_over);
+            const QCU_C(matrix) back = QCU_K(staple_factor)(links, &p, 0, side, QCU_STAPLE_BACK);
+            QCU_K(multiply_add)(&rectangles, &bent, &back);
+            const QCU_C(matrix) long_back =
+                QCU_K(staple_factor)(detours, &p, 0, side, QCU_STAPLE_BACK);
+            QCU_K(multiply_add)(&rectangles, &corner, &long_back);
         }
-        const QCU_C(matrix) u = QCU_K(load_matrix)(qcu_links_part(&a->links, mu, parity), site),
-                            loops = QCU_C(mul)(&u, &sum);
-        QCU_K(add_force)(&a->force, mu, parity, site, a->coefficient, &loops);
+        const QCU_C(matrix) plaquettes = QCU_K(patch_matrix)(detours, mu, &p, 0, 0, true);
+        QCU_C(add_scaled)(&sum, QCU_R(splat)(a->weights[QCU_PLAQUETTES]), &plaquettes);
+        QCU_C(add_scaled)(&sum, QCU_R(splat)(a->weights[QCU_RECTANGLES]), &rectangles);
+        QCU_K(add_force)(&a->force, &a->walk, mu, &item, 1, &sum);
     }
 }

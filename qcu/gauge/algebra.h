@@ -5,12 +5,14 @@
 
 #include "../blas/run.h"
 #include "api.h"
+#include "staple.h"
 
 struct qcu_algebra {
     qcu_field field;
 };
 
 #define QCU_ONLY_FLOATS
+#define QCU_ALL_LANES
 #define QCU_COLOUR_TEMPLATE "../gauge/algebra.inc.h"
 #include "../core/each_storage.h"
 
@@ -40,8 +42,7 @@ QCU_PRIVATE bool qcu_check_float_storage(qcu_context *context, qcu_storage stora
 QCU_PRIVATE bool qcu_check_f64_algebra(qcu_context *context, const qcu_algebra *algebra,
                                        const char *name) {
     return qcu_check_algebra(context, algebra, name) &&
-           QCU_CHECK(context, algebra->field.storage == QCU_F64, QCU_ERROR_MISMATCH,
-                     "%s must be f64", name);
+           QCU_MATCH(context, algebra->field.storage == QCU_F64, "%s must be f64", name);
 }
 
 /* The arguments that every force call ends with. */
@@ -69,31 +70,29 @@ QCU_API qcu_status qcu_algebra_create(qcu_context *context, qcu_storage storage,
 QCU_API void qcu_algebra_destroy(qcu_algebra *algebra) { qcu_handle_release((qcu_field *)algebra); }
 
 QCU_API qcu_status qcu_algebra_zero(qcu_context *context, qcu_algebra *x) {
-    if (qcu_enter(context, __func__) && qcu_all_ok(context, qcu_check_algebra(context, x, "x")))
+    if (QCU_BEGIN(context, qcu_check_algebra(context, x, "x")))
         qcu_field_clear(&x->field);
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_algebra_axpy(qcu_context *context, double a, const qcu_algebra *x,
                                     qcu_algebra *y) {
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context, qcu_check_number(context, a, "a") &&
-                                qcu_check_algebra(context, x, "x") &&
-                                qcu_check_algebra(context, y, "y") &&
-                                QCU_CHECK(context, x->field.storage >= y->field.storage,
-                                          QCU_ERROR_MISMATCH, "x is f64, but y is f32")))
+    if (QCU_BEGIN(context, qcu_check_number(context, a, "a") &&
+                               qcu_check_algebra(context, x, "x") &&
+                               qcu_check_algebra(context, y, "y") &&
+                               QCU_MATCH(context, x->field.storage >= y->field.storage,
+                                         "x is f64, but y is f32")))
         QCU_BLAS(axpy, qcu_reals(a, 0, 0), &x->field, &y->field);
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_algebra_dot(qcu_context *context, const qcu_algebra *x, const qcu_algebra *y,
                                    double *dot) {
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context, qcu_check_algebra(context, x, "x") &&
-                                qcu_check_algebra(context, y, "y") &&
-                                QCU_REQUIRE_SET(context, dot) &&
-                                QCU_CHECK(context, x->field.storage == y->field.storage,
-                                          QCU_ERROR_MISMATCH, "x and y differ in storage"))) {
+    if (QCU_BEGIN(context, qcu_check_algebra(context, x, "x") &&
+                               qcu_check_algebra(context, y, "y") &&
+                               QCU_REQUIRE_SET(context, dot) &&
+                               QCU_MATCH(context, x->field.storage == y->field.storage,
+                                         "x and y differ in storage"))) {
         QCU_BLAS(real_dot, QCU_NO_COEFFICIENTS, &x->field, &y->field);
         *dot = qcu_real_sum(context);
         qcu_check_finite(context, dot, 1, "an operand");

@@ -3,28 +3,17 @@
 #ifndef QCU_GAUGE_ALGEBRA_IMPORT_H
 #define QCU_GAUGE_ALGEBRA_IMPORT_H
 
-#include "../field/gauge.h"
-#include "../field/staging.h"
+#include "../field/move.h"
 #include "../site/dense.h"
 #include "algebra.h"
 
 typedef struct qcu_algebra_move {
-    qcu_geometry geometry;
-    qcu_view view;
-    qcu_links field;
+    qcu_move move;
     /* The basis, or for an import the transpose of its inverse. */
     double map[QCU_MAX_COMPONENTS][8];
     int components;
-    bool exporting, adding;
+    bool adding;
 } qcu_algebra_move;
-
-/* Between the even sites of one direction and a field of matrices, which has ghosts. */
-typedef struct qcu_carry_arguments {
-    qcu_geometry geometry;
-    qcu_links field;
-    void *carrier;
-    int mu, steps; /* 0 fills the carrier */
-} qcu_carry_arguments;
 
 #define QCU_ONLY_FLOATS
 #define QCU_COLOUR_TEMPLATE "../gauge/algebra_import.inc.h"
@@ -76,35 +65,19 @@ QCU_PRIVATE int qcu_resolve_basis(qcu_context *context, const qcu_algebra_layout
         QCU_REQUIRE(context, (unsigned)layout->generators <= QCU_HIREP_ORDER,
                     "layout.generators is %d, which is no qcu_generator_order",
                     (int)layout->generators) &&
-        QCU_CHECK(context, !layout->colours || layout->colours == context->colours,
-                  QCU_ERROR_MISMATCH, "layout.colours is %d, but the context has %d",
-                  layout->colours, context->colours);
+        QCU_MATCH(context, !layout->colours || layout->colours == context->colours,
+                  "layout.colours is %d, but the context has %d", layout->colours,
+                  context->colours);
     for (int n = 0; ok && n < components * generators; ++n) {
         double *entry = &a->map[n / generators][n % generators];
         *entry = scale * qcu_basis_entry(layout, generators, n / generators, n % generators);
         ok = QCU_CHECK(context, isfinite(*entry), QCU_ERROR_NOT_FINITE,
                        "an entry of layout.basis times scale is %g", *entry);
     }
-    return ok && (a->exporting || qcu_invert_basis(context, components, generators, a->map))
+    return ok && (a->move.flow != QCU_IMPORT ||
+                  qcu_invert_basis(context, components, generators, a->map))
                ? components
                : 0;
-}
-
-/* Collective. A paired array holds the link from an even x at the odd x + mu: steps = -1 renumbers
- * the even parts by those sites, and 1 undoes that. */
-QCU_PRIVATE void qcu_renumber_even_links(const qcu_algebra *algebra, void *carrier, int steps) {
-    qcu_context *context = algebra->field.context;
-    const QCU_KERNEL_OF(qcu_carry_arguments) kernel =
-        QCU_PICK_FLOAT(carry_algebra, context->colours, algebra->field.storage);
-    for (int mu = 0; mu < 4; ++mu) {
-        const qcu_carry_arguments fill = {context->geometry, qcu_links_of(&algebra->field), carrier,
-                                          mu, 0},
-                                  fetch = {context->geometry, qcu_links_of(&algebra->field),
-                                           carrier, mu, steps};
-        qcu_launch(&context->device, kernel, &fill, context->geometry.sites, QCU_LIGHT_ITEMS);
-        qcu_exchange_matrices(context, algebra->field.storage, carrier, steps > 0);
-        qcu_launch(&context->device, kernel, &fetch, context->geometry.sites, QCU_LIGHT_ITEMS);
-    }
 }
 
 /* Collective. `flow` is QCU_IMPORT or QCU_EXPORT; the layout says whether it adds. */
@@ -113,52 +86,32 @@ QCU_PRIVATE void qcu_move_algebra(qcu_context *context, const qcu_algebra *algeb
                                   qcu_flow flow) {
     static const qcu_algebra_layout plain = QCU_ZEROED;
     layout = layout ? layout : &plain;
-    const bool paired = layout->array.link_format == QCU_LINKS_PAIRED;
     qcu_algebra_move a = QCU_ZEROED;
-    a.exporting = flow != QCU_IMPORT;
+    a.move =
+        qcu_move_of(&algebra->field, flow == QCU_EXPORT && layout->add ? QCU_EXPORT_ADDING : flow);
     a.adding = layout->add;
-    qcu_scope scope = qcu_scope_open(context);
-    qcu_staging staging =
-        qcu_staging_of(&scope, a.exporting && a.adding ? QCU_EXPORT_ADDING : flow);
-    const int components = qcu_resolve_basis(context, layout, &a);
-    qcu_array_shape shape = qcu_complex_array(QCU_ALL_SITES, 4, 1, components, qcu_pairing_map);
+    a.components = qcu_resolve_basis(context, layout, &a);
+    qcu_require_same(context, a.adding, "add");
+    qcu_array_shape shape = qcu_complex_array(QCU_ALL_SITES, 4, 1, a.components, QCU_OF_MOMENTA);
     shape.extent[QCU_IMAGINARY_INDEX] = 1;
-    const bool ok = components && qcu_check_algebra(context, algebra, "algebra") &&
-                    qcu_stage_arrays(&staging, &array, &layout->array, shape) &&
-                    qcu_require_same(context, paired, "link_format") &&
-                    qcu_require_same(context, a.adding, "add");
-    void *carrier = ok && paired
-                        ? qcu_take_bytes(&scope, (size_t)context->geometry.all_sites *
-                                                     qcu_link_bytes(algebra->field.storage,
-                                                                    qcu_matrix_reals(context)))
-                        : NULL;
-    if (qcu_all_ok(context, ok)) {
-        a.geometry = context->geometry;
-        a.view = staging.view;
-        a.field = qcu_links_of(&algebra->field);
-        a.components = components;
-        if (paired)
-            qcu_renumber_even_links(algebra, carrier, -1);
-        qcu_launch_batch(&context->device,
-                         QCU_PICK_FLOAT(move_algebra, context->colours, algebra->field.storage), &a,
-                         2 * (int64_t)a.geometry.sites, qcu_plain_batch(4));
-        if (paired)
-            qcu_renumber_even_links(algebra, carrier, 1);
-    }
-    qcu_staging_end(&staging);
+    qcu_scope scope = qcu_scope_open(context);
+    qcu_run_move(
+        &scope, &a.move,
+        QCU_KERNEL_CALL(QCU_PICK_FLOAT(move_algebra, context->colours, algebra->field.storage), &a),
+        &array, &layout->array, shape);
     qcu_scope_close(&scope);
 }
 
 QCU_API qcu_status qcu_algebra_import(qcu_context *context, qcu_algebra *algebra, const void *array,
                                       const qcu_algebra_layout *layout) {
-    if (qcu_enter(context, __func__))
+    if (QCU_BEGIN(context, qcu_check_algebra(context, algebra, "algebra")))
         qcu_move_algebra(context, algebra, array, layout, QCU_IMPORT);
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_algebra_export(qcu_context *context, const qcu_algebra *algebra, void *array,
                                       const qcu_algebra_layout *layout) {
-    if (qcu_enter(context, __func__))
+    if (QCU_BEGIN(context, qcu_check_algebra(context, algebra, "algebra")))
         qcu_move_algebra(context, algebra, array, layout, QCU_EXPORT);
     return qcu_leave(context);
 }

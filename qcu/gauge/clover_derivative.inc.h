@@ -1,51 +1,43 @@
-/* sum += the staple with L put in at each corner that has one. A loop that turns against Q takes
- * L^+. */
-QCU_DEVICE void QCU_K(add_insertions)(const qcu_staple_arguments *a, const qcu_corners *c,
-                                      QCU_C(matrix) *sum) {
-    const int plane = qcu_plane_of(c->mu, c->nu);
-    const bool against = c->below != (c->mu > c->nu), own = a->on_parity[c->parity],
-               other = a->on_parity[1 - c->parity];
-#define QCU_INSERTION(corner)                                                                      \
-    QCU_K(oriented_matrix)(&a->matrices, plane, c->parity ^ (corner) % 2, c->site[corner], against)
-    QCU_C(matrix) plain =
-                      QCU_K(staple_factor)(&a->links, c->nu, c, QCU_STAPLE_OUT, QCU_ANY_LINK_FORM),
-                  marked = QCU_C(diagonal_matrix)(0), l;
-    QCU_FOR_UNROLLED (factor, 3) {
-        if (factor > 0) {
-            const QCU_C(matrix) link = QCU_K(staple_factor)(&a->links, factor == 1 ? c->mu : c->nu,
-                                                            c, factor, QCU_ANY_LINK_FORM);
-            if (factor == 1)
-                marked = QCU_C(mul)(&marked, &link);
-            else
-                QCU_C(add_product)(sum, &marked, &link);
-            plain = QCU_C(mul)(&plain, &link);
-        } else if (other) {
-            l = QCU_INSERTION(1);
-            marked = QCU_C(mul)(&l, &plain);
-        }
-        if (factor == 1 ? other : own) {
-            l = QCU_INSERTION((factor + 2) % 4);
-            QCU_C(add_product)(factor < 2 ? &marked : sum, &plain, &l);
-        }
-    }
-#undef QCU_INSERTION
+/* sum += the staple with L put in at each of the plaquette's corners in turn. A loop that turns
+ * against Q takes L^+. */
+QCU_DEVICE void QCU_K(add_insertions)(const qcu_derivative_arguments *a, const qcu_patch *p,
+                                      int side, QCU_C(matrix) *sum) {
+    const qcu_links *links = &a->walk.links;
+    const int plane = qcu_plane_of(p->mu, p->nu), j = 1 - 2 * side;
+    const bool against = (side == QCU_BELOW) != (p->mu > p->nu);
+    const QCU_C(matrix) out = QCU_K(staple_factor)(links, p, 0, side, QCU_STAPLE_OUT),
+                        first = QCU_K(patch_matrix)(&a->planes, plane, p, 1, 0, against);
+    QCU_C(matrix) marked_out = QCU_K(multiply)(&first, &out);
+    const QCU_C(matrix) second = QCU_K(patch_matrix)(&a->planes, plane, p, 1, j, against);
+    QCU_K(multiply_add)(&marked_out, &out, &second);
+
+    const QCU_C(matrix) over = QCU_K(staple_factor)(links, p, 0, side, QCU_STAPLE_OVER);
+    QCU_C(matrix) marked_corner = QCU_K(multiply)(&marked_out, &over);
+    const QCU_C(matrix) corner = QCU_K(multiply)(&out, &over),
+                        third = QCU_K(patch_matrix)(&a->planes, plane, p, 0, j, against);
+    QCU_K(multiply_add)(&marked_corner, &corner, &third);
+
+    const QCU_C(matrix) back = QCU_K(staple_factor)(links, p, 0, side, QCU_STAPLE_BACK);
+    QCU_K(multiply_add)(sum, &marked_corner, &back);
+    const QCU_C(matrix) staple = QCU_K(multiply)(&corner, &back),
+                        last = QCU_K(patch_matrix)(&a->planes, plane, p, 0, 0, against);
+    QCU_K(multiply_add)(sum, &staple, &last);
 }
 
-QCU_KERNEL(QCU_K(clover_derivative), qcu_staple_arguments) {
-    const qcu_staple_arguments *a = QCU_ARGUMENTS(qcu_staple_arguments);
+/* The batch index is the direction. */
+QCU_KERNEL(QCU_K(clover_derivative), qcu_derivative_arguments) {
+    const qcu_derivative_arguments *a = QCU_ARGUMENTS(qcu_derivative_arguments);
     const int mu = QCU_BATCH_INDEX;
-    QCU_FOR_ITEMS (item) {
-        int x[4];
-        const int site = qcu_site_of_item(a, item, x), parity = qcu_item_parity(item);
+    QCU_FOR_ITEMS (n) {
+        const qcu_item item = qcu_walk_both(&a->walk, n * QCU_LANES);
         QCU_C(matrix) sum = QCU_C(diagonal_matrix)(0);
         QCU_NO_UNROLL
-        for (int turn = 2; turn < 8; ++turn) {
-            const qcu_corners c =
-                qcu_corners_of(&a->geometry, x, mu, (mu + turn / 2) % 4, turn % 2);
-            QCU_K(add_insertions)(a, &c, &sum);
+        for (int round = 1; round < 4; ++round) {
+            qcu_patch p;
+            qcu_find_patch(&p, &a->walk, &item, mu, mu ^ round);
+            QCU_FOR_COMPACT (side, 2)
+                QCU_K(add_insertions)(a, &p, side, &sum);
         }
-        const QCU_C(matrix) u = QCU_K(oriented_link)(&a->links, mu, parity, site, false),
-                            loops = QCU_C(mul)(&u, &sum);
-        QCU_K(add_force)(&a->force, mu, parity, site, a->coefficient, &loops);
+        QCU_K(add_force)(&a->force, &a->walk, mu, &item, a->coefficient, &sum);
     }
 }

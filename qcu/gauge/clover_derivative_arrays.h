@@ -7,42 +7,37 @@
 #include "algebra_import.h"
 #include "clover_derivative.h"
 
-typedef struct qcu_derivative_call {
-    const qcu_derivative_layouts *layouts;
-    qcu_storage precision;
-    const void *links, *planes;
-    qcu_sites sites;
-    double coefficient;
-    void *force;
-} qcu_derivative_call;
-
 QCU_PRIVATE qcu_status qcu_derivative_on_arrays(qcu_context *context, const char *name,
-                                                const qcu_derivative_call *call) {
+                                                qcu_storage precision,
+                                                const qcu_derivative_layouts *given,
+                                                const void *links, const void *matrices,
+                                                qcu_sites sites, double coefficient, void *result) {
     if (!qcu_enter(context, name))
         return qcu_leave(context);
     qcu_derivative_layouts layouts = QCU_ZEROED;
-    if (call->layouts)
-        layouts = *call->layouts;
+    if (given)
+        layouts = *given;
     qcu_layout *const all[] = {&layouts.links, &layouts.planes, &layouts.force.array};
-    bool ok = qcu_check_sites(context, call->sites) &&
-              qcu_check_number(context, call->coefficient, "coefficient");
+    bool ok =
+        qcu_check_sites(context, sites) && qcu_check_number(context, coefficient, "coefficient");
     for (int i = 0; ok && i < 3; ++i) {
-        ok = QCU_CHECK(context, !all[i]->precision || all[i]->precision == call->precision,
-                       QCU_ERROR_MISMATCH, "a layout's precision differs from the call's");
-        all[i]->precision = call->precision;
+        ok = QCU_MATCH(context, !all[i]->precision || all[i]->precision == precision,
+                       "a layout's precision differs from the call's");
+        all[i]->precision = precision;
         all[i]->memory = QCU_DEVICE_MEMORY;
     }
     layouts.force.add = true;
     qcu_scope scope = qcu_scope_open(context);
     qcu_gauge gauge = QCU_ZEROED;
-    const qcu_planes planes = qcu_take_planes(&scope, call->sites);
+    const qcu_planes planes = qcu_take_planes(&scope, sites);
     const qcu_algebra force = qcu_take_algebra_field(&scope);
+    qcu_field_clear(&planes.field);
+    qcu_field_clear(&force.field);
     if (qcu_all_ok(context, ok) &&
-        qcu_take_callers_links(&scope, &gauge, &call->links, &layouts.links, QCU_ONE_ARRAY) &&
-        qcu_import_planes(context, &planes, call->planes, &layouts.planes)) {
-        qcu_field_clear(&force.field);
-        qcu_add_clover_derivative(&gauge.links, &planes, call->coefficient, &force);
-        qcu_move_algebra(context, &force, call->force, &layouts.force, QCU_EXPORT);
+        qcu_take_callers_links(&scope, &gauge, &links, &layouts.links, QCU_ONE_ARRAY) &&
+        qcu_import_planes(context, &planes, matrices, &layouts.planes)) {
+        qcu_add_clover_derivative(qcu_walk_of(&gauge), &planes, coefficient, &force);
+        qcu_move_algebra(context, &force, result, &layouts.force, QCU_EXPORT);
     }
     qcu_scope_close(&scope);
     return qcu_leave(context);
@@ -52,18 +47,16 @@ QCU_API qcu_status qcu_clover_derivative_f64(qcu_context *context,
                                              const qcu_derivative_layouts *layouts,
                                              const double *links, const double *planes,
                                              qcu_sites sites, double coefficient, double *force) {
-    void *const result = force;
-    const qcu_derivative_call call = {layouts, QCU_F64, links, planes, sites, coefficient, result};
-    return qcu_derivative_on_arrays(context, __func__, &call);
+    return qcu_derivative_on_arrays(context, __func__, QCU_F64, layouts, links, planes, sites,
+                                    coefficient, force);
 }
 
 QCU_API qcu_status qcu_clover_derivative_f32(qcu_context *context,
                                              const qcu_derivative_layouts *layouts,
                                              const float *links, const float *planes,
                                              qcu_sites sites, double coefficient, float *force) {
-    void *const result = force;
-    const qcu_derivative_call call = {layouts, QCU_F32, links, planes, sites, coefficient, result};
-    return qcu_derivative_on_arrays(context, __func__, &call);
+    return qcu_derivative_on_arrays(context, __func__, QCU_F32, layouts, links, planes, sites,
+                                    coefficient, force);
 }
 
 #endif

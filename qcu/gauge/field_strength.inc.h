@@ -1,48 +1,36 @@
-/* h += (m - m^+) / (8 i) */
-QCU_DEVICE void QCU_K(add_leaves)(QCU_C(hermitian) *h, const QCU_C(matrix) *m) {
-    QCU_FOR_UNROLLED (i, QCU_NC)
-        QCU_FOR_UNROLLED (j, QCU_NC) {
-            const qcu_complex_f64 here = m->e[QCU_NC * i + j], mirrored = m->e[QCU_NC * j + i];
-            h->e[QCU_NC * i + j] =
-                qcu_fma_f64(0.125, j <= i ? here.im + mirrored.im : here.re - mirrored.re,
-                            h->e[QCU_NC * i + j]);
-        }
+/* U_mu(x + i mu + j nu), or with `across` U_nu there. */
+QCU_DEVICE QCU_C(matrix)
+    QCU_K(plane_link)(const qcu_geometry *g, const qcu_links *links, const int x[4], int mu, int i,
+                      int nu, int j, bool across) {
+    int y[4];
+    qcu_step(x, mu, i, y);
+    qcu_step(y, nu, j, y);
+    return QCU_K(load_matrix)(qcu_links_part(links, across ? nu : mu, qcu_parity_of(y)),
+                              qcu_site(g, y));
 }
 
-/* F_mu,nu / i. The two leaves ahead of x, like the two behind it, share their link along mu, and F
- * takes only the anti-Hermitian part, so that a lower leaf can be turned round: ten products
- * instead of twelve. */
-QCU_DEVICE QCU_C(hermitian) QCU_K(field_strength)(const qcu_geometry *g, const qcu_links *links,
+QCU_SHARED QCU_C(hermitian) QCU_K(field_strength)(const qcu_geometry *g, const qcu_links *links,
                                                   const int x[4], int mu, int nu) {
-    const int parity = qcu_parity_of(x);
-    int sites[3][3];
-    QCU_FOR_UNROLLED (i, 9) {
-        int y[4];
-        qcu_step(x, mu, i / 3 - 1, y);
-        qcu_step(y, nu, i % 3 - 1, y);
-        sites[i / 3][i % 3] = qcu_site(g, y);
-    }
     QCU_C(hermitian) f = QCU_ZEROED;
-    QCU_FOR_UNROLLED (behind, 2) {
-        QCU_C(matrix) staples;
-        QCU_FOR_UNROLLED (below, 2) {
-            const int *foot = sites[1 - behind], *head = sites[2 - behind], across = 2 - 2 * below;
-            const qcu_corners c = {{foot[1], head[1], head[across], foot[across]},
-                                   parity ^ behind,
-                                   mu,
-                                   nu,
-                                   below != 0};
-            const QCU_C(matrix) staple = QCU_K(staple)(links, &c);
-            if (below)
-                QCU_C(add_scaled)(&staples, -1, &staple);
-            else
-                staples = staple;
+    for (int i = 0; i >= -1; --i) {
+        QCU_C(matrix) staples = QCU_C(diagonal_matrix)(0);
+        for (int below = 0; below < 2; ++below) {
+            const QCU_C(matrix) out = QCU_K(plane_link)(g, links, x, mu, i + 1, nu, -below, true),
+                                over =
+                                    QCU_K(plane_link)(g, links, x, mu, i, nu, 1 - 2 * below, false),
+                                back = QCU_K(plane_link)(g, links, x, mu, i, nu, -below, true),
+                                corner = QCU_C(product)(&out, below, &over, true),
+                                staple = QCU_C(product)(&corner, false, &back, !below);
+            QCU_C(add_scaled)(&staples, 1 - 2 * below, &staple);
         }
-        const QCU_C(matrix) shared =
-            QCU_K(load_matrix)(qcu_links_part(links, mu, parity ^ behind), sites[1 - behind][1]);
-        const QCU_C(matrix) leaves =
-            behind ? QCU_C(mul)(&staples, &shared) : QCU_C(mul)(&shared, &staples);
-        QCU_K(add_leaves)(&f, &leaves);
+        const QCU_C(matrix) shared = QCU_K(plane_link)(g, links, x, mu, i, nu, 0, false),
+                            leaves = QCU_C(mul)(i ? &staples : &shared, i ? &shared : &staples);
+        QCU_FOR_UNROLLED (n, QCU_NC * QCU_NC) {
+            const qcu_complex_f64 here = leaves.e[n],
+                                  mirrored = leaves.e[n % QCU_NC * QCU_NC + n / QCU_NC];
+            f.e[n] +=
+                (n % QCU_NC <= n / QCU_NC ? here.im + mirrored.im : here.re - mirrored.re) / 8;
+        }
     }
     return f;
 }

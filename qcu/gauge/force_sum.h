@@ -9,8 +9,7 @@ struct qcu_force_sum {
     const qcu_gauge *gauge;
     qcu_algebra *force;
     qcu_scope scope;
-    qcu_planes planes; /* L; taken by the first clover term */
-    bool filled[2];    /* whether L is set, by parity */
+    qcu_planes planes; /* L, without data until a clover term takes and sets it */
 };
 
 /* The sum must go to qcu_end_force_sum, also after a failure. */
@@ -24,22 +23,12 @@ QCU_PRIVATE qcu_force_sum qcu_begin_force_sum(const qcu_gauge *gauge, qcu_algebr
 
 QCU_API qcu_algebra *qcu_force_sum_algebra(qcu_force_sum *sum) { return sum ? sum->force : NULL; }
 
-/* Collective: makes room for L, if there is none yet. */
-QCU_PRIVATE bool qcu_reserve_insertions(qcu_force_sum *sum) {
-    if (!sum->planes.field.data)
-        sum->planes = qcu_take_planes(&sum->scope, QCU_ALL_SITES);
-    return qcu_all_ok(sum->gauge->context, true);
-}
-
 /* Collective: adds the clover derivative, unless something has failed. */
 QCU_PRIVATE bool qcu_end_force_sum(qcu_force_sum *sum) {
-    qcu_context *context = sum->gauge->context;
-    const bool ok = qcu_all_ok(context, true);
-    if (ok && (sum->filled[0] || sum->filled[1])) {
-        sum->planes.sites =
-            sum->filled[0] && sum->filled[1] ? QCU_ALL_SITES : qcu_sites_of(sum->filled[1]);
-        qcu_planes_changed(&sum->planes);
-        qcu_add_clover_derivative(&sum->gauge->links, &sum->planes, 1, sum->force);
+    const bool ok = qcu_all_ok(sum->gauge->context, true);
+    if (ok && sum->planes.field.data) {
+        qcu_exchange_parts(&sum->planes.field);
+        qcu_add_clover_derivative(qcu_walk_of(sum->gauge), &sum->planes, 1, sum->force);
     }
     qcu_scope_close(&sum->scope);
     return ok;

@@ -1,69 +1,81 @@
+/* For normal entries, the traceless part of (u - u^+) / 2 is i sum_a w_a T_a. */
+QCU_DEVICE void QCU_K(exponentiate_lane)(QCU_C(matrix) *u, int lane, double sigma) {
+    QCU_D(matrix) m, generator;
+    QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC)
+        m.e[i] = qcu_cmake_f64(QCU_LANE(u->e[i].re, lane), QCU_LANE(u->e[i].im, lane));
+    const double mean = QCU_D(trace)(&m).im / QCU_NC;
+    QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC) {
+        qcu_complex_f64 z = qcu_csub_f64(m.e[i], QCU_D(entry)(&m, true, i / QCU_NC, i % QCU_NC));
+        z.im -= i % (QCU_NC + 1) == 0 ? 2 * mean : 0;
+        generator.e[i] = qcu_cscale_f64(sigma / 2, z);
+    }
+    m = QCU_D(exponential)(&generator);
+    QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC) {
+        QCU_LANE(u->e[i].re, lane) = m.e[i].re;
+        QCU_LANE(u->e[i].im, lane) = m.e[i].im;
+    }
+}
+
+/* The items of these kernels are the sites of one parity. */
+
 QCU_KERNEL(QCU_K(random_links), qcu_generate_arguments) {
     const qcu_generate_arguments *a = QCU_ARGUMENTS(qcu_generate_arguments);
-    QCU_FOR_ITEMS (site) {
-        int x[4];
-        qcu_coordinates(&a->geometry, a->parity, (int)site, x);
-        qcu_stream stream = qcu_stream_of(a->random, qcu_global_site(&a->geometry, x));
+    QCU_FOR_ITEMS (item) {
+        const int site = (int)item * QCU_LANES;
+        qcu_streams streams = qcu_streams_of(a->random, &a->walk.geometry, a->parity, site);
         QCU_C(matrix) u;
         QCU_NO_UNROLL
         for (int i = 0; i < QCU_NC * QCU_NC; ++i)
-            u.e[i] = qcu_gaussian_pair(&stream);
-        if (!a->random_step) {
-            /* The traceless part of (u - u^+)/2 is i sum_a w_a T_a. */
-            const double mean = QCU_C(trace)(&u).im / QCU_NC;
-            QCU_C(matrix) generator;
-            QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC) {
-                qcu_complex_f64 z =
-                    qcu_csub_f64(u.e[i], QCU_C(entry)(&u, true, i / QCU_NC, i % QCU_NC));
-                z.im -= i % (QCU_NC + 1) == 0 ? 2 * mean : 0;
-                generator.e[i] = qcu_cscale_f64(a->strength / 2, z);
-            }
-            u = QCU_C(exponential)(&generator);
-        }
+            u.e[i] = qcu_gaussian_pairs(&streams);
+        for (int lane = 0; a->update == QCU_GAUSSIAN_LINKS && lane < QCU_LANES; ++lane)
+            QCU_K(exponentiate_lane)(&u, lane, a->strength);
         /* The second round removes what nearly parallel rows leave after the first. */
         QCU_NO_UNROLL
         for (int again = 0; again < 2; ++again)
             QCU_C(reunitarise)(&u);
-        QCU_K(store_matrix)(qcu_links_part(&a->links, a->mu, a->parity), (int)site, &u);
+        QCU_K(store_matrix)(qcu_links_part(&a->walk.links, a->mu, a->parity), site, &u);
     }
 }
 
 /* Multiplies rows i and j from the left. */
-QCU_DEVICE void QCU_K(rotate_rows)(QCU_C(matrix) *m, qcu_quaternion r, int i, int j) {
+QCU_OUT_OF_LINE_ON_CPU void QCU_K(rotate_rows)(QCU_C(matrix) *m, const qcu_quaternion *r, int i,
+                                               int j) {
     QCU_FOR_UNROLLED (k, QCU_NC) {
-        const qcu_complex_f64 upper = m->e[QCU_NC * i + k], lower = m->e[QCU_NC * j + k];
-        m->e[QCU_NC * i + k] = qcu_cmul_add_f64(r.b, lower, qcu_cmul_f64(r.a, upper));
-        m->e[QCU_NC * j + k] = qcu_cmul_add_f64(qcu_cmake_f64(-r.b.re, r.b.im), upper,
-                                                qcu_cmul_f64(qcu_conj_f64(r.a), lower));
+        const QCU_R(complex) upper = m->e[QCU_NC * i + k], lower = m->e[QCU_NC * j + k];
+        m->e[QCU_NC * i + k] = QCU_R(cmul_add)(r->b, lower, QCU_R(cmul)(r->a, upper));
+        m->e[QCU_NC * j + k] = QCU_R(cmul_add)(QCU_R(cmake)(-r->b.re, r->b.im), upper,
+                                               QCU_R(cmul)(QCU_R(conj)(r->a), lower));
     }
 }
 
 /* Cabibbo and Marinari's update: each SU(2) subgroup in turn is drawn afresh or reflected. */
 QCU_KERNEL(QCU_K(update_links), qcu_generate_arguments) {
     const qcu_generate_arguments *a = QCU_ARGUMENTS(qcu_generate_arguments);
-    void *field = qcu_links_part(&a->links, a->mu, a->parity);
-    QCU_FOR_ITEMS (item) {
-        int x[4];
-        const int site = qcu_ordered_site(&a->geometry, &a->order, a->parity, (int)item, x);
-        qcu_stream stream = qcu_stream_of(a->random, qcu_global_site(&a->geometry, x));
-        const QCU_C(matrix) staples = QCU_K(staples)(&a->geometry, &a->links, x, a->mu, 4);
-        QCU_C(matrix) u = QCU_K(load_matrix)(field, site), w = QCU_C(mul)(&u, &staples);
-        QCU_FOR_UNROLLED (pair, QCU_NC * (QCU_NC - 1) / 2) {
-            const int i = pair % 2, j = pair == 0 ? 1 : 2;
-            /* The adjoint of w's part in this subgroup, and its length. */
+    QCU_FOR_ITEMS (n) {
+        const qcu_item item = qcu_walk_parity(&a->walk, a->parity, (int)n * QCU_LANES);
+        const QCU_C(matrix) staples = QCU_K(staples)(&a->walk, &item, a->mu, 4);
+        QCU_C(matrix) u = QCU_K(own_matrix)(&a->walk.links, a->mu, &item),
+                      w = QCU_K(multiply)(&u, &staples);
+        qcu_streams streams = qcu_streams_of(a->random, &a->walk.geometry, a->parity, item.site);
+        QCU_FOR_COMPACT (pair, QCU_NC * (QCU_NC - 1) / 2) {
+            const int i = pair % 2, j = pair == 0 ? 1 : QCU_NC - 1;
+            /* The adjoint of w's part in this subgroup, and its length. Without one, it is 1. */
             qcu_quaternion back = {
-                qcu_cadd_f64(qcu_conj_f64(w.e[QCU_NC * i + i]), w.e[QCU_NC * j + j]),
-                qcu_csub_f64(qcu_conj_f64(w.e[QCU_NC * j + i]), w.e[QCU_NC * i + j])};
-            const double length = sqrt(qcu_cnorm_add_f64(back.a, qcu_cnorm_f64(back.b)));
-            back.a = length > 0 ? qcu_cscale_f64(1 / length, back.a) : qcu_cmake_f64(1, 0);
-            back.b = length > 0 ? qcu_cscale_f64(1 / length, back.b) : qcu_cmake_f64(0, 0);
+                QCU_R(cadd)(QCU_R(conj)(w.e[QCU_NC * i + i]), w.e[QCU_NC * j + j]),
+                QCU_R(csub)(QCU_R(conj)(w.e[QCU_NC * j + i]), w.e[QCU_NC * i + j])};
+            QCU_REAL length = qcu_sqrt_v64(QCU_R(cnorm_add)(back.a, QCU_R(cnorm)(back.b)));
+            const QCU_REAL alpha = a->strength * length / QCU_NC;
+            for (int lane = 0; lane < QCU_LANES; ++lane)
+                if (QCU_LANE(length, lane) == 0)
+                    QCU_LANE(back.a.re, lane) = QCU_LANE(length, lane) = 1;
+            back.a = QCU_R(cscale)(1 / length, back.a);
+            back.b = QCU_R(cscale)(1 / length, back.b);
             const qcu_quaternion r = qcu_quaternion_mul(
-                a->random_step ? qcu_draw_quaternion(&stream, a->strength * length / QCU_NC) : back,
-                back);
-            QCU_K(rotate_rows)(&u, r, i, j);
-            QCU_K(rotate_rows)(&w, r, i, j);
+                a->update == QCU_HEAT_BATH ? qcu_draw_quaternion(&streams, alpha) : back, back);
+            QCU_K(rotate_rows)(&u, &r, i, j);
+            QCU_K(rotate_rows)(&w, &r, i, j);
         }
         QCU_C(reunitarise)(&u);
-        QCU_K(store_matrix)(field, site, &u);
+        QCU_K(store_matrix)(qcu_links_part(&a->walk.links, a->mu, a->parity), item.site, &u);
     }
 }

@@ -3,17 +3,28 @@
 #ifndef QCU_GAUGE_OBSERVABLES_H
 #define QCU_GAUGE_OBSERVABLES_H
 
-#include "../field/gauge.h"
-#include "../field/neighbours.h"
+#include "../backend/lane_functions.h"
 #include "../field/slice_norms.h"
 #include "../lattice/halo.h"
 #include "api.h"
+#include "staple.h"
 
-typedef struct qcu_plaquette_arguments {
-    qcu_geometry geometry;
-    qcu_links links;
-    qcu_index_table table[2]; /* by parity; only the CPU's tables of neighbours count */
-} qcu_plaquette_arguments;
+/* Adds to the two sums of a qcu_energy. The accept step needs H to far below 1, where H itself
+ * grows with the volume. So each site's share is split into a multiple of 2^-10, and these add up
+ * exactly below 2^43, and a remainder, whose sum stays small. */
+QCU_INLINE void qcu_add_energy(double sums[2], double term) {
+    const double rounder = 6597069766656.0, coarse = (term + rounder) - rounder; /* 1.5 2^42 */
+    sums[0] += coarse;
+    sums[1] += term - coarse;
+}
+
+enum { QCU_PLAQUETTES, QCU_RECTANGLES };
+
+typedef struct qcu_loop_arguments {
+    qcu_walk walk;
+    int loops;
+    double weight;
+} qcu_loop_arguments;
 
 /* A line that starts on the first slice, at a site of this parity. */
 typedef struct qcu_line_arguments {
@@ -26,37 +37,30 @@ typedef struct qcu_line_arguments {
 } qcu_line_arguments;
 
 #define QCU_ONLY_F64
-#define QCU_COLOUR_TEMPLATE "../gauge/observables.inc.h"
+#define QCU_COLOUR_TEMPLATE "../gauge/polyakov.inc.h"
 #include "../core/each_storage.h"
 
 #define QCU_ONLY_F64
 #define QCU_ALL_LANES
-#define QCU_COLOUR_TEMPLATE "../gauge/plaquette.inc.h"
+#define QCU_COLOUR_TEMPLATE "../gauge/observables.inc.h"
 #include "../core/each_storage.h"
 
-/* Collective: the two sums of a kernel over both parities, divided by the volume. */
-QCU_PRIVATE bool qcu_measure_links(qcu_context *context, qcu_kernel_call call, int item_sites,
-                                   double means[2]) {
-    qcu_enqueue_sums(&context->device, call, 2 * (int64_t)context->geometry.sites / item_sites,
-                     QCU_HEAVY_ITEMS, 2);
-    qcu_collect_sums(context, means, 2);
-    for (int k = 0; k < 2; ++k)
-        means[k] /= qcu_global_volume(context);
-    return qcu_check_finite(context, means, 2, "gauge");
+/* Collective: the sums of loop_energy. */
+QCU_PRIVATE bool qcu_sum_loops(const qcu_gauge *gauge, int loops, double weight, double sums[4]) {
+    qcu_context *context = gauge->context;
+    const qcu_loop_arguments a = {qcu_walk_of(gauge), loops, weight};
+    qcu_sum_items(context, QCU_PICK_LANES_F64(loop_energy, context->colours), &a,
+                  qcu_local_volume(context) / QCU_LANES_F64, QCU_HEAVY_ITEMS, sums, 4);
+    return qcu_check_finite(context, sums, 4, "gauge");
 }
 
 QCU_PRIVATE qcu_plaquettes qcu_plaquettes_of(const qcu_gauge *gauge) {
-    qcu_context *context = gauge->context;
-    const int colours = context->colours;
-    const qcu_plaquette_arguments arguments = {
-        context->geometry,
-        gauge->links,
-        {qcu_table_of(context, 0, QCU_INTERIOR), qcu_table_of(context, 1, QCU_INTERIOR)}};
-    double means[2];
-    qcu_measure_links(context, QCU_KERNEL_CALL(QCU_PICK_LANES_F64(plaquette, colours), &arguments),
-                      QCU_ITEM_SITES, means);
-    const qcu_plaquettes plaquettes = {(means[0] + means[1]) / (6 * colours),
-                                       means[0] / (3 * colours), means[1] / (3 * colours)};
+    const double traces = 3 * gauge->context->colours * qcu_global_volume(gauge->context);
+    double sums[4];
+    qcu_sum_loops(gauge, QCU_PLAQUETTES, 1, sums);
+    const double spatial = 1 - (sums[0] + sums[1]) / traces,
+                 temporal = 1 - (sums[2] + sums[3]) / traces;
+    const qcu_plaquettes plaquettes = {(spatial + temporal) / 2, spatial, temporal};
     return plaquettes;
 }
 
@@ -65,12 +69,14 @@ typedef struct qcu_link_means {
 } qcu_link_means;
 
 QCU_PRIVATE qcu_link_means qcu_link_means_of(const qcu_gauge *gauge) {
-    const int colours = gauge->context->colours;
-    const qcu_gauge_arguments arguments = {gauge->context->geometry, gauge->links};
+    qcu_context *context = gauge->context;
+    const qcu_walk walk = qcu_walk_of(gauge);
+    const double links = 4 * qcu_global_volume(context);
     double sums[2];
-    qcu_measure_links(gauge->context,
-                      QCU_KERNEL_CALL(QCU_PICK_F64(link_means, colours), &arguments), 1, sums);
-    const qcu_link_means means = {sums[0] / (4 * colours), sqrt(sums[1] / 4)};
+    qcu_sum_items(context, QCU_PICK_LANES_F64(link_means, context->colours), &walk,
+                  qcu_local_volume(context) / QCU_LANES_F64, QCU_HEAVY_ITEMS, sums, 2);
+    qcu_check_finite(context, sums, 2, "gauge");
+    const qcu_link_means means = {sums[0] / links / context->colours, sqrt(sums[1] / links)};
     return means;
 }
 
@@ -84,26 +90,20 @@ QCU_PRIVATE bool qcu_check_in_group(const qcu_gauge *gauge) {
 
 QCU_API qcu_status qcu_plaquette(qcu_context *context, const qcu_gauge *gauge,
                                  qcu_plaquettes *plaquettes) {
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context, QCU_REQUIRE_OWN(context, gauge, "gauge") &&
-                                QCU_REQUIRE_SET(context, plaquettes)))
+    if (QCU_BEGIN(context, QCU_OWN(context, gauge) && QCU_REQUIRE_SET(context, plaquettes)))
         *plaquettes = qcu_plaquettes_of(gauge);
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_link_trace(qcu_context *context, const qcu_gauge *gauge, double *trace) {
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context,
-                   QCU_REQUIRE_OWN(context, gauge, "gauge") && QCU_REQUIRE_SET(context, trace)))
+    if (QCU_BEGIN(context, QCU_OWN(context, gauge) && QCU_REQUIRE_SET(context, trace)))
         *trace = qcu_link_means_of(gauge).trace;
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_link_deviation(qcu_context *context, const qcu_gauge *gauge,
                                       double *deviation) {
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context,
-                   QCU_REQUIRE_OWN(context, gauge, "gauge") && QCU_REQUIRE_SET(context, deviation)))
+    if (QCU_BEGIN(context, QCU_OWN(context, gauge) && QCU_REQUIRE_SET(context, deviation)))
         *deviation = qcu_link_means_of(gauge).deviation;
     return qcu_leave(context);
 }
@@ -140,9 +140,8 @@ QCU_PRIVATE void qcu_launch_lines(const qcu_gauge *gauge, int axis, int parity) 
 
 QCU_API qcu_status qcu_polyakov_loop(qcu_context *context, const qcu_gauge *gauge, int axis,
                                      qcu_complex_f64 *loop) {
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context, QCU_REQUIRE_OWN(context, gauge, "gauge") &&
-                                qcu_check_axis(context, axis) && QCU_REQUIRE_SET(context, loop))) {
+    if (QCU_BEGIN(context, QCU_OWN(context, gauge) && qcu_check_axis(context, axis) &&
+                               QCU_REQUIRE_SET(context, loop))) {
         double sums[4];
         qcu_launch_lines(gauge, axis, 0);
         qcu_launch_lines(gauge, axis, 1);

@@ -1,49 +1,55 @@
+/* Sums weight (N - Re tr) of the loops, as two energies: in space, and in time. A rectangle is the
+ * two staples of one link, joined. */
+QCU_KERNEL(QCU_K(loop_energy), qcu_loop_arguments) {
+    const qcu_loop_arguments *a = QCU_ARGUMENTS(qcu_loop_arguments);
+    const qcu_walk *walk = &a->walk;
+    const bool rectangles = a->loops == QCU_RECTANGLES;
+    double sums[4] = {0, 0, 0, 0};
+    QCU_FOR_SUMMED_ITEMS (n) {
+        const qcu_item item = qcu_walk_both(walk, n * QCU_LANES);
+        QCU_REAL spatial = QCU_R(splat)(0), temporal = spatial;
+        QCU_NO_UNROLL
+        for (int turn = 0; turn < (1 + rectangles) * QCU_PLANES; ++turn) {
+            qcu_patch p;
+            qcu_find_patch(&p, walk, &item, qcu_plane_axis(turn % QCU_PLANES, turn / QCU_PLANES),
+                           qcu_plane_axis(turn % QCU_PLANES, 1 - turn / QCU_PLANES));
+            const QCU_C(matrix) above = QCU_K(staple)(walk, &p, 0, QCU_ABOVE),
+                                rest = rectangles ? QCU_K(staple)(walk, &p, 0, QCU_BELOW)
+                                                  : QCU_K(patch_matrix)(&walk->links, p.mu, &p, 0,
+                                                                        0, true);
+            const QCU_REAL deficit = QCU_NC - QCU_C(inner)(&above, &rest);
+            if (p.mu == 3 || p.nu == 3)
+                temporal += deficit;
+            else
+                spatial += deficit;
+        }
+        for (int lane = 0; lane < QCU_LANES; ++lane) {
+            qcu_add_energy(sums, qcu_times_f64(a->weight, QCU_LANE(spatial, lane)));
+            qcu_add_energy(sums + 2, qcu_times_f64(a->weight, QCU_LANE(temporal, lane)));
+        }
+    }
+    QCU_SUBMIT_SUMS(sums, 4);
+}
+
 /* Sums Re tr U and |U U^+ - 1|^2 + |det U - 1|^2. */
-QCU_KERNEL(QCU_K(link_means), qcu_gauge_arguments) {
-    const qcu_gauge_arguments *a = QCU_ARGUMENTS(qcu_gauge_arguments);
+QCU_KERNEL(QCU_K(link_means), qcu_walk) {
+    const qcu_walk *walk = QCU_ARGUMENTS(qcu_walk);
     const QCU_C(matrix) one = QCU_C(diagonal_matrix)(1);
     double sums[2] = {0, 0};
-    QCU_FOR_SUMMED_ITEMS (item)
-        for (int mu = 0; mu < 4; ++mu) {
-            const QCU_C(matrix) u = QCU_K(load_matrix)(
-                qcu_links_part(&a->links, mu, qcu_item_parity(item)), qcu_item_site(item));
-            QCU_C(matrix) defect = QCU_C(product)(&u, false, &u, true);
-            QCU_C(add_scaled)(&defect, -1, &one);
-            sums[0] += QCU_C(trace)(&u).re;
-            sums[1] += qcu_cnorm_add_f64(qcu_csub_f64(QCU_C(determinant)(&u), one.e[0]),
-                                         QCU_C(inner)(&defect, &defect));
+    QCU_FOR_SUMMED_ITEMS (n)
+        QCU_FOR_COMPACT (mu, 4) {
+            const qcu_item item = qcu_walk_both(walk, n * QCU_LANES);
+            const QCU_C(matrix) u = QCU_K(own_matrix)(&walk->links, mu, &item),
+                                adjoint = QCU_C(oriented)(&u, true);
+            QCU_C(matrix) defect = QCU_K(multiply)(&u, &adjoint);
+            QCU_C(add_scaled)(&defect, QCU_R(splat)(-1), &one);
+            QCU_REAL trace = QCU_C(trace)(&u).re,
+                     distance = QCU_R(cnorm_add)(QCU_R(csub)(QCU_C(determinant)(&u), one.e[0]),
+                                                 QCU_C(inner)(&defect, &defect));
+            for (int lane = 0; lane < QCU_LANES; ++lane) {
+                sums[0] += QCU_LANE(trace, lane);
+                sums[1] += QCU_LANE(distance, lane);
+            }
         }
-    QCU_SUBMIT_SUMS(sums, 2);
-}
-
-QCU_DEVICE QCU_C(matrix) QCU_K(line_product)(const qcu_line_arguments *a, int place) {
-    int x[4], y[4];
-    qcu_box_coordinates(&a->start, a->parity, place, x);
-    QCU_C(matrix) product =
-        a->rest ? QCU_K(load_matrix)(a->rest, place) : QCU_C(diagonal_matrix)(1);
-    for (int at = a->geometry.extent[a->axis] - 1; at >= 0; --at) {
-        qcu_step(x, a->axis, at, y);
-        const QCU_C(matrix) u = QCU_K(link_at)(&a->geometry, &a->links, y, a->axis);
-        product = QCU_C(mul)(&u, &product);
-    }
-    return product;
-}
-
-QCU_KERNEL(QCU_K(line), qcu_line_arguments) {
-    const qcu_line_arguments *a = QCU_ARGUMENTS(qcu_line_arguments);
-    QCU_FOR_ITEMS (place) {
-        const QCU_C(matrix) product = QCU_K(line_product)(a, (int)place);
-        QCU_K(store_matrix)(a->buffers.out[(ptrdiff_t)2 * a->axis], (int)place, &product);
-    }
-}
-
-QCU_KERNEL(QCU_K(line_trace), qcu_line_arguments) {
-    const qcu_line_arguments *a = QCU_ARGUMENTS(qcu_line_arguments);
-    double sums[2] = {0, 0};
-    QCU_FOR_SUMMED_ITEMS (place) {
-        const QCU_C(matrix) product = QCU_K(line_product)(a, (int)place);
-        sums[0] += QCU_C(trace)(&product).re;
-        sums[1] += QCU_C(trace)(&product).im;
-    }
     QCU_SUBMIT_SUMS(sums, 2);
 }

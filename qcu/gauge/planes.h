@@ -3,21 +3,13 @@
 #ifndef QCU_GAUGE_PLANES_H
 #define QCU_GAUGE_PLANES_H
 
-#include "../field/gauge.h"
-#include "../field/staging.h"
+#include "../field/move.h"
 #include "algebra.h"
 
 struct qcu_planes {
-    qcu_field field; /* has room for both parities, ... */
-    qcu_sites sites; /* ... of which these count */
+    qcu_field field; /* on both parities, ... */
+    qcu_sites sites; /* ... and zero but on these */
 };
-
-typedef struct qcu_planes_arguments {
-    qcu_geometry geometry;
-    qcu_view view;
-    qcu_links field;
-    int parity;
-} qcu_planes_arguments;
 
 #define QCU_ONLY_FLOATS
 #define QCU_COLOUR_TEMPLATE "../gauge/planes.inc.h"
@@ -35,34 +27,21 @@ QCU_PRIVATE qcu_planes qcu_take_planes(qcu_scope *scope, qcu_sites sites) {
     return planes;
 }
 
-/* Collective: ends every change of the local matrices. */
-QCU_PRIVATE void qcu_planes_changed(const qcu_planes *planes) {
-    for (int plane = 0; plane < QCU_PLANES; ++plane)
-        QCU_FOR_PARITIES (parity, planes->sites)
-            qcu_exchange_matrices(planes->field.context, planes->field.storage,
-                                  qcu_part_view(&planes->field, parity, plane).data, parity);
-}
-
 QCU_PRIVATE bool qcu_import_planes(qcu_context *context, const qcu_planes *planes,
                                    const void *array, const qcu_layout *layout) {
     qcu_scope scope = qcu_scope_open(context);
-    qcu_staging staging = qcu_staging_of(&scope, QCU_IMPORT);
-    const bool ok = qcu_all_ok(
-        context, QCU_REQUIRE_OWN(context, (const qcu_field *)planes, "planes") &&
-                     qcu_stage_arrays(&staging, &array, layout,
-                                      qcu_complex_array(planes->sites, QCU_PLANES, context->colours,
-                                                        context->colours, qcu_direction_map)));
-    if (ok) {
-        QCU_FOR_PARITIES (parity, planes->sites) {
-            const qcu_planes_arguments arguments = {context->geometry, staging.view,
-                                                    qcu_links_of(&planes->field), parity};
-            qcu_launch_batch(&context->device,
-                             QCU_PICK_FLOAT(import_planes, context->colours, planes->field.storage),
-                             &arguments, context->geometry.sites, qcu_plain_batch(QCU_PLANES));
-        }
-        qcu_planes_changed(planes);
-    }
-    qcu_staging_end(&staging);
+    qcu_move move = qcu_move_of(&planes->field, QCU_IMPORT);
+    move.over.field.first_parity = qcu_first_parity(planes->sites);
+    move.over.field.parities = qcu_parities_of(planes->sites);
+    const bool ok = qcu_run_move(
+        &scope, &move,
+        QCU_KERNEL_CALL(QCU_PICK_FLOAT(import_planes, context->colours, planes->field.storage),
+                        &move),
+        &array, layout,
+        qcu_complex_array(planes->sites, QCU_PLANES, context->colours, context->colours,
+                          QCU_OF_PLANES));
+    if (ok)
+        qcu_exchange_parts(&planes->field);
     qcu_scope_close(&scope);
     return ok;
 }
@@ -90,7 +69,7 @@ QCU_API void qcu_planes_destroy(qcu_planes *planes) { qcu_handle_release((qcu_fi
 
 QCU_API qcu_status qcu_planes_import(qcu_context *context, qcu_planes *planes, const void *array,
                                      const qcu_layout *layout) {
-    if (qcu_enter(context, __func__))
+    if (QCU_BEGIN(context, QCU_REQUIRE_OWN(context, (const qcu_field *)planes, "planes")))
         qcu_import_planes(context, planes, array, layout);
     return qcu_leave(context);
 }

@@ -1,61 +1,90 @@
-/* A link of any form, or its adjoint. */
-QCU_DEVICE QCU_C(matrix)
-    QCU_K(oriented_link)(const qcu_links *links, int mu, int parity, int site, bool adjoint) {
-    const void *field = qcu_links_part(links, mu, parity);
-    QCU_C(matrix) u = QCU_C(diagonal_matrix)(0);
-#define QCU_LOAD_FORM(count, ...)                                                                  \
-    if (links->reals == (count))                                                                   \
-        u = QCU_K(load_link)(QCU_K(link_place)(field, count, site), count, QCU_REUSED);
-    QCU_LINK_FORM_LIST(QCU_LOAD_FORM, ~)
-#undef QCU_LOAD_FORM
-    return QCU_C(oriented)(&u, adjoint);
+/* The CPU compiles this load and the two products once, and its kernels are calls to them. */
+
+/* From one part of a field on links, at x + i mu + j nu; or its adjoint. */
+QCU_OUT_OF_LINE_ON_CPU QCU_C(matrix)
+    QCU_K(patch_matrix)(const qcu_links *field, int part, const qcu_patch *p, int i, int j,
+                        bool adjoint) {
+    const void *from = qcu_links_part(field, part, (p->parity + i + j) & 1);
+    const QCU_C(matrix) m = QCU_K(neighbour_matrix)(from, p->at[1 + i][1 + j], p->lane);
+    return adjoint ? QCU_C(oriented)(&m, adjoint) : m;
 }
 
-/* The same for a field of full matrices. */
-QCU_DEVICE QCU_C(matrix)
-    QCU_K(oriented_matrix)(const qcu_links *field, int part, int parity, int site, bool adjoint) {
-    const QCU_C(matrix) m = QCU_K(load_matrix)(qcu_links_part(field, part, parity), site);
-    return QCU_C(oriented)(&m, adjoint);
+QCU_OUT_OF_LINE_ON_CPU QCU_C(matrix)
+    QCU_K(multiply)(const QCU_C(matrix) *a, const QCU_C(matrix) *b) {
+    return QCU_C(mul)(a, b);
 }
 
-/* A factor of a staple, from part `part` of a field that lies on links. */
-QCU_DEVICE QCU_C(matrix)
-    QCU_K(staple_factor)(const qcu_links *field, int part, const qcu_corners *c, int factor,
-                         qcu_matrix_forms forms) {
-    const int corner = factor == QCU_STAPLE_OUT                ? 1 + c->below
-                       : factor == QCU_STAPLE_OVER || c->below ? 3
-                                                               : 0;
-    const int site = corner == 0   ? c->site[0]
-                     : corner == 1 ? c->site[1]
-                     : corner == 2 ? c->site[2]
-                                   : c->site[3];
-    const bool adjoint = factor == QCU_STAPLE_OVER || (factor == QCU_STAPLE_OUT) == c->below;
-    return forms == QCU_ANY_LINK_FORM
-               ? QCU_K(oriented_link)(field, part, c->parity ^ corner % 2, site, adjoint)
-               : QCU_K(oriented_matrix)(field, part, c->parity ^ corner % 2, site, adjoint);
+QCU_OUT_OF_LINE_ON_CPU void QCU_K(multiply_add)(QCU_C(matrix) *__restrict__ sum,
+                                                const QCU_C(matrix) *a, const QCU_C(matrix) *b) {
+    QCU_C(add_product)(sum, a, b);
 }
 
-QCU_DEVICE QCU_C(matrix) QCU_K(staple)(const qcu_links *links, const qcu_corners *c) {
-    const QCU_C(matrix) out = QCU_K(staple_factor)(links, c->nu, c, QCU_STAPLE_OUT,
-                                                   QCU_FULL_MATRICES),
-                        over = QCU_K(staple_factor)(links, c->mu, c, QCU_STAPLE_OVER,
-                                                    QCU_FULL_MATRICES);
-    const QCU_C(matrix) corner = QCU_C(mul)(&out, &over),
-                        back = QCU_K(staple_factor)(links, c->nu, c, QCU_STAPLE_BACK,
-                                                    QCU_FULL_MATRICES);
-    return QCU_C(mul)(&corner, &back);
+QCU_DEVICE QCU_C(matrix) QCU_K(own_matrix)(const qcu_links *field, int part, const qcu_item *item) {
+    return QCU_K(load_matrix)(qcu_links_part(field, part, item->parity), item->site);
+}
+
+/* A factor of a staple of U_mu(x + i mu). */
+QCU_DEVICE QCU_C(matrix)
+    QCU_K(staple_factor)(const qcu_links *field, const qcu_patch *p, int i, int side, int factor) {
+    const bool out = factor == QCU_STAPLE_OUT;
+    return factor == QCU_STAPLE_OVER
+               ? QCU_K(patch_matrix)(field, p->mu, p, i, 1 - 2 * side, true)
+               : QCU_K(patch_matrix)(field, p->nu, p, i + out, -side, out == (side == QCU_BELOW));
+}
+
+QCU_DEVICE QCU_C(matrix) QCU_K(staple)(const qcu_walk *walk, const qcu_patch *p, int i, int side) {
+    const QCU_C(matrix) out = QCU_K(staple_factor)(&walk->links, p, i, side, QCU_STAPLE_OUT),
+                        over = QCU_K(staple_factor)(&walk->links, p, i, side, QCU_STAPLE_OVER),
+                        corner = QCU_K(multiply)(&out, &over),
+                        back = QCU_K(staple_factor)(&walk->links, p, i, side, QCU_STAPLE_BACK);
+    return QCU_K(multiply)(&corner, &back);
+}
+
+/* The staple above, plus `sign` times that below. */
+QCU_DEVICE QCU_C(matrix)
+    QCU_K(staple_pair)(const qcu_walk *walk, const qcu_patch *p, int i, double sign) {
+    QCU_C(matrix) sum = QCU_K(staple)(walk, p, i, QCU_ABOVE);
+    const QCU_C(matrix) below = QCU_K(staple)(walk, p, i, QCU_BELOW);
+    QCU_C(add_scaled)(&sum, QCU_R(splat)(sign), &below);
+    return sum;
 }
 
 /* The sum of the staples of U_mu(x) within the first `axes` axes. */
-QCU_OUT_OF_LINE_ON_CPU QCU_C(matrix) QCU_K(staples)(const qcu_geometry *g, const qcu_links *links,
-                                                    const int x[4], int mu, int axes) {
+QCU_OUT_OF_LINE_ON_CPU QCU_C(matrix)
+    QCU_K(staples)(const qcu_walk *walk, const qcu_item *item, int mu, int axes) {
     QCU_C(matrix) sum = QCU_C(diagonal_matrix)(0);
     QCU_NO_UNROLL
-    for (int turn = 1; turn < axes; ++turn)
-        QCU_FOR_UNROLLED (below, 2) {
-            const qcu_corners c = qcu_corners_of(g, x, mu, (mu + turn) % axes, below);
-            const QCU_C(matrix) staple = QCU_K(staple)(links, &c);
-            QCU_C(add_scaled)(&sum, 1, &staple);
+    for (int turn = 1; turn < axes; ++turn) {
+        qcu_patch p;
+        qcu_find_patch(&p, walk, item, mu, (mu + turn) % axes);
+        QCU_FOR_COMPACT (side, 2) {
+            const QCU_C(matrix) staple = QCU_K(staple)(walk, &p, 0, side);
+            QCU_C(add_scaled)(&sum, QCU_R(splat)(1), &staple);
         }
+    }
     return sum;
+}
+
+/* F_mu,nu / i = (Q - Q^+) / 8i, where Q is the sum of the four plaquettes (leaves) that start and
+ * end at x. The two leaves ahead of x, like the two behind it, share their link along mu, and F
+ * takes only the anti-Hermitian part, so that a lower leaf can be turned round: ten products
+ * instead of twelve. */
+QCU_DEVICE QCU_C(hermitian)
+    QCU_K(field_strength)(const qcu_walk *walk, const qcu_item *item, int mu, int nu) {
+    qcu_patch p;
+    qcu_find_patch(&p, walk, item, mu, nu);
+    QCU_C(hermitian) f = QCU_ZEROED;
+    QCU_FOR_COMPACT (behind, 2) {
+        const QCU_C(matrix) staples = QCU_K(staple_pair)(walk, &p, -behind, -1),
+                            shared = QCU_K(patch_matrix)(&walk->links, mu, &p, -behind, 0, false),
+                            leaves = QCU_K(multiply)(behind ? &staples : &shared,
+                                                     behind ? &shared : &staples);
+        QCU_FOR_UNROLLED (n, QCU_NC * QCU_NC) {
+            const int i = n / QCU_NC, j = n % QCU_NC;
+            const QCU_R(complex) here = leaves.e[n], mirrored = leaves.e[QCU_NC * j + i];
+            f.e[n] = QCU_R(fma)(QCU_R(splat)(0.125),
+                                j <= i ? here.im + mirrored.im : here.re - mirrored.re, f.e[n]);
+        }
+    }
+    return f;
 }

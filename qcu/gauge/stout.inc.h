@@ -1,21 +1,16 @@
-/* U becomes exp(-rho A) U, with A the traceless anti-Hermitian part of its plaquettes. The batch
- * index is the direction. */
+/* The batch index is the direction. */
 QCU_KERNEL(QCU_K(stout), qcu_stout_arguments) {
     const qcu_stout_arguments *a = QCU_ARGUMENTS(qcu_stout_arguments);
     const int mu = QCU_BATCH_INDEX;
-    QCU_FOR_ITEMS (item) {
-        int x[4];
-        const int parity = qcu_item_parity(item),
-                  site = qcu_ordered_site(&a->geometry, &a->order, parity, qcu_item_site(item), x);
-        QCU_C(matrix) u = QCU_K(load_matrix)(qcu_links_part(&a->in, mu, parity), site);
-        if (mu < a->axes) {
-            const QCU_C(matrix) staples = QCU_K(staples)(&a->geometry, &a->in, x, mu, a->axes),
-                                loops = QCU_C(mul)(&u, &staples);
-            const QCU_C(algebra) slope = QCU_C(algebra_part)(&loops);
-            const QCU_C(matrix) generator = QCU_C(generator)(&slope, 2 * a->rho),
-                                rotation = QCU_C(exponential)(&generator);
-            u = QCU_C(mul)(&rotation, &u);
-        }
-        QCU_K(store_matrix)(qcu_links_part(&a->out, mu, parity), site, &u);
+    QCU_FOR_ITEMS (n) {
+        const qcu_item item = qcu_walk_both(&a->walk, n * QCU_LANES);
+        const QCU_C(matrix) staples =
+                                QCU_K(staples)(&a->walk, &item, mu, mu < a->axes ? a->axes : 1),
+                            u = QCU_K(own_matrix)(&a->walk.links, mu, &item),
+                            loops = QCU_K(multiply)(&u, &staples);
+        const QCU_C(algebra) slope = QCU_C(algebra_part)(&loops);
+        const QCU_C(matrix) rotation = QCU_C(rotation)(&slope, 2 * a->rho),
+                            smeared = QCU_K(multiply)(&rotation, &u);
+        QCU_K(store_matrix)(qcu_links_part(&a->out, mu, item.parity), item.site, &smeared);
     }
 }

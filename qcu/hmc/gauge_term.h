@@ -34,8 +34,7 @@ QCU_API qcu_status qcu_gauge_term_create(qcu_context *context, qcu_gauge *gauge,
     functions.force = qcu_gauge_term_force;
     if (term)
         *term = NULL;
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context, qcu_check_gauge_action(context, gauge, action)) &&
+    if (QCU_BEGIN(context, qcu_check_gauge_action(context, gauge, action)) &&
         qcu_new_term(gauge, &functions, sizeof(qcu_gauge_term), term)) {
         qcu_gauge_term *t = (qcu_gauge_term *)(*term)->self;
         t->gauge = gauge;

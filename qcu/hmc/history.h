@@ -99,8 +99,7 @@ QCU_API qcu_status qcu_history_create(qcu_context *context, int depth, qcu_histo
         *history = NULL;
     if (!qcu_enter(context, __func__))
         return qcu_leave(context);
-    qcu_history *created =
-        (qcu_history *)qcu_host_allocate(&context->comm.error, 1, sizeof *created);
+    qcu_history *created = QCU_NEW(context, qcu_history, 1);
     if (qcu_all_ok(context, created && QCU_REQUIRE_SET(context, history) &&
                                 qcu_check_depth(context, depth, "depth"))) {
         created->serial = qcu_next_serial(context);
@@ -123,8 +122,7 @@ QCU_API void qcu_history_destroy(qcu_history *history) {
 }
 
 QCU_API qcu_status qcu_history_clear(qcu_context *context, qcu_history *history) {
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context, QCU_REQUIRE_OWN(context, history, "history")))
+    if (QCU_BEGIN(context, QCU_OWN(context, history)))
         qcu_forget(history);
     return qcu_leave(context);
 }
@@ -138,19 +136,17 @@ QCU_API qcu_status qcu_solve_with_history(qcu_context *context, qcu_dirac *dirac
     if (params)
         problem.params = *params;
     problem.params.mode = problem.params.mode ? problem.params.mode : QCU_NORMAL;
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context,
-                   QCU_REQUIRE_OWN(context, history, "history") &&
-                       qcu_check_one_column(context, x, "x") &&
-                       qcu_check_solve_fields(context, x, b, QCU_SOURCE_PER_COLUMN) &&
-                       qcu_check_dirac_system(context, &problem, x->sites) &&
-                       QCU_REQUIRE(context,
-                                   x->storage == QCU_F64 && b->storage == QCU_F64 &&
-                                       problem.params.mode == QCU_NORMAL,
-                                   "a history needs f64 fields and the mode QCU_NORMAL") &&
-                       (!history->count ||
-                        qcu_check_alike(context, x, "x", &history->kept[0], "the history")) &&
-                       qcu_check_solve_params(context, &problem.params)))
+    if (QCU_BEGIN(context,
+                  QCU_OWN(context, history) && qcu_check_one_column(context, x, "x") &&
+                      qcu_check_solve_fields(context, x, b, QCU_SOURCE_PER_COLUMN) &&
+                      qcu_check_dirac_system(context, &problem, x->sites) &&
+                      QCU_REQUIRE(context,
+                                  x->storage == QCU_F64 && b->storage == QCU_F64 &&
+                                      problem.params.mode == QCU_NORMAL,
+                                  "a history needs f64 fields and the mode QCU_NORMAL") &&
+                      (!history->count ||
+                       qcu_check_alike(context, x, "x", &history->kept[0], "the history")) &&
+                      qcu_check_solve_params(context, &problem.params)))
         qcu_solve_remembering(history, dirac, x, b, problem.params, result);
     return qcu_leave(context);
 }

@@ -103,7 +103,7 @@ QCU_PRIVATE bool qcu_check_level(qcu_context *context, const qcu_gauge *gauge,
         qcu_require_same(context, term ? (double)term->serial : 0, "levels");
         ok = !term ||
              (QCU_REQUIRE(context, level->steps > 0, "levels[%d] has terms, but no steps", depth) &&
-              QCU_CHECK(context, term->gauge == gauge, QCU_ERROR_MISMATCH,
+              QCU_MATCH(context, term->gauge == gauge,
                         "levels[%d].terms[%d] is on another gauge field", depth, i));
         for (int earlier = 0; ok && term && earlier < depth * QCU_LEVEL_TERMS + i; ++earlier)
             ok = QCU_REQUIRE(context, qcu_term_at(dynamics, earlier) != term,
@@ -115,7 +115,7 @@ QCU_PRIVATE bool qcu_check_level(qcu_context *context, const qcu_gauge *gauge,
 
 QCU_PRIVATE bool qcu_check_dynamics(qcu_context *context, const qcu_gauge *gauge,
                                     const qcu_dynamics *dynamics) {
-    bool ok = QCU_REQUIRE_OWN(context, gauge, "gauge") && QCU_REQUIRE_SET(context, dynamics) &&
+    bool ok = QCU_OWN(context, gauge) && QCU_REQUIRE_SET(context, dynamics) &&
               qcu_check_number(context, dynamics->length, "length") &&
               qcu_check_periodic_action(gauge);
     for (int depth = 0; ok && depth < QCU_MAX_LEVELS; ++depth)

@@ -2,8 +2,7 @@
 #ifndef QCU_HMC_QUARK_TERM_H
 #define QCU_HMC_QUARK_TERM_H
 
-#include "pair_term.h"
-#include "ratio_term.h"
+#include "flavours.h"
 
 QCU_PRIVATE bool qcu_check_quark_term(qcu_context *context, const qcu_quark_term_params *p) {
     if (!QCU_REQUIRE(context, p != NULL, "params is NULL"))
@@ -17,7 +16,7 @@ QCU_PRIVATE bool qcu_check_quark_term(qcu_context *context, const qcu_quark_term
                                          (int)(sizeof choices / sizeof *choices), "params") &&
            QCU_REQUIRE_OWN(context, p->quark, "quark") &&
            (!p->heavy || (QCU_REQUIRE_OWN(context, p->heavy, "heavy") &&
-                          QCU_CHECK(context, p->heavy->gauge == p->quark->gauge, QCU_ERROR_MISMATCH,
+                          QCU_MATCH(context, p->heavy->gauge == p->quark->gauge,
                                     "quark and heavy are on different gauge fields"))) &&
            qcu_check_term_operators(context, p, QCU_FULL) &&
            qcu_check_depth(context, p->history, "history") &&
@@ -32,13 +31,12 @@ QCU_PRIVATE bool qcu_check_quark_term(qcu_context *context, const qcu_quark_term
 
 QCU_API qcu_status qcu_quark_term_create(qcu_context *context, const qcu_quark_term_params *params,
                                          qcu_term **term) {
+    const qcu_term_functions functions = {qcu_refresh_flavours, qcu_flavours_energy,
+                                          qcu_flavours_force, qcu_destroy_flavours};
     if (term)
         *term = NULL;
-    if (!qcu_enter(context, __func__) ||
-        !qcu_all_ok(context, qcu_check_quark_term(context, params)) ||
-        !qcu_new_term(params->quark->gauge,
-                      params->heavy ? &qcu_ratio_functions : &qcu_pair_functions,
-                      sizeof(qcu_flavours), term))
+    if (!QCU_BEGIN(context, qcu_check_quark_term(context, params)) ||
+        !qcu_new_term(params->quark->gauge, &functions, sizeof(qcu_flavours), term))
         return qcu_leave(context);
     qcu_flavours *f = (qcu_flavours *)(*term)->self;
     f->term = *term;
@@ -52,13 +50,12 @@ QCU_API qcu_status qcu_quark_term_create(qcu_context *context, const qcu_quark_t
     f->params.energy_tolerance = params->energy_tolerance != 0 ? params->energy_tolerance : 1e-11;
     f->history.depth = params->zero_guesses ? 0 : params->history ? params->history : 4;
     f->method = params->method;
-    f->form = params->whole_lattice || qcu_normal_is_shifted(params->quark) ? QCU_FULL
-                                                                            : QCU_SCHUR_ASYMMETRIC;
+    f->form = params->whole_lattice || qcu_has_diquark(&params->quark->params)
+                  ? QCU_FULL
+                  : QCU_SCHUR_ASYMMETRIC;
     const qcu_spinor_params kind = {QCU_F64, f->form == QCU_FULL ? QCU_ALL_SITES : QCU_EVEN_SITES,
                                     1, QCU_FOUR_SPIN};
-    if (qcu_spinor_create(context, &kind, &f->pseudofermion) == QCU_OK) {
-        (*term)->pseudofermion = f->pseudofermion;
-    } else {
+    if (qcu_spinor_create(context, &kind, &f->term->pseudofermion) != QCU_OK) {
         qcu_term_destroy(*term);
         *term = NULL;
     }

@@ -15,7 +15,11 @@ struct qcu_term {
     void *self;
     qcu_spinor *pseudofermion; /* that `self` owns and shows to the caller, or NULL */
     qcu_term_counts counts;
-    int64_t iterations; /* that the running function has reported */
+
+    /* While one of the functions runs. */
+    int64_t *iterations;    /* where it counts them */
+    const char *call;       /* the public call that it serves */
+    uint64_t gauge_version; /* which it must leave */
 };
 
 /* Collective: a term whose `self` is that many zeroed bytes, freed with it. */
@@ -42,13 +46,11 @@ QCU_API qcu_status qcu_term_create(qcu_context *context, qcu_gauge *gauge,
                                    qcu_term **term) {
     if (term)
         *term = NULL;
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context, QCU_REQUIRE_OWN(context, gauge, "gauge") &&
-                                QCU_REQUIRE_SET(context, functions) &&
-                                QCU_REQUIRE_SET(context, functions->energy) &&
-                                QCU_REQUIRE_SET(context, functions->force) &&
-                                qcu_require_same(context, functions->refresh != NULL,
-                                                 "functions->refresh")) &&
+    if (QCU_BEGIN(context, QCU_OWN(context, gauge) && QCU_REQUIRE_SET(context, functions) &&
+                               QCU_REQUIRE_SET(context, functions->energy) &&
+                               QCU_REQUIRE_SET(context, functions->force) &&
+                               qcu_require_same(context, functions->refresh != NULL,
+                                                "functions->refresh")) &&
         qcu_new_term(gauge, functions, 0, term))
         (*term)->self = self;
     return qcu_leave(context);
@@ -73,102 +75,78 @@ QCU_API qcu_term_counts qcu_term_usage(const qcu_term *term) {
 }
 
 QCU_API void qcu_term_count_iterations(qcu_term *term, int64_t iterations) {
-    if (term)
-        term->iterations += iterations;
+    if (term && term->iterations)
+        *term->iterations += iterations;
 }
-
-/* What a term's function must leave as it found it. */
-typedef struct qcu_term_call {
-    qcu_term *term;
-    const char *name; /* of the public call that it serves */
-    uint64_t gauge_version;
-} qcu_term_call;
 
 /* Collective. The function's own calls to qcu would wipe out an earlier failure, so there must be
  * none. */
-QCU_PRIVATE bool qcu_begin_term_call(qcu_term_call *call, qcu_term *term) {
-    call->term = term;
-    call->name = term->context->comm.error.call;
-    call->gauge_version = term->gauge->field.version;
-    term->iterations = 0;
+QCU_PRIVATE bool qcu_begin_term_call(qcu_term *term, int64_t *iterations) {
+    term->iterations = iterations;
+    term->call = term->context->comm.error.call;
+    term->gauge_version = term->gauge->field.version;
     return qcu_all_ok(term->context, true);
 }
 
-/* Records the outcome on this rank. If the function hands on the status of a call to qcu, that
- * call's message stays. */
-QCU_PRIVATE bool qcu_end_term_call(const qcu_term_call *call, const char *function,
-                                   qcu_status status) {
-    qcu_context *context = call->term->context;
-    context->comm.error.call = call->name;
+/* Collective. If the function hands on the status of a call to qcu, that call's message stays. */
+QCU_PRIVATE bool qcu_end_term_call(qcu_term *term, const char *function, qcu_status status) {
+    qcu_context *context = term->context;
+    term->iterations = NULL;
+    context->comm.error.call = term->call;
     if (status != context->comm.error.status)
         context->comm.error.status = QCU_OK;
-    return QCU_CHECK(context, status == QCU_OK, status, "a term's %s function returned \"%s\"",
-                     function, qcu_status_text(status)) &&
-           QCU_REQUIRE(context, call->term->gauge->field.version == call->gauge_version,
-                       "a term's %s function has changed its links", function);
+    return qcu_all_ok(context,
+                      QCU_CHECK(context, status == QCU_OK, status,
+                                "a term's %s function returned \"%s\"", function,
+                                qcu_status_text(status)) &&
+                          QCU_REQUIRE(context, term->gauge->field.version == term->gauge_version,
+                                      "a term's %s function has changed its links", function));
 }
 
 /* These three are collective. */
 
 QCU_PRIVATE bool qcu_refresh_term(qcu_term *term, qcu_random *random) {
     qcu_context *context = term->context;
-    qcu_term_call call;
     memset(&term->counts, 0, sizeof term->counts);
-    if (!term->functions.refresh)
-        return true;
-    if (!qcu_begin_term_call(&call, term))
-        return false;
-    const qcu_status status = term->functions.refresh(context, term->self, random);
-    term->counts.energy_iterations += term->iterations;
-    return qcu_all_ok(context, qcu_end_term_call(&call, "refresh", status) &&
-                                   qcu_check_random(context, random));
+    return !term->functions.refresh ||
+           (qcu_begin_term_call(term, &term->counts.energy_iterations) &&
+            qcu_end_term_call(term, "refresh",
+                              term->functions.refresh(context, term->self, random)) &&
+            qcu_all_ok(context, qcu_check_random(context, random)));
 }
 
 QCU_PRIVATE bool qcu_energy_of_term(qcu_term *term, qcu_energy *energy) {
     qcu_context *context = term->context;
-    qcu_term_call call;
     energy->coarse = energy->fine = 0;
-    if (!qcu_begin_term_call(&call, term))
-        return false;
-    const qcu_status status = term->functions.energy(context, term->self, energy);
-    term->counts.energy_iterations += term->iterations;
-    return qcu_all_ok(
-        context, qcu_end_term_call(&call, "energy", status) &&
-                     qcu_check_number(context, energy->coarse + energy->fine, "a term's energy"));
+    return qcu_begin_term_call(term, &term->counts.energy_iterations) &&
+           qcu_end_term_call(term, "energy", term->functions.energy(context, term->self, energy)) &&
+           qcu_all_ok(context,
+                      qcu_check_number(context, energy->coarse + energy->fine, "a term's energy"));
 }
 
 QCU_PRIVATE bool qcu_add_term_force(qcu_force_sum *sum, qcu_term *term, double coefficient) {
-    qcu_context *context = term->context;
-    qcu_term_call call;
-    if (!qcu_begin_term_call(&call, term))
-        return false;
-    const qcu_status status = term->functions.force(context, term->self, coefficient, sum);
-    term->counts.force_iterations += term->iterations;
     ++term->counts.forces;
-    return qcu_all_ok(context, qcu_end_term_call(&call, "force", status));
+    return qcu_begin_term_call(term, &term->counts.force_iterations) &&
+           qcu_end_term_call(term, "force",
+                             term->functions.force(term->context, term->self, coefficient, sum));
 }
 
 QCU_API qcu_status qcu_term_refresh(qcu_context *context, qcu_term *term, qcu_random *random) {
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context,
-                   QCU_REQUIRE_OWN(context, term, "term") && qcu_check_random(context, random)))
+    if (QCU_BEGIN(context, QCU_OWN(context, term) && qcu_check_random(context, random)))
         qcu_refresh_term(term, random);
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_term_energy(qcu_context *context, qcu_term *term, qcu_energy *energy) {
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context,
-                   QCU_REQUIRE_OWN(context, term, "term") && QCU_REQUIRE_SET(context, energy)))
+    if (QCU_BEGIN(context, QCU_OWN(context, term) && QCU_REQUIRE_SET(context, energy)))
         qcu_energy_of_term(term, energy);
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_term_force(qcu_context *context, qcu_term *term, double coefficient,
                                   qcu_algebra *force) {
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context, QCU_REQUIRE_OWN(context, term, "term") &&
-                                qcu_check_force(context, coefficient, force))) {
+    if (QCU_BEGIN(context,
+                  QCU_OWN(context, term) && qcu_check_force(context, coefficient, force))) {
         qcu_force_sum sum = qcu_begin_force_sum(term->gauge, force);
         qcu_add_term_force(&sum, term, coefficient);
         qcu_end_force_sum(&sum);

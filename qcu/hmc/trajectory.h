@@ -63,10 +63,9 @@ QCU_PRIVATE bool qcu_metropolis(double change, qcu_random *random) {
 
 QCU_API qcu_status qcu_accept(qcu_context *context, double change, qcu_random *random,
                               bool *accepted) {
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context, qcu_check_number(context, change, "change") &&
-                                qcu_check_random(context, random) &&
-                                QCU_REQUIRE_SET(context, accepted)))
+    if (QCU_BEGIN(context, qcu_check_number(context, change, "change") &&
+                               qcu_check_random(context, random) &&
+                               QCU_REQUIRE_SET(context, accepted)))
         *accepted = qcu_metropolis(change, random);
     return qcu_leave(context);
 }

@@ -50,22 +50,6 @@ QCU_INLINE QCU_C(half) QCU_C(apply_block)(const QCU_C(block) *b, const QCU_C(hal
     return product;
 }
 
-/* sum_k sigma_k (x) g[k] for three Hermitian colour matrices. */
-QCU_INLINE QCU_C(block) QCU_C(pauli_block)(const QCU_C(matrix) g[3]) {
-    QCU_C(block) b;
-    QCU_FOR_UNROLLED (i, QCU_NC)
-        QCU_FOR_UNROLLED (j, QCU_NC) {
-            const int k = QCU_NC * i + j;
-            const QCU_R(complex) off = QCU_R(cadd)(g[0].e[k], QCU_R(crotate)(1, g[1].e[k]));
-            QCU_C(set_block_entry)(&b, QCU_NC + i, j, off);
-            if (j <= i) {
-                QCU_C(set_block_entry)(&b, i, j, g[2].e[k]);
-                QCU_C(set_block_entry)(&b, QCU_NC + i, QCU_NC + j, QCU_R(cneg)(g[2].e[k]));
-            }
-        }
-    return b;
-}
-
 /* A Hermitian colour matrix as its real parts on and below the diagonal, and above it the
  * imaginary parts of the entries below. */
 typedef struct QCU_C(hermitian) {
@@ -76,20 +60,27 @@ typedef struct QCU_C(hermitian) {
  * sum_k s_k sigma_k (x) (-csw F_ij +- csw_t F_kt) / i, with (i, j, k) cyclic and s = (1, -1, 1). */
 QCU_INLINE QCU_C(block) QCU_C(clover_block)(const QCU_C(hermitian) f[6], QCU_REAL csw,
                                             QCU_REAL csw_temporal, int chirality) {
-    QCU_C(matrix) parts[3];
+    QCU_C(hermitian) h[3];
     QCU_FOR_UNROLLED (k, 3) {
         const QCU_REAL magnetic = k == 1 ? csw : -csw,
                        electric = (k == 1) != (chirality == 1) ? -csw_temporal : csw_temporal;
-        QCU_C(hermitian) h;
         QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC)
-            h.e[i] = QCU_R(fma)(magnetic, f[k].e[i], QCU_R(times)(electric, f[3 + k].e[i]));
-        QCU_FOR_UNROLLED (n, QCU_NC * QCU_NC) {
-            const int i = n / QCU_NC, j = n % QCU_NC, mirror = QCU_NC * j + i;
-            parts[k].e[n] = j <= i ? QCU_R(cmake)(h.e[n], i == j ? QCU_R(splat)(0) : h.e[mirror])
-                                   : QCU_R(cmake)(h.e[mirror], -h.e[n]);
+            h[k].e[i] = QCU_R(fma)(magnetic, f[k].e[i], QCU_R(times)(electric, f[3 + k].e[i]));
+    }
+    QCU_C(block) b;
+    QCU_FOR_UNROLLED (n, QCU_NC * QCU_NC) {
+        const int i = n / QCU_NC, j = n % QCU_NC, mirror = QCU_NC * j + i;
+        QCU_R(complex) z[3];
+        QCU_FOR_UNROLLED (k, 3)
+            z[k] = j <= i ? QCU_R(cmake)(h[k].e[n], i == j ? QCU_R(splat)(0) : h[k].e[mirror])
+                          : QCU_R(cmake)(h[k].e[mirror], -h[k].e[n]);
+        QCU_C(set_block_entry)(&b, QCU_NC + i, j, QCU_R(cadd)(z[0], QCU_R(crotate)(1, z[1])));
+        if (j <= i) {
+            QCU_C(set_block_entry)(&b, i, j, z[2]);
+            QCU_C(set_block_entry)(&b, QCU_NC + i, QCU_NC + j, QCU_R(cneg)(z[2]));
         }
     }
-    return QCU_C(pauli_block)(parts);
+    return b;
 }
 
 /* Inverts b in place by symmetric elimination and gives the pivots, whose product is the

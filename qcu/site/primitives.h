@@ -28,6 +28,8 @@ QCU_INLINE double qcu_reciprocal_f64(double a) { return 1 / a; }
 QCU_INLINE float qcu_reciprocal_f32(float a) { return 1 / a; }
 #endif
 
+QCU_INLINE double qcu_sqrt_f64(double a) { return sqrt(a); }
+
 /* A constant in every lane. */
 QCU_INLINE double qcu_splat_f64(double a) { return a; }
 QCU_INLINE float qcu_splat_f32(double a) { return (float)a; }

@@ -1,28 +1,5 @@
 /* Branchy maths on one matrix in double precision: projection, exponential, compression. */
-
-/* Gram-Schmidt on the rows, onto SU(N). */
-QCU_INLINE void QCU_C(reunitarise)(QCU_C(matrix) *u) {
-    QCU_FOR_UNROLLED (i, QCU_NC - 1) {
-        QCU_FOR_UNROLLED (k, QCU_NC - 1) {
-            if (k >= i)
-                continue;
-            qcu_complex_f64 overlap = {0, 0};
-            QCU_FOR_UNROLLED (j, QCU_NC)
-                overlap = qcu_cmul_add_f64(qcu_conj_f64(u->e[QCU_NC * k + j]), u->e[QCU_NC * i + j],
-                                           overlap);
-            QCU_FOR_UNROLLED (j, QCU_NC)
-                u->e[QCU_NC * i + j] = qcu_cmul_add_f64(qcu_cneg_f64(overlap), u->e[QCU_NC * k + j],
-                                                        u->e[QCU_NC * i + j]);
-        }
-        double norm = 0;
-        QCU_FOR_UNROLLED (j, QCU_NC)
-            norm = qcu_cnorm_add_f64(u->e[QCU_NC * i + j], norm);
-        const double scale = 1 / sqrt(norm);
-        QCU_FOR_UNROLLED (j, QCU_NC)
-            u->e[QCU_NC * i + j] = qcu_cscale_f64(scale, u->e[QCU_NC * i + j]);
-    }
-    QCU_C(complete_last_row)(u);
-}
+#include "reunitarise.inc.h"
 
 /* exp(a), by a Taylor series at norm below 1/4 and repeated squaring. */
 QCU_INLINE QCU_C(matrix) QCU_C(exponential)(const QCU_C(matrix) *a) {

@@ -217,7 +217,6 @@ typedef struct flavours {
     qcu_dirac *dirac;
     qcu_form form;
     qcu_spinor *phi, *x;
-    qcu_term *term;
 } flavours;
 
 static double two_flavour_action(const world *w, const matrix *links, void *state) {
@@ -259,19 +258,11 @@ CASE(forces, two_flavours_from_a_batch_of_solutions) {
     }
 }
 
-static double term_energy(const world *w, const matrix *links, void *state) {
-    const flavours *f = state;
-    qcu_energy energy;
-    set_links(w, f->gauge, links);
-    OK(w, qcu_term_energy(w->context, f->term, &energy));
-    return energy.coarse + energy.fine;
-}
-
 /* With and without even-odd preconditioning, a heavy partner and a diquark source. */
 CASE(forces, quark_terms) {
     world *w = open_world(4, 2, 2, 4);
     for (int k = 0; k < (case_colours() == 2 ? 6 : 4); ++k) {
-        flavours f = {.gauge = new_gauge(w, 0.5)};
+        term_on_links f = {.gauge = new_gauge(w, 0.5)};
         qcu_dirac_params light = k == 0 ? (qcu_dirac_params){.kappa = 0.13} : clover_params();
         light.chemical_potential = 0.2;
         light.diquark = k < 4 ? qcu_cmake_f64(0, 0) : qcu_cmake_f64(0.5, 0.3);

@@ -250,19 +250,6 @@ static qcu_status bilinear_force(qcu_context *context, void *self, double coeffi
                : qcu_force_sum_add_log_det(context, t->dirac, QCU_ALL_SITES, 3 * coefficient, sum);
 }
 
-typedef struct term_on_links {
-    qcu_term *term;
-    qcu_gauge *gauge;
-} term_on_links;
-
-static double energy_on(const world *w, const matrix *links, void *state) {
-    const term_on_links *t = state;
-    qcu_energy energy;
-    set_links(w, t->gauge, links);
-    OK(w, qcu_term_energy(w->context, t->term, &energy));
-    return energy.coarse + energy.fine;
-}
-
 CASE(own_term, clover_forces_go_into_the_sum) {
     world *w = open_world(2, 2, 2, 4);
     qcu_gauge *gauge = new_gauge(w, 0.5);
@@ -272,7 +259,7 @@ CASE(own_term, clover_forces_go_into_the_sum) {
     term_on_links state = {new_term(w, gauge, functions, &t), gauge};
     qcu_algebra *force = new_algebra(w, QCU_F64);
     OK(w, qcu_term_force(w->context, state.term, 1, force));
-    AT_MOST(force_error(w, links_of(w, gauge), force, energy_on, &state), 1e-7);
+    AT_MOST(force_error(w, links_of(w, gauge), force, term_energy, &state), 1e-7);
     FAILS(w, qcu_term_force(w->context, new_term(w, new_gauge(w, 0), functions, &t), 1, force),
           QCU_ERROR_MISMATCH, "another gauge field");
     FAILS(w, bilinear_force(w->context, &t, 1, NULL), QCU_ERROR_ARGUMENT, "sum is NULL");

@@ -86,3 +86,11 @@ double force_error(world *w, const matrix *links, const qcu_algebra *force, acti
         along += direction[i] * components[i];
     return fabs(along / slope - 1);
 }
+
+double term_energy(const world *w, const matrix *links, void *state) {
+    const term_on_links *t = state;
+    qcu_energy energy;
+    set_links(w, t->gauge, links);
+    OK(w, qcu_term_energy(w->context, t->term, &energy));
+    return energy.coarse + energy.fine;
+}

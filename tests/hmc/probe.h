@@ -22,4 +22,11 @@ typedef double (*action_function)(const world *w, const matrix *links, void *sta
 double force_error(world *w, const matrix *links, const qcu_algebra *force, action_function action,
                    void *state);
 
+/* The action_function of a term. It overwrites the links. */
+typedef struct term_on_links {
+    qcu_term *term;
+    qcu_gauge *gauge;
+} term_on_links;
+double term_energy(const world *w, const matrix *links, void *state);
+
 #endif

@@ -9,7 +9,7 @@
 #define QCU_DIRAC_WILSON_CLOVER_H
 
 #include "../../blas/run.h"
-#include "../../gauge/field_strength.h"
+#include "../../gauge/staple.h"
 #include "../../site/dense.h"
 #include "operator.h"
 
@@ -32,9 +32,7 @@ QCU_PRIVATE qcu_diagonal qcu_diagonal_without_blocks(const qcu_couplings *c, dou
 }
 
 typedef struct qcu_clover_arguments {
-    qcu_geometry geometry;
-    qcu_tile_order order;
-    qcu_links links;
+    qcu_walk walk;
     void *term[2];
     double csw[2];
 } qcu_clover_arguments;
@@ -56,11 +54,8 @@ typedef struct qcu_round_arguments {
 enum { QCU_SUM_REFUSED, QCU_SUM_MODULUS, QCU_SUM_ARGUMENT, QCU_SUM_SIGN_CHANGES, QCU_INVERSE_SUMS };
 
 #define QCU_ONLY_F64
-#define QCU_COLOUR_TEMPLATE "../dirac/wilson/clover_term.inc.h"
-#include "../../core/each_storage.h"
-#define QCU_ONLY_F64
 #define QCU_ALL_LANES
-#define QCU_COLOUR_TEMPLATE "../dirac/wilson/invert_definite.inc.h"
+#define QCU_COLOUR_TEMPLATE "../dirac/wilson/clover_term.inc.h"
 #include "../../core/each_storage.h"
 #define QCU_ONLY_F64
 #define QCU_COLOUR_TEMPLATE "../dirac/wilson/invert_general.inc.h"
@@ -90,11 +85,8 @@ QCU_PRIVATE bool qcu_round_blocks(qcu_context *context, const qcu_derived *exact
     if (!qcu_all_ok(context, qcu_pool_take(&context->pool, &rounded->memory,
                                            parts * qcu_clover_bytes(context, storage))))
         return false;
-    qcu_round_arguments arguments = QCU_ZEROED;
-    arguments.from = exact->memory.data;
-    arguments.to = rounded->memory.data;
-    arguments.shifted_sites = context->geometry.sites;
-    arguments.shift = shift;
+    const qcu_round_arguments arguments = {exact->memory.data, rounded->memory.data,
+                                           context->geometry.sites, shift};
     qcu_launch(&context->device, QCU_PICK(round_blocks, context->colours, storage), &arguments,
                (int64_t)parts * arguments.shifted_sites, QCU_LIGHT_ITEMS);
     rounded->epoch = exact->epoch;
@@ -109,15 +101,11 @@ QCU_PRIVATE bool qcu_renew_term(qcu_dirac *dirac) {
     if (!qcu_all_ok(context, qcu_pool_take(&context->pool, &term->memory,
                                            2 * qcu_clover_bytes(context, QCU_F64))))
         return false;
-    qcu_clover_arguments arguments = QCU_ZEROED;
-    arguments.geometry = context->geometry;
-    arguments.order = qcu_link_order(context);
-    arguments.links = dirac->gauge->links;
-    for (int parity = 0; parity < 2; ++parity)
-        arguments.term[parity] = qcu_clover_part(context, &term->memory, QCU_F64, parity);
-    memcpy(arguments.csw, dirac->couplings.csw, sizeof arguments.csw);
-    qcu_launch(&context->device, QCU_PICK_F64(clover_term, context->colours), &arguments,
-               2 * (int64_t)context->geometry.sites, QCU_HEAVY_ITEMS);
+    const qcu_clover_arguments a = {
+        qcu_walk_of(dirac->gauge),
+        {term->memory.data, qcu_clover_part(context, &term->memory, QCU_F64, 1)},
+        {dirac->couplings.csw[0], dirac->couplings.csw[1]}};
+    QCU_WALK(context, clover_term, &a, 1);
     term->epoch = dirac->term_epoch;
     return true;
 }
@@ -148,16 +136,12 @@ QCU_PRIVATE bool qcu_invert_blocks(qcu_context *context, const qcu_invert_argume
                                    int parity, qcu_complex_f64 *log_det) {
     const int sites = context->geometry.sites;
     double sums[QCU_INVERSE_SUMS] = {0};
-    if (!arguments->twist_inverse) {
-        qcu_launch_sums(&context->device, QCU_PICK_LANES_F64(invert_definite, context->colours),
-                        arguments, sites / QCU_LANES_F64, QCU_HEAVY_ITEMS, 2);
-        qcu_collect_sums(context, sums, 2);
-    }
-    if (arguments->twist_inverse || sums[QCU_SUM_REFUSED] != 0) {
-        qcu_launch_sums(&context->device, QCU_PICK_F64(invert_general, context->colours), arguments,
-                        sites, QCU_HEAVY_ITEMS, QCU_INVERSE_SUMS);
-        qcu_collect_sums(context, sums, QCU_INVERSE_SUMS);
-    }
+    if (!arguments->twist_inverse)
+        qcu_sum_items(context, QCU_PICK_LANES_F64(invert_definite, context->colours), arguments,
+                      sites / QCU_LANES_F64, QCU_HEAVY_ITEMS, sums, 2);
+    if (arguments->twist_inverse || sums[QCU_SUM_REFUSED] != 0)
+        qcu_sum_items(context, QCU_PICK_F64(invert_general, context->colours), arguments, sites,
+                      QCU_HEAVY_ITEMS, sums, QCU_INVERSE_SUMS);
     *log_det = qcu_cmake_f64(sums[QCU_SUM_MODULUS],
                              sums[QCU_SUM_ARGUMENT] + QCU_PI * fmod(sums[QCU_SUM_SIGN_CHANGES], 2));
     return qcu_check_finite(context, sums, 1, "the clover term") &&
@@ -215,21 +199,24 @@ QCU_PRIVATE bool qcu_get_inverse(qcu_dirac *dirac, qcu_storage storage, int copi
     return true;
 }
 
-QCU_API qcu_status qcu_dirac_log_det(qcu_context *context, qcu_dirac *dirac, qcu_sites sites,
-                                     qcu_complex_f64 *log_det) {
-    if (!qcu_enter(context, __func__) ||
-        !qcu_all_ok(context, QCU_REQUIRE_OWN(context, dirac, "dirac") &&
-                                 qcu_check_sites(context, sites) &&
-                                 QCU_REQUIRE_SET(context, log_det) && qcu_follow_gauge(dirac)))
-        return qcu_leave(context);
-    qcu_complex_f64 sum = {0, 0};
+/* sum += log det A on these sites. */
+QCU_PRIVATE bool qcu_add_log_det(qcu_dirac *dirac, qcu_sites sites, qcu_complex_f64 *sum) {
     QCU_FOR_PARITIES (parity, sites) {
         qcu_diagonal inverse;
         if (!qcu_get_inverse(dirac, QCU_F64, 1, parity, &inverse))
-            return qcu_leave(context);
-        sum = qcu_cadd_f64(sum, qcu_inverse_of(dirac, 1, parity)->log_det);
+            return false;
+        *sum = qcu_cadd_f64(*sum, qcu_inverse_of(dirac, 1, parity)->log_det);
     }
-    *log_det = qcu_cmake_f64(sum.re, remainder(sum.im, 2 * QCU_PI));
+    return true;
+}
+
+QCU_API qcu_status qcu_dirac_log_det(qcu_context *context, qcu_dirac *dirac, qcu_sites sites,
+                                     qcu_complex_f64 *log_det) {
+    qcu_complex_f64 sum = {0, 0};
+    if (QCU_BEGIN(context, QCU_OWN(context, dirac) && qcu_check_sites(context, sites) &&
+                               QCU_REQUIRE_SET(context, log_det) && qcu_follow_gauge(dirac)) &&
+        qcu_add_log_det(dirac, sites, &sum))
+        *log_det = qcu_cmake_f64(sum.re, remainder(sum.im, 2 * QCU_PI));
     return qcu_leave(context);
 }
 

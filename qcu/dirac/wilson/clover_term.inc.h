@@ -1,21 +1,49 @@
-/* The clover term C from the field strength, in the order yz zx xy xt yt zt. Items are all sites.
- */
+/* The clover term C from the field strength, in the order yz zx xy xt yt zt. */
 QCU_KERNEL(QCU_K(clover_term), qcu_clover_arguments) {
     const qcu_clover_arguments *a = QCU_ARGUMENTS(qcu_clover_arguments);
-    QCU_FOR_ITEMS (item) {
-        int x[4];
-        const int parity = qcu_item_parity(item),
-                  site = qcu_ordered_site(&a->geometry, &a->order, parity, qcu_item_site(item), x);
+    QCU_FOR_ITEMS (n) {
+        const qcu_item item = qcu_walk_both(&a->walk, n * QCU_LANES);
         QCU_C(hermitian) f[6];
         QCU_NO_UNROLL
         for (int plane = 0; plane < 6; ++plane)
-            f[plane] = QCU_K(field_strength)(&a->geometry, &a->links, x,
-                                             plane < 3 ? (plane + 1) % 3 : plane - 3,
-                                             plane < 3 ? (plane + 2) % 3 : 3);
+            f[plane] =
+                QCU_K(field_strength)(&a->walk, &item, plane < 3 ? (plane + 1) % 3 : plane - 3,
+                                      plane < 3 ? (plane + 2) % 3 : 3);
         QCU_NO_UNROLL
         for (int chirality = 0; chirality < 2; ++chirality) {
-            const QCU_C(block) block = QCU_C(clover_block)(f, a->csw[0], a->csw[1], chirality);
-            QCU_K(store_block)(a->term[parity], site, chirality, &block);
+            const QCU_C(block) block =
+                QCU_C(clover_block)(f, QCU_R(splat)(a->csw[0]), QCU_R(splat)(a->csw[1]), chirality);
+            QCU_K(store_block)(a->term[item.parity], item.site, chirality, &block);
         }
     }
+}
+
+/* The inverse of the untwisted blocks shift + scale C on all lanes, with their log det. It
+ * exchanges no rows, and so counts as refused each pivot that is not safely positive. */
+QCU_KERNEL(QCU_K(invert_definite), qcu_invert_arguments) {
+    const qcu_invert_arguments *a = QCU_ARGUMENTS(qcu_invert_arguments);
+    const double least_pivot = 1e-3 * fabs(a->diagonal.shift) + 1e-30;
+    double sums[2] = {0, 0};
+    QCU_FOR_SUMMED_ITEMS (item) {
+        const int site = (int)item * QCU_LANES;
+        QCU_NO_UNROLL
+        for (int chirality = 0; chirality < 2; ++chirality) {
+            QCU_C(block) block = QCU_K(load_block)(a->diagonal.blocks, site, chirality);
+            QCU_REAL pivots[2 * QCU_NC];
+            QCU_C(shift_block)(&block, QCU_R(splat)(a->diagonal.shift),
+                               QCU_R(splat)(a->diagonal.scale));
+            QCU_C(invert_definite_block)(&block, pivots);
+            QCU_K(store_block)(a->inverse, site, chirality, &block);
+            for (int lane = 0; lane < QCU_LANES; ++lane) {
+                double determinant = 1;
+                QCU_FOR_UNROLLED (i, 2 * QCU_NC) {
+                    const double pivot = QCU_K(lane)(pivots[i], lane);
+                    sums[QCU_SUM_REFUSED] += !(pivot > least_pivot && pivot < 1e30);
+                    determinant *= pivot;
+                }
+                sums[QCU_SUM_MODULUS] += log(determinant);
+            }
+        }
+    }
+    QCU_SUBMIT_SUMS(sums, 2);
 }

@@ -1,61 +1,53 @@
-/* 2 Re y^+ H x has two terms with U_mu(x) and none else: y^+ (1 - g_mu) U x of H's forward hop, and
- * x^+ (1 + g_mu) U y of H^+'s. In term t, vectors[t] is the one that hops. */
+/* The force of 2 Re y^+ H x. That has two terms with U_mu(x) and none else: y^+ (1 - g_mu) U x of
+ * H's forward hop, and x^+ (1 + g_mu) U y of H^+'s. In term t, vectors[t] is the one that hops. */
 
-QCU_DEVICE QCU_C(half) QCU_K(projected_vector)(const qcu_hop_force_arguments *a, int vector,
-                                               int parity, int site, int mu, int term) {
-    const QCU_C(spinor) psi = QCU_K(load_spinor)(a->vectors[vector][parity], site);
-    return QCU_K(project_along)(&psi, mu, term ? 1 : -1);
+/* Component s of (1 + sign g_mu) psi. */
+QCU_OUT_OF_LINE_ON_CPU QCU_C(vector) QCU_K(projected_spin)(qcu_padded_part psi, qcu_neighbour n,
+                                                           int lane, int mu, int s, double sign) {
+    const qcu_site_format format = qcu_site_format_of(sizeof(double), 8 * QCU_NC, QCU_SITE_DATA);
+    QCU_C(vector) spins[2];
+    QCU_FOR_UNROLLED (lower, 2)
+        QCU_K(load_stored_neighbour)(spins[lower].e, psi, format, n, lane,
+                                     QCU_NC * (lower ? qcu_gamma_column(mu, s) : s), QCU_NC);
+    return QCU_C(project_spin)(spins[0].e, spins[1].e, mu, s, QCU_R(splat)(sign));
 }
 
-QCU_KERNEL(QCU_K(pack_force_halo), qcu_hop_force_arguments) {
-    const qcu_hop_force_arguments *a = QCU_ARGUMENTS(qcu_hop_force_arguments);
-    QCU_FOR_ITEMS (item) {
-        int x[4], place = 0;
-        const int hop = qcu_face_item(&a->geometry, &a->faces, 1 - a->parity, (int)item, &place, x);
-        for (int term = 0; term < 2; ++term) {
-            const QCU_C(half) h = QCU_K(projected_vector)(
-                a, term, 1 - a->parity, qcu_local_site(&a->geometry, x), hop / 2, term);
-            QCU_K(store)(QCU_K(at)(qcu_outgoing_part(&a->faces, hop, term), 4 * QCU_NC, place), 0,
-                         2 * QCU_NC, h.e);
-        }
-    }
-}
-
-/* Items are the sites of one parity, and the batch index is the direction. */
-QCU_KERNEL(QCU_K(hop_force), qcu_hop_force_arguments) {
-    const qcu_hop_force_arguments *a = QCU_ARGUMENTS(qcu_hop_force_arguments);
-    const qcu_geometry *g = &a->geometry;
+/* The batch index is the direction. */
+QCU_KERNEL(QCU_K(hop_force), qcu_quark_force_arguments) {
+    const qcu_quark_force_arguments *a = QCU_ARGUMENTS(qcu_quark_force_arguments);
     const int mu = QCU_BATCH_INDEX;
-    QCU_FOR_ITEMS (item) {
-        int x[4], ahead[4];
-        const int site = qcu_ordered_site(g, &a->order, a->parity, (int)item, x),
-                  at = qcu_component(x, mu);
-        qcu_step(x, mu, 1, ahead);
+    QCU_FOR_ITEMS (n) {
+        const qcu_item item = qcu_walk_both(&a->walk, n * QCU_LANES);
+        const qcu_index_table *table = &a->walk.tables[item.parity];
+        const int lane = item.site % QCU_ITEM_SITES,
+                  row = QCU_SIMT ? qcu_component(item.x, mu)
+                                 : table->entries[item.site / QCU_BLOCK].row[mu];
+        const qcu_neighbour own = {item.site - lane, NULL},
+                            ahead = qcu_next_neighbour(&a->walk.geometry, table, item.parity,
+                                                       own.first, 2 * mu);
         QCU_C(matrix) outer = QCU_C(diagonal_matrix)(0);
         QCU_NO_UNROLL
-        for (int term = 0; term < 2; ++term) {
-            QCU_C(half) right;
-            if (at == g->extent[mu] - 1 && qcu_is_split(g, mu))
-                QCU_K(load)(right.e,
-                            QCU_K(at)(qcu_incoming_part(&a->faces, 2 * mu, term), 4 * QCU_NC,
-                                      qcu_face_site(g, x, mu)),
-                            0, 2 * QCU_NC, QCU_REUSED);
-            else
-                right =
-                    QCU_K(projected_vector)(a, term, 1 - a->parity, qcu_site(g, ahead), mu, term);
-            const QCU_C(half) left =
-                QCU_K(projected_vector)(a, 1 - term, a->parity, site, mu, term);
-            QCU_C(scale_half)(
-                &right,
-                ((const qcu_complex_f64 *)a->factors[term ^ a->copy][(ptrdiff_t)2 * mu])[at]);
-            QCU_FOR_UNROLLED (spin, 2)
-                QCU_FOR_UNROLLED (n, QCU_NC * QCU_NC)
-                    outer.e[n] =
-                        qcu_cproduct_add_f64(left.e[QCU_NC * spin + n % QCU_NC], true,
-                                             right.e[QCU_NC * spin + n / QCU_NC], outer.e[n]);
+        for (int turn = 0; turn < 2 * a->parts; ++turn) {
+            const int term = turn % 2, part = turn / 2, copy = part % a->vectors.copies;
+            const QCU_REAL *factor =
+                (const QCU_REAL *)((const double *)a->factors[term ^ copy][(ptrdiff_t)2 * mu] +
+                                   (ptrdiff_t)2 * QCU_ITEM_SITES * row + lane);
+            QCU_FOR_COMPACT (s, 2) {
+                const QCU_C(vector) left = QCU_K(projected_spin)(
+                                        qcu_force_vector(a, 1 - term, part, item.parity), own, lane,
+                                        mu, s, 2 * term - 1),
+                                    right = QCU_K(projected_spin)(
+                                        qcu_force_vector(a, term, part, 1 - item.parity), ahead,
+                                        lane, mu, s, 2 * term - 1);
+                QCU_FOR_UNROLLED (i, QCU_NC) {
+                    const QCU_R(complex) z = QCU_R(cmul)(
+                        QCU_R(cmake)(factor[0], factor[QCU_ITEM_SITES / QCU_LANES]), right.e[i]);
+                    QCU_FOR_UNROLLED (j, QCU_NC)
+                        outer.e[QCU_NC * i + j] =
+                            QCU_R(cproduct_add)(left.e[j], true, z, outer.e[QCU_NC * i + j]);
+                }
+            }
         }
-        const QCU_C(matrix) u = QCU_K(load_matrix)(qcu_links_part(&a->links, mu, a->parity), site),
-                            product = QCU_C(mul)(&u, &outer);
-        QCU_K(add_force)(&a->force, mu, a->parity, site, 2 * a->coefficient, &product);
+        QCU_K(add_force)(&a->force, &a->walk, mu, &item, -2 * a->weight, &outer);
     }
 }
