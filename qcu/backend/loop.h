@@ -24,10 +24,29 @@
 typedef void (*qcu_loop_body)(void *state);
 typedef bool (*qcu_loop_test)(void *state);
 
+typedef struct qcu_device_loop {
+    unsigned long long condition;
+    bool recorded;
+} qcu_device_loop;
+
+typedef struct qcu_recording {
+    void *graph, *runnable;
+} qcu_recording;
+
+QCU_PRIVATE bool qcu_is_recorded(qcu_recording recording) { return recording.runnable != NULL; }
+
 #if QCU_ON_CUDA
 #include "cuda/loop.h"
 #else
-#include "cpu/loop.h"
+static const qcu_device_loop qcu_host_loop = QCU_ZEROED;
+static const qcu_recording qcu_no_recording = QCU_ZEROED;
+#define qcu_new_loop(device) ((void)(device), qcu_host_loop)
+#define qcu_record(device, body, state) (qcu_device_nothing(device, body, state), qcu_no_recording)
+#define qcu_is_recording(device) ((void)(device), false)
+#define qcu_set_condition(loop, value) ((void)(loop), (void)(value))
+#define qcu_record_while qcu_device_nothing
+#define qcu_play qcu_device_nothing
+#define qcu_discard(recording) ((void)(recording))
 #endif
 
 /* while (condition) body(state). A recorded loop reads the condition that kernels last set, which

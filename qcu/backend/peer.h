@@ -1,10 +1,9 @@
 /* Memory through which halos leave a GPU.
  *
- *     qcu_peer_export(&handle, memory)    names a whole allocation of qcu_device_allocate's, in
- * bytes that can be sent to another rank of the node; or is false qcu_peer_map(&handle) that
- * memory, for this rank's kernels; or NULL qcu_peer_unmap(mapped)              before its owner
- * frees it qcu_pinned_allocate(device, bytes)  host memory that copies reach while kernels run; or
- * NULL qcu_pinned_free(memory)             takes NULL too
+ *     qcu_peer_export(&handle, memory)   names a whole allocation for the node's other ranks
+ *     qcu_peer_map(&handle)              that memory, for this rank's kernels; or NULL
+ *     qcu_peer_unmap(mapped)             before its owner frees it
+ *     qcu_pinned_allocate(device, bytes), qcu_pinned_free(memory)   host memory for queued copies
  *
  * Only qcu_pinned_allocate records a failure: without peer memory there are other ways. A back end
  * with neither QCU_PEER_MEMORY nor QCU_SEPARATE_MEMORY has none of these to give. */

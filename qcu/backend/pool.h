@@ -133,10 +133,9 @@ QCU_PRIVATE void qcu_pool_park(qcu_pool *pool, qcu_allocation *allocation) {
 /* A copy of host data, which may be changed or freed on return. */
 QCU_PRIVATE bool qcu_pool_upload(qcu_pool *pool, qcu_allocation *allocation, const void *data,
                                  size_t bytes) {
-    if (!qcu_pool_take(pool, allocation, bytes))
-        return false;
-    qcu_device_upload(pool->device, allocation->data, data, bytes);
-    return true;
+    if (qcu_pool_take(pool, allocation, bytes))
+        qcu_device_upload(pool->device, allocation->data, data, bytes);
+    return allocation->data != NULL;
 }
 
 #endif

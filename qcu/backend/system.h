@@ -17,10 +17,6 @@ extern int qcu_getaffinity(int process, size_t bytes, void *mask) __asm__("sched
 #define qcu_getaffinity(process, bytes, mask) (-1)
 #endif
 
-QCU_PRIVATE void qcu_advise_huge_pages(void *start, size_t bytes) {
-    qcu_madvise(start, bytes, QCU_MADV_HUGEPAGE);
-}
-
 /* 1 for each core that this thread may run on; for all of them if the system does not tell. */
 QCU_PRIVATE void qcu_allowed_cores(uint16_t allowed[QCU_MAX_CORES]) {
     enum { QCU_WORD_BITS = 8 * sizeof(unsigned long) };

@@ -21,15 +21,15 @@ QCU_PRIVATE uint64_t qcu_digest(uint64_t digest, const void *data, size_t bytes)
  */
 QCU_PRIVATE bool qcu_comm_require_same(qcu_comm *comm, const void *data, size_t bytes,
                                        const char *name) {
-    qcu_compared *c = &comm->compared;
+    int last = comm->compared - 1;
     if (comm->size == 1)
         return true;
-    if (c->count == 0 || (c->count < QCU_MAX_COMPARED &&
-                          strncmp(c->names[c->count - 1], name, QCU_COMPARED_NAME_SIZE - 1) != 0)) {
-        c->digests[c->count] = 0;
-        snprintf(c->names[c->count++], QCU_COMPARED_NAME_SIZE, "%s", name);
+    if (last < 0 || (comm->compared < QCU_MAX_COMPARED &&
+                     strncmp(comm->names[last], name, QCU_COMPARED_NAME_SIZE - 1) != 0)) {
+        comm->digests[last = comm->compared++] = 0;
+        snprintf(comm->names[last], QCU_COMPARED_NAME_SIZE, "%s", name);
     }
-    c->digests[c->count - 1] = qcu_digest(c->digests[c->count - 1], data, bytes);
+    comm->digests[last] = qcu_digest(comm->digests[last], data, bytes);
     return true;
 }
 
@@ -41,34 +41,6 @@ QCU_PRIVATE bool qcu_comm_require_same_numbers(qcu_comm *comm, const double *val
         qcu_comm_require_same(comm, &unsigned_zero, sizeof unsigned_zero, name);
     }
     return true;
-}
-
-/* A digest and its complement. Their minima over the ranks tell whether all had the same. */
-typedef struct qcu_digest_range {
-    int64_t least, least_complement;
-} qcu_digest_range;
-
-QCU_PRIVATE qcu_digest_range qcu_range_of_digest(uint64_t digest) {
-    const qcu_digest_range range = {(int64_t)digest, (int64_t)~digest};
-    return range;
-}
-
-QCU_PRIVATE bool qcu_same_on_all_ranks(qcu_digest_range range) {
-    return range.least == ~range.least_complement;
-}
-
-/* Collective: records the first of the compared arguments that differs. */
-QCU_PRIVATE void qcu_record_mismatch(qcu_comm *comm) {
-    const qcu_compared *c = &comm->compared;
-    qcu_digest_range ranges[QCU_MAX_COMPARED];
-    int first = 0;
-    for (int i = 0; i < QCU_MAX_COMPARED; ++i)
-        ranges[i] = qcu_range_of_digest(i < c->count ? c->digests[i] : 0);
-    qcu_comm_minimum(comm, (int64_t *)ranges, 2 * QCU_MAX_COMPARED);
-    while (first < c->count && qcu_same_on_all_ranks(ranges[first]))
-        ++first;
-    qcu_record_failure(&comm->error, QCU_ERROR_MISMATCH, "the ranks disagree on %s",
-                       first < c->count ? c->names[first] : "which arguments are set");
 }
 
 /* Collective: all take over this rank's record. */
@@ -87,29 +59,34 @@ QCU_PRIVATE void qcu_share_failure(qcu_comm *comm, int rank, bool all_failed) {
  * have the same of what was required since its last call. Otherwise all have one status. */
 QCU_PRIVATE bool qcu_comm_all_ok(qcu_comm *comm) {
     qcu_error *error = &comm->error;
-    qcu_compared *c = &comm->compared;
     if (comm->size == 1)
         return error->status == QCU_OK;
-    const bool failed = error->status != QCU_OK;
+    /* The minima of a digest and of its complement tell whether all ranks had the same. */
     struct {
-        int64_t first_failed, all_failed;
-        qcu_digest_range call, arguments;
-    } least = {
-        failed ? comm->rank : comm->size, failed,
-        qcu_range_of_digest(qcu_digest(0, error->call, strlen(error->call))),
-        qcu_range_of_digest(qcu_digest(0, c->digests, sizeof *c->digests * (size_t)c->count))};
+        int64_t first_failed, all_failed, call[2], arguments[QCU_MAX_COMPARED][2];
+    } least = QCU_ZEROED;
+    least.all_failed = error->status != QCU_OK;
+    least.first_failed = least.all_failed ? comm->rank : comm->size;
+    least.call[0] = (int64_t)qcu_digest(0, error->call, strlen(error->call));
+    least.call[1] = ~least.call[0];
+    for (int i = 0; i < QCU_MAX_COMPARED; ++i) {
+        least.arguments[i][0] = i < comm->compared ? (int64_t)comm->digests[i] : 0;
+        least.arguments[i][1] = ~least.arguments[i][0];
+    }
     if (!comm->astray)
         qcu_comm_minimum(comm, (int64_t *)&least, (int)(sizeof least / sizeof(int64_t)));
-    comm->astray = comm->astray || !qcu_same_on_all_ranks(least.call);
+    comm->astray = comm->astray || least.call[0] != ~least.call[1];
     if (comm->astray) {
         error->status = QCU_OK;
         qcu_record_failure(error, QCU_ERROR_MISMATCH, "the ranks disagree on which call to make");
     } else if (least.first_failed < comm->size) {
         qcu_share_failure(comm, (int)least.first_failed, least.all_failed);
-    } else if (!qcu_same_on_all_ranks(least.arguments)) {
-        qcu_record_mismatch(comm);
     }
-    c->count = 0;
+    for (int i = 0; i < QCU_MAX_COMPARED; ++i)
+        if (least.arguments[i][0] != ~least.arguments[i][1])
+            qcu_record_failure(error, QCU_ERROR_MISMATCH, "the ranks disagree on %s",
+                               i < comm->compared ? comm->names[i] : "which arguments are set");
+    comm->compared = 0;
     return error->status == QCU_OK;
 }
 

@@ -12,18 +12,15 @@ QCU_PRIVATE bool qcu_comm_join(qcu_comm *comm, const void *communicator) {
 QCU_PRIVATE void qcu_comm_nothing(const qcu_comm *comm, ...) { (void)comm; }
 
 #define qcu_comm_close qcu_comm_nothing
-#define qcu_comm_post_send qcu_comm_nothing
-#define qcu_comm_post_receive qcu_comm_nothing
+#define qcu_comm_post qcu_comm_nothing
 #define qcu_comm_wait qcu_comm_nothing
-#define qcu_comm_send qcu_comm_nothing
-#define qcu_comm_receive qcu_comm_nothing
 #define qcu_comm_sum qcu_comm_nothing
 #define qcu_comm_xor qcu_comm_nothing
 #define qcu_comm_minimum qcu_comm_nothing
 #define qcu_comm_broadcast qcu_comm_nothing
 #define qcu_comm_barrier qcu_comm_nothing
-#define qcu_count_core_sharers(comm) ((comm)->node_size)
-#define qcu_shares_node(comm, other) ((comm)->rank == (other))
+#define qcu_node_broadcast qcu_comm_nothing
+#define qcu_node_count qcu_comm_nothing
 #define qcu_comm_takes_device_memory() false
 
 #endif

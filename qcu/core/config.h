@@ -22,13 +22,6 @@
 /* A host function of the implementation. */
 #define QCU_PRIVATE static __attribute__((unused))
 
-/* For code whose data the CPU has in memory anyway: a dslash's epilogue, or a caller's array. */
-#if QCU_SIMT
-#define QCU_OUT_OF_LINE_ON_CPU QCU_DEVICE
-#else
-#define QCU_OUT_OF_LINE_ON_CPU QCU_SHARED
-#endif
-
 /* Site data stay in registers only if every index is a constant, whatever the host's -O level. */
 #define QCU_FOR_UNROLLED(index, count) QCU_UNROLL for (int index = 0; (index) < (count); ++(index))
 
@@ -39,13 +32,16 @@ QCU_DEVICE int qcu_opaque(int value) {
     return value;
 }
 
-/* Unrolled for a GPU's registers, but a loop on the CPU, where the kernel must fit the cache of
- * decoded instructions. */
+/* On the CPU a kernel must fit the cache of decoded instructions, while a GPU keeps its data in
+ * registers. So a compact loop is unrolled only there, and some functions are inlined only there:
+ * those whose data the CPU has in memory anyway, such as a dslash's epilogue. */
 #if QCU_SIMT
 #define QCU_FOR_COMPACT QCU_FOR_UNROLLED
+#define QCU_OUT_OF_LINE_ON_CPU QCU_DEVICE
 #else
 #define QCU_FOR_COMPACT(index, count)                                                              \
     for (int index = qcu_opaque(0); (index) < (count); (index) = qcu_opaque((index) + 1))
+#define QCU_OUT_OF_LINE_ON_CPU QCU_SHARED
 #endif
 
 /* Initialiser of an all-zero struct in C and under nvcc. */

@@ -2,7 +2,6 @@
 #ifndef QCU_CORE_ERROR_H
 #define QCU_CORE_ERROR_H
 
-#include "hooks.h"
 #include "api.h"
 
 #include <stdarg.h>

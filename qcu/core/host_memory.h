@@ -12,20 +12,18 @@ typedef struct qcu_host_block {
 
 /* Zeroed memory, or NULL with the failure recorded. */
 QCU_PRIVATE void *qcu_host_allocate(qcu_error *error, size_t count, size_t size) {
-    const qcu_host_block header = {error->allocator, sizeof header + count * size};
-    qcu_host_block *block =
-        (qcu_host_block *)(header.allocator.allocate
-                               ? header.allocator.allocate(header.allocator.user, header.bytes,
-                                                           QCU_HOST_MEMORY)
-                               : calloc(1, header.bytes));
+    const qcu_allocator *callers = &error->allocator;
+    const qcu_host_block header = {*callers, sizeof header + count * size};
+    void *block = callers->allocate
+                      ? callers->allocate(callers->user, header.bytes, QCU_HOST_MEMORY)
+                      : calloc(1, header.bytes);
     if (!block) {
         qcu_record_failure(error, QCU_ERROR_MEMORY, "no host memory for %zu bytes", count * size);
         return NULL;
     }
-    if (header.allocator.allocate)
+    if (callers->allocate)
         memset(block, 0, header.bytes);
-    *block = header;
-    return block + 1;
+    return (char *)memcpy(block, &header, sizeof header) + sizeof header;
 }
 
 QCU_PRIVATE void qcu_host_free(void *memory) {

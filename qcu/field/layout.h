@@ -2,7 +2,7 @@
 #ifndef QCU_FIELD_LAYOUT_H
 #define QCU_FIELD_LAYOUT_H
 
-#include "../core/hooks.h"
+#include "../core/api.h"
 #include "../core/api.h"
 #include "../site/api.h"
 

@@ -5,7 +5,6 @@
 #ifndef QCU_LATTICE_API_H
 #define QCU_LATTICE_API_H
 
-#include "../core/hooks.h"
 #include "../core/api.h"
 
 typedef struct qcu_context qcu_context;

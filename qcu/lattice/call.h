@@ -121,7 +121,10 @@ __attribute__((format(printf, 2, 3))) QCU_PRIVATE void qcu_log(const qcu_context
     context->logger.line(context->logger.user, QCU_LOG_PROGRESS, text);
 }
 
-QCU_PRIVATE void qcu_log_failure(const qcu_context *context) {
+/* Ends an outermost call. */
+QCU_PRIVATE void qcu_hand_back(qcu_context *context) {
+    context->outer_call = NULL;
+    qcu_device_leave(&context->device);
     if (context->logger.line && !qcu_healthy(context))
         context->logger.line(context->logger.user, QCU_LOG_ERROR, context->comm.error.message);
 }
@@ -137,11 +140,8 @@ QCU_PRIVATE qcu_status qcu_leave(qcu_context *context) {
     if (!context || context->broken != QCU_OK)
         return context ? context->broken : QCU_ERROR_ARGUMENT;
     qcu_comm_all_ok(&context->comm);
-    if (--context->depth == 0) {
-        context->outer_call = NULL;
-        qcu_device_leave(&context->device);
-        qcu_log_failure(context);
-    }
+    if (--context->depth == 0)
+        qcu_hand_back(context);
     return context->comm.error.status;
 }
 

@@ -4,8 +4,9 @@
 #ifndef QCU_LATTICE_CONTEXT_H
 #define QCU_LATTICE_CONTEXT_H
 
-#include "buffers.h"
-#include "call.h"
+#include "../backend/system.h"
+#include "loop.h"
+#include "settings.h"
 
 #define QCU_COLOURS_MATCH(count, group, colours) (colours) == (count) ||
 
@@ -36,14 +37,24 @@ QCU_PRIVATE bool qcu_check_context_params(qcu_context *context, const qcu_contex
 }
 
 QCU_PRIVATE bool qcu_require_same_context(qcu_context *context, const qcu_context_params *p) {
-    qcu_comm *comm = &context->comm;
-    qcu_comm_require_same(comm, p->lattice, sizeof p->lattice, "lattice");
-    qcu_comm_require_same(comm, context->grid.shape, sizeof context->grid.shape, "grid");
-    for (int i = 0; i < comm->size; ++i)
+    QCU_SAME_BYTES(context, p->lattice, "lattice");
+    QCU_SAME_BYTES(context, context->grid.shape, "grid");
+    for (int i = 0; i < context->comm.size; ++i)
         qcu_require_same(context, p->rank_map ? p->rank_map[i] : i, "rank_map");
     return qcu_require_same(context, context->colours, "colours") &&
            qcu_require_same(context, context->geometry.split, "self_halos") &&
            qcu_require_same(context, p->transport, "transport");
+}
+
+/* Collective: the most ranks that may run on any one core of this rank's. */
+QCU_PRIVATE int qcu_count_core_sharers(qcu_comm *comm) {
+    uint16_t own[QCU_MAX_CORES], ranks[QCU_MAX_CORES];
+    int most = 1;
+    qcu_allowed_cores(own);
+    qcu_node_count(comm, (uint16_t *)memcpy(ranks, own, sizeof own), QCU_MAX_CORES);
+    for (int core = 0; core < QCU_MAX_CORES; ++core)
+        most = own[core] && ranks[core] > most ? ranks[core] : most;
+    return most;
 }
 
 QCU_PRIVATE void qcu_context_set_up(qcu_context *context, const qcu_context_params *p) {
@@ -59,16 +70,13 @@ QCU_PRIVATE void qcu_context_set_up(qcu_context *context, const qcu_context_para
     context->pool.limit = p->memory_limit;
     context->halos.transport = p->transport;
     context->halos.blocking = p->blocking_halos;
-    if (!qcu_all_ok(context, qcu_check_context_params(context, p) &&
-                                 qcu_place_rank(comm, p, &context->grid, &context->geometry) &&
-                                 qcu_require_same_context(context, p)) ||
-        !qcu_all_ok(
-            context,
-            qcu_device_open(&context->device, &choice, 2 * (int64_t)context->geometry.sites) &&
-                qcu_index_tables_create(&context->tables, &context->pool, &context->geometry)))
-        return;
-
-    qcu_halos_create(&context->halos, &context->pool, &context->geometry, (size_t)context->colours);
+    qcu_geometry *g = &context->geometry;
+    if (qcu_all_ok(context, qcu_check_context_params(context, p) &&
+                                qcu_place_rank(comm, p, &context->grid, g) &&
+                                qcu_require_same_context(context, p)) &&
+        qcu_all_ok(context, qcu_device_open(&context->device, &choice, qcu_local_volume(context)) &&
+                                qcu_index_tables_create(&context->tables, &context->pool, g)))
+        qcu_halos_create(&context->halos, g, (size_t)context->colours);
 }
 
 QCU_API qcu_status qcu_context_create(qcu_context **context, const qcu_context_params *params) {
@@ -96,15 +104,15 @@ QCU_API qcu_status qcu_context_create(qcu_context **context, const qcu_context_p
     if (params)
         created->logger = params->logger;
     created->device.error = &created->comm.error;
-    created->pool.device = created->halos.device = &created->device;
+    created->pool.device = &created->device;
+    created->halos.pool = &created->pool;
     created->halos.comm = &created->comm;
     created->halos.grid = &created->grid;
     if (ok)
         qcu_context_set_up(created, params);
     else
         created->comm.size = 1;
-    qcu_device_leave(&created->device);
-    qcu_log_failure(created);
+    qcu_hand_back(created);
     created->broken = created->comm.error.status;
     return created->broken;
 }
@@ -122,7 +130,7 @@ QCU_API void qcu_context_destroy(qcu_context *context) {
         qcu_device_wait(&context->device);
     while (context->buffers)
         qcu_buffer_destroy(context, context->buffers->memory.data);
-    qcu_halos_close(&context->halos, &context->pool);
+    qcu_halos_close(&context->halos);
     qcu_index_tables_destroy(&context->tables, &context->pool);
     qcu_pool_trim(&context->pool);
     qcu_device_close(&context->device);

@@ -160,21 +160,14 @@ QCU_INLINE int qcu_face_site(const qcu_geometry *g, const int x[4], int mu) {
     return (int)(n / 2);
 }
 
-/* Whether one hop from a local site can reach a ghost. */
+/* Whether as many hops from a local site as there are ghost layers can reach a ghost. */
 QCU_INLINE bool qcu_on_boundary(const qcu_geometry *g, const int x[4]) {
-    int edges = 0;
-    QCU_FOR_UNROLLED (mu, 4)
-        edges |= (x[mu] == 0 || x[mu] == g->extent[mu] - 1) << mu;
-    return edges & g->split;
-}
-
-/* The same for as many hops as there are ghost layers. */
-QCU_INLINE bool qcu_near_boundary(const qcu_geometry *g, const int x[4]) {
     bool found = false;
     QCU_FOR_UNROLLED (mu, 4)
-        found = found || x[mu] < g->depth[mu] || x[mu] >= g->extent[mu] - g->depth[mu];
+        found |= (x[mu] < g->depth[mu]) | (x[mu] >= g->extent[mu] - g->depth[mu]);
     return found;
 }
+#define qcu_near_boundary qcu_on_boundary
 
 /* The global lexicographic number of a local site, x fastest. */
 QCU_INLINE int64_t qcu_global_site(const qcu_geometry *g, const int x[4]) {
@@ -203,20 +196,9 @@ QCU_INLINE size_t qcu_whole_blocks(int64_t sites) {
     return (size_t)((sites + QCU_BLOCK - 1) / QCU_BLOCK * QCU_BLOCK);
 }
 
-/* Site n of one parity in a box that is thin along at most one axis. */
-QCU_INLINE void qcu_box_coordinates(const qcu_box *box, int parity, int n, int x[4]) {
-    unsigned rest = 2 * (unsigned)n;
-    QCU_FOR_UNROLLED (mu, 4) {
-        x[mu] = box->first[mu] + (int)(rest % (unsigned)box->extent[mu]);
-        rest /= (unsigned)box->extent[mu];
-    }
-    const int step = qcu_parity_of(x) ^ parity;
-    x[0] += box->extent[0] > 1 ? step : 0;
-    x[1] += box->extent[0] > 1 ? 0 : step;
-}
-
-/* The same in any box. False if its volume is odd and its last site has the other parity. */
-QCU_INLINE bool qcu_any_box_coordinates(const qcu_box *box, int parity, int n, int x[4]) {
+/* Site n of one parity in a box. False if its volume is odd and its last site has the other. */
+#define qcu_any_box_coordinates qcu_box_coordinates
+QCU_INLINE bool qcu_box_coordinates(const qcu_box *box, int parity, int n, int x[4]) {
     unsigned rest = 2 * (unsigned)n;
     QCU_FOR_UNROLLED (mu, 4) {
         x[mu] = box->first[mu] + (int)(mu < 3 ? rest % (unsigned)box->extent[mu] : rest);

@@ -14,58 +14,50 @@ typedef struct qcu_grid {
     int neighbour[QCU_HOPS];
 } qcu_grid;
 
-typedef struct qcu_grid_offers {
-    int count;
-    int shape[QCU_GRIDS_OFFERED + 1][4];
-    double cost[QCU_GRIDS_OFFERED + 1];
-} qcu_grid_offers;
+typedef struct qcu_grid_offer {
+    int shape[4];
+    double cost;
+} qcu_grid_offer;
 
-/* Surface over volume. Cuts along slow axes win ties: their faces are contiguous. */
-QCU_PRIVATE void qcu_offer_grid(qcu_grid_offers *offers, const int lattice[4], const int shape[4]) {
+/* Surface over volume; cuts along slow axes win ties, since their faces are contiguous. Infinite
+ * unless the shape gives even local extents and keeps the non-zero entries of `wanted`. */
+QCU_PRIVATE double qcu_grid_cost(const int lattice[4], const int wanted[4], const int shape[4]) {
     double cost = 0;
-    for (int mu = 0; mu < 4; ++mu)
+    for (int mu = 0; mu < 4; ++mu) {
+        if ((wanted[mu] && wanted[mu] != shape[mu]) || lattice[mu] / 2 % shape[mu])
+            return INFINITY;
         cost += shape[mu] > 1 ? (1.03 - 0.01 * mu) * shape[mu] / lattice[mu] + 1e-4 : 0;
-    int at = offers->count;
-    for (; at > 0 && offers->cost[at - 1] > cost; --at) {
-        offers->cost[at] = offers->cost[at - 1];
-        memcpy(offers->shape[at], offers->shape[at - 1], sizeof offers->shape[0]);
     }
-    offers->cost[at] = cost;
-    memcpy(offers->shape[at], shape, sizeof offers->shape[0]);
-    offers->count += offers->count < QCU_GRIDS_OFFERED;
+    return cost;
 }
 
-QCU_PRIVATE bool qcu_cut_fits(int extent, int wanted, int cuts) {
-    return (wanted == 0 || wanted == cuts) && extent / 2 % cuts == 0;
-}
-
-/* The best grids that give even local extents and keep the non-zero entries of `wanted`. */
-QCU_PRIVATE qcu_grid_offers qcu_find_grids(const int lattice[4], const int wanted[4], int ranks) {
-    qcu_grid_offers offers = QCU_ZEROED;
+/* The cheapest grid that costs more than `above`. */
+QCU_PRIVATE qcu_grid_offer qcu_best_grid(const int lattice[4], const int wanted[4], int ranks,
+                                         double above) {
+    qcu_grid_offer best = {{0, 0, 0, 0}, INFINITY};
     for (int x = 1; x <= ranks; ++x)
         for (int y = 1; ranks % x == 0 && y <= ranks / x; ++y)
             for (int z = 1; ranks / x % y == 0 && z <= ranks / x / y; ++z) {
-                const int shape[4] = {x, y, z, ranks / x / y / z};
-                bool fits = x * y * z * shape[3] == ranks;
-                for (int mu = 0; mu < 4; ++mu)
-                    fits = fits && qcu_cut_fits(lattice[mu], wanted[mu], shape[mu]);
-                if (fits)
-                    qcu_offer_grid(&offers, lattice, shape);
+                qcu_grid_offer offer = {{x, y, z, ranks / x / y / z}, 0};
+                offer.cost = qcu_grid_cost(lattice, wanted, offer.shape);
+                if (ranks / x / y % z == 0 && offer.cost > above && offer.cost < best.cost)
+                    best = offer;
             }
-    return offers;
+    return best;
 }
 
 QCU_PRIVATE bool qcu_refuse_grid(qcu_comm *comm, const int lattice[4], const int wanted[4]) {
     const int any[4] = {0, 0, 0, 0};
     char advice[400] = "";
     int ranks = comm->size, used = 0;
-    qcu_grid_offers offers = qcu_find_grids(lattice, any, ranks);
-    while (offers.count == 0)
-        offers = qcu_find_grids(lattice, any, --ranks);
-    for (int i = 0; i < offers.count; ++i) {
-        const int *s = offers.shape[i];
+    while (isinf(qcu_best_grid(lattice, any, ranks, -1).cost))
+        --ranks;
+    qcu_grid_offer offer = qcu_best_grid(lattice, any, ranks, -1);
+    for (int i = 0; i < QCU_GRIDS_OFFERED && !isinf(offer.cost); ++i) {
+        const int *s = offer.shape;
         used += snprintf(advice + used, sizeof advice - (size_t)used, "%s%dx%dx%dx%d",
                          i ? ", " : "", s[0], s[1], s[2], s[3]);
+        offer = qcu_best_grid(lattice, any, ranks, offer.cost);
     }
     char subject[80] = "no grid divides";
     if (memcmp(wanted, any, sizeof any) != 0)
@@ -94,8 +86,8 @@ QCU_PRIVATE bool qcu_check_rank_map(qcu_comm *comm, const int *rank_map) {
 /* Fills the grid and this rank's geometry. */
 QCU_PRIVATE bool qcu_place_rank(qcu_comm *comm, const qcu_context_params *params, qcu_grid *grid,
                                 qcu_geometry *g) {
-    const qcu_grid_offers offers = qcu_find_grids(params->lattice, params->grid, comm->size);
-    if (offers.count == 0)
+    const qcu_grid_offer best = qcu_best_grid(params->lattice, params->grid, comm->size, -1);
+    if (isinf(best.cost))
         return qcu_refuse_grid(comm, params->lattice, params->grid);
     if (!qcu_check_rank_map(comm, params->rank_map))
         return false;
@@ -103,7 +95,7 @@ QCU_PRIVATE bool qcu_place_rank(qcu_comm *comm, const qcu_context_params *params
     while (params->rank_map && params->rank_map[position] != comm->rank)
         ++position;
     for (int mu = 0, stride = 1; mu < 4; stride *= grid->shape[mu++]) {
-        const int cuts = offers.shape[0][mu], at = position / stride % cuts;
+        const int cuts = best.shape[mu], at = position / stride % cuts;
         grid->shape[mu] = cuts;
         g->global[mu] = params->lattice[mu];
         g->extent[mu] = params->lattice[mu] / cuts;

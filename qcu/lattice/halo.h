@@ -10,7 +10,10 @@
 #define QCU_LATTICE_HALO_H
 
 #include "call.h"
-#include "exchange.h"
+
+typedef struct qcu_halo_buffers {
+    void *in[QCU_HOPS], *out[QCU_HOPS];
+} qcu_halo_buffers;
 
 /* Launches the kernels of one stage. */
 typedef void (*qcu_halo_stage)(qcu_context *context, void *self);
@@ -23,37 +26,100 @@ typedef struct qcu_halo_plan {
     void *self;
 } qcu_halo_plan;
 
-QCU_PRIVATE bool qcu_has_messages(const qcu_halo_plan *plan) {
-    const size_t none[QCU_HOPS] = {0};
-    return memcmp(plan->bytes, none, sizeof none) != 0;
-}
-
 /* Collective: grows the buffers if the plan needs it, and they stay so until the context is
  * trimmed. qcu_halo_run does the same; call this in a set-up, so that no loop allocates. */
 QCU_PRIVATE bool qcu_halo_reserve(qcu_context *context, const qcu_halo_plan *plan) {
-    return !qcu_has_messages(plan) ||
-           qcu_halos_reserve(&context->halos, &context->pool, plan->bytes);
+    return qcu_halos_reserve(&context->halos, plan->bytes);
+}
+
+QCU_PRIVATE size_t qcu_halo_offset(const qcu_halos *halos, qcu_way way, int hop) {
+    const size_t set = way == QCU_OUTGOING ? 2 : (size_t)halos->turn[hop / 2];
+    return set * halos->offset[QCU_HOPS] + halos->offset[hop];
+}
+
+/* Queues the copies between the GPU and the host for messages that go that way. */
+QCU_PRIVATE void qcu_stage_halos(const qcu_halos *halos, const size_t bytes[QCU_HOPS],
+                                 qcu_way way) {
+    for (int hop = 0; hop < QCU_HOPS; ++hop)
+        if (halos->path[hop ^ (int)way] == QCU_PATH_HOST) {
+            const size_t at = qcu_halo_offset(halos, way, hop);
+            char *const from[2] = {halos->pinned + at, (char *)halos->memory.data + at};
+            qcu_queue_copy(halos->pool->device, from[1 - way], from[way], bytes[hop]);
+        }
+}
+
+/* Over IPC the data are already there, and an empty message says so. One also goes against each
+ * message that has no counterpart, so that neither rank runs more than an exchange ahead. */
+QCU_PRIVATE void qcu_post_halos(const qcu_halos *halos, const size_t bytes[QCU_HOPS], qcu_way way) {
+    for (int hop = 0; hop < QCU_HOPS; ++hop) {
+        const int towards = hop ^ (int)way;
+        const qcu_path path = halos->path[towards];
+        char *memory = path == QCU_PATH_HOST ? halos->pinned : (char *)halos->memory.data;
+        const size_t sent = path == QCU_PATH_IPC ? 0 : bytes[hop];
+        if ((bytes[hop] || bytes[hop ^ 1]) && path != QCU_PATH_SELF)
+            qcu_comm_post(halos->comm, way, sent ? memory + qcu_halo_offset(halos, way, hop) : NULL,
+                          sent, halos->grid->neighbour[towards], hop);
+    }
+}
+
+/* Where launches only enqueue, nothing can be sent before the packing kernels have ended. */
+QCU_PRIVATE void qcu_receive_halos(const qcu_halos *halos, const size_t bytes[QCU_HOPS]) {
+    if (QCU_STREAMS && halos->comm->posted > 0) {
+        qcu_device_wait(halos->pool->device);
+        qcu_post_halos(halos, bytes, QCU_OUTGOING);
+    }
+    qcu_comm_wait(halos->comm);
+    qcu_stage_halos(halos, bytes, QCU_INCOMING);
+    if (halos->blocking)
+        qcu_device_wait(halos->pool->device);
+}
+
+/* Takes the next turn along the axes that have messages. */
+QCU_PRIVATE qcu_halo_buffers qcu_next_halo_buffers(qcu_halos *halos, const size_t bytes[QCU_HOPS]) {
+    qcu_halo_buffers buffers = QCU_ZEROED;
+    char *const memory = (char *)halos->memory.data;
+    for (int hop = 0; hop < QCU_HOPS; ++hop) {
+        halos->turn[hop / 2] ^= hop % 2 == 0 && (bytes[hop] || bytes[hop + 1]);
+        char *const remote = halos->remote[hop ^ 1];
+        if (bytes[hop]) {
+            buffers.in[hop] = memory + qcu_halo_offset(halos, QCU_INCOMING, hop);
+            buffers.out[hop] = remote ? remote + qcu_halo_offset(halos, QCU_INCOMING, hop)
+                                      : memory + qcu_halo_offset(halos, QCU_OUTGOING, hop);
+        }
+    }
+    return buffers;
 }
 
 /* Collective. If the buffers cannot grow, all ranks have that failure and no stage runs. */
 QCU_PRIVATE void qcu_halo_run(qcu_context *context, const qcu_halo_plan *plan) {
     qcu_halos *halos = &context->halos;
-    if (!qcu_has_messages(plan)) {
+    qcu_device *device = &context->device;
+    const size_t none[QCU_HOPS] = {0}, *bytes = plan->bytes;
+    if (memcmp(bytes, none, sizeof none) == 0) {
         if (plan->interior || plan->boundary)
             (plan->interior ? plan->interior : plan->boundary)(context, plan->self);
         return;
     }
     if (!qcu_halo_reserve(context, plan))
         return;
-    *plan->buffers = qcu_exchange_begin(halos, plan->bytes);
+    *plan->buffers = qcu_next_halo_buffers(halos, bytes);
+    qcu_post_halos(halos, bytes, QCU_INCOMING);
+    qcu_stream_follows(device, device->stream = QCU_HALO_STREAM);
     plan->pack(context, plan->self);
-    qcu_exchange_send(halos);
+    qcu_stage_halos(halos, bytes, QCU_OUTGOING);
+    if (!QCU_STREAMS)
+        qcu_post_halos(halos, bytes, QCU_OUTGOING);
+    if (halos->blocking)
+        qcu_receive_halos(halos, bytes);
+    device->stream = QCU_MAIN_STREAM;
     if (plan->interior)
         plan->interior(context, plan->self);
-    qcu_exchange_receive(halos);
+    device->stream = QCU_HALO_STREAM;
+    if (!halos->blocking)
+        qcu_receive_halos(halos, bytes);
     if (plan->boundary)
         plan->boundary(context, plan->self);
-    qcu_exchange_end(halos);
+    qcu_stream_follows(device, device->stream = QCU_MAIN_STREAM);
 }
 
 /* For kernels that pack one parity of the outermost slices themselves, such as projected spinors,

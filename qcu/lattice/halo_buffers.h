@@ -11,104 +11,98 @@
 #include "../backend/pool.h"
 #include "grid.h"
 
-/* X(path, name). With SELF and IPC kernels pack straight into the neighbour's buffer. */
-#define QCU_PATH_LIST(X) X(NONE, "none") X(SELF, "self") X(MPI, "mpi") X(IPC, "ipc") X(HOST, "host")
-#define QCU_PATH_ENUMERATOR(id, name) QCU_PATH_##id,
-#define QCU_PATH_NAME(id, name) name,
-typedef enum qcu_path { QCU_PATH_LIST(QCU_PATH_ENUMERATOR) QCU_PATH_COUNT } qcu_path;
+/* With SELF and IPC kernels pack straight into the neighbour's buffer. */
+typedef enum qcu_path {
+    QCU_PATH_NONE,
+    QCU_PATH_SELF,
+    QCU_PATH_MPI,
+    QCU_PATH_IPC,
+    QCU_PATH_HOST
+} qcu_path;
+static const char *const qcu_path_names[] = {"none", "self", "mpi", "ipc", "host"};
 
 /* The most columns of a batch on a split lattice, where two kernels share the room for sums. */
 enum { QCU_MAX_HALO_COLUMNS = 6 };
 
 typedef struct qcu_halos {
     qcu_comm *comm;
-    qcu_device *device;
+    qcu_pool *pool;
     const qcu_grid *grid;
     qcu_transport transport;
-    bool blocking, open;
+    bool blocking;
     qcu_path path[QCU_HOPS];                    /* to and from the neighbour in this direction */
     size_t least[QCU_HOPS], capacity[QCU_HOPS]; /* bytes of a buffer, at first and now */
-    size_t offset[QCU_HOPS], set_bytes;
+    size_t offset[QCU_HOPS + 1];                /* within a set; the last is its size */
     qcu_allocation memory;  /* three sets of buffers: incoming, incoming, outgoing */
     char *pinned;           /* the same on the host, for QCU_PATH_HOST */
     char *remote[QCU_HOPS]; /* the neighbour's `memory`, for SELF and IPC */
+    void *mapped[QCU_HOPS]; /* those of IPC, each once */
     int turn[4];
-    size_t bytes[QCU_HOPS]; /* of the exchange under way */
-    bool arrived;
-    qcu_messages messages;
 } qcu_halos;
 
-/* The first direction that leads to the same rank as this one. */
-QCU_PRIVATE int qcu_first_hop_to(const qcu_halos *halos, int hop) {
-    int first = 0;
-    while (halos->grid->neighbour[first] != halos->grid->neighbour[hop])
-        ++first;
-    return first;
-}
-
 QCU_PRIVATE void qcu_unmap_neighbours(qcu_halos *halos) {
-    for (int hop = QCU_HOPS - 1; hop >= 0; --hop)
-        if (halos->path[hop] != QCU_PATH_SELF && halos->remote[hop]) {
-            if (qcu_first_hop_to(halos, hop) == hop)
-                qcu_peer_unmap(halos->remote[hop]);
-            halos->remote[hop] = NULL;
-        }
+    for (int hop = 0; hop < QCU_HOPS; ++hop)
+        if (halos->mapped[hop])
+            qcu_peer_unmap(halos->mapped[hop]);
+    memset(halos->mapped, 0, sizeof halos->mapped);
+    memset(halos->remote, 0, sizeof halos->remote);
 }
 
-/* Maps the memory of the neighbours on this node. If any rank cannot, none uses IPC. */
-QCU_PRIVATE void qcu_map_neighbours(qcu_halos *halos) {
+/* Collective: maps the memory of the neighbours on this node, and gives their directions as bits.
+ * If any rank cannot, none keeps a mapping. */
+QCU_PRIVATE int qcu_map_neighbours(qcu_halos *halos) {
     qcu_comm *comm = halos->comm;
-    const int *neighbour = halos->grid->neighbour;
-    qcu_peer_handle mine, theirs;
-    memset(&mine, 0, sizeof mine);
-    int64_t works = qcu_peer_export(&mine, halos->memory.data);
-    for (int hop = 0; hop < QCU_HOPS; ++hop) {
-        if (halos->path[hop] != QCU_PATH_MPI)
-            continue;
-        qcu_comm_post_receive(comm, &halos->messages, &theirs, sizeof theirs, neighbour[hop], hop);
-        qcu_comm_post_send(comm, &halos->messages, &mine, sizeof mine, neighbour[hop ^ 1], hop);
-        qcu_comm_wait(comm, &halos->messages);
-        const int first = qcu_first_hop_to(halos, hop);
-        halos->remote[hop] = halos->remote[first];
-        if (first == hop && qcu_shares_node(comm, neighbour[hop])) {
-            halos->remote[hop] = (char *)qcu_peer_map(&theirs);
-            works = works && halos->remote[hop];
-        }
+    struct {
+        int rank;
+        qcu_peer_handle memory;
+    } own = QCU_ZEROED, other;
+    own.rank = comm->rank;
+    int64_t works = qcu_peer_export(&own.memory, halos->memory.data);
+    int on_node = 0;
+    for (int node_rank = 0; node_rank < comm->node_size; ++node_rank) {
+        other = own;
+        qcu_node_broadcast(comm, &other, (int)sizeof other, node_rank);
+        void *mapped = NULL;
+        for (int hop = 0; hop < QCU_HOPS && other.rank != own.rank; ++hop)
+            if (halos->grid->neighbour[hop] == other.rank) {
+                if (!mapped)
+                    mapped = halos->mapped[hop] = qcu_peer_map(&other.memory);
+                halos->remote[hop] = (char *)mapped;
+                works = works && mapped;
+                on_node |= 1 << hop;
+            }
     }
     qcu_comm_minimum(comm, &works, 1);
     if (!works)
         qcu_unmap_neighbours(halos);
+    return on_node;
 }
 
-/* Where peer memory has failed, MPI is not given GPU memory within a node: it would try the same.
- */
+/* Where peer memory has failed, MPI gets no GPU memory within a node: it would try the same. */
 QCU_PRIVATE void qcu_choose_paths(qcu_halos *halos) {
-    if (!QCU_SEPARATE_MEMORY || halos->comm->size == 1)
-        return;
-    const qcu_transport transport = halos->transport;
-    const bool vouched = transport == QCU_TRANSPORT_CUDA_AWARE,
-               ipc = QCU_PEER_MEMORY && (vouched || transport == QCU_TRANSPORT_AUTO),
-               direct =
-                   vouched || (transport != QCU_TRANSPORT_HOST && qcu_comm_takes_device_memory());
-    if (ipc)
-        qcu_map_neighbours(halos);
-    bool staged = false;
+    const bool vouched = halos->transport == QCU_TRANSPORT_CUDA_AWARE,
+               ipc = QCU_PEER_MEMORY && (vouched || halos->transport == QCU_TRANSPORT_AUTO);
+    const bool alone = halos->comm->size == 1,
+               direct = alone || !QCU_SEPARATE_MEMORY || vouched ||
+                        (halos->transport != QCU_TRANSPORT_HOST && qcu_comm_takes_device_memory());
+    const int on_node = ipc && !alone ? qcu_map_neighbours(halos) : 0;
     for (int hop = 0; hop < QCU_HOPS; ++hop) {
-        if (halos->path[hop] != QCU_PATH_MPI)
-            continue;
-        if (halos->remote[hop])
-            halos->path[hop] = QCU_PATH_IPC;
-        else if (!direct || (ipc && qcu_shares_node(halos->comm, halos->grid->neighbour[hop])))
-            halos->path[hop] = QCU_PATH_HOST;
-        staged = staged || halos->path[hop] == QCU_PATH_HOST;
+        halos->path[hop] = !halos->capacity[hop]              ? QCU_PATH_NONE
+                           : halos->grid->shape[hop / 2] == 1 ? QCU_PATH_SELF
+                           : halos->remote[hop]               ? QCU_PATH_IPC
+                           : direct && !(on_node >> hop & 1)  ? QCU_PATH_MPI
+                                                              : QCU_PATH_HOST;
+        if (halos->path[hop] == QCU_PATH_SELF)
+            halos->remote[hop] = (char *)halos->memory.data;
+        if (halos->path[hop] == QCU_PATH_HOST && !halos->pinned)
+            halos->pinned = (char *)qcu_pinned_allocate(halos->pool->device, halos->memory.bytes);
     }
-    if (staged)
-        halos->pinned = (char *)qcu_pinned_allocate(halos->device, 3 * halos->set_bytes);
 }
 
 /* Peers map whole allocations of the back end's, so there the caller's allocator stays out. Its
  * cached blocks go first: the pool might reuse them, or free them without it. */
-QCU_PRIVATE void qcu_allocate_halo_memory(qcu_halos *halos, qcu_pool *pool, size_t bytes) {
+QCU_PRIVATE void qcu_allocate_halo_memory(qcu_halos *halos, size_t bytes) {
+    qcu_pool *pool = halos->pool;
     const qcu_allocator callers = pool->allocator, none = QCU_ZEROED;
     if (QCU_PEER_MEMORY && callers.allocate && bytes)
         qcu_pool_trim(pool);
@@ -121,71 +115,57 @@ QCU_PRIVATE void qcu_allocate_halo_memory(qcu_halos *halos, qcu_pool *pool, size
 }
 
 /* Collective, since no rank may free memory that another still has mapped. */
-QCU_PRIVATE void qcu_halos_close(qcu_halos *halos, qcu_pool *pool) {
+QCU_PRIVATE void qcu_halos_close(qcu_halos *halos) {
     qcu_unmap_neighbours(halos);
     if (QCU_PEER_MEMORY)
         qcu_comm_barrier(halos->comm);
-    qcu_pinned_free(halos->pinned);
+    if (halos->pinned)
+        qcu_pinned_free(halos->pinned);
     halos->pinned = NULL;
-    qcu_allocate_halo_memory(halos, pool, 0);
-    halos->open = false;
+    qcu_allocate_halo_memory(halos, 0);
+    memset(halos->capacity, 0, sizeof halos->capacity);
 }
 
-/* Collective: replaces the buffers by ones of these sizes. After a failure there are none, and the
- * next exchange tries again. */
-QCU_PRIVATE bool qcu_halos_open(qcu_halos *halos, qcu_pool *pool, const size_t bytes[QCU_HOPS]) {
-    if (halos->open) {
-        qcu_device_wait(halos->device);
-        qcu_halos_close(halos, pool);
-    }
-    halos->set_bytes = 0;
+/* Collective: makes room for messages of these sizes, unless there is room already. After a failure
+ * there are no buffers, and the next exchange tries again. */
+QCU_PRIVATE bool qcu_halos_reserve(qcu_halos *halos, const size_t bytes[QCU_HOPS]) {
+    size_t wanted[QCU_HOPS];
     for (int hop = 0; hop < QCU_HOPS; ++hop) {
-        halos->capacity[hop] = qcu_whole_lines(bytes[hop]);
-        halos->offset[hop] = halos->set_bytes;
-        halos->set_bytes += halos->capacity[hop];
-        halos->path[hop] = !bytes[hop]                        ? QCU_PATH_NONE
-                           : halos->grid->shape[hop / 2] == 1 ? QCU_PATH_SELF
-                                                              : QCU_PATH_MPI;
-        if (bytes[hop] > INT32_MAX)
+        const size_t held = halos->memory.data ? halos->capacity[hop] : halos->least[hop];
+        wanted[hop] = qcu_whole_lines(bytes[hop] > held ? bytes[hop] : held);
+    }
+    if (memcmp(wanted, halos->capacity, sizeof wanted) == 0)
+        return true;
+    qcu_device_wait(halos->pool->device);
+    qcu_halos_close(halos);
+    for (int hop = 0; hop < QCU_HOPS; ++hop) {
+        halos->capacity[hop] = wanted[hop];
+        halos->offset[hop + 1] = halos->offset[hop] + wanted[hop];
+        if (wanted[hop] > INT32_MAX)
             qcu_record_failure(&halos->comm->error, QCU_ERROR_ARGUMENT,
                                "a face exceeds MPI's 2 GiB message size; use more ranks");
     }
-    qcu_allocate_halo_memory(halos, pool, 3 * halos->set_bytes);
-    qcu_device_wait(halos->device);
-    if (qcu_comm_all_ok(halos->comm)) {
-        for (int hop = 0; hop < QCU_HOPS; ++hop)
-            if (halos->path[hop] == QCU_PATH_SELF)
-                halos->remote[hop] = (char *)halos->memory.data;
+    qcu_allocate_halo_memory(halos, 3 * halos->offset[QCU_HOPS]);
+    qcu_device_wait(halos->pool->device);
+    if (qcu_comm_all_ok(halos->comm))
         qcu_choose_paths(halos);
-        halos->open = qcu_comm_all_ok(halos->comm);
-    }
-    if (!halos->open)
-        qcu_halos_close(halos, pool);
-    return halos->open;
-}
-
-/* Collective: makes room for messages of these sizes. It does nothing if there is room already. */
-QCU_PRIVATE bool qcu_halos_reserve(qcu_halos *halos, qcu_pool *pool, const size_t bytes[QCU_HOPS]) {
-    size_t wanted[QCU_HOPS];
-    bool fits = halos->open;
-    for (int hop = 0; hop < QCU_HOPS; ++hop) {
-        const size_t held = halos->open ? halos->capacity[hop] : halos->least[hop];
-        fits = fits && bytes[hop] <= held;
-        wanted[hop] = bytes[hop] > held ? bytes[hop] : held;
-    }
-    return fits || qcu_halos_open(halos, pool, wanted);
+    if (!qcu_comm_all_ok(halos->comm))
+        qcu_halos_close(halos);
+    return halos->memory.data != NULL;
 }
 
 /* Collective: gives up what the buffers have grown by. */
-QCU_PRIVATE void qcu_halos_trim(qcu_halos *halos, qcu_pool *pool) {
-    if (memcmp(halos->capacity, halos->least, sizeof halos->least) != 0)
-        qcu_halos_open(halos, pool, halos->least);
+QCU_PRIVATE void qcu_halos_trim(qcu_halos *halos) {
+    if (memcmp(halos->capacity, halos->least, sizeof halos->least) != 0) {
+        qcu_device_wait(halos->pool->device);
+        qcu_halos_close(halos);
+        qcu_halos_reserve(halos, halos->least);
+    }
 }
 
 /* Collective. The buffers start with room for one parity in f64, of a batch's projected spinors on
  * a face or of matrices on a face with its edges, so that most programs never see them grow. */
-QCU_PRIVATE bool qcu_halos_create(qcu_halos *halos, qcu_pool *pool, const qcu_geometry *g,
-                                  size_t colours) {
+QCU_PRIVATE void qcu_halos_create(qcu_halos *halos, const qcu_geometry *g, size_t colours) {
     for (int hop = 0; hop < QCU_HOPS; ++hop) {
         const int mu = hop / 2;
         qcu_box face = qcu_slice_box(g, mu, 0);
@@ -197,7 +177,7 @@ QCU_PRIVATE bool qcu_halos_create(qcu_halos *halos, qcu_pool *pool, const qcu_ge
         if (qcu_is_split(g, mu))
             halos->least[hop] = spinor_bytes > matrix_bytes ? spinor_bytes : matrix_bytes;
     }
-    return !g->split || qcu_halos_open(halos, pool, halos->least);
+    qcu_halos_reserve(halos, halos->least);
 }
 
 #endif

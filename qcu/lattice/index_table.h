@@ -8,6 +8,8 @@
 #include "neighbours.h"
 #include "tile_order.h"
 
+enum { QCU_ROWS_AT_A_TIME = 64 };
+
 typedef enum qcu_region { QCU_INTERIOR, QCU_BOUNDARY } qcu_region;
 
 typedef struct qcu_index_tables {
@@ -37,12 +39,13 @@ QCU_PRIVATE bool qcu_item_on_boundary(const qcu_geometry *g, int parity, int ite
     return found;
 }
 
-/* Lists the boundary items, then the interior ones. The GPU needs no list of the interior. */
+/* Lists the boundary items, then the interior ones. The GPU needs no list of the interior: its
+ * kernel takes all sites, and skips those of the boundary. */
 QCU_PRIVATE bool qcu_order_items(qcu_index_tables *tables, qcu_pool *pool, const qcu_geometry *g,
                                  int parity) {
     const int items = g->sites / QCU_ITEM_SITES;
-    qcu_index_table *table = tables->table[parity];
-    table[QCU_INTERIOR].items = items;
+    qcu_index_table *interior = &tables->table[parity][QCU_INTERIOR], *boundary = interior + 1;
+    interior->items = items;
     if (QCU_SIMT && !g->split)
         return true;
     int *order = (int *)qcu_host_allocate(pool->device->error, (size_t)items, sizeof(int));
@@ -50,92 +53,72 @@ QCU_PRIVATE bool qcu_order_items(qcu_index_tables *tables, qcu_pool *pool, const
     for (int item = 0; order && item < items; ++item)
         if (qcu_item_on_boundary(g, parity, item))
             order[listed++] = item;
-    const int boundary = listed;
+    boundary->items = listed;
     for (int item = 0; order && !QCU_SIMT && item < items; ++item)
         if (!qcu_item_on_boundary(g, parity, item))
             order[listed++] = item;
     const bool ok =
         order && qcu_pool_upload(pool, &tables->order[parity], order, sizeof(int) * (size_t)listed);
     qcu_host_free(order);
-    if (!ok)
-        return false;
-    table[QCU_BOUNDARY].items = boundary;
-    table[QCU_BOUNDARY].order = (const int *)tables->order[parity].data;
-    if (!QCU_SIMT)
-        table[QCU_INTERIOR].order = table[QCU_BOUNDARY].order + boundary;
-    if (!QCU_SIMT || boundary == items)
-        table[QCU_INTERIOR].items = items - boundary;
-    return true;
+    boundary->order = (const int *)tables->order[parity].data;
+    interior->order = QCU_SIMT || !ok ? NULL : boundary->order + boundary->items;
+    if (!QCU_SIMT || boundary->items == items)
+        interior->items -= boundary->items;
+    return ok;
 }
-
-#if QCU_SIMT
-
-/* A row is a coordinate. */
-QCU_PRIVATE bool qcu_tabulate_neighbours(qcu_index_tables *tables, qcu_pool *pool,
-                                         const qcu_geometry *g) {
-    for (int mu = 0; mu < 4; ++mu) {
-        tables->rows[mu] = g->extent[mu];
-        tables->row_coordinates[mu] =
-            (int *)qcu_host_allocate(pool->device->error, (size_t)g->extent[mu], sizeof(int));
-        if (!tables->row_coordinates[mu])
-            return false;
-        for (int at = 0; at < g->extent[mu]; ++at)
-            tables->row_coordinates[mu][at] = at;
-    }
-    return true;
-}
-
-#else
 
 /* The row with these coordinates along mu, added if new; -1 without memory. */
 QCU_PRIVATE int qcu_find_row(qcu_index_tables *tables, qcu_error *error, int mu,
-                             const int wanted[QCU_BLOCK]) {
-    const size_t bytes = sizeof(int) * QCU_BLOCK;
-    for (int row = 0; row < tables->rows[mu]; ++row)
-        if (memcmp(tables->row_coordinates[mu] + (size_t)QCU_BLOCK * row, wanted, bytes) == 0)
-            return row;
-    int *grown = (int *)qcu_host_allocate(error, (size_t)tables->rows[mu] + 1, bytes);
-    if (!grown)
-        return -1;
-    if (tables->rows[mu] > 0)
-        memcpy(grown, tables->row_coordinates[mu], bytes * (size_t)tables->rows[mu]);
-    qcu_host_free(tables->row_coordinates[mu]);
-    tables->row_coordinates[mu] = grown;
-    memcpy(grown + (size_t)QCU_BLOCK * tables->rows[mu], wanted, bytes);
+                             const int wanted[QCU_ITEM_SITES]) {
+    const size_t bytes = sizeof(int) * QCU_ITEM_SITES, rows = (size_t)tables->rows[mu];
+    int *known = tables->row_coordinates[mu];
+    for (size_t row = 0; row < rows; ++row)
+        if (memcmp(known + QCU_ITEM_SITES * row, wanted, bytes) == 0)
+            return (int)row;
+    if (rows % QCU_ROWS_AT_A_TIME == 0) {
+        int *grown = (int *)qcu_host_allocate(error, rows + QCU_ROWS_AT_A_TIME, bytes);
+        if (!grown)
+            return -1;
+        tables->row_coordinates[mu] = rows ? (int *)memcpy(grown, known, bytes * rows) : grown;
+        qcu_host_free(known);
+    }
+    memcpy(tables->row_coordinates[mu] + QCU_ITEM_SITES * rows, wanted, bytes);
     return tables->rows[mu]++;
 }
 
-QCU_PRIVATE bool qcu_tabulate_rows(qcu_index_tables *tables, qcu_error *error,
-                                   const qcu_geometry *g, int parity, int block, int row[4]) {
-    int by_axis[4][QCU_BLOCK];
-    for (int lane = 0; lane < QCU_BLOCK; ++lane) {
-        int x[4];
-        qcu_coordinates(g, parity, block * QCU_BLOCK + lane, x);
+#if QCU_SIMT
+#define qcu_tabulate_neighbours(tables, pool, g, parity) ((void)0)
+#else
+
+/* Fills a block's entry, and gives the number of lists that there are with its own. */
+QCU_PRIVATE int qcu_tabulate_block(qcu_index_tables *tables, qcu_error *error,
+                                   const qcu_geometry *g, int parity, int site, int listed,
+                                   qcu_table_entry *entry) {
+    int sites[QCU_ITEM_SITES], by_axis[4][QCU_ITEM_SITES];
+    for (int lane = 0; lane < QCU_ITEM_SITES; ++lane) {
+        const qcu_item item = qcu_item_at(g, parity, site + lane);
         for (int mu = 0; mu < 4; ++mu)
-            by_axis[mu][lane] = x[mu];
+            by_axis[mu][lane] = item.x[mu];
     }
     for (int mu = 0; mu < 4; ++mu)
-        row[mu] = qcu_find_row(tables, error, mu, by_axis[mu]);
-    return error->status == QCU_OK;
+        entry->row[mu] = qcu_find_row(tables, error, mu, by_axis[mu]);
+    for (int hop = 0; hop < QCU_HOPS; ++hop) {
+        const qcu_neighbour n = qcu_list_neighbours(g, parity, site, qcu_offset_of_hop(hop), sites);
+        entry->next[hop] = n.first >= 0 ? n.first : ~listed++;
+    }
+    return listed;
 }
 
-QCU_PRIVATE bool qcu_tabulate_parity(qcu_index_tables *tables, qcu_pool *pool,
-                                     const qcu_geometry *g, int parity) {
+QCU_PRIVATE bool qcu_tabulate_neighbours(qcu_index_tables *tables, qcu_pool *pool,
+                                         const qcu_geometry *g, int parity) {
     const int blocks = g->sites / QCU_BLOCK;
     if (!qcu_pool_take(pool, &tables->entries[parity], sizeof(qcu_table_entry) * (size_t)blocks))
         return false;
     qcu_table_entry *entries = (qcu_table_entry *)tables->entries[parity].data;
     int listed = 0;
-    for (int block = 0; block < blocks; ++block) {
-        if (!qcu_tabulate_rows(tables, pool->device->error, g, parity, block, entries[block].row))
-            return false;
-        for (int hop = 0; hop < QCU_HOPS; ++hop) {
-            int sites[QCU_BLOCK];
-            const qcu_neighbour n =
-                qcu_list_neighbours(g, parity, QCU_BLOCK * block, qcu_offset_of_hop(hop), sites);
-            entries[block].next[hop] = n.first >= 0 ? n.first : ~listed++;
-        }
-    }
+    for (int block = 0; block < blocks; ++block)
+        listed = qcu_tabulate_block(tables, pool->device->error, g, parity, QCU_BLOCK * block,
+                                    listed, &entries[block]);
     if (!qcu_pool_take(pool, &tables->lists[parity], sizeof(int) * QCU_BLOCK * (size_t)listed))
         return false;
     int *lists = (int *)tables->lists[parity].data;
@@ -151,17 +134,18 @@ QCU_PRIVATE bool qcu_tabulate_parity(qcu_index_tables *tables, qcu_pool *pool,
     return true;
 }
 
-QCU_PRIVATE bool qcu_tabulate_neighbours(qcu_index_tables *tables, qcu_pool *pool,
-                                         const qcu_geometry *g) {
-    return qcu_tabulate_parity(tables, pool, g, 0) && qcu_tabulate_parity(tables, pool, g, 1);
-}
-
 #endif
 
+/* On the GPU a row is a coordinate, and kernels work out their neighbours. */
 QCU_PRIVATE bool qcu_index_tables_create(qcu_index_tables *tables, qcu_pool *pool,
                                          const qcu_geometry *g) {
-    return qcu_order_items(tables, pool, g, 0) && qcu_order_items(tables, pool, g, 1) &&
-           qcu_tabulate_neighbours(tables, pool, g);
+    for (int mu = 0; QCU_SIMT && mu < 4; ++mu)
+        for (int at[QCU_ITEM_SITES] = {0}; *at < g->extent[mu]; ++*at)
+            qcu_find_row(tables, pool->device->error, mu, at);
+    for (int parity = 0; parity < 2; ++parity)
+        if (qcu_order_items(tables, pool, g, parity))
+            qcu_tabulate_neighbours(tables, pool, g, parity);
+    return pool->device->error->status == QCU_OK;
 }
 
 #endif

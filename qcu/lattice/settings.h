@@ -1,4 +1,5 @@
-/* What a caller may ask of a context or change in it: its description, usage, stream and memory. */
+/* The small public calls on a context: its description, usage, stream and memory, and the buffers
+ * that it lists for a caller. */
 #ifndef QCU_LATTICE_SETTINGS_H
 #define QCU_LATTICE_SETTINGS_H
 
@@ -9,19 +10,17 @@ QCU_API const char *qcu_message(const qcu_context *context) {
 }
 
 QCU_API qcu_context_info qcu_context_describe(const qcu_context *context) {
-    static const char *const path_names[] = {QCU_PATH_LIST(QCU_PATH_NAME)};
     qcu_context_info info = QCU_ZEROED;
     info.device_name = info.transport[0] = info.transport[1] = info.transport[2] =
         info.transport[3] = "";
     if (!context)
         return info;
-    for (int hop = 0; hop < QCU_HOPS; hop += 2) {
-        const int mu = hop / 2;
+    for (int mu = 0; mu < 4; ++mu) {
         info.lattice[mu] = context->geometry.global[mu];
         info.local[mu] = context->geometry.extent[mu];
         info.origin[mu] = context->geometry.origin[mu];
         info.grid[mu] = context->grid.shape[mu];
-        info.transport[mu] = path_names[context->halos.path[hop]];
+        info.transport[mu] = qcu_path_names[context->halos.path[(size_t)2 * mu]];
     }
     info.colours = context->colours;
     info.rank = context->comm.rank;
@@ -61,9 +60,9 @@ QCU_API qcu_status qcu_context_set_memory_limit(qcu_context *context, size_t byt
 }
 
 QCU_API qcu_status qcu_context_trim(qcu_context *context) {
-    if (qcu_enter(context, __func__) && qcu_comm_all_ok(&context->comm)) {
+    if (QCU_BEGIN(context, true)) {
         qcu_pool_trim(&context->pool);
-        qcu_halos_trim(&context->halos, &context->pool);
+        qcu_halos_trim(&context->halos);
     }
     return qcu_leave(context);
 }
@@ -71,6 +70,45 @@ QCU_API qcu_status qcu_context_trim(qcu_context *context) {
 QCU_API qcu_status qcu_synchronise(qcu_context *context) {
     if (qcu_enter(context, __func__))
         qcu_device_wait(&context->device);
+    return qcu_leave(context);
+}
+
+QCU_API qcu_status qcu_buffer_create(qcu_context *context, size_t bytes, void **buffer) {
+    if (buffer)
+        *buffer = NULL;
+    if (!qcu_enter(context, __func__))
+        return qcu_leave(context);
+    qcu_buffer *entry = QCU_NEW(context, qcu_buffer, 1);
+    if (qcu_all_ok(context, entry && QCU_REQUIRE_SET(context, buffer) &&
+                                qcu_pool_take(&context->pool, &entry->memory, bytes))) {
+        qcu_device_clear(&context->device, entry->memory.data, bytes);
+        entry->next = context->buffers;
+        context->buffers = entry;
+        *buffer = entry->memory.data;
+    } else if (entry) {
+        qcu_pool_free(&context->pool, &entry->memory);
+        qcu_host_free(entry);
+    }
+    return qcu_leave(context);
+}
+
+QCU_API void qcu_buffer_destroy(qcu_context *context, void *buffer) {
+    for (qcu_buffer **link = context ? &context->buffers : NULL; link && *link;
+         link = &(*link)->next)
+        if ((*link)->memory.data == buffer) {
+            qcu_buffer *entry = *link;
+            *link = entry->next;
+            qcu_pool_free(&context->pool, &entry->memory);
+            qcu_host_free(entry);
+            return;
+        }
+}
+
+QCU_API qcu_status qcu_buffer_copy(qcu_context *context, void *to, const void *from, size_t bytes) {
+    if (QCU_BEGIN(context, QCU_REQUIRE_SET(context, to) && QCU_REQUIRE_SET(context, from))) {
+        qcu_device_copy(&context->device, to, from, bytes);
+        qcu_device_wait(&context->device);
+    }
     return qcu_leave(context);
 }
 

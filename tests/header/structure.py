@@ -53,7 +53,7 @@ CONFINED = {
     "names-mpi": (["comm"], r"QCU_MPI|MPIX?_\w+|qcu_mpi_\w+"),
     "drives-a-halo": (
         ["comm", "lattice"],
-        r"qcu_comm_(post_\w+|wait)|qcu_exchange_(begin|send|receive|end)",
+        r"qcu_comm_(post|wait)|qcu_(post|stage|receive)_halos",
     ),
     "launches-unchecked": (["backend", "blas"], r"qcu_kernel|qcu_unchecked_call"),
     "names-a-dirac-operator": (

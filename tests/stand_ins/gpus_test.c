@@ -244,8 +244,7 @@ Test(driver, on_an_old_one_the_host_does) {
 
 Test(driver, and_wherever_recording_fails) {
     static const char *const steps[] = {"cudaGraphCreate", "cudaGraphConditionalHandleCreate",
-                                        "cudaGraphAddNode", "cudaGraphAddKernelNode",
-                                        "cudaGraphInstantiate"};
+                                        "a loop node", "a kernel node", "cudaGraphInstantiate"};
     runtime.refusal = cudaErrorNotSupported;
     for (size_t i = 0; i < sizeof steps / sizeof *steps; ++i) {
         runtime.refused = steps[i];

@@ -256,13 +256,6 @@ cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle *conditi
     return runtime.driver_version < 12040 ? outcome(cudaErrorCallRequiresNewerDriver) : DONE;
 }
 
-cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t *node, cudaGraph_t graph,
-                                   const cudaGraphNode_t *after, size_t count,
-                                   const struct cudaKernelNodeParams *params) {
-    *node = some_handle();
-    return DONE;
-}
-
 #if CUDART_VERSION < 13000
 #define cudaGraphAddNode cudaGraphAddNode_v2
 #endif
@@ -272,8 +265,10 @@ cudaError_t cudaGraphAddNode(cudaGraphNode_t *node, cudaGraph_t graph, const cud
     static cudaGraph_t body;
     body = some_handle();
     *node = some_handle();
+    if (params->type == cudaGraphNodeTypeKernel)
+        return on_current_gpu("a kernel node");
     params->conditional.phGraph_out = &body;
-    return on_current_gpu("cudaGraphAddNode");
+    return on_current_gpu("a loop node");
 }
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t *runnable, cudaGraph_t graph,

@@ -12,29 +12,47 @@
 /* The thread blocks per multiprocessor among which light items are shared out. */
 enum { QCU_BLOCKS_PER_UNIT = 16 };
 
+/* A graph that is being recorded, and its last node or NULL. */
+typedef struct qcu_draft {
+    cudaGraph_t graph;
+    cudaGraphNode_t last;
+} qcu_draft;
+
 typedef struct qcu_device {
     qcu_error *error;
     char name[256];
     int index, callers_index, threads, pending, multiprocessors, driver_version;
     bool open, chained;
     bool captured; /* this call found the stream under capture, and must leave it alone */
-    cudaStream_t main, halo_stream, current;
-    cudaEvent_t forked, joined;
-    cudaGraph_t graph;         /* if set, launches are added to it and not run */
-    cudaGraphNode_t last_node; /* of that graph, or NULL */
+    qcu_stream_role stream;
+    cudaStream_t streams[2];
+    cudaEvent_t event;
+    qcu_draft draft; /* if it has a graph, launches are added to that and not run */
     uint64_t *partial;
     size_t halo_slots;
     volatile uint64_t *mailbox; /* host memory, where sums arrive without a driver call */
 } qcu_device;
 
-QCU_PRIVATE bool qcu_cuda_ok(qcu_device *device, cudaError_t code, const char *action) {
-    if (code == cudaSuccess)
-        return true;
-    cudaGetLastError();
-    return QCU_FAIL(device->error,
-                    code == cudaErrorMemoryAllocation ? QCU_ERROR_MEMORY : QCU_ERROR_DEVICE,
-                    "CUDA failed %s: %s", action, cudaGetErrorString(code));
+QCU_PRIVATE cudaStream_t qcu_current_stream(const qcu_device *device) {
+    return device->streams[device->stream];
 }
+
+/* A failure that is dealt with must not reach the host code as its last error. */
+QCU_PRIVATE bool qcu_cuda_works(cudaError_t code) {
+    if (code != cudaSuccess)
+        cudaGetLastError();
+    return code == cudaSuccess;
+}
+
+QCU_PRIVATE bool qcu_cuda_ok(qcu_device *device, cudaError_t code, const char *action) {
+    return QCU_ENSURE(device->error, qcu_cuda_works(code),
+                      code == cudaErrorMemoryAllocation ? QCU_ERROR_MEMORY : QCU_ERROR_DEVICE,
+                      "CUDA failed %s: %s", action, cudaGetErrorString(code));
+}
+
+/* Makes the call unless something has failed. True if nothing has, afterwards. */
+#define QCU_CUDA(device, action, call)                                                             \
+    ((device)->error->status == QCU_OK ? qcu_cuda_ok(device, call, action) : qcu_false())
 
 /* Whether this process has a CUDA context on the GPU. Only the driver can tell without making one.
  */
@@ -64,18 +82,16 @@ QCU_PRIVATE int qcu_select_gpu(qcu_device *device) {
 /* A thread that has never chosen a GPU has GPU 0. Going back there would make a CUDA context of
  * half a gigabyte for each rank of the node, so a GPU that is not in use is not restored. */
 QCU_PRIVATE void qcu_restore_gpu(const qcu_device *device, int former) {
-    if (former != device->index && qcu_gpu_in_use(former) && cudaSetDevice(former) != cudaSuccess)
-        cudaGetLastError();
+    if (former != device->index && qcu_gpu_in_use(former))
+        qcu_cuda_works(cudaSetDevice(former));
 }
 
 /* The default stream is barred too while a stream that it waits for is under capture. */
 QCU_PRIVATE bool qcu_check_no_capture(qcu_device *device, cudaStream_t stream) {
     cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
     const cudaError_t code = cudaStreamIsCapturing(stream, &status);
-    if (code != cudaSuccess)
-        cudaGetLastError();
-    device->captured = code == cudaSuccess ? status != cudaStreamCaptureStatusNone
-                                           : code == cudaErrorStreamCaptureImplicit;
+    device->captured = qcu_cuda_works(code) ? status != cudaStreamCaptureStatusNone
+                                            : code == cudaErrorStreamCaptureImplicit;
     return QCU_ENSURE(device->error, !device->captured, QCU_ERROR_UNSUPPORTED,
                       "the stream is being captured into a CUDA graph, but qcu's calls wait for "
                       "their stream and cannot be captured");
@@ -85,7 +101,7 @@ QCU_PRIVATE bool qcu_check_no_capture(qcu_device *device, cudaStream_t stream) {
 QCU_PRIVATE void qcu_device_enter(qcu_device *device) {
     device->callers_index = qcu_select_gpu(device);
     if (device->error->status == QCU_OK)
-        qcu_check_no_capture(device, device->main);
+        qcu_check_no_capture(device, qcu_current_stream(device));
 }
 
 QCU_PRIVATE void qcu_device_leave(qcu_device *device) {
@@ -96,12 +112,13 @@ QCU_PRIVATE void qcu_device_leave(qcu_device *device) {
 
 QCU_PRIVATE void qcu_device_wait(qcu_device *device) {
     if (!device->captured)
-        qcu_cuda_ok(device, cudaStreamSynchronize(device->current), "while running kernels");
+        qcu_cuda_ok(device, cudaStreamSynchronize(qcu_current_stream(device)),
+                    "while running kernels");
 }
 
 /* An event can be recorded only on a stream of its own GPU. */
 QCU_PRIVATE bool qcu_check_stream_gpu(qcu_device *device, cudaStream_t stream) {
-    const cudaError_t code = cudaEventRecord(device->forked, stream);
+    const cudaError_t code = cudaEventRecord(device->event, stream);
     if (code == cudaErrorInvalidResourceHandle)
         qcu_record_failure(device->error, QCU_ERROR_ARGUMENT,
                            "stream is not one of GPU %d, which the context uses; name the stream's "
@@ -115,21 +132,18 @@ QCU_PRIVATE bool qcu_device_set_stream(qcu_device *device, const void *stream) {
         !qcu_check_stream_gpu(device, (cudaStream_t)stream))
         return false;
     qcu_device_wait(device);
-    device->main = device->current = (cudaStream_t)stream;
+    device->streams[QCU_MAIN_STREAM] = (cudaStream_t)stream;
     return device->error->status == QCU_OK;
 }
 
 QCU_PRIVATE bool qcu_choose_gpu(qcu_device *device, const qcu_device_choice *choice) {
     int count = 0;
     const cudaError_t code = cudaGetDeviceCount(&count);
-    if (code != cudaSuccess || count == 0) {
-        cudaGetLastError();
-        return QCU_FAIL(device->error, QCU_ERROR_DEVICE,
-                        "this is a CUDA build, but there is no usable GPU (%s); compile the "
-                        "implementation file with a C compiler to run on the CPU",
-                        cudaGetErrorString(code));
-    }
-    if (!qcu_cuda_ok(device, cudaGetDevice(&device->index), "to name the current GPU"))
+    if (!QCU_ENSURE(device->error, qcu_cuda_works(code) && count > 0, QCU_ERROR_DEVICE,
+                    "this is a CUDA build, but there is no usable GPU (%s); compile the "
+                    "implementation file with a C compiler to run on the CPU",
+                    cudaGetErrorString(code)) ||
+        !QCU_CUDA(device, "to name the current GPU", cudaGetDevice(&device->index)))
         return false;
     if (choice->named)
         device->index = choice->index;
@@ -168,13 +182,10 @@ QCU_PRIVATE bool qcu_device_open(qcu_device *device, const qcu_device_choice *ch
     if (!qcu_choose_gpu(device, choice))
         return false;
     device->open = true;
-    device->main = device->current = (cudaStream_t)choice->stream;
+    device->streams[QCU_MAIN_STREAM] = (cudaStream_t)choice->stream;
     qcu_device_enter(device);
     cudaDeviceProp properties;
-    int least = 0, greatest = 0;
-    if (device->error->status != QCU_OK ||
-        !qcu_cuda_ok(device, cudaGetDeviceProperties(&properties, device->index),
-                     "to query the GPU"))
+    if (!QCU_CUDA(device, "to query the GPU", cudaGetDeviceProperties(&properties, device->index)))
         return false;
     snprintf(device->name, sizeof device->name, "%s", properties.name);
     device->multiprocessors = properties.multiProcessorCount;
@@ -185,25 +196,22 @@ QCU_PRIVATE bool qcu_device_open(qcu_device *device, const qcu_device_choice *ch
     const size_t bytes = sizeof(uint64_t) * slots * QCU_MAX_KERNEL_SUMS;
     device->halo_slots = slots * QCU_MAX_KERNEL_SUMS / 2;
     const char *const action = "to set up";
-    return qcu_cuda_ok(device, cudaDriverGetVersion(&device->driver_version), action) &&
-           qcu_cuda_ok(device, cudaDeviceGetStreamPriorityRange(&least, &greatest), action) &&
-           qcu_cuda_ok(
-               device,
-               cudaStreamCreateWithPriority(&device->halo_stream, cudaStreamNonBlocking, greatest),
-               action) &&
-           qcu_cuda_ok(device, cudaEventCreateWithFlags(&device->forked, cudaEventDisableTiming),
-                       action) &&
-           qcu_cuda_ok(device, cudaEventCreateWithFlags(&device->joined, cudaEventDisableTiming),
-                       action) &&
-           qcu_check_stream_gpu(device, device->main) &&
+    int least = 0, greatest = 0;
+    QCU_CUDA(device, action, cudaDriverGetVersion(&device->driver_version));
+    QCU_CUDA(device, action, cudaDeviceGetStreamPriorityRange(&least, &greatest));
+    QCU_CUDA(device, action,
+             cudaStreamCreateWithPriority(&device->streams[QCU_HALO_STREAM], cudaStreamNonBlocking,
+                                          greatest));
+    return QCU_CUDA(device, action,
+                    cudaEventCreateWithFlags(&device->event, cudaEventDisableTiming)) &&
+           qcu_check_stream_gpu(device, qcu_current_stream(device)) &&
            qcu_check_kernels_load(device, &properties) &&
-           qcu_cuda_ok(device, cudaMalloc((void **)&device->partial, bytes), action) &&
-           qcu_cuda_ok(device, cudaMemsetAsync(device->partial, 0xFF, bytes, device->main),
-                       action) &&
-           qcu_cuda_ok(
-               device,
-               cudaMallocHost((void **)&device->mailbox, sizeof(double) * QCU_MAX_PENDING_SUMS),
-               action);
+           QCU_CUDA(device, action, cudaMalloc(&device->partial, bytes)) &&
+           QCU_CUDA(device, action,
+                    cudaMemsetAsync(device->partial, 0xFF, bytes, qcu_current_stream(device))) &&
+           QCU_CUDA(
+               device, action,
+               cudaMallocHost((void **)&device->mailbox, sizeof(double) * QCU_MAX_PENDING_SUMS));
 }
 
 QCU_PRIVATE void qcu_device_close(qcu_device *device) {
@@ -211,28 +219,16 @@ QCU_PRIVATE void qcu_device_close(qcu_device *device) {
         cudaFree(device->partial);
     if (device->mailbox)
         cudaFreeHost((void *)device->mailbox);
-    if (device->halo_stream)
-        cudaStreamDestroy(device->halo_stream);
-    if (device->forked)
-        cudaEventDestroy(device->forked);
-    if (device->joined)
-        cudaEventDestroy(device->joined);
+    if (device->streams[QCU_HALO_STREAM])
+        cudaStreamDestroy(device->streams[QCU_HALO_STREAM]);
+    if (device->event)
+        cudaEventDestroy(device->event);
 }
 
-QCU_PRIVATE void qcu_device_use_stream(qcu_device *device, qcu_stream_role role) {
-    device->current = role == QCU_HALO_STREAM ? device->halo_stream : device->main;
-}
-
-/* The halo stream waits for what the main stream holds now. */
-QCU_PRIVATE void qcu_device_fork(qcu_device *device) {
-    qcu_cuda_ok(device, cudaEventRecord(device->forked, device->main), "to fork a stream");
-    qcu_cuda_ok(device, cudaStreamWaitEvent(device->halo_stream, device->forked, 0),
-                "to fork a stream");
-}
-
-QCU_PRIVATE void qcu_device_join(qcu_device *device) {
-    qcu_cuda_ok(device, cudaEventRecord(device->joined, device->halo_stream), "to join a stream");
-    qcu_cuda_ok(device, cudaStreamWaitEvent(device->main, device->joined, 0), "to join a stream");
+QCU_PRIVATE void qcu_stream_follows(qcu_device *device, qcu_stream_role stream) {
+    const char *const action = "to order its streams";
+    qcu_cuda_ok(device, cudaEventRecord(device->event, device->streams[1 - stream]), action);
+    qcu_cuda_ok(device, cudaStreamWaitEvent(device->streams[stream], device->event, 0), action);
 }
 
 #endif

@@ -5,82 +5,75 @@
 
 #include "device.h"
 
-QCU_PRIVATE void qcu_launch_blocks(qcu_device *device, qcu_kernel_call call, qcu_work work,
-                                   qcu_pairing pairing) {
-    if (device->error->status != QCU_OK || work.blocks == 0)
-        return;
-    /* A grid has at most 65535 rows. Blocks that fill up the last layer find no items. */
-    const unsigned together = pairing == QCU_PAIR_COLUMNS && work.columns % 2 == 0 ? 2 : 1,
-                   stacked = pairing == QCU_PAIR_BLOCKS ? 2 : 1;
-    const unsigned last = (work.blocks - 1) / stacked, layers = last / 65535 + 1,
-                   rows = last / layers + 1;
-    work.blocks = rows * layers * stacked;
+#if CUDART_VERSION < 13000
+#define QCU_ADD_GRAPH_NODE cudaGraphAddNode_v2
+#else
+#define QCU_ADD_GRAPH_NODE cudaGraphAddNode
+#endif
+
+QCU_PRIVATE bool qcu_add_node(qcu_device *device, cudaGraphNodeParams *node) {
+    qcu_draft *draft = &device->draft;
+    const cudaGraphNode_t last = draft->last;
+    return QCU_CUDA(device, "to build a loop",
+                    QCU_ADD_GRAPH_NODE(&draft->last, draft->graph, last ? &last : NULL, NULL,
+                                       last != NULL, node));
+}
+
+QCU_PRIVATE void qcu_start_kernel(qcu_device *device, qcu_kernel_call call, qcu_work work,
+                                  dim3 grid, dim3 block) {
     void *parameters[] = {(void *)call.arguments, &work};
-    const dim3 grid = dim3(work.columns / together, rows, layers),
-               block = dim3(QCU_THREADS, together, stacked);
-    if (device->graph) {
-        const cudaKernelNodeParams node = {(void *)call.kernel, grid, block, 0, parameters, NULL};
-        const cudaGraphNode_t last_node = device->last_node;
-        qcu_cuda_ok(device,
-                    cudaGraphAddKernelNode(&device->last_node, device->graph,
-                                           last_node ? &last_node : NULL, last_node != NULL, &node),
-                    "to record a kernel");
+    if (device->draft.graph) {
+        cudaGraphNodeParams node = {};
+        node.type = cudaGraphNodeTypeKernel;
+        node.kernel.func = (void *)call.kernel;
+        node.kernel.gridDim = grid;
+        node.kernel.blockDim = block;
+        node.kernel.kernelParams = parameters;
+        qcu_add_node(device, &node);
         return;
     }
     cudaLaunchAttribute chain = QCU_ZEROED;
     chain.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     chain.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t config = {grid,   block,
-                                       0,      device->current,
-                                       &chain, device->chained && device->current == device->main};
+    const bool chained = device->chained && device->stream == QCU_MAIN_STREAM;
+    const cudaLaunchConfig_t config = {grid, block, 0, qcu_current_stream(device), &chain, chained};
     qcu_cuda_ok(device, cudaLaunchKernelExC(&config, (const void *)call.kernel, parameters),
                 "to launch a kernel");
 }
 
-QCU_PRIVATE unsigned qcu_blocks_for(int64_t items) {
-    return (unsigned)((items + QCU_THREADS - 1) / QCU_THREADS);
-}
-
-QCU_PRIVATE void qcu_enqueue(qcu_device *device, qcu_kernel_call call, int64_t items,
-                             qcu_weight weight) {
-    (void)weight;
-    const qcu_work work = {items, 1, qcu_blocks_for(items), NULL, NULL};
-    qcu_launch_blocks(device, call, work, QCU_UNPAIRED);
-}
-
-QCU_PRIVATE volatile uint64_t *qcu_await_sums(qcu_device *device, int count) {
-    if (!qcu_room_for_sums(device->error, device->pending, count))
-        return NULL;
-    for (int k = 0; k < count; ++k)
-        device->mailbox[device->pending++] = QCU_AWAITED;
-    return device->mailbox + device->pending - count;
-}
-
-/* Appends the kernel's `count` sums to the pending ones. Light items share a thread, and with it
- * the cost of its part in the sum. Heavy ones are at most the sites of the lattice. */
-QCU_PRIVATE void qcu_enqueue_sums(qcu_device *device, qcu_kernel_call call, int64_t items,
-                                  qcu_weight weight, int count) {
-    const unsigned needed = qcu_blocks_for(items > 0 ? items : 1);
-    const unsigned most = weight == QCU_HEAVY_ITEMS
-                              ? needed
-                              : QCU_BLOCKS_PER_UNIT * (unsigned)device->multiprocessors,
+/* Light items share a thread, and with it the cost of its part in a sum. Heavy ones that are summed
+ * are at most the sites of the lattice. */
+QCU_PRIVATE unsigned qcu_blocks_for(const qcu_device *device, int64_t items, qcu_batch batch) {
+    const unsigned needed =
+        (unsigned)(((items > 0 ? items : batch.summing) + QCU_THREADS - 1) / QCU_THREADS);
+    if (!batch.summing || batch.weight == QCU_HEAVY_ITEMS)
+        return needed;
+    const unsigned most = QCU_BLOCKS_PER_UNIT * (unsigned)device->multiprocessors,
                    turns = (needed + most - 1) / most;
-    const qcu_work work = {items, 1, (needed + turns - 1) / turns, device->partial,
-                           qcu_await_sums(device, count)};
-    qcu_launch_blocks(device, call, work, QCU_UNPAIRED);
+    return (needed + turns - 1) / turns;
 }
 
-QCU_PRIVATE void qcu_enqueue_batch(qcu_device *device, qcu_kernel_call call, int64_t items,
-                                   qcu_batch batch) {
-    qcu_work work = {items, (unsigned)batch.columns,
-                     qcu_blocks_for(items > 0 ? items : batch.summing), device->partial, NULL};
-    /* The halo stream's kernels run beside the main stream's, on at most half the columns each. */
-    if (device->current == device->halo_stream && !batch.resident)
-        work.partial += device->halo_slots;
+QCU_PRIVATE void qcu_run_batch(qcu_device *device, qcu_kernel_call call, int64_t items,
+                               qcu_batch batch) {
+    const unsigned blocks = qcu_blocks_for(device, items, batch), columns = (unsigned)batch.columns;
+    if (blocks == 0)
+        return;
+    /* A grid has at most 65535 rows. Blocks that fill up the last layer find no items. */
+    const unsigned together = batch.pairing == QCU_PAIR_COLUMNS && columns % 2 == 0 ? 2 : 1,
+                   stacked = batch.pairing == QCU_PAIR_BLOCKS ? 2 : 1;
+    const unsigned last = (blocks - 1) / stacked, layers = last / 65535 + 1,
+                   rows = last / layers + 1;
+    qcu_work work = {items, columns, rows * layers * stacked, device->partial, NULL};
     if (batch.summing)
-        work.result = batch.resident ? (uint64_t *)batch.resident
-                                     : qcu_await_sums(device, batch.columns * QCU_MAX_KERNEL_SUMS);
-    qcu_launch_blocks(device, call, work, batch.pairing);
+        work.result =
+            batch.resident ? (uint64_t *)batch.resident : device->mailbox + device->pending;
+    for (int k = 0; batch.summing && !batch.resident && k < batch.columns * batch.sums; ++k)
+        work.result[k] = QCU_AWAITED;
+    /* The halo stream's kernels run beside the main stream's, on at most half the columns each. */
+    if (device->stream == QCU_HALO_STREAM)
+        work.partial += device->halo_slots;
+    qcu_start_kernel(device, call, work, dim3(columns / together, rows, layers),
+                     dim3(QCU_THREADS, together, stacked));
 }
 
 /* Waits for the pending sums. After a while it lets the driver wait, which notices a failure. */

@@ -2,24 +2,17 @@
 #ifndef QCU_BACKEND_CUDA_MEMORY_H
 #define QCU_BACKEND_CUDA_MEMORY_H
 
-#include "launch.h"
-
 QCU_PRIVATE void *qcu_device_allocate(size_t bytes) {
     void *memory = NULL;
-    if (cudaMalloc(&memory, bytes) == cudaSuccess)
-        return memory;
-    cudaGetLastError();
-    return NULL;
+    return qcu_cuda_works(cudaMalloc(&memory, bytes)) ? memory : NULL;
 }
 
 QCU_PRIVATE void qcu_device_free(void *memory) { cudaFree(memory); }
 
 QCU_PRIVATE cudaPointerAttributes qcu_locate_memory(const void *memory) {
     cudaPointerAttributes place;
-    if (cudaPointerGetAttributes(&place, memory) != cudaSuccess) {
-        cudaGetLastError();
+    if (!qcu_cuda_works(cudaPointerGetAttributes(&place, memory)))
         place.type = cudaMemoryTypeUnregistered;
-    }
     return place;
 }
 
@@ -52,21 +45,22 @@ QCU_PRIVATE bool qcu_host_can_reach(const void *memory) {
 
 /* Only kernels can be recorded. */
 QCU_PRIVATE bool qcu_stream_takes_work(qcu_device *device) {
-    return device->error->status == QCU_OK &&
-           QCU_ENSURE(device->error, !device->graph, QCU_ERROR_UNSUPPORTED,
+    return QCU_ENSURE(device->error, !device->draft.graph, QCU_ERROR_UNSUPPORTED,
                       "a recorded loop cannot copy or clear memory");
 }
 
 QCU_PRIVATE void qcu_device_clear(qcu_device *device, void *memory, size_t bytes) {
     if (qcu_stream_takes_work(device))
-        qcu_cuda_ok(device, cudaMemsetAsync(memory, 0, bytes, device->current), "to clear memory");
+        QCU_CUDA(device, "to clear memory",
+                 cudaMemsetAsync(memory, 0, bytes, qcu_current_stream(device)));
 }
 
 /* `from` must stay as it is until the stream has been waited for. */
 QCU_PRIVATE bool qcu_queue_copy(qcu_device *device, void *to, const void *from, size_t bytes) {
     return bytes && qcu_stream_takes_work(device) &&
-           qcu_cuda_ok(device, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, device->current),
-                       "to copy");
+           QCU_CUDA(
+               device, "to copy",
+               cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, qcu_current_stream(device)));
 }
 
 /* In stream order. On return the host may change or free `from`: CUDA can read host memory of any

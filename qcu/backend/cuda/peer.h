@@ -2,36 +2,21 @@
 #ifndef QCU_BACKEND_CUDA_PEER_H
 #define QCU_BACKEND_CUDA_PEER_H
 
-#include "device.h"
-
 typedef cudaIpcMemHandle_t qcu_peer_handle;
 
-QCU_PRIVATE bool qcu_peer_export(qcu_peer_handle *handle, void *memory) {
-    if (cudaIpcGetMemHandle(handle, memory) == cudaSuccess)
-        return true;
-    cudaGetLastError();
-    return false;
-}
+#define qcu_peer_export(handle, memory) qcu_cuda_works(cudaIpcGetMemHandle(handle, memory))
+#define qcu_peer_unmap cudaIpcCloseMemHandle
+#define qcu_pinned_free cudaFreeHost
 
 QCU_PRIVATE void *qcu_peer_map(const qcu_peer_handle *handle) {
     void *mapped = NULL;
-    if (cudaIpcOpenMemHandle(&mapped, *handle, cudaIpcMemLazyEnablePeerAccess) == cudaSuccess)
-        return mapped;
-    cudaGetLastError();
-    return NULL;
+    const cudaError_t code = cudaIpcOpenMemHandle(&mapped, *handle, cudaIpcMemLazyEnablePeerAccess);
+    return qcu_cuda_works(code) ? mapped : NULL;
 }
-
-QCU_PRIVATE void qcu_peer_unmap(void *mapped) { cudaIpcCloseMemHandle(mapped); }
 
 QCU_PRIVATE void *qcu_pinned_allocate(qcu_device *device, size_t bytes) {
     void *memory = NULL;
-    return qcu_cuda_ok(device, cudaMallocHost(&memory, bytes), "to pin host memory") ? memory
-                                                                                     : NULL;
-}
-
-QCU_PRIVATE void qcu_pinned_free(void *memory) {
-    if (memory)
-        cudaFreeHost(memory);
+    return QCU_CUDA(device, "to pin host memory", cudaMallocHost(&memory, bytes)) ? memory : NULL;
 }
 
 #endif
