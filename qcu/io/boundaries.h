@@ -12,41 +12,6 @@ QCU_API const char *qcu_file_boundary_name(qcu_file_boundary boundary) {
     return (unsigned)boundary < QCU_FILE_BOUNDARY_COUNT ? names[boundary] : "unknown";
 }
 
-/* Means over a time slice; plaquettes are 1 for unit links. The fixed link along an axis of L sites
- * is diag exp(i phi_j / L), with phi_3 = -phi_1 - phi_2. */
-typedef struct qcu_slice_means {
-    double spatial, temporal;
-    double closed;       /* temporal, if the next slice had fixed links */
-    double from_fixed;   /* |U - fixed|^2 of the space links */
-    double off_diagonal; /* the same for U and its diagonal */
-} qcu_slice_means;
-
-/* Collective. phi may be NULL for zero angles. */
-QCU_PRIVATE qcu_slice_means qcu_slice_means_of(const qcu_gauge *gauge, int t, const double *phi) {
-    qcu_context *context = gauge->context;
-    const qcu_geometry *g = &context->geometry;
-    qcu_slice_means_arguments arguments = {*g, gauge->links, t - g->origin[3], {{{0, 0}}}};
-    const double angles[3] = {phi ? phi[0] : 0, phi ? phi[1] : 0, phi ? -phi[0] - phi[1] : 0};
-    for (int mu = 0; mu < 3; ++mu)
-        for (int j = 0; j < 3; ++j)
-            arguments.fixed[mu][j] =
-                qcu_cmake_f64(cos(angles[j] / g->global[mu]), sin(angles[j] / g->global[mu]));
-    double sums[QCU_SLICE_SUMS] = {0};
-    if (arguments.slice >= 0 && arguments.slice < g->extent[3]) {
-        qcu_launch_sums(&context->device, QCU_PICK_F64(slice_means, context->colours), &arguments,
-                        2 * (int64_t)qcu_face_sites(g, 3), QCU_HEAVY_ITEMS, QCU_SLICE_SUMS);
-        qcu_collect_local_sums(context, sums, QCU_SLICE_SUMS);
-    }
-    qcu_sum_over_ranks(context, sums, QCU_SLICE_SUMS);
-    const double links = 3 * qcu_global_volume(context) / g->global[3],
-                 traces = links * context->colours;
-    const qcu_slice_means means = {
-        sums[QCU_SLICE_SPATIAL] / traces, sums[QCU_SLICE_TEMPORAL] / traces,
-        sums[QCU_SLICE_CLOSED] / traces, sums[QCU_SLICE_FROM_FIXED] / links,
-        sums[QCU_SLICE_OFF_DIAGONAL] / links};
-    return means;
-}
-
 QCU_PRIVATE bool qcu_states_plaquette(const qcu_file *file, double plaquette) {
     return !(fabs(plaquette - file->info.plaquette) > file->plaquette_tolerance);
 }
@@ -126,17 +91,15 @@ QCU_PRIVATE bool qcu_matches_angles(const qcu_gauge *gauge, const qcu_file *file
                                     const qcu_file_params *params) {
     const qcu_file_info *info = &file->info;
     const bool has_phi = qcu_has_angles(params->phi);
-    return QCU_FILE_CHECK(file,
+    return QCU_FILE_MATCH(file,
                           (!has_phi && !qcu_has_angles(params->phi_prime)) ||
                               (info->format == QCU_FORMAT_OPENQCD && info->boundary >= QCU_FILE_SF),
-                          QCU_ERROR_MISMATCH,
                           "phi and phi_prime are for openQCD's sf and open-sf boundaries, but this "
                           "%s file's are %s",
                           qcu_format_name(info->format), qcu_file_boundary_name(info->boundary)) &&
-           QCU_FILE_CHECK(file,
+           QCU_FILE_MATCH(file,
                           !has_phi || info->boundary != QCU_FILE_SF ||
                               qcu_slice_means_of(gauge, 0, params->phi).from_fixed < 1e-16,
-                          QCU_ERROR_MISMATCH,
                           "the links at time 0 are not those of phi = %.15g, %.15g", params->phi[0],
                           params->phi[1]);
 }

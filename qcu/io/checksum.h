@@ -1,73 +1,13 @@
-/* The checksums of NERSC, MILC and LIME, taken row by row, and the byte order. */
+/* The checksums of NERSC, MILC and LIME, and the byte order. */
 #ifndef QCU_IO_CHECKSUM_H
 #define QCU_IO_CHECKSUM_H
 
-#include "../lattice/call.h"
 #include "file.h"
 
-/* MILC and LIME rotate term i by i mod 29 and by i mod 31, so terms are gathered by i mod 29 31. */
-enum { QCU_TERM_CLASSES = 29 * 31 };
-
-typedef struct qcu_checksum {
-    uint32_t sum, classes[QCU_TERM_CLASSES];
-} qcu_checksum;
-
-QCU_PRIVATE uint32_t qcu_word_at(const unsigned char *bytes, size_t index) {
-    uint32_t word = 0;
-    memcpy(&word, bytes + 4 * index, sizeof word);
-    return word;
-}
-
-QCU_PRIVATE bool qcu_is_lime(qcu_format format) {
-    return format == QCU_FORMAT_ILDG || format == QCU_FORMAT_SCIDAC;
-}
-
-/* `sites` sites from global site `first` on: for LIME as stored, otherwise in the host's byte
- * order. */
-QCU_PRIVATE void qcu_add_to_checksum(qcu_checksum *c, const qcu_file *file, int64_t first,
-                                     int sites, const unsigned char *data) {
-    const size_t site_bytes = (size_t)qcu_file_site_bytes(file),
-                 words = site_bytes / 4 * (size_t)sites;
-    if (qcu_is_lime(file->info.format)) {
-        for (int n = 0; n < sites; ++n)
-            c->classes[(first + n) % QCU_TERM_CLASSES] ^=
-                qcu_crc(0, data + site_bytes * (size_t)n, site_bytes);
-    } else if (file->info.format == QCU_FORMAT_NERSC) {
-        uint32_t sum = c->sum;
-        for (size_t i = 0; i < words; ++i)
-            sum += qcu_word_at(data, i);
-        c->sum = sum;
-    } else {
-        for (size_t done = 0, start = (uint64_t)first * (site_bytes / 4) % QCU_TERM_CLASSES;
-             done < words; start = 0) {
-            const size_t count =
-                words - done < QCU_TERM_CLASSES - start ? words - done : QCU_TERM_CLASSES - start;
-            for (size_t i = 0; i < count; ++i)
-                c->classes[start + i] ^= qcu_word_at(data, done + i);
-            done += count;
-        }
-    }
-}
-
-QCU_PRIVATE uint32_t qcu_rotate_left(uint32_t word, int bits) {
-    return word << bits | word >> (-bits & 31);
-}
-
-/* Collective: the file's one or two words, from all ranks' terms. */
-QCU_PRIVATE void qcu_total_checksum(qcu_comm *comm, const qcu_checksum *c, uint32_t sums[2]) {
-    double total = c->sum;
-    sums[0] = sums[1] = 0;
-    for (int i = 0; i < QCU_TERM_CLASSES; ++i) {
-        sums[0] ^= qcu_rotate_left(c->classes[i], i % 29);
-        sums[1] ^= qcu_rotate_left(c->classes[i], i % 31);
-    }
-    qcu_comm_xor(comm, sums, 2);
-    qcu_comm_sum(comm, &total, 1);
-    sums[0] += (uint32_t)(uint64_t)total;
-}
-
-QCU_PRIVATE void qcu_swap_bytes(void *data, size_t bytes, qcu_storage precision) {
-    if (precision == QCU_F64)
+QCU_PRIVATE void qcu_swap_bytes(const qcu_file *file, void *data, size_t bytes) {
+    if (file->big_endian == (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__))
+        return;
+    if (file->info.precision == QCU_F64)
         for (size_t i = 0; i < bytes / 8; ++i)
             ((uint64_t *)data)[i] = __builtin_bswap64(((uint64_t *)data)[i]);
     else
@@ -75,23 +15,85 @@ QCU_PRIVATE void qcu_swap_bytes(void *data, size_t bytes, qcu_storage precision)
             ((uint32_t *)data)[i] = __builtin_bswap32(((uint32_t *)data)[i]);
 }
 
-/* Turns this rank's part of local time slice t from the file's byte order to the host's, or back
- * on the way to the disk, and adds it to the checksum while each row is in the cache. */
-QCU_PRIVATE void qcu_convert_slice(const qcu_geometry *g, const qcu_file *file, int t,
-                                   qcu_disk_direction direction, unsigned char *data,
-                                   qcu_checksum *c) {
-    const size_t row_bytes = (size_t)qcu_file_site_bytes(file) * (size_t)g->extent[0];
-    const bool swaps = file->big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__),
-               swaps_first = qcu_is_lime(file->info.format) == (direction == QCU_TO_DISK);
-    for (int row = 0; row < g->extent[1] * g->extent[2]; ++row, data += row_bytes) {
-        const int x[4] = {0, row % g->extent[1], row / g->extent[1], t};
-        if (swaps && swaps_first)
-            qcu_swap_bytes(data, row_bytes, file->info.precision);
-        if (file->info.has_checksum)
-            qcu_add_to_checksum(c, file, qcu_global_site(g, x), g->extent[0], data);
-        if (swaps && !swaps_first)
-            qcu_swap_bytes(data, row_bytes, file->info.precision);
+/* NERSC adds up all words. MILC's terms are the words, and LIME's the CRCs of the sites; term i is
+ * rotated by i mod 29 for one sum and by i mod 31 for the other, and the sums are exclusive ors.
+ * That is linear in the bits, so sites with the same remainder are merged first. */
+typedef struct qcu_checksum {
+    uint32_t sum;
+    uint64_t merged[29 + 31][72];
+    bool odd[29 + 31]; /* the number of merged sites */
+} qcu_checksum;
+
+/* Whole sites in the host's byte order, from global site `site` on. */
+QCU_PRIVATE void qcu_add_to_checksum(qcu_checksum *c, const qcu_file *file, int64_t site,
+                                     const unsigned char *data, size_t bytes) {
+    const size_t site_bytes = (size_t)qcu_file_site_bytes(file);
+    for (const unsigned char *end = data + bytes; file->info.has_checksum && data < end;
+         data += site_bytes, ++site) {
+        const int64_t a = site % 29, b = 29 + site % 31;
+        uint64_t pair = 0, sum = 0;
+        if (file->info.format == QCU_FORMAT_NERSC)
+            for (size_t i = 0; i < site_bytes / 8; ++i) {
+                memcpy(&pair, data + 8 * i, 8);
+                sum += pair + (pair >> 32);
+            }
+        else
+            for (size_t i = 0; i < site_bytes / 8; ++i) {
+                memcpy(&pair, data + 8 * i, 8);
+                c->merged[a][i] ^= pair;
+                c->merged[b][i] ^= pair;
+            }
+        c->sum += (uint32_t)sum;
+        c->odd[a] = !c->odd[a];
+        c->odd[b] = !c->odd[b];
     }
+}
+
+/* Collective: the file's one or two words. Without its constant part, that of zeros, a CRC is
+ * linear. */
+QCU_PRIVATE void qcu_total_checksum(const qcu_file *file, const qcu_checksum *c, uint32_t sums[2]) {
+    const uint32_t zeros[144] = {0};
+    const size_t bytes = (size_t)qcu_file_site_bytes(file),
+                 terms = file->info.format == QCU_FORMAT_MILC ? bytes / 4 : 1;
+    double total = c->sum;
+    sums[0] = sums[1] = 0;
+    for (size_t n = 0;
+         file->info.has_checksum && file->info.format != QCU_FORMAT_NERSC && n < 29 + 31; ++n) {
+        union {
+            uint64_t pairs[72];
+            uint32_t words[144];
+        } site;
+        memcpy(&site, c->merged[n], sizeof site);
+        if (terms == 1) {
+            qcu_swap_bytes(file, &site, bytes);
+            site.words[0] = qcu_crc(&site, bytes) ^ (c->odd[n] ? 0 : qcu_crc(zeros, bytes));
+        }
+        for (size_t i = 0; i < terms; ++i) {
+            const size_t bits = n < 29 ? (n * terms + i) % 29 : ((n - 29) * terms + i) % 31;
+            sums[n >= 29] ^= site.words[i] << bits | site.words[i] >> (-bits & 31);
+        }
+    }
+    qcu_comm_xor(file->comm, sums, 2);
+    qcu_comm_sum(file->comm, &total, 1);
+    sums[0] += (uint32_t)(uint64_t)total;
+}
+
+/* Tells whether bytes read back as they were written, at the speed of a copy. Each step can be
+ * undone, so a change in one word always shows. `data` is padded to 32 bytes. */
+typedef struct qcu_fingerprint {
+    uint64_t lane[4];
+} qcu_fingerprint;
+
+QCU_PRIVATE qcu_fingerprint qcu_add_to_fingerprint(qcu_fingerprint print, const void *data,
+                                                   size_t bytes) {
+    for (size_t at = 0; at < bytes; at += sizeof print)
+        QCU_FOR_UNROLLED (i, 4) {
+            uint64_t word = 0;
+            memcpy(&word, (const char *)data + at + sizeof word * (size_t)i, sizeof word);
+            word = (print.lane[i] + 1 + word) * 0x9E3779B97F4A7C15U;
+            print.lane[i] = word << 29 | word >> 35;
+        }
+    return print;
 }
 
 #endif

@@ -1,15 +1,16 @@
-/* An open file, and what its header says about the links in it. */
+/* An open file, and what its header says about the links in it. Only the first failure is recorded,
+ * and reads do nothing after it, so a parser may state its checks one after the other. */
 #ifndef QCU_IO_FILE_H
 #define QCU_IO_FILE_H
 
-#include "../comm/communicator.h"
+#include "../lattice/call.h"
 #include "api.h"
 #include "disk.h"
 
 #include <zlib.h>
 
 typedef struct qcu_file {
-    qcu_error *error;
+    qcu_comm *comm;
     const char *path;
     bool is_open;
     int descriptor;
@@ -29,6 +30,8 @@ typedef struct qcu_file {
     ((condition) ? true : (qcu_record_file_failure(file, status, __VA_ARGS__), qcu_false()))
 #define QCU_WELL_FORMED(file, condition, ...)                                                      \
     QCU_FILE_CHECK(file, condition, QCU_ERROR_FORMAT, __VA_ARGS__)
+#define QCU_FILE_MATCH(file, condition, ...)                                                       \
+    QCU_FILE_CHECK(file, condition, QCU_ERROR_MISMATCH, __VA_ARGS__)
 
 __attribute__((format(printf, 3, 4))) QCU_PRIVATE void
 qcu_record_file_failure(const qcu_file *file, qcu_status status, const char *format, ...) {
@@ -38,9 +41,11 @@ qcu_record_file_failure(const qcu_file *file, qcu_status status, const char *for
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     const size_t length = strlen(file->path), skipped = length > 300 ? length - 300 : 0;
-    qcu_record_failure(file->error, status, "%s%s: %s", skipped ? "..." : "", file->path + skipped,
-                       cause);
+    qcu_record_failure(&file->comm->error, status, "%s%s: %s", skipped ? "..." : "",
+                       file->path + skipped, cause);
 }
+
+QCU_PRIVATE bool qcu_file_ok(const qcu_file *file) { return file->comm->error.status == QCU_OK; }
 
 QCU_PRIVATE const char *qcu_base_name(const char *path) {
     return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
@@ -71,31 +76,31 @@ QCU_PRIVATE bool qcu_file_close(qcu_file *file) {
 
 QCU_PRIVATE bool qcu_file_move(const qcu_file *file, qcu_disk_direction direction, int64_t offset,
                                void *data, size_t bytes) {
-    return QCU_FILE_CHECK(file, qcu_disk_move(file->descriptor, direction, offset, data, bytes),
+    return qcu_file_ok(file) &&
+           QCU_FILE_CHECK(file, qcu_disk_move(file->descriptor, direction, offset, data, bytes),
                           QCU_ERROR_FILE, "%s failed: %s",
                           direction == QCU_TO_DISK ? "writing" : "reading", strerror(errno));
 }
 
-QCU_PRIVATE bool qcu_file_read(const qcu_file *file, int64_t offset, void *data, size_t bytes) {
-    return QCU_WELL_FORMED(file, offset <= file->size && bytes <= (uint64_t)(file->size - offset),
+QCU_PRIVATE bool qcu_file_read(const qcu_file *file, int64_t offset, void *data, int64_t bytes) {
+    return QCU_WELL_FORMED(file, bytes <= file->size - offset,
                            "the file is cut short: it ends after %lld bytes",
                            (long long)file->size) &&
-           qcu_file_move(file, QCU_FROM_DISK, offset, data, bytes);
+           qcu_file_move(file, QCU_FROM_DISK, offset, data, (size_t)bytes);
 }
 
-QCU_PRIVATE uint32_t qcu_crc(uint32_t so_far, const void *data, size_t bytes) {
-    return (uint32_t)crc32_z(so_far, (const unsigned char *)data, bytes);
+QCU_PRIVATE int64_t qcu_at_most(int64_t value, int64_t most) { return value < most ? value : most; }
+
+/* As a string, which the caller frees; NULL without memory. */
+QCU_PRIVATE char *qcu_file_text(const qcu_file *file, int64_t offset, int64_t bytes) {
+    char *text = (char *)qcu_host_allocate(&file->comm->error, (size_t)bytes + 1, 1);
+    if (text)
+        qcu_file_read(file, offset, text, bytes);
+    return text;
 }
 
-/* At most `most` bytes as a string, which the caller frees. */
-QCU_PRIVATE char *qcu_file_text(const qcu_file *file, int64_t offset, int64_t length,
-                                int64_t most) {
-    const size_t bytes = (size_t)(length < most ? length : most);
-    char *text = (char *)qcu_host_allocate(file->error, bytes + 1, 1);
-    if (text && qcu_file_read(file, offset, text, bytes))
-        return text;
-    qcu_host_free(text);
-    return NULL;
+QCU_PRIVATE uint32_t qcu_crc(const void *data, size_t bytes) {
+    return (uint32_t)crc32_z(0, (const unsigned char *)data, bytes);
 }
 
 /* The values of an argument `big_endian`. */
@@ -118,61 +123,6 @@ QCU_PRIVATE double qcu_decode_real(const unsigned char *bytes, int count, bool b
     return count == 8 ? value : single;
 }
 
-enum { QCU_VALUE_SIZE = 64 };
-
-/* A stated observable, which is good to its last digit, and to 1e-5 if it was taken before rounding
- * to f32. Digits and exponent are read apart, since strtod follows the host's locale. */
-QCU_PRIVATE bool qcu_parse_observable(const char value[QCU_VALUE_SIZE], double *stated,
-                                      double *tolerance) {
-    const size_t point = strcspn(value, "."),
-                 decimals = value[point] ? strspn(value + point + 1, "0123456789") : 0;
-    const char *exponent = strpbrk(value, "eE");
-    char digits[QCU_VALUE_SIZE], *end = NULL;
-    snprintf(digits, sizeof digits, "%.*s%s", (int)point, value,
-             value + point + (value[point] != '\0'));
-    *stated = strtod(digits, &end) * pow(10, -(double)decimals);
-    *tolerance =
-        1e-5 + pow(10, (exponent ? (double)strtol(exponent + 1, NULL, 10) : 0) - (double)decimals);
-    return end != digits && !*end && isfinite(*stated);
-}
-
-/* A whole number up to `most`, ended by a blank or by the text's end. */
-QCU_PRIVATE bool qcu_parse_whole(const char *text, int base, uint32_t most, uint32_t *value,
-                                 const char **rest) {
-    char *end = NULL;
-    const long long parsed = strtoll(text, &end, base);
-    *value = (uint32_t)parsed;
-    if (rest)
-        *rest = end;
-    return end != text && parsed >= 0 && parsed <= most &&
-           (!*end || (rest && strchr(" \t\r\n", *end)));
-}
-
-/* Whatever the host's locale is. */
-QCU_PRIVATE void qcu_to_upper(char *text) {
-    for (; *text; ++text)
-        *text = (char)(*text >= 'a' && *text <= 'z' ? *text - 'a' + 'A' : *text);
-}
-
-/* In any case. */
-QCU_PRIVATE bool qcu_begins_with(const char *text, const char *word) {
-    char both[2][QCU_VALUE_SIZE];
-    for (int i = 0; i < 2; ++i) {
-        snprintf(both[i], sizeof both[i], "%.*s", (int)strlen(word), i ? word : text);
-        qcu_to_upper(both[i]);
-    }
-    return strcmp(both[0], both[1]) == 0;
-}
-
-/* Copies the text between `first` and `end` without the blanks around it. */
-QCU_PRIVATE void qcu_copy_trimmed(char *to, size_t room, const char *first, const char *end) {
-    while (first < end && strchr(" \t\r\n", *first))
-        ++first;
-    while (end > first && strchr(" \t\r\n", end[-1]))
-        --end;
-    snprintf(to, room, "%.*s", (int)(end - first), first);
-}
-
 QCU_PRIVATE bool qcu_has_angles(const double phi[2]) { return phi[0] != 0 || phi[1] != 0; }
 
 QCU_PRIVATE double qcu_file_volume(const qcu_file *file) {
@@ -188,21 +138,30 @@ QCU_PRIVATE int64_t qcu_file_link_bytes(const qcu_file *file) {
     return (int64_t)qcu_file_volume(file) * qcu_file_site_bytes(file);
 }
 
+QCU_PRIVATE void qcu_set_format(qcu_file *file, qcu_format format, int colours,
+                                qcu_storage precision, bool big_endian) {
+    file->info.format = format;
+    file->info.colours = file->rows = colours;
+    file->info.precision = precision;
+    file->big_endian = big_endian;
+}
+
+#define QCU_EXTENTS(lattice) (lattice)[0], (lattice)[1], (lattice)[2], (lattice)[3]
+
 /* The links must take exactly `bytes`, but for up to `slack` more after them. */
 QCU_PRIVATE bool qcu_check_data_length(const qcu_file *file, int64_t bytes, int slack) {
     const int *lattice = file->info.lattice;
-    const double expected = qcu_file_volume(file) * qcu_file_site_bytes(file);
+    const double expected = qcu_file_volume(file) * qcu_file_site_bytes(file),
+                 surplus = (double)bytes - expected;
     return QCU_WELL_FORMED(file,
                            lattice[0] > 0 && lattice[1] > 0 && lattice[2] > 0 && lattice[3] > 0,
-                           "the lattice is given as %dx%dx%dx%d", lattice[0], lattice[1],
-                           lattice[2], lattice[3]) &&
-           QCU_WELL_FORMED(file, (double)bytes >= expected && (double)bytes <= expected + slack,
-                           "%s: %s SU(%d) links on %dx%dx%dx%d take %.0f bytes, but it has %lld",
-                           (double)bytes < expected
-                               ? "the file is cut short, or its lattice is wrong"
-                               : "the file is too long for its lattice",
-                           qcu_storage_name(file->info.precision), file->info.colours, lattice[0],
-                           lattice[1], lattice[2], lattice[3], expected, (long long)bytes);
+                           "the lattice is given as %dx%dx%dx%d", QCU_EXTENTS(lattice)) &&
+           QCU_WELL_FORMED(
+               file, surplus >= 0 && surplus <= slack,
+               "the file is %s: %s SU(%d) links on %dx%dx%dx%d take %.0f bytes, but it has %lld",
+               surplus < 0 ? "cut short, or its lattice is wrong" : "too long for its lattice",
+               qcu_storage_name(file->info.precision), file->info.colours, QCU_EXTENTS(lattice),
+               expected, (long long)bytes);
 }
 
 #endif

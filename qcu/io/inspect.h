@@ -2,9 +2,8 @@
 #ifndef QCU_IO_INSPECT_H
 #define QCU_IO_INSPECT_H
 
-#include "hirep.h"
 #include "lime.h"
-#include "milc.h"
+#include "milc_hirep.h"
 #include "nersc.h"
 #include "openqcd.h"
 #include "su2hmc.h"
@@ -15,116 +14,105 @@ QCU_API const char *qcu_format_name(qcu_format format) {
     return (unsigned)format < QCU_FORMAT_COUNT ? names[format] : "unknown";
 }
 
-QCU_PRIVATE bool qcu_has_extension(const char *path, const char *extension) {
-    const char *dot = strrchr(qcu_base_name(path), '.');
-    return dot && strlen(dot + 1) == strlen(extension) && qcu_begins_with(dot + 1, extension);
-}
-
 QCU_API qcu_format qcu_format_of_path(const char *path) {
+    const char *dot = path ? strrchr(qcu_base_name(path), '.') : NULL;
     int lattice[4];
-    path = path ? path : "";
-    for (int format = QCU_FORMAT_NERSC; format < QCU_FORMAT_COUNT; ++format)
-        if (qcu_has_extension(path, qcu_format_name((qcu_format)format)))
+    for (int format = QCU_FORMAT_NERSC; dot && format < QCU_FORMAT_COUNT; ++format)
+        if (qcu_is_word(dot + 1, qcu_format_name((qcu_format)format)) ||
+            (format == QCU_FORMAT_ILDG && qcu_is_word(dot, ".lime")))
             return (qcu_format)format;
-    return qcu_has_extension(path, "lime")           ? QCU_FORMAT_ILDG
-           : qcu_su2hmc_named_lattice(path, lattice) ? QCU_FORMAT_SU2HMC
-                                                     : QCU_FORMAT_AUTO;
+    return path && qcu_su2hmc_named_lattice(path, lattice) ? QCU_FORMAT_SU2HMC : QCU_FORMAT_AUTO;
 }
 
-/* The program that unpacks a file with these first four bytes, or NULL. */
-QCU_PRIVATE const char *qcu_unpacker(uint64_t magic) {
-    return magic >> 8 == 0x1F8B08   ? "gunzip"
-           : magic >> 8 == 0x425A68 ? "bunzip2"
-           : magic == 0xFD377A58    ? "unxz"
-           : magic == 0x28B52FFD    ? "unzstd"
-           : magic == 0x504B0304    ? "unzip"
-                                    : NULL;
+QCU_PRIVATE void qcu_refuse_known_strangers(const qcu_file *file, const char *start,
+                                            uint64_t little, uint64_t big) {
+    static const char *const unpackers[][2] = {{"\x1F\x8B\x08", "gunzip"},
+                                               {"BZh", "bunzip2"},
+                                               {"\3757zX", "unxz"},
+                                               {"\x28\xB5\x2F\xFD", "unzstd"},
+                                               {"PK\3\4", "unzip"}};
+    for (size_t i = 0; i < sizeof unpackers / sizeof *unpackers; ++i)
+        QCU_WELL_FORMED(file, strncmp(start, unpackers[i][0], strlen(unpackers[i][0])) != 0,
+                        "the file is compressed; unpack it with %s", unpackers[i][1]);
+    QCU_WELL_FORMED(file, little != 59354 && big != 59354 && little != 53546 && big != 53546,
+                    "this is MILC's format before version 5; let MILC save it again");
+    QCU_WELL_FORMED(file, !qcu_begins_with(start, "version https://git-lfs"),
+                    "the file is a Git LFS pointer; fetch its content with git lfs pull");
 }
 
-QCU_PRIVATE bool qcu_parse_header(qcu_file *file, const qcu_file_params *params) {
-    unsigned char start[65] = {0};
+QCU_PRIVATE void qcu_parse_header(qcu_file *file, const qcu_file_params *params) {
+    unsigned char start[QCU_MILC_HEADER + 1] = {0};
     const char *text = (const char *)start;
     file->info.plaquette = file->info.link_trace = (double)NAN;
-    if (!QCU_WELL_FORMED(file, file->size > 0, "the file is empty") ||
-        !qcu_file_read(file, 0, start, file->size < 64 ? (size_t)file->size : 64))
-        return false;
+    QCU_WELL_FORMED(file, file->size > 0, "the file is empty");
+    qcu_file_read(file, 0, start, qcu_at_most(file->size, QCU_MILC_HEADER));
     const uint64_t big = qcu_decode_integer(start, 4, QCU_BIG_ENDIAN),
                    little = qcu_decode_integer(start, 4, QCU_LITTLE_ENDIAN);
-    const size_t blanks = strspn(text, "\xEF\xBB\xBF \t\r\n");
-    if (qcu_begins_with(text + blanks, "BEGIN_HEADER"))
-        return qcu_parse_nersc(file, (int64_t)blanks);
-    if (big == QCU_LIME_MAGIC)
-        return qcu_parse_lime(file, params);
-    if (big == QCU_MILC_MAGIC || little == QCU_MILC_MAGIC)
-        return qcu_parse_milc(file, big == QCU_MILC_MAGIC);
-    if (qcu_is_hirep(start))
-        return qcu_parse_hirep(file, start);
-    return QCU_WELL_FORMED(file, !qcu_is_old_milc(big) && !qcu_is_old_milc(little),
-                           "this is MILC's format before version 5; let MILC save it again") &&
-           QCU_WELL_FORMED(file, !qcu_unpacker(big), "the file is compressed; unpack it with %s",
-                           qcu_unpacker(big)) &&
-           QCU_WELL_FORMED(file, strncmp(text, "version https://git-lfs", 23) != 0,
-                           "the file is a Git LFS pointer; fetch its content with git lfs pull") &&
-           (!qcu_has_extents(start, QCU_LITTLE_ENDIAN) && qcu_is_su2hmc(file, start, params)
-                ? qcu_parse_su2hmc(file, start, params)
-                : qcu_parse_openqcd(file, start, params));
+    const size_t blanks = strspn(text, "\xEF\xBB\xBF" QCU_BLANKS);
+    const double trace = qcu_decode_real(start + 16, 8, QCU_LITTLE_ENDIAN);
+    qcu_refuse_known_strangers(file, text, little, big);
+    if (qcu_begins_with(text + blanks, "BEGIN_HEADER")) {
+        qcu_parse_nersc(file, (int64_t)blanks);
+    } else if (big == QCU_LIME_MAGIC) {
+        qcu_parse_lime(file, params);
+    } else if (big == QCU_MILC_MAGIC || little == QCU_MILC_MAGIC) {
+        qcu_parse_milc(file, start, big == QCU_MILC_MAGIC);
+    } else if (big - 2 < 30 && qcu_read_extents(file, start + 4, QCU_BIG_ENDIAN)) {
+        qcu_parse_hirep(file, start, (int)big);
+    } else if (qcu_read_extents(file, start, QCU_LITTLE_ENDIAN) && isfinite(trace)) {
+        file->info.plaquette = trace / 3;
+        qcu_parse_openqcd(file, params);
+    } else {
+        QCU_WELL_FORMED(file, qcu_parse_su2hmc(file, (int64_t)little, (int64_t)big, params),
+                        "this is no NERSC, ILDG, SciDAC, MILC, openQCD, DDalphaAMG, HiRep or "
+                        "su2hmc gauge file");
+    }
 }
 
-QCU_PRIVATE bool qcu_check_expectations(const qcu_file *file, const qcu_file_params *params) {
-    const int *found = file->info.lattice, *wanted = params->lattice;
-    const bool any_lattice = !(wanted[0] | wanted[1] | wanted[2] | wanted[3]);
-    return QCU_FILE_CHECK(file, any_lattice || memcmp(found, wanted, sizeof params->lattice) == 0,
-                          QCU_ERROR_MISMATCH, "the file's lattice is %dx%dx%dx%d, not %dx%dx%dx%d",
-                          found[0], found[1], found[2], found[3], wanted[0], wanted[1], wanted[2],
-                          wanted[3]) &&
-           QCU_FILE_CHECK(file, !params->colours || params->colours == file->info.colours,
-                          QCU_ERROR_MISMATCH, "the file has %d colours, not %d", file->info.colours,
-                          params->colours) &&
-           QCU_FILE_CHECK(file, !params->format || params->format == file->info.format,
-                          QCU_ERROR_MISMATCH, "the file's format is %s, not %s",
-                          qcu_format_name(file->info.format), qcu_format_name(params->format));
+QCU_PRIVATE void qcu_check_expectations(const qcu_file *file, const qcu_file_params *params) {
+    const qcu_file_info *info = &file->info;
+    const int *wanted = params->lattice;
+    QCU_FILE_MATCH(file,
+                   !(wanted[0] | wanted[1] | wanted[2] | wanted[3]) ||
+                       memcmp(info->lattice, wanted, sizeof info->lattice) == 0,
+                   "the file's lattice is %dx%dx%dx%d, not %dx%dx%dx%d", QCU_EXTENTS(info->lattice),
+                   QCU_EXTENTS(wanted));
+    QCU_FILE_MATCH(file, !params->colours || params->colours == info->colours,
+                   "the file has %d colours, not %d", info->colours, params->colours);
+    QCU_FILE_MATCH(file, !params->format || params->format == info->format,
+                   "the file's format is %s, not %s", qcu_format_name(info->format),
+                   qcu_format_name(params->format));
 }
 
-/* Of a file's two ends, to tell files apart that have neither checksum nor plaquette. */
-QCU_PRIVATE uint32_t qcu_file_fingerprint(const qcu_file *file) {
-    unsigned char ends[2][1024] = {{0}};
-    const int64_t bytes = file->size < 1024 ? file->size : 1024;
-    for (int i = 0; i < 2; ++i)
-        qcu_file_read(file, i * (file->size - bytes), ends[i], (size_t)bytes);
-    return qcu_crc(0, ends, sizeof ends);
-}
-
-/* Collective. The caller closes the file in any case. */
+/* Collective. The caller closes the file in any case. The ranks compare its two ends as well, since
+ * some formats have neither checksum nor plaquette. */
 QCU_PRIVATE bool qcu_open_gauge_file(qcu_comm *comm, qcu_file *file, const char *path,
                                      const qcu_file_params *params) {
-    file->error = &comm->error;
+    const double boundary[] = {params->phi[0], params->phi[1], params->phi_prime[0],
+                               params->phi_prime[1], params->cg};
+    unsigned char ends[2][1024] = {{0}};
+    file->comm = comm;
     file->path = path;
-    const bool ok = QCU_ENSURE(file->error, path, QCU_ERROR_ARGUMENT, "path is NULL") &&
-                    QCU_ENSURE(file->error,
-                               isfinite(params->phi[0] + params->phi[1] + params->phi_prime[0] +
-                                        params->phi_prime[1] + params->cg),
-                               QCU_ERROR_NOT_FINITE, "phi, phi_prime or cg is not finite") &&
-                    qcu_file_open(file, path) && qcu_parse_header(file, params) &&
-                    qcu_check_expectations(file, params);
-    const qcu_file_info *info = &file->info;
-    const double traits[] = {ok ? (double)qcu_file_fingerprint(file) : 0,
-                             (double)file->size,
-                             (double)info->format,
-                             (double)qcu_crc(0, info->lattice, sizeof info->lattice),
-                             (double)info->colours,
-                             (double)qcu_crc(0, file->checksum, sizeof file->checksum),
-                             (double)file->format_in_doubt,
-                             (double)params->ignore_checksum,
-                             (double)params->remove_boundary_signs,
-                             params->phi[0],
-                             params->phi[1],
-                             params->phi_prime[0],
-                             params->phi_prime[1],
-                             params->cg};
-    qcu_comm_require_same(comm, path, ok ? strlen(path) : 0, "path");
-    qcu_comm_require_same_numbers(comm, traits, (int)(sizeof traits / sizeof traits[0]),
-                                  "which file to read, or how");
-    return qcu_comm_all_ok(comm) && ok;
+    if (QCU_ENSURE(&comm->error, path, QCU_ERROR_ARGUMENT, "path is NULL") &&
+        QCU_ENSURE(&comm->error,
+                   isfinite(boundary[0] + boundary[1] + boundary[2] + boundary[3] + boundary[4]),
+                   QCU_ERROR_NOT_FINITE, "phi, phi_prime or cg is not finite") &&
+        qcu_file_open(file, path)) {
+        const int64_t bytes = qcu_at_most(file->size, sizeof *ends);
+        qcu_parse_header(file, params);
+        qcu_check_expectations(file, params);
+        qcu_file_read(file, 0, ends[0], bytes);
+        qcu_file_read(file, file->size - bytes, ends[1], bytes);
+        qcu_comm_require_same(comm, path, strlen(path), "path");
+    }
+    const int64_t traits[] = {qcu_crc(ends, sizeof ends), file->size,
+                              file->info.format,          QCU_EXTENTS(file->info.lattice),
+                              file->info.colours,         file->checksum[0],
+                              file->checksum[1],          file->format_in_doubt,
+                              params->ignore_checksum,    params->remove_boundary_signs};
+    qcu_comm_require_same(comm, traits, sizeof traits, "which file to read, or how");
+    qcu_comm_require_same_numbers(comm, boundary, 5, "which file to read, or how");
+    return qcu_comm_all_ok(comm) && path;
 }
 
 QCU_API qcu_status qcu_file_inspect(const char *path, const qcu_file_params *params,

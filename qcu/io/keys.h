@@ -6,73 +6,54 @@
 #ifndef QCU_IO_KEYS_H
 #define QCU_IO_KEYS_H
 
-#include "frame.h"
+#include "text.h"
 
 enum { QCU_LONGEST_VALUE = 92 };
 
 /* Where the first value of a key begins, or NULL; its length goes without the blanks around it.
  * The key may be in any case, and the value may hold further = signs. */
-QCU_PRIVATE const char *qcu_find_key(const char *lines, const char *key, size_t *length) {
-    for (const char *line = lines; *line; line += strspn(line, "\r\n")) {
-        const char *end = line + strcspn(line, "\r\n"), *equals = line + strcspn(line, "=\r\n");
-        char word[QCU_VALUE_SIZE];
-        qcu_copy_trimmed(word, sizeof word, line, equals);
-        qcu_to_upper(word);
-        if (equals < end && strcmp(word, key) == 0) {
-            const char *value = equals + 1 + strspn(equals + 1, " \t");
-            while (end > value && strchr(" \t", end[-1]))
-                --end;
-            *length = (size_t)(end - value);
-            return value;
-        }
-        line = end;
+QCU_PRIVATE const char *qcu_find_key(const char *lines, const char *key, int *length) {
+    for (const char *line = lines, *end = line; *line; line = end + strspn(end, "\r\n")) {
+        const char *equals = line + strcspn(line, "=\r\n");
+        end = line + strcspn(line, "\r\n");
+        if (equals == end || !qcu_is_word(qcu_trimmed(line, equals).text, key))
+            continue;
+        const char *value = equals + 1 + strspn(equals + 1, " \t");
+        while (end > value && strchr(" \t", end[-1]))
+            --end;
+        *length = (int)(end - value);
+        return value;
     }
-    *length = 0;
     return NULL;
 }
 
-/* In upper case, and empty if the key is absent. */
-QCU_PRIVATE bool qcu_key_value(const char *lines, const char *key, char value[QCU_VALUE_SIZE]) {
-    size_t length = 0;
+QCU_PRIVATE qcu_value qcu_key_value(const char *lines, const char *key) {
+    const qcu_value none = QCU_ZEROED;
+    int length = 0;
     const char *found = qcu_find_key(lines, key, &length);
-    snprintf(value, QCU_VALUE_SIZE, "%.*s", (int)length, found ? found : "");
-    qcu_to_upper(value);
-    return found != NULL;
+    return found ? qcu_trimmed(found, found + length) : none;
 }
 
-QCU_PRIVATE bool qcu_key_observable(const qcu_file *file, const char *lines, const char *key,
-                                    double *stated, double *tolerance) {
-    char value[QCU_VALUE_SIZE];
-    return !qcu_key_value(lines, key, value) || !value[0] ||
-           QCU_WELL_FORMED(file, qcu_parse_observable(value, stated, tolerance),
-                           "%s is \"%s\", which is no number", key, value);
-}
-
-/* The whole length of a text, of which as much as fits is copied. */
-QCU_PRIVATE size_t qcu_key_text(const char *lines, const char *key, char text[QCU_NOTE_SIZE]) {
-    size_t length = 0, used = 0;
+/* Fills zeroed room with as much as fits, up to its last byte. */
+QCU_PRIVATE void qcu_key_text(const char *lines, const char *key, char text[QCU_NOTE_SIZE]) {
+    int length = 0;
     const char *part = qcu_find_key(lines, key, &length);
-    snprintf(text, QCU_NOTE_SIZE, "%.*s", (int)length, part ? part : "");
-    if (part)
-        return length;
-    for (int number = 1; used < QCU_NOTE_SIZE; ++number) {
-        char numbered[QCU_VALUE_SIZE];
+    if (part) {
+        memcpy(text, part, (size_t)qcu_at_most(length, QCU_NOTE_SIZE));
+        return;
+    }
+    for (int number = 1, used = 0; used < QCU_NOTE_SIZE; ++number) {
+        char numbered[32];
         snprintf(numbered, sizeof numbered, "%s_%d", key, number);
-        part = qcu_find_key(lines, numbered, &length);
-        if (!length)
-            break;
-        for (const char *end = part + length; part < end && used < QCU_NOTE_SIZE; ++part) {
-            char digits[3] = "";
-            uint32_t byte = 0;
-            if (*part == '%' && end - part > 2)
-                memcpy(digits, part + 1, 2);
-            const bool escaped = qcu_parse_whole(digits, 16, UINT8_MAX, &byte, NULL);
-            text[used++] = escaped ? (char)byte : *part;
-            part += escaped ? 2 : 0;
+        if (!(part = qcu_find_key(lines, numbered, &length)) || !length)
+            return;
+        for (const char *end = part + length; part < end && used < QCU_NOTE_SIZE; ++used) {
+            const bool escaped = *part == '%' && strspn(part + 1, "0123456789ABCDEFabcdef") >= 2;
+            const char digits[3] = {part[escaped], part[escaped ? 2 : 0], 0};
+            text[used] = escaped ? (char)strtol(digits, NULL, 16) : *part;
+            part += escaped ? 3 : 1;
         }
     }
-    text[used < QCU_NOTE_SIZE ? used : QCU_NOTE_SIZE - 1] = '\0';
-    return used;
 }
 
 /* Fills one line from `text`, and gives the rest. Readers drop blanks at a value's ends, and Grid

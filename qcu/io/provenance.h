@@ -12,53 +12,42 @@ typedef struct qcu_label_place {
     const char *filler; /* stands for an empty label where other codes need one */
 } qcu_label_place;
 
-QCU_PRIVATE qcu_label_place qcu_place_of_label(int label) {
-    static const qcu_label_place places[QCU_LABEL_COUNT] = {
-        {"ENSEMBLE_ID", NULL, "qcu"},
-        {"ENSEMBLE_LABEL", NULL, ""},
-        {"QCU_XLF_INFO", "xlf-info", ""},
-        {"QCU_LFN", "ildg-data-lfn", "lfn://"},
-        {"QCU_FILE_XML", "scidac-file-xml", QCU_XML_DECLARATION "<title>gauge field</title>"},
-        {"QCU_RECORD_XML", "scidac-record-xml", QCU_XML_DECLARATION "<info>links</info>"}};
-    return places[label];
-}
+static const qcu_label_place qcu_label_places[QCU_LABEL_COUNT] = {
+    {"ENSEMBLE_ID", NULL, "qcu"},
+    {"ENSEMBLE_LABEL", NULL, ""},
+    {"QCU_XLF_INFO", "xlf-info", ""},
+    {"QCU_LFN", "ildg-data-lfn", "lfn://"},
+    {"QCU_FILE_XML", "scidac-file-xml", QCU_XML_DECLARATION "<title>gauge field</title>"},
+    {"QCU_RECORD_XML", "scidac-record-xml", QCU_XML_DECLARATION "<info>links</info>"}};
 
 QCU_PRIVATE const char *qcu_label_or_filler(const qcu_file *file, int label) {
-    const char *text = file->info.labels.text[label];
-    return *text ? text : qcu_place_of_label(label).filler;
+    return *file->info.labels.text[label] ? file->info.labels.text[label]
+                                          : qcu_label_places[label].filler;
 }
 
-/* After a label of this length was copied as far as it fits. A part of one would be broken XML. */
-QCU_PRIVATE void qcu_settle_label(qcu_file *file, int label, size_t length) {
+/* After a label was copied as far as it fits. A part of one would be broken XML. */
+QCU_PRIVATE void qcu_settle_label(qcu_file *file, int label) {
     char *text = file->info.labels.text[label];
-    file->info.labels.incomplete |= length >= QCU_NOTE_SIZE;
-    if (length >= QCU_NOTE_SIZE || strcmp(text, qcu_place_of_label(label).filler) == 0)
+    file->info.labels.incomplete |= text[QCU_NOTE_SIZE - 1] != 0;
+    if (text[QCU_NOTE_SIZE - 1] || strcmp(text, qcu_label_places[label].filler) == 0)
         memset(text, 0, QCU_NOTE_SIZE);
-}
-
-/* Leaves the trajectory as it is unless `text` begins with a number. */
-QCU_PRIVATE void qcu_parse_trajectory(qcu_file *file, const char *text) {
-    text += strspn(text, " ");
-    if (*text >= '0' && *text <= '9')
-        file->info.trajectory = strtoll(text, NULL, 10);
 }
 
 QCU_PRIVATE void qcu_parse_provenance(qcu_file *file, const char *lines) {
     qcu_file_info *info = &file->info;
-    char value[QCU_VALUE_SIZE];
     const char *line = strstr(lines, "\nQCU_NOTE = ");
     /* A note in one line keeps the blanks at its ends. */
     if (line)
         snprintf(info->note, QCU_NOTE_SIZE, "%.*s", (int)strcspn(line + 12, "\r\n"), line + 12);
     else
         qcu_key_text(lines, "QCU_NOTE", info->note);
-    for (int label = 0; label < QCU_LABEL_COUNT; ++label)
+    info->note[QCU_NOTE_SIZE - 1] = '\0';
+    for (int label = 0; label < QCU_LABEL_COUNT; ++label) {
         if (!info->labels.text[label][0])
-            qcu_settle_label(
-                file, label,
-                qcu_key_text(lines, qcu_place_of_label(label).key, info->labels.text[label]));
-    qcu_key_value(lines, "SEQUENCE_NUMBER", value);
-    qcu_parse_trajectory(file, value);
+            qcu_key_text(lines, qcu_label_places[label].key, info->labels.text[label]);
+        qcu_settle_label(file, label);
+    }
+    qcu_parse_trajectory(file, qcu_key_value(lines, "SEQUENCE_NUMBER").text);
 }
 
 QCU_PRIVATE void qcu_frame_provenance(const qcu_file *file, qcu_frame *frame) {
@@ -67,7 +56,7 @@ QCU_PRIVATE void qcu_frame_provenance(const qcu_file *file, qcu_frame *frame) {
                    (long long)info->trajectory);
     qcu_frame_key_text(frame, "QCU_NOTE", info->note);
     for (int label = 0; label < QCU_LABEL_COUNT; ++label) {
-        const qcu_label_place place = qcu_place_of_label(label);
+        const qcu_label_place place = qcu_label_places[label];
         if (!place.record)
             qcu_frame_key_text(frame, place.key, qcu_label_or_filler(file, label));
         else if (info->format == QCU_FORMAT_NERSC)

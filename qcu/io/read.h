@@ -14,7 +14,7 @@ QCU_PRIVATE bool qcu_matches_checksum(qcu_slices *s) {
     const size_t room = file->info.format == QCU_FORMAT_NERSC ? 9 : 18;
     uint32_t sums[2];
     char text[2][18];
-    qcu_total_checksum(&s->context->comm, &s->checksum, sums);
+    qcu_total_checksum(file, &s->checksum, sums);
     snprintf(text[0], room, "%08x %08x", (unsigned)file->checksum[0], (unsigned)file->checksum[1]);
     snprintf(text[1], room, "%08x %08x", (unsigned)sums[0], (unsigned)sums[1]);
     return QCU_FILE_CHECK(file, memcmp(sums, file->checksum, sizeof sums) == 0, QCU_ERROR_CHECKSUM,
@@ -29,8 +29,7 @@ QCU_PRIVATE const char *qcu_other_cause(const qcu_file *file) {
     const bool fixed = info->boundary >= QCU_FILE_SF;
     if (file->format_in_doubt && !fixed)
         return "; it is either openQCD's or DDalphaAMG's, and without the plaquette the format "
-               "must "
-               "be given, or the angles of its boundaries in time";
+               "must be given, or the angles of its boundaries in time";
     if (info->format == QCU_FORMAT_OPENQCD && info->boundary != QCU_FILE_OPEN)
         return fixed ? "; it seems to have Schroedinger-functional boundaries in time, so their "
                        "exact angles phi_prime must be given"
@@ -91,6 +90,23 @@ QCU_PRIVATE bool qcu_verify_links(qcu_gauge *gauge, qcu_file *file, const qcu_fi
            qcu_matches_angles(gauge, file, params);
 }
 
+/* A piece travels to the GPU while the next is read. The import waits for all of them. */
+QCU_PRIVATE void qcu_read_slice(qcu_slices *s, int t, qcu_arrival *arrival) {
+    qcu_context *context = s->scope.context;
+    const qcu_file *file = s->file;
+    for (qcu_piece p = QCU_ZEROED; qcu_next_piece(s, context->geometry.origin, t, &p);) {
+        unsigned char *data = s->data + p.start;
+        qcu_file_move(file, QCU_FROM_DISK, p.offset, data, p.bytes);
+        qcu_swap_bytes(file, data, p.bytes);
+        qcu_add_to_checksum(&s->checksum, file, p.site, data, p.bytes);
+        if (file->info.format == QCU_FORMAT_HIREP && file->rows == 1)
+            qcu_rows_from_quaternions((double *)data, p.bytes);
+        if (s->copy)
+            qcu_queue_copy(&context->device, s->copy + p.start, data, p.bytes);
+    }
+    qcu_receive_links(arrival, &s->view, t);
+}
+
 /* Collective: the file's links, slice by slice, into work space. */
 QCU_PRIVATE bool qcu_stream_links_in(qcu_scope *scope, qcu_arrival *arrival, const qcu_file *file,
                                      bool ignore_checksum) {
@@ -101,14 +117,8 @@ QCU_PRIVATE bool qcu_stream_links_in(qcu_scope *scope, qcu_arrival *arrival, con
         *arrival = qcu_take_arrival(scope, &s.view);
         ok = qcu_all_ok(context, true);
     }
-    for (int t = 0; ok && t < context->geometry.extent[3]; ++t) {
-        ok = qcu_read_slice(&s, t);
-        qcu_convert_slice(&context->geometry, file, t, QCU_FROM_DISK, s.data, &s.checksum);
-        if (file->info.format == QCU_FORMAT_HIREP && file->rows == 1)
-            qcu_rows_from_quaternions((double *)s.data, s.bytes);
-        qcu_device_copy(&context->device, s.copy, s.data, s.copy ? s.bytes : 0);
-        qcu_receive_links(arrival, &s.view, t);
-    }
+    for (int t = 0; ok && t < context->geometry.extent[3]; ++t)
+        qcu_read_slice(&s, t, arrival);
     ok = qcu_all_ok(context, ok) && (ignore_checksum || qcu_matches_checksum(&s));
     qcu_close_slices(&s);
     return qcu_all_ok(context, ok) && qcu_complete_arrival(arrival);
@@ -127,7 +137,7 @@ QCU_PRIVATE bool qcu_load_links(qcu_gauge *gauge, qcu_file *file, const qcu_file
     if (ok && fresh->signed_axes && params->remove_boundary_signs) {
         const qcu_scan_arguments arguments = {fresh->links, fresh->signed_axes, 0, 0};
         qcu_launch(&context->device, QCU_PICK_F64(remove_signs, context->colours), &arguments,
-                   2 * (int64_t)context->geometry.sites, QCU_LIGHT_ITEMS);
+                   qcu_local_volume(context), QCU_LIGHT_ITEMS);
         qcu_gauge_changed(fresh);
         fresh->signed_axes = 0;
     }
@@ -140,8 +150,7 @@ QCU_PRIVATE bool qcu_load_links(qcu_gauge *gauge, qcu_file *file, const qcu_file
 QCU_API qcu_status qcu_gauge_read(qcu_context *context, qcu_gauge *gauge, const char *path,
                                   const qcu_file_params *params, qcu_file_info *info) {
     qcu_file file = QCU_ZEROED;
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context, QCU_REQUIRE_OWN(context, gauge, "gauge"))) {
+    if (QCU_BEGIN(context, QCU_OWN(context, gauge))) {
         qcu_file_params wanted = QCU_ZEROED;
         if (params)
             wanted = *params;

@@ -17,14 +17,14 @@ typedef struct qcu_slice_means_arguments {
     qcu_complex_f64 fixed[3][3]; /* the diagonal of a link along each axis of space */
 } qcu_slice_means_arguments;
 
-enum {
-    QCU_SLICE_SPATIAL,
-    QCU_SLICE_TEMPORAL,
-    QCU_SLICE_CLOSED,
-    QCU_SLICE_FROM_FIXED,
-    QCU_SLICE_OFF_DIAGONAL,
-    QCU_SLICE_SUMS
-};
+/* Means over a time slice; plaquettes are 1 for unit links. The fixed link along an axis of L sites
+ * is diag exp(i phi_j / L), with phi_3 = -phi_1 - phi_2. */
+typedef struct qcu_slice_means {
+    double spatial, temporal;
+    double closed;       /* temporal, if the next slice had fixed links */
+    double from_fixed;   /* |U - fixed|^2 of the space links */
+    double off_diagonal; /* the same for U and its diagonal */
+} qcu_slice_means;
 
 #define QCU_ONLY_F64
 #define QCU_COLOUR_TEMPLATE "../io/scans.inc.h"
@@ -42,13 +42,33 @@ QCU_PRIVATE qcu_link_faults qcu_count_faults(const qcu_gauge *gauge, double most
     const qcu_scan_arguments arguments = {gauge->links, 0, most_defect2, most_size2};
     const double slice = qcu_global_volume(context) / context->geometry.global[3];
     double counts[3];
-    qcu_launch_sums(&context->device, QCU_PICK_F64(count_faults, context->colours), &arguments,
-                    2 * (int64_t)context->geometry.sites, QCU_HEAVY_ITEMS, 3);
-    qcu_collect_sums(context, counts, 3);
+    qcu_sum_items(context, QCU_PICK_F64(count_faults, context->colours), &arguments,
+                  qcu_local_volume(context), QCU_HEAVY_ITEMS, counts, 3);
     const double dead =
         gauge->time_boundary == QCU_DEAD_SLICE ? counts[2] - fmod(counts[2], slice) : 0;
     const qcu_link_faults faults = {counts[0], counts[1] - dead};
     return faults;
+}
+
+/* Collective. phi may be NULL for zero angles. */
+QCU_PRIVATE qcu_slice_means qcu_slice_means_of(const qcu_gauge *gauge, int t, const double *phi) {
+    qcu_context *context = gauge->context;
+    const qcu_geometry *g = &context->geometry;
+    qcu_slice_means_arguments arguments = {*g, gauge->links, t - g->origin[3], {{{0, 0}}}};
+    const double angles[3] = {phi ? phi[0] : 0, phi ? phi[1] : 0, phi ? -phi[0] - phi[1] : 0};
+    for (int mu = 0; mu < 3; ++mu)
+        for (int j = 0; j < 3; ++j)
+            arguments.fixed[mu][j] =
+                qcu_cmake_f64(cos(angles[j] / g->global[mu]), sin(angles[j] / g->global[mu]));
+    const bool held = arguments.slice >= 0 && arguments.slice < g->extent[3];
+    double sums[5];
+    qcu_sum_items(context, QCU_PICK_F64(slice_means, context->colours), &arguments,
+                  held ? 2 * (int64_t)qcu_face_sites(g, 3) : 0, QCU_HEAVY_ITEMS, sums, 5);
+    const double links = 3 * qcu_global_volume(context) / g->global[3],
+                 traces = links * context->colours;
+    const qcu_slice_means means = {sums[0] / traces, sums[1] / traces, sums[2] / traces,
+                                   sums[3] / links, sums[4] / links};
+    return means;
 }
 
 #endif

@@ -1,5 +1,4 @@
-/* Files of f32 are good to 1.4e-6 in an entry. A sign or phase on a boundary leaves links unitary.
- */
+/* Files of f32 are good to 1.4e-6 in an entry. A boundary's sign or phase leaves links unitary. */
 QCU_KERNEL(QCU_K(count_faults), qcu_scan_arguments) {
     const qcu_scan_arguments *a = QCU_ARGUMENTS(qcu_scan_arguments);
     const QCU_C(matrix) one = QCU_C(diagonal_matrix)(1);
@@ -48,7 +47,7 @@ QCU_OUT_OF_LINE_ON_CPU QCU_C(matrix)
 /* The sums behind qcu_slice_means, over one local time slice. */
 QCU_KERNEL(QCU_K(slice_means), qcu_slice_means_arguments) {
     const qcu_slice_means_arguments *a = QCU_ARGUMENTS(qcu_slice_means_arguments);
-    double sums[QCU_SLICE_SUMS] = {0};
+    qcu_slice_means sum = QCU_ZEROED;
     QCU_FOR_SUMMED_ITEMS (item) {
         int x[4];
         qcu_coordinates(&a->geometry, (int)(item % 2),
@@ -61,19 +60,20 @@ QCU_KERNEL(QCU_K(slice_means), qcu_slice_means_arguments) {
                 if (i % (QCU_NC + 1) == 0)
                     fixed.e[i] = a->fixed[mu][i / QCU_NC];
                 else
-                    sums[QCU_SLICE_OFF_DIAGONAL] += qcu_cnorm_f64(u.e[i]);
+                    sum.off_diagonal += qcu_cnorm_f64(u.e[i]);
             QCU_C(add_scaled)(&u, -1, &fixed);
-            sums[QCU_SLICE_FROM_FIXED] += QCU_C(inner)(&u, &u);
+            sum.from_fixed += QCU_C(inner)(&u, &u);
             const QCU_C(matrix) left = QCU_K(corner)(a, x, mu, (mu + 1) % 3),
                                 right = QCU_K(corner)(a, x, (mu + 1) % 3, mu);
-            sums[QCU_SLICE_SPATIAL] += QCU_C(inner)(&left, &right);
+            sum.spatial += QCU_C(inner)(&left, &right);
             const QCU_C(matrix) below = QCU_K(corner)(a, x, mu, 3),
                                 above = QCU_K(corner)(a, x, 3, mu);
-            sums[QCU_SLICE_TEMPORAL] += QCU_C(inner)(&below, &above);
+            sum.temporal += QCU_C(inner)(&below, &above);
             const QCU_C(matrix) up = QCU_K(link_at)(&a->geometry, &a->links, x, 3),
                                 closing = QCU_C(mul)(&up, &fixed);
-            sums[QCU_SLICE_CLOSED] += QCU_C(inner)(&below, &closing);
+            sum.closed += QCU_C(inner)(&below, &closing);
         }
     }
-    QCU_SUBMIT_SUMS(sums, QCU_SLICE_SUMS);
+    const double sums[] = {sum.spatial, sum.temporal, sum.closed, sum.from_fixed, sum.off_diagonal};
+    QCU_SUBMIT_SUMS(sums, 5);
 }

@@ -3,7 +3,7 @@
 #ifndef QCU_IO_SU2HMC_H
 #define QCU_IO_SU2HMC_H
 
-#include "provenance.h"
+#include "text.h"
 
 enum { QCU_SU2HMC_HEADER = 4, QCU_SU2HMC_SITE = 128 };
 
@@ -36,51 +36,39 @@ QCU_PRIVATE int64_t qcu_su2hmc_trailer(int64_t size, int64_t word) {
     return -1;
 }
 
-QCU_PRIVATE bool qcu_is_su2hmc(const qcu_file *file, const unsigned char *start,
-                               const qcu_file_params *params) {
-    int lattice[4];
-    const int64_t little = (int64_t)qcu_decode_integer(start, 4, QCU_LITTLE_ENDIAN);
-    return params->format == QCU_FORMAT_SU2HMC || qcu_su2hmc_named_lattice(file->path, lattice) ||
-           qcu_su2hmc_trailer(file->size, little) >= 0 ||
-           qcu_su2hmc_trailer(file->size, (int64_t)qcu_decode_integer(start, 4, QCU_BIG_ENDIAN)) >=
-               0 ||
-           2 * little + 16 == file->size;
-}
-
-QCU_PRIVATE bool qcu_parse_su2hmc(qcu_file *file, const unsigned char *start,
+/* From the first word in both byte orders. False if nothing suggests that the file is su2hmc's. */
+QCU_PRIVATE bool qcu_parse_su2hmc(qcu_file *file, int64_t little, int64_t big,
                                   const qcu_file_params *params) {
-    const int64_t little = (int64_t)qcu_decode_integer(start, 4, QCU_LITTLE_ENDIAN),
-                  big = (int64_t)qcu_decode_integer(start, 4, QCU_BIG_ENDIAN);
-    file->info.format = QCU_FORMAT_SU2HMC;
-    file->info.colours = 2;
-    file->info.precision = QCU_F64;
+    const bool big_endian = qcu_su2hmc_trailer(file->size, little) < 0 &&
+                            qcu_su2hmc_trailer(file->size, big) >= 0,
+               converted = 2 * little + 16 == file->size;
+    const int64_t word = big_endian ? big : little, trailer = qcu_su2hmc_trailer(file->size, word),
+                  links = file->size - QCU_SU2HMC_HEADER - (trailer < 0 ? 0 : trailer);
+    const int seed_bytes = trailer == (word == file->size - 8 ? 12 : 8 * word) ? 8 : 4;
+    unsigned char seed[8] = {0};
+    memcpy(file->info.lattice, params->lattice, sizeof params->lattice);
+    const bool named = qcu_su2hmc_named_lattice(file->path, file->info.lattice);
+    if (!named && trailer < 0 && !converted && params->format != QCU_FORMAT_SU2HMC)
+        return false;
+    if (named && strchr(qcu_base_name(file->path), '.'))
+        qcu_parse_trajectory(file, strrchr(file->path, '.') + 1);
+    qcu_set_format(file, QCU_FORMAT_SU2HMC, 2, QCU_F64, big_endian);
     file->rows = 1;
     file->data_offset = QCU_SU2HMC_HEADER;
-    file->big_endian =
-        qcu_su2hmc_trailer(file->size, little) < 0 && qcu_su2hmc_trailer(file->size, big) >= 0;
-    const int64_t word = file->big_endian ? big : little,
-                  trailer = qcu_su2hmc_trailer(file->size, word);
-    const int64_t links = file->size - QCU_SU2HMC_HEADER - (trailer < 0 ? 0 : trailer);
-    if (!qcu_su2hmc_named_lattice(file->path, file->info.lattice))
-        memcpy(file->info.lattice, params->lattice, sizeof params->lattice);
-    else if (strchr(qcu_base_name(file->path), '.'))
-        qcu_parse_trajectory(file, strrchr(file->path, '.') + 1);
-    const size_t seed_bytes = trailer == (word == file->size - 8 ? 12 : 8 * word) ? 8 : 4;
-    unsigned char seed[8];
-    const bool ok = QCU_WELL_FORMED(file, trailer >= 0 || 2 * little + 16 != file->size,
-                                    "this is the single-precision output of su2hmc's convert; use "
-                                    "the file it was made from") &&
-                    QCU_WELL_FORMED(file, qcu_file_volume(file) != 0,
-                                    "this su2hmc file has %lld sites, and its name does not state "
-                                    "the lattice, so it must be given",
-                                    (long long)(links / QCU_SU2HMC_SITE)) &&
-                    qcu_check_data_length(file, links, trailer < 0 ? 1024 : 0) &&
-                    QCU_WELL_FORMED(file, trailer >= 0,
-                                    "the seeds at the end of this su2hmc file are cut short, or "
-                                    "its first word is damaged") &&
-                    qcu_file_read(file, QCU_SU2HMC_HEADER + links, seed, seed_bytes);
-    file->info.seed = ok ? qcu_decode_integer(seed, (int)seed_bytes, file->big_endian) : 0;
-    return ok;
+    QCU_WELL_FORMED(
+        file, trailer >= 0 || !converted,
+        "this is the single-precision output of su2hmc's convert; use the file it was made from");
+    QCU_WELL_FORMED(file, qcu_file_volume(file) != 0,
+                    "this su2hmc file has %lld sites, and its name does not state the lattice, so "
+                    "it must be given",
+                    (long long)(links / QCU_SU2HMC_SITE));
+    qcu_check_data_length(file, links, trailer < 0 ? 1024 : 0);
+    QCU_WELL_FORMED(
+        file, trailer >= 0,
+        "the seeds at the end of this su2hmc file are cut short, or its first word is damaged");
+    qcu_file_read(file, QCU_SU2HMC_HEADER + links, seed, seed_bytes);
+    file->info.seed = qcu_decode_integer(seed, seed_bytes, big_endian);
+    return true;
 }
 
 #endif

@@ -13,8 +13,7 @@
 enum { QCU_TEMPORARY_SUFFIX = 40, QCU_LONGEST_NAME = 255, QCU_LONGEST_PATH = 4095 };
 
 typedef struct qcu_temporary {
-    qcu_comm *comm;
-    qcu_file *file; /* under its final name, with the temporary file's descriptor */
+    qcu_file file; /* under its final name, with the temporary file's descriptor */
     bool overwrite;
     char *path, *folder; /* in one allocation */
     bool exists;         /* under `path`, and on rank 0 only */
@@ -26,7 +25,7 @@ typedef struct qcu_temporary {
 /* Whether the name is free, or that of a file which may be replaced. A renaming would also replace
  * a device or a pipe. `old` gets a mode of 0 for a free name. */
 QCU_PRIVATE bool qcu_may_take_name(const qcu_temporary *temporary, struct stat *old) {
-    const qcu_file *file = temporary->file;
+    const qcu_file *file = &temporary->file;
     old->st_mode = 0;
     if (stat(file->path, old) != 0)
         return QCU_WRITE_CHECK(file, errno == ENOENT);
@@ -38,11 +37,11 @@ QCU_PRIVATE bool qcu_may_take_name(const qcu_temporary *temporary, struct stat *
 
 /* Collective: NAME.PROCESS-TIME.part, with as many whole characters of NAME as fit. */
 QCU_PRIVATE bool qcu_name_temporary(qcu_temporary *temporary) {
-    const char *path = temporary->file->path;
+    const char *path = temporary->file.path;
     struct timespec now = {0, 0};
     timespec_get(&now, TIME_UTC);
     unsigned long mark[2] = {(unsigned long)getpid(), (unsigned long)now.tv_nsec};
-    qcu_comm_broadcast(temporary->comm, mark, (int)sizeof mark, 0);
+    qcu_comm_broadcast(temporary->file.comm, mark, (int)sizeof mark, 0);
     char suffix[QCU_TEMPORARY_SUFFIX];
     const int added = snprintf(suffix, sizeof suffix, ".%lx-%lx.part", mark[0], mark[1]),
               folder = (int)(qcu_base_name(path) - path);
@@ -51,7 +50,7 @@ QCU_PRIVATE bool qcu_name_temporary(qcu_temporary *temporary) {
     while (kept > folder && (kept - folder + added > QCU_LONGEST_NAME ||
                              kept + added > QCU_LONGEST_PATH || (path[kept] & 0xC0) == 0x80))
         --kept;
-    temporary->path = (char *)qcu_host_allocate(&temporary->comm->error, 2, room);
+    temporary->path = (char *)qcu_host_allocate(&temporary->file.comm->error, 2, room);
     if (!temporary->path)
         return false;
     temporary->folder = temporary->path + room;
@@ -60,12 +59,10 @@ QCU_PRIVATE bool qcu_name_temporary(qcu_temporary *temporary) {
     return true;
 }
 
-/* Collective: creates the temporary file, which every rank must see. It goes to qcu_temporary_end
- * in any case.
- */
+/* Collective: creates the file, which all ranks must see. It goes to qcu_temporary_end anyway. */
 QCU_PRIVATE bool qcu_temporary_begin(qcu_temporary *temporary) {
-    qcu_comm *comm = temporary->comm;
-    qcu_file *file = temporary->file;
+    qcu_comm *comm = temporary->file.comm;
+    qcu_file *file = &temporary->file;
     struct stat found;
     if (qcu_name_temporary(temporary) && comm->rank == 0 && qcu_may_take_name(temporary, &found)) {
         file->descriptor = qcu_disk_open(temporary->path, O_WRONLY | O_CREAT | O_EXCL,
@@ -81,21 +78,21 @@ QCU_PRIVATE bool qcu_temporary_begin(qcu_temporary *temporary) {
 }
 
 /* Collective: puts what was written on the disk, and opens it for reading on all ranks. */
-QCU_PRIVATE bool qcu_temporary_reopen(const qcu_temporary *temporary) {
-    qcu_file *file = temporary->file;
-    if (file->is_open && file->error->status == QCU_OK &&
+QCU_PRIVATE bool qcu_temporary_reopen(qcu_temporary *temporary) {
+    qcu_file *file = &temporary->file;
+    if (file->is_open && qcu_file_ok(file) &&
         QCU_WRITE_CHECK(file, qcu_disk_flush(file->descriptor)))
         QCU_WRITE_CHECK(file, qcu_file_close(file));
-    if (!qcu_comm_all_ok(temporary->comm))
+    if (!qcu_comm_all_ok(temporary->file.comm))
         return false;
     qcu_file_open(file, temporary->path);
-    return qcu_comm_all_ok(temporary->comm);
+    return qcu_comm_all_ok(temporary->file.comm);
 }
 
 /* A second name cannot replace a file. Where the file system has none, the test and the renaming
  * are two steps. */
 QCU_PRIVATE bool qcu_give_name(qcu_temporary *temporary) {
-    const char *path = temporary->file->path;
+    const char *path = temporary->file.path;
     if (!temporary->overwrite && link(temporary->path, path) == 0) {
         temporary->exists = unlink(temporary->path) != 0;
         return true;
@@ -103,25 +100,24 @@ QCU_PRIVATE bool qcu_give_name(qcu_temporary *temporary) {
     struct stat old;
     if (!qcu_may_take_name(temporary, &old))
         return false;
-    /* The umask may have narrowed the temporary file's mode. Some file systems have no modes to
-     * set. */
+    /* The umask may have narrowed the new file's mode. Some file systems have no modes to set. */
     if (old.st_mode)
         chmod(temporary->path, old.st_mode & 0777);
-    temporary->exists = !QCU_WRITE_CHECK(temporary->file, rename(temporary->path, path) == 0);
+    temporary->exists = !QCU_WRITE_CHECK(&temporary->file, rename(temporary->path, path) == 0);
     return !temporary->exists;
 }
 
 /* Collective: gives the file its name for good, unless something has failed. */
 QCU_PRIVATE void qcu_temporary_publish(qcu_temporary *temporary) {
-    qcu_file_close(temporary->file);
-    if (qcu_comm_all_ok(temporary->comm) && temporary->exists && qcu_give_name(temporary))
-        QCU_FILE_CHECK(temporary->file, qcu_disk_flush_folder(temporary->folder), QCU_ERROR_FILE,
+    qcu_file_close(&temporary->file);
+    if (qcu_comm_all_ok(temporary->file.comm) && temporary->exists && qcu_give_name(temporary))
+        QCU_FILE_CHECK(&temporary->file, qcu_disk_flush_folder(temporary->folder), QCU_ERROR_FILE,
                        "the file is whole, but its name may not be on the disk: %s",
                        strerror(errno));
 }
 
 QCU_PRIVATE void qcu_temporary_end(qcu_temporary *temporary) {
-    qcu_file_close(temporary->file);
+    qcu_file_close(&temporary->file);
     if (temporary->exists)
         unlink(temporary->path);
     qcu_host_free(temporary->path);

@@ -5,6 +5,7 @@
 
 #include "framing.h"
 #include "read.h"
+#include "temporary.h"
 
 /* The header's content, but for what the links give; false if the format cannot hold it. */
 QCU_PRIVATE bool qcu_describe_file(qcu_context *context, const qcu_write_params *params,
@@ -18,17 +19,15 @@ QCU_PRIVATE bool qcu_describe_file(qcu_context *context, const qcu_write_params 
     const char *note = params->note ? params->note : "", *name = qcu_format_name(format);
     int named[4];
     memcpy(info->lattice, context->geometry.global, sizeof info->lattice);
-    info->format = format;
-    info->colours = context->colours;
-    info->precision = params->precision ? params->precision : usual;
+    qcu_set_format(file, format, context->colours, params->precision ? params->precision : usual,
+                   any_kind);
     info->has_checksum = any_kind || format == QCU_FORMAT_MILC;
     info->seed = params->seed;
     info->trajectory = params->trajectory;
     for (int label = 0; params->labels && label < QCU_LABEL_COUNT; ++label)
         memcpy(info->labels.text[label], params->labels->text[label], QCU_NOTE_SIZE - 1);
     snprintf(info->note, QCU_NOTE_SIZE, "%s", note);
-    file->rows = context->colours - (su2hmc || params->two_rows);
-    file->big_endian = any_kind;
+    file->rows -= su2hmc || params->two_rows;
     return QCU_CHECK(context,
                      any_kind || su2hmc || format == QCU_FORMAT_MILC ||
                          format == QCU_FORMAT_OPENQCD,
@@ -48,10 +47,10 @@ QCU_PRIVATE bool qcu_describe_file(qcu_context *context, const qcu_write_params 
                        "note must be one line of fewer than %d bytes, and the format nersc or ildg",
                        QCU_NOTE_SIZE) &&
            QCU_REQUIRE(context, params->trajectory >= 0, "trajectory is negative") &&
-           QCU_FILE_CHECK(file,
+           QCU_FILE_MATCH(file,
                           !su2hmc || !qcu_su2hmc_named_lattice(file->path, named) ||
                               memcmp(named, info->lattice, sizeof named) == 0,
-                          QCU_ERROR_MISMATCH, "the name states another lattice than the field's");
+                          "the name states another lattice than the field's");
 }
 
 /* Collective: whether the file can hold these links, and what its header says about them. */
@@ -70,91 +69,106 @@ QCU_PRIVATE bool qcu_check_links_fit(const qcu_gauge *gauge, qcu_file *file) {
     file->info.boundary =
         gauge->time_boundary == QCU_DEAD_SLICE ? QCU_FILE_OPEN : QCU_FILE_PERIODIC;
     return qcu_all_ok(context, true) &&
-           QCU_FILE_CHECK(file, !hidden_boundary, QCU_ERROR_MISMATCH,
+           QCU_FILE_MATCH(file, !hidden_boundary,
                           "the field has a boundary in time that the file would lose") &&
-           QCU_FILE_CHECK(
-               file, unfit == 0, QCU_ERROR_MISMATCH, "%.0f links are %s", unfit,
+           QCU_FILE_MATCH(
+               file, unfit == 0, "%.0f links are %s", unfit,
                !shortened ? "too large for f32"
                : context->colours == 2
                    ? "not of the form ((a, b), (-b*, a*)), which is all that su2hmc's format holds"
                    : "not in SU(3) to this precision, so two rows would not hold them") &&
-           QCU_FILE_CHECK(file, damaged == 0, QCU_ERROR_MISMATCH,
+           QCU_FILE_MATCH(file, damaged == 0,
                           "%.0f links are not in SU(2), so the file would read as damaged",
                           damaged);
 }
 
-/* Collective: the links, which also give the checksum. Returns the CRC of this rank's bytes. */
-QCU_PRIVATE uint32_t qcu_stream_links_out(const qcu_gauge *gauge, qcu_slices *s, qcu_file *file) {
+/* Rank 0 writes its own part of a slice as it converts it, and then each other rank's in turn. */
+QCU_PRIVATE void qcu_write_slice(qcu_slices *s, const qcu_gauge *gauge, int t,
+                                 qcu_fingerprint *print) {
     qcu_context *context = gauge->context;
-    uint32_t crc = 0;
-    bool ok = true;
-    for (int t = 0; ok && t < context->geometry.extent[3]; ++t) {
-        qcu_launch_link_move(gauge, &s->view, t, QCU_EXPORT);
-        qcu_device_copy(&context->device, s->data, s->copy, s->copy ? s->bytes : 0);
-        qcu_device_wait(&context->device);
-        qcu_convert_slice(&context->geometry, file, t, QCU_TO_DISK, s->data, &s->checksum);
-        crc = qcu_crc(crc, s->data, s->bytes);
-        ok = qcu_write_slice(s, t);
+    qcu_comm *comm = &context->comm;
+    int origin[4];
+    memcpy(origin, context->geometry.origin, sizeof origin);
+    qcu_launch_link_move(gauge, &s->view, t, QCU_EXPORT);
+    qcu_device_copy(&context->device, s->data, s->copy, s->copy ? s->bytes : 0);
+    qcu_device_wait(&context->device);
+    for (qcu_piece p = QCU_ZEROED; qcu_next_piece(s, origin, t, &p);) {
+        qcu_add_to_checksum(&s->checksum, s->file, p.site, s->data + p.start, p.bytes);
+        qcu_swap_bytes(s->file, s->data + p.start, p.bytes);
+        *print = qcu_add_to_fingerprint(*print, s->data + p.start, p.bytes);
+        if (comm->rank == 0)
+            qcu_file_move(s->file, QCU_TO_DISK, p.offset, s->data + p.start, p.bytes);
     }
-    qcu_total_checksum(&context->comm, &s->checksum, file->checksum);
-    return crc;
+    if (comm->rank > 0) {
+        qcu_comm_send(comm, origin, sizeof origin, 0);
+        qcu_comm_send(comm, s->data, s->bytes, 0);
+    }
+    for (int sender = 1; comm->rank == 0 && sender < comm->size; ++sender) {
+        qcu_comm_receive(comm, origin, sizeof origin, sender);
+        qcu_comm_receive(comm, s->data, s->bytes, sender);
+        for (qcu_piece p = QCU_ZEROED; qcu_next_piece(s, origin, t, &p);)
+            qcu_file_move(s->file, QCU_TO_DISK, p.offset, s->data + p.start, p.bytes);
+    }
 }
 
-/* Rank 0 moves head and foot, and adds them to its CRC. */
-QCU_PRIVATE uint32_t qcu_move_frame(const qcu_temporary *temporary, const qcu_frame *frame,
-                                    qcu_disk_direction direction, uint32_t crc) {
-    const qcu_file *file = temporary->file;
+/* Rank 0 moves head and foot, and adds them to its fingerprint. */
+QCU_PRIVATE qcu_fingerprint qcu_move_frame(const qcu_file *file, qcu_frame *frame,
+                                           qcu_disk_direction direction, qcu_fingerprint print) {
     const size_t head = (size_t)file->data_offset;
-    if (temporary->comm->rank != 0 || file->error->status != QCU_OK)
-        return crc;
-    if (qcu_file_move(file, direction, 0, frame->bytes, head))
-        qcu_file_move(file, direction, file->data_offset + qcu_file_link_bytes(file),
-                      frame->bytes + head, frame->length - head);
-    return qcu_crc(crc, frame->bytes, frame->length);
+    if (file->comm->rank != 0)
+        return print;
+    qcu_file_move(file, direction, 0, frame->bytes, head);
+    qcu_file_move(file, direction, file->data_offset + qcu_file_link_bytes(file),
+                  frame->bytes + head, frame->length - head);
+    return qcu_add_to_fingerprint(print, frame->bytes, frame->length);
 }
 
-/* Collective: whether each rank finds in the temporary file what it has handed over. */
-QCU_PRIVATE void qcu_verify_written(const qcu_temporary *temporary, const qcu_slices *s,
-                                    const qcu_frame *frame, uint32_t written) {
-    uint32_t crc = 0;
-    for (int t = 0; t < s->context->geometry.extent[3] && qcu_read_slice(s, t); ++t)
-        crc = qcu_crc(crc, s->data, s->bytes);
-    QCU_FILE_CHECK(temporary->file, qcu_move_frame(temporary, frame, QCU_FROM_DISK, crc) == written,
-                   QCU_ERROR_FILE, "writing failed: the file does not read back as it was written");
+/* Each rank must find in the file what it has handed over. */
+QCU_PRIVATE void qcu_verify_written(const qcu_slices *s, qcu_frame *frame,
+                                    qcu_fingerprint written) {
+    const qcu_geometry *g = &s->scope.context->geometry;
+    qcu_fingerprint found = QCU_ZEROED;
+    for (int t = 0; t < g->extent[3]; ++t)
+        for (qcu_piece p = QCU_ZEROED; qcu_next_piece(s, g->origin, t, &p);) {
+            qcu_file_move(s->file, QCU_FROM_DISK, p.offset, s->data, p.bytes);
+            found = qcu_add_to_fingerprint(found, s->data, p.bytes);
+        }
+    found = qcu_move_frame(s->file, frame, QCU_FROM_DISK, found);
+    QCU_FILE_CHECK(s->file, memcmp(&found, &written, sizeof found) == 0, QCU_ERROR_FILE,
+                   "writing failed: the file does not read back as it was written");
 }
 
 /* Collective. The head is laid out twice: for its length, and when the checksum is known. */
 QCU_PRIVATE void qcu_write_file(const qcu_gauge *gauge, qcu_temporary *temporary) {
-    qcu_file *file = temporary->file;
+    qcu_context *context = gauge->context;
+    qcu_file *file = &temporary->file;
     qcu_slices s = QCU_ZEROED;
-    qcu_frame frame = QCU_ZEROED;
-    file->data_offset = (int64_t)qcu_frame_file(file, &frame);
-    frame.room = frame.length + 1;
-    frame.length = 0;
-    frame.bytes = (char *)qcu_host_allocate(file->error, frame.room, 1);
-    if (qcu_open_slices(gauge->context, &s, file) && frame.bytes &&
-        qcu_temporary_begin(temporary)) {
-        const uint32_t links = qcu_stream_links_out(gauge, &s, file);
-        qcu_frame_file(file, &frame);
-        const uint32_t written = qcu_move_frame(temporary, &frame, QCU_TO_DISK, links);
+    qcu_fingerprint written = QCU_ZEROED;
+    qcu_frame *frame = QCU_NEW(context, qcu_frame, 1);
+    if (qcu_open_slices(context, &s, file) && frame && qcu_temporary_begin(temporary)) {
+        file->data_offset = (int64_t)qcu_frame_file(file, frame);
+        for (int t = 0; t < context->geometry.extent[3] && qcu_all_ok(context, true); ++t)
+            qcu_write_slice(&s, gauge, t, &written);
+        qcu_total_checksum(file, &s.checksum, file->checksum);
+        qcu_frame_file(file, frame);
+        written = qcu_move_frame(file, frame, QCU_TO_DISK, written);
         if (qcu_temporary_reopen(temporary))
-            qcu_verify_written(temporary, &s, &frame, written);
+            qcu_verify_written(&s, frame, written);
         qcu_temporary_publish(temporary);
     }
     qcu_close_slices(&s);
-    qcu_host_free(frame.bytes);
+    qcu_host_free(frame);
 }
 
 /* Collective: checks the request, and starts the temporary file from it. */
 QCU_PRIVATE bool qcu_plan_file(qcu_context *context, const char *path,
                                const qcu_write_params *params, qcu_temporary *temporary) {
     static const qcu_write_params none = QCU_ZEROED;
-    qcu_file *file = temporary->file;
+    qcu_file *file = &temporary->file;
     const qcu_file_info *info = &file->info;
     params = params ? params : &none;
-    file->error = &context->comm.error;
+    file->comm = &context->comm;
     file->path = path;
-    temporary->comm = &context->comm;
     temporary->overwrite = params->overwrite;
     for (int label = 0; params->labels && label < QCU_LABEL_COUNT; ++label)
         qcu_require_same_text(context, params->labels->text[label], "params->labels");
@@ -173,12 +187,10 @@ QCU_PRIVATE bool qcu_plan_file(qcu_context *context, const char *path,
 
 QCU_API qcu_status qcu_gauge_write(qcu_context *context, const qcu_gauge *gauge, const char *path,
                                    const qcu_write_params *params) {
-    qcu_file file = QCU_ZEROED;
     qcu_temporary temporary = QCU_ZEROED;
-    temporary.file = &file;
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context, QCU_REQUIRE_OWN(context, gauge, "gauge")) &&
-        qcu_plan_file(context, path, params, &temporary) && qcu_check_links_fit(gauge, &file))
+    if (QCU_BEGIN(context, QCU_OWN(context, gauge)) &&
+        qcu_plan_file(context, path, params, &temporary) &&
+        qcu_check_links_fit(gauge, &temporary.file))
         qcu_write_file(gauge, &temporary);
     qcu_temporary_end(&temporary);
     return qcu_leave(context);
@@ -186,9 +198,7 @@ QCU_API qcu_status qcu_gauge_write(qcu_context *context, const qcu_gauge *gauge,
 
 QCU_API qcu_status qcu_check_write(qcu_context *context, const char *path,
                                    const qcu_write_params *params) {
-    qcu_file file = QCU_ZEROED;
     qcu_temporary temporary = QCU_ZEROED;
-    temporary.file = &file;
     if (qcu_enter(context, __func__) && qcu_plan_file(context, path, params, &temporary) &&
         qcu_temporary_begin(&temporary))
         qcu_temporary_reopen(&temporary);
