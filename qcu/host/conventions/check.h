@@ -5,24 +5,16 @@
 #ifndef QCU_HOST_CONVENTIONS_CHECK_H
 #define QCU_HOST_CONVENTIONS_CHECK_H
 
-#include "advice.h"
 #include "fit_numbers.h"
 
-typedef struct qcu_search {
-    qcu_probing *probing;
-    const qcu_host_system *given;
-    qcu_host_system best;
-    qcu_advice advice;
-    bool found;
-} qcu_search;
-
-/* A wrong guess may be refused, which is no failure of the check. False after a real one. */
-QCU_PRIVATE bool qcu_search_goes_on(const qcu_search *s) {
-    qcu_error *error = &s->probing->context->comm.error;
-    if (!s->probing->host_failed &&
+/* Whether to look for a description with fewer mistakes than the best one, whose weight is 0 until
+ * there is one. A wrong guess may be refused, which is no failure of the check. */
+QCU_PRIVATE bool qcu_search_goes_on(const qcu_mending *best) {
+    qcu_error *error = &best->probing->context->comm.error;
+    if (!best->probing->host_failed &&
         (error->status == QCU_ERROR_ARGUMENT || error->status == QCU_ERROR_NOT_FINITE))
         error->status = QCU_OK;
-    return error->status == QCU_OK && !(s->found && s->advice.weight <= 1);
+    return error->status == QCU_OK && best->weight != 1;
 }
 
 /* Three orders of the parities, times the given order of the axes and all 24. */
@@ -45,57 +37,60 @@ QCU_PRIVATE bool qcu_vary_sites(qcu_layout *layout, int which) {
            (which % 3 == 0 || (!layout->site_table && layout->link_format != QCU_LINKS_PAIRED));
 }
 
-/* Completes a guess at the order of the sites. */
-QCU_PRIVATE void qcu_try_description(qcu_search *s, const qcu_response *response,
-                                     qcu_host_system host) {
-    qcu_probing *p = s->probing;
+/* Completes a guess at the order of the sites, and keeps it if it is the best so far. */
+QCU_PRIVATE void qcu_try_description(qcu_mending *best, const qcu_host_system *given,
+                                     const qcu_host_system *guess, const qcu_star response[4]) {
+    static const char *const orders[] = {"PACKED", "LEXICOGRAPHIC", "EVEN_ODD", "ODD_EVEN"};
+    const qcu_layout *old = &given->spinor_layout, *now = &guess->spinor_layout;
+    qcu_mending m = {best->probing, *guess, "", 0};
     qcu_spin_matrix gamma[4];
     double deviation = 1;
-    if (!qcu_fit_directions(p, response, &host, gamma))
+    /* The same mistake in both layouts counts once. */
+    qcu_advise_on_order(&m, 1, "spinor_layout.axis_order", old->axis_order, now->axis_order);
+    qcu_advise_on_order(&m, m.weight == 0, "link_layout.axis_order", given->link_layout.axis_order,
+                        guess->link_layout.axis_order);
+    if (old->order != now->order)
+        qcu_advise(&m, 1, "spinor_layout.order = QCU_ORDER_%s", orders[now->order]);
+    if (given->link_layout.order != guess->link_layout.order)
+        qcu_advise(&m, old->order == now->order, "link_layout.order = QCU_ORDER_%s",
+                   orders[guess->link_layout.order]);
+    const int limit = best->weight ? best->weight : INT32_MAX;
+    if (m.weight >= limit || !qcu_fit_directions(&m, response, gamma))
         return;
-    qcu_fit_basis(gamma, &host.spinor_layout);
-    if ((s->found && qcu_advice_of(s->given, &host).weight >= s->advice.weight) ||
-        !qcu_fit_numbers(p, &host) || !qcu_measure_deviation(p, &host, &deviation))
-        return;
-    const qcu_advice advice = qcu_advice_of(s->given, &host);
-    if (deviation < p->tolerance && (!s->found || advice.weight < s->advice.weight)) {
-        s->found = true;
-        s->best = host;
-        s->advice = advice;
-    }
+    qcu_fit_basis(&m, gamma);
+    if (m.weight < limit && qcu_fit_numbers(&m) && m.weight < limit &&
+        qcu_measure_deviation(m.probing, &m.host, &deviation) && deviation < m.probing->tolerance)
+        *best = m;
 }
 
 /* The links' axes are as given or like the spinors'; if those are as given, any. */
-QCU_PRIVATE void qcu_search_descriptions(qcu_search *s) {
-    for (int spinors = 0; spinors < QCU_SITE_ORDERS && qcu_search_goes_on(s); ++spinors) {
-        qcu_host_system host = *s->given;
-        qcu_response response;
-        if (!qcu_vary_sites(&host.spinor_layout, spinors) ||
-            !qcu_measure_response(s->probing, host.spinor_layout, &response))
+QCU_PRIVATE void qcu_search_descriptions(qcu_mending *best, const qcu_host_system *given) {
+    for (int spinors = 0; qcu_search_goes_on(best) && spinors < QCU_SITE_ORDERS; ++spinors) {
+        qcu_host_system guess = *given;
+        qcu_star response[4];
+        if (!qcu_vary_sites(&guess.spinor_layout, spinors) ||
+            !qcu_measure_response(best->probing, guess.spinor_layout, response))
             continue;
-        for (int links = 0; links < QCU_SITE_ORDERS && qcu_search_goes_on(s); ++links) {
-            host.link_layout = s->given->link_layout;
+        for (int links = 0; qcu_search_goes_on(best) && links < QCU_SITE_ORDERS; ++links) {
+            guess.link_layout = given->link_layout;
             if ((spinors < 3 || links < 3 || links / 3 == spinors / 3) &&
-                qcu_vary_sites(&host.link_layout, links))
-                qcu_try_description(s, &response, host);
+                qcu_vary_sites(&guess.link_layout, links))
+                qcu_try_description(best, given, &guess, response);
         }
     }
-    qcu_search_goes_on(s);
 }
 
 /* Layouts may differ among the ranks, but not in what decides the course of the search. */
 QCU_PRIVATE bool qcu_require_same_conventions(qcu_context *context, const qcu_layout *layout,
                                               const char *name) {
-    qcu_comm *comm = &context->comm;
     const double members[] = {(double)layout->order,           (double)!layout->site_table,
                               (double)layout->link_format,     (double)layout->reversed_hop,
                               (double)layout->reversed_gamma5, layout->csw_factor};
-    return qcu_comm_require_same_numbers(comm, members, (int)(sizeof members / sizeof *members),
+    return QCU_SAME_NUMBERS(context, members, name) &&
+           qcu_comm_require_same_numbers(&context->comm, (const double *)layout->spin_map, 32,
                                          name) &&
-           qcu_comm_require_same_numbers(comm, (const double *)layout->spin_map, 32, name) &&
-           qcu_comm_require_same(comm, layout->axis_order, sizeof layout->axis_order, name) &&
-           qcu_comm_require_same(comm, layout->direction_order, sizeof layout->direction_order,
-                                 name);
+           QCU_SAME_BYTES(context, layout->axis_order, name) &&
+           QCU_SAME_BYTES(context, layout->direction_order, name);
 }
 
 /* The most that rounding explains in an operator of single precision. */
@@ -106,40 +101,66 @@ QCU_PRIVATE void qcu_explain_deviation(qcu_probing *p, const qcu_host_system *ho
                                        qcu_convention_report *report) {
     const int *extent = p->context->geometry.global;
     const bool searchable = host->kind == QCU_FOUR_SPIN && extent[0] > 2 && extent[1] > 2 &&
-                            extent[2] > 2 && extent[3] > 2;
+                            extent[2] > 2 && extent[3] > 2,
+               slight = report->deviation <= QCU_SINGLE_DEVIATION;
     const qcu_gauge as_given = *p->gauge;
-    qcu_search s = QCU_ZEROED;
-    s.probing = p;
-    s.given = host;
+    qcu_mending best = {p, *host, "", 0};
     if (searchable)
-        qcu_search_descriptions(&s);
-    if (searchable && !s.found && p->tolerance < QCU_SINGLE_DEVIATION &&
-        report->deviation > QCU_SINGLE_DEVIATION) {
+        qcu_search_descriptions(&best, host);
+    if (searchable && !best.weight && p->tolerance < QCU_SINGLE_DEVIATION && !slight) {
         p->tolerance = QCU_SINGLE_DEVIATION;
-        qcu_search_descriptions(&s);
+        qcu_search_descriptions(&best, host);
     }
-    report->mended = s.found && s.advice.weight > 0;
-    if (report->mended)
-        report->host = s.best;
-    else
+    report->mended = best.weight > 0;
+    report->host = report->mended ? best.host : *host;
+    if (!report->mended)
         qcu_check_no_boundary(&as_given, "the two operators differ");
     qcu_record_failure(
         &p->context->comm.error, QCU_ERROR_MISMATCH, "the operators differ by %.1e%s%s",
         report->deviation,
         report->mended ? ", but would agree with: "
-        : report->deviation <= QCU_SINGLE_DEVIATION
-            ? ", as if a part of the caller's were in single precision"
-        : searchable ? ", and no site order, basis, coupling or boundary explains it; check the "
-                       "strides, the site table, the order of rows and columns, and the halos"
-                     : "; finding the cause needs four spins and extents of at least 4",
-        report->mended ? s.advice.text : "");
+        : slight       ? ", as if a part of the caller's were in single precision"
+        : searchable   ? ", and no site order, basis, coupling or boundary explains it; check the "
+                         "strides, the site table, the order of rows and columns, and the halos"
+                       : "; finding the cause needs four spins and extents of at least 4",
+        report->mended ? best.advice : "");
+}
+
+QCU_PRIVATE void qcu_compare_operators(qcu_context *context, const qcu_host_system *host,
+                                       const qcu_host_operator *op, qcu_convention_report *report) {
+    const bool single =
+        host->spinor_layout.precision == QCU_F32 || host->link_layout.precision == QCU_F32;
+    qcu_probing p = QCU_ZEROED;
+    qcu_spinor_params like = QCU_ZEROED;
+    qcu_dirac_params any = QCU_ZEROED;
+    like.kind = host->kind;
+    any.kappa = 1;
+    p.context = context;
+    p.op = op;
+    p.tolerance = single ? QCU_SINGLE_DEVIATION : 1e-12;
+    p.plain = QCU_NEW(context, qcu_complex_f64, QCU_STAR_ENTRIES * qcu_local_volume(context));
+    if (qcu_all_ok(context, qcu_require_same(context, single, "the layouts' precision")) &&
+        !qcu_spinor_create(context, &like, &p.source) &&
+        !qcu_spinor_create(context, &like, &p.theirs) &&
+        !qcu_spinor_create(context, &like, &p.own) && !qcu_gauge_create(context, &p.gauge) &&
+        !qcu_dirac_create(context, p.gauge, &any, &p.dirac) &&
+        qcu_measure_deviation(&p, host, &report->deviation) && !(report->deviation < p.tolerance) &&
+        qcu_all_ok(context,
+                   qcu_require_same_conventions(context, &host->spinor_layout, "spinor_layout") &&
+                       qcu_require_same_conventions(context, &host->link_layout, "link_layout")))
+        qcu_explain_deviation(&p, host, report);
+    qcu_dirac_destroy(p.dirac);
+    qcu_gauge_destroy(p.gauge);
+    qcu_spinor_destroy(p.own);
+    qcu_spinor_destroy(p.theirs);
+    qcu_spinor_destroy(p.source);
+    qcu_host_free(p.plain);
 }
 
 QCU_API qcu_status qcu_check_conventions(qcu_context *context, const qcu_host_system *host,
                                          const qcu_host_operator *op,
                                          qcu_convention_report *report) {
     qcu_convention_report own = QCU_ZEROED;
-    qcu_probing p = QCU_ZEROED;
     own.deviation = (double)NAN;
     if (host)
         own.host = *host;
@@ -149,22 +170,8 @@ QCU_API qcu_status qcu_check_conventions(qcu_context *context, const qcu_host_sy
                        qcu_check_number(context, host->factor, "factor") &&
                        QCU_REQUIRE(context,
                                    op && op->apply && op->in && op->out && op->in != op->out,
-                                   "op needs its apply function and two arrays")) &&
-        qcu_start_probing(&p, context, host->kind)) {
-        p.op = op;
-        p.tolerance =
-            host->spinor_layout.precision == QCU_F32 || host->link_layout.precision == QCU_F32
-                ? QCU_SINGLE_DEVIATION
-                : 1e-12;
-        if (qcu_require_same(context, p.tolerance, "the layouts' precision") &&
-            qcu_measure_deviation(&p, host, &own.deviation) && !(own.deviation < p.tolerance) &&
-            qcu_all_ok(
-                context,
-                qcu_require_same_conventions(context, &host->spinor_layout, "spinor_layout") &&
-                    qcu_require_same_conventions(context, &host->link_layout, "link_layout")))
-            qcu_explain_deviation(&p, host, &own);
-    }
-    qcu_end_probing(&p);
+                                   "op needs its apply function and two arrays")))
+        qcu_compare_operators(context, host, op, &own);
     if (report)
         *report = own;
     return qcu_leave(context);

@@ -12,18 +12,6 @@ typedef struct qcu_spin_matrix {
     qcu_complex_f64 e[4][4];
 } qcu_spin_matrix;
 
-/* tr(a^+ b) / 4 */
-QCU_PRIVATE qcu_complex_f64 qcu_spin_overlap(const qcu_spin_matrix *a, const qcu_spin_matrix *b) {
-    return qcu_cscale_f64(
-        0.25, qcu_plain_dot((const qcu_complex_f64 *)a, (const qcu_complex_f64 *)b, 16));
-}
-
-QCU_PRIVATE qcu_spin_matrix qcu_spin_map_in(const qcu_layout *layout) {
-    qcu_spin_matrix map;
-    qcu_spin_map_of(layout, map.e);
-    return map;
-}
-
 QCU_PRIVATE qcu_spin_matrix qcu_own_gamma(int mu) {
     qcu_spin_matrix gamma = QCU_ZEROED;
     for (int row = 0; row < 2; ++row) {
@@ -36,91 +24,78 @@ QCU_PRIVATE qcu_spin_matrix qcu_own_gamma(int mu) {
 }
 
 /* p is odd, so that paired links are found there whatever their directions. */
-QCU_PRIVATE void qcu_probe_site(int mu, int steps, int x[4]) {
-    const int p[4] = {0, 2, 2, 1};
-    qcu_step(p, mu, steps, x);
-}
+static const int qcu_probed_site[4] = {0, 2, 2, 1};
 
-/* By direction and the source's spin: the spinor one step ahead, for a source of colour 0. */
-typedef struct qcu_response {
-    qcu_complex_f64 ahead[4][4][12];
-} qcu_response;
-
-/* False if the answer is not confined to p and its neighbours. */
-QCU_PRIVATE bool qcu_measure_response(qcu_probing *p, qcu_layout layout, qcu_response *response) {
+/* The answers to the four spins as they are stored. False if one reaches beyond the next sites. */
+QCU_PRIVATE bool qcu_measure_response(qcu_probing *p, qcu_layout layout, qcu_star response[4]) {
+    bool ok = true;
     memset(layout.spin_map, 0, sizeof layout.spin_map);
     layout.reversed_hop = false;
-    for (int spin = 0; spin < 4; ++spin) {
-        int x[4];
-        qcu_probe_site(0, 0, x);
-        memset(p->x, 0, qcu_probe_bytes(p));
-        if (qcu_probe_place(p, x) >= 0)
-            p->x[qcu_probe_place(p, x) * p->entries + (int64_t)spin * p->context->colours].re = 1;
-        if (!qcu_apply_hosts(p, &layout))
-            return false;
-        double near = 0;
-        for (int hop = 0; hop <= QCU_HOPS; ++hop) {
-            qcu_complex_f64 other[12],
-                *z = hop < QCU_HOPS && hop % 2 == 0 ? response->ahead[hop / 2][spin] : other;
-            qcu_probe_site(hop / 2, hop % 2 ? -1 : 1, x);
-            qcu_fetch_site(p, p->y, p->entries, x, z);
-            near += qcu_plain_dot(z, z, p->entries).re;
-        }
-        if (!(near > (1 - 1e-9) * qcu_probe_dot(p, p->y, p->y)))
-            return false;
-    }
-    return true;
+    for (int spin = 0; ok && spin < 4; ++spin)
+        ok = qcu_hosts_star(p, &layout, qcu_probed_site, spin, &response[spin]) &&
+             qcu_plain_dot(&response[spin], &response[spin], (QCU_CENTRE + 1) * QCU_STAR_ENTRIES)
+                     .re > (1 - 1e-9) * qcu_norm2_of(p->theirs);
+    return ok;
 }
 
-/* The share of the answer along mu that is a spin matrix times the conjugate of this row. */
-QCU_PRIVATE double qcu_factor_response(const qcu_response *response, int mu,
-                                       const qcu_complex_f64 *row, int colours,
-                                       qcu_spin_matrix *spin) {
+/* Whether the response at this hop is a number times (1 + gamma) times the colour vector. */
+QCU_PRIVATE bool qcu_factor_response(const qcu_star response[4], int hop,
+                                     const qcu_complex_f64 *vector, int colours,
+                                     qcu_spin_matrix *gamma) {
+    qcu_spin_matrix spin;
+    qcu_complex_f64 mean = {0, 0};
     double whole = 0;
     for (int n = 0; n < 16; ++n) {
-        const qcu_complex_f64 *z = response->ahead[mu][n % 4] + (ptrdiff_t)(n / 4) * colours;
-        spin->e[n / 4][n % 4] = qcu_cmake_f64(0, 0);
-        for (int c = 0; c < colours; ++c)
-            spin->e[n / 4][n % 4] = qcu_cmul_add_f64(row[c], z[c], spin->e[n / 4][n % 4]);
-        whole += qcu_plain_dot(z, z, colours).re;
+        const qcu_complex_f64 *z = response[n % 4].at[hop] + (ptrdiff_t)(n / 4) * colours;
+        spin.e[n / 4][n % 4] = qcu_plain_dot(vector, z, colours);
+        mean = qcu_cscale_add_f64(n % 5 ? 0 : 0.25, spin.e[n / 4][n % 4], mean);
+        whole += qcu_plain_dot(z, z, colours).re * qcu_plain_dot(vector, vector, colours).re;
     }
-    return 4 * qcu_spin_overlap(spin, spin).re / (whole * qcu_plain_dot(row, row, colours).re);
+    for (int n = 0; n < 16; ++n)
+        gamma->e[n / 4][n % 4] =
+            qcu_csub_f64(qcu_cdivide(spin.e[n / 4][n % 4], mean), qcu_cmake_f64(n % 5 == 0, 0));
+    return qcu_plain_dot(&spin, &spin, 16).re > (1 - 1e-8) * whole;
 }
 
-/* Sets the links' direction_order, and gives the host code's gamma matrices. */
-QCU_PRIVATE bool qcu_fit_directions(qcu_probing *p, const qcu_response *response,
-                                    qcu_host_system *host, qcu_spin_matrix gamma[4]) {
-    qcu_context *context = p->context;
-    const int colours = context->colours, size = colours * colours;
-    qcu_complex_f64 links[4 * 9];
-    void *const plain = p->z[0]; /* which runs on into the others */
-    int x[4], given[4], axis_of[4] = {-1, -1, -1, -1};
-    if (!qcu_load_host_links(p->gauge, host->links, &host->link_layout) ||
-        qcu_gauge_export(context, p->gauge, plain, NULL) != QCU_OK)
+/* All zero stands for 0 1 2 3. */
+QCU_PRIVATE int qcu_in_order(const int order[4], int i) {
+    return order[0] == order[1] ? i : order[i];
+}
+
+QCU_PRIVATE bool qcu_same_order(const int a[4], const int b[4]) {
+    return qcu_in_order(a, 0) == qcu_in_order(b, 0) && qcu_in_order(a, 1) == qcu_in_order(b, 1) &&
+           qcu_in_order(a, 2) == qcu_in_order(b, 2);
+}
+
+QCU_PRIVATE void qcu_advise_on_order(qcu_mending *m, int weight, const char *name,
+                                     const int given[4], const int found[4]) {
+    if (!qcu_same_order(given, found))
+        qcu_advise(m, weight, "%s = {%d, %d, %d, %d}", name, found[0], found[1], found[2],
+                   found[3]);
+}
+
+/* Corrects the links' direction_order, and gives the host code's gamma matrices. */
+QCU_PRIVATE bool qcu_fit_directions(qcu_mending *m, const qcu_star response[4],
+                                    qcu_spin_matrix gamma[4]) {
+    qcu_probing *p = m->probing;
+    int *order = m->host.link_layout.direction_order, found[4], taken = 0;
+    qcu_star links; /* spin 0 of its hop 2 mu is column 0 of U_mu(p)^+ */
+    if (!qcu_load_host_links(p->gauge, m->host.links, &m->host.link_layout) ||
+        qcu_source_point(p->context, p->source, qcu_probed_site, 0, 0) ||
+        !qcu_bare_hops(p, &m->host.dirac, qcu_probed_site, &links))
         return false;
-    qcu_probe_site(0, 0, x);
-    qcu_fetch_site(p, p->z[0], 4 * size, x, links);
-    for (int mu = 0; mu < 4; ++mu) {
-        int turn = 0;
-        while (turn < 4 &&
-               (axis_of[(mu + turn) % 4] >= 0 ||
-                !(qcu_factor_response(response, mu, &links[(ptrdiff_t)((mu + turn) % 4) * size],
-                                      colours, &gamma[mu]) > 1 - 1e-8)))
-            ++turn;
-        if (turn == 4)
-            return false;
-        axis_of[(mu + turn) % 4] = mu;
-        qcu_complex_f64 mean = {0, 0};
-        for (int s = 0; s < 4; ++s)
-            mean = qcu_cscale_add_f64(0.25, gamma[mu].e[s][s], mean);
-        for (int n = 0; n < 16; ++n)
-            gamma[mu].e[n / 4][n % 4] = qcu_csub_f64(qcu_cdivide(gamma[mu].e[n / 4][n % 4], mean),
-                                                     qcu_cmake_f64(n % 5 == 0, 0));
+    for (int i = 0; i < 4; ++i) {
+        const int given = qcu_in_order(order, i), ahead = 2 * given;
+        int mu = given;
+        while (taken >> mu & 1 || !qcu_factor_response(response, 2 * mu, links.at[ahead],
+                                                       p->context->colours, &gamma[mu]))
+            if ((mu = (mu + 1) % 4) == given)
+                return false;
+        taken |= 1 << mu;
+        found[i] = mu;
     }
-    qcu_resolve_order(context, host->link_layout.direction_order, given, "link_layout",
-                      "direction_order");
-    for (int i = 0; i < 4; ++i)
-        host->link_layout.direction_order[i] = axis_of[given[i]];
+    qcu_advise_on_order(m, 1, "link_layout.direction_order", order, found);
+    memcpy(order, found, sizeof found);
     return true;
 }
 
@@ -139,7 +114,7 @@ QCU_PRIVATE qcu_spin_matrix qcu_intertwiner(const qcu_spin_matrix theirs[4]) {
                                              theirs[mu].e[k][l], s.e[i][l]);
             }
         }
-        if (qcu_spin_overlap(&s, &s).re > 1.01 * qcu_spin_overlap(&best, &best).re)
+        if (qcu_plain_dot(&s, &s, 16).re > 1.01 * qcu_plain_dot(&best, &best, 16).re)
             best = s;
     }
     /* Orthonormal rows remove that multiple, and the rounding of a host code in f32. */
@@ -153,33 +128,35 @@ QCU_PRIVATE qcu_spin_matrix qcu_intertwiner(const qcu_spin_matrix theirs[4]) {
     return best;
 }
 
-QCU_PRIVATE bool qcu_same_basis(const qcu_spin_matrix *map, const qcu_layout *layout) {
-    const qcu_spin_matrix other = qcu_spin_map_in(layout);
-    return qcu_cnorm_f64(qcu_spin_overlap(map, &other)) > 1 - 1e-9;
-}
-
-/* The preset with this map, or QCU_HOST_CODE_COUNT. */
-QCU_PRIVATE qcu_host_code qcu_code_with_basis(const qcu_spin_matrix *map) {
-    int code = 0;
-    for (; code < QCU_HOST_CODE_COUNT; ++code) {
-        const qcu_layout preset = qcu_layout_preset((qcu_host_code)code);
-        if (qcu_same_basis(map, &preset))
-            break;
-    }
-    return (qcu_host_code)code;
+QCU_PRIVATE bool qcu_same_basis(const qcu_spin_matrix *map, qcu_layout layout) {
+    qcu_spin_matrix other;
+    qcu_spin_map_of(&layout, other.e);
+    return qcu_cnorm_f64(qcu_plain_dot(map, &other, 16)) > 16 * (1 - 1e-9);
 }
 
 /* Keeps the layout's map if it serves with either sign of the hop, and prefers a preset's. */
-QCU_PRIVATE void qcu_fit_basis(const qcu_spin_matrix gamma[4], qcu_layout *layout) {
+QCU_PRIVATE void qcu_fit_basis(qcu_mending *m, const qcu_spin_matrix gamma[4]) {
+#define QCU_HOST_CODE_NAME(id) #id,
+    static const char *const names[] = {QCU_HOST_CODE_LIST(QCU_HOST_CODE_NAME) "the report"};
     const qcu_spin_matrix map = qcu_intertwiner(gamma);
-    for (int turn = 0; turn < 2; ++turn, layout->reversed_hop = !layout->reversed_hop)
-        if (qcu_same_basis(&map, layout))
-            return;
-    const qcu_host_code code = qcu_code_with_basis(&map);
-    const qcu_layout preset = qcu_layout_preset(code);
-    memcpy(layout->spin_map, code < QCU_HOST_CODE_COUNT ? preset.spin_map : map.e,
-           sizeof layout->spin_map);
+    qcu_layout *layout = &m->host.spinor_layout;
+    if (qcu_same_basis(&map, *layout))
+        return;
+    layout->reversed_hop = !layout->reversed_hop;
+    if (qcu_same_basis(&map, *layout)) {
+        qcu_advise(m, 1, "spinor_layout.reversed_hop = %s (the sign of gamma in the hop)",
+                   layout->reversed_hop ? "true" : "false");
+        return;
+    }
+    int code = 0;
+    while (code < QCU_HOST_CODE_COUNT &&
+           !qcu_same_basis(&map, qcu_layout_preset((qcu_host_code)code)))
+        ++code;
+    const bool known = code < QCU_HOST_CODE_COUNT;
+    const qcu_layout preset = qcu_layout_preset((qcu_host_code)code);
+    memcpy(layout->spin_map, known ? preset.spin_map : map.e, sizeof layout->spin_map);
     layout->reversed_hop = preset.reversed_hop;
+    qcu_advise(m, known ? 1 : 3, "the gamma basis (spin_map and reversed_hop) of %s", names[code]);
 }
 
 #endif
