@@ -1,40 +1,47 @@
-/* Items are the sites of one parity. */
-QCU_KERNEL(QCU_K(laplacian), qcu_laplace_arguments) {
-    const qcu_laplace_arguments *a = QCU_ARGUMENTS(qcu_laplace_arguments);
-    const int parity = a->parity, sites = a->geometry.sites;
-    QCU_FOR_ITEMS (site) {
-        int x[4], y[4];
-        qcu_tensor_coordinates(&a->geometry, parity, (int)site, x);
-        qcu_complex_f64 sums[QCU_LAPLACE_VECTORS * QCU_NC] = QCU_ZEROED;
-        QCU_NO_UNROLL
-        for (int hop = 0; hop < QCU_HOPS; ++hop) {
-            if (hop / 2 == a->axis)
+/* One copy with `vectors` colour vectors at a site, on the lanes from `site` on. */
+QCU_DEVICE void QCU_K(laplace)(const qcu_laplace_arguments *a, int part, int parity, int site,
+                               int vectors) {
+    const int column = part / a->copies, copy = part % a->copies, count = vectors * QCU_NC,
+              lane = site % QCU_ITEM_SITES;
+    const qcu_padded_part beside = {qcu_part_at(&a->in, column, 1 - parity, copy),
+                                    qcu_part_at(&a->ghosts, column, 1 - parity, copy),
+                                    a->geometry.sites};
+    QCU_R(complex) sums[4 * QCU_NC] = QCU_ZEROED, z[4 * QCU_NC];
+    QCU_NO_UNROLL
+    for (int mu = 0; mu < 4; ++mu)
+        QCU_FOR_UNROLLED (behind, 2) {
+            if (mu == a->axis)
                 continue;
-            qcu_step(x, hop / 2, -(hop % 2), y);
-            const QCU_C(matrix) stored = QCU_K(link_at)(&a->geometry, &a->links, y, hop / 2),
-                                u = QCU_C(oriented)(&stored, hop % 2);
-            qcu_step(x, hop / 2, hop % 2 ? -1 : 1, y);
-            const int along = qcu_component(y, hop / 2);
-            const bool inside = !QCU_SIMT && along >= 0 && along < a->geometry.extent[hop / 2];
-            const int next =
-                inside ? qcu_tensor_site(&a->geometry, y) : qcu_site(&a->tensor_geometry, y);
-            qcu_entries beside = next < sites ? a->in : a->ghosts;
-            beside.data =
-                qcu_entry_place(&beside, 1 - parity, next < sites ? next : next - sites, a->first);
-            QCU_FOR_COMPACT (n, QCU_LAPLACE_VECTORS * QCU_NC) {
-                if (n >= a->count)
-                    continue;
-                const qcu_complex_f64 z = qcu_get_entry(&beside, 0, 0, n);
-                QCU_FOR_UNROLLED (i, QCU_NC)
-                    sums[n - n % QCU_NC + i] =
-                        qcu_cmul_add_f64(u.e[QCU_NC * i + n % QCU_NC], z, sums[n - n % QCU_NC + i]);
-            }
+            const qcu_neighbour n = qcu_next_neighbour(&a->geometry, &a->table[parity], parity,
+                                                       site - lane, 2 * mu + behind);
+            const QCU_C(matrix) u =
+                behind ? QCU_K(neighbour_matrix)(qcu_links_part(&a->links, mu, 1 - parity), n, lane)
+                       : QCU_K(load_matrix)(qcu_links_part(&a->links, mu, parity), site);
+            QCU_K(load_neighbour)(z, beside, count, n, lane);
+            QCU_FOR_UNROLLED (i, count)
+                QCU_FOR_UNROLLED (k, QCU_NC)
+                    sums[i] = QCU_R(cproduct_add)(
+                        u.e[behind ? QCU_NC * k + i % QCU_NC : i % QCU_NC * QCU_NC + k], behind,
+                        z[i - i % QCU_NC + k], sums[i]);
         }
-        QCU_FOR_COMPACT (n, QCU_LAPLACE_VECTORS * QCU_NC)
-            if (n < a->count)
-                qcu_put_entry(&a->out, parity, (int)site, a->first + n,
-                              qcu_cscale_add_f64(
-                                  a->own, qcu_get_entry(&a->in, parity, (int)site, a->first + n),
-                                  qcu_cscale_f64(a->weight, sums[n])));
-    }
+    QCU_K(load_site)(z, qcu_part_at(&a->in, column, parity, copy), count, site);
+    QCU_FOR_UNROLLED (i, count)
+        z[i] = QCU_R(cscale_add)(QCU_R(splat)(a->own), z[i],
+                                 QCU_R(cscale)(QCU_R(splat)(a->weight), sums[i]));
+    QCU_K(store_site)(qcu_part_at(&a->out, column, parity, copy), count, site, z);
+}
+
+/* Items take the parities in turn, and the batch counts the copies of all columns. */
+QCU_KERNEL(QCU_K(laplace_spinors), qcu_laplace_arguments) {
+    const qcu_laplace_arguments *a = QCU_ARGUMENTS(qcu_laplace_arguments);
+    QCU_FOR_ITEMS (item)
+        for (int64_t n = item * QCU_ITEM_SITES; n < (item + 1) * QCU_ITEM_SITES; n += QCU_LANES)
+            QCU_K(laplace)(a, QCU_BATCH_INDEX, qcu_item_parity(n), qcu_item_site(n), 4);
+}
+
+QCU_KERNEL(QCU_K(laplace_vectors), qcu_laplace_arguments) {
+    const qcu_laplace_arguments *a = QCU_ARGUMENTS(qcu_laplace_arguments);
+    QCU_FOR_ITEMS (item)
+        for (int64_t n = item * QCU_ITEM_SITES; n < (item + 1) * QCU_ITEM_SITES; n += QCU_LANES)
+            QCU_K(laplace)(a, QCU_BATCH_INDEX, qcu_item_parity(n), qcu_item_site(n), 1);
 }

@@ -1,40 +1,174 @@
 /* One step of an einsum: out[g, m, n] = sum_k a[g, m, k] b[g, n, k], where each letter is a set of
- * labels, and tables turn its values into entries. */
+ * labels, and tables turn its values into offsets. It may sum over sites as well.
+ *
+ * An item keeps a square of m and n in registers, on all lanes. The squares of a block of sites
+ * follow each other, and so share a and b in the cache. */
 #ifndef QCU_TENSOR_CONTRACTION_H
 #define QCU_TENSOR_CONTRACTION_H
 
 #include "subscripts.h"
-#include "tensor.h"
 
-/* A thread takes a square of m and n at one site. The squares of a run of sites follow each other,
- * and so share a and b in the cache. */
-enum { QCU_SQUARE = 4, QCU_SITE_RUN = 128 };
+enum { QCU_SQUARE = 4, QCU_ITEMS_PER_BLOCK = QCU_BLOCK / QCU_LANES_F64 };
 enum { QCU_GROUPS, QCU_ROWS, QCU_COLUMNS, QCU_SUMMED, QCU_INDEX_SETS };
 
+/* In bytes, within a, b and out. */
+typedef struct qcu_offsets {
+    int64_t in[3];
+} qcu_offsets;
+
+/* A parity is `slices` slices of `sites` sites. For each slice out has `out_sites`, each of which
+ * sums up to `turns` of those: from adjacent blocks on the CPU, and from evenly spread ones on a
+ * GPU, whose threads then move through memory side by side. */
 typedef struct qcu_contraction {
-    qcu_entries operand[3]; /* a, b and out; without data, b is 1 */
+    qcu_entries operand[3]; /* a, b and out */
+    int slices, sites, out_sites, turns;
+    int64_t out_slice_stride;
     bool conjugated[2];
-    const int *table[QCU_INDEX_SETS]; /* [value][operand] */
+    const qcu_offsets *table[QCU_INDEX_SETS];
     int values[QCU_INDEX_SETS];
-    int first_parity, first_site, sites; /* out's sites start at 0 */
 } qcu_contraction;
 
 QCU_INLINE int qcu_squares_along(int values) { return (values + QCU_SQUARE - 1) / QCU_SQUARE; }
 
-#define QCU_TEMPLATE "../tensor/contraction.inc.h"
-#include "../core/each_precision.h"
+/* An entry on all lanes, of which `sites` exist. */
+QCU_DEVICE qcu_complex_v64 qcu_load_lanes(const qcu_entries *e, const char *place, int sites) {
+    double re[QCU_LANES_F64], im[QCU_LANES_F64];
+    qcu_complex_v64 lanes;
+    QCU_FOR_UNROLLED (lane, QCU_LANES_F64) {
+        const qcu_complex_f64 z =
+            lane < sites ? qcu_load_entry(e, place + lane * e->site_stride) : qcu_cmake_f64(0, 0);
+        re[lane] = z.re;
+        im[lane] = z.im;
+    }
+    memcpy(&lanes.re, re, sizeof re);
+    memcpy(&lanes.im, im, sizeof im);
+    return lanes;
+}
 
-/* A tensor, with the step in entries that each label makes: 0 for one that it lacks. */
-typedef struct qcu_labelled {
-    qcu_tensor tensor;
-    int stride[QCU_LABELS];
-    bool conjugated;
-} qcu_labelled;
+QCU_DEVICE void qcu_store_lanes(const qcu_entries *e, char *place, int sites,
+                                qcu_complex_v64 lanes) {
+    double re[QCU_LANES_F64], im[QCU_LANES_F64];
+    memcpy(re, &lanes.re, sizeof re);
+    memcpy(im, &lanes.im, sizeof im);
+    QCU_FOR_UNROLLED (lane, QCU_LANES_F64)
+        if (lane < sites)
+            qcu_store_entry(e, place + lane * e->site_stride, qcu_cmake_f64(re[lane], im[lane]));
+}
 
-QCU_PRIVATE void qcu_attach_labels(qcu_labelled *t, const qcu_indices *indices) {
-    for (int i = indices->rank - 1, stride = 1; i >= 0; stride *= indices->shape[i--])
-        t->stride[indices->label[i]] += indices->shape[i] > 1 ? stride : 0;
-    t->conjugated = indices->conjugated;
+/* The usual case is complex numbers on all lanes. Their format is then a constant, so that they
+ * move as whole vectors. */
+QCU_DEVICE bool qcu_is_usual(const qcu_entries *e, bool single, int sites) {
+    return e->single == single && !e->real_valued && sites >= QCU_LANES_F64;
+}
+
+QCU_DEVICE qcu_entries qcu_usual_format(bool single) {
+    const qcu_entries e = {NULL, 0, 0, single ? 8 : 16, single, false};
+    return e;
+}
+
+/* Nothing here uses the numbers, so a GPU has all their loads in flight at once. */
+QCU_DEVICE void qcu_load_usual_factors(const qcu_contraction *c, const char *places[2][QCU_SQUARE],
+                                       const int64_t offset[2], bool single,
+                                       qcu_complex_v64 z[2][QCU_SQUARE]) {
+    const qcu_entries format = qcu_usual_format(single);
+    QCU_FOR_UNROLLED (n, 2 * QCU_SQUARE) {
+        const int i = n / QCU_SQUARE, j = n % QCU_SQUARE;
+        const char *place = places[i][j] + offset[i];
+        const qcu_complex_f64 first = qcu_load_entry(&format, place);
+        z[i][j] = QCU_SIMT || !c->operand[i].site_stride
+                      ? qcu_csplat_v64(first.re, first.im)
+                      : qcu_load_lanes(&format, place, QCU_LANES_F64);
+    }
+}
+
+QCU_OUT_OF_LINE_ON_CPU qcu_complex_v64 qcu_load_any_lanes(const qcu_entries *e, const char *place,
+                                                          int sites) {
+    return qcu_load_lanes(e, place, sites);
+}
+
+QCU_OUT_OF_LINE_ON_CPU void qcu_store_any_lanes(const qcu_entries *e, char *place, int sites,
+                                                qcu_complex_v64 z) {
+    const qcu_entries doubles = qcu_usual_format(false), singles = qcu_usual_format(true);
+    if (!QCU_SIMT && qcu_is_usual(e, false, sites) && e->site_stride == doubles.site_stride)
+        qcu_store_lanes(&doubles, place, QCU_LANES_F64, z);
+    else if (!QCU_SIMT && qcu_is_usual(e, true, sites))
+        qcu_store_lanes(&singles, place, QCU_LANES_F64, z);
+    else
+        qcu_store_lanes(e, place, sites, z);
+}
+
+/* sums += a b on the first `height` rows, with a conjugated if just one of the two is to be. */
+QCU_DEVICE void qcu_add_to_square(const qcu_contraction *c, const char *places[2][QCU_SQUARE],
+                                  const int64_t offset[2], int sites, int height,
+                                  qcu_complex_v64 sums[QCU_SQUARE][QCU_SQUARE]) {
+    const qcu_entries *e = c->operand;
+    const qcu_v64 sign = qcu_splat_v64(c->conjugated[0] != c->conjugated[1] ? -1 : 1);
+    qcu_complex_v64 z[2][QCU_SQUARE];
+    if (qcu_is_usual(&e[0], false, sites) && qcu_is_usual(&e[1], false, sites))
+        qcu_load_usual_factors(c, places, offset, false, z);
+    else if (qcu_is_usual(&e[0], true, sites) && qcu_is_usual(&e[1], true, sites))
+        qcu_load_usual_factors(c, places, offset, true, z);
+    else
+        QCU_FOR_UNROLLED (i, 2)
+            QCU_FOR_UNROLLED (j, QCU_SQUARE)
+                z[i][j] = qcu_load_any_lanes(&e[i], places[i][j] + offset[i], sites);
+    QCU_FOR_UNROLLED (i, QCU_SQUARE)
+        if (i < height)
+            QCU_FOR_UNROLLED (j, QCU_SQUARE)
+                sums[i][j] = qcu_cmul_add_v64(qcu_cmake_v64(z[0][i].re, sign * z[0][i].im), z[1][j],
+                                              sums[i][j]);
+}
+
+/* Items run over [slice][block][square][lanes of the block], and the batch counts parities. A
+ * square that sticks out repeats its last row or column. */
+QCU_PAIRING_KERNEL(qcu_contraction_kernel, qcu_contraction, 128) {
+    const qcu_contraction *c = QCU_ARGUMENTS(qcu_contraction);
+    const unsigned down = (unsigned)qcu_squares_along(c->values[QCU_ROWS]),
+                   across = (unsigned)qcu_squares_along(c->values[QCU_COLUMNS]),
+                   squares = down * across * (unsigned)c->values[QCU_GROUPS];
+    const int blocks = (int)qcu_whole_blocks(c->out_sites) / QCU_BLOCK;
+    const qcu_entries *out = &c->operand[2];
+    QCU_FOR_ITEMS (item) {
+        const unsigned rest = (unsigned)(item / QCU_ITEMS_PER_BLOCK), square = rest % squares;
+        const int lane = (int)(item % QCU_ITEMS_PER_BLOCK) * QCU_LANES_F64,
+                  block = (int)(rest / squares) % blocks, slice = (int)(rest / squares) / blocks,
+                  first[2] = {(int)(square / across % down) * QCU_SQUARE,
+                              (int)(square % across) * QCU_SQUARE},
+                  left[2] = {c->values[QCU_ROWS] - first[0], c->values[QCU_COLUMNS] - first[1]};
+        const qcu_offsets *group = &c->table[QCU_GROUPS][square / across / down],
+                          *lines[2] = {&c->table[QCU_ROWS][first[0]],
+                                       &c->table[QCU_COLUMNS][first[1]]};
+        const char *places[2][QCU_SQUARE]; /* of the rows in a, and of the columns in b */
+        QCU_FOR_UNROLLED (i, 2)
+            QCU_FOR_UNROLLED (j, QCU_SQUARE)
+                places[i][j] =
+                    qcu_entry_place(&c->operand[i], QCU_BATCH_INDEX, (int64_t)slice * c->sites, 0) +
+                    group->in[i] + lines[i][j < left[i] ? j : left[i] - 1].in[i];
+        qcu_complex_v64 sums[QCU_SQUARE][QCU_SQUARE] = QCU_ZEROED;
+        QCU_NO_UNROLL
+        for (int k = 0; k < c->values[QCU_SUMMED]; ++k) {
+            const qcu_offsets summed = c->table[QCU_SUMMED][k];
+            QCU_NO_UNROLL
+            for (int turn = 0; turn < c->turns; ++turn) {
+                const int site =
+                    QCU_BLOCK * (QCU_SIMT ? turn * blocks + block : block * c->turns + turn) + lane;
+                if (site >= c->sites)
+                    break;
+                const int64_t offset[2] = {summed.in[0] + site * c->operand[0].site_stride,
+                                           summed.in[1] + site * c->operand[1].site_stride};
+                qcu_add_to_square(c, places, offset, c->sites - site, left[0], sums);
+            }
+        }
+        const int site = QCU_BLOCK * block + lane;
+        char *place = qcu_entry_place(out, QCU_BATCH_INDEX, site, 0) + slice * c->out_slice_stride +
+                      group->in[2];
+        QCU_FOR_UNROLLED (i, QCU_SQUARE)
+            QCU_FOR_UNROLLED (j, QCU_SQUARE)
+                if (i < left[0] && j < left[1])
+                    qcu_store_any_lanes(out, place + lines[0][i].in[2] + lines[1][j].in[2],
+                                        c->out_sites - site,
+                                        c->conjugated[1] ? qcu_conj_v64(sums[i][j]) : sums[i][j]);
+    }
 }
 
 QCU_PRIVATE int qcu_index_set_of(const qcu_labelled *const t[3], int label) {
@@ -46,52 +180,54 @@ QCU_PRIVATE int qcu_index_set_of(const qcu_labelled *const t[3], int label) {
                                   : QCU_COLUMNS;
 }
 
-/* Fills in `c`, with its index tables in work space. Local to a rank. */
-QCU_PRIVATE bool qcu_plan_contraction(qcu_scope *scope, const int extent[QCU_LABELS],
-                                      const qcu_labelled *const t[3], qcu_contraction *c) {
-    size_t first[QCU_INDEX_SETS + 1] = {0};
-    for (int set = 0; set < QCU_INDEX_SETS; ++set) {
-        c->values[set] = 1;
-        for (int label = 0; label < QCU_LABELS; ++label)
-            c->values[set] *= qcu_index_set_of(t, label) == set ? extent[label] : 1;
-        first[set + 1] = first[set] + 3 * (size_t)c->values[set];
+/* Multiplies a and b, whose labels are those of t[0] and t[1], into c.operand[2], which has those
+ * of t[2]. If b has no data, it is the number 1, which goes before the tables. Local to a rank. */
+QCU_PRIVATE void qcu_contract(qcu_contraction c, const int extent[QCU_LABELS],
+                              const qcu_labelled *const t[3]) {
+    qcu_context *context = t[0]->tensor.context;
+    int first[QCU_INDEX_SETS + 1] = {1}, filled[QCU_INDEX_SETS] = {1, 1, 1, 1};
+    for (int i = 0; i < 2; ++i) {
+        c.operand[i] = t[i]->tensor.entries;
+        c.conjugated[i] = t[i]->conjugated;
     }
-    int *tables =
-        (int *)qcu_host_allocate(&scope->context->comm.error, first[QCU_INDEX_SETS], sizeof(int));
-    int filled[QCU_INDEX_SETS] = {3, 3, 3, 3};
-    for (int label = QCU_LABELS - 1; tables && label >= 0; --label) {
+    for (int set = 0; set < QCU_INDEX_SETS; ++set) {
+        c.values[set] = 1;
+        for (int label = 0; label < QCU_LABELS; ++label)
+            c.values[set] *= qcu_index_set_of(t, label) == set ? extent[label] : 1;
+        first[set + 1] = first[set] + c.values[set];
+    }
+    qcu_offsets *tables = QCU_NEW(context, qcu_offsets, first[QCU_INDEX_SETS]);
+    if (!tables)
+        return;
+    const float single_one = 1;
+    const double one = 1;
+    c.operand[1].single = c.operand[0].single;
+    memcpy(tables, c.operand[1].single ? (const void *)&single_one : &one,
+           c.operand[1].single ? 4 : 8);
+    for (int label = QCU_LABELS - 1; label >= 0; --label) {
         const int set = qcu_index_set_of(t, label);
         if (set < 0)
             continue;
-        int *table = tables + first[set];
+        qcu_offsets *table = tables + first[set];
         for (int n = filled[set]; n < filled[set] * extent[label]; ++n)
-            table[n] = table[n - filled[set]] + t[n % 3]->stride[label];
+            for (int i = 0; i < 3; ++i)
+                table[n].in[i] =
+                    table[n - filled[set]].in[i] + t[i]->stride[label] * c.operand[i].entry_stride;
         filled[set] *= extent[label];
     }
-    const int *uploaded =
-        tables ? (const int *)qcu_take_upload(scope, tables, sizeof(int) * first[QCU_INDEX_SETS])
-               : NULL;
-    qcu_host_free(tables);
+    qcu_scope scope = qcu_scope_open(context);
+    qcu_offsets *uploaded = (qcu_offsets *)qcu_take_upload(
+        &scope, tables, sizeof *tables * (size_t)first[QCU_INDEX_SETS]);
     for (int set = 0; uploaded && set < QCU_INDEX_SETS; ++set)
-        c->table[set] = uploaded + first[set];
-    for (int i = 0; i < 3; ++i)
-        c->operand[i] = t[i]->tensor.entries;
-    c->conjugated[0] = t[0]->conjugated;
-    c->conjugated[1] = t[1]->conjugated;
-    c->first_parity = qcu_first_parity(t[2]->tensor.params.sites);
-    return uploaded != NULL;
-}
-
-QCU_PRIVATE void qcu_launch_contraction(const qcu_tensor *out, qcu_contraction *c, int first_site,
-                                        int sites) {
-    const int64_t squares = (int64_t)c->values[QCU_GROUPS] *
-                            qcu_squares_along(c->values[QCU_ROWS]) *
-                            qcu_squares_along(c->values[QCU_COLUMNS]);
-    c->first_site = first_site;
-    c->sites = sites;
-    qcu_launch_on_tensor(
-        out, QCU_KERNEL_CALL(out->entries.single ? qcu_contract_f32 : qcu_contract_f64, c),
-        squares * ((sites + QCU_SITE_RUN - 1) / QCU_SITE_RUN) * QCU_SITE_RUN);
+        c.table[set] = uploaded + first[set];
+    c.operand[1].data = c.operand[1].data ? c.operand[1].data : (char *)uploaded;
+    const int64_t squares = (int64_t)c.values[QCU_GROUPS] * qcu_squares_along(c.values[QCU_ROWS]) *
+                            qcu_squares_along(c.values[QCU_COLUMNS]);
+    qcu_launch_each(context, qcu_contraction_kernel, &c,
+                    squares * c.slices * (int64_t)qcu_whole_blocks(c.out_sites) / QCU_LANES_F64,
+                    c.operand[2].parity_stride ? 2 : 1);
+    qcu_scope_close(&scope);
+    qcu_host_free(tables);
 }
 
 #endif

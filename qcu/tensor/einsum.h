@@ -9,60 +9,45 @@ typedef struct qcu_einsum_job {
     qcu_scope scope;
     qcu_subscripts subscripts;
     qcu_labelled *operands; /* those still to contract, then one without data or labels */
-    qcu_labelled result;
+    qcu_labelled result;    /* without data */
     int count;
-    qcu_tensor_params kind; /* the precision, sites and realness of the whole product */
 } qcu_einsum_job;
 
 /* Not collective. The job starts zeroed, and goes to qcu_end_einsum in any case. */
 QCU_PRIVATE bool qcu_start_einsum(qcu_context *context, qcu_einsum_job *job, const char *subscripts,
                                   int count, const qcu_tensor *const *operands) {
-    qcu_error *error = &context->comm.error;
+    qcu_subscripts *s = &job->subscripts;
+    qcu_tensor_params *kind = &job->result.tensor.params;
     job->scope = qcu_scope_open(context);
     if (!QCU_REQUIRE_SET(context, subscripts) || !QCU_REQUIRE_SET(context, operands) ||
         !QCU_REQUIRE(context, count > 0, "count is %d", count) ||
-        !qcu_require_same_text(context, subscripts, "subscripts"))
+        !(job->operands = QCU_NEW(context, qcu_labelled, (size_t)count + 1)))
         return false;
-    qcu_indices *indices = (qcu_indices *)qcu_host_allocate(error, (size_t)count, sizeof *indices);
-    job->operands =
-        (qcu_labelled *)qcu_host_allocate(error, (size_t)count + 1, sizeof *job->operands);
-    bool ok = indices && job->operands, real_valued = true;
-    const qcu_tensor *field = operands[0];
-    for (int i = 0; ok && i < count; ++i) {
-        const qcu_tensor *t = operands[i];
+    s->context = job->result.tensor.context = context;
+    s->text = s->at = subscripts;
+    qcu_take_token(s, "");
+    kind->real_valued = kind->uniform = true;
+    for (; job->count < count; ++job->count) {
+        const qcu_tensor *t = operands[job->count];
         char name[32];
-        snprintf(name, sizeof name, "operands[%d]", i);
-        ok = QCU_REQUIRE_OWN(context, t, name) &&
-             (t->params.uniform || qcu_check_tensor_sites(t, name, field, "an earlier one")) &&
-             QCU_CHECK(context, t->params.precision == field->params.precision, QCU_ERROR_MISMATCH,
+        snprintf(name, sizeof name, "operands[%d]", job->count);
+        if (!QCU_REQUIRE_OWN(context, t, name) ||
+            !(t->params.uniform ||
+              qcu_check_tensor_sites(t, name, &job->result.tensor, "an earlier one")) ||
+            !QCU_MATCH(context, t->params.precision == operands[0]->params.precision,
                        "%s differs in precision from an earlier one; qcu_tensor_copy converts",
-                       name);
-        if (!ok)
-            break;
-        field = t->params.uniform ? field : t;
-        real_valued = real_valued && t->params.real_valued;
-        memcpy(indices[i].shape, t->params.shape, sizeof t->params.shape);
-        indices[i].rank = t->rank;
+                       name))
+            return false;
+        kind->precision = t->params.precision;
+        kind->sites = t->params.uniform ? kind->sites : t->params.sites;
+        kind->uniform &= t->params.uniform;
+        kind->real_valued &= t->params.real_valued;
+        job->operands[job->count].tensor = *t;
+        if (!qcu_read_operand(s, job->count, count, &job->operands[job->count]))
+            return false;
     }
-    ok = ok && qcu_parse_subscripts(error, subscripts, count, indices, &job->subscripts);
-    for (; ok && job->count < count; ++job->count) {
-        qcu_labelled *t = &job->operands[job->count];
-        t->tensor = *operands[job->count];
-        qcu_attach_labels(t, &indices[job->count]);
-    }
-    qcu_host_free(indices);
-    if (!ok)
-        return false;
-    const qcu_indices *result = &job->subscripts.result;
-    job->kind = field->params;
-    job->kind.real_valued = real_valued;
-    memset(job->kind.shape, 0, sizeof job->kind.shape);
-    memcpy(job->kind.shape, result->shape, sizeof(int) * (size_t)result->rank);
-    if (!qcu_count_entries(context, &job->kind, &job->result.tensor.rank,
-                           &job->result.tensor.count))
-        return false;
-    qcu_attach_labels(&job->result, result);
-    return true;
+    return qcu_require_same_text(context, subscripts, "subscripts") &&
+           qcu_read_result(s, &job->result);
 }
 
 QCU_PRIVATE void qcu_end_einsum(qcu_einsum_job *job) {
@@ -97,41 +82,36 @@ QCU_PRIVATE double qcu_contraction_cost(const qcu_einsum_job *job, int i, int j)
     return cost * (a->tensor.params.uniform && b->tensor.params.uniform ? 1e-3 : 1);
 }
 
-QCU_PRIVATE bool qcu_contract_into(const qcu_einsum_job *job, int i, int j,
+QCU_PRIVATE void qcu_contract_into(const qcu_einsum_job *job, int i, int j,
                                    const qcu_labelled *out) {
     const qcu_labelled *const three[] = {&job->operands[i], &job->operands[j], out};
     qcu_contraction c = QCU_ZEROED;
-    qcu_scope tables = qcu_scope_inside(&job->scope);
-    const bool ok = qcu_plan_contraction(&tables, job->subscripts.extent, three, &c);
-    if (ok)
-        qcu_launch_contraction(&out->tensor, &c, 0, qcu_tensor_sites(&out->tensor));
-    qcu_scope_close(&tables);
-    return ok;
+    c.operand[2] = out->tensor.entries;
+    c.slices = c.turns = 1;
+    c.sites = c.out_sites = qcu_tensor_sites(&out->tensor);
+    qcu_contract(c, job->subscripts.extent, three);
 }
 
-/* Not collective: replaces operand i by its product with j > i, or by its own sums if j is `count`.
- */
+/* Not collective: replaces operand i by its product with j > i, or by its sums if j is `count`. */
 QCU_PRIVATE bool qcu_merge_operands(qcu_einsum_job *job, int i, int j) {
-    qcu_context *context = job->scope.context;
     qcu_labelled *a = &job->operands[i], *b = &job->operands[j], product = QCU_ZEROED;
     const bool alone = j == job->count;
     const double entries = qcu_surviving_labels(job, i, j, product.stride);
-    qcu_tensor_params kind = job->kind;
+    qcu_tensor_params kind = job->result.tensor.params;
     kind.uniform = a->tensor.params.uniform && (alone || b->tensor.params.uniform);
     kind.real_valued = a->tensor.params.real_valued && (alone || b->tensor.params.real_valued);
-    if (QCU_REQUIRE(context, entries <= 16 * QCU_MAX_ENTRIES,
-                    "a partial product has %.0f entries; the limit is %d", entries,
-                    16 * QCU_MAX_ENTRIES))
-        product.tensor =
-            qcu_take_entries(&job->scope, &kind, (int)entries, context->geometry.sites);
-    const bool ok = product.tensor.entries.data && qcu_contract_into(job, i, j, &product);
+    if (!QCU_REQUIRE(job->scope.context, entries <= 16 * QCU_MAX_ENTRIES,
+                     "a partial product has %.0f entries; the limit is %d", entries,
+                     16 * QCU_MAX_ENTRIES))
+        return false;
+    product.tensor = qcu_take_entries(&job->scope, &kind, (int)entries);
+    qcu_contract_into(job, i, j, &product);
     qcu_scope_drop(&job->scope, a->tensor.field.data);
+    qcu_scope_drop(&job->scope, b->tensor.field.data);
     *a = product;
-    if (!alone) {
-        qcu_scope_drop(&job->scope, b->tensor.field.data);
+    if (!alone)
         memmove(b, b + 1, sizeof *b * (size_t)(job->count-- - j));
-    }
-    return ok;
+    return qcu_healthy(job->scope.context);
 }
 
 /* Not collective: leaves at most two operands, neither with a label that only it is summed over. */
@@ -164,21 +144,17 @@ QCU_PRIVATE qcu_status qcu_einsum_as(qcu_context *context, const char *call, con
     if (!qcu_enter(context, call))
         return qcu_leave(context);
     qcu_einsum_job job = QCU_ZEROED;
-    qcu_tensor *result = &job.result.tensor, product = QCU_ZEROED;
-    bool ok = qcu_start_einsum(context, &job, subscripts, count, operands), apart = false;
-    product.params = job.kind;
-    ok = qcu_all_ok(context, ok && qcu_check_result(context, out, "out", &product, job.kind.shape,
-                                                    result->rank, job.kind.real_valued)) &&
-         qcu_reduce_operands(&job);
-    for (int i = 0; ok && i < job.count; ++i)
-        apart = apart || qcu_tensors_overlap(out, &job.operands[i].tensor) ||
-                out->params.precision != job.kind.precision;
-    if (ok)
-        *result = apart
-                      ? qcu_take_entries(&job.scope, &job.kind, out->count, context->geometry.sites)
-                      : *out;
-    if (qcu_all_ok(context, ok) && qcu_contract_into(&job, 0, 1, &job.result) && apart)
-        qcu_copy_tensor(out, result);
+    qcu_tensor *result = &job.result.tensor;
+    if (qcu_all_ok(context, qcu_start_einsum(context, &job, subscripts, count, operands) &&
+                                qcu_check_result(context, out, "out", *result) &&
+                                qcu_reduce_operands(&job))) {
+        const bool overlap = qcu_tensors_overlap(out, &job.operands[0].tensor) ||
+                             (job.count > 1 && qcu_tensors_overlap(out, &job.operands[1].tensor));
+        *result = overlap ? qcu_take_entries(&job.scope, &result->params, out->count) : *out;
+        qcu_contract_into(&job, 0, 1, &job.result);
+        if (overlap)
+            qcu_set_entries(QCU_SET_COPY, out, result);
+    }
     qcu_end_einsum(&job);
     return qcu_leave(context);
 }
@@ -196,9 +172,8 @@ QCU_API qcu_status qcu_tensor_matmul(qcu_context *context, qcu_tensor *out, cons
     const bool both = a && b && a->rank > 0 && b->rank > 0;
     const int left = both ? a->params.shape[a->rank - 1] : 0,
               right = both ? b->params.shape[b->rank > 1 ? b->rank - 2 : 0] : 0;
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context, QCU_CHECK(context, left == right, QCU_ERROR_MISMATCH,
-                                      "a has %d columns, but b has %d rows", left, right)))
+    if (QCU_BEGIN(context, QCU_MATCH(context, left == right, "a has %d columns, but b has %d rows",
+                                     left, right)))
         qcu_einsum_as(context, __func__, forms[2 * (a && a->rank == 1) + (b && b->rank == 1)], 2,
                       operands, out);
     return qcu_leave(context);

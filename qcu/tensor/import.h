@@ -4,30 +4,27 @@
 #define QCU_TENSOR_IMPORT_H
 
 #include "../field/gauge_import.h"
+#include "../lattice/numbering.h"
 #include "tensor.h"
 
 typedef struct qcu_tensor_move {
-    qcu_geometry geometry;
-    qcu_view view;
+    qcu_move move;
     qcu_entries entries;
-    int first_parity;
-    bool exporting;
 } qcu_tensor_move;
 
 QCU_KERNEL(qcu_move_tensor_kernel, qcu_tensor_move) {
     const qcu_tensor_move *a = QCU_ARGUMENTS(qcu_tensor_move);
-    const qcu_view *view = &a->view;
-    const int parity = a->first_parity + QCU_BATCH_INDEX;
-    QCU_FOR_ITEMS (site) {
-        int x[4];
-        qcu_tensor_coordinates(&a->geometry, parity, (int)site, x);
-        char *at = qcu_view_site(view, x);
+    const qcu_view *view = &a->move.view;
+    const bool exporting = a->move.flow != QCU_IMPORT;
+    QCU_FOR_ITEMS (item) {
+        const qcu_visit v = qcu_visit_of(&a->move.over, item, 0);
+        char *at = qcu_view_site(view, v.x);
         for (int entry = 0; entry < view->components; ++entry, at += view->colour_stride) {
-            qcu_complex_f64 z = a->exporting ? qcu_get_entry(&a->entries, parity, (int)site, entry)
-                                             : qcu_cmake_f64(0, 0);
-            qcu_move_number(view, at, a->exporting, a->entries.real_valued, &z);
-            if (!a->exporting)
-                qcu_put_entry(&a->entries, parity, (int)site, entry, z);
+            qcu_complex_f64 z = exporting ? qcu_get_entry(&a->entries, v.parity, v.site, entry)
+                                          : qcu_cmake_f64(0, 0);
+            qcu_move_number(view, at, exporting, a->entries.real_valued, &z);
+            if (!exporting)
+                qcu_put_entry(&a->entries, v.parity, v.site, entry, z);
         }
     }
 }
@@ -48,28 +45,29 @@ QCU_PRIVATE void qcu_require_same_entries(const qcu_tensor *t) {
 QCU_PRIVATE qcu_status qcu_move_tensor(qcu_context *context, const char *call, const qcu_tensor *t,
                                        const void *const *arrays, qcu_array_index split,
                                        const qcu_layout *layout, qcu_flow flow) {
-    if (!qcu_enter(context, call) || !qcu_all_ok(context, QCU_REQUIRE_OWN(context, t, "tensor")))
+    const bool one = split == QCU_ONE_ARRAY;
+    if (!qcu_enter(context, call) ||
+        !qcu_all_ok(context,
+                    QCU_REQUIRE_OWN(context, t, "tensor") &&
+                        QCU_MATCH(context, one || !t->params.real_valued,
+                                  "tensor is real, so it has one array") &&
+                        QCU_REQUIRE(context, one || flow == QCU_IMPORT || arrays[0] != arrays[1],
+                                    "re and im are the same array")))
         return qcu_leave(context);
-    const bool exporting = flow != QCU_IMPORT, one = split == QCU_ONE_ARRAY;
-    qcu_scope scope = qcu_scope_open(context);
-    qcu_staging staging = qcu_staging_of(&scope, flow);
-    qcu_array_shape shape = qcu_complex_array(t->params.sites, 1, 1, t->count, qcu_scale_map);
+    const qcu_field sites =
+        qcu_field_pattern(context, qcu_shape_of(2, 1), QCU_F64, t->params.sites, 1);
+    qcu_tensor_move a = {qcu_move_of(&sites, flow), t->entries};
+    qcu_number_in_rows(&a.move.over.geometry);
+    a.move.over.geometry.sites = qcu_tensor_sites(t);
+    qcu_array_shape shape = qcu_complex_array(t->params.sites, 1, 1, t->count, QCU_OF_NUMBERS);
     shape.extent[QCU_IMAGINARY_INDEX] = t->field.shape.reals;
     shape.split = split;
     shape.uniform = t->params.uniform;
-    if (qcu_all_ok(context, QCU_CHECK(context, one || !t->params.real_valued, QCU_ERROR_MISMATCH,
-                                      "tensor is real, so it has one array") &&
-                                QCU_REQUIRE(context, one || !exporting || arrays[0] != arrays[1],
-                                            "re and im are the same array") &&
-                                qcu_stage_arrays(&staging, arrays, layout, shape))) {
-        const qcu_tensor_move arguments = {context->geometry, staging.view, t->entries,
-                                           qcu_first_parity(t->params.sites), exporting};
-        qcu_launch_on_tensor(t, QCU_KERNEL_CALL(qcu_move_tensor_kernel, &arguments),
-                             qcu_tensor_sites(t));
-        if (t->params.uniform && !exporting)
-            qcu_require_same_entries(t);
-    }
-    qcu_staging_end(&staging);
+    qcu_scope scope = qcu_scope_open(context);
+    if (qcu_run_move(&scope, &a.move, QCU_KERNEL_CALL(qcu_move_tensor_kernel, &a), arrays, layout,
+                     shape) &&
+        t->params.uniform && flow == QCU_IMPORT)
+        qcu_require_same_entries(t);
     qcu_scope_park(&scope);
     return qcu_leave(context);
 }
@@ -114,40 +112,34 @@ QCU_PRIVATE qcu_layout qcu_layout_of_tensor(const qcu_tensor *t) {
 QCU_PRIVATE bool qcu_check_complex_field(qcu_context *context, const qcu_tensor *t,
                                          const char *name, qcu_sites sites) {
     return QCU_REQUIRE_OWN(context, t, name) &&
-           QCU_CHECK(context,
-                     !t->params.real_valued && !t->params.uniform && t->params.sites == sites,
-                     QCU_ERROR_MISMATCH, "%s must be complex, not uniform, and on %s sites", name,
-                     qcu_sites_name(sites));
-}
-
-QCU_PRIVATE void qcu_move_spinor_entries(const qcu_tensor *t, const qcu_spinor *spinor,
-                                         bool to_tensor) {
-    const qcu_layout layout = qcu_layout_of_tensor(t);
-    for (int column = 0; column < spinor->columns; ++column) {
-        const qcu_spinor one = qcu_column_view(spinor, column, 1);
-        qcu_move_field(t->context, &one,
-                       qcu_entry_place(&t->entries, 0, 0, column * (t->count / spinor->columns)),
-                       &layout, QCU_OF_SPINORS, to_tensor ? QCU_EXPORT : QCU_IMPORT);
-    }
+           QCU_MATCH(
+               context, !t->params.real_valued && !t->params.uniform && t->params.sites == sites,
+               "%s must be complex, not uniform, and on %s sites", name, qcu_sites_name(sites));
 }
 
 QCU_PRIVATE qcu_status qcu_convert_spinor(qcu_context *context, const char *call,
                                           const qcu_tensor *t, const qcu_spinor *spinor,
                                           qcu_flow flow) {
-    if (qcu_enter(context, call) &&
-        qcu_all_ok(context,
-                   qcu_check_spinor(context, spinor, "spinor") &&
-                       qcu_check_complex_field(context, t, "tensor", spinor->sites) &&
-                       QCU_CHECK(context,
-                                 t->rank >= 2 && t->params.shape[t->rank - 1] == context->colours &&
-                                     t->params.shape[t->rank - 2] == 4 * spinor->shape.copies &&
-                                     t->count == 4 * spinor->shape.copies * context->colours *
-                                                     spinor->columns,
-                                 QCU_ERROR_MISMATCH,
-                                 "tensor has shape %s, but spinor is %d times (%d, %d)",
-                                 qcu_text_of_shape(t->params.shape, t->rank).text, spinor->columns,
-                                 4 * spinor->shape.copies, context->colours)))
-        qcu_move_spinor_entries(t, spinor, flow == QCU_EXPORT);
+    const int spins = spinor ? 4 * spinor->shape.copies : 0;
+    if (!qcu_enter(context, call) ||
+        !qcu_all_ok(
+            context,
+            qcu_check_spinor(context, spinor, "spinor") &&
+                qcu_check_complex_field(context, t, "tensor", spinor->sites) &&
+                QCU_MATCH(context,
+                          t->rank >= 2 && t->params.shape[t->rank - 1] == context->colours &&
+                              t->params.shape[t->rank - 2] == spins &&
+                              t->count == spins * context->colours * spinor->columns,
+                          "tensor has shape %s, but spinor is %d times (%d, %d)",
+                          qcu_shape_text(t).text, spinor->columns, spins, context->colours)))
+        return qcu_leave(context);
+    const qcu_layout layout = qcu_layout_of_tensor(t);
+    for (int column = 0; column < spinor->columns; ++column) {
+        const qcu_spinor one = qcu_column_view(spinor, column, 1);
+        qcu_move_field(context, &one,
+                       qcu_entry_place(&t->entries, 0, 0, column * spins * context->colours),
+                       &layout, QCU_OF_SPINORS, flow);
+    }
     return qcu_leave(context);
 }
 
@@ -161,15 +153,16 @@ QCU_API qcu_status qcu_tensor_to_spinor(qcu_context *context, const qcu_tensor *
     return qcu_convert_spinor(context, __func__, tensor, spinor, QCU_IMPORT);
 }
 
+/* Collective. */
 QCU_PRIVATE bool qcu_check_link_tensor(qcu_context *context, const qcu_tensor *t,
                                        qcu_layout *layout) {
-    const int shape[] = {4, context->colours, context->colours};
-    const bool ok =
-        qcu_all_ok(context, qcu_check_complex_field(context, t, "tensor", QCU_ALL_SITES) &&
-                                qcu_check_shape(t, "tensor", shape, 3));
-    if (ok)
-        *layout = qcu_layout_of_tensor(t);
-    return ok;
+    qcu_tensor links = QCU_ZEROED;
+    links.rank = 3;
+    links.params.shape[0] = 4;
+    links.params.shape[1] = links.params.shape[2] = context->colours;
+    *layout = qcu_layout_of_tensor(t ? t : &links);
+    return qcu_all_ok(context, qcu_check_complex_field(context, t, "tensor", QCU_ALL_SITES) &&
+                                   qcu_check_shape(t, "tensor", &links));
 }
 
 QCU_API qcu_status qcu_tensor_from_gauge(qcu_context *context, qcu_tensor *tensor,

@@ -112,13 +112,11 @@ QCU_KERNEL(qcu_matrix_kernel, qcu_matrix_arguments) {
     }
 }
 
-/* Matrix `index` of `count` on one parity; nothing for NULL. */
-QCU_PRIVATE qcu_entries qcu_matrix_entries(const qcu_tensor *t, int parity, int index, int count) {
-    qcu_entries e = QCU_ZEROED;
-    if (t) {
-        e = t->entries;
-        e.data = qcu_entry_place(&e, parity, 0, index * (t->count / count));
-    }
+/* Matrix `index` of `count`, which are those of the parities in turn; nothing without data. */
+QCU_PRIVATE qcu_entries qcu_matrix_entries(const qcu_tensor *t, int index, int count) {
+    qcu_entries e = t->entries;
+    e.data =
+        e.data ? qcu_entry_place(&e, index / count, 0, index % count * (t->count / count)) : NULL;
     return e;
 }
 
@@ -126,83 +124,80 @@ QCU_PRIVATE void qcu_map_matrices(qcu_matrix_function function, const qcu_tensor
                                   const qcu_tensor *triangle, const qcu_tensor *in) {
     qcu_context *context = in->context;
     const int rows = in->params.shape[in->rank - 2], columns = in->params.shape[in->rank - 1],
-              count = in->count / (rows * columns);
+              count = in->count / (rows * columns),
+              held = function == QCU_EXPONENTIAL ? 3
+                     : function == QCU_FACTORS   ? 2
+                                                 : 1;
     const bool small = function != QCU_FACTORS && (rows == 2 || rows == 3);
     QCU_KERNEL_OF(qcu_matrix_arguments) kernel = !small      ? qcu_matrix_kernel
                                                  : rows == 2 ? qcu_su2_matrix_function_f64
                                                              : qcu_su3_matrix_function_f64;
-    qcu_tensor_params like = QCU_ZEROED;
     qcu_scope scope = qcu_scope_open(context);
-    qcu_entries work = QCU_ZEROED;
-    const int held = function == QCU_EXPONENTIAL ? 3 : function == QCU_FACTORS ? 2 : 1;
+    qcu_tensor_params like = QCU_ZEROED;
     like.sites = QCU_EVEN_SITES;
-    if (!small)
-        work =
-            qcu_take_entries(&scope, &like, held * rows * columns, qcu_tensor_sites(out)).entries;
-    if (qcu_all_ok(context, true))
-        QCU_FOR_PARITIES (parity, out->params.sites)
-            for (int i = 0; i < count; ++i) {
-                const qcu_matrix_arguments a = {qcu_matrix_entries(in, parity, i, count),
-                                                qcu_matrix_entries(out, parity, i, count),
-                                                qcu_matrix_entries(triangle, parity, i, count),
-                                                work,
-                                                function,
-                                                rows,
-                                                columns};
-                qcu_launch(&context->device, kernel, &a, qcu_tensor_sites(out), QCU_HEAVY_ITEMS);
-            }
+    like.uniform = out->params.uniform;
+    const qcu_tensor work =
+        small ? qcu_no_tensor : qcu_take_entries(&scope, &like, held * rows * columns);
+    for (int i = 0; i < count * qcu_parities_of(out->params.sites); ++i) {
+        const qcu_matrix_arguments a = {qcu_matrix_entries(in, i, count),
+                                        qcu_matrix_entries(out, i, count),
+                                        qcu_matrix_entries(triangle, i, count),
+                                        work.entries,
+                                        function,
+                                        rows,
+                                        columns};
+        qcu_launch(&context->device, kernel, &a, qcu_tensor_sites(out), QCU_HEAVY_ITEMS);
+    }
     qcu_scope_close(&scope);
 }
 
-QCU_PRIVATE qcu_status qcu_square_function(qcu_context *context, const char *call,
-                                           qcu_matrix_function function, const qcu_tensor *out,
+/* `out` can take a matrix of these extents for each one of `in`, or with 0 rows a number. */
+QCU_PRIVATE bool qcu_check_matrix_result(const qcu_tensor *out, const char *name,
+                                         const qcu_tensor *in, int rows, int columns) {
+    qcu_tensor like = *in;
+    like.params.shape[in->rank - 2] = rows;
+    like.params.shape[in->rank - 1] = columns;
+    like.rank -= rows ? 0 : 2;
+    return qcu_check_result(in->context, out, name, like) && qcu_check_in_place(out, in);
+}
+
+QCU_PRIVATE bool qcu_check_matrix_function(qcu_context *context, qcu_matrix_function function,
+                                           const qcu_tensor *out, const qcu_tensor *r,
                                            const qcu_tensor *in) {
-    if (qcu_enter(context, call) &&
-        qcu_all_ok(
-            context,
-            qcu_check_matrices(context, in, "in") &&
-                QCU_CHECK(context, in->params.shape[in->rank - 2] == in->params.shape[in->rank - 1],
-                          QCU_ERROR_MISMATCH, "in has shape %s, whose matrices are not square",
-                          qcu_text_of_shape(in->params.shape, in->rank).text) &&
-                qcu_check_result(context, out, "out", in, in->params.shape,
-                                 in->rank - (function == QCU_DETERMINANT ? 2 : 0),
-                                 in->params.real_valued) &&
-                qcu_check_in_place(out, in)))
-        qcu_map_matrices(function, out, NULL, in);
-    return qcu_leave(context);
+    if (!qcu_check_matrices(context, in, "in"))
+        return false;
+    const int rows = in->params.shape[in->rank - 2], columns = in->params.shape[in->rank - 1],
+              least = rows < columns ? rows : columns;
+    if (function != QCU_FACTORS)
+        return QCU_MATCH(context, rows == columns, "in has shape %s, whose matrices are not square",
+                         qcu_shape_text(in).text) &&
+               qcu_check_matrix_result(out, "out", in, function == QCU_DETERMINANT ? 0 : rows,
+                                       columns);
+    return qcu_check_matrix_result(out, "q", in, rows, least) &&
+           (!r ||
+            (qcu_check_matrix_result(r, "r", in, least, columns) &&
+             qcu_check_tensor_sites(r, "r", out, "q") && qcu_check_tensor_sites(out, "q", r, "r") &&
+             QCU_REQUIRE(context, !qcu_tensors_overlap(out, r), "q and r overlap")));
 }
 
 QCU_API qcu_status qcu_tensor_determinant(qcu_context *context, qcu_tensor *out,
                                           const qcu_tensor *in) {
-    return qcu_square_function(context, __func__, QCU_DETERMINANT, out, in);
+    if (QCU_BEGIN(context, qcu_check_matrix_function(context, QCU_DETERMINANT, out, NULL, in)))
+        qcu_map_matrices(QCU_DETERMINANT, out, &qcu_no_tensor, in);
+    return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_tensor_exponential(qcu_context *context, qcu_tensor *out,
                                           const qcu_tensor *in) {
-    return qcu_square_function(context, __func__, QCU_EXPONENTIAL, out, in);
-}
-
-/* Index `narrowed` from the end has the smaller of the matrices' two extents. */
-QCU_PRIVATE bool qcu_check_factor(qcu_context *context, const qcu_tensor *factor, const char *name,
-                                  const qcu_tensor *in, int narrowed) {
-    qcu_tensor_params p = in->params;
-    const int *last = &in->params.shape[in->rank - 2];
-    p.shape[in->rank - narrowed] = last[0] < last[1] ? last[0] : last[1];
-    return qcu_check_result(context, factor, name, in, p.shape, in->rank, p.real_valued) &&
-           qcu_check_in_place(factor, in);
+    if (QCU_BEGIN(context, qcu_check_matrix_function(context, QCU_EXPONENTIAL, out, NULL, in)))
+        qcu_map_matrices(QCU_EXPONENTIAL, out, &qcu_no_tensor, in);
+    return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_tensor_qr(qcu_context *context, qcu_tensor *q, qcu_tensor *r,
                                  const qcu_tensor *in) {
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(
-            context,
-            qcu_check_matrices(context, in, "in") && qcu_check_factor(context, q, "q", in, 1) &&
-                (!r || (qcu_check_factor(context, r, "r", in, 2) &&
-                        qcu_check_tensor_sites(r, "r", q, "q") &&
-                        qcu_check_tensor_sites(q, "q", r, "r") &&
-                        QCU_REQUIRE(context, !qcu_tensors_overlap(q, r), "q and r overlap")))))
-        qcu_map_matrices(QCU_FACTORS, q, r, in);
+    if (QCU_BEGIN(context, qcu_check_matrix_function(context, QCU_FACTORS, q, r, in)))
+        qcu_map_matrices(QCU_FACTORS, q, r ? r : &qcu_no_tensor, in);
     return qcu_leave(context);
 }
 

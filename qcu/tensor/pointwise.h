@@ -6,22 +6,21 @@
 #include "tensor.h"
 
 typedef enum qcu_pointwise {
-    QCU_SET_ZERO,
     QCU_SET_IDENTITY,
     QCU_SET_NORMAL,
-    QCU_SET_COPY,
+    QCU_SET_COPY, /* or zero, without an input */
     QCU_SET_ABS,
     QCU_SET_SQRT,
     QCU_SET_COMBINATION
 } qcu_pointwise;
 
 typedef struct qcu_pointwise_arguments {
-    qcu_geometry geometry;
-    qcu_entries out, in;
     qcu_pointwise operation;
-    int first_parity, count, rows, columns;
     qcu_complex_f64 a, b;
     qcu_random random;
+    qcu_geometry geometry;
+    qcu_entries out, in;
+    int first_parity, count, rows, columns;
 } qcu_pointwise_arguments;
 
 QCU_DEVICE qcu_complex_f64 qcu_principal_root(qcu_complex_f64 z) {
@@ -31,160 +30,157 @@ QCU_DEVICE qcu_complex_f64 qcu_principal_root(qcu_complex_f64 z) {
                      : qcu_cmake_f64(smaller, copysign(larger, z.im));
 }
 
+QCU_DEVICE qcu_complex_f64 qcu_normal_entry(const qcu_pointwise_arguments *a, int parity,
+                                            int64_t site, int entry) {
+    int x[4];
+    qcu_tensor_coordinates(&a->geometry, a->first_parity + parity, site, x);
+    qcu_stream stream =
+        qcu_stream_of(a->random, a->out.site_stride ? qcu_global_site(&a->geometry, x) : 0);
+    qcu_skip_pairs(&stream, entry);
+    return qcu_cscale_f64(a->out.real_valued ? sqrt(2.0) : 1, qcu_gaussian_pair(&stream));
+}
+
 QCU_KERNEL(qcu_pointwise_kernel, qcu_pointwise_arguments) {
     const qcu_pointwise_arguments *a = QCU_ARGUMENTS(qcu_pointwise_arguments);
-    const int parity = a->first_parity + QCU_BATCH_INDEX;
-    QCU_FOR_ITEMS (site) {
-        int x[4];
-        qcu_tensor_coordinates(&a->geometry, parity, (int)site, x);
-        qcu_stream stream =
-            qcu_stream_of(a->random, a->out.site_stride ? qcu_global_site(&a->geometry, x) : 0);
-        for (int entry = 0; entry < a->count; ++entry) {
+    const qcu_entries in = a->in, out = a->out;
+    const int parity = QCU_BATCH_INDEX;
+    for (int entry = 0; entry < a->count; ++entry)
+        QCU_FOR_ITEMS (site) {
             qcu_complex_f64 z =
-                a->in.data ? qcu_get_entry(&a->in, parity, (int)site, entry) : qcu_cmake_f64(0, 0);
+                in.data ? qcu_get_entry(&in, parity, site, entry) : qcu_cmake_f64(0, 0);
             switch (a->operation) {
             case QCU_SET_IDENTITY: z.re = entry % a->columns == entry / a->columns % a->rows; break;
-            case QCU_SET_NORMAL:
-                z = qcu_cscale_f64(a->out.real_valued ? sqrt(2.0) : 1, qcu_gaussian_pair(&stream));
-                break;
+            case QCU_SET_NORMAL: z = qcu_normal_entry(a, parity, site, entry); break;
             case QCU_SET_ABS: z = qcu_cmake_f64(hypot(z.re, z.im), 0); break;
             case QCU_SET_SQRT:
-                z = a->out.real_valued ? qcu_cmake_f64(sqrt(z.re), 0) : qcu_principal_root(z);
+                z = out.real_valued ? qcu_cmake_f64(sqrt(z.re), 0) : qcu_principal_root(z);
                 break;
             case QCU_SET_COMBINATION:
                 z = qcu_cmul_f64(a->a, z);
                 if (a->b.re != 0 || a->b.im != 0)
-                    z = qcu_cmul_add_f64(a->b, qcu_get_entry(&a->out, parity, (int)site, entry), z);
+                    z = qcu_cmul_add_f64(a->b, qcu_get_entry(&out, parity, site, entry), z);
                 break;
             default: break;
             }
-            qcu_put_entry(&a->out, parity, (int)site, entry, z);
+            qcu_put_entry(&out, parity, site, entry, z);
         }
-    }
 }
 
-/* `a` brings the operation's own arguments. `in` may be NULL. */
-QCU_PRIVATE void qcu_run_pointwise(qcu_pointwise operation, const qcu_tensor *out,
-                                   const qcu_tensor *in, qcu_pointwise_arguments *a) {
-    a->geometry = out->context->geometry;
-    a->out = out->entries;
-    if (in)
-        a->in = in->entries;
-    a->operation = operation;
-    a->first_parity = qcu_first_parity(out->params.sites);
-    a->count = out->count;
-    qcu_launch_on_tensor(out, QCU_KERNEL_CALL(qcu_pointwise_kernel, a), qcu_tensor_sites(out));
-}
-
-QCU_PRIVATE void qcu_copy_tensor(const qcu_tensor *out, const qcu_tensor *in) {
+/* `in` may be NULL. */
+QCU_PRIVATE qcu_pointwise_arguments qcu_pointwise_of(qcu_pointwise operation, const qcu_tensor *out,
+                                                     const qcu_tensor *in) {
     qcu_pointwise_arguments a = QCU_ZEROED;
-    qcu_run_pointwise(QCU_SET_COPY, out, in, &a);
+    a.operation = operation;
+    a.geometry = out->context->geometry;
+    a.out = out->entries;
+    a.in = in ? in->entries : a.in;
+    a.first_parity = qcu_first_parity(out->params.sites);
+    a.count = out->count;
+    a.rows = out->params.shape[out->rank < 2 ? 0 : out->rank - 2];
+    a.columns = out->params.shape[out->rank < 2 ? 0 : out->rank - 1];
+    return a;
+}
+
+QCU_PRIVATE void qcu_set_entries(qcu_pointwise operation, const qcu_tensor *out,
+                                 const qcu_tensor *in) {
+    const qcu_pointwise_arguments a = qcu_pointwise_of(operation, out, in);
+    qcu_launch_on_tensor(out, qcu_pointwise_kernel, &a);
 }
 
 QCU_API qcu_status qcu_tensor_zero(qcu_context *context, qcu_tensor *out) {
-    qcu_pointwise_arguments a = QCU_ZEROED;
-    if (qcu_enter(context, __func__) && qcu_all_ok(context, QCU_REQUIRE_OWN(context, out, "out")))
-        qcu_run_pointwise(QCU_SET_ZERO, out, NULL, &a);
+    if (QCU_BEGIN(context, QCU_OWN(context, out)))
+        qcu_set_entries(QCU_SET_COPY, out, NULL);
     return qcu_leave(context);
 }
 
 QCU_PRIVATE bool qcu_check_matrices(qcu_context *context, const qcu_tensor *t, const char *name) {
     return QCU_REQUIRE_OWN(context, t, name) &&
-           QCU_CHECK(context, t->rank >= 2, QCU_ERROR_MISMATCH,
-                     "%s has rank %d, so it holds no matrices", name, t->rank);
+           QCU_MATCH(context, t->rank >= 2, "%s has rank %d, so it holds no matrices", name,
+                     t->rank);
 }
 
 QCU_API qcu_status qcu_tensor_identity(qcu_context *context, qcu_tensor *out) {
-    qcu_pointwise_arguments a = QCU_ZEROED;
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context, qcu_check_matrices(context, out, "out"))) {
-        a.rows = out->params.shape[out->rank - 2];
-        a.columns = out->params.shape[out->rank - 1];
-        qcu_run_pointwise(QCU_SET_IDENTITY, out, NULL, &a);
-    }
+    if (QCU_BEGIN(context, qcu_check_matrices(context, out, "out")))
+        qcu_set_entries(QCU_SET_IDENTITY, out, NULL);
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_tensor_normal(qcu_context *context, qcu_tensor *out, qcu_random *random) {
-    qcu_pointwise_arguments a = QCU_ZEROED;
-    if (qcu_enter(context, __func__) &&
-        qcu_all_ok(context,
-                   QCU_REQUIRE_OWN(context, out, "out") && qcu_check_random(context, random))) {
+    if (QCU_BEGIN(context, QCU_OWN(context, out) && qcu_check_random(context, random))) {
+        qcu_pointwise_arguments a = qcu_pointwise_of(QCU_SET_NORMAL, out, NULL);
         a.random = *random;
         ++random->draw;
-        qcu_run_pointwise(QCU_SET_NORMAL, out, NULL, &a);
+        qcu_launch_on_tensor(out, qcu_pointwise_kernel, &a);
     }
     return qcu_leave(context);
 }
 
 QCU_PRIVATE qcu_status qcu_map_tensor(qcu_context *context, const char *call,
                                       qcu_pointwise operation, const qcu_tensor *out,
-                                      const qcu_tensor *in, const qcu_complex_f64 *weights) {
-    qcu_pointwise_arguments a = QCU_ZEROED;
-    if (weights) {
-        a.a = weights[0];
-        a.b = weights[1];
-    }
+                                      const qcu_tensor *in) {
+    qcu_tensor like = in ? *in : qcu_no_tensor;
+    like.params.real_valued |= operation == QCU_SET_ABS;
     if (qcu_enter(context, call) &&
-        qcu_all_ok(context,
-                   QCU_REQUIRE_OWN(context, in, weights ? "x" : "in") &&
-                       qcu_check_result(context, out, weights ? "y" : "out", in, in->params.shape,
-                                        in->rank,
-                                        operation == QCU_SET_ABS || (in->params.real_valued &&
-                                                                     a.a.im == 0 && a.b.im == 0)) &&
-                       qcu_check_in_place(out, in) && qcu_check_number(context, a.a.re, "a.re") &&
-                       qcu_check_number(context, a.a.im, "a.im") &&
-                       qcu_check_number(context, a.b.re, "b.re") &&
-                       qcu_check_number(context, a.b.im, "b.im")))
-        qcu_run_pointwise(operation, out, in, &a);
+        qcu_all_ok(context, QCU_OWN(context, in) && qcu_check_result(context, out, "out", like) &&
+                                qcu_check_in_place(out, in)))
+        qcu_set_entries(operation, out, in);
     return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_tensor_copy(qcu_context *context, qcu_tensor *out, const qcu_tensor *in) {
-    return qcu_map_tensor(context, __func__, QCU_SET_COPY, out, in, NULL);
+    return qcu_map_tensor(context, __func__, QCU_SET_COPY, out, in);
 }
 
 QCU_API qcu_status qcu_tensor_abs(qcu_context *context, qcu_tensor *out, const qcu_tensor *in) {
-    return qcu_map_tensor(context, __func__, QCU_SET_ABS, out, in, NULL);
+    return qcu_map_tensor(context, __func__, QCU_SET_ABS, out, in);
 }
 
 QCU_API qcu_status qcu_tensor_sqrt(qcu_context *context, qcu_tensor *out, const qcu_tensor *in) {
-    return qcu_map_tensor(context, __func__, QCU_SET_SQRT, out, in, NULL);
+    return qcu_map_tensor(context, __func__, QCU_SET_SQRT, out, in);
 }
 
 QCU_API qcu_status qcu_tensor_caxpby(qcu_context *context, qcu_complex_f64 a, const qcu_tensor *x,
                                      qcu_complex_f64 b, qcu_tensor *y) {
-    const qcu_complex_f64 weights[] = {a, b};
-    return qcu_map_tensor(context, __func__, QCU_SET_COMBINATION, y, x, weights);
+    qcu_tensor like = x ? *x : qcu_no_tensor;
+    like.params.real_valued &= a.im == 0 && b.im == 0;
+    if (QCU_BEGIN(context, QCU_OWN(context, x) && qcu_check_result(context, y, "y", like) &&
+                               qcu_check_in_place(y, x) &&
+                               qcu_check_number(context, a.re, "a.re") &&
+                               qcu_check_number(context, a.im, "a.im") &&
+                               qcu_check_number(context, b.re, "b.re") &&
+                               qcu_check_number(context, b.im, "b.im"))) {
+        qcu_pointwise_arguments arguments = qcu_pointwise_of(QCU_SET_COMBINATION, y, x);
+        arguments.a = a;
+        arguments.b = b;
+        qcu_launch_on_tensor(y, qcu_pointwise_kernel, &arguments);
+    }
+    return qcu_leave(context);
 }
 
 typedef struct qcu_compare_arguments {
     qcu_entries x, y;
-    int first_parity, end_parity, count;
+    int parities, count;
     double scale; /* of both operands in x* y; 0 to count the entries that are not close */
     double rtol, atol;
 } qcu_compare_arguments;
 
 QCU_KERNEL(qcu_compare_kernel, qcu_compare_arguments) {
     const qcu_compare_arguments *a = QCU_ARGUMENTS(qcu_compare_arguments);
-    double sums[2] = {0, 0};
-    QCU_FOR_SUMMED_ITEMS (site)
-        for (int parity = a->first_parity; parity < a->end_parity; ++parity)
-            for (int entry = 0; entry < a->count; ++entry) {
-                const qcu_complex_f64 x = qcu_get_entry(&a->x, parity, (int)site, entry),
-                                      y = qcu_get_entry(&a->y, parity, (int)site, entry);
-                qcu_complex_f64 term = qcu_cproduct_f64(qcu_cscale_f64(a->scale, x), true,
-                                                        qcu_cscale_f64(a->scale, y));
-                if (a->scale == 0) {
-                    const double gap = hypot(x.re - y.re, x.im - y.im);
-                    term = qcu_cmake_f64(
-                        !(x.re == y.re && x.im == y.im) &&
-                            !(isfinite(gap) && gap <= a->atol + a->rtol * hypot(y.re, y.im)),
-                        0);
-                }
-                sums[0] += term.re;
-                sums[1] += term.im;
+    qcu_complex_f64 sum = {0, 0};
+    for (int n = 0; n < a->parities * a->count; ++n)
+        QCU_FOR_SUMMED_ITEMS (site) {
+            const int parity = n >= a->count, entry = n - parity * a->count;
+            const qcu_complex_f64 x = qcu_get_entry(&a->x, parity, site, entry),
+                                  y = qcu_get_entry(&a->y, parity, site, entry);
+            if (a->scale != 0) {
+                sum = qcu_cadd_f64(sum, qcu_cproduct_f64(qcu_cscale_f64(a->scale, x), true,
+                                                         qcu_cscale_f64(a->scale, y)));
+            } else if (x.re != y.re || x.im != y.im) {
+                const double gap = hypot(x.re - y.re, x.im - y.im);
+                sum.re += !(isfinite(gap) && gap <= a->atol + a->rtol * hypot(y.re, y.im));
             }
+        }
+    const double sums[2] = {sum.re, sum.im};
     QCU_SUBMIT_SUMS(sums, 2);
 }
 
@@ -192,36 +188,27 @@ QCU_KERNEL(qcu_compare_kernel, qcu_compare_arguments) {
 QCU_PRIVATE qcu_complex_f64 qcu_compare_tensors(const qcu_tensor *x, const qcu_tensor *y,
                                                 double scale, double rtol, double atol) {
     qcu_context *context = x->context;
-    const qcu_tensor *field = x->params.uniform ? y : x;
-    const qcu_compare_arguments a = {x->entries,
-                                     y->entries,
-                                     qcu_first_parity(field->params.sites),
-                                     qcu_end_parity(field->params.sites),
-                                     x->count,
-                                     scale,
-                                     rtol,
-                                     atol};
+    const qcu_tensor_params *p = x->params.uniform ? &y->params : &x->params;
+    const qcu_compare_arguments a = {
+        x->entries, y->entries, qcu_parities_of(p->sites), x->count, scale, rtol, atol};
     double sums[2];
-    qcu_launch_sums(&context->device, qcu_compare_kernel, &a,
-                    field->params.uniform ? context->comm.rank == 0 : context->geometry.sites,
-                    QCU_HEAVY_ITEMS, 2);
-    qcu_collect_sums(context, sums, 2);
+    qcu_sum_items(context, qcu_compare_kernel, &a,
+                  p->uniform ? context->comm.rank == 0 : context->geometry.sites, QCU_HEAVY_ITEMS,
+                  sums, 2);
     return qcu_cmake_f64(sums[0], sums[1]);
 }
 
-/* Collective: x and y can be compared, and `result` has a place. */
+/* x and y can be compared, and `result` has a place. */
 QCU_PRIVATE bool qcu_check_comparison(qcu_context *context, const qcu_tensor *x,
                                       const qcu_tensor *y, const void *result) {
-    return qcu_all_ok(context, QCU_REQUIRE_OWN(context, x, "x") &&
-                                   QCU_REQUIRE_OWN(context, y, "y") &&
-                                   qcu_check_shape(y, "y", x->params.shape, x->rank) &&
-                                   (y->params.uniform || qcu_check_tensor_sites(y, "y", x, "x")) &&
-                                   QCU_REQUIRE_SET(context, result));
+    return QCU_OWN(context, x) && QCU_OWN(context, y) && qcu_check_shape(y, "y", x) &&
+           (y->params.uniform || qcu_check_tensor_sites(y, "y", x, "x")) &&
+           QCU_REQUIRE_SET(context, result);
 }
 
 QCU_API qcu_status qcu_tensor_vdot(qcu_context *context, const qcu_tensor *x, const qcu_tensor *y,
                                    qcu_complex_f64 *dot) {
-    if (qcu_enter(context, __func__) && qcu_check_comparison(context, x, y, dot)) {
+    if (QCU_BEGIN(context, qcu_check_comparison(context, x, y, dot))) {
         *dot = qcu_compare_tensors(x, y, 1, 0, 0);
         qcu_check_finite(context, (double *)dot, 2, "an operand");
     }
@@ -230,7 +217,7 @@ QCU_API qcu_status qcu_tensor_vdot(qcu_context *context, const qcu_tensor *x, co
 
 /* A square that over- or underflows is measured again. */
 QCU_API qcu_status qcu_tensor_norm(qcu_context *context, const qcu_tensor *x, double *norm) {
-    if (qcu_enter(context, __func__) && qcu_check_comparison(context, x, x, norm)) {
+    if (QCU_BEGIN(context, qcu_check_comparison(context, x, x, norm))) {
         const double square = qcu_compare_tensors(x, x, 1, 0, 0).re,
                      scale = ldexp(1, square < 1 ? 600 : -600);
         *norm = square > 1e-200 && square < 1e200
@@ -244,11 +231,11 @@ QCU_API qcu_status qcu_tensor_norm(qcu_context *context, const qcu_tensor *x, do
 QCU_API qcu_status qcu_tensor_allclose(qcu_context *context, const qcu_tensor *x,
                                        const qcu_tensor *y, double rtol, double atol,
                                        bool *all_close) {
-    if (qcu_enter(context, __func__) && qcu_check_comparison(context, x, y, all_close) &&
-        qcu_all_ok(context,
-                   QCU_REQUIRE(context, rtol >= 0 && atol >= 0,
-                               "rtol is %g and atol %g; neither may be negative", rtol, atol) &&
-                       QCU_REQUIRE_SAME(context, rtol) && QCU_REQUIRE_SAME(context, atol)))
+    if (QCU_BEGIN(context,
+                  qcu_check_comparison(context, x, y, all_close) &&
+                      QCU_REQUIRE(context, rtol >= 0 && atol >= 0,
+                                  "rtol is %g and atol %g; neither may be negative", rtol, atol) &&
+                      QCU_REQUIRE_SAME(context, rtol) && QCU_REQUIRE_SAME(context, atol)))
         *all_close = qcu_compare_tensors(x, y, 0, rtol, atol).re == 0;
     return qcu_leave(context);
 }

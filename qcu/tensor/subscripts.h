@@ -3,37 +3,37 @@
 #ifndef QCU_TENSOR_SUBSCRIPTS_H
 #define QCU_TENSOR_SUBSCRIPTS_H
 
-#include "../core/error.h"
-#include "api.h"
+#include "tensor.h"
 
+#define QCU_ALPHABET "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 enum { QCU_LETTERS = 52, QCU_LABELS = QCU_LETTERS + QCU_MAX_RANK };
 
-/* An operand or the result. The caller sets an operand's shape and rank. */
-typedef struct qcu_indices {
-    int shape[QCU_MAX_RANK], rank;
-    int label[QCU_MAX_RANK];
+/* A tensor, with the step in entries that each label makes: 0 for one that it lacks. */
+typedef struct qcu_labelled {
+    qcu_tensor tensor;
+    int stride[QCU_LABELS];
     bool conjugated;
-} qcu_indices;
+} qcu_labelled;
 
 typedef struct qcu_subscripts {
-    qcu_error *error;
+    qcu_context *context;
     const char *text, *at;
     int extent[QCU_LABELS], uses[QCU_LABELS];
-    qcu_indices result;
 } qcu_subscripts;
 
-/* Records the cause, with the text around `place`. Always false. */
-__attribute__((format(printf, 4, 5))) QCU_PRIVATE bool
-qcu_refuse_subscripts(const qcu_subscripts *s, qcu_status status, const char *place,
-                      const char *format, ...) {
-    char cause[200];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
+/* A check whose message shows the text around `place`. */
+#define QCU_CHECK_AT(s, place, condition, status, format, ...)                                     \
+    QCU_CHECK((s)->context, condition, status, "%s: " format, qcu_text_around(s, place).text,      \
+              __VA_ARGS__)
+#define QCU_SYNTAX_AT(s, place, condition, cause)                                                  \
+    QCU_CHECK_AT(s, place, condition, QCU_ERROR_ARGUMENT, "%s", cause)
+
+QCU_PRIVATE qcu_phrase qcu_text_around(const qcu_subscripts *s, const char *place) {
     const int before = place - s->text < 40 ? (int)(place - s->text) : 40;
-    return QCU_FAIL(s->error, status, "character %td of subscripts, \"%.*s<HERE>%.40s\": %s",
-                    place - s->text + 1, before, place - before, place, cause);
+    qcu_phrase around;
+    snprintf(around.text, sizeof around.text, "character %td of subscripts, \"%.*s<HERE>%.40s\"",
+             place - s->text + 1, before, place - before, place);
+    return around;
 }
 
 /* Takes this token, and the blanks after it, if it is next. */
@@ -44,141 +44,115 @@ QCU_PRIVATE bool qcu_take_token(qcu_subscripts *s, const char *token) {
     return found;
 }
 
-/* The indices as written: `ellipsis` letters stand before one, or it is -1. */
-typedef struct qcu_written {
-    int label[QCU_MAX_RANK], letters, ellipsis;
-    const char *place[QCU_MAX_RANK], *start;
-} qcu_written;
+/* The indices as written: where each letter stands, and how many precede an ellipsis, or -1. */
+typedef struct qcu_indices {
+    const char *start, *place[QCU_LETTERS];
+    int letters, ellipsis;
+} qcu_indices;
 
-QCU_PRIVATE bool qcu_read_indices(qcu_subscripts *s, qcu_written *w) {
+QCU_PRIVATE bool qcu_read_indices(qcu_subscripts *s, qcu_indices *w) {
+    bool ok = true;
     w->start = s->at;
     w->letters = 0;
     w->ellipsis = -1;
-    for (;;) {
-        const char *place = s->at, c = *place;
-        const int letter = c >= 'A' && c <= 'Z'   ? c - 'A'
-                           : c >= 'a' && c <= 'z' ? 26 + c - 'a'
-                                                  : -1;
-        if (letter >= 0 && w->letters == QCU_MAX_RANK)
-            return qcu_refuse_subscripts(s, QCU_ERROR_ARGUMENT, place,
-                                         "a tensor has at most %d indices", QCU_MAX_RANK);
-        if (letter >= 0) {
-            w->place[w->letters] = s->at++;
-            w->label[w->letters++] = letter;
-            qcu_take_token(s, "");
-        } else if (c != '.') {
-            return true;
-        } else if (w->ellipsis >= 0 || !qcu_take_token(s, "...")) {
-            return qcu_refuse_subscripts(
-                s, QCU_ERROR_ARGUMENT, place,
+    while (ok && *s->at && strchr(QCU_ALPHABET ".", *s->at))
+        if (*s->at == '.') {
+            ok = QCU_SYNTAX_AT(
+                s, s->at, w->ellipsis < 0 && qcu_take_token(s, "..."),
                 "dots come as one ellipsis of three; the lattice's axes are not written");
-        } else {
             w->ellipsis = w->letters;
+        } else {
+            ok = QCU_SYNTAX_AT(s, s->at, w->letters < QCU_MAX_RANK,
+                               "a tensor has at most 8 indices");
+            w->place[w->letters++] = s->at++;
+            qcu_take_token(s, "");
         }
-    }
+    return ok;
 }
 
-/* Fills in the labels, with `hidden` axes under the ellipsis, and where each was written. */
-QCU_PRIVATE void qcu_spell_out(const qcu_written *w, int hidden, qcu_indices *indices,
-                               const char *places[QCU_MAX_RANK]) {
-    for (int i = 0; i < indices->rank; ++i) {
-        const int beyond = w->ellipsis < 0 ? -1 : i - w->ellipsis,
-                  letter = beyond < 0 ? i : i - hidden;
-        const bool under = beyond >= 0 && beyond < hidden;
-        indices->label[i] = under ? QCU_LABELS - hidden + beyond : w->label[letter];
-        places[i] = under ? w->start : w->place[letter];
-    }
+/* The label of axis i if `hidden` axes lie under the ellipsis, and where it was written. */
+QCU_PRIVATE int qcu_label_of_axis(const qcu_indices *w, int hidden, int i, const char **place) {
+    const char *alphabet = QCU_ALPHABET;
+    const int beyond = w->ellipsis < 0 ? -1 : i - w->ellipsis;
+    const bool under = beyond >= 0 && beyond < hidden;
+    *place = under ? w->start : w->place[beyond < 0 ? i : i - hidden];
+    return under ? QCU_LABELS - hidden + beyond : (int)(strchr(alphabet, **place) - alphabet);
 }
 
-/* An axis of length 1 stretches to the other operands', but not within a trace. */
-QCU_PRIVATE bool qcu_read_operand(qcu_subscripts *s, int number, qcu_indices *operand) {
-    qcu_written w;
-    const char *places[QCU_MAX_RANK];
-    if (!qcu_read_indices(s, &w))
-        return false;
+QCU_PRIVATE void qcu_attach_labels(qcu_labelled *t, const qcu_indices *w) {
+    const int *shape = t->tensor.params.shape, rank = t->tensor.rank;
+    const char *place = NULL;
+    for (int i = rank - 1, stride = 1; i >= 0; stride *= shape[i--])
+        t->stride[qcu_label_of_axis(w, rank - w->letters, i, &place)] += shape[i] > 1 ? stride : 0;
+}
+
+/* With the comma after it. An axis of length 1 stretches to the other operands', but not within a
+ * trace. */
+QCU_PRIVATE bool qcu_read_operand(qcu_subscripts *s, int number, int count, qcu_labelled *operand) {
+    const int rank = operand->tensor.rank;
+    int own_extent[QCU_LABELS] = {0};
+    qcu_indices w;
+    bool ok = qcu_read_indices(s, &w);
     operand->conjugated = qcu_take_token(s, "*");
-    if (*s->at && *s->at != ',' && strncmp(s->at, "->", 2) != 0)
-        return qcu_refuse_subscripts(s, QCU_ERROR_ARGUMENT, s->at,
-                                     operand->conjugated
-                                         ? "after * comes a comma or ->"
-                                         : "expected a letter, ..., *, a comma or ->");
-    if (w.ellipsis < 0 ? w.letters != operand->rank : w.letters > operand->rank)
-        return qcu_refuse_subscripts(s, QCU_ERROR_MISMATCH, w.start,
-                                     "%d indices, but operands[%d] has rank %d", w.letters, number,
-                                     operand->rank);
-    qcu_spell_out(&w, operand->rank - w.letters, operand, places);
-    for (int i = 0; i < operand->rank; ++i) {
-        const int label = operand->label[i], length = operand->shape[i];
-        int known = length > 1 && s->extent[label] > 1 ? s->extent[label] : length;
-        for (int j = 0; j < i; ++j)
-            known = operand->label[j] == label ? operand->shape[j] : known;
-        if (known != length)
-            return qcu_refuse_subscripts(
-                s, QCU_ERROR_MISMATCH, places[i],
-                "axis %d of operands[%d] has length %d, but this index had %d", i, number, length,
-                known);
+    const char *end = s->at, *place = NULL;
+    ok = ok &&
+         QCU_SYNTAX_AT(s, end, !*end || *end == ',' || strncmp(end, "->", 2) == 0,
+                       operand->conjugated ? "after * comes a comma or ->"
+                                           : "expected a letter, ..., *, a comma or ->") &&
+         QCU_CHECK_AT(s, w.start, w.ellipsis < 0 ? w.letters == rank : w.letters <= rank,
+                      QCU_ERROR_MISMATCH, "%d indices, but operands[%d] has rank %d", w.letters,
+                      number, rank);
+    for (int i = 0; ok && i < rank; ++i) {
+        const int label = qcu_label_of_axis(&w, rank - w.letters, i, &place),
+                  length = operand->tensor.params.shape[i],
+                  known = own_extent[label]                    ? own_extent[label]
+                          : length > 1 && s->extent[label] > 1 ? s->extent[label]
+                                                               : length;
+        ok = QCU_CHECK_AT(s, place, known == length, QCU_ERROR_MISMATCH,
+                          "axis %d of operands[%d] has length %d, but this index had %d", i, number,
+                          length, known);
+        own_extent[label] = length;
         s->extent[label] = length > s->extent[label] ? length : s->extent[label];
         ++s->uses[label];
     }
-    return true;
+    if (ok)
+        qcu_attach_labels(operand, &w);
+    return ok && QCU_CHECK_AT(s, end, qcu_take_token(s, ",") == (number + 1 < count),
+                              QCU_ERROR_MISMATCH, "%s operands than count, which is %d",
+                              number + 1 < count ? "fewer" : "more", count);
 }
 
-/* Without ->, the result has the ellipsis and then the letters that stand once. */
-QCU_PRIVATE bool qcu_read_result(qcu_subscripts *s) {
-    qcu_written w = {{0}, 0, 0, {NULL}, s->at};
-    const char *places[QCU_MAX_RANK];
-    int hidden = 0, single = 0;
-    for (int label = QCU_LETTERS; label < QCU_LABELS; ++label)
-        hidden += s->uses[label] > 0;
-    if (!qcu_take_token(s, "->")) {
-        for (int label = 0; label < QCU_LETTERS; ++label)
-            if (s->uses[label] == 1 && single++ < QCU_MAX_RANK) {
-                w.place[w.letters] = s->at;
-                w.label[w.letters++] = label;
-            }
-    } else if (!qcu_read_indices(s, &w)) {
-        return false;
-    }
-    if (*s->at)
-        return qcu_refuse_subscripts(s, QCU_ERROR_ARGUMENT, s->at,
-                                     "the result has only letters and ...");
-    if (hidden > 0 && w.ellipsis < 0)
-        return qcu_refuse_subscripts(
-            s, QCU_ERROR_ARGUMENT, w.start,
-            "the result needs ... for the %d axes that the operands have under theirs", hidden);
-    if (hidden + w.letters > QCU_MAX_RANK || single > QCU_MAX_RANK)
-        return qcu_refuse_subscripts(s, QCU_ERROR_ARGUMENT, w.start,
-                                     "the result has more than %d indices", QCU_MAX_RANK);
-    s->result.rank = hidden + w.letters;
-    qcu_spell_out(&w, hidden, &s->result, places);
-    for (int i = 0; i < s->result.rank; ++i) {
-        const int label = s->result.label[i];
-        if (s->uses[label] <= 0)
-            return qcu_refuse_subscripts(s, QCU_ERROR_ARGUMENT, places[i],
-                                         s->uses[label] ? "the result has this index twice"
-                                                        : "no operand has this index");
+/* Gives it its shape. Without ->, it has the ellipsis and then the letters that stand once. */
+QCU_PRIVATE bool qcu_read_result(qcu_subscripts *s, qcu_labelled *result) {
+    qcu_indices w = {s->at, {NULL}, 0, 0};
+    qcu_tensor *t = &result->tensor;
+    const char *place = NULL;
+    int hidden = 0;
+    for (int label = 0; label < QCU_LABELS; ++label)
+        if (label >= QCU_LETTERS)
+            hidden += s->uses[label] > 0;
+        else if (s->uses[label] == 1)
+            w.place[w.letters++] = &QCU_ALPHABET[label];
+    bool ok =
+        (!qcu_take_token(s, "->") || qcu_read_indices(s, &w)) &&
+        QCU_SYNTAX_AT(s, s->at, !*s->at, "the result has only letters and ...") &&
+        QCU_CHECK_AT(s, w.start, hidden == 0 || w.ellipsis >= 0, QCU_ERROR_ARGUMENT,
+                     "the result needs ... for the %d axes that the operands have under theirs",
+                     hidden) &&
+        QCU_SYNTAX_AT(s, w.start, hidden + w.letters <= QCU_MAX_RANK,
+                      "the result has more than 8 indices");
+    for (int i = 0; ok && i < hidden + w.letters; ++i) {
+        const int label = qcu_label_of_axis(&w, hidden, i, &place);
+        ok = QCU_SYNTAX_AT(s, place, s->uses[label] > 0,
+                           s->uses[label] ? "the result has this index twice"
+                                          : "no operand has this index");
         s->uses[label] = -1;
-        s->result.shape[i] = s->extent[label];
+        t->params.shape[i] = s->extent[label];
     }
-    return true;
-}
-
-/* `s` starts zeroed. */
-QCU_PRIVATE bool qcu_parse_subscripts(qcu_error *error, const char *text, int count,
-                                      qcu_indices *operands, qcu_subscripts *s) {
-    s->error = error;
-    s->text = s->at = text;
-    qcu_take_token(s, "");
-    for (int i = 0; i < count; ++i) {
-        if (!qcu_read_operand(s, i, &operands[i]))
-            return false;
-        const char *end = s->at;
-        if (qcu_take_token(s, ",") != (i + 1 < count))
-            return qcu_refuse_subscripts(s, QCU_ERROR_MISMATCH, end,
-                                         "%s operands than count, which is %d",
-                                         i + 1 < count ? "fewer" : "more", count);
-    }
-    return qcu_read_result(s);
+    ok = ok && qcu_count_entries(s->context, &t->params, t);
+    if (ok)
+        qcu_attach_labels(result, &w);
+    return ok;
 }
 
 #endif

@@ -40,7 +40,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const bool parsed = qcu_start_einsum(context, &job, text, (int)count, given);
     qcu_end_einsum(&job);
     qcu_leave(context);
-    if (parsed && (qcu_tensor_create(context, &job.kind, &out) ||
+    if (parsed && (qcu_tensor_create(context, &job.result.tensor.params, &out) ||
                    qcu_einsum(context, text, (int)count, given, out)))
         abort();
     if (!parsed && !strstr(qcu_message(context), "<HERE>"))
