@@ -5,7 +5,6 @@
 #ifndef QCU_SOLVE_CALLBACK_H
 #define QCU_SOLVE_CALLBACK_H
 
-#include "../backend/loop.h"
 #include "../blas/run.h"
 #include "linear_operator.h"
 

@@ -15,7 +15,6 @@
 #ifndef QCU_SOLVE_GCR_H
 #define QCU_SOLVE_GCR_H
 
-#include "../backend/loop.h"
 #include "../blas/run.h"
 #include "linear_operator.h"
 
@@ -197,10 +196,12 @@ QCU_PRIVATE void qcu_iterate_gcr(void *gcr) {
     qcu_apply_masked(g->op, g->mode, &g->q, &g->z, active);
     qcu_launch_batch(device, QCU_PICK_QUADS(gcr_sums_kernel, g->r.storage), a, a->threads,
                      qcu_summing_batch(g->r.columns * a->groups, a->sums));
-    if (qcu_is_recording(device))
+    if (qcu_is_recording(device)) {
+        qcu_sum_resident(g->r.context, a->sums, g->r.columns * a->groups * QCU_MAX_KERNEL_SUMS);
         qcu_launch(device, qcu_advance_gcr_kernel, a, g->r.columns, QCU_LIGHT_ITEMS);
-    else
+    } else {
         qcu_advance_gcr_on_host(g);
+    }
     qcu_launch_each(g->r.context, QCU_PICK_QUADS(gcr_update_kernel, g->r.storage), a, a->quads,
                     g->r.columns);
 }
@@ -231,12 +232,11 @@ QCU_PRIVATE void qcu_enqueue_outermost_gcr(void *gcr) {
 
 /* The outermost GCR, which waits for its end and gives the orders back with their outcome. */
 QCU_PRIVATE void qcu_run_gcr(qcu_gcr *g, qcu_gcr_order *orders) {
-    qcu_device *device = &g->r.context->device;
     if (!g->tried_recording && qcu_can_record(g->op) && qcu_can_record(g->preconditioner))
-        g->recording = qcu_record(device, qcu_enqueue_outermost_gcr, g);
+        g->recording = qcu_record_together(g->r.context, qcu_enqueue_outermost_gcr, g);
     g->tried_recording = true;
     qcu_set_gcr_orders(g, orders);
-    qcu_replay(device, g->recording, qcu_enqueue_outermost_gcr, g);
+    qcu_replay_together(g->r.context, g->recording, qcu_enqueue_outermost_gcr, g);
     qcu_fetch_control(g);
     memcpy(orders, g->control.orders, sizeof *orders * (size_t)g->r.columns);
 }

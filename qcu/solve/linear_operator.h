@@ -7,6 +7,7 @@
 #define QCU_SOLVE_LINEAR_OPERATOR_H
 
 #include "../field/field.h"
+#include "../lattice/loop.h"
 #include "api.h"
 
 /* Kernels work on a column if its state, in device memory, has one of the wanted bits. */
@@ -38,7 +39,7 @@ typedef struct qcu_fused {
 typedef enum qcu_trait {
     QCU_HERMITIAN = 1,   /* and positive definite */
     QCU_HAS_ADJOINT = 2, /* it takes QCU_ADJOINT */
-    QCU_RECORDABLE = 4,  /* without halos it only launches kernels, as a device loop needs */
+    QCU_RECORDABLE = 4,  /* it only launches kernels and halos, as a device loop needs */
     QCU_FUSES = 8, /* it obeys all of qcu_fused; others may write any column, and take no sums */
     QCU_SYMMETRIC_SCHUR = 16 /* it is M_pp^-1 times the Schur complement of its blocks */
 } qcu_trait;
@@ -95,7 +96,7 @@ QCU_PRIVATE void qcu_apply_operator(const qcu_linear_operator *op, qcu_mode mode
 
 /* Whether a device loop can hold it. A missing operator is no obstacle. */
 QCU_PRIVATE bool qcu_can_record(const qcu_linear_operator *op) {
-    return !op || (op->traits & QCU_RECORDABLE && !op->like.context->geometry.split);
+    return !op || (op->traits & QCU_RECORDABLE && qcu_loops_span_ranks(op->like.context));
 }
 
 #endif

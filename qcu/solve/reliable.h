@@ -10,7 +10,6 @@
 #ifndef QCU_SOLVE_RELIABLE_H
 #define QCU_SOLVE_RELIABLE_H
 
-#include "../backend/loop.h"
 #include "vectors.h"
 
 /* A x = b for each column. x and b are f64. */
@@ -119,6 +118,7 @@ QCU_PRIVATE void qcu_take_sums(qcu_iteration *it, qcu_scalar_stage stage) {
     qcu_context *context = it->context;
     if (qcu_is_recording(&context->device)) {
         const qcu_advance_arguments a = {it->resident, stage, it->inner_loop, it->outer_loop};
+        qcu_sum_resident(context, it->resident->sums[0], it->r.columns * QCU_MAX_KERNEL_SUMS);
         qcu_launch(&context->device, qcu_advance_kernel, &a, it->r.columns, QCU_LIGHT_ITEMS);
         return;
     }
@@ -193,8 +193,8 @@ QCU_PRIVATE void qcu_run_loop(qcu_iteration *it) {
     qcu_recording recording = QCU_ZEROED;
     if (qcu_all_states(&it->state) && it->state.first_stage != QCU_TRUE_RESIDUAL &&
         qcu_can_record(it->task->inner) && qcu_can_record(it->task->exact))
-        recording = qcu_record(&context->device, qcu_iterate_to_the_end, it);
-    qcu_replay(&context->device, recording, qcu_iterate_to_the_end, it);
+        recording = qcu_record_together(context, qcu_iterate_to_the_end, it);
+    qcu_replay_together(context, recording, qcu_iterate_to_the_end, it);
     if (!qcu_is_recorded(recording))
         return;
     qcu_device_copy(&context->device, &it->state, it->resident, sizeof it->state);

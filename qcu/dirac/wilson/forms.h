@@ -78,18 +78,13 @@ QCU_PRIVATE void qcu_apply_diagonal(const qcu_diagonal *d, qcu_mode mode, const 
 }
 
 /* The last dslash of a form also adds the shift times `shifted`, unless that is NULL, and takes the
- * sums. `skipped` bytes of each column of those fields lie before its sites. */
+ * sums. */
 QCU_PRIVATE void qcu_run_last_dslash(const qcu_wilson *w, qcu_dslash *dslash,
-                                     const qcu_field *shifted, const qcu_fused *fused,
-                                     size_t skipped) {
+                                     const qcu_field *shifted, const qcu_fused *fused) {
     dslash->active = fused->active;
     dslash->reduction = fused->reduction;
     dslash->y = qcu_columns_of(shifted);
     dslash->of_y = qcu_number_of(w->shift);
-    qcu_columns *const fields[] = {&dslash->y, &dslash->reduction.a, &dslash->reduction.b};
-    for (int i = 0; i < 3; ++i)
-        if (fields[i]->data)
-            fields[i]->data = (char *)fields[i]->data + skipped;
     qcu_run_dslash(w->dirac->context, &w->hopping, w->op.like.storage, dslash);
 }
 
@@ -110,10 +105,10 @@ QCU_PRIVATE void qcu_apply_schur(const qcu_wilson *w, qcu_mode mode, const qcu_f
     qcu_dslash last = qcu_hop_dslash(w, mode, out, -hop, &between, in,
                                      inverse_first ? QCU_EPILOGUE_SUM : epilogue,
                                      inverse_first ? NULL : diagonal);
-    qcu_run_last_dslash(w, &last, shifted, fused, 0);
+    qcu_run_last_dslash(w, &last, shifted, fused);
 }
 
-/* M or H. Without halos, both parities are one dslash. */
+/* M or H. Without halos, both parities are one dslash; with them, all sites take no sums. */
 QCU_PRIVATE void qcu_apply_hops(const qcu_wilson *w, qcu_mode mode, const qcu_field *out,
                                 const qcu_field *in, const qcu_field *shifted,
                                 const qcu_fused *fused) {
@@ -121,14 +116,14 @@ QCU_PRIVATE void qcu_apply_hops(const qcu_wilson *w, qcu_mode mode, const qcu_fi
     QCU_FOR_PARITIES (parity, whole ? QCU_EVEN_SITES : out->sites) {
         const qcu_field target = whole ? *out : qcu_parity_view(out, parity),
                         same = whole ? *in : qcu_parity_view(in, parity),
+                        y = qcu_parity_view(shifted ? shifted : in, parity),
                         other = whole ? *in : qcu_parity_view(in, 1 - parity);
         qcu_dslash dslash =
             w->form == QCU_FULL
                 ? qcu_hop_dslash(w, mode, &target, -w->dirac->couplings.hop, &other, &same,
                                  QCU_EPILOGUE_ON_X, &w->diagonal[parity])
                 : qcu_hop_dslash(w, mode, &target, 1, &other, NULL, QCU_EPILOGUE_SUM, NULL);
-        qcu_run_last_dslash(w, &dslash, shifted, fused,
-                            (size_t)((char *)target.data - (char *)out->data));
+        qcu_run_last_dslash(w, &dslash, shifted && !whole ? &y : shifted, fused);
     }
 }
 

@@ -46,10 +46,9 @@ struct qcu_dirac {
     qcu_couplings supplied_for; /* ... and holds only at this mass and hop, unless hop is 0 */
     uint64_t gauge_version;     /* that the epochs refer to */
     uint64_t term_epoch, params_epoch, inverse_epoch;
-    qcu_derived factors[QCU_STORAGE_END]; /* with a row per item */
-    qcu_derived force_factors;            /* with a row per site */
-    qcu_derived term[QCU_STORAGE_END];    /* C: [parity][site] */
-    qcu_inverse inverse[2][2];            /* [with the diquark source][parity] */
+    qcu_derived factors[QCU_STORAGE_END];
+    qcu_derived term[QCU_STORAGE_END]; /* C: [parity][site] */
+    qcu_inverse inverse[2][2];         /* [with the diquark source][parity] */
     qcu_attachment *attachments;
     qcu_dirac_needs *needs; /* only of an operator without links, which dry scopes prepare */
 };
@@ -232,7 +231,6 @@ QCU_API void qcu_dirac_destroy(qcu_dirac *dirac) {
         return;
     qcu_pool *pool = &dirac->context->pool;
     qcu_detach_all(dirac);
-    qcu_pool_free(pool, &dirac->force_factors.memory);
     for (int storage = 0; storage < QCU_STORAGE_END; ++storage) {
         qcu_pool_free(pool, &dirac->factors[storage].memory);
         qcu_pool_free(pool, &dirac->term[storage].memory);
