@@ -58,9 +58,49 @@ QCU_INLINE void qcu_view_set_real(const qcu_view *view, char *at, double value) 
         *(double *)at = value;
 }
 
-/* A GPU needs a number to be aligned as a whole. */
-#define QCU_WHOLE_NUMBER(type, at)                                                                 \
-    (*(type *)__builtin_assume_aligned(at, sizeof(type) >> !QCU_SIMT))
+/* A GPU moves a number in one access if it is aligned as a whole. */
+typedef struct qcu_whole_f64 {
+    double re, im;
+} __attribute__((aligned(8 << QCU_SIMT), may_alias)) qcu_whole_f64;
+
+typedef struct qcu_whole_f32 {
+    float re, im;
+} __attribute__((aligned(4 << QCU_SIMT), may_alias)) qcu_whole_f32;
+
+QCU_DEVICE qcu_complex_f64 qcu_view_number(const qcu_view *view, qcu_access access,
+                                           const char *at) {
+    if (access == QCU_WHOLE_F64) {
+        const qcu_whole_f64 z = *(const qcu_whole_f64 *)at;
+        return qcu_cmake_f64(z.re, z.im);
+    }
+    if (access == QCU_WHOLE_F32) {
+        const qcu_whole_f32 z = *(const qcu_whole_f32 *)at;
+        return qcu_cmake_f64(z.re, z.im);
+    }
+    return qcu_cmake_f64(qcu_view_real(view, at), qcu_view_real(view, at + view->imaginary_stride));
+}
+
+QCU_DEVICE void qcu_view_set_number(const qcu_view *view, qcu_access access, char *at,
+                                    qcu_complex_f64 z) {
+    const qcu_whole_f64 wide = {z.re, z.im};
+    const qcu_whole_f32 narrow = {(float)z.re, (float)z.im};
+    if (access == QCU_WHOLE_F64) {
+        *(qcu_whole_f64 *)at = wide;
+    } else if (access == QCU_WHOLE_F32) {
+        *(qcu_whole_f32 *)at = narrow;
+    } else {
+        qcu_view_set_real(view, at, z.re);
+        qcu_view_set_real(view, at + view->imaginary_stride, z.im);
+    }
+}
+
+/* From number i - 1 of a site to number i, in rows of `colours`. Offsets from the site's start
+ * would each take up registers. */
+QCU_DEVICE char *qcu_view_next(const qcu_view *view, const char *at, int i, int colours) {
+    return (char *)at + (i == 0        ? 0
+                         : i % colours ? view->colour_stride
+                                       : view->row_stride - (colours - 1) * view->colour_stride);
+}
 
 #define QCU_COLOUR_TEMPLATE "../field/view.inc.h"
 #include "../core/each_storage.h"

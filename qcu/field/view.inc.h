@@ -11,38 +11,24 @@ QCU_DEVICE QCU_R(complex)
 QCU_DEVICE void QCU_K(view_get_rows)(const qcu_view *view, qcu_access access, const char *site,
                                      int most, int rows, QCU_R(complex) *z) {
     QCU_FOR_UNROLLED (way, QCU_ACCESSES)
-        if (way == (int)access)
+        if (way == (int)access) {
+            const char *at = site;
             QCU_FOR_UNROLLED (i, most * QCU_NC) {
-                const char *at =
-                    site + i / QCU_NC * view->row_stride + i % QCU_NC * view->colour_stride;
-                if (i / QCU_NC >= rows)
-                    continue;
-                if (way == QCU_WHOLE_F64) {
-                    const qcu_complex_f64 number = QCU_WHOLE_NUMBER(const qcu_complex_f64, at);
+                at = qcu_view_next(view, at, i, QCU_NC);
+                if (i / QCU_NC < rows) {
+                    const qcu_complex_f64 number = qcu_view_number(view, (qcu_access)way, at);
                     z[i] = QCU_R(csplat)(number.re, number.im);
-                } else if (way == QCU_WHOLE_F32) {
-                    const qcu_complex_f32 number = QCU_WHOLE_NUMBER(const qcu_complex_f32, at);
-                    z[i] = QCU_R(cmake)(number.re, number.im);
-                } else {
-                    z[i] = QCU_K(view_get)(view, at, 0, 0);
                 }
             }
+        }
 }
 
-QCU_DEVICE void QCU_K(view_put_rows)(const qcu_view *view, qcu_access access, char *site, int most,
+QCU_DEVICE void QCU_K(view_put_rows)(const qcu_view *view, qcu_access access, char *at, int most,
                                      int rows, const QCU_R(complex) *z) {
     QCU_FOR_UNROLLED (i, most * QCU_NC) {
-        char *at = site + i / QCU_NC * view->row_stride + i % QCU_NC * view->colour_stride;
-        if (i / QCU_NC >= rows)
-            continue;
-        if (access == QCU_WHOLE_F64) {
-            QCU_WHOLE_NUMBER(qcu_complex_f64, at) = qcu_cmake_f64(z[i].re, z[i].im);
-        } else if (access == QCU_WHOLE_F32) {
-            QCU_WHOLE_NUMBER(qcu_complex_f32, at) = qcu_cmake_f32((float)z[i].re, (float)z[i].im);
-        } else {
-            qcu_view_set_real(view, at, z[i].re);
-            qcu_view_set_real(view, at + view->imaginary_stride, z[i].im);
-        }
+        at = qcu_view_next(view, at, i, QCU_NC);
+        if (i / QCU_NC < rows)
+            qcu_view_set_number(view, access, at, qcu_cmake_f64(z[i].re, z[i].im));
     }
 }
 

@@ -134,23 +134,23 @@ QCU_PRIVATE bool qcu_is_regular(const qcu_array_arguments *a) {
 
 QCU_PRIVATE void qcu_pack_arrays(qcu_context *context, void *self) {
     const qcu_array_arguments *a = (const qcu_array_arguments *)self;
-    qcu_launch(&context->device, QCU_PICK_FLOAT(array_pack_halo, context->colours, a->precision), a,
-               a->faces.first[QCU_HOPS], QCU_HEAVY_ITEMS);
+    qcu_launch_each(context, QCU_PICK_FLOAT(array_pack_halo, context->colours, a->precision), a,
+                    a->faces.first[QCU_HOPS], a->copies);
 }
 
 /* The interior and then, called again, the boundary. */
 QCU_PRIVATE void qcu_launch_on_arrays(qcu_context *context, void *self) {
     qcu_array_arguments *a = (qcu_array_arguments *)self;
-    qcu_launch(&context->device, QCU_PICK_FLOAT(array_stencil, context->colours, a->precision), a,
-               a->geometry.sites, QCU_HEAVY_ITEMS);
+    qcu_launch_each(context, QCU_PICK_FLOAT(array_stencil, context->colours, a->precision), a,
+                    a->geometry.sites, a->copies);
     a->boundary = true;
 }
 
 /* Collective. */
 QCU_PRIVATE void qcu_run_on_arrays(qcu_context *context, qcu_array_arguments *a) {
     const bool regular = qcu_is_regular(a);
-    qcu_batch stacked = qcu_plain_batch(1);
-    stacked.pairing = QCU_PAIR_BLOCKS;
+    qcu_batch stacked = qcu_plain_batch(a->copies);
+    stacked.pairing = a->copies == 2 ? QCU_PAIR_COLUMNS : QCU_PAIR_BLOCKS;
     qcu_halo_plan plan =
         qcu_plan_faces(&a->geometry, QCU_EVERY_HOP,
                        qcu_site_bytes(a->precision, 4 * context->colours), a->copies, &a->faces);

@@ -27,28 +27,32 @@ QCU_DEVICE QCU_C(matrix) QCU_K(array_link)(const qcu_array_arguments *a, const i
                                             qcu_view_link(view, x, mu, behind));
     if (!regular)
         QCU_K(map_link)(view, QCU_IMPORT, &a->geometry, mu, qcu_component(x, mu) - behind, &u);
-    if (view->rows < QCU_NC)
-        QCU_C(complete_last_row)(&u);
+    /* A missing row is zero. Adding to it needs no branch, which would hold up later loads. */
+    QCU_C(matrix) completed = u;
+    QCU_C(complete_last_row)(&completed);
+    QCU_FOR_UNROLLED (c, QCU_NC) {
+        const int i = QCU_NC * (QCU_NC - 1) + c;
+        u.e[i] = QCU_R(cscale_add)(view->rows < QCU_NC, completed.e[i], u.e[i]);
+    }
     return QCU_C(oriented)(&u, backward);
 }
 
 QCU_KERNEL(QCU_K(array_pack_halo), qcu_array_arguments) {
     const qcu_array_arguments *a = QCU_ARGUMENTS(qcu_array_arguments);
-    QCU_FOR_ITEMS (item)
-        for (int copy = 0; copy < a->copies; ++copy) {
-            int y[4], place = 0, nu = 0;
-            const int hop =
-                qcu_face_item(&a->geometry, &a->faces, 1 - a->parity, (int)item, &place, y);
-            while (a->axis[nu] != hop / 2)
-                ++nu;
-            const QCU_C(spinor) psi = QCU_K(array_spinor)(a, y, copy, false);
-            QCU_C(half) h = QCU_K(project_along)(&psi, nu, hop % 2 ? a->sign[nu] : -a->sign[nu]);
-            if (qcu_source_holds_link(a, hop % 2, false)) {
-                const QCU_C(matrix) u = QCU_K(array_link)(a, y, hop / 2, hop % 2, false);
-                h = QCU_C(transport)(&u, false, &h);
-            }
-            QCU_K(store_site)(qcu_outgoing_part(&a->faces, hop, copy), 2 * QCU_NC, place, h.e);
+    QCU_FOR_ITEMS (item) {
+        int y[4], place = 0, nu = 0;
+        const int hop = qcu_face_item(&a->geometry, &a->faces, 1 - a->parity, (int)item, &place, y);
+        while (a->axis[nu] != hop / 2)
+            ++nu;
+        const QCU_C(spinor) psi = QCU_K(array_spinor)(a, y, QCU_BATCH_INDEX, false);
+        QCU_C(half) h = QCU_K(project_along)(&psi, nu, hop % 2 ? a->sign[nu] : -a->sign[nu]);
+        if (qcu_source_holds_link(a, hop % 2, false)) {
+            const QCU_C(matrix) u = QCU_K(array_link)(a, y, hop / 2, hop % 2, false);
+            h = QCU_C(transport)(&u, false, &h);
         }
+        QCU_K(store_site)(qcu_outgoing_part(&a->faces, hop, QCU_BATCH_INDEX), 2 * QCU_NC, place,
+                          h.e);
+    }
 }
 
 /* One of the two hops that have gamma_nu in the kernel's basis. */
@@ -62,6 +66,7 @@ QCU_DEVICE void QCU_K(array_add_hop)(const qcu_array_arguments *a, const int x[4
                at_source = qcu_source_holds_link(a, backward, regular), moved = ghost && at_source;
     const int steps = (backward ? -1 : 1) * (wraps ? -last : 1);
     const QCU_REAL sign = backward ? a->sign[nu] : -a->sign[nu];
+    const QCU_R(complex) factor = ((const QCU_R(complex) *)a->factors[copy][hop])[at];
     int y[4], holder[4];
     qcu_step(x, mu, steps, y);
     qcu_step(x, mu, at_source ? steps : 0, holder);
@@ -77,11 +82,10 @@ QCU_DEVICE void QCU_K(array_add_hop)(const qcu_array_arguments *a, const int x[4
         const QCU_C(matrix) u = QCU_K(array_link)(a, holder, mu, backward, regular);
         h = QCU_C(transport)(&u, false, &h);
     }
-    const QCU_R(complex) *factor = (const QCU_R(complex) *)a->factors[copy][hop] + at;
     const bool phase = !regular && a->phases;
     if (phase)
-        QCU_C(scale_half)(&h, *factor);
-    QCU_K(add_projected_along)(sum, &h, nu, sign, phase ? 1 : factor->re);
+        QCU_C(scale_half)(&h, factor);
+    QCU_K(add_projected_along)(sum, &h, nu, sign, phase ? 1 : factor.re);
 }
 
 /* su2hmc has the first row of F / i, in the planes xy, xz, xt, yz, yt, zt. */
@@ -156,39 +160,35 @@ QCU_DEVICE void QCU_K(array_finish)(const qcu_array_arguments *a, const int x[4]
                          qcu_view_site(&a->out, x) + 4 * a->out.row_stride * copy, 4, 4, sum->e);
 }
 
-/* Items are the sites of one parity. */
+/* Items are the sites of one parity, and the batch counts copies. */
 QCU_PAIRING_KERNEL(QCU_K(array_stencil), qcu_array_arguments, sizeof(QCU_FLOAT) == 8 ? 255 : 128) {
     const qcu_array_arguments *a = QCU_ARGUMENTS(qcu_array_arguments);
     QCU_FOR_ITEMS (item) {
         int x[4];
         qcu_array_coordinates(a, (int)item, x);
-        for (int copy = 0; qcu_on_boundary(&a->geometry, x) == a->boundary && copy < a->copies;
-             ++copy) {
-            QCU_C(spinor) sum = QCU_C(zero_spinor)();
-            QCU_NO_UNROLL
-            for (int n = 0; n < QCU_HOPS; ++n)
-                QCU_K(array_add_hop)(a, x, copy, n / 2, n % 2, false, &sum);
-            QCU_K(array_finish)(a, x, copy, false, &sum);
-        }
+        if (qcu_on_boundary(&a->geometry, x) != a->boundary)
+            continue;
+        QCU_C(spinor) sum = QCU_C(zero_spinor)();
+        QCU_NO_UNROLL
+        for (int n = 0; n < QCU_HOPS; ++n)
+            QCU_K(array_add_hop)(a, x, QCU_BATCH_INDEX, n / 2, n % 2, false, &sum);
+        QCU_K(array_finish)(a, x, QCU_BATCH_INDEX, false, &sum);
     }
 }
 
-/* The same arithmetic, unrolled. Items are all sites of the result. */
+/* The same arithmetic, unrolled. Items are all sites of the result, and the batch its copies. */
 QCU_PAIRING_KERNEL(QCU_K(regular_stencil), qcu_array_arguments,
                    QCU_REGULAR_REGISTERS(QCU_NC, sizeof(QCU_FLOAT))) {
     const qcu_array_arguments *a = QCU_ARGUMENTS(qcu_array_arguments);
-    const int both = a->sites == QCU_ALL_SITES;
+    const int both = a->sites == QCU_ALL_SITES, copy = QCU_NC == 2 ? QCU_BATCH_INDEX : 0;
     QCU_FOR_ITEMS (item) {
         int x[4];
         qcu_array_coordinates(a, (int)(item >> both), x);
         x[0] = (x[0] & ~both) | ((int)item & both);
-        QCU_NO_UNROLL
-        for (int copy = 0; copy < (QCU_NC == 2 ? a->copies : 1); ++copy) {
-            QCU_C(spinor) sum = QCU_C(zero_spinor)();
-            QCU_FOR_UNROLLED (n, QCU_HOPS)
-                QCU_K(array_add_hop)(a, x, copy, n / 2, n % 2, true, &sum);
-            QCU_K(array_finish)(a, x, copy, true, &sum);
-        }
+        QCU_C(spinor) sum = QCU_C(zero_spinor)();
+        QCU_FOR_UNROLLED (n, QCU_HOPS)
+            QCU_K(array_add_hop)(a, x, copy, n / 2, n % 2, true, &sum);
+        QCU_K(array_finish)(a, x, copy, true, &sum);
     }
 }
 
