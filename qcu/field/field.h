@@ -318,8 +318,6 @@ QCU_PRIVATE void qcu_make_handles(qcu_field *handles) {
     }
 }
 
-#define qcu_attach_handles(field, room) qcu_make_handles(field)
-
 /* ---- Checks ---- */
 
 QCU_PRIVATE bool qcu_check_sites(qcu_context *context, qcu_sites sites) {

@@ -29,14 +29,16 @@ QCU_PRIVATE qcu_move qcu_move_of(const qcu_field *field, qcu_flow flow) {
 QCU_DEVICE char *qcu_visit_link(const qcu_move *a, int64_t item, int mu, qcu_visit *v) {
     const qcu_geometry *g = &a->over.geometry;
     *v = qcu_visit_of(&a->over, item, mu);
-    if (!a->view.paired || v->parity)
-        return qcu_view_link(&a->view, v->x, mu, false);
-    qcu_coordinates(g, 1, v->site, v->x);
-    char *link = qcu_view_link(&a->view, v->x, mu, true);
+    const bool behind = a->view.paired && !v->parity;
+    if (behind)
+        qcu_coordinates(g, 1, v->site, v->x);
+    char *link = qcu_view_site(&a->view, v->x) + a->view.direction_offset[mu];
+    if (!behind)
+        return link;
     qcu_step(v->x, mu, -1, v->x);
     if (!qcu_is_split(g, mu) || (a->over.field.ghosts.data && a->flow != QCU_IMPORT))
         v->site = qcu_site(g, v->x);
-    return link;
+    return link + a->view.pair_stride;
 }
 
 /* Collective: steps = -1 gives even links those numbers, and 1 takes them back. */

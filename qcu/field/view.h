@@ -34,17 +34,19 @@ typedef struct qcu_view {
     qcu_phases phases[4];
 } qcu_view;
 
-QCU_INLINE char *qcu_view_site(const qcu_view *view, const int x[4]) {
-    int n = 0;
-    QCU_FOR_UNROLLED (mu, 4)
-        n += x[mu] * view->axis_stride[mu];
-    const int position = view->table ? view->table[n] : n >> view->halve;
-    return view->base + position * view->site_stride + view->parity_bytes[qcu_parity_of(x)];
+/* A site's lexicographic number under the array's order of axes, and the bytes before it. */
+QCU_INLINE int qcu_lexicographic_in(const qcu_view *view, const int x[4]) {
+    const int *stride = view->axis_stride;
+    return x[0] * stride[0] + x[1] * stride[1] + x[2] * stride[2] + x[3] * stride[3];
 }
 
-/* The data of the link from x along mu or, in a paired array, of the link behind x. */
-QCU_INLINE char *qcu_view_link(const qcu_view *view, const int x[4], int mu, bool behind) {
-    return qcu_view_site(view, x) + view->direction_offset[mu] + (behind ? view->pair_stride : 0);
+QCU_INLINE int64_t qcu_view_offset(const qcu_view *view, int n) {
+    return (view->table ? view->table[n] : n >> view->halve) * view->site_stride;
+}
+
+QCU_INLINE char *qcu_view_site(const qcu_view *view, const int x[4]) {
+    return view->base + view->parity_bytes[qcu_parity_of(x)] +
+           qcu_view_offset(view, qcu_lexicographic_in(view, x));
 }
 
 QCU_INLINE double qcu_view_real(const qcu_view *view, const char *at) {
@@ -59,23 +61,27 @@ QCU_INLINE void qcu_view_set_real(const qcu_view *view, char *at, double value) 
 }
 
 /* A GPU moves a number in one access if it is aligned as a whole. */
+#if QCU_SIMT
+typedef double2 qcu_whole_f64;
+typedef float2 qcu_whole_f32;
+#else
 typedef struct qcu_whole_f64 {
-    double re, im;
-} __attribute__((aligned(8 << QCU_SIMT), may_alias)) qcu_whole_f64;
-
+    double x, y;
+} qcu_whole_f64;
 typedef struct qcu_whole_f32 {
-    float re, im;
-} __attribute__((aligned(4 << QCU_SIMT), may_alias)) qcu_whole_f32;
+    float x, y;
+} qcu_whole_f32;
+#endif
 
 QCU_DEVICE qcu_complex_f64 qcu_view_number(const qcu_view *view, qcu_access access,
                                            const char *at) {
     if (access == QCU_WHOLE_F64) {
         const qcu_whole_f64 z = *(const qcu_whole_f64 *)at;
-        return qcu_cmake_f64(z.re, z.im);
+        return qcu_cmake_f64(z.x, z.y);
     }
     if (access == QCU_WHOLE_F32) {
         const qcu_whole_f32 z = *(const qcu_whole_f32 *)at;
-        return qcu_cmake_f64(z.re, z.im);
+        return qcu_cmake_f64(z.x, z.y);
     }
     return qcu_cmake_f64(qcu_view_real(view, at), qcu_view_real(view, at + view->imaginary_stride));
 }

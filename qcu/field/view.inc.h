@@ -23,13 +23,11 @@ QCU_DEVICE void QCU_K(view_get_rows)(const qcu_view *view, qcu_access access, co
         }
 }
 
-QCU_DEVICE void QCU_K(view_put_rows)(const qcu_view *view, qcu_access access, char *at, int most,
+QCU_DEVICE void QCU_K(view_put_rows)(const qcu_view *view, qcu_access access, char *site, int most,
                                      int rows, const QCU_R(complex) *z) {
-    QCU_FOR_UNROLLED (i, most * QCU_NC) {
-        at = qcu_view_next(view, at, i, QCU_NC);
+    QCU_FOR_UNROLLED (i, most * QCU_NC)
         if (i / QCU_NC < rows)
-            qcu_view_set_number(view, access, at, qcu_cmake_f64(z[i].re, z[i].im));
-    }
+            qcu_view_set_number(view, access, site + i / QCU_NC * view->row_stride + i % QCU_NC * view->colour_stride, qcu_cmake_f64(z[i].re, z[i].im));
 }
 
 /* Entry (i, j) of the spin map or of its inverse. */
@@ -65,18 +63,4 @@ QCU_DEVICE void QCU_K(map_link)(const qcu_view *view, qcu_flow flow, const qcu_g
     const qcu_complex_f64 z = qcu_phase_at(&view->phases[mu], g, mu, at);
     if (z.re != 1 || z.im != 0)
         QCU_C(scale)(u, QCU_R(csplat)(z.re, flow == QCU_IMPORT ? -z.im : z.im));
-}
-
-/* The stored rows of a link; the others are zero. */
-QCU_DEVICE QCU_C(matrix)
-    QCU_K(view_link_rows)(const qcu_view *view, qcu_access access, const char *link) {
-#if !QCU_SIMT
-    /* A block's sites lie in eight places of the array: more streams than the hardware follows. */
-    QCU_FOR_UNROLLED (line, 3)
-        __builtin_prefetch(link + 4 * view->site_stride + (ptrdiff_t)64 * line);
-#endif
-    QCU_C(matrix) u = QCU_C(diagonal_matrix)(0);
-    QCU_K(view_get_rows)(view, access, link, QCU_NC, view->rows < QCU_NC ? QCU_NC - 1 : QCU_NC,
-                         u.e);
-    return u;
 }

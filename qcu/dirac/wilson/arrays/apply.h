@@ -23,7 +23,7 @@ typedef struct qcu_array_arguments {
     qcu_geometry geometry;
     qcu_tile_order order;
     qcu_view out, in, links, clover;  /* the last has F in su2hmc's calls, and may have no base */
-    const void *factors[2][QCU_HOPS]; /* by copy; complex numbers by coordinate */
+    const void *factors[2][QCU_HOPS]; /* by copy; complex numbers by coordinate, or NULL for 1 */
     qcu_faces faces;                  /* a part is a copy */
 } qcu_array_arguments;
 
@@ -33,13 +33,28 @@ typedef struct qcu_field_strength_move {
     qcu_view view;
 } qcu_field_strength_move;
 
-/* An item's site. The CPU goes in lexicographic order, as a caller's array most likely does. */
-QCU_INLINE void qcu_array_coordinates(const qcu_array_arguments *a, int item, int x[4]) {
+/* The local site of this parity that lies `steps` along mu from x. */
+typedef struct qcu_array_site {
+    int x[4], parity, mu, steps;
+} qcu_array_site;
+
+/* The CPU goes in lexicographic order, as a caller's array most likely does. */
+QCU_INLINE qcu_array_site qcu_array_item(const qcu_array_arguments *a, int item) {
     const qcu_box lattice = qcu_slice_box(&a->geometry, -1, 0);
+    qcu_array_site site = {{0, 0, 0, 0}, a->parity, 0, 0};
     if (QCU_SIMT)
-        qcu_ordered_site(&a->geometry, &a->order, a->parity, item, x);
+        qcu_ordered_site(&a->geometry, &a->order, a->parity, item, site.x);
     else
-        qcu_box_coordinates(&lattice, a->parity, item, x);
+        qcu_box_coordinates(&lattice, a->parity, item, site.x);
+    return site;
+}
+
+/* qcu_view_site, in a form in which all hops share the work on x. */
+QCU_INLINE char *qcu_array_place(const qcu_view *view, qcu_array_site y, bool regular) {
+    const int n = qcu_lexicographic_in(view, y.x) + y.steps * view->axis_stride[y.mu];
+    return view->base + view->parity_bytes[y.parity] +
+           (regular ? (unsigned)(n >> view->halve) * (unsigned)view->site_stride
+                    : qcu_view_offset(view, n));
 }
 
 /* Whether the site that a hop comes from holds its link. */
@@ -124,12 +139,26 @@ QCU_PRIVATE void qcu_choose_basis(qcu_array_arguments *a, qcu_mode mode) {
     a->in.scale = 1;
 }
 
-/* Whether the unrolled kernel serves, which has no branches for what is rare. */
+QCU_PRIVATE bool qcu_is_plain(const qcu_view *view) {
+    return view->access != QCU_BY_REALS && !view->table && view->positions * view->site_stride <= UINT32_MAX &&
+           !view->phased && !view->paired;
+}
+
+/* Whether the unrolled kernel serves. It has no branches, which would hold up its loads. */
 QCU_PRIVATE bool qcu_is_regular(const qcu_array_arguments *a) {
-    return a->keeps_basis && !a->geometry.split && !a->phases && !a->links.phased &&
-           !a->links.paired && a->out.access != QCU_BY_REALS && a->in.access != QCU_BY_REALS &&
-           a->links.access != QCU_BY_REALS &&
-           (!a->clover.base || (a->clover.split_colours && a->clover.access != QCU_BY_REALS));
+    return a->keeps_basis && !a->geometry.split && !a->phases && qcu_is_plain(&a->out) &&
+           qcu_is_plain(&a->in) && qcu_is_plain(&a->links) && a->links.rows < a->links.components &&
+           (!a->clover.base || (a->clover.split_colours && qcu_is_plain(&a->clover)));
+}
+
+/* Without factors, a call spares the launch that brings their table. */
+QCU_PRIVATE bool qcu_has_hop_factors(const qcu_dirac_params *p) {
+    bool found = p->chemical_potential != 0 || p->time_forward || p->time_backward ||
+                 p->boundary[3].kind == QCU_BOUNDARY_DEFAULT;
+    for (int mu = 0; mu < 4; ++mu)
+        found = found || p->boundary[mu].kind > QCU_BOUNDARY_PERIODIC ||
+                qcu_or_one(p->hop_factor[mu]) != 1;
+    return found;
 }
 
 QCU_PRIVATE void qcu_pack_arrays(qcu_context *context, void *self) {
@@ -205,21 +234,22 @@ QCU_PRIVATE qcu_status qcu_end_array_call(qcu_context *context, const qcu_dirac_
     /* Unless it is packed, one array has room for both parities. */
     const bool other_parity =
         a->sites != QCU_ALL_SITES && a->out.base == a->in.base && !a->in.packed;
-    ok = ok &&
-         QCU_REQUIRE(context, other_parity || !qcu_views_collide(&a->out, &a->in),
-                     "out and in overlap") &&
-         QCU_REQUIRE(
-             context,
-             !qcu_views_collide(&a->out, &a->links) && !qcu_views_collide(&a->out, &a->clover),
-             "out overlaps %s",
-             a->links.split_colours ? "the links or the field strength" : "links or clover") &&
-         qcu_require_same(context, a->links.paired, "link_format") &&
-         qcu_require_same(context, !a->clover.base, "whether clover is NULL") &&
-         qcu_require_same(context, a->in.scale, "scale") &&
-         qcu_comm_require_same_numbers(&context->comm, (const double *)a->in.map, 32, "spin_map") &&
-         qcu_upload_factor_table(context, params, table, &factors);
+    ok =
+        ok &&
+        QCU_REQUIRE(context, other_parity || !qcu_views_collide(&a->out, &a->in),
+                    "out and in overlap") &&
+        QCU_REQUIRE(
+            context,
+            !qcu_views_collide(&a->out, &a->links) && !qcu_views_collide(&a->out, &a->clover),
+            "out overlaps %s",
+            a->links.split_colours ? "the links or the field strength" : "links or clover") &&
+        qcu_require_same(context, a->links.paired, "link_format") &&
+        qcu_require_same(context, !a->clover.base, "whether clover is NULL") &&
+        qcu_require_same(context, a->in.scale, "scale") &&
+        qcu_comm_require_same_numbers(&context->comm, (const double *)a->in.map, 32, "spin_map") &&
+        (!qcu_has_hop_factors(params) || qcu_upload_factor_table(context, params, table, &factors));
     if (qcu_all_ok(context, ok)) {
-        for (int set = 0; set < 2; ++set)
+        for (int set = 0; factors.data && set < 2; ++set)
             qcu_locate_factors(context, table.rows, table.storage, factors.data, set,
                                a->factors[set]);
         qcu_choose_basis(a, mode);
