@@ -56,7 +56,6 @@
 #include "blas/calls.h"
 #include "blas/gorkov.h"
 #include "gauge/observables.h"
-#include "gauge/field_strength.h"
 #include "gauge/stout.h"
 #include "dirac/wilson/clover_import.h"
 #include "dirac/wilson/forms.h"

@@ -27,10 +27,6 @@ typedef enum qcu_array_of {
     QCU_OF_LINKS    /* and a last row that is left out */
 } qcu_array_of;
 
-#define qcu_scale_map QCU_OF_NUMBERS
-#define qcu_direction_map QCU_OF_PLANES
-#define qcu_pairing_map QCU_OF_MOMENTA
-
 typedef struct qcu_array_shape {
     int64_t extent[QCU_ARRAY_INDICES]; /* those of sites and parities follow from the layout */
     qcu_array_index split; /* each value of this index has an array of its own; or QCU_ONE_ARRAY */

@@ -52,25 +52,32 @@ QCU_PRIVATE void qcu_renumber_paired(qcu_context *context, qcu_padded_field even
                              QCU_OVERLAPPING);
 }
 
-/* Collective. `call` takes `move`, which gets its view here. qcu_stage_arrays explains the rest. */
+/* Collective. `call` takes `move`, which gets its view here. `arrays` has an address for each value
+ * of the shape's split index, or one. A NULL layout is the zeroed one. */
 QCU_PRIVATE bool qcu_run_move(qcu_scope *scope, qcu_move *move, qcu_kernel_call call,
                               const void *const *arrays, const qcu_layout *layout,
                               qcu_array_shape shape) {
+    static const qcu_layout plain = QCU_ZEROED;
     qcu_context *context = scope->context;
     const qcu_padded_field *field = &move->over.field;
-    qcu_staging staging = qcu_staging_of(scope, move->flow);
-    const bool ok = qcu_all_ok(
-        context, qcu_healthy(context) && qcu_stage_arrays(&staging, arrays, layout, shape) &&
-                     qcu_require_same(context, staging.view.paired, "link_format"));
-    move->view = staging.view;
-    if (ok && move->view.paired && !field->ghosts.data)
+    qcu_staging staged = QCU_ZEROED;
+    layout = layout ? layout : &plain;
+    const bool ok = qcu_healthy(context) &&
+                    qcu_view_arrays(context, arrays, layout, shape, &move->view, "layout");
+    if (ok && QCU_SEPARATE_MEMORY && layout->memory == QCU_HOST_MEMORY)
+        qcu_stage_view(scope, &staged, move->flow, arrays, &shape, &move->view);
+    if (!qcu_all_ok(context, ok && qcu_require_same(context, move->view.paired, "link_format")))
+        return false;
+    if (move->view.paired && !field->ghosts.data)
         qcu_renumber_paired(context, *field, -1);
-    if (ok)
-        qcu_launch_traversal(context, &move->over, call, move->summing);
-    if (ok && move->view.paired && (!field->ghosts.data || move->flow == QCU_IMPORT))
+    qcu_launch_traversal(context, &move->over, call, move->summing);
+    if (move->view.paired && (!field->ghosts.data || move->flow == QCU_IMPORT))
         qcu_renumber_paired(context, *field, 1);
-    qcu_staging_end(&staging);
-    return ok;
+    for (int i = 0; move->flow != QCU_IMPORT && i < staged.stretches; ++i)
+        qcu_device_copy(&context->device, staged.start[i], staged.copy[i], staged.bytes[i]);
+    if (staged.stretches)
+        qcu_device_wait(&context->device);
+    return true;
 }
 
 #endif

@@ -27,7 +27,10 @@ QCU_DEVICE void QCU_K(view_put_rows)(const qcu_view *view, qcu_access access, ch
                                      int rows, const QCU_R(complex) *z) {
     QCU_FOR_UNROLLED (i, most * QCU_NC)
         if (i / QCU_NC < rows)
-            qcu_view_set_number(view, access, site + i / QCU_NC * view->row_stride + i % QCU_NC * view->colour_stride, qcu_cmake_f64(z[i].re, z[i].im));
+            qcu_view_set_number(view, access,
+                                site + i / QCU_NC * view->row_stride +
+                                    i % QCU_NC * view->colour_stride,
+                                qcu_cmake_f64(z[i].re, z[i].im));
 }
 
 /* Entry (i, j) of the spin map or of its inverse. */

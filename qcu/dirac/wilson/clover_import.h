@@ -140,8 +140,14 @@ QCU_PRIVATE bool qcu_import_diagonal_part(const qcu_dirac *dirac, const qcu_diag
     a.scale = inverted ? 1 : c->hop;
     bool ok = qcu_move_blocks(context, a, part->array, layout);
     if (ok && inverted) {
-        const qcu_invert_arguments invert = {{blocks, NULL, 0, c->hop, 0, 1, {0, 0}}, term, NULL};
-        const qcu_round_arguments shift = {term, term, context->geometry.sites, c->mass / c->hop};
+        qcu_invert_arguments invert = QCU_ZEROED;
+        invert.diagonal.blocks = blocks;
+        invert.diagonal.scale = c->hop;
+        invert.diagonal.axis = 1;
+        qcu_round_arguments shift = QCU_ZEROED;
+        shift.from = shift.to = invert.inverse = term;
+        shift.shifted_sites = context->geometry.sites;
+        shift.shift = c->mass / c->hop;
         qcu_complex_f64 log_det;
         ok = qcu_invert_blocks(context, &invert, parity, &log_det);
         qcu_launch(&context->device, QCU_PICK_F64(round_blocks, context->colours), &shift,

@@ -27,12 +27,6 @@ typedef struct qcu_array_arguments {
     qcu_faces faces;                  /* a part is a copy */
 } qcu_array_arguments;
 
-typedef struct qcu_field_strength_move {
-    qcu_geometry geometry;
-    qcu_links links;
-    qcu_view view;
-} qcu_field_strength_move;
-
 /* The local site of this parity that lies `steps` along mu from x. */
 typedef struct qcu_array_site {
     int x[4], parity, mu, steps;
@@ -140,8 +134,8 @@ QCU_PRIVATE void qcu_choose_basis(qcu_array_arguments *a, qcu_mode mode) {
 }
 
 QCU_PRIVATE bool qcu_is_plain(const qcu_view *view) {
-    return view->access != QCU_BY_REALS && !view->table && view->positions * view->site_stride <= UINT32_MAX &&
-           !view->phased && !view->paired;
+    return view->access != QCU_BY_REALS && !view->table &&
+           view->positions * view->site_stride <= UINT32_MAX && !view->phased && !view->paired;
 }
 
 /* Whether the unrolled kernel serves. It has no branches, which would hold up its loads. */

@@ -202,24 +202,3 @@ QCU_PAIRING_KERNEL(QCU_K(regular_stencil), qcu_array_arguments,
         QCU_K(array_finish)(a, x, copy, true, &sum);
     }
 }
-
-#if QCU_NC == 2
-/* F / i from links into su2hmc's arrays. Items are all sites. */
-QCU_KERNEL(QCU_K(export_field_strength), qcu_field_strength_move) {
-    const qcu_field_strength_move *a = QCU_ARGUMENTS(qcu_field_strength_move);
-    QCU_FOR_ITEMS (item) {
-        int x[4];
-        qcu_coordinates(&a->geometry, qcu_item_parity(item), qcu_item_site(item), x);
-        QCU_NO_UNROLL
-        for (int plane = 0; plane < QCU_PLANES; ++plane) {
-            const QCU_D(hermitian) f = QCU_D(field_strength)(
-                &a->geometry, &a->links, x, qcu_plane_axis(plane, 0), qcu_plane_axis(plane, 1));
-            const QCU_R(complex) row[2] = {QCU_R(csplat)(f.e[0], 0),
-                                           QCU_R(csplat)(f.e[2], -f.e[1])};
-            QCU_K(view_put_rows)(&a->view, a->view.access,
-                                 qcu_view_site(&a->view, x) + plane * a->view.direction_offset[1],
-                                 1, 1, row);
-        }
-    }
-}
-#endif

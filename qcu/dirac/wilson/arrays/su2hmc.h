@@ -5,7 +5,35 @@
 
 #include "../../../field/gauge_import.h"
 #include "../../../field/presets.h"
+#include "../../../gauge/staple.h"
 #include "apply.h"
+
+typedef struct qcu_field_strength_move {
+    qcu_walk walk;
+    qcu_view view;
+} qcu_field_strength_move;
+
+#ifndef QCU_WITHOUT_SU2
+/* The first row of F / i in each plane. */
+QCU_KERNEL(qcu_export_field_strength_kernel, qcu_field_strength_move) {
+    const qcu_field_strength_move *a = QCU_ARGUMENTS(qcu_field_strength_move);
+    const int plane = QCU_BATCH_INDEX;
+    QCU_FOR_ITEMS (n) {
+        const qcu_item item = qcu_walk_both(&a->walk, n * QCU_LANES_F64);
+        const qcu_su2_hermitian_v64 f = qcu_su2_field_strength_v64(
+            &a->walk, &item, qcu_plane_axis(plane, 0), qcu_plane_axis(plane, 1));
+        double e[4][QCU_LANES_F64];
+        memcpy(e, f.e, sizeof e);
+        for (int lane = 0; lane < QCU_LANES_F64; ++lane) {
+            const qcu_item site = qcu_item_at(&a->walk.geometry, item.parity, item.site + lane);
+            const qcu_complex_f64 row[2] = {{e[0][lane], 0}, {e[2][lane], -e[1][lane]}};
+            qcu_su2_view_put_rows_f64(
+                &a->view, a->view.access,
+                qcu_view_site(&a->view, site.x) + plane * a->view.direction_offset[1], 1, 1, row);
+        }
+    }
+}
+#endif
 
 /* `stride` leads from a spinor's colour, a direction or a plane to the next. */
 QCU_PRIVATE qcu_layout qcu_su2hmc_layout(qcu_storage precision, int64_t stride) {
@@ -95,10 +123,9 @@ QCU_PRIVATE qcu_status qcu_fill_su2hmc_planes(qcu_context *context, const char *
     qcu_gauge copy;
     if (qcu_take_callers_links(&scope, &copy, rows, &layout, QCU_COLOUR_INDEX) &&
         qcu_check_no_boundary(&copy, "the field strength is periodic")) {
-        a.geometry = context->geometry;
-        a.links = copy.links;
-        qcu_launch(&context->device, QCU_PICK_SU2_FLOAT(export_field_strength, precision), &a,
-                   qcu_local_volume(context), QCU_HEAVY_ITEMS);
+        a.walk = qcu_walk_of(&copy);
+        QCU_IF_SU2(qcu_launch_each(context, qcu_export_field_strength_kernel, &a,
+                                   qcu_local_volume(context) / QCU_LANES_F64, QCU_PLANES);)
     }
     qcu_scope_close(&scope);
     return qcu_leave(context);
