@@ -5,13 +5,18 @@ QCU_DEVICE void QCU_K(add_findings)(const QCU_C(matrix) *u, int mu,
                         qcu_cnorm_f64(qcu_cmake_f64(det.re - 1, det.im)) > 1e-10;
     bool is_static = true;
     QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC)
-        is_static &= (mu < 3 && i % (QCU_NC + 1) == 0) || (u->e[i].re == 0 && u->e[i].im == 0);
+        is_static = is_static &&
+                    ((mu < 3 && i % (QCU_NC + 1) == 0) || (u->e[i].re == 0 && u->e[i].im == 0));
     sums[QCU_SUM_SQUARES] += QCU_C(inner)(u, u);
-    sums[QCU_SUM_SIGNED] += QCU_K(is_signed)(u);
-    sums[QCU_SUM_STATIC] += is_static;
-    sums[QCU_SUM_PHASED] += phased;
-    sums[QCU_SUM_PHASES_RE] += phased ? det.re : 0;
-    sums[QCU_SUM_PHASES_IM] += phased ? det.im : 0;
+    if (QCU_K(is_signed)(u))
+        ++sums[QCU_SUM_SIGNED];
+    if (is_static)
+        ++sums[QCU_SUM_STATIC];
+    if (phased) {
+        ++sums[QCU_SUM_PHASED];
+        sums[QCU_SUM_PHASES_RE] += det.re;
+        sums[QCU_SUM_PHASES_IM] += det.im;
+    }
 }
 
 QCU_KERNEL(QCU_K(import_links), qcu_move) {
