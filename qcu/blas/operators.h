@@ -29,7 +29,6 @@
     X(norm2, "r", 1, 4, QCU_WIDE_NONE)                                                             \
     X(real_dot, "rr", 1, 4, QCU_WIDE_NONE)                                                         \
     X(dot, "rr", 2, 8, QCU_WIDE_NONE)                                                              \
-    X(dot_norm2, "rr", 3, 12, QCU_WIDE_NONE)                                                       \
     X(axpy_norm2, "ru", 1, 8, QCU_WIDE_Y)                                                          \
     X(caxpy_norm2, "ru", 1, 12, QCU_WIDE_NONE)                                                     \
     X(residual, "ru", 1, 8, QCU_WIDE_Y)

@@ -76,12 +76,6 @@ QCU_ELEMENT(real_dot_element) { QCU_R(add_real_dot)(e->sums, e->x, e->y); }
 
 QCU_ELEMENT(dot_element) { QCU_R(add_dot)(e->sums, e->x, e->y); }
 
-/* sum x* y, sum |x|^2 */
-QCU_ELEMENT(dot_norm2_element) {
-    QCU_R(dot_element)(k, e);
-    QCU_R(add_norm2)(e->sums + 2, e->x);
-}
-
 QCU_ELEMENT(axpy_norm2_element) {
     QCU_R(axpy_element)(k, e);
     QCU_R(add_norm2)(e->sums, e->y);

@@ -99,7 +99,7 @@ QCU_KERNEL(qcu_box_kernel, qcu_box_arguments) {
         qcu_packed_parts(f, packing ? a->buffers.out[hop] : a->buffers.in[hop], sites);
     QCU_FOR_ITEMS (item) {
         int x[4];
-        if (item >= sites || !qcu_any_box_coordinates(box, parity, (int)item, x))
+        if (item >= sites || !qcu_box_coordinates(box, parity, (int)item, x))
             continue;
         const qcu_part_site sent = {message, parity, (int)item},
                             from = unpacking ? sent : qcu_locate(g, f, x, sender),

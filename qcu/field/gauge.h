@@ -88,9 +88,7 @@ QCU_PRIVATE qcu_gauge *qcu_gauge_retain(qcu_gauge *gauge) {
 
 /* Collective: ends every change of the local links. */
 QCU_PRIVATE void qcu_gauge_changed(qcu_gauge *gauge) {
-    for (int part = 0; part < 8; ++part)
-        qcu_exchange_matrices(gauge->context, QCU_F64,
-                              qcu_links_part(&gauge->links, part / 2, part % 2), part % 2);
+    qcu_exchange_parts(&gauge->field);
     ++gauge->field.version;
 }
 

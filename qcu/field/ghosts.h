@@ -66,4 +66,12 @@ QCU_PRIVATE void qcu_exchange_matrices(qcu_context *context, qcu_storage storage
     qcu_exchange_ghosts(context, &context->geometry, &padded, NULL, NULL);
 }
 
+/* Collective: the same for all parts of a field of matrices, one by one to keep the buffers small.
+ */
+QCU_PRIVATE void qcu_exchange_parts(const qcu_field *field) {
+    for (int part = 0; part < 2 * field->shape.copies; ++part)
+        qcu_exchange_matrices(field->context, field->storage,
+                              qcu_part_view(field, part % 2, part / 2).data, part % 2);
+}
+
 #endif

@@ -1,11 +1,5 @@
 /* Site data in a caller's array, and their way to and from qcu's basis and normalisation. */
 
-QCU_DEVICE QCU_R(complex)
-    QCU_K(view_get)(const qcu_view *view, const char *site, int row, int column) {
-    const char *at = site + row * view->row_stride + column * view->colour_stride;
-    return QCU_R(csplat)(qcu_view_real(view, at), qcu_view_real(view, at + view->imaginary_stride));
-}
-
 /* The first `rows` of at most `most` rows of colours. Each access has a loop of its own, so that no
  * branch stands between two loads. */
 QCU_DEVICE void QCU_K(view_get_rows)(const qcu_view *view, qcu_access access, const char *site,

@@ -29,13 +29,6 @@ QCU_PRIVATE qcu_walk qcu_walk_of(const qcu_gauge *gauge) {
     qcu_launch_each(context, QCU_PICK_LANES_F64(kernel, (context)->colours), arguments,            \
                     qcu_local_volume(context) / QCU_LANES_F64, count)
 
-/* Collective: renews the ghosts of a field of matrices that is arranged as links. */
-QCU_PRIVATE void qcu_exchange_parts(const qcu_field *field) {
-    for (int part = 0; part < 2 * field->shape.copies; ++part)
-        qcu_exchange_matrices(field->context, field->storage,
-                              qcu_part_view(field, part % 2, part / 2).data, part % 2);
-}
-
 /* The item after n sites of one parity, or of both. */
 QCU_DEVICE qcu_item qcu_walk_parity(const qcu_walk *walk, int parity, int n) {
     qcu_item item = {parity, 0, {0}};

@@ -22,9 +22,10 @@ QCU_DEVICE bool QCU_K(is_skew)(const qcu_view *view, const char *block) {
     QCU_NO_UNROLL
     for (int n = 0; view->clover_format == QCU_CLOVER_MATRICES && n < 4 * QCU_NC * QCU_NC; ++n) {
         const int i = n / (2 * QCU_NC), j = n % (2 * QCU_NC);
-        const qcu_complex_f64 z = QCU_K(view_get)(view, block + i * view->block_row_stride, 0, j),
-                              mirrored =
-                                  QCU_K(view_get)(view, block + j * view->block_row_stride, 0, i);
+        const qcu_complex_f64 z = qcu_view_number(view, QCU_BY_REALS,
+                                                  QCU_K(stored_entry)(view, block, i, j)),
+                              mirrored = qcu_view_number(view, QCU_BY_REALS,
+                                                         QCU_K(stored_entry)(view, block, j, i));
         size = qcu_cnorm_add_f64(z, size);
         defect = qcu_cnorm_add_f64(qcu_csub_f64(z, qcu_conj_f64(mirrored)), defect);
     }

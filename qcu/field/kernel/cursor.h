@@ -48,7 +48,7 @@ QCU_DEVICE bool qcu_start_cursor(const qcu_site_arguments *a, int64_t n, int col
     bool boundary = false;
     for (int lane = 0; lane < QCU_ITEM_SITES; ++lane) {
         const qcu_item site = lane ? qcu_item_at(g, at->parity, at->item.site + lane) : at->item;
-        boundary = boundary || qcu_near_boundary(g, site.x);
+        boundary = boundary || qcu_on_boundary(g, site.x);
         QCU_FOR_UNROLLED (mu, 4)
             x[lane][mu] = g->origin[mu] + site.x[mu];
     }
