@@ -79,7 +79,6 @@
 #endif
 #if QCU_WITH_MULTIGRID
 #include "multigrid/calls.h"
-#include "multigrid/memory.h"
 #include "multigrid/supplied/calls.h"
 #endif
 #if !defined(QCU_WITHOUT_SOLVERS) && !defined(QCU_WITHOUT_HMC)

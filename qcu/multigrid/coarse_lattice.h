@@ -84,13 +84,4 @@ QCU_PRIVATE qcu_field qcu_coarse_pattern(qcu_context *context, const qcu_coarse_
     return pattern;
 }
 
-/* The field on all sites that this one is, or is a parity of. */
-QCU_PRIVATE qcu_field qcu_whole_coarse_field(const qcu_field *field) {
-    qcu_field whole = *field;
-    whole.sites = QCU_ALL_SITES;
-    if (field->sites == QCU_ODD_SITES)
-        whole.data = (char *)field->data - qcu_part_bytes(field, 0);
-    return whole;
-}
-
 #endif

@@ -8,20 +8,22 @@
 #include "plan.h"
 #include "transfer.h"
 
-/* What something was made from. Versions start at 1. */
-typedef struct qcu_stamp {
-    uint64_t links, term, params;
-} qcu_stamp;
+/* The coarse operators of M or of M^+. */
+typedef struct qcu_coarse_operators {
+    qcu_scope memory;
+    qcu_coarse_operator levels[QCU_MAX_COARSE_LEVELS];
+    uint64_t links, term, params; /* the versions that they were made from, which start at 1 */
+} qcu_coarse_operators;
 
 typedef struct qcu_multigrid {
     qcu_multigrid_info info; /* no levels until it is planned */
-    qcu_scope memory[2];     /* all but the coarse operators of M^+; those */
     qcu_transfer transfers[QCU_MAX_COARSE_LEVELS];
-    qcu_coarse_level coarse[QCU_MAX_COARSE_LEVELS];
-    qcu_field null_vectors;              /* on the even sites */
-    uint64_t vectors_version;            /* of the links that they were found on, or 0 */
-    qcu_stamp built[2];                  /* of the coarse operators, by dagger */
-    qcu_derived term_factors[QCU_TERMS]; /* M's hop factors, cut to each term of level 1 */
+    qcu_coarse_operators coarse[2]; /* by dagger; the memory of the first holds all else too */
+    qcu_field null_vectors;         /* on the even sites */
+    uint64_t vectors_version;       /* of the links that they were found on, or 0 */
+
+    qcu_allocation factors[QCU_TERMS]; /* M's hop factors, cut to each term of level 1 ... */
+    uint64_t factors_epoch;            /* ... for these parameters */
 
     /* What solves have shown. */
     double fresh_pace; /* iterations per digit with new null vectors; 0 until known */
@@ -30,35 +32,25 @@ typedef struct qcu_multigrid {
     bool requested;    /* by the caller, rather than by QCU_AUTO */
 } qcu_multigrid;
 
-QCU_PRIVATE qcu_stamp qcu_stamp_of(const qcu_dirac *dirac) {
-    const qcu_stamp stamp = {qcu_gauge_version(dirac->gauge), dirac->term_epoch,
-                             dirac->params_epoch};
-    return stamp;
-}
-
 /* 1 if this is M^+ and needs coarse operators of its own, because it is not g_5 M g_5. */
-QCU_PRIVATE int qcu_needs_dagger(const qcu_dirac *dirac, bool adjoint) {
+QCU_PRIVATE int qcu_needs_dagger(const qcu_dirac *dirac, qcu_mode mode) {
     const qcu_dirac_params *p = &dirac->params;
-    return adjoint && (p->twist != 0 || p->chemical_potential != 0 || p->time_forward);
+    return mode != QCU_PLAIN && (p->twist != 0 || p->chemical_potential != 0 || p->time_forward);
 }
 
 /* The next set-up starts from noise, in the same memory. */
 QCU_PRIVATE void qcu_forget_vectors(qcu_multigrid *mg) {
-    memset(mg->built, 0, sizeof mg->built);
-    mg->vectors_version = 0;
-    mg->fresh_pace = 0;
+    mg->vectors_version = mg->coarse[0].links = mg->coarse[1].links = 0;
     mg->worn = false;
 }
 
 /* Keeps only the plan. `hierarchy` is a qcu_multigrid. */
 QCU_PRIVATE void qcu_free_levels(qcu_context *context, void *hierarchy) {
     qcu_multigrid *mg = (qcu_multigrid *)hierarchy;
+    (void)context;
+    mg->factors_epoch = 0;
     for (int dagger = 0; dagger < 2; ++dagger)
-        qcu_scope_empty(&mg->memory[dagger], qcu_pool_free);
-    for (int term = 0; term < QCU_TERMS; ++term) {
-        qcu_pool_free(&context->pool, &mg->term_factors[term].memory);
-        mg->term_factors[term].epoch = 0;
-    }
+        qcu_scope_empty(&mg->coarse[dagger].memory, qcu_pool_free);
     qcu_forget_vectors(mg);
 }
 
@@ -72,41 +64,33 @@ QCU_PRIVATE qcu_multigrid *qcu_multigrid_of(qcu_dirac *dirac) {
     return (qcu_multigrid *)qcu_attach(dirac, sizeof(qcu_multigrid), qcu_free_levels);
 }
 
-QCU_PRIVATE void qcu_take_coarse_operators(qcu_scope *scope, qcu_multigrid *mg, int dagger) {
-    for (int l = 0; l + 1 < mg->info.params.levels; ++l)
-        mg->coarse[l].operators[dagger] = qcu_take_coarse_operator(scope, &mg->coarse[l]);
-}
-
-/* The room and the index tables of a planned hierarchy, for M. */
-QCU_PRIVATE void qcu_take_levels(qcu_scope *scope, qcu_multigrid *mg) {
-    qcu_context *context = scope->context;
-    const qcu_multigrid_params *p = &mg->info.params;
-    const qcu_field like = qcu_pattern(context, QCU_F32, QCU_EVEN_SITES, 1, 1);
+/* The room and the index tables of a planned hierarchy for M, or what M^+ adds to that. */
+QCU_PRIVATE void qcu_take_levels(qcu_scope *scope, qcu_multigrid *mg, int dagger) {
+    const qcu_field like = qcu_pattern(scope->context, QCU_F32, QCU_EVEN_SITES, 1, 1);
     int most = 0;
-    for (int l = 0; l + 1 < p->levels; ++l) {
-        qcu_coarse_level *level = &mg->coarse[l];
-        level->lattice =
-            qcu_coarse_lattice_of(context, mg->info.local[l + 1], context->geometry.split);
-        level->n = 2 * p->vectors[l];
-        level->neighbours = qcu_take_coarse_neighbours(scope, level, NULL);
-        mg->transfers[l] = qcu_take_transfer(scope, l ? level - 1 : NULL, level, p->block[l]);
-        most = p->vectors[l] > most ? p->vectors[l] : most;
+    for (int l = 0; l + 1 < mg->info.params.levels; ++l) {
+        qcu_transfer *t = &mg->transfers[l];
+        if (!dagger)
+            *t = qcu_take_transfer(scope, &mg->info, l);
+        mg->coarse[dagger].levels[l] = qcu_take_coarse_operator(scope, &t->coarse, 2 * t->vectors);
+        most = t->vectors > most ? t->vectors : most;
     }
-    qcu_take_coarse_operators(scope, mg, 0);
+    if (dagger)
+        return;
     mg->null_vectors = qcu_take_field(scope, &like, QCU_F32, most);
+    for (qcu_allocation *table = mg->factors; table < mg->factors + QCU_TERMS; ++table) {
+        table->bytes = qcu_factor_bytes(scope->context, QCU_ROW_PER_ITEM, QCU_F32, 2 * QCU_HOPS);
+        table->data = qcu_take_bytes(scope, table->bytes);
+    }
 }
 
-/* Takes the levels, or the coarse operators of M^+, unless it has them. All ranks get them or none.
- */
+/* Takes that unless it has it. All ranks get it or none. */
 QCU_PRIVATE bool qcu_provide_levels(qcu_context *context, qcu_multigrid *mg, int dagger) {
-    qcu_scope *scope = &mg->memory[dagger];
+    qcu_scope *scope = &mg->coarse[dagger].memory;
     if (scope->count > 0)
         return true;
     *scope = qcu_scope_open(context);
-    if (dagger)
-        qcu_take_coarse_operators(scope, mg, dagger);
-    else
-        qcu_take_levels(scope, mg);
+    qcu_take_levels(scope, mg, dagger);
     if (qcu_all_ok(context, true))
         return true;
     qcu_scope_empty(scope, qcu_pool_free);

@@ -70,7 +70,7 @@ QCU_PRIVATE bool qcu_wants_level(const qcu_context *context, const qcu_multigrid
 QCU_PRIVATE bool qcu_plan_cycle(qcu_context *context, qcu_multigrid_params *p) {
     bool ok = QCU_REQUIRE(context, p->setup_smoothing >= 0 && p->setup_rounds >= 0,
                           "setup_smoothing or setup_rounds is negative");
-    p->setup_smoothing = p->setup_smoothing ? p->setup_smoothing : 60;
+    p->setup_smoothing = p->setup_smoothing ? p->setup_smoothing : 20;
     p->setup_rounds = p->setup_rounds ? p->setup_rounds : 2;
     for (int l = 0; ok && l + 1 < p->levels; ++l) {
         const bool last = l + 2 == p->levels;
@@ -78,39 +78,34 @@ QCU_PRIVATE bool qcu_plan_cycle(qcu_context *context, qcu_multigrid_params *p) {
                          p->smoothing[l] >= 0 && p->smoothing[l] <= 100 && p->iterations[l] >= 0 &&
                              p->tolerance[l] >= 0 && p->tolerance[l] < 1,
                          "smoothing[%d], iterations[%d] or tolerance[%d] is out of range", l, l, l);
-        p->smoothing[l] = p->smoothing[l] ? p->smoothing[l] : l == 0 ? 8 : 3;
+        p->smoothing[l] = p->smoothing[l] ? p->smoothing[l] : l == 0 ? 8 : 2;
         p->tolerance[l] = p->tolerance[l] != 0 ? p->tolerance[l] : 0.2;
-        p->iterations[l] = p->iterations[l] ? p->iterations[l] : last ? 100 : 8;
+        p->iterations[l] = p->iterations[l] ? p->iterations[l] : last ? 25 : 8;
     }
     return ok;
 }
 
-/* Fills in the zeros of info->params, and the extents. False on all ranks if it fails on one, or if
- * they have different plans. */
-QCU_PRIVATE bool qcu_plan_multigrid(qcu_context *context, qcu_multigrid_info *info) {
-    qcu_multigrid_params *p = &info->params;
-    bool ok = QCU_REQUIRE(
-        context, !p->levels || (p->levels >= 2 && p->levels <= 1 + QCU_MAX_COARSE_LEVELS),
-        "levels is %d, but must be 2 to %d", p->levels, 1 + QCU_MAX_COARSE_LEVELS);
+/* Sets the parameters and extents of `info`. `given` may be NULL. False on all ranks if it fails on
+ * one, or if they have different plans. */
+QCU_PRIVATE bool qcu_plan_multigrid(qcu_context *context, const qcu_multigrid_params *given,
+                                    qcu_multigrid_info *info) {
+    static const qcu_multigrid_params defaults = QCU_ZEROED;
+    qcu_multigrid_params p = given ? *given : defaults;
+    bool ok = QCU_REQUIRE(context,
+                          p.levels >= 0 && p.levels != 1 && p.levels <= 1 + QCU_MAX_COARSE_LEVELS,
+                          "levels is %d, but must be 2 to %d", p.levels, 1 + QCU_MAX_COARSE_LEVELS);
     int l = 0;
     memcpy(info->local[0], context->geometry.extent, sizeof info->local[0]);
-    for (; ok && l < QCU_MAX_COARSE_LEVELS && qcu_wants_level(context, p, l, info->local[l]); ++l)
-        ok = qcu_plan_level(context, p, l, info->local[l],
-                            l ? p->vectors[l - 1] : 2 * context->colours, info->local[l + 1]);
-    p->levels = l + 1;
-    ok = ok && qcu_plan_cycle(context, p);
-    for (l = 0; ok && l < QCU_MAX_COARSE_LEVELS; ++l) {
-        const int *block = p->block[l];
-        const double values[] = {
-            (double)p->levels,       (double)p->setup_smoothing, (double)p->setup_rounds,
-            (double)(p->seed >> 32), (double)(uint32_t)p->seed,  (double)block[0],
-            (double)block[1],        (double)block[2],           (double)block[3],
-            (double)p->vectors[l],   (double)p->smoothing[l],    p->tolerance[l],
-            (double)p->iterations[l]};
-        qcu_comm_require_same_numbers(
-            &context->comm, values, (int)(sizeof values / sizeof values[0]), "multigrid's params");
-    }
-    return qcu_all_ok(context, ok);
+    for (; ok && l < QCU_MAX_COARSE_LEVELS && qcu_wants_level(context, &p, l, info->local[l]); ++l)
+        ok = qcu_plan_level(context, &p, l, info->local[l],
+                            l ? p.vectors[l - 1] : 2 * context->colours, info->local[l + 1]);
+    p.levels = l + 1;
+    ok = ok && qcu_plan_cycle(context, &p);
+    /* Its members leave no padding. */
+    if (!qcu_all_ok(context, ok && QCU_SAME_BYTES(context, p, "multigrid's params")))
+        return false;
+    info->params = p;
+    return true;
 }
 
 #endif

@@ -1,180 +1,146 @@
-/* The one operation of the coarse levels: many small complex matrices in f32, each times numbers
- * that an index table gathers, with the result scattered by another table. Restriction,
- * prolongation and coarse stencils are all this. Tensor cores take it where there are any, also
- * with matrices in fp16. */
+/* The one operation of the coarse levels, a product of panels, item by item:
+ *
+ *     out(row, column) = weight sum over k of matrix(k, row) in(k, column) + extra(row, column).
+ *
+ * Restriction, prolongation, coarse stencils, the Galerkin product and the orthonormalisation are
+ * all this. Tensor cores take it where there are any. */
 #ifndef QCU_MULTIGRID_PRODUCT_H
 #define QCU_MULTIGRID_PRODUCT_H
 
-#include "../field/field.h"
+#include "panel.h"
 
-/* A batch of fields, addressed in pairs of complex numbers. */
-typedef struct qcu_pairs {
-    void *data;
-    size_t column_bytes;
-    const int *table; /* [item][pair]: the offset of its first real; -1 for none */
-    int table_stride;
-    int step;  /* from one real of a pair to the next: 1, or a block's sites in a CPU spinor */
-    int shift; /* reals that the table counts before the field begins */
-} qcu_pairs;
-
-/* out = weight matrix in + extra, where `extra` lies like `out`, and may be it or missing. */
+/* Only the matrix and `out` may be transposed or in fp16, and the matrix has no table. */
 typedef struct qcu_product {
-    const void *matrices; /* [item][row][inner] of complex numbers, in f32 or fp16 */
-    bool fp16;
-    int64_t item_stride;
-    int items, rows, row_stride, inner; /* rows is even; inner and the strides are multiples of 4 */
-    qcu_pairs in, out;
-    const void *extra;
-    int columns;
+    qcu_panel out, matrix, in;
+    const void *extra; /* lies like `out`, and may be it or NULL */
+    int items, rows, columns;
+    int inner;       /* even; a multiple of 4 unless the matrix is transposed */
     float weight[2]; /* for even and odd items */
+    bool conjugate;  /* the matrix */
 } qcu_product;
 
-/* A thread of the plain kernel, or a warp on tensor cores, takes this many rows. */
-enum { QCU_PRODUCT_ROWS = 48, QCU_GATHERED = 128 };
-
-QCU_DEVICE int qcu_pair_offset(const qcu_pairs *field, int item, int pair) {
-    return field->table[(int64_t)item * field->table_stride + pair];
+QCU_PRIVATE qcu_product qcu_product_of(qcu_panel out, qcu_panel matrix, qcu_panel in, int items,
+                                       int rows, int inner, int columns) {
+    const qcu_product p = {out, matrix, in, NULL, items, rows, columns, inner, {1, 1}, false};
+    return p;
 }
 
-/* Number n of an item; zero if it has none. */
-QCU_DEVICE qcu_complex_f32 qcu_gather_number(const qcu_pairs *field, int item, int n, int column) {
-    const int offset = qcu_pair_offset(field, item, n / 2);
-    if (offset < 0)
-        return qcu_cmake_f32(0, 0);
-    const float *at =
-        (const float *)((const char *)field->data + field->column_bytes * (size_t)column) +
-        (offset - field->shift + 2 * field->step * (n % 2));
-    return qcu_cmake_f32(at[0], at[field->step]);
-}
+/* A thread, or a warp on tensor cores, takes this many rows and columns. It reads all that it needs
+ * before it writes. */
+enum { QCU_PRODUCT_ROWS = 48, QCU_PRODUCT_COLUMNS = QCU_TENSOR_CORES ? 12 : 3 * QCU_LANES_F32 / 2 };
 
-QCU_DEVICE void qcu_scatter_number(const qcu_pairs *field, const void *extra, int item, int n,
-                                   int column, qcu_complex_f32 z) {
-    const int offset = qcu_pair_offset(field, item, n / 2), step = QCU_SIMT ? 1 : field->step,
-              re = offset - field->shift + 2 * step * (n % 2);
-    if (offset < 0)
+QCU_DEVICE void qcu_put_result(const qcu_product *p, int item, int64_t place, int column,
+                               qcu_complex_f32 sum) {
+    if (place < 0 || column >= p->columns)
         return;
-    const size_t before = field->column_bytes * (size_t)column;
-    if (extra) {
-        const float *added = (const float *)((const char *)extra + before);
-        z = qcu_cadd_f32(z, qcu_cmake_f32(added[re], added[re + step]));
-    }
-    float *at = (float *)__builtin_assume_aligned(
-        (const char *)((float *)((char *)field->data + before) + re), QCU_SIMT ? 8 : 4);
-    at[0] = z.re;
-    at[step] = z.im;
-}
-
-/* With x held as (re, -im) and as (im, re), a row's product is two real dot products. */
-QCU_DEVICE qcu_complex_f32 qcu_row_product(const float *row, float x[2][2 * QCU_GATHERED],
-                                           int reals) {
-    qcu_v32 sums[2] = {qcu_splat_v32(0), qcu_splat_v32(0)};
-    for (int i = 0; i < reals; i += QCU_LANES_F32)
-        QCU_FOR_UNROLLED (part, 2) {
-            qcu_v32 entries, numbers;
-            memcpy(&entries, row + i, sizeof entries);
-            memcpy(&numbers, x[part] + i, sizeof numbers);
-            sums[part] = qcu_fma_v32(entries, numbers, sums[part]);
-        }
-    float lanes[2][QCU_LANES_F32];
-    memcpy(lanes, sums, sizeof lanes);
-    qcu_complex_f32 sum = {0, 0};
-    QCU_FOR_UNROLLED (lane, QCU_LANES_F32)
-        sum = qcu_cadd_f32(sum, qcu_cmake_f32(lanes[0][lane], lanes[1][lane]));
-    return sum;
-}
-
-QCU_DEVICE void qcu_multiply_rows(const qcu_product *p, int item, int first_row, int column) {
-    const int rows =
-        p->rows - first_row < QCU_PRODUCT_ROWS ? p->rows - first_row : QCU_PRODUCT_ROWS;
-    const float *matrix = (const float *)p->matrices +
-                          2 * (item * p->item_stride + (int64_t)first_row * p->row_stride);
-    qcu_complex_f32 sums[QCU_PRODUCT_ROWS] = QCU_ZEROED;
-    float x[2][2 * QCU_GATHERED];
-    for (int first = 0; first < p->inner; first += QCU_GATHERED) {
-        const int reals = 2 * (p->inner - first < QCU_GATHERED ? p->inner - first : QCU_GATHERED);
-        for (int i = 0; i < reals; i += 2) {
-            const qcu_complex_f32 z = qcu_gather_number(&p->in, item, first + i / 2, column);
-            x[0][i] = x[1][i + 1] = z.re;
-            x[1][i] = z.im;
-            x[0][i + 1] = -z.im;
-        }
-        for (int row = 0; row < rows; ++row)
-            sums[row] = qcu_cadd_f32(
-                sums[row],
-                qcu_row_product(matrix + 2 * ((int64_t)row * p->row_stride + first), x, reals));
-    }
-    for (int row = 0; row < rows; ++row)
-        qcu_scatter_number(&p->out, p->extra, item, first_row + row, column,
-                           qcu_cscale_f32(p->weight[item % 2], sums[row]));
-}
-
-/* Items run over [item][group of rows][column]. */
-QCU_KERNEL(qcu_product_kernel, qcu_product) {
-    const qcu_product *p = QCU_ARGUMENTS(qcu_product);
-    const int groups = (p->rows - 1) / QCU_PRODUCT_ROWS + 1;
-    QCU_FOR_ITEMS (n)
-        qcu_multiply_rows(p, (int)(n / p->columns / groups),
-                          (int)(n / p->columns % groups) * QCU_PRODUCT_ROWS, (int)(n % p->columns));
-}
-
-/* The adjoint matrices: `in` has the rows, `out` the inner index. Items run over [item][column]
- * [four of the inner index]. */
-QCU_KERNEL(qcu_adjoint_product_kernel, qcu_product) {
-    const qcu_product *p = QCU_ARGUMENTS(qcu_product);
-    const int quads = p->inner / 4;
-    qcu_complex_f32 x[QCU_PRODUCT_ROWS] = QCU_ZEROED;
-    int64_t gathered = -1;
-    QCU_FOR_ITEMS (n) {
-        const int item = (int)(n / quads / p->columns), column = (int)(n / quads % p->columns),
-                  first = 4 * (int)(n % quads);
-        for (int row = 0; gathered != n / quads && row < p->rows; ++row)
-            x[row] = qcu_gather_number(&p->in, item, row, column);
-        gathered = n / quads;
-        const float *entries = (const float *)p->matrices + 2 * (item * p->item_stride + first);
-        float by_re[8] = {0}, by_im[8] = {0};
-        for (int row = 0; row < p->rows; ++row, entries += (ptrdiff_t)2 * p->row_stride)
-            QCU_FOR_UNROLLED (i, 8) {
-                by_re[i] = qcu_fma_f32(entries[i], x[row].re, by_re[i]);
-                by_im[i] = qcu_fma_f32(entries[i], x[row].im, by_im[i]);
-            }
-        for (int i = 0; i < 8; i += 2)
-            qcu_scatter_number(
-                &p->out, p->extra, item, first + i / 2, column,
-                qcu_cscale_f32(p->weight[item % 2],
-                               qcu_cmake_f32(by_re[i] + by_im[i + 1], by_im[i] - by_re[i + 1])));
-    }
+    const qcu_complex_f32 extra =
+        p->extra ? qcu_get_number(&p->out, p->extra, place, column) : qcu_cmake_f32(0, 0);
+    qcu_put_number(&p->out, place, column, qcu_cscale_add_f32(p->weight[item % 2], sum, extra));
 }
 
 #if QCU_TENSOR_CORES
 #include "tensor_cores.h"
+#else
+
+/* The lanes run along a row of `in`, which takes so many vectors with all columns, or with few. */
+enum {
+    QCU_WIDE_ROW = 2 * QCU_PRODUCT_COLUMNS / QCU_LANES_F32,
+    QCU_NARROW_ROW = QCU_LANES_F32 > 1 ? 1 : 2,
+    QCU_GATHERED = 128
+};
+
+typedef union qcu_product_row {
+    qcu_v32 vectors[QCU_WIDE_ROW];
+    qcu_complex_f32 numbers[QCU_PRODUCT_COLUMNS];
+} qcu_product_row;
+
+/* Rows of `in` that exist, each with the place of its factor in a column of the matrix. */
+typedef struct qcu_gathered {
+    qcu_product_row rows[QCU_GATHERED];
+    int places[QCU_GATHERED], count;
+} qcu_gathered;
+
+/* Returns the first row that is still to come. */
+QCU_DEVICE int qcu_gather_rows(const qcu_product *p, int item, int k, int first, qcu_gathered *x) {
+    const int columns =
+        p->columns - first < QCU_PRODUCT_COLUMNS ? p->columns - first : (int)QCU_PRODUCT_COLUMNS;
+    for (x->count = 0; k < p->inner && x->count < QCU_GATHERED; ++k) {
+        const int64_t place = qcu_number_place(&p->in, item, k);
+        if (place < 0)
+            continue;
+        qcu_product_row *row = &x->rows[x->count];
+        x->places[x->count++] = k * p->matrix.stride;
+        memset(row, 0, sizeof *row);
+        for (int i = 0; i < columns; ++i)
+            row->numbers[i] = qcu_get_number(&p->in, p->in.data, place, first + i);
+    }
+    return k;
+}
+
+/* Adds x times the real parts of the matrix to sums[row][0], and times the imaginary parts to
+ * sums[row][1]. Twelve vectors of sums stay in registers. */
+QCU_DEVICE void qcu_add_rows(const float *matrix, int64_t row_stride, int rows, int width,
+                             const qcu_gathered *x, qcu_product_row sums[][2]) {
+    for (int row = 0; row < rows; row += 6 / width) {
+        const float *entries[6];
+        qcu_v32 held[12];
+        QCU_FOR_UNROLLED (i, 6)
+            entries[i] = matrix + (row + i < rows ? row + i : row) * row_stride;
+        QCU_FOR_UNROLLED (i, 12)
+            held[i] = sums[row + i / 2 / width][i % 2].vectors[i / 2 % width];
+        for (int k = 0; k < x->count; ++k)
+            QCU_FOR_UNROLLED (i, 12)
+                held[i] = qcu_fma_v32(qcu_splat_v32(entries[i / 2 / width][x->places[k] + i % 2]),
+                                      x->rows[k].vectors[i / 2 % width], held[i]);
+        QCU_FOR_UNROLLED (i, 12)
+            sums[row + i / 2 / width][i % 2].vectors[i / 2 % width] = held[i];
+    }
+}
+
+/* The batch runs over groups of columns, and items over [item][group of rows]. */
+QCU_KERNEL(qcu_product_kernel, qcu_product) {
+    const qcu_product *p = QCU_ARGUMENTS(qcu_product);
+    const int groups = (p->rows - 1) / QCU_PRODUCT_ROWS + 1,
+              first = QCU_BATCH_INDEX * QCU_PRODUCT_COLUMNS;
+    const int64_t stride = p->matrix.column_stride;
+    QCU_FOR_ITEMS (n) {
+        const int item = qcu_item_in_turn(&p->in, &p->out, (int)(n / groups)),
+                  top = (int)(n % groups) * QCU_PRODUCT_ROWS,
+                  rows = p->rows - top < QCU_PRODUCT_ROWS ? p->rows - top : (int)QCU_PRODUCT_ROWS;
+        const float *matrix = (const float *)p->matrix.data +
+                              (p->matrix.first + item * p->matrix.item_stride + top * stride);
+        qcu_product_row sums[QCU_PRODUCT_ROWS][2] = QCU_ZEROED;
+        qcu_gathered x;
+        for (int k = 0; k < p->inner;) {
+            k = qcu_gather_rows(p, item, k, first, &x);
+            if (2 * (p->columns - first) > QCU_NARROW_ROW * QCU_LANES_F32)
+                qcu_add_rows(matrix, stride, rows, QCU_WIDE_ROW, &x, sums);
+            else
+                qcu_add_rows(matrix, stride, rows, QCU_NARROW_ROW, &x, sums);
+        }
+        for (int row = 0; row < rows; ++row) {
+            const int64_t place = qcu_number_place(&p->out, item, top + row);
+            for (int i = 0; i < QCU_PRODUCT_COLUMNS && first + i < p->columns; ++i)
+                qcu_put_result(p, item, place, first + i,
+                               qcu_crotate_add_f32(1, p->conjugate ? -1.0F : 1.0F,
+                                                   sums[row][1].numbers[i],
+                                                   sums[row][0].numbers[i]));
+        }
+    }
+}
+
 #endif
 
 QCU_PRIVATE void qcu_multiply(qcu_context *context, const qcu_product *p) {
     const int64_t groups = (int64_t)p->items * ((p->rows - 1) / QCU_PRODUCT_ROWS + 1);
+    const int turns = (p->columns - 1) / QCU_PRODUCT_COLUMNS + 1;
 #if QCU_TENSOR_CORES
-    qcu_multiply_on_tensor_cores(&context->device, p, groups);
+    qcu_multiply_on_tensor_cores(context, p, groups, turns);
 #else
-    qcu_launch(&context->device, qcu_product_kernel, p, groups * p->columns, QCU_HEAVY_ITEMS);
+    qcu_launch_each(context, qcu_product_kernel, p, groups, turns);
 #endif
     context->flops += 8.0 * p->items * p->rows * p->inner * p->columns;
-    context->bytes += (p->fp16 ? 4.0 : 8.0) * p->items * p->rows * p->inner;
-}
-
-/* For f32 matrices of at most QCU_PRODUCT_ROWS rows. */
-QCU_PRIVATE void qcu_multiply_adjoint(qcu_context *context, const qcu_product *p) {
-    qcu_launch(&context->device, qcu_adjoint_product_kernel, p,
-               (int64_t)p->items * p->columns * (p->inner / 4), QCU_LIGHT_ITEMS);
-}
-
-enum { QCU_ROUGH_ENTRY_BYTES = QCU_TENSOR_CORES ? 4 : 8 };
-
-/* Entry n of matrices that may be rough: they are in fp16 where there are tensor cores. */
-QCU_DEVICE void qcu_put_rough_entry(void *matrices, int64_t n, qcu_complex_f32 z) {
-#if QCU_TENSOR_CORES
-    ((unsigned *)matrices)[n] = qcu_pack_fp16(z);
-#else
-    ((qcu_complex_f32 *)matrices)[n] = z;
-#endif
+    context->bytes += (p->matrix.fp16 ? 4.0 : 8.0) * p->items * p->rows * p->inner;
 }
 
 #endif

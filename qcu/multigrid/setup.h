@@ -1,6 +1,7 @@
-/* The set-up, which finds the null vectors: noise is smoothed with a zero source, which leaves the
- * low modes, and then improved by inverse iteration with the hierarchy that it gives. The coarser
- * levels take the same vectors, restricted.
+/* The set-up, which finds the null vectors. Noise is smoothed with a zero source, which leaves the
+ * low modes. In each further round the coarse levels that they give take them nearer to the lowest,
+ * by inverse iteration, and they are smoothed again. A coarser level takes the same vectors,
+ * restricted and smoothed there.
  *
  * All ranks call these functions together, and those that return false do so on all. */
 #ifndef QCU_MULTIGRID_SETUP_H
@@ -10,169 +11,183 @@
 #include "../solve/vector_algebra.h"
 #include "cycle.h"
 #include "galerkin.h"
-#include "orthonormalise.h"
+
+/* The work space. */
+typedef struct qcu_setup {
+    qcu_galerkin galerkin; /* whose fields are free between its products */
+    qcu_cycle cycle;
+    qcu_wilson schur;
+    qcu_panel grams[QCU_MAX_COARSE_LEVELS];
+} qcu_setup;
+
+QCU_PRIVATE bool qcu_prepare_setup(qcu_setup *s, qcu_scope *scope, qcu_dirac *dirac,
+                                   qcu_multigrid *mg) {
+    const qcu_field one = qcu_column_view(&mg->null_vectors, 0, 1),
+                    batch = qcu_column_view(&mg->null_vectors, 0, qcu_batch_limit(&one));
+    for (int l = 0; l + 1 < mg->info.params.levels; ++l) {
+        const qcu_transfer *t = &mg->transfers[l];
+        s->grams[l] = qcu_take_panel(scope, 2 * t->items, t->vectors, t->vectors, QCU_EXACT);
+    }
+    return qcu_prepare_galerkin(&s->galerkin, scope, dirac, mg) &&
+           qcu_prepare_wilson(&s->schur, scope, dirac, QCU_SCHUR_ASYMMETRIC, QCU_PLAIN, &one,
+                              QCU_FAST_LINKS) &&
+           qcu_prepare_cycle(&s->cycle, scope, dirac, mg, QCU_PLAIN,
+                             qcu_fastest_storage(scope->context), &batch);
+}
+
+/* Brings each column to length 1. Returns by how many digits the furthest was off. */
+QCU_PRIVATE double qcu_normalise_null_vectors(const qcu_field *vectors) {
+    double norms[QCU_MAX_BATCH], digits = 0;
+    QCU_BLAS(norm2, QCU_NO_COEFFICIENTS, vectors);
+    qcu_collect_sums(vectors->context, norms, vectors->columns);
+    for (int i = 0; i < vectors->columns; ++i) {
+        const qcu_field one = qcu_column_view(vectors, i, 1);
+        if (QCU_CHECK(
+                one.context, norms[i] > 0 && isfinite(norms[i]), QCU_ERROR_STAGNATED,
+                "multigrid finds no null vectors; kappa may be far beyond its critical value"))
+            QCU_BLAS(ax, qcu_reals(1 / sqrt(norms[i]), 0, 0), &one);
+        digits = fmax(digits, fabs(log10(norms[i])) / 2);
+    }
+    return digits;
+}
+
+/* Smooths the even sites of a batch on level l. Heavy quarks' vectors would soon underflow, so each
+ * stretch of sweeps is as long as the one before shows to be safe. */
+QCU_PRIVATE void qcu_smooth_null_vectors(const qcu_setup *s, int l, const qcu_field *vectors,
+                                         int sweeps) {
+    const qcu_field even = qcu_parity_view(vectors, 0);
+    for (int stretch = 1; sweeps > 0;) {
+        stretch = stretch < sweeps ? stretch : sweeps;
+        sweeps -= stretch;
+        if (l == 0)
+            qcu_smooth(&s->cycle.smoother, QCU_PLAIN, stretch, vectors, NULL, qcu_all_columns());
+        else
+            qcu_smooth_coarse(s->cycle.coarse[l - 1].op, stretch, vectors, vectors, NULL, NULL);
+        stretch = 1 + (int)(stretch * 8 / (1 + fmin(qcu_normalise_null_vectors(&even), 99)));
+    }
+}
 
 /* Gram-Schmidt over the whole lattice, so that they do not all turn to the lowest mode. */
-QCU_PRIVATE bool qcu_separate_null_vectors(const qcu_field *null_vectors) {
-    qcu_context *context = null_vectors->context;
+QCU_PRIVATE void qcu_separate_null_vectors(const qcu_field *vectors) {
     qcu_field views[QCU_MAX_VECTORS];
     double sums[2 * QCU_MAX_VECTORS];
     qcu_complex_f64 removed[QCU_MAX_VECTORS];
-    for (int j = 0; j < null_vectors->columns; ++j) {
-        views[j] = qcu_column_view(null_vectors, j, 1);
+    for (int j = 0; j < vectors->columns; ++j) {
+        views[j] = qcu_column_view(vectors, j, 1);
         for (int i = 0; i < j; ++i)
             QCU_BLAS(dot, QCU_NO_COEFFICIENTS, &views[i], &views[j]);
-        qcu_collect_sums(context, sums, 2 * j);
+        qcu_collect_sums(vectors->context, sums, 2 * j);
         for (int i = 0; i < j; ++i)
             removed[i] = qcu_cneg_f64(qcu_complex_sum(sums, 2 * i));
         qcu_add_combination(removed, views, j, &views[j]);
-        const double norm2 = qcu_norm2_of(&views[j]);
-        if (!qcu_all_ok(context, true) ||
-            !QCU_CHECK(
-                context, norm2 > 0 && isfinite(norm2), QCU_ERROR_STAGNATED,
-                "multigrid finds no null vectors; kappa may be far beyond its critical value"))
-            return false;
-        QCU_BLAS(ax, qcu_reals(1 / sqrt(norm2), 0, 0), &views[j]);
+        qcu_normalise_null_vectors(&views[j]);
     }
-    return true;
 }
 
-/* A few sweeps at a time, since heavy quarks' vectors would soon underflow. */
-QCU_PRIVATE bool qcu_smooth_null_vectors(qcu_dirac *dirac, int sweeps) {
-    const qcu_field *null_vectors = &qcu_multigrid_in(dirac)->null_vectors;
-    const double kappa =
-        dirac->couplings.hop / hypot(dirac->couplings.mass, dirac->couplings.twist);
-    const int batch = qcu_batch_limit(null_vectors), stretch = fabs(kappa) > 0.03 ? 10 : 1;
-    bool ok = true;
-    for (int first = 0; ok && first < null_vectors->columns; first += batch) {
-        const qcu_field part = qcu_column_view(null_vectors, first, batch);
-        qcu_scope scope = qcu_scope_open(dirac->context);
-        qcu_smoother smoother = QCU_ZEROED;
-        ok = qcu_prepare_smoother(&smoother, &scope, dirac, qcu_fastest_storage(dirac->context),
-                                  &part);
-        for (int left = sweeps; ok && left > 0; left -= stretch) {
-            double norms[QCU_MAX_BATCH];
-            qcu_smooth(&smoother, QCU_PLAIN, left < stretch ? left : stretch, &part, NULL,
-                       qcu_all_columns());
-            QCU_BLAS(norm2, QCU_NO_COEFFICIENTS, &part);
-            qcu_collect_sums(dirac->context, norms, part.columns);
-            for (int i = 0; i < part.columns; ++i) {
-                const qcu_field one = qcu_column_view(&part, i, 1);
-                QCU_BLAS(ax, qcu_reals(1 / sqrt(norms[i]), 0, 0), &one);
-            }
-        }
-        qcu_scope_close(&scope);
+/* v <- P D^-1 P^+ v. The cycle takes whole batches, so the last may overlap the one before. */
+QCU_PRIVATE void qcu_invert_null_vectors(qcu_setup *s, const qcu_field *vectors) {
+    const int batch = s->cycle.op.like.columns, last = vectors->columns - batch;
+    for (int first = 0; first < vectors->columns; first += batch) {
+        const qcu_field part = qcu_column_view(vectors, first < last ? first : last, batch);
+        qcu_coarse_correction(s->cycle.coarse, &part, &part, qcu_all_columns());
     }
-    return ok && qcu_separate_null_vectors(null_vectors);
 }
 
-/* The rows of P^+ from level l, out of the null vectors with their odd sites filled in. */
-QCU_PRIVATE bool qcu_fill_transfer(qcu_dirac *dirac, int l) {
-    const qcu_multigrid *mg = qcu_multigrid_in(dirac);
-    const int batch = qcu_batch_limit(&mg->null_vectors), vectors = mg->info.params.vectors[l];
-    const qcu_field like = qcu_pattern(dirac->context, QCU_F32, QCU_ALL_SITES, batch, 1),
-                    even_like = qcu_column_view(&mg->null_vectors, 0, 1);
+/* Columns of P from level l: the null vectors from `first` on, with their odd sites filled in. */
+QCU_PRIVATE void qcu_fill_transfer(const qcu_setup *s, int l, int first) {
+    const qcu_multigrid *mg = s->galerkin.mg;
+    const qcu_transfer *t = &mg->transfers[l];
+    qcu_field v = qcu_column_view(&s->galerkin.in[0], 0, t->vectors - first);
+    const qcu_field part = qcu_column_view(&mg->null_vectors, first, v.columns),
+                    even = qcu_parity_view(&v, 0), odd = qcu_parity_view(&v, 1);
+    qcu_convert(&part, &even);
+    qcu_reconstruct(&s->schur.op, QCU_PLAIN, &even, &odd, NULL);
+    for (int k = 1; k <= l; ++k) {
+        const qcu_field coarser = qcu_column_view(&s->galerkin.in[k], 0, v.columns);
+        const qcu_product p = qcu_restriction(&mg->transfers[k - 1], QCU_EXACT, &coarser, &v);
+        qcu_multiply(v.context, &p);
+        v = coarser;
+    }
+    if (l > 0 && t->fine.checkered) {
+        const qcu_field coarse_odd = qcu_parity_view(&v, 1);
+        qcu_smooth_null_vectors(s, l, &v, mg->info.params.setup_smoothing / 2);
+        qcu_reconstruct(&s->cycle.coarse[l - 1].schur, QCU_PLAIN, &v, &coarse_odd, NULL);
+    }
+    const qcu_panel_copy copy = {qcu_panel_from(t->p[QCU_EXACT], 0, 0, first),
+                                 qcu_fine_panel(t, &v),
+                                 t->items,
+                                 2 * t->half,
+                                 v.columns,
+                                 {1, 1}};
+    qcu_copy_panel(v.context, &copy);
+}
+
+/* All transfers and the coarse operators of M, from the null vectors. */
+QCU_PRIVATE void qcu_build_levels(qcu_setup *s) {
+    const qcu_multigrid *mg = s->galerkin.mg;
+    qcu_context *context = mg->null_vectors.context;
+    for (int l = 0; l + 1 < mg->info.params.levels; ++l) {
+        const qcu_transfer *t = &mg->transfers[l];
+        const qcu_panel_copy rounding = {t->p[QCU_ROUGH], t->p[QCU_EXACT], t->items,
+                                         2 * t->half,     t->vectors,      {1, 1}};
+        for (int first = 0; first < t->vectors; first += s->galerkin.in[0].columns)
+            qcu_fill_transfer(s, l, first);
+        qcu_orthonormalise(context, t->p[QCU_EXACT], s->grams[l], t->items, t->vectors,
+                           2 * t->half);
+        if (rounding.to.fp16)
+            qcu_copy_panel(context, &rounding);
+        qcu_coarsen(&s->galerkin, l, 0);
+    }
+}
+
+QCU_PRIVATE void qcu_mark_current(qcu_coarse_operators *coarse, const qcu_dirac *dirac) {
+    coarse->links = qcu_gauge_version(dirac->gauge);
+    coarse->term = dirac->term_epoch;
+    coarse->params = dirac->params_epoch;
+}
+
+/* Starts from noise, or gives the vectors that there are one more round. A failure leaves none. */
+QCU_PRIVATE bool qcu_find_vectors(qcu_dirac *dirac, qcu_multigrid *mg) {
+    const qcu_multigrid_params *p = &mg->info.params;
+    const qcu_field *vectors = &mg->null_vectors;
+    const bool anew = !mg->vectors_version;
+    qcu_random random = {p->seed ^ 0x6D756C7469677269U, 0};
     qcu_scope scope = qcu_scope_open(dirac->context);
-    qcu_field on_level[QCU_MAX_COARSE_LEVELS] = {qcu_take_like(&scope, &like)};
-    for (int k = 1; k <= l; ++k)
-        on_level[k] = qcu_take_coarse_field(&scope, &mg->coarse[k - 1], batch);
-    qcu_wilson schur;
-    const bool ok = qcu_prepare_wilson(&schur, &scope, dirac, QCU_SCHUR_ASYMMETRIC, QCU_PLAIN,
-                                       &even_like, QCU_FAST_LINKS);
-    for (int first = 0; ok && first < vectors; first += batch) {
-        for (int k = 0; k <= l; ++k)
-            on_level[k] = qcu_column_view(&on_level[k], 0, vectors - first);
-        const qcu_field part = qcu_column_view(&mg->null_vectors, first, on_level[0].columns),
-                        even = qcu_parity_view(on_level, 0), odd = qcu_parity_view(on_level, 1);
-        qcu_convert(&part, &even);
-        qcu_reconstruct(&schur.op, QCU_PLAIN, &even, &odd, NULL);
-        for (int k = 0; k < l; ++k)
-            qcu_restrict(&mg->transfers[k], QCU_EXACT_TRANSFER, &on_level[k + 1], &on_level[k]);
-        qcu_move_vectors(&mg->transfers[l], QCU_SET_NULL_VECTORS, first, &on_level[l]);
+    qcu_setup s;
+    mg->rescues = mg->vectors_version == qcu_gauge_version(dirac->gauge) ? mg->rescues : 0;
+    mg->fresh_pace = anew ? 0 : mg->fresh_pace;
+    qcu_forget_vectors(mg);
+    bool ok = qcu_provide_levels(dirac->context, mg, 0) && qcu_prepare_setup(&s, &scope, dirac, mg);
+    if (ok && anew)
+        qcu_fill_noise(vectors, QCU_NOISE_COMPLEX_Z2, &random);
+    for (int round = 0; ok && round <= (anew ? p->setup_rounds : 1); ++round) {
+        if (round > 0) {
+            qcu_separate_null_vectors(vectors);
+            qcu_invert_null_vectors(&s, vectors);
+        }
+        for (int first = 0; first < vectors->columns; first += s.cycle.op.like.columns) {
+            const qcu_field part = qcu_column_view(vectors, first, s.cycle.op.like.columns);
+            qcu_smooth_null_vectors(&s, 0, &part,
+                                    anew || round ? p->setup_smoothing : p->smoothing[0]);
+        }
+        qcu_build_levels(&s);
+        ok = qcu_all_ok(dirac->context, true);
     }
     qcu_scope_close(&scope);
-    return ok;
-}
-
-/* All transfers and coarse operators, from the null vectors. A hierarchy that only serves the
- * set-up need not be orthonormal to the last digit, and takes one turn. */
-QCU_PRIVATE bool qcu_build_levels(qcu_dirac *dirac, int turns) {
-    qcu_multigrid *mg = qcu_multigrid_in(dirac);
-    bool ok = true;
-    memset(mg->built, 0, sizeof mg->built);
-    for (int l = 0; ok && l + 1 < mg->info.params.levels; ++l)
-        ok = qcu_fill_transfer(dirac, l) &&
-             qcu_orthonormalise_blocks(dirac->context, &mg->transfers[l], turns);
-    return ok && qcu_coarsen_all(dirac, 0);
-}
-
-enum { QCU_SETUP_ITERATIONS = 2 };
-
-/* Each null vector becomes a rough solution with itself as the source. */
-QCU_PRIVATE bool qcu_invert_null_vectors(qcu_dirac *dirac) {
-    qcu_context *context = dirac->context;
-    const qcu_field *null_vectors = &qcu_multigrid_in(dirac)->null_vectors;
-    const int batch = qcu_batch_limit(null_vectors);
-    bool ok = true;
-    for (int first = 0; ok && first < null_vectors->columns; first += batch) {
-        const qcu_field part = qcu_column_view(null_vectors, first, batch);
-        qcu_gcr_order orders[QCU_MAX_BATCH] = QCU_ZEROED;
-        for (int i = 0; i < part.columns; ++i)
-            orders[i].limit = QCU_SETUP_ITERATIONS;
-        qcu_scope scope = qcu_scope_open(context);
-        qcu_wilson schur;
-        qcu_cycle cycle;
-        qcu_gcr gcr = QCU_ZEROED;
-        gcr.op = &schur.op;
-        gcr.preconditioner = &cycle.op;
-        gcr.kept = QCU_SETUP_ITERATIONS;
-        if (qcu_prepare_wilson(&schur, &scope, dirac, QCU_SCHUR_ASYMMETRIC, QCU_PLAIN, &part,
-                               QCU_FAST_LINKS) &&
-            qcu_prepare_cycle(&cycle, &scope, dirac, QCU_PLAIN, qcu_fastest_storage(context),
-                              &part))
-            qcu_prepare_gcr(&gcr, &scope);
-        ok = qcu_all_ok(context, true);
-        if (ok) {
-            qcu_convert(&part, &gcr.r);
-            qcu_run_gcr(&gcr, orders);
-            qcu_convert(&gcr.x, &part);
-            qcu_release_gcr(&gcr);
-        }
-        qcu_scope_close(&scope);
-    }
-    return ok && qcu_separate_null_vectors(null_vectors);
-}
-
-/* From noise if `anew`, otherwise by one more round on those that there are. A failure leaves none.
- */
-QCU_PRIVATE bool qcu_find_vectors(qcu_dirac *dirac, bool anew) {
-    qcu_multigrid *mg = qcu_multigrid_in(dirac);
-    const qcu_multigrid_params *p = &mg->info.params;
-    const int rounds = anew ? p->setup_rounds : 1;
-    const double pace = anew ? 0 : mg->fresh_pace;
-    qcu_random random = {p->seed ^ 0x6D756C7469677269U, 0};
-    mg->rescues = mg->vectors_version == qcu_gauge_version(dirac->gauge) && !anew ? mg->rescues : 0;
-    qcu_forget_vectors(mg);
-    bool ok = qcu_provide_levels(dirac->context, mg, 0);
-    if (ok && anew)
-        qcu_fill_noise(&mg->null_vectors, QCU_NOISE_COMPLEX_Z2, &random);
-    ok = ok && qcu_smooth_null_vectors(dirac, anew ? p->setup_smoothing : p->smoothing[0]);
-    for (int round = 0; ok && round <= rounds; ++round)
-        ok = qcu_build_levels(dirac, round == rounds ? 2 : 1) &&
-             (round == rounds || qcu_invert_null_vectors(dirac));
-    mg->vectors_version = ok ? qcu_gauge_version(dirac->gauge) : 0;
-    mg->fresh_pace = pace;
-    *(anew ? &mg->info.setups : &mg->info.refreshes) += ok;
-    if (ok)
-        qcu_log(dirac->context, "multigrid: %s vectors for %d levels", anew ? "new" : "refreshed",
-                p->levels);
-    return ok;
+    if (!ok)
+        return false;
+    qcu_mark_current(&mg->coarse[0], dirac);
+    mg->vectors_version = qcu_gauge_version(dirac->gauge);
+    ++*(anew ? &mg->info.setups : &mg->info.refreshes);
+    qcu_log(dirac->context, "multigrid: %s vectors for %d levels", anew ? "new" : "refreshed",
+            p->levels);
+    return true;
 }
 
 /* Whether a null vector is hardly smoother on these links than noise, whose image under the
  * symmetric complement is as long as itself or longer. */
-QCU_PRIVATE bool qcu_vectors_are_foreign(qcu_dirac *dirac) {
-    const qcu_field first = qcu_column_view(&qcu_multigrid_in(dirac)->null_vectors, 0, 1);
+QCU_PRIVATE bool qcu_vectors_are_foreign(qcu_dirac *dirac, const qcu_multigrid *mg) {
+    const qcu_field first = qcu_column_view(&mg->null_vectors, 0, 1);
     qcu_scope scope = qcu_scope_open(dirac->context);
     const qcu_field image = qcu_take_like(&scope, &first);
     const bool foreign = qcu_all_ok(dirac->context, true) &&
@@ -184,29 +199,34 @@ QCU_PRIVATE bool qcu_vectors_are_foreign(qcu_dirac *dirac) {
 
 /* Brings the hierarchy up to date with the links and parameters, for M or, by qcu_needs_dagger,
  * M^+. Null vectors are kept unless they are worn, or belong to unrelated links. */
-QCU_PRIVATE bool qcu_ready_multigrid(qcu_dirac *dirac, int dagger) {
+QCU_PRIVATE bool qcu_ready_multigrid(qcu_dirac *dirac, qcu_multigrid *mg, int dagger) {
     qcu_context *context = dirac->context;
-    qcu_multigrid *mg = qcu_multigrid_of(dirac);
-    if (!mg || !qcu_all_ok(context, qcu_follow_gauge(dirac)))
+    qcu_coarse_operators *coarse = &mg->coarse[dagger];
+    const uint64_t links = qcu_gauge_version(dirac->gauge);
+    if (!qcu_all_ok(context, qcu_follow_gauge(dirac)) ||
+        (mg->info.params.levels == 0 && !qcu_plan_multigrid(context, NULL, &mg->info)))
         return false;
-    if (mg->info.params.levels == 0) {
-        qcu_multigrid_info planned = mg->info;
-        if (!qcu_plan_multigrid(context, &planned))
-            return false;
-        mg->info = planned;
-    }
-    const bool moved = mg->vectors_version != qcu_gauge_version(dirac->gauge);
-    const bool anew =
-        !mg->vectors_version ||
-        (moved && mg->built[0].links != qcu_gauge_version(dirac->gauge) &&
-         mg->built[1].links != qcu_gauge_version(dirac->gauge) && qcu_vectors_are_foreign(dirac));
-    if (!qcu_all_ok(context, true) || ((anew || mg->worn) && !qcu_find_vectors(dirac, anew)))
+    if (mg->vectors_version && mg->vectors_version != links && mg->coarse[0].links != links &&
+        mg->coarse[1].links != links && qcu_vectors_are_foreign(dirac, mg))
+        qcu_forget_vectors(mg);
+    if (!qcu_all_ok(context, true) ||
+        ((!mg->vectors_version || mg->worn) && !qcu_find_vectors(dirac, mg)))
         return false;
-    const qcu_stamp now = qcu_stamp_of(dirac), *built = &mg->built[dagger];
-    if (built->links == now.links && built->term == now.term && built->params == now.params)
+    if (coarse->links == links && coarse->term == dirac->term_epoch &&
+        coarse->params == dirac->params_epoch)
         return true;
+    qcu_scope scope = qcu_scope_open(context);
+    qcu_galerkin galerkin;
     ++mg->info.updates;
-    return qcu_coarsen_all(dirac, dagger);
+    coarse->links = 0;
+    if (qcu_provide_levels(context, mg, dagger) &&
+        qcu_prepare_galerkin(&galerkin, &scope, dirac, mg))
+        for (int l = 0; l + 1 < mg->info.params.levels; ++l)
+            qcu_coarsen(&galerkin, l, dagger);
+    qcu_scope_close(&scope);
+    if (qcu_all_ok(context, true))
+        qcu_mark_current(coarse, dirac);
+    return coarse->links == links;
 }
 
 #endif

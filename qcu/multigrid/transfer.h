@@ -1,228 +1,150 @@
 /* The transfer P from a level to the finer one above it. Its columns are the null vectors, cut to
  * one chirality of one block: restriction is coarse = P^+ fine, and prolongation fine = P coarse.
  *
- * Such a chirality of a block is an item of a qcu_product. Its matrix is P^+, with a row for each
- * null vector. The inner index runs over a range of the block's even sites, then over one of its
- * odd sites, each in the order of memory, so that a field on one parity reads half the matrix. */
+ * Such a chirality of a block is an item of a panel. Its numbers are those of the block's even
+ * sites and then of its odd ones, so that a field on one parity reads half of P. */
 #ifndef QCU_MULTIGRID_TRANSFER_H
 #define QCU_MULTIGRID_TRANSFER_H
 
+#include "api.h"
 #include "coarse_operator.h"
 
 typedef struct qcu_transfer {
-    qcu_geometry geometry;
-    qcu_coarse_lattice fine, coarse; /* the first unless `spinors` */
-    bool spinors;                    /* the fine level is level 0 */
-    int block[4], vectors;
-    int pairs;   /* of numbers in a chirality of a fine site */
-    int per_row; /* sites of one range in a row of the block along x */
-    int ranges;  /* 2, or 1 if the fine level has no checkerboard */
-    int range;   /* numbers of a range in an item, padded */
-    int items, coarse_stride;
-    qcu_complex_f32 *matrices;
-    int *fine_table, *coarse_table;
-    void *fp16[2];  /* for tensor cores: P^+ and P of one range ... */
-    int fp16_range; /* ... this one, or -1 if they are stale */
+    qcu_coarse_lattice fine, coarse;
+    bool spinors; /* the fine level is level 0, and has the context's numbering */
+    int block[4], items, vectors;
+    int pairs;          /* of numbers in a chirality of a fine site */
+    int half;           /* an item's numbers on one parity, padded */
+    const int *members; /* the index table of a fine field, followed by the order of the items */
+    qcu_panel p[2];     /* by qcu_accuracy */
 } qcu_transfer;
 
-QCU_INLINE int qcu_transfer_inner(const qcu_transfer *t) { return t->ranges * t->range; }
-
-/* The index of a pair of an item in a fine field on all sites, or -1 for padding. */
-QCU_DEVICE int qcu_fine_offset(const qcu_transfer *t, int item, int pair) {
-    const int range = pair / (t->range / 2), n = pair % (t->range / 2),
-              part = item % 2 * t->pairs + n / t->per_row % t->pairs;
-    const int rows[4] = {1, t->block[1], t->block[2], t->block[3]}, row = n / t->per_row / t->pairs;
-    int x[4], corner[4];
-    qcu_coarse_coordinates(&t->coarse, item / 2, corner);
-    qcu_unfold(rows, row, x);
-    QCU_FOR_UNROLLED (mu, 4)
-        x[mu] += corner[mu] * t->block[mu];
-    const int along =
-        t->ranges == 1 ? n % t->per_row
-                       : 2 * (n % t->per_row) + (qcu_parity_of(x) ^ t->fine.first_parity ^ range);
-    x[0] += along;
-    if (along >= t->block[0] || row >= qcu_volume_of(rows, 0))
-        return -1;
-    if (!t->spinors)
-        return 4 * (2 * t->pairs * qcu_coarse_site(&t->fine, x) + part);
-    const int site = range * t->geometry.sites + qcu_local_site(&t->geometry, x);
-    return (int)(qcu_site_offset(qcu_site_format_of(4, 8 * t->pairs, false), site) / 4) +
-           qcu_real_offset(4, 4 * part) / 4;
-}
-
-/* Items run over [item][fine pair]. */
-QCU_KERNEL(qcu_transfer_tables_kernel, qcu_transfer) {
-    const qcu_transfer *t = QCU_ARGUMENTS(qcu_transfer);
-    const int pairs = qcu_transfer_inner(t) / 2;
-    QCU_FOR_ITEMS (n) {
-        const int item = (int)(n / pairs), pair = (int)(n % pairs);
-        t->fine_table[n] = qcu_fine_offset(t, item, pair);
-        if (pair < t->coarse_stride)
-            t->coarse_table[item * t->coarse_stride + pair] =
-                2 * pair < t->vectors ? 2 * t->vectors * item + 4 * pair : -1;
-    }
-}
-
-/* The room and the index tables. `fine` is NULL for level 0. */
-QCU_PRIVATE qcu_transfer qcu_take_transfer(qcu_scope *scope, const qcu_coarse_level *fine,
-                                           const qcu_coarse_level *coarse, const int block[4]) {
-    qcu_context *context = scope->context;
-    qcu_transfer t = QCU_ZEROED;
-    t.geometry = context->geometry;
-    t.spinors = !fine;
-    if (fine)
-        t.fine = fine->lattice;
-    t.coarse = coarse->lattice;
-    memcpy(t.block, block, sizeof t.block);
-    t.vectors = coarse->n / 2;
-    t.pairs = fine ? fine->n / 4 : context->colours;
-    t.ranges = !fine || t.fine.checkered ? 2 : 1;
-    t.per_row = (block[0] - 1) / t.ranges + 1;
-    t.range = (qcu_volume_of(block, 0) / block[0] * t.per_row * t.pairs + 1) / 2 * 4;
-    t.items = 2 * t.coarse.sites;
-    t.coarse_stride = (t.vectors + 2) / 4 * 2;
-    t.fp16_range = -1;
-    const size_t in_range = (size_t)t.items * (size_t)t.range,
-                 numbers = in_range * (size_t)t.ranges;
-    if (!scope->forecast &&
-        !QCU_REQUIRE(context, numbers < (size_t)1 << 30,
-                     "a rank has too many sites for multigrid's tables; use more ranks"))
-        return t;
-    t.matrices =
-        (qcu_complex_f32 *)qcu_take_bytes(scope, sizeof *t.matrices * numbers * (size_t)t.vectors);
-    t.fine_table = (int *)qcu_take_bytes(scope, sizeof(int) * numbers / 2);
-    t.coarse_table =
-        (int *)qcu_take_bytes(scope, sizeof(int) * (size_t)t.items * (size_t)t.coarse_stride);
-    for (int i = 0; QCU_TENSOR_CORES && i < 2; ++i)
-        t.fp16[i] = qcu_take_bytes(scope, QCU_ROUGH_ENTRY_BYTES * in_range *
-                                              (size_t)(i ? 2 * t.coarse_stride : t.vectors));
-    if (t.fine_table && t.coarse_table)
-        qcu_launch(&context->device, qcu_transfer_tables_kernel, &t, (int64_t)numbers / 2,
-                   QCU_LIGHT_ITEMS);
-    return t;
-}
-
-/* A field of the fine level as a product addresses it, on its own sites. */
-QCU_PRIVATE qcu_pairs qcu_fine_pairs(const qcu_transfer *t, const qcu_field *field) {
-    const int odd = field->sites == QCU_ODD_SITES;
-    qcu_pairs pairs = QCU_ZEROED;
-    pairs.data = field->data;
-    pairs.column_bytes = field->column_bytes;
-    pairs.table = t->fine_table + (ptrdiff_t)odd * (t->range / 2);
-    pairs.table_stride = qcu_transfer_inner(t) / 2;
-    pairs.step = t->spinors && !QCU_SIMT ? QCU_BLOCK : 1;
-    pairs.shift = odd * field->shape.reals * field->part_sites[0];
-    return pairs;
-}
-
-typedef enum qcu_vector_move {
-    QCU_SET_NULL_VECTORS, /* fields become rows of P^+, in both chiralities */
-    QCU_GET_COLUMNS_OF_P  /* of a coarse site's components, which are twice as many */
-} qcu_vector_move;
-
-typedef struct qcu_vector_move_arguments {
+typedef struct qcu_members_arguments {
     qcu_transfer transfer;
-    qcu_pairs field;
-    int first;
-    qcu_vector_move move;
-} qcu_vector_move_arguments;
+    qcu_geometry geometry;
+    int *table;
+    int face; /* only the sites where this hop leaves the block; QCU_HOPS for all */
+} qcu_members_arguments;
 
-/* Items run over [item][inner]. */
-QCU_KERNEL(qcu_vector_move_kernel, qcu_vector_move_arguments) {
-    const qcu_vector_move_arguments *a = QCU_ARGUMENTS(qcu_vector_move_arguments);
-    const int vectors = a->transfer.vectors, inner = qcu_transfer_inner(&a->transfer),
-              column = QCU_COLUMN, vector = a->first + column;
-    QCU_FOR_ITEMS (n) {
-        const int item = (int)((uint32_t)n / (uint32_t)inner), k = (int)n - item * inner;
-        qcu_complex_f32 *entry =
-            a->transfer.matrices + ((int64_t)item * vectors + vector % vectors) * inner + k;
-        if (a->move == QCU_GET_COLUMNS_OF_P)
-            qcu_scatter_number(&a->field, NULL, item, k, column,
-                               vector / vectors == item % 2 ? qcu_conj_f32(*entry)
-                                                            : qcu_cmake_f32(0, 0));
-        else
-            *entry = qcu_conj_f32(qcu_gather_number(&a->field, item, k, column));
+/* Blocks share cache lines with their neighbours along x or, on the CPU, with the blocks at the
+ * same place of the other sub-lattices. */
+QCU_DEVICE int qcu_transfer_item(const qcu_transfer *t, const qcu_geometry *g, int turn) {
+    int cuts[4], inner[4], part[4], x[4];
+    QCU_FOR_UNROLLED (mu, 4) {
+        cuts[mu] = g->extent[mu] / g->inner[mu];
+        cuts[mu] = t->coarse.extent[mu] % cuts[mu] ? 1 : cuts[mu];
+        inner[mu] = t->coarse.extent[mu] / cuts[mu];
     }
+    const int parts = qcu_volume_of(cuts, 0);
+    qcu_unfold(cuts, turn % parts, part);
+    qcu_unfold(inner, turn / parts / 2, x);
+    QCU_FOR_UNROLLED (mu, 4)
+        x[mu] += part[mu] * inner[mu];
+    return 2 * qcu_coarse_site(&t->coarse, x) + turn / parts % 2;
 }
 
-/* Between the vectors from `first` on and a batch of fine fields on all sites. */
-QCU_PRIVATE void qcu_move_vectors(const qcu_transfer *t, qcu_vector_move move, int first,
-                                  const qcu_field *field) {
-    const qcu_vector_move_arguments a = {*t, qcu_fine_pairs(t, field), first, move};
-    qcu_launch_batch(&field->context->device, qcu_vector_move_kernel, &a,
-                     (int64_t)t->items * qcu_transfer_inner(t), qcu_plain_batch(field->columns));
-}
-
-/* Items run over [item][number of the range]. */
-QCU_KERNEL(qcu_round_transfer_kernel, qcu_transfer) {
-    const qcu_transfer *t = QCU_ARGUMENTS(qcu_transfer);
-    QCU_FOR_ITEMS (n) {
-        const int64_t item = n / t->range, k = n % t->range;
-        for (int row = 0; row < 2 * t->coarse_stride; ++row) {
-            const qcu_complex_f32 z =
-                row < t->vectors ? t->matrices[(item * t->vectors + row) * qcu_transfer_inner(t) +
-                                               (int64_t)t->fp16_range * t->range + k]
-                                 : qcu_cmake_f32(0, 0);
-            if (row < t->vectors)
-                qcu_put_rough_entry(t->fp16[0], (item * t->vectors + row) * t->range + k, z);
-            qcu_put_rough_entry(t->fp16[1], 2 * n * t->coarse_stride + row, qcu_conj_f32(z));
+/* Items run over [item][parity][site of the block]. The pairs of two sites alternate in the table,
+ * as they do in a GPU's memory. */
+QCU_KERNEL(qcu_members_kernel, qcu_members_arguments) {
+    const qcu_members_arguments *a = QCU_ARGUMENTS(qcu_members_arguments);
+    const qcu_transfer *t = &a->transfer;
+    const int sites = t->half / 2 / t->pairs, mu = a->face / 2 % 4;
+    QCU_FOR_ITEMS (i) {
+        const int n = (int)i % sites, parity = (int)i / sites % 2, item = (int)i / sites / 2;
+        if (i < t->items)
+            a->table[(int64_t)t->items * t->half + i] = qcu_transfer_item(t, &a->geometry, (int)i);
+        qcu_box box;
+        int x[4];
+        qcu_coarse_coordinates(&t->coarse, item / 2, box.first);
+        QCU_FOR_UNROLLED (nu, 4)
+            box.first[nu] *= box.extent[nu] = t->block[nu];
+        const bool there =
+            2 * n < qcu_volume_of(t->block, 0) &&
+            qcu_box_coordinates(&box, parity ^ t->fine.first_parity, n, x) &&
+            (a->face == QCU_HOPS || (qcu_component(x, mu) + 1 - a->face % 2) % t->block[mu] == 0);
+        const int first =
+            !there       ? 0
+            : t->spinors ? (int)(qcu_site_offset(qcu_site_format_of(4, 8 * t->pairs, QCU_SITE_DATA),
+                                                 parity * a->geometry.sites +
+                                                     qcu_local_site(&a->geometry, x)) /
+                                 4)
+                         : 8 * t->pairs * qcu_coarse_site(&t->fine, x);
+        for (int pair = 0; pair < t->pairs; ++pair) {
+            const int offset = 4 * (item % 2 * t->pairs + pair);
+            a->table[(i / 2 * t->pairs + pair) * 2 + i % 2] =
+                there ? first + (t->spinors ? qcu_real_offset(4, offset) / 4 : offset) : -1;
         }
     }
 }
 
-/* Makes ready for QCU_ROUGH_TRANSFER on fine fields of this parity. */
-QCU_PRIVATE void qcu_round_transfer(qcu_context *context, qcu_transfer *t, int parity) {
-    if (!QCU_TENSOR_CORES || t->fp16_range == parity)
-        return;
-    t->fp16_range = parity;
-    qcu_launch(&context->device, qcu_round_transfer_kernel, t, (int64_t)t->items * t->range,
-               QCU_LIGHT_ITEMS);
-    t->fp16_range = qcu_healthy(context) ? parity : -1;
+QCU_PRIVATE const int *qcu_take_members(qcu_scope *scope, const qcu_transfer *t, int face) {
+    const int64_t entries = (int64_t)t->items * t->half;
+    const qcu_members_arguments a = {
+        *t, scope->context->geometry,
+        (int *)qcu_take_bytes(scope, sizeof(int) * (size_t)(entries + t->items)), face};
+    if (a.table)
+        qcu_launch(&scope->context->device, qcu_members_kernel, &a, entries / t->pairs,
+                   QCU_LIGHT_ITEMS);
+    return a.table;
 }
 
-/* Flags: P in f32; in fp16 where there are tensor cores; with g_5 on the coarse field. */
-enum { QCU_EXACT_TRANSFER = 0, QCU_ROUGH_TRANSFER = 1, QCU_TRANSFER_WITH_GAMMA5 = 2 };
+/* The room and the index table of the step from level l. */
+QCU_PRIVATE qcu_transfer qcu_take_transfer(qcu_scope *scope, const qcu_multigrid_info *info,
+                                           int l) {
+    qcu_context *context = scope->context;
+    qcu_transfer t = QCU_ZEROED;
+    t.fine = qcu_coarse_lattice_of(context, info->local[l], context->geometry.split);
+    t.coarse = qcu_coarse_lattice_of(context, info->local[l + 1], context->geometry.split);
+    t.spinors = l == 0;
+    memcpy(t.block, info->params.block[l], sizeof t.block);
+    t.items = 2 * t.coarse.sites;
+    t.vectors = info->params.vectors[l];
+    t.pairs = l ? info->params.vectors[l - 1] / 2 : context->colours;
+    t.half = (qcu_volume_of(t.block, 0) + 3) / 4 * 4 * t.pairs;
+    if (!scope->forecast &&
+        !QCU_REQUIRE(context, (int64_t)t.items * t.half < 1 << 29,
+                     "a rank has too many sites for multigrid's tables; use more ranks"))
+        return t;
+    t.members = qcu_take_members(scope, &t, QCU_HOPS);
+    t.p[QCU_EXACT] = qcu_take_panel(scope, t.items, t.vectors, 2 * t.half, QCU_EXACT);
+    t.p[QCU_ROUGH] = QCU_TENSOR_CORES
+                         ? qcu_take_panel(scope, t.items, t.vectors, 2 * t.half, QCU_ROUGH)
+                         : t.p[QCU_EXACT];
+    return t;
+}
 
-QCU_PRIVATE qcu_product qcu_restriction_of(const qcu_transfer *t, unsigned flags,
-                                           const qcu_field *coarse, const qcu_field *fine) {
-    qcu_product p = QCU_ZEROED;
-    p.fp16 = QCU_TENSOR_CORES && flags & QCU_ROUGH_TRANSFER;
-    p.matrices = p.fp16 ? t->fp16[0] : t->matrices + (fine->sites == QCU_ODD_SITES ? t->range : 0);
-    p.items = t->items;
-    p.rows = t->vectors;
-    p.row_stride = p.fp16 ? t->range : qcu_transfer_inner(t);
-    p.inner = fine->sites == QCU_ALL_SITES ? qcu_transfer_inner(t) : t->range;
-    p.item_stride = (int64_t)p.rows * p.row_stride;
-    p.in = qcu_fine_pairs(t, fine);
-    p.out = qcu_coarse_pairs(coarse, t->coarse_table, t->coarse_stride);
-    p.columns = fine->columns;
-    p.weight[0] = 1;
-    p.weight[1] = flags & QCU_TRANSFER_WITH_GAMMA5 ? -1.0F : 1.0F;
-    return p;
+QCU_PRIVATE qcu_field qcu_take_coarse_field(qcu_scope *scope, const qcu_transfer *t, int columns) {
+    const qcu_field like =
+        qcu_coarse_pattern(scope->context, &t->coarse, 2 * t->vectors, QCU_F32, columns);
+    return qcu_take_like(scope, &like);
+}
+
+QCU_PRIVATE qcu_panel qcu_fine_panel(const qcu_transfer *t, const qcu_field *fine) {
+    qcu_panel panel = qcu_field_panel(fine, t->members, t->half);
+    panel.order = t->members + (int64_t)t->items * t->half;
+    return panel;
 }
 
 /* coarse = P^+ fine. A fine field on one parity counts as zero on the other. */
-QCU_PRIVATE void qcu_restrict(const qcu_transfer *t, unsigned flags, const qcu_field *coarse,
-                              const qcu_field *fine) {
-    const qcu_product p = qcu_restriction_of(t, flags, coarse, fine);
-    qcu_multiply(fine->context, &p);
+QCU_PRIVATE qcu_product qcu_restriction(const qcu_transfer *t, qcu_accuracy accuracy,
+                                        const qcu_field *coarse, const qcu_field *fine) {
+    const int first = fine->sites == QCU_ODD_SITES ? t->half : 0,
+              parities = t->fine.checkered ? qcu_parities_of(fine->sites) : 2;
+    qcu_product p = qcu_product_of(qcu_field_panel(coarse, NULL, 2 * t->vectors),
+                                   qcu_panel_from(t->p[accuracy], 0, first, 0),
+                                   qcu_panel_from(qcu_fine_panel(t, fine), 0, first, 0), t->items,
+                                   t->vectors, parities * t->half, fine->columns);
+    p.conjugate = true;
+    return p;
 }
 
-/* fine = P coarse, on the sites of `fine` */
-QCU_PRIVATE void qcu_prolong(const qcu_transfer *t, unsigned flags, const qcu_field *fine,
-                             const qcu_field *coarse) {
-    qcu_product p = qcu_restriction_of(t, flags, coarse, fine);
-    p.in = p.out;
-    p.out = qcu_fine_pairs(t, fine);
-    if (!p.fp16) {
-        qcu_multiply_adjoint(fine->context, &p);
-        return;
-    }
-    p.matrices = t->fp16[1];
-    p.rows = t->range;
-    p.inner = p.row_stride = 2 * t->coarse_stride;
-    p.item_stride = (int64_t)p.rows * p.inner;
-    qcu_multiply(fine->context, &p);
+/* The way back: for a restriction, fine = P coarse. */
+QCU_PRIVATE qcu_product qcu_adjoint_product(const qcu_product *p) {
+    qcu_product adjoint = qcu_product_of(p->in, qcu_transposed(p->matrix), p->out, p->items,
+                                         p->inner, p->rows, p->columns);
+    memcpy(adjoint.weight, p->weight, sizeof adjoint.weight);
+    adjoint.conjugate = !p->conjugate;
+    return adjoint;
 }
 
 #endif

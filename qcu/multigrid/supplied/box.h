@@ -8,8 +8,6 @@
 #include "../api.h"
 #include "../coarse_lattice.h"
 
-typedef enum qcu_transfer_way { QCU_RESTRICT, QCU_PROLONG } qcu_transfer_way;
-
 /* Strides count complex numbers. */
 typedef struct qcu_box_view {
     void *base;
