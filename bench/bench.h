@@ -69,7 +69,10 @@ measurement bench_su2_half_gain(bench *b);
 measurement bench_su2_gorkov_gain(bench *b);
 measurement bench_import(bench *b);
 measurement bench_einsum(bench *b);
-measurement bench_read(bench *b);
+measurement bench_einsum_mesons(bench *b);
+measurement bench_gaussian12(bench *b);
+measurement bench_file(bench *b);
+measurement bench_calls(bench *b);
 
 extern const qcu_dirac_params bench_clover;
 

@@ -1,4 +1,4 @@
-/* Imports from a caller's arrays, a tensor contraction, and reading files. */
+/* Imports from a caller's arrays, and reading and writing files. */
 #include "bench.h"
 
 #include <stdio.h>
@@ -77,43 +77,10 @@ measurement bench_import(bench *b) {
     return m;
 }
 
-/* The result, the link and the spinor. */
-static void contract(const bench *b, void *state, int turn) {
-    qcu_tensor **t = state;
-    (void)turn;
-    bench_check(b, qcu_einsum(b->context, "Cc,sc->sC", 2, (const qcu_tensor *const *)t + 1, t[0]));
-}
-
-/* A link is unitary, so its adjoint gives the spinor back. */
-measurement bench_einsum(bench *b) {
-    const qcu_tensor_params spinor = {{4, 3}, .precision = b->storage};
-    qcu_tensor *t[3], *links = NULL;
-    double norms[2];
-    bench_check(b, qcu_tensor_create(b->context,
-                                     &(qcu_tensor_params){{4, 3, 3}, .precision = b->storage},
-                                     &links));
-    bench_check(b, qcu_tensor_from_gauge(b->context, links, bench_gaussian_links(b, 1)));
-    bench_check(
-        b, qcu_tensor_view(b->context, links, 9, &(qcu_tensor_params){.shape = {3, 3}}, &t[1]));
-    bench_check(b, qcu_tensor_create(b->context, &spinor, &t[0]));
-    bench_check(b, qcu_tensor_create(b->context, &spinor, &t[2]));
-    bench_check(b, qcu_tensor_normal(b->context, t[2], &b->random));
-    measurement m = {.seconds = bench_time(b, contract, t),
-                     .least_bytes = 2 * 33 * qcu_storage_bytes(b->storage) * bench_volume(b)};
-    bench_check(b, qcu_einsum(b->context, "sC,Cc*->sc", 2, (const qcu_tensor *const *)t, t[0]));
-    bench_check(
-        b, qcu_tensor_caxpby(b->context, qcu_cmake_f64(1, 0), t[2], qcu_cmake_f64(-1, 0), t[0]));
-    bench_check(b, qcu_tensor_norm(b->context, t[0], &norms[0]));
-    bench_check(b, qcu_tensor_norm(b->context, t[2], &norms[1]));
-    m.error = bench_verify(b, norms[0] / norms[1], b->storage == QCU_F64 ? 1e-14 : 1e-6);
-    for (int i = 0; i < 3; ++i)
-        qcu_tensor_destroy(t[i]);
-    qcu_tensor_destroy(links);
-    return m;
-}
-
-/* Copies a file a megabyte at a time, and takes its CRC-32 or the sum of its words. */
-static double seconds_to_copy(const bench *b, const char *path, const char *copy, bool crc) {
+/* Copies a file a megabyte at a time, and takes its CRC-32 or the sum of its words. Beside a write,
+ * the copy too is flushed to the disk. */
+static double seconds_to_copy(const bench *b, const char *path, const char *copy) {
+    const bool crc = strstr(b->id, "ildg"), flushes = strstr(b->id, "write");
     static uint32_t words[1 << 18];
     const double started = program_seconds();
     FILE *from = fopen(path, "rb"), *to = fopen(copy, "wb");
@@ -127,6 +94,7 @@ static double seconds_to_copy(const bench *b, const char *path, const char *copy
         checksum = sum;
         ok = fwrite(words, 4, count, to) == count;
     }
+    ok = ok && (!flushes || (fflush(to) == 0 && fsync(fileno(to)) == 0));
     ok = (!from || fclose(from) == 0) && (!to || fclose(to) == 0) && ok;
     const double seconds = program_seconds() - started;
     unlink(copy);
@@ -134,25 +102,28 @@ static double seconds_to_copy(const bench *b, const char *path, const char *copy
     return seconds;
 }
 
-/* In TMPDIR, from the page cache, with all of the file's checks. Each read starts without cached
- * work space. */
-measurement bench_read(bench *b) {
+/* The id says whether reading or writing counts. In TMPDIR, with all of the file's checks. Each
+ * read comes from the page cache, and starts without cached work space. */
+measurement bench_file(bench *b) {
     const qcu_write_params params = {strstr(b->id, "ildg")   ? QCU_FORMAT_ILDG
                                      : strstr(b->id, "milc") ? QCU_FORMAT_MILC
                                                              : QCU_FORMAT_NERSC,
                                      .overwrite = false};
     const char *folder = getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp";
     char path[4096], copy[4096];
-    double reads[3], copies[3];
+    double reads[3], writes[3], copies[3];
     program_require(b->program, qcu_context_describe(b->context).ranks == 1, "%s runs on one rank",
                     b->id);
     snprintf(path, sizeof path, "%s/qcu-bench-%ld", folder, (long)getpid());
     snprintf(copy, sizeof copy, "%s/qcu-bench-%ld.copy", folder, (long)getpid());
     qcu_gauge *gauge = bench_gaussian_links(b, 0.3);
     const double plaquette = plaquette_of(b, gauge);
-    bench_check(b, qcu_gauge_write(b->context, gauge, path, &params));
     for (int i = 0; i < 3; ++i) {
-        copies[i] = seconds_to_copy(b, path, copy, params.format == QCU_FORMAT_ILDG);
+        unlink(path);
+        const double begun = program_seconds();
+        bench_check(b, qcu_gauge_write(b->context, gauge, path, &params));
+        writes[i] = program_seconds() - begun;
+        copies[i] = seconds_to_copy(b, path, copy);
         bench_check(b, qcu_gauge_unit(b->context, gauge));
         bench_check(b, qcu_context_trim(b->context));
         const double started = program_seconds();
@@ -160,7 +131,7 @@ measurement bench_read(bench *b) {
         reads[i] = program_seconds() - started;
     }
     unlink(path);
-    return (measurement){.seconds = bench_median(reads, 3),
+    return (measurement){.seconds = bench_median(strstr(b->id, "write") ? writes : reads, 3),
                          .baseline = bench_median(copies, 3),
                          .bytes_per_site =
                              (double)qcu_context_usage(b->context).peak_memory / bench_volume(b),
