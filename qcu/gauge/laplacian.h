@@ -8,6 +8,7 @@
 #ifndef QCU_GAUGE_LAPLACIAN_H
 #define QCU_GAUGE_LAPLACIAN_H
 
+#include "../backend/prefetch.h"
 #include "../blas/run.h"
 #include "../field/ghosts.h"
 #include "../tensor/import.h"
@@ -21,6 +22,7 @@ typedef struct qcu_laplace_arguments {
     qcu_links links;
     qcu_parts out, in, ghosts;
     int axis, copies;
+    int lead; /* the sites by which the CPU prefetches: just beyond the furthest neighbour */
     double own, weight;
 } qcu_laplace_arguments;
 
@@ -70,6 +72,7 @@ QCU_PRIVATE void qcu_iterate_laplacian(const qcu_gauge *gauge, int axis, double 
     a.table[1] = qcu_table_of(context, 1, QCU_INTERIOR);
     a.links = gauge->links;
     a.axis = axis;
+    a.lead = g->sites / g->inner[3] / (axis == 3 ? g->inner[2] : 1) + 2 * QCU_BLOCK;
     a.copies = in->shape.copies;
     a.own = shift - 6 * weight;
     a.weight = weight;
@@ -101,6 +104,40 @@ QCU_PRIVATE bool qcu_check_laplacian(qcu_context *context, const qcu_gauge *gaug
             qcu_check_no_boundary(gauge, "only the Laplacian in space stays clear of it"));
 }
 
+/* Between a tensor and a field whose copies are its colour vectors. */
+QCU_KERNEL(qcu_move_colour_vectors_kernel, qcu_tensor_move) {
+    const qcu_tensor_move *a = QCU_ARGUMENTS(qcu_tensor_move);
+    const qcu_site_format format =
+        qcu_site_format_of(8, a->move.over.field.format.reals, QCU_SITE_DATA);
+    const int *extent = a->move.over.geometry.extent, colours = format.reals / 2;
+    QCU_FOR_ITEMS (item) {
+        const qcu_visit v = qcu_visit_of(&a->move.over, item, QCU_BATCH_INDEX);
+        const int site =
+            (v.x[0] + extent[0] * (v.x[1] + extent[1] * (v.x[2] + extent[2] * v.x[3]))) / 2;
+        for (int c = 0; c < colours; ++c) {
+            char *place =
+                qcu_entry_place(&a->entries, v.parity, site, colours * QCU_BATCH_INDEX + c);
+            double *re = (double *)((char *)v.part + qcu_site_offset(format, v.site) +
+                                    qcu_real_offset(8, 2 * c)),
+                   *im = re + qcu_real_offset(8, 1) / 8;
+            const qcu_complex_f64 z = a->move.flow == QCU_IMPORT
+                                          ? qcu_load_entry(&a->entries, place)
+                                          : qcu_cmake_f64(*re, *im);
+            if (a->move.flow == QCU_IMPORT)
+                *re = z.re, *im = z.im;
+            else
+                qcu_store_entry(&a->entries, place, z);
+        }
+    }
+}
+
+QCU_PRIVATE void qcu_move_colour_vectors(const qcu_field *field, const qcu_tensor *t,
+                                         qcu_flow flow) {
+    const qcu_tensor_move a = {qcu_move_of(field, flow), t->entries};
+    qcu_launch_each(t->context, qcu_move_colour_vectors_kernel, &a, qcu_local_volume(t->context),
+                    field->shape.copies);
+}
+
 QCU_API qcu_status qcu_tensor_laplacian(qcu_context *context, const qcu_gauge *gauge, int axis,
                                         qcu_tensor *out, const qcu_tensor *in) {
     if (!QCU_BEGIN(context,
@@ -112,17 +149,14 @@ QCU_API qcu_status qcu_tensor_laplacian(qcu_context *context, const qcu_gauge *g
                                  qcu_shape_text(in).text, context->colours) &&
                        qcu_check_result(context, out, "out", *in)))
         return qcu_leave(context);
-    const qcu_layout from = qcu_layout_of_tensor(in), to = qcu_layout_of_tensor(out);
     const qcu_field like =
         qcu_field_pattern(context, qcu_shape_of(2 * context->colours, in->count / context->colours),
                           QCU_F64, QCU_ALL_SITES, 1);
     qcu_scope scope = qcu_scope_open(context);
     const qcu_field vectors = qcu_take_like(&scope, &like), result = qcu_take_like(&scope, &like);
-    if (qcu_all_ok(context, true)) {
-        qcu_move_field(context, &vectors, in->entries.data, &from, QCU_OF_NUMBERS, QCU_IMPORT);
-        qcu_iterate_laplacian(gauge, axis, 0, 1, 1, &result, &vectors);
-        qcu_move_field(context, &result, out->entries.data, &to, QCU_OF_NUMBERS, QCU_EXPORT);
-    }
+    qcu_move_colour_vectors(&vectors, in, QCU_IMPORT);
+    qcu_iterate_laplacian(gauge, axis, 0, 1, 1, &result, &vectors);
+    qcu_move_colour_vectors(&result, out, QCU_EXPORT);
     qcu_scope_close(&scope);
     return qcu_leave(context);
 }

@@ -6,9 +6,10 @@
 #ifndef QCU_TENSOR_CONTRACTION_H
 #define QCU_TENSOR_CONTRACTION_H
 
+#include "../backend/prefetch.h"
 #include "subscripts.h"
 
-enum { QCU_SQUARE = 4, QCU_ITEMS_PER_BLOCK = QCU_BLOCK / QCU_LANES_F64 };
+enum { QCU_SQUARE = 4, QCU_TURNS_AHEAD = 2, QCU_ITEMS_PER_BLOCK = QCU_BLOCK / QCU_LANES_F64 };
 enum { QCU_GROUPS, QCU_ROWS, QCU_COLUMNS, QCU_SUMMED, QCU_INDEX_SETS };
 
 /* In bytes, within a, b and out. */
@@ -66,19 +67,11 @@ QCU_DEVICE qcu_entries qcu_usual_format(bool single) {
     return e;
 }
 
-/* Nothing here uses the numbers, so a GPU has all their loads in flight at once. */
-QCU_DEVICE void qcu_load_usual_factors(const qcu_contraction *c, const char *places[2][QCU_SQUARE],
-                                       const int64_t offset[2], bool single,
-                                       qcu_complex_v64 z[2][QCU_SQUARE]) {
-    const qcu_entries format = qcu_usual_format(single);
-    QCU_FOR_UNROLLED (n, 2 * QCU_SQUARE) {
-        const int i = n / QCU_SQUARE, j = n % QCU_SQUARE;
-        const char *place = places[i][j] + offset[i];
-        const qcu_complex_f64 first = qcu_load_entry(&format, place);
-        z[i][j] = QCU_SIMT || !c->operand[i].site_stride
-                      ? qcu_csplat_v64(first.re, first.im)
-                      : qcu_load_lanes(&format, place, QCU_LANES_F64);
-    }
+QCU_DEVICE qcu_complex_v64 qcu_load_usual_lanes(const qcu_entries *format, const char *place,
+                                                bool uniform) {
+    const qcu_complex_f64 first = qcu_load_entry(format, place);
+    return QCU_SIMT || uniform ? qcu_csplat_v64(first.re, first.im)
+                               : qcu_load_lanes(format, place, QCU_LANES_F64);
 }
 
 QCU_OUT_OF_LINE_ON_CPU qcu_complex_v64 qcu_load_any_lanes(const qcu_entries *e, const char *place,
@@ -97,37 +90,57 @@ QCU_OUT_OF_LINE_ON_CPU void qcu_store_any_lanes(const qcu_entries *e, char *plac
         qcu_store_lanes(e, place, sites, z);
 }
 
-/* sums += a b on the first `height` rows, with a conjugated if just one of the two is to be. */
-QCU_DEVICE void qcu_add_to_square(const qcu_contraction *c, const char *places[2][QCU_SQUARE],
-                                  const int64_t offset[2], int sites, int height,
-                                  qcu_complex_v64 sums[QCU_SQUARE][QCU_SQUARE]) {
+/* An item's share of the work. */
+typedef struct qcu_square {
+    const char
+        *places[2][QCU_SQUARE]; /* of its rows in a and its columns in b, at the first turn */
+    const char *asked; /* one of them, which a GPU thread prefetches for its block of sites */
+    int asked_operand, height, sites, turns, turn_sites;
+} qcu_square;
+
+/* sums = a b, with a conjugated if just one of the two is to be. `format` is that of both, or NULL.
+ */
+QCU_DEVICE void qcu_sum_square(const qcu_contraction *c, const qcu_square *s,
+                               const qcu_entries *format,
+                               qcu_complex_v64 sums[QCU_SQUARE][QCU_SQUARE]) {
     const qcu_entries *e = c->operand;
     const qcu_v64 sign = qcu_splat_v64(c->conjugated[0] != c->conjugated[1] ? -1 : 1);
-    qcu_complex_v64 z[2][QCU_SQUARE];
-    if (qcu_is_usual(&e[0], false, sites) && qcu_is_usual(&e[1], false, sites))
-        qcu_load_usual_factors(c, places, offset, false, z);
-    else if (qcu_is_usual(&e[0], true, sites) && qcu_is_usual(&e[1], true, sites))
-        qcu_load_usual_factors(c, places, offset, true, z);
-    else
-        QCU_FOR_UNROLLED (i, 2)
-            QCU_FOR_UNROLLED (j, QCU_SQUARE)
-                z[i][j] = qcu_load_any_lanes(&e[i], places[i][j] + offset[i], sites);
-    QCU_FOR_UNROLLED (i, QCU_SQUARE)
-        if (i < height)
-            QCU_FOR_UNROLLED (j, QCU_SQUARE)
-                sums[i][j] = qcu_cmul_add_v64(qcu_cmake_v64(z[0][i].re, sign * z[0][i].im), z[1][j],
-                                              sums[i][j]);
+    QCU_NO_UNROLL
+    for (int k = 0; k < c->values[QCU_SUMMED]; ++k) {
+        int64_t offset[2] = {c->table[QCU_SUMMED][k].in[0], c->table[QCU_SUMMED][k].in[1]};
+        QCU_NO_UNROLL
+        for (int turn = 0; turn < s->turns; ++turn) {
+            qcu_complex_v64 z[2][QCU_SQUARE];
+            if (QCU_SIMT && turn + QCU_TURNS_AHEAD < s->turns)
+                qcu_prefetch(s->asked + (s->asked_operand ? offset[1] : offset[0]));
+            QCU_FOR_UNROLLED (i, 2) {
+                QCU_FOR_UNROLLED (j, QCU_SQUARE) {
+                    const char *place = s->places[i][j] + offset[i];
+                    z[i][j] =
+                        format ? qcu_load_usual_lanes(format, place, !e[i].site_stride)
+                               : qcu_load_any_lanes(&e[i], place, s->sites - turn * s->turn_sites);
+                }
+                offset[i] += s->turn_sites * e[i].site_stride;
+            }
+            QCU_FOR_UNROLLED (i, QCU_SQUARE)
+                if (i < s->height)
+                    QCU_FOR_UNROLLED (j, QCU_SQUARE)
+                        sums[i][j] = qcu_cmul_add_v64(qcu_cmake_v64(z[0][i].re, sign * z[0][i].im),
+                                                      z[1][j], sums[i][j]);
+        }
+    }
 }
 
 /* Items run over [slice][block][square][lanes of the block], and the batch counts parities. A
- * square that sticks out repeats its last row or column. */
+ * square that sticks out repeats its first row or column. */
 QCU_PAIRING_KERNEL(qcu_contraction_kernel, qcu_contraction, 128) {
     const qcu_contraction *c = QCU_ARGUMENTS(qcu_contraction);
     const unsigned down = (unsigned)qcu_squares_along(c->values[QCU_ROWS]),
                    across = (unsigned)qcu_squares_along(c->values[QCU_COLUMNS]),
                    squares = down * across * (unsigned)c->values[QCU_GROUPS];
     const int blocks = (int)qcu_whole_blocks(c->out_sites) / QCU_BLOCK;
-    const qcu_entries *out = &c->operand[2];
+    const qcu_entries *e = c->operand, *out = &e[2], doubles = qcu_usual_format(false),
+                      singles = qcu_usual_format(true);
     QCU_FOR_ITEMS (item) {
         const unsigned rest = (unsigned)(item / QCU_ITEMS_PER_BLOCK), square = rest % squares;
         const int lane = (int)(item % QCU_ITEMS_PER_BLOCK) * QCU_LANES_F64,
@@ -138,27 +151,33 @@ QCU_PAIRING_KERNEL(qcu_contraction_kernel, qcu_contraction, 128) {
         const qcu_offsets *group = &c->table[QCU_GROUPS][square / across / down],
                           *lines[2] = {&c->table[QCU_ROWS][first[0]],
                                        &c->table[QCU_COLUMNS][first[1]]};
-        const char *places[2][QCU_SQUARE]; /* of the rows in a, and of the columns in b */
-        QCU_FOR_UNROLLED (i, 2)
+        const int start = QCU_BLOCK * block * (QCU_SIMT ? 1 : c->turns) + lane;
+        qcu_square s;
+        s.height = left[0];
+        s.sites = c->sites - start;
+        s.turn_sites = QCU_BLOCK * (QCU_SIMT ? blocks : 1);
+        s.turns = c->turns == 1 ? s.sites > 0 : (s.sites + s.turn_sites - 1) / s.turn_sites;
+        s.turns = s.turns < c->turns ? s.turns : c->turns;
+        s.asked_operand = lane % 2;
+        QCU_FOR_UNROLLED (i, 2) {
+            const char *origin =
+                qcu_entry_place(&e[i], QCU_BATCH_INDEX, (int64_t)slice * c->sites + start, 0) +
+                group->in[i];
+            const int asked = first[1 - i] / QCU_SQUARE % QCU_SQUARE;
             QCU_FOR_UNROLLED (j, QCU_SQUARE)
-                places[i][j] =
-                    qcu_entry_place(&c->operand[i], QCU_BATCH_INDEX, (int64_t)slice * c->sites, 0) +
-                    group->in[i] + lines[i][j < left[i] ? j : left[i] - 1].in[i];
-        qcu_complex_v64 sums[QCU_SQUARE][QCU_SQUARE] = QCU_ZEROED;
-        QCU_NO_UNROLL
-        for (int k = 0; k < c->values[QCU_SUMMED]; ++k) {
-            const qcu_offsets summed = c->table[QCU_SUMMED][k];
-            QCU_NO_UNROLL
-            for (int turn = 0; turn < c->turns; ++turn) {
-                const int site =
-                    QCU_BLOCK * (QCU_SIMT ? turn * blocks + block : block * c->turns + turn) + lane;
-                if (site >= c->sites)
-                    break;
-                const int64_t offset[2] = {summed.in[0] + site * c->operand[0].site_stride,
-                                           summed.in[1] + site * c->operand[1].site_stride};
-                qcu_add_to_square(c, places, offset, c->sites - site, left[0], sums);
-            }
+                s.places[i][j] = origin + lines[i][j < left[i] ? j : 0].in[i];
+            if (i == 0 || s.asked_operand)
+                s.asked = origin + lines[i][asked < left[i] ? asked : 0].in[i] +
+                          QCU_TURNS_AHEAD * s.turn_sites * e[i].site_stride;
         }
+        qcu_complex_v64 sums[QCU_SQUARE][QCU_SQUARE] = QCU_ZEROED;
+        const int last_sites = s.sites - (s.turns - 1) * s.turn_sites;
+        if (qcu_is_usual(&e[0], false, last_sites) && qcu_is_usual(&e[1], false, last_sites))
+            qcu_sum_square(c, &s, &doubles, sums);
+        else if (qcu_is_usual(&e[0], true, last_sites) && qcu_is_usual(&e[1], true, last_sites))
+            qcu_sum_square(c, &s, &singles, sums);
+        else
+            qcu_sum_square(c, &s, NULL, sums);
         const int site = QCU_BLOCK * block + lane;
         char *place = qcu_entry_place(out, QCU_BATCH_INDEX, site, 0) + slice * c->out_slice_stride +
                       group->in[2];

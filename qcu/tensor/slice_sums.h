@@ -6,7 +6,7 @@
 #include "einsum.h"
 
 /* A GPU needs this many items. On the CPU, the operands of so many turns stay in the cache. */
-enum { QCU_SUMMING_ITEMS = 1 << 17, QCU_CACHED_TURNS = 16, QCU_FOLDS = 32 };
+enum { QCU_SUMMING_ITEMS = 1 << 15, QCU_CACHED_TURNS = 16, QCU_FOLDS = 32 };
 
 typedef struct qcu_fold_arguments {
     double *numbers;

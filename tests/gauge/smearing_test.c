@@ -62,6 +62,30 @@ CASE(smearing, the_laplacian_and_its_powers_match_plain_sums) {
           QCU_ERROR_MISMATCH, "does not end in");
 }
 
+/* The steps alternate between two fields, of which the caller's is one if it is in f64. */
+CASE(smearing, batches_of_any_size_and_storage_take_even_and_odd_steps) {
+    world *w = open_world(2, 4, 2, 2);
+    const qcu_gauge *gauge = new_gauge(w, 0.7);
+    for (int k = 0; k < 4; ++k) {
+        const qcu_storage storage = k / 2 ? QCU_F32 : QCU_F64;
+        const int steps = 1 + k % 2;
+        qcu_spinor *batch = new_batch(w, storage, QCU_ALL_SITES, 14);
+        const site_vector *expected[14];
+        OK(w, qcu_source_noise(w->context, batch, QCU_NOISE_GAUSSIAN, &w->random));
+        for (int column = 0; column < 14; ++column) {
+            expected[column] = values_of(w, qcu_spinor_column(batch, column));
+            for (int step = 0; step < steps; ++step)
+                expected[column] =
+                    plain_laplacian(w, links_of(w, gauge), 3, 1, 0.0625 / steps, expected[column]);
+        }
+        OK(w, qcu_smear_gaussian(w->context, gauge, 0.5, steps, batch));
+        for (int column = 0; column < 14; ++column)
+            AT_MOST(vector_distance(w, values_of(w, qcu_spinor_column(batch, column)),
+                                    expected[column]),
+                    rounding(storage));
+    }
+}
+
 static matrix plain_stout_link(const lattice *l, const matrix *links, int site, int mu, double rho,
                                int axes) {
     matrix q = {0}, sum = links[4 * site + mu], term = sum;

@@ -47,6 +47,8 @@ CASE(conventions, each_single_mistake_is_named_alone) {
     MISTAKE(c, wrong.dirac.kappa = 0.12, "with: dirac.kappa = 0.11");
     MISTAKE(c, wrong.dirac.csw = 0.6, "with: spinor_layout.csw_factor = 2");
     MISTAKE(c, wrong.dirac.csw = 0, "with: dirac.csw = 1.2");
+    MISTAKE(c, (wrong.dirac.use_csw_temporal = true, wrong.dirac.csw_temporal = 0.6),
+            "with: dirac.csw_temporal = 1.2");
     MISTAKE(c, wrong.dirac.twist = 0, "with: dirac.twist = 0.2");
     MISTAKE(c, wrong.dirac.boundary[3] = (qcu_boundary){0},
             "with: dirac.boundary[3] = {3.141592654, QCU_BOUNDARY_SPREAD_PHASE, 0}");

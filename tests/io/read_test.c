@@ -56,6 +56,22 @@ CASE(files, every_format_gives_back_its_links) {
     }
 }
 
+/* A slice of more than 256 kB is read and written in pieces. */
+CASE(files, large_slices_keep_their_links_and_checksums) {
+    world *w = open_world(10, 10, 10, 2);
+    const qcu_gauge *gauge = new_gauge(w, 0.4);
+    const matrix *links = links_of(w, gauge);
+    for (int i = 0; i < 4; i += 1 + i) {
+        const char *path = formatted("%s/field", new_folder());
+        const double tolerance = styles[i].single ? 1e-7 : 0;
+        check_read(w, save_image(write_image(&w->lattice, links, styles[i])), NULL, links,
+                   tolerance);
+        OK(w, qcu_gauge_write(w->context, gauge, path,
+                              &(qcu_write_params){.format = styles[i].format}));
+        cr_assert(check_read(w, path, NULL, links, tolerance).has_checksum);
+    }
+}
+
 /* On a hot field a sample of plaquettes cannot tell the two formats apart. */
 CASE(files, openqcd_and_ddalphaamg_are_told_apart_on_hot_fields) {
     for (int k = 0; k < 4; ++k) {

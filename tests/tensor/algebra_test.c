@@ -75,6 +75,28 @@ CASE(einsum, matches_plain_loops_per_site_per_slice_and_summed) {
         check_pattern(w, patterns[i / 2], i % 2 ? QCU_F32 : QCU_F64, (qcu_sites)(i % 3));
 }
 
+/* Slices of 140 sites in a parity end within a block, and take more than one run of turns. */
+CASE(einsum, sums_cover_long_slices_with_real_and_uniform_operands) {
+    const world *w = open_world(10, 14, 2, 2);
+    const number *values = random_entries(w, 5, 1), *weights = random_entries(w, 5, 2);
+    for (int k = 0; k < 3; ++k) {
+        const qcu_tensor *const operands[] = {
+            new_tensor(w, (qcu_tensor_params){.shape = {5}}, values),
+            new_tensor(w, (qcu_tensor_params){{5}, .real_valued = k == 1, .uniform = k == 2},
+                       weights)};
+        const size_t count = 25 * (size_t)w->lattice.extent[3];
+        number *expected = case_memory(count, sizeof *expected);
+        qcu_complex_f64 *found = case_memory(count, sizeof *found);
+        for (int n = 0; n < 25 * w->lattice.volume; ++n) {
+            const number weight = weights[(k == 2 ? 0 : n / 25 * 5) + n % 5];
+            expected[25 * coordinate(&w->lattice, n / 25, 3) + n % 25] +=
+                values[n / 5] * (k == 1 ? creal(weight) : conj(weight));
+        }
+        OK(w, qcu_einsum_slices(w->context, "a,b*->ab", 2, operands, (int64_t)count, found));
+        AT_MOST(distance(found, expected, count), 1e-14);
+    }
+}
+
 CASE(einsum, the_result_may_be_an_operand_and_a_uniform_one_is_everywhere) {
     const world *w = open_world(2, 2, 2, 2);
     const number *spin = (const number *)gamma_matrices[0], *values = random_entries(w, 12, 1);
