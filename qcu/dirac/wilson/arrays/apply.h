@@ -57,7 +57,7 @@ QCU_INLINE bool qcu_source_holds_link(const qcu_array_arguments *a, bool backwar
 }
 
 #define QCU_REGULAR_REGISTERS(colours, bytes)                                                      \
-    ((colours) == 2 ? ((bytes) == 8 ? 128 : 80) : ((bytes) == 8 ? 255 : 128))
+    ((colours) == 2 ? ((bytes) == 8 ? 168 : 96) : ((bytes) == 8 ? 255 : 128))
 #define QCU_ONLY_FLOATS
 #define QCU_COLOUR_TEMPLATE "../dirac/wilson/arrays/stencil.inc.h"
 #include "../../../core/each_storage.h"
