@@ -26,12 +26,7 @@ QCU_KERNEL(QCU_K(import_links), qcu_move) {
     QCU_FOR_ITEMS (item) {
         qcu_visit v;
         const char *link = qcu_visit_link(a, item, mu, &v);
-#if !QCU_SIMT
-        /* A block's sites lie in eight places of the array: more streams than the hardware follows.
-         */
-        QCU_FOR_UNROLLED (line, 3)
-            __builtin_prefetch(link + 4 * a->view.site_stride + (ptrdiff_t)64 * line);
-#endif
+        qcu_prefetch_link(&a->view, link);
         QCU_C(matrix) u = QCU_C(diagonal_matrix)(0);
         QCU_K(view_get_rows)(&a->view, a->view.access, link, QCU_NC, a->view.rows, u.e);
         QCU_K(map_link)(&a->view, QCU_IMPORT, &a->over.geometry, mu, qcu_component(v.x, mu), &u);

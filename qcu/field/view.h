@@ -49,6 +49,17 @@ QCU_INLINE char *qcu_view_site(const qcu_view *view, const int x[4]) {
            qcu_view_offset(view, qcu_lexicographic_in(view, x));
 }
 
+/* A CPU that takes links from many places of an array has more streams than its hardware follows.
+ */
+QCU_DEVICE void qcu_prefetch_link(const qcu_view *view, const char *link) {
+#if QCU_SIMT
+    (void)view, (void)link;
+#else
+    QCU_FOR_UNROLLED (line, 3)
+        __builtin_prefetch(link + 4 * view->site_stride + (ptrdiff_t)64 * line);
+#endif
+}
+
 QCU_INLINE double qcu_view_real(const qcu_view *view, const char *at) {
     return view->single ? *(const float *)at : *(const double *)at;
 }

@@ -1,5 +1,6 @@
 #include "support/host_arrays.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Imports an array, and exports the field over an array of other values with the same gaps. */
@@ -165,4 +166,30 @@ CASE(layout, a_failed_import_keeps_the_links) {
     cr_assert_eq(qcu_gauge_version(gauge), version);
     OK(w, qcu_gauge_copy(w->context, gauge, copy));
     cr_assert(same_link_bits(w, links_of(w, copy), before));
+}
+
+/* Enough for several threads to carry it to a GPU, with stretches of zeros and an uneven end. */
+Test(large_arrays, cross_unchanged) {
+    enum { REALS = 18 * 16 * 16 * 26 * 24 };
+    qcu_context *context = NULL;
+    qcu_spinor *spinor = NULL;
+    double *given = calloc(REALS, sizeof *given), *back = calloc(REALS, sizeof *back);
+    cr_assert(given && back);
+    cr_assert_eq(qcu_context_create(&context, &(qcu_context_params){.lattice = {18, 16, 16, 26}}),
+                 QCU_OK);
+    cr_assert_eq(qcu_spinor_create(context, NULL, &spinor), QCU_OK);
+    for (int sparse = 0; sparse < 2; ++sparse) {
+        for (int n = 0; n < REALS; ++n)
+            given[n] = sparse && n != REALS / 2 && n != REALS - 1 ? 0 : n + 0.5;
+        cr_assert_eq(qcu_spinor_import(context, spinor, given, NULL), QCU_OK);
+        cr_assert_eq(qcu_spinor_export(context, spinor, back, NULL), QCU_OK);
+        int wrong = 0;
+        for (int n = 0; n < REALS; ++n)
+            wrong += back[n] != given[n];
+        cr_assert_eq(wrong, 0);
+    }
+    qcu_spinor_destroy(spinor);
+    qcu_context_destroy(context);
+    free(given);
+    free(back);
 }

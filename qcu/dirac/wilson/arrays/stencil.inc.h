@@ -25,11 +25,12 @@ QCU_DEVICE QCU_C(half) QCU_K(array_transport)(const qcu_array_arguments *a, qcu_
     const qcu_view *view = &a->links;
     const bool behind = backward != qcu_source_holds_link(a, backward, regular);
     const int rows = regular || view->rows < QCU_NC ? QCU_NC - 1 : QCU_NC;
+    const char *link = qcu_array_place(view, y, regular) + view->direction_offset[y.mu] +
+                       (behind ? view->pair_stride : 0);
+    if (!regular)
+        qcu_prefetch_link(view, link);
     QCU_C(matrix) u = QCU_C(diagonal_matrix)(0);
-    QCU_K(view_get_rows)(view, QCU_K(array_access)(view, regular),
-                         qcu_array_place(view, y, regular) + view->direction_offset[y.mu] +
-                             (behind ? view->pair_stride : 0),
-                         QCU_NC, rows, u.e);
+    QCU_K(view_get_rows)(view, QCU_K(array_access)(view, regular), link, QCU_NC, rows, u.e);
     if (!regular)
         QCU_K(map_link)(view, QCU_IMPORT, &a->geometry, y.mu,
                         qcu_component(y.x, y.mu) + y.steps - behind, &u);
