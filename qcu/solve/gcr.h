@@ -1,13 +1,14 @@
 /* Flexible GCR for A x = r on a batch of f32 or f64 fields, from x = 0; r is used up.
  *
  * An iteration takes the direction z = K r from the preconditioner K, which may vary, and its image
- * q = A z. Both lose the combination of the kept pairs that makes q orthogonal to the kept images.
- * Then x += alpha z and r -= alpha q with alpha = q* r / |q|^2, and the pair replaces the oldest.
+ * q = A z. That loses what the last few images have of it, and r -= alpha q with alpha = q* r /
+ * |q|^2. The directions stay as they came, and only their weights in x are followed. When the run
+ * ends x is formed; so it is when their slots are full, and the run then starts over.
  *
  * The scalars live in device memory, and an iteration takes one all-reduce. A preconditioner may
  * itself run a GCR, as each level of multigrid does; their loops then nest in one recording.
  *
- *     qcu_gcr g = QCU_ZEROED;       set op, mode, kept, and whatever else is wanted
+ *     qcu_gcr g = QCU_ZEROED;       set op, mode, kept, restart and whatever else is wanted
  *     qcu_prepare_gcr(&g, &scope);
  *     qcu_run_gcr(&g, orders);      for each new g.r; the answer is g.x
  *     qcu_release_gcr(&g);
@@ -49,7 +50,8 @@ typedef struct qcu_gcr_arguments {
     double *sums; /* [column][group][sum] */
     qcu_active_mask wanted;
     qcu_columns x, r, z, q, kept_z, kept_q; /* the last two are [column][slot] */
-    int slots, groups;
+    qcu_columns weights; /* of each direction: in what the kept images are of, and last in x */
+    int kept, restart, groups;
     int64_t quads, threads;
     bool blocked;
     double least_rest; /* a q that keeps less of |q|^2 is only rounding */
@@ -109,7 +111,7 @@ QCU_KERNEL(qcu_start_gcr_kernel, qcu_gcr_arguments) {
 typedef struct qcu_gcr {
     const qcu_linear_operator *op, *preconditioner; /* the second may be NULL, and z is then r */
     qcu_mode mode;                                  /* of both */
-    int kept;                                       /* pairs of z and q, at most QCU_MAX_RESTART */
+    int kept, restart;    /* images, and directions or 0 for as many; at most QCU_MAX_RESTART */
     qcu_field x, r, z, q; /* those that have no context yet are taken like op->like */
     int64_t numbers;      /* unless 0, only so many complex numbers of a column count */
 
@@ -139,7 +141,8 @@ QCU_PRIVATE void qcu_prepare_gcr(qcu_gcr *g, qcu_scope *scope) {
     a->r = qcu_columns_of(&g->r);
     a->z = qcu_columns_of(&g->z);
     a->q = qcu_columns_of(&g->q);
-    a->slots = g->kept;
+    a->kept = g->kept;
+    a->restart = g->restart ? g->restart : g->kept;
     a->least_rest = g->r.storage == QCU_F64 ? 1e-12 : 1e-6;
     a->groups = (g->kept + 5) / 4;
     a->quads = (int64_t)(bytes / number_bytes / 4);
@@ -151,8 +154,10 @@ QCU_PRIVATE void qcu_prepare_gcr(qcu_gcr *g, qcu_scope *scope) {
     a->control = (qcu_gcr_control *)qcu_take_bytes(scope, sizeof *a->control);
     a->sums = (double *)qcu_take_bytes(scope, sizeof(double) * QCU_MAX_KERNEL_SUMS * (size_t)turns);
     a->kept_z.stride = a->kept_q.stride = bytes;
-    a->kept_z.data = qcu_take_bytes(scope, 2 * bytes * (size_t)(g->kept * g->r.columns));
-    a->kept_q.data = qcu_column_data(a->kept_z, g->kept * g->r.columns);
+    a->kept_z.data = qcu_take_bytes(scope, bytes * (size_t)((a->restart + a->kept) * g->r.columns));
+    a->kept_q.data = qcu_column_data(a->kept_z, a->restart * g->r.columns);
+    a->weights.stride = number_bytes * (size_t)(a->restart * (a->kept + 1));
+    a->weights.data = qcu_take_bytes(scope, a->weights.stride * (size_t)g->r.columns);
 }
 
 /* They hold for all later runs. */

@@ -174,6 +174,7 @@ QCU_PRIVATE void qcu_prepare_restarts(qcu_iteration *it, qcu_restarted_gcr *g, c
     g->gcr.preconditioner = k->preconditioner;
     g->gcr.mode = k->mode;
     g->gcr.kept = k->kept;
+    g->gcr.restart = k->restart;
     qcu_prepare_gcr(&g->gcr, scope);
     it->r = g->gcr.r;
     it->step = g->gcr.x;

@@ -24,7 +24,7 @@ typedef struct qcu_krylov {
 
     /* GCR's. */
     const qcu_linear_operator *preconditioner; /* or NULL; in qcu_step_storage of the iteration's */
-    int restart, kept;                         /* iterations between updates at most; directions */
+    int restart, kept;  /* as in qcu_gcr; a reliable update follows each restart */
     double quick_fall2; /* unless 0, by how much |r|^2 may fall in those iterations */
     /* Iterations per digit between two updates. Unless the limit is 0, a slower pace ends the run,
      * and the columns that have not stopped may resume. */
