@@ -15,6 +15,7 @@ typedef struct qcu_column {
     qcu_field b, x, r; /* views; x and r are f64 */
     double scale, b2, r2, target2;
     int attempt;
+    bool empty;  /* x is zero */
     bool finite; /* some attempt gave a finite residual */
     qcu_solve_result *result;
 } qcu_column;
@@ -35,17 +36,16 @@ typedef struct qcu_refinement {
 } qcu_refinement;
 
 /* Takes the work space for the columns of b. `s` starts zeroed, and its scope is to be closed. The
- * judge is the operator as it was asked for, in f64 and for one column. */
+ * judge is the operator as it was asked for, in f64. */
 QCU_PRIVATE bool qcu_prepare_refinement(qcu_refinement *s, const qcu_problem *problem,
                                         const qcu_field *b) {
-    const qcu_field like = qcu_pattern_like(b, QCU_F64, 1);
     s->context = b->context;
     s->problem = problem;
     s->scope = qcu_scope_dry(s->context, problem->forecast);
     s->x = qcu_take_field(&s->scope, b, QCU_F64, b->columns);
     s->r = qcu_take_like(&s->scope, &s->x);
     return qcu_all_ok(s->context, true) &&
-           qcu_prepare_system(&s->judge, &s->scope, problem, problem->params.form, &like,
+           qcu_prepare_system(&s->judge, &s->scope, problem, problem->params.form, &s->x,
                               QCU_EXACT_LINKS);
 }
 
@@ -88,16 +88,20 @@ QCU_PRIVATE void qcu_list_attempts(qcu_refinement *s, qcu_multigrid_advice advic
     s->attempts[s->attempt_count - 1].has_fallback = false;
 }
 
-/* Rounds a candidate as the caller will get it, and sets r to its residual. */
-QCU_PRIVATE double qcu_judge(const qcu_refinement *s, const qcu_column *c,
-                             const qcu_field *candidate) {
-    if (s->rounded.data) {
-        QCU_BLAS(scaled_copy, qcu_reals(1 / c->scale, 0, 0), candidate, &s->rounded);
-        qcu_scale(c->scale, &s->rounded, candidate);
+/* Rounds the candidates of the columns from `first` on as the caller will get them, and sets their
+ * r to the residual, and r2 to its norm. */
+QCU_PRIVATE void qcu_judge(const qcu_refinement *s, const qcu_column *first,
+                           const qcu_field *candidates, double *r2) {
+    const qcu_field r = qcu_column_view(&s->r, (int)(first - s->columns), candidates->columns);
+    for (int i = 0; s->rounded.data && i < r.columns; ++i) {
+        const qcu_field candidate = qcu_column_view(candidates, i, 1);
+        QCU_BLAS(scaled_copy, qcu_reals(1 / first[i].scale, 0, 0), &candidate, &s->rounded);
+        qcu_scale(first[i].scale, &s->rounded, &candidate);
     }
-    qcu_apply_operator(&s->judge.op, s->problem->params.mode, &c->r, candidate);
-    QCU_BLAS(residual, qcu_reals(c->scale, 0, 0), &c->b, &c->r);
-    return qcu_real_sum(s->context);
+    qcu_apply_operator(&s->judge.op, s->problem->params.mode, &r, candidates);
+    for (const qcu_column *c = first; c < first + r.columns; ++c)
+        QCU_BLAS(residual, qcu_reals(c->scale, 0, 0), &c->b, &c->r);
+    qcu_collect_sums(s->context, r2, r.columns);
 }
 
 /* A guess far worse than zero would only cost digits. */
@@ -115,7 +119,7 @@ QCU_PRIVATE bool qcu_start_column(qcu_refinement *s, qcu_column *c, qcu_storage 
     c->target2 = target * target;
     if (guess && c->b2 > 0) {
         qcu_scale(c->scale, guess, &c->x);
-        c->r2 = qcu_judge(s, c, &c->x);
+        qcu_judge(s, c, &c->x, &c->r2);
         if (!qcu_check_finite(s->context, &c->r2, 1,
                               "the initial guess, or the operator applied to it,"))
             return false;
@@ -125,6 +129,7 @@ QCU_PRIVATE bool qcu_start_column(qcu_refinement *s, qcu_column *c, qcu_storage 
     QCU_BLAS(zero, QCU_NO_COEFFICIENTS, &c->x);
     qcu_scale(c->scale, &c->b, &c->r);
     c->r2 = c->b2;
+    c->empty = true;
     return true;
 }
 
@@ -171,20 +176,24 @@ QCU_PRIVATE void qcu_plan_attempts(qcu_refinement *s) {
     qcu_list_attempts(s, advice);
 }
 
-/* Adds the correction in `trial` if it helps. */
-QCU_PRIVATE bool qcu_weigh_correction(const qcu_refinement *s, qcu_column *c,
-                                      const qcu_field *trial, const qcu_progress *progress) {
-    QCU_BLAS(xpy, QCU_NO_COEFFICIENTS, &c->x, trial);
-    const double r2 = qcu_judge(s, c, trial);
+/* Takes a candidate with the residual r2 if it helps. It may lie in an x that was zero. */
+QCU_PRIVATE bool qcu_weigh_candidate(const qcu_refinement *s, qcu_column *c,
+                                     const qcu_field *candidate, double r2,
+                                     const qcu_progress *progress) {
     c->finite = c->finite || isfinite(r2);
     /* Multigrid has already gone on for as long as it pays. */
     c->attempt += !(r2 < c->r2 / 4) ||
                   (progress->too_slow && s->attempts[c->attempt].method == QCU_MULTIGRID);
     if (r2 < c->r2) {
-        qcu_convert(trial, &c->x);
+        if (candidate->data != c->x.data)
+            qcu_convert(candidate, &c->x);
         c->r2 = r2;
-    } else if (qcu_has_work(s, c)) {
-        qcu_judge(s, c, &c->x);
+        c->empty = false;
+    } else {
+        if (c->empty)
+            QCU_BLAS(zero, QCU_NO_COEFFICIENTS, &c->x);
+        if (qcu_has_work(s, c))
+            qcu_judge(s, c, &c->x, &c->r2);
     }
     return c->finite || c->attempt < s->attempt_count ||
            qcu_check_finite(s->context, &r2, 1, "the operator's result");
@@ -196,8 +205,11 @@ QCU_PRIVATE bool qcu_make_attempt(qcu_refinement *s, int index, qcu_column *firs
     const qcu_attempt attempt = s->attempts[index];
     qcu_scope scope = qcu_scope_inside(&s->scope);
     const qcu_field r = qcu_column_view(&s->r, (int)(first - s->columns), count),
-                    trials = qcu_take_like(&scope, &r);
+                    x = qcu_column_view(&s->x, (int)(first - s->columns), count),
+                    spare = qcu_take_like(&scope, &r);
     qcu_progress progress[QCU_MAX_BATCH] = QCU_ZEROED;
+    double r2[QCU_MAX_BATCH];
+    bool from_zero = true;
     for (int i = 0; i < count; ++i) {
         /* Nothing below the rounding of b can be had. */
         progress[i].target2 = fmax(first[i].target2, 1e-34 * first[i].b2);
@@ -206,21 +218,27 @@ QCU_PRIVATE bool qcu_make_attempt(qcu_refinement *s, int index, qcu_column *firs
         /* What this column has spent is not lost, and all that wait share the gain. */
         progress[i].allowance = s->affordable;
         progress[i].credit = s->waiting > 0 ? 1.0 / s->waiting : 1;
+        from_zero = from_zero && first[i].empty && progress[i].budget > 0;
     }
+    const qcu_field *candidates = from_zero ? &x : &spare;
     if (qcu_all_ok(s->context, true))
-        qcu_find_correction(s->problem, attempt, &trials, &r, progress);
+        qcu_find_correction(s->problem, attempt, candidates, &r, progress);
+    if (!from_zero)
+        QCU_BLAS(xpy, QCU_NO_COEFFICIENTS, &x, &spare);
     bool ok = qcu_all_ok(s->context, true);
+    if (ok)
+        qcu_judge(s, first, candidates, r2);
     for (int i = 0; ok && i < count; ++i) {
         if (progress[i].budget == 0)
             continue;
         qcu_column *c = &first[i];
-        const qcu_field trial = qcu_column_view(&trials, i, 1);
+        const qcu_field candidate = qcu_column_view(candidates, i, 1);
         const double before2 = c->r2;
         c->result->iterations += progress[i].iterations;
         c->result->reliable_updates += progress[i].updates;
         c->result->method = attempt.method;
         c->result->precision = attempt.storage;
-        ok = qcu_weigh_correction(s, c, &trial, &progress[i]);
+        ok = qcu_weigh_candidate(s, c, &candidate, r2[i], &progress[i]);
         const qcu_workload done = {1, count, qcu_digits_between(s, before2, c->r2)};
         if (s->weighs_multigrid && attempt.method != QCU_MULTIGRID)
             qcu_learn_from_attempt(s->problem->dirac, done, &progress[i]);

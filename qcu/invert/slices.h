@@ -54,7 +54,7 @@ QCU_PRIVATE double qcu_judge_slices(const qcu_refinement *s, qcu_column *c,
     double *r2 = x2 + slices, all_x2 = 0, left2 = 0, least2 = INFINITY, worst2 = 0;
     char worst[48] = "residual on the time slices";
     bool underflows = false;
-    c->r2 = qcu_judge(s, c, &c->x);
+    qcu_judge(s, c, &c->x, &c->r2);
     qcu_sum_slices(s->context, &c->x, 3, x2);
     qcu_sum_slices(s->context, &c->r, 3, r2);
     for (int t = 0; t < slices; ++t)
