@@ -81,6 +81,10 @@ QCU_PRIVATE void qcu_prepare_recurrence(qcu_iteration *it, const qcu_krylov *k, 
         *vectors[i] = qcu_take_field(scope, k->b, storage, k->b->columns);
     if (storage != QCU_F64)
         it->step = qcu_take_field(scope, k->b, QCU_F32, k->b->columns);
+    if (storage == QCU_I16) {
+        it->recent = qcu_take_like(scope, &it->r);
+        it->state.most_held = 7;
+    }
     it->iterate = qcu_iterate_recurrence;
     it->after_update = qcu_renew_directions;
     it->stride = 1;

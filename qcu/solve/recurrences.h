@@ -26,13 +26,17 @@ enum {
     QCU_DESCEND = 2, /* z -= descent t */
     QCU_BEND = 4,    /* p -= descent v */
     QCU_TURN = 8,    /* p = z + beta p */
-    QCU_RESET = 16   /* p = shadow = z */
+    QCU_RESET = 16,  /* p = shadow = z */
+    /* In 16 bits, the steps of a few iterations are first added up in `recent`, which has half the
+     * bytes. Its rounding stays below that of the operator. */
+    QCU_RECALL = 32, /* this step goes on top of those */
+    QCU_HOLD = 64    /* and their sum stays there */
 };
 
 typedef struct qcu_scalars {
     qcu_progress progress;
-    int moves;
-    bool restart; /* the next turn drops the search direction */
+    int moves, held; /* the second counts the steps in `recent` */
+    bool restart;    /* the next turn drops the search direction */
     qcu_complex_f64 of_p, of_z, descent, beta;
     qcu_complex_f64 rho; /* shadow* r, or in CG |z|^2 */
     double shadow2, operator_norm2;
@@ -42,6 +46,7 @@ typedef struct qcu_scalars {
 typedef struct qcu_iteration_state {
     qcu_scalar_stage first_stage; /* of an iteration; QCU_TRUE_RESIDUAL for a method with none */
     double rounding2;             /* the square of the relative rounding of an operator's result */
+    int most_held;
     int states[QCU_MAX_BATCH];
     qcu_scalars scalars[QCU_MAX_BATCH];
     double sums[QCU_MAX_BATCH][QCU_MAX_KERNEL_SUMS];
@@ -148,6 +153,7 @@ QCU_INLINE int qcu_take_true_residual(qcu_scalars *s, const double *sums, qcu_sc
         s->shadow2 = s->restart ? sums[QCU_TT] : s->shadow2;
     }
     s->of_p = qcu_cmake_f64(0, 0);
+    s->held = 0;
     s->moves = next == QCU_NORMAL_BETA ? 0 : s->restart ? QCU_RESET : QCU_TURN;
     return QCU_RUNNING;
 }
@@ -166,6 +172,11 @@ QCU_INLINE void qcu_advance(qcu_iteration_state *state, int column, qcu_scalar_s
                : stage == QCU_NORMAL_ALPHA
                    ? qcu_cg_alpha(&s, sums[QCU_TA], sums[QCU_TT], sums, rounding2)
                    : qcu_take_true_residual(&s, sums, state->first_stage);
+    if (s.moves & QCU_STEP) {
+        const bool holds = *now == QCU_RUNNING && s.held < state->most_held;
+        s.moves |= (s.held ? QCU_RECALL : 0) | (holds ? QCU_HOLD : 0);
+        s.held = holds ? s.held + 1 : 0;
+    }
     state->scalars[column] = s;
 }
 

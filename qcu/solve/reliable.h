@@ -51,13 +51,13 @@ QCU_PRIVATE qcu_storage qcu_step_storage(qcu_storage storage) {
 typedef struct qcu_iteration {
     qcu_context *context;
     qcu_krylov *task;
-    qcu_loop_body iterate, after_update;  /* both take the iteration */
-    void *method;                         /* what those two keep, or NULL */
-    int stride;                           /* iterations in a call of the first */
-    qcu_field r, p, v, t, shadow, image;  /* without data where the method has none */
-    qcu_field step;                       /* without data if steps go straight to x */
-    qcu_columns kept;                     /* as in qcu_vector_arguments */
-    qcu_iteration_state state, *resident; /* on the host, and on the device */
+    qcu_loop_body iterate, after_update;         /* both take the iteration */
+    void *method;                                /* what those two keep, or NULL */
+    int stride;                                  /* iterations in a call of the first */
+    qcu_field r, p, v, t, shadow, recent, image; /* without data where the method has none */
+    qcu_field step;                              /* without data if steps go straight to x */
+    qcu_columns kept;                            /* as in qcu_vector_arguments */
+    qcu_iteration_state state, *resident;        /* on the host, and on the device */
     qcu_device_loop inner_loop, outer_loop;
     double flops, bytes; /* the context's counters before the last update */
 } qcu_iteration;
@@ -78,6 +78,7 @@ QCU_PRIVATE qcu_vector_arguments qcu_vectors_of(const qcu_iteration *it) {
     a.p = qcu_columns_of(&it->p);
     a.v = qcu_columns_of(&it->v);
     a.shadow = qcu_columns_of(&it->shadow);
+    a.recent = qcu_columns_of(&it->recent);
     a.step = qcu_columns_of(it->step.data ? &it->step : it->task->x);
     a.x = qcu_columns_of(it->task->x);
     a.b = qcu_columns_of(it->task->b);

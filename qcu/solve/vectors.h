@@ -8,11 +8,11 @@
 
 typedef struct qcu_vector_arguments {
     const qcu_iteration_state *state;
-    int sites, reals;               /* that the items cover, and at each */
-    int portions;                   /* of an item */
-    qcu_columns z, p, v, t, shadow; /* v and shadow are BiCGStab's */
-    qcu_columns step, kept;         /* in the storage of the arithmetic; `kept` gets the old z */
-    qcu_columns x, b, image;        /* f64; image = A x */
+    int sites, reals;                       /* that the items cover, and at each */
+    int portions;                           /* of an item */
+    qcu_columns z, p, v, t, shadow, recent; /* v and shadow are BiCGStab's */
+    qcu_columns step, kept;  /* in the storage of the arithmetic; `kept` gets the old z */
+    qcu_columns x, b, image; /* f64; image = A x */
 } qcu_vector_arguments;
 
 /* `count` complex numbers of a site, from `first` on. */

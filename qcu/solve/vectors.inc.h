@@ -72,10 +72,20 @@ QCU_DEVICE void QCU_S(move_portion)(const qcu_vector_arguments *a, const qcu_sca
     if (a->kept.data)
         QCU_IN(QCU_NUMBER, put)(a->kept, at, &z);
     if (moves & QCU_STEP) {
-        other = QCU_IN(QCU_NUMBER, get)(a->step, at);
-        QCU_S(add)(&other, s->of_p, &p, at);
-        QCU_S(add)(&other, s->of_z, &z, at);
-        QCU_IN(QCU_NUMBER, put)(a->step, at, &other);
+        const bool holds = QCU_FIXED && moves & QCU_HOLD;
+        QCU_R(values) sum = QCU_ZEROED;
+        if (!holds)
+            sum = QCU_IN(QCU_NUMBER, get)(a->step, at);
+        if (QCU_FIXED && moves & QCU_RECALL) {
+            other = QCU_S(get)(a->recent, at);
+            QCU_S(add)(&sum, qcu_cmake_f64(1, 0), &other, at);
+        }
+        QCU_S(add)(&sum, s->of_p, &p, at);
+        QCU_S(add)(&sum, s->of_z, &z, at);
+        if (holds)
+            QCU_S(put)(a->recent, at, &sum);
+        else
+            QCU_IN(QCU_NUMBER, put)(a->step, at, &sum);
     }
     if (moves & QCU_DESCEND) {
         other = QCU_S(get)(a->t, at);
