@@ -46,6 +46,7 @@ measurement bench_triple_cg_update(bench *b);
 measurement bench_bicgstab(bench *b);
 measurement bench_bicgstab12(bench *b);
 measurement bench_cg(bench *b);
+measurement bench_shifts12(bench *b);
 measurement bench_solve(bench *b);
 measurement bench_solve_memory(bench *b);
 measurement bench_propagator(bench *b);

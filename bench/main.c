@@ -38,6 +38,8 @@ static const row rows[] = {
     {"bicgstab", "us", bench_bicgstab, QCU_F64, 32},
     {"cg", "us", bench_cg, QCU_F64, 32},
     {"bicgstab12", "us", bench_bicgstab12, QCU_F64, 32},
+    {"shifts12.f64", "us", bench_shifts12, QCU_F64, 32},
+    {"shifts12.f32", "us", bench_shifts12, QCU_F32, 32},
     {"solve", "s", bench_solve, QCU_F64, 32},
     {"propagator", "s", bench_propagator, QCU_F64, 32},
     {"propagator.1342", "s", bench_default_propagator, QCU_F64, 32},

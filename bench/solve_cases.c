@@ -138,23 +138,72 @@ measurement bench_solve_memory(bench *b) {
     return m;
 }
 
-/* From links in a host array to twelve solutions in one, set-up included. */
-measurement bench_propagator(bench *b) {
-    const size_t reals = 24 * (size_t)bench_volume(b);
-    const double *links = thermalised_links(b, 1);
-    double *solutions = bench_host_array(b, BENCH_COLUMNS * reals);
-    memset(solutions, 1, sizeof *solutions * BENCH_COLUMNS * reals);
-    const problem p = bench_pose(b, 1, BENCH_COLUMNS);
+/* One iteration: a whole solve over the iterations of its least shift. The tolerance of f32 is one
+ * that it reaches in the one Krylov space. */
+measurement bench_shifts12(bench *b) {
+    const problem p = bench_pose(b, 1, 1);
+    qcu_spinor *source = qcu_spinor_part(p.sources, QCU_EVEN_SITES),
+               *x = bench_batch(b, QCU_F64, QCU_EVEN_SITES, BENCH_COLUMNS),
+               *image = bench_batch(b, QCU_F64, QCU_EVEN_SITES, 1);
+    qcu_solve_params params = {
+        .form = QCU_SCHUR_SYMMETRIC, .mode = QCU_NORMAL, .precision = b->storage, .tolerance = 0.5};
+    qcu_solve_result results[BENCH_COLUMNS];
+    double shifts[BENCH_COLUMNS];
+    for (int i = 0; i < BENCH_COLUMNS; ++i)
+        shifts[i] = 1e-6 * (i + 1);
+    bench_check(b, qcu_solve_shifts(b->context, p.dirac, shifts, x, source, &params, NULL));
+    params.tolerance = b->storage == QCU_F64 ? 1e-10 : 1e-4;
     bench_check(b, qcu_synchronise(b->context));
     const double started = program_seconds();
-    bench_check(b, qcu_gauge_import(b->context, p.gauge, links, NULL));
+    bench_check(b, qcu_solve_shifts(b->context, p.dirac, shifts, x, source, &params, results));
+    bench_check(b, qcu_synchronise(b->context));
+    measurement m = {.iterations = results[0].iterations};
+    m.seconds = (program_seconds() - started) / m.iterations;
+    /* In reals: four dslashes' links and inverses, CG's 20 spinors, and the shifts' 7.5. */
+    m.least_bytes = (4 * 136 + 27.5 * 24) * qcu_storage_bytes(b->storage) * bench_volume(b) / 2;
+    for (int i = 0; i < BENCH_COLUMNS; ++i) {
+        const qcu_spinor *solution = qcu_spinor_column(x, i);
+        bench_check(b,
+                    qcu_dirac_apply(b->context, p.dirac, params.form, QCU_NORMAL, image, solution));
+        bench_check(b, qcu_axpy(b->context, shifts[i], solution, image));
+        m.error = fmax(m.error,
+                       bench_verify(b, bench_distance(b, source, image), 1.001 * params.tolerance));
+    }
+    return m;
+}
+
+/* From links and twelve sources in ordinary host arrays to the solutions in others, with every
+ * set-up, after a first run. Its baseline is the same solve on fields, with a fresh operator. */
+measurement bench_propagator(bench *b) {
+    const size_t reals = 24 * (size_t)bench_volume(b);
+    const qcu_host_system host = {.links = {thermalised_links(b, 1)}, .dirac = bench_clover};
+    const problem p = bench_pose(b, 1, BENCH_COLUMNS);
+    void *solutions[BENCH_COLUMNS], *sources[BENCH_COLUMNS];
+    for (int i = 0; i < BENCH_COLUMNS; ++i) {
+        solutions[i] = bench_host_array(b, reals);
+        sources[i] = bench_host_array(b, reals);
+        bench_check(
+            b, qcu_spinor_export(b->context, qcu_spinor_column(p.sources, i), sources[i], NULL));
+    }
+    double seconds = 0;
+    for (int run = 0; run < 2; ++run) {
+        qcu_solver *solver = NULL;
+        const double started = program_seconds();
+        bench_check(b, qcu_solver_create(b->context, &host, &solver));
+        bench_check(b, qcu_solver_solve_batch(b->context, solver, BENCH_COLUMNS, solutions,
+                                              (const void *const *)sources, NULL, NULL));
+        seconds = program_seconds() - started;
+        qcu_solver_destroy(solver);
+    }
     measurement m = bench_timed_solve(b, &p, (qcu_solve_params){0});
-    for (int i = 0; i < BENCH_COLUMNS; ++i)
-        bench_check(b, qcu_spinor_export(b->context, qcu_spinor_column(p.x, i),
-                                         solutions + reals * (size_t)i, NULL));
     m.baseline = m.seconds;
-    m.seconds = program_seconds() - started;
+    m.seconds = seconds;
+    for (int i = 0; i < BENCH_COLUMNS; ++i) {
+        bench_check(b,
+                    qcu_spinor_import(b->context, qcu_spinor_column(p.x, i), solutions[i], NULL));
+        free(solutions[i]);
+        free(sources[i]);
+    }
     m.error = bench_verified_residual(b, &p, QCU_PLAIN);
-    free(solutions);
     return m;
 }

@@ -50,6 +50,13 @@ QCU_API qcu_status qcu_solver_solve(qcu_context *context, qcu_solver *solver, vo
 QCU_API qcu_status qcu_solver_apply(qcu_context *context, qcu_solver *solver, qcu_form form,
                                     qcu_mode mode, void *out, const void *in);
 
+/* qcu_solver_solve for `count` sources together, such as a propagator's, which is faster than one
+ * by one. All are on the device at once. `results` has an entry for each, or is NULL. */
+QCU_API qcu_status qcu_solver_solve_batch(qcu_context *context, qcu_solver *solver, int count,
+                                          void *const x[], const void *const b[],
+                                          const qcu_solve_params *params,
+                                          qcu_solve_result *results);
+
 #ifndef QCU_WITHOUT_HMC
 /* qcu_two_flavour_force from the host code's x = (F^+ F)^-1 phi. It adds to the host code's array
  * of forces or momenta, whatever layout.add says. */

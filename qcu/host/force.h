@@ -13,8 +13,7 @@ QCU_API qcu_status qcu_solver_force(qcu_context *context, qcu_solver *solver, qc
     if (!qcu_enter_outer(context, __func__) ||
         !qcu_all_ok(context, qcu_check_host_form(context, solver, form, QCU_NORMAL, &like)))
         return qcu_leave(context);
-    const qcu_layout x_layout =
-        qcu_host_layout(solver, 1 / qcu_host_factor(&solver->host, form, QCU_PLAIN));
+    const double factor = qcu_host_factor(&solver->host, form, QCU_PLAIN);
     qcu_algebra_layout adding = QCU_ZEROED;
     if (layout)
         adding = *layout;
@@ -22,8 +21,7 @@ QCU_API qcu_status qcu_solver_force(qcu_context *context, qcu_solver *solver, qc
     qcu_scope scope = qcu_scope_open(context);
     qcu_field solution = qcu_take_like(&scope, &like);
     qcu_algebra sum = qcu_take_algebra_field(&scope);
-    if (qcu_all_ok(context, true) &&
-        qcu_spinor_import(context, &solution, x, &x_layout) == QCU_OK &&
+    if (qcu_move_for_host(solver, QCU_IMPORT, &solution, &x, 1 / factor) &&
         qcu_algebra_zero(context, &sum) == QCU_OK &&
         qcu_two_flavour_force(context, solver->dirac, form, with_log_det, &solution, coefficient,
                               &sum) == QCU_OK)

@@ -4,6 +4,7 @@
 #define QCU_HOST_SOLVER_H
 
 #include "../field/gauge_import.h"
+#include "../field/import.h"
 #include "../invert/calls.h"
 #include "api.h"
 
@@ -138,63 +139,81 @@ QCU_PRIVATE bool qcu_check_host_form(qcu_context *context, const qcu_solver *sol
     const qcu_sites sites =
         form == QCU_FULL ? QCU_ALL_SITES : qcu_sites_of(host->schur_sites == QCU_ODD_SITES);
     *like = qcu_pattern(context, QCU_F64, sites, 1, 1 + (host->kind == QCU_GORKOV));
-    return QCU_REQUIRE_SAME(context, form) && qcu_check_dialect(solver, form, mode);
+    return qcu_check_form(context, form, mode, sites) && qcu_check_dialect(solver, form, mode);
 }
 
-/* The host code's layout, for array = factor times the field. Its own scale would cancel, and is
- * left out. */
-QCU_PRIVATE qcu_layout qcu_host_layout(const qcu_solver *solver, double factor) {
+/* Between the columns of a field and as many arrays, which are `factor` times them. The scale of
+ * the host code's layout would cancel, and is left out. */
+QCU_PRIVATE bool qcu_move_for_host(const qcu_solver *solver, qcu_flow flow, const qcu_field *field,
+                                   const void *const *arrays, double factor) {
     qcu_layout layout = solver->host.spinor_layout;
     layout.scale = factor;
-    return layout;
+    for (int i = 0; i < field->columns && qcu_all_ok(solver->context, true); ++i) {
+        const qcu_field column = qcu_column_view(field, i, 1);
+        qcu_move_field(solver->context, &column, arrays[i], &layout, QCU_OF_SPINORS, flow);
+    }
+    return qcu_all_ok(solver->context, true);
+}
+
+QCU_PRIVATE qcu_storage qcu_host_storage(const qcu_solver *solver) {
+    return solver->host.spinor_layout.precision == QCU_F32 ? QCU_F32 : QCU_F64;
 }
 
 /* A solve that falls short still hands back its best x. */
-QCU_PRIVATE void qcu_solve_for_host(qcu_solver *solver, qcu_field *x, qcu_field *b, void *host_x,
-                                    const void *host_b, qcu_solve_params p,
-                                    qcu_solve_result *result) {
-    qcu_context *context = solver->context;
+QCU_PRIVATE void qcu_solve_for_host(qcu_solver *solver, const qcu_field *like,
+                                    const void *const *host_x, const void *const *host_b,
+                                    qcu_solve_params p, qcu_solve_result *results) {
+    qcu_error *error = &solver->context->comm.error;
     const double factor = qcu_host_factor(&solver->host, p.form, p.mode);
-    const qcu_layout x_layout = qcu_host_layout(solver, 1),
-                     b_layout = qcu_host_layout(solver, factor);
-    qcu_fill_solve_defaults(&p, x->storage);
+    qcu_scope scope = qcu_scope_open(solver->context);
+    const qcu_field x = qcu_take_field(&scope, like, qcu_host_storage(solver), like->columns),
+                    b = qcu_take_like(&scope, like);
+    qcu_fill_solve_defaults(&p, x.storage);
     p.tolerance /= p.absolute ? fabs(factor) : 1;
-    if (qcu_spinor_import(context, b, host_b, &b_layout) != QCU_OK ||
-        (p.use_guess && qcu_spinor_import(context, x, host_x, &x_layout) != QCU_OK))
-        return;
-    qcu_solve_inside(solver->dirac, x, b, &p, result);
-    result->absolute_residual *= fabs(factor);
-    const qcu_error outcome = context->comm.error;
-    if ((outcome.status == QCU_OK || outcome.status == QCU_ERROR_STAGNATED ||
-         outcome.status == QCU_ERROR_MAX_ITERATIONS) &&
-        qcu_spinor_export(context, x, host_x, &x_layout) == QCU_OK)
-        context->comm.error = outcome;
+    if (qcu_move_for_host(solver, QCU_IMPORT, &b, host_b, factor) &&
+        (!p.use_guess || qcu_move_for_host(solver, QCU_IMPORT, &x, host_x, 1)))
+        qcu_solve_inside(solver->dirac, &x, &b, &p, results);
+    for (int i = 0; results && i < x.columns; ++i)
+        results[i].absolute_residual *= fabs(factor);
+    const qcu_error outcome = *error;
+    if (outcome.status == QCU_ERROR_STAGNATED || outcome.status == QCU_ERROR_MAX_ITERATIONS)
+        error->status = QCU_OK;
+    if (error->status == QCU_OK && qcu_move_for_host(solver, QCU_EXPORT, &x, host_x, 1))
+        *error = outcome;
+    qcu_scope_close(&scope);
+}
+
+QCU_API qcu_status qcu_solver_solve_batch(qcu_context *context, qcu_solver *solver, int count,
+                                          void *const x[], const void *const b[],
+                                          const qcu_solve_params *params,
+                                          qcu_solve_result *results) {
+    const qcu_solve_params p = qcu_problem_of(NULL, NULL, params).params;
+    qcu_field like = QCU_ZEROED;
+    bool set = x && b;
+    for (int i = 0; i < count; ++i) {
+        set = set && x[i] && b[i];
+        if (results)
+            results[i] = qcu_unknown_result();
+    }
+    if (qcu_enter_outer(context, __func__) &&
+        qcu_all_ok(context, qcu_check_host_form(context, solver, p.form, p.mode, &like) &&
+                                qcu_check_storage(context, qcu_host_storage(solver),
+                                                  "spinor_layout.precision") &&
+                                QCU_REQUIRE(context, count > 0, "count is %d", count) &&
+                                QCU_REQUIRE_SAME(context, count) &&
+                                qcu_require_same(context, p.use_guess, "use_guess") &&
+                                QCU_REQUIRE(context, set, "x or b is NULL"))) {
+        like.columns = count;
+        qcu_solve_for_host(solver, &like, (const void *const *)x, b, p, results);
+    }
+    return qcu_leave(context);
 }
 
 QCU_API qcu_status qcu_solver_solve(qcu_context *context, qcu_solver *solver, void *x,
                                     const void *b, const qcu_solve_params *params,
                                     qcu_solve_result *result) {
-    static const qcu_solve_params defaults = QCU_ZEROED;
-    qcu_solve_result found = qcu_unknown_result();
-    qcu_scope scope = qcu_scope_open(context);
-    qcu_field like = QCU_ZEROED;
-    params = params ? params : &defaults;
-    const qcu_storage precision =
-        solver && solver->host.spinor_layout.precision == QCU_F32 ? QCU_F32 : QCU_F64;
-    if (qcu_enter_outer(context, __func__) &&
-        qcu_all_ok(context,
-                   qcu_check_host_form(context, solver, params->form, params->mode, &like) &&
-                       qcu_check_storage(context, precision, "spinor_layout.precision") &&
-                       qcu_require_same(context, params->use_guess, "use_guess") &&
-                       QCU_REQUIRE(context, x && b, "x or b is NULL"))) {
-        qcu_field solution = qcu_take_field(&scope, &like, precision, 1),
-                  source = qcu_take_like(&scope, &like);
-        if (qcu_all_ok(context, true))
-            qcu_solve_for_host(solver, &solution, &source, x, b, *params, &found);
-    }
-    qcu_scope_close(&scope);
-    if (result)
-        *result = found;
+    qcu_enter_outer(context, __func__);
+    qcu_solver_solve_batch(context, solver, 1, &x, &b, params, result);
     return qcu_leave(context);
 }
 
@@ -204,15 +223,13 @@ QCU_API qcu_status qcu_solver_apply(qcu_context *context, qcu_solver *solver, qc
     if (!qcu_enter_outer(context, __func__) ||
         !qcu_all_ok(context, qcu_check_host_form(context, solver, form, mode, &like)))
         return qcu_leave(context);
-    const qcu_layout in_layout = qcu_host_layout(solver, 1),
-                     out_layout =
-                         qcu_host_layout(solver, qcu_host_factor(&solver->host, form, mode));
     qcu_scope scope = qcu_scope_open(context);
-    qcu_field image = qcu_take_like(&scope, &like), source = qcu_take_like(&scope, &like);
-    if (qcu_all_ok(context, true) &&
-        qcu_spinor_import(context, &source, in, &in_layout) == QCU_OK &&
-        qcu_dirac_apply(context, solver->dirac, form, mode, &image, &source) == QCU_OK)
-        qcu_spinor_export(context, &image, out, &out_layout);
+    const qcu_field image = qcu_take_like(&scope, &like), source = qcu_take_like(&scope, &like);
+    const void *const target = out;
+    if (qcu_move_for_host(solver, QCU_IMPORT, &source, &in, 1) &&
+        qcu_apply_form(solver->dirac, form, mode, &image, &source))
+        qcu_move_for_host(solver, QCU_EXPORT, &image, &target,
+                          qcu_host_factor(&solver->host, form, mode));
     qcu_scope_close(&scope);
     return qcu_leave(context);
 }

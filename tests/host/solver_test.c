@@ -48,6 +48,41 @@ CASE(hosts, each_codes_own_operator_agrees_and_its_arrays_come_back_bit_for_bit)
     }
 }
 
+/* The second source is solved in place. */
+CASE(hosts, a_batch_of_arrays_is_solved_together_and_each_keeps_its_best) {
+    world *w = open_world(2, 2, 4, 4);
+    const qcu_layout global = {.site_table = w->global_site,
+                               .row_stride = 3 * sizeof(number),
+                               .direction_stride = sizeof(matrix)};
+    const matrix *links = links_of(w, new_gauge(w, 0.4));
+    const qcu_host_system host = {{links}, global, global, clover_params(), .factor = 1};
+    const reference plain = reference_dirac(&w->lattice, links, host.dirac, NULL);
+    const size_t bytes = sizeof(site_vector) * (size_t)w->lattice.volume;
+    qcu_solver *solver = new_solver(w, &host);
+    for (int limit = 0; limit < 4; limit += 3) {
+        void *const x[] = {case_memory(bytes, 1), random_vector(w, 2), case_memory(bytes, 1)};
+        const void *const b[] = {random_vector(w, 1), x[1], random_vector(w, 3)};
+        qcu_solve_result results[3];
+        cr_assert_eq(qcu_solver_solve_batch(w->context, solver, 3, x, b,
+                                            &(qcu_solve_params){.max_iterations = limit}, results),
+                     limit ? QCU_ERROR_MAX_ITERATIONS : QCU_OK);
+        for (int i = 0; i < 3; ++i) {
+            const site_vector *solution =
+                values_of(w, spinor_from(w, QCU_F64, QCU_ALL_SITES, x[i]));
+            const double residual = vector_distance(
+                w, reference_apply(&plain, QCU_FULL, QCU_PLAIN, QCU_ALL_SITES, solution),
+                random_vector(w, 1U + (unsigned)i));
+            AT_MOST(residual, limit ? 0.5 : 1e-10);
+            AT_MOST(fabs(residual - results[i].residual), 1e-14);
+        }
+        FAILS(w, qcu_solver_solve_batch(w->context, solver, 0, x, b, NULL, NULL),
+              QCU_ERROR_ARGUMENT, "count is 0");
+        FAILS(w,
+              qcu_solver_solve_batch(w->context, solver, 2, (void *[]){x[0], NULL}, b, NULL, NULL),
+              QCU_ERROR_ARGUMENT, "x or b is NULL");
+    }
+}
+
 CASE(hosts, one_call_solves_and_says_why_it_fails) {
     host_code *c = open_code(QCU_OPENQCD, 2, 2, 2, 4);
     const site_vector *source = code_vector(c, c->vectors[0]);
