@@ -97,6 +97,7 @@ typedef struct qcu_advance_arguments {
     qcu_device_loop inner_loop, outer_loop;
 } qcu_advance_arguments;
 
+/* It sets a condition only where that may change. */
 QCU_KERNEL(qcu_advance_kernel, qcu_advance_arguments) {
     const qcu_advance_arguments *a = QCU_ARGUMENTS(qcu_advance_arguments);
     int state = QCU_STOPPED;
@@ -105,8 +106,10 @@ QCU_KERNEL(qcu_advance_kernel, qcu_advance_arguments) {
         state = a->state->states[column];
     }
     const bool active = qcu_vote_any(state != QCU_STOPPED), due = qcu_vote_any(state == QCU_DUE);
-    qcu_set_condition(a->inner_loop, active && !due);
-    qcu_set_condition(a->outer_loop, active);
+    if (due || a->stage == QCU_TRUE_RESIDUAL)
+        qcu_set_condition(a->inner_loop, active && !due);
+    if (a->stage == QCU_TRUE_RESIDUAL)
+        qcu_set_condition(a->outer_loop, active);
 }
 
 QCU_PRIVATE void qcu_upload_scalars(const qcu_iteration *it) {
