@@ -20,8 +20,14 @@ QCU_PRIVATE void qcu_make_moves(const qcu_iteration *it, qcu_scalar_stage stage,
         a.z = a.t;
     if (stage == QCU_HERMITIAN_ALPHA)
         a.kept = it->kept;
-    qcu_launch_each(it->context, QCU_PICK_VECTORS(QCU_PICK_ALL, move, it->r.storage), &a,
-                    a.sites / qcu_lanes_of(it->r.storage), columns);
+    a.finds_alpha = stage == QCU_BICGSTAB_ALPHA;
+    const qcu_storage storage = it->r.storage;
+    const int colours = it->context->colours;
+    QCU_KERNEL_OF(qcu_vector_arguments) kernel = QCU_PICK_VECTORS(QCU_PICK_ALL, move, storage);
+    if (a.reals == 8 * colours && a.portions == 1)
+        kernel = a.finds_alpha ? QCU_PICK_LANES(descend, colours, storage)
+                               : QCU_PICK_LANES(make_moves, colours, storage);
+    qcu_launch_each(it->context, kernel, &a, a.sites / qcu_lanes_of(storage), columns);
     it->context->bytes += fields[stage] * columns * (double)qcu_field_bytes(&it->r);
     it->context->flops += 4 * products[stage] * columns * a.reals * (double)qcu_field_sites(&it->r);
 }
@@ -34,7 +40,7 @@ QCU_PRIVATE void qcu_run_stage(qcu_iteration *it, qcu_scalar_stage stage, const 
     qcu_device *device = &it->context->device;
     if (!qcu_is_recording(device) && !(qcu_all_states(&it->state) & QCU_RUNNING))
         return;
-    const qcu_batch batch = qcu_sums_for(it);
+    const qcu_batch batch = qcu_sums_for(it, stage);
     qcu_vector_arguments vectors = qcu_vectors_of(it);
     qcu_fused fused = QCU_ZEROED;
     fused.active.states = it->resident->states;
@@ -81,9 +87,10 @@ QCU_PRIVATE void qcu_prepare_recurrence(qcu_iteration *it, const qcu_krylov *k, 
         *vectors[i] = qcu_take_field(scope, k->b, storage, k->b->columns);
     if (storage != QCU_F64)
         it->step = qcu_take_field(scope, k->b, QCU_F32, k->b->columns);
-    if (storage == QCU_I16) {
+    /* CG's steps are the more sensitive to rounding, and a Hermitian one makes half as many. */
+    if (storage == QCU_I16 && (bicgstab || !hermitian)) {
         it->recent = qcu_take_like(scope, &it->r);
-        it->state.most_held = 7;
+        it->state.most_held = bicgstab ? 7 : 3;
     }
     it->iterate = qcu_iterate_recurrence;
     it->after_update = qcu_renew_directions;

@@ -12,7 +12,7 @@ enum { QCU_STOPPED = 0, QCU_RUNNING = 1, QCU_DUE = 2 };
 
 /* For a system that is not Hermitian, CG solves A^+ A x = A^+ b but still iterates r = b - A x. */
 typedef enum qcu_scalar_stage {
-    QCU_BICGSTAB_ALPHA,  /* after v = A p, with a = shadow */
+    QCU_BICGSTAB_ALPHA,  /* after v = A p, with a = shadow; it only keeps its sums */
     QCU_BICGSTAB_OMEGA,  /* after t = A r, with a = r and b = shadow */
     QCU_HERMITIAN_ALPHA, /* after v = A p, with a = r and b = p */
     QCU_NORMAL_BETA,     /* after v = A^+ r */
@@ -46,10 +46,10 @@ typedef struct qcu_scalars {
 typedef struct qcu_iteration_state {
     qcu_scalar_stage first_stage; /* of an iteration; QCU_TRUE_RESIDUAL for a method with none */
     double rounding2;             /* the square of the relative rounding of an operator's result */
-    int most_held;
+    int most_held;                /* see QCU_HOLD */
     int states[QCU_MAX_BATCH];
     qcu_scalars scalars[QCU_MAX_BATCH];
-    double sums[QCU_MAX_BATCH][QCU_MAX_KERNEL_SUMS];
+    double sums[2][QCU_MAX_BATCH][QCU_MAX_KERNEL_SUMS]; /* the second are QCU_BICGSTAB_ALPHA's */
 } qcu_iteration_state;
 
 QCU_INLINE bool qcu_is_finite(qcu_complex_f64 z) { return isfinite(z.re) && isfinite(z.im); }
@@ -63,12 +63,11 @@ QCU_INLINE bool qcu_count_descent(qcu_scalars *s, const double *sums, double rou
     return qcu_count_iteration(&s->progress, r2 < least ? least : r2);
 }
 
-QCU_INLINE int qcu_bicgstab_alpha(qcu_scalars *s, const double *sums) {
-    const qcu_complex_f64 alpha = qcu_cdivide(s->rho, qcu_conj_f64(qcu_complex_sum(sums, QCU_TA)));
-    s->restart = !qcu_is_finite(alpha);
-    s->of_p = s->descent = s->restart ? qcu_cmake_f64(0, 0) : alpha;
-    s->moves = QCU_DESCEND;
-    return QCU_RUNNING;
+/* 0 after a breakdown. The kernel that descends works it out itself, which saves a launch. */
+QCU_INLINE qcu_complex_f64 qcu_bicgstab_alpha(const qcu_iteration_state *state, int column) {
+    const qcu_complex_f64 overlap = qcu_complex_sum(state->sums[1][column], QCU_TA),
+                          alpha = qcu_cdivide(state->scalars[column].rho, qcu_conj_f64(overlap));
+    return qcu_is_finite(alpha) ? alpha : qcu_cmake_f64(0, 0);
 }
 
 /* A shadow residual that has become orthogonal to r is replaced by r. */
@@ -80,10 +79,13 @@ QCU_INLINE void qcu_bicgstab_beta(qcu_scalars *s, qcu_complex_f64 rho) {
 
 /* Where t is nearly orthogonal to r, the omega that minimises the residual is so small that rho
  * loses its digits; Sleijpen and van der Vorst's remedy keeps it larger. */
-QCU_INLINE int qcu_bicgstab_omega(qcu_scalars *s, const double *sums, double rounding2) {
+QCU_INLINE int qcu_bicgstab_omega(qcu_scalars *s, qcu_complex_f64 alpha, const double *sums,
+                                  double rounding2) {
     const qcu_complex_f64 overlap = qcu_complex_sum(sums, QCU_TA);
     const double cosine = sqrt(qcu_cnorm_f64(overlap) / (sums[QCU_TT] * sums[QCU_AA]));
     const qcu_complex_f64 omega = qcu_cscale_f64(fmax(1.0, 0.7 / cosine) / sums[QCU_TT], overlap);
+    s->restart = alpha.re == 0 && alpha.im == 0;
+    s->of_p = alpha;
     s->of_z = s->descent = qcu_is_finite(omega) ? omega : qcu_cmake_f64(0, 0);
     const bool due = qcu_count_descent(s, sums, rounding2);
     const qcu_complex_f64 rho = qcu_cmul_add_f64(
@@ -160,13 +162,13 @@ QCU_INLINE int qcu_take_true_residual(qcu_scalars *s, const double *sums, qcu_sc
 
 /* A column that the stage is not for gets no moves. */
 QCU_INLINE void qcu_advance(qcu_iteration_state *state, int column, qcu_scalar_stage stage) {
-    const double *sums = state->sums[column], rounding2 = state->rounding2;
+    const double *sums = state->sums[0][column], rounding2 = state->rounding2;
     qcu_scalars s = state->scalars[column];
     int *now = &state->states[column];
     s.moves = 0;
     if (*now == (stage == QCU_TRUE_RESIDUAL ? QCU_DUE : QCU_RUNNING))
-        *now = stage == QCU_BICGSTAB_ALPHA    ? qcu_bicgstab_alpha(&s, sums)
-               : stage == QCU_BICGSTAB_OMEGA  ? qcu_bicgstab_omega(&s, sums, rounding2)
+        *now = stage == QCU_BICGSTAB_OMEGA
+                   ? qcu_bicgstab_omega(&s, qcu_bicgstab_alpha(state, column), sums, rounding2)
                : stage == QCU_HERMITIAN_ALPHA ? qcu_hermitian_alpha(&s, sums, rounding2)
                : stage == QCU_NORMAL_BETA     ? qcu_normal_beta(&s, sums, rounding2)
                : stage == QCU_NORMAL_ALPHA

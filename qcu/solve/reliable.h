@@ -86,9 +86,10 @@ QCU_PRIVATE qcu_vector_arguments qcu_vectors_of(const qcu_iteration *it) {
 }
 
 /* In a device loop the sums stay on the device. */
-QCU_PRIVATE qcu_batch qcu_sums_for(const qcu_iteration *it) {
+QCU_PRIVATE qcu_batch qcu_sums_for(const qcu_iteration *it, qcu_scalar_stage stage) {
+    double *resident = it->resident->sums[stage == QCU_BICGSTAB_ALPHA][0];
     return qcu_summing_batch(it->r.columns,
-                             qcu_is_recording(&it->context->device) ? it->resident->sums[0] : NULL);
+                             qcu_is_recording(&it->context->device) ? resident : NULL);
 }
 
 typedef struct qcu_advance_arguments {
@@ -120,20 +121,26 @@ QCU_PRIVATE void qcu_upload_scalars(const qcu_iteration *it) {
 /* Turns the sums just launched into new scalars, in one all-reduce. */
 QCU_PRIVATE void qcu_take_sums(qcu_iteration *it, qcu_scalar_stage stage) {
     qcu_context *context = it->context;
+    const bool only_keeps = stage == QCU_BICGSTAB_ALPHA;
+    const int count = it->r.columns * QCU_MAX_KERNEL_SUMS, pending = context->device.pending;
+    double *resident = it->resident->sums[only_keeps][0], sums[QCU_MAX_PENDING_SUMS];
     if (qcu_is_recording(&context->device)) {
         const qcu_advance_arguments a = {it->resident, stage, it->inner_loop, it->outer_loop};
-        qcu_sum_resident(context, it->resident->sums[0], it->r.columns * QCU_MAX_KERNEL_SUMS);
-        qcu_launch(&context->device, qcu_advance_kernel, &a, it->r.columns, QCU_LIGHT_ITEMS);
+        qcu_sum_resident(context, resident, count);
+        if (!only_keeps)
+            qcu_launch(&context->device, qcu_advance_kernel, &a, it->r.columns, QCU_LIGHT_ITEMS);
         return;
     }
     /* With halos, the interior and the boundary have each left their sums. */
-    const int count = it->r.columns * QCU_MAX_KERNEL_SUMS, pending = context->device.pending;
-    double sums[QCU_MAX_PENDING_SUMS];
     qcu_collect_local_sums(context, sums, pending > count ? pending : count);
     for (int k = count; k < pending; ++k)
         sums[k % count] += sums[k];
     qcu_sum_over_ranks(context, sums, count);
-    memcpy(it->state.sums, sums, sizeof(double) * (size_t)count);
+    memcpy(it->state.sums[only_keeps], sums, sizeof(double) * (size_t)count);
+    if (only_keeps) {
+        qcu_device_upload(&context->device, resident, sums, sizeof(double) * (size_t)count);
+        return;
+    }
     for (int column = 0; column < it->r.columns; ++column)
         qcu_advance(&it->state, column, stage);
     qcu_upload_scalars(it);
@@ -147,7 +154,7 @@ QCU_PRIVATE void qcu_replace_residual(qcu_iteration *it, const qcu_field *image)
     a.image = qcu_columns_of(image);
     qcu_launch_batch(&it->context->device,
                      QCU_PICK_VECTORS(QCU_PICK_ONE, replace_residual, it->r.storage), &a, a.sites,
-                     qcu_sums_for(it));
+                     qcu_sums_for(it, QCU_TRUE_RESIDUAL));
     qcu_take_sums(it, QCU_TRUE_RESIDUAL);
     it->after_update(it);
 }

@@ -10,6 +10,7 @@ typedef struct qcu_vector_arguments {
     const qcu_iteration_state *state;
     int sites, reals;                       /* that the items cover, and at each */
     int portions;                           /* of an item */
+    bool finds_alpha;                       /* the stage is QCU_BICGSTAB_ALPHA */
     qcu_columns z, p, v, t, shadow, recent; /* v and shadow are BiCGStab's */
     qcu_columns step, kept;  /* in the storage of the arithmetic; `kept` gets the old z */
     qcu_columns x, b, image; /* f64; image = A x */
@@ -22,13 +23,12 @@ typedef struct qcu_portion {
 
 /* Portion k of the item at a site. A GPU starts at the end, where the kernel before it has left
  * its data in L2. */
-QCU_INLINE qcu_portion qcu_portion_of(const qcu_vector_arguments *a, int column, int64_t site,
-                                      int k) {
-    const int in_site = (a->reals / 2 + QCU_MAX_SITE_NUMBERS - 1) / QCU_MAX_SITE_NUMBERS,
+QCU_INLINE qcu_portion qcu_portion_of(int sites, int reals, int column, int64_t site, int k) {
+    const int in_site = (reals / 2 - 1) / QCU_MAX_SITE_NUMBERS + 1,
               first = k % in_site * QCU_MAX_SITE_NUMBERS,
-              start = QCU_SIMT ? (a->sites - 1 - (int)site) ^ (QCU_BLOCK - 1) : (int)site;
-    const qcu_portion at = {column, start + k / in_site * a->sites, a->reals, first,
-                            qcu_run_length(a->reals, first)};
+              start = QCU_SIMT ? (sites - 1 - (int)site) ^ (QCU_BLOCK - 1) : (int)site;
+    const qcu_portion at = {column, start + k / in_site * sites, reals, first,
+                            qcu_run_length(reals, first)};
     return at;
 }
 
@@ -39,7 +39,7 @@ QCU_INLINE qcu_portion qcu_portion_of(const qcu_vector_arguments *a, int column,
 #define QCU_FOR_NUMBERS(i, at) for (int i = 0; (i) < (at).count; ++(i))
 #endif
 
-/* The names are the same for all gauge groups, and the first one's inclusion makes them. */
+/* The names for any shape, which the first gauge group's inclusion makes. */
 #define QCU_IN(storage, name) QCU_PASTE(qcu_any, , _##name##_, storage)
 #define QCU_S(name) QCU_PASTE(qcu_any, , _##name##_, QCU_STORED)
 #define QCU_COLOUR_TEMPLATE "../solve/vectors.inc.h"

@@ -64,12 +64,19 @@ QCU_DEVICE void QCU_S(add)(QCU_R(values) *y, qcu_complex_f64 z, const QCU_R(valu
         y->e[i] = QCU_R(cmul_add)(factor, x->e[i], y->e[i]);
 }
 
-QCU_DEVICE void QCU_S(move_portion)(const qcu_vector_arguments *a, const qcu_scalars *s, int moves,
+/* Makes the moves that the last stage has given the portion's column. */
+QCU_DEVICE void QCU_S(move_portion)(const qcu_vector_arguments *a, bool finds_alpha,
                                     qcu_portion at) {
+    const qcu_scalars *s = &a->state->scalars[at.column];
+    if (finds_alpha ? a->state->states[at.column] != QCU_RUNNING : !s->moves)
+        return;
+    const int moves = finds_alpha ? QCU_DESCEND : s->moves;
+    const qcu_complex_f64 rise =
+        qcu_cneg_f64(finds_alpha ? qcu_bicgstab_alpha(a->state, at.column) : s->descent);
     QCU_R(values) z = QCU_S(get)(a->z, at), p, other;
     if (moves & (QCU_STEP | QCU_BEND | QCU_TURN))
         p = QCU_S(get)(a->p, at);
-    if (a->kept.data)
+    if (!finds_alpha && a->kept.data)
         QCU_IN(QCU_NUMBER, put)(a->kept, at, &z);
     if (moves & QCU_STEP) {
         const bool holds = QCU_FIXED && moves & QCU_HOLD;
@@ -89,12 +96,12 @@ QCU_DEVICE void QCU_S(move_portion)(const qcu_vector_arguments *a, const qcu_sca
     }
     if (moves & QCU_DESCEND) {
         other = QCU_S(get)(a->t, at);
-        QCU_S(add)(&z, qcu_cneg_f64(s->descent), &other, at);
+        QCU_S(add)(&z, rise, &other, at);
         QCU_S(put)(a->z, at, &z);
     }
     if (moves & QCU_BEND) {
         other = QCU_S(get)(a->v, at);
-        QCU_S(add)(&p, qcu_cneg_f64(s->descent), &other, at);
+        QCU_S(add)(&p, rise, &other, at);
     }
     if (moves & QCU_TURN)
         QCU_S(add)(&z, s->beta, &p, at);
@@ -106,14 +113,13 @@ QCU_DEVICE void QCU_S(move_portion)(const qcu_vector_arguments *a, const qcu_sca
         QCU_S(put)(a->shadow, at, &z);
 }
 
-/* Makes the moves that the last stage has given each column. */
 QCU_KERNEL(QCU_S(move), qcu_vector_arguments) {
     const qcu_vector_arguments *a = QCU_ARGUMENTS(qcu_vector_arguments);
-    const qcu_scalars *s = &a->state->scalars[QCU_COLUMN];
-    const int moves = s->moves;
     QCU_FOR_ITEMS (item)
-        for (int k = 0; moves && k < a->portions; ++k)
-            QCU_S(move_portion)(a, s, moves, qcu_portion_of(a, QCU_COLUMN, item * QCU_LANES, k));
+        for (int k = 0; k < a->portions; ++k)
+            QCU_S(move_portion)(
+                a, a->finds_alpha,
+                qcu_portion_of(a->sites, a->reals, QCU_COLUMN, item * QCU_LANES, k));
 }
 
 /* The sums of a qcu_reduction, for an operator that does not take them itself; z stands for a, and
@@ -123,7 +129,8 @@ QCU_KERNEL(QCU_S(reduce), qcu_vector_arguments) {
     double sums[QCU_MAX_KERNEL_SUMS] = {0};
     QCU_FOR_ITEMS (item)
         for (int k = 0; k < a->portions; ++k) {
-            const qcu_portion at = qcu_portion_of(a, QCU_COLUMN, item * QCU_LANES, k);
+            const qcu_portion at =
+                qcu_portion_of(a->sites, a->reals, QCU_COLUMN, item * QCU_LANES, k);
             const QCU_R(values) t = QCU_S(get)(a->t, at),
                                 z = QCU_S(get)(a->z.data ? a->z : a->t, at),
                                 p = QCU_S(get)(a->p.data ? a->p : a->t, at);
@@ -151,7 +158,7 @@ QCU_KERNEL(QCU_S(add_step), qcu_vector_arguments) {
     const qcu_vector_arguments *a = QCU_ARGUMENTS(qcu_vector_arguments);
     QCU_FOR_ITEMS (site)
         for (int k = 0; a->state->states[QCU_COLUMN] == QCU_DUE && k < a->portions; ++k) {
-            const qcu_portion at = qcu_portion_of(a, QCU_COLUMN, site, k);
+            const qcu_portion at = qcu_portion_of(a->sites, a->reals, QCU_COLUMN, site, k);
             const QCU_R(values) step = QCU_IN(QCU_NUMBER, get)(a->step, at), zero = QCU_ZEROED;
             qcu_values_f64 x = qcu_any_get_f64(a->x, at);
             QCU_FOR_NUMBERS (i, at)
@@ -171,7 +178,7 @@ QCU_KERNEL(QCU_S(replace_residual), qcu_vector_arguments) {
     double sums[QCU_MAX_KERNEL_SUMS] = {0};
     QCU_FOR_ITEMS (site)
         for (int k = 0; k < a->portions; ++k) {
-            const qcu_portion at = qcu_portion_of(a, QCU_COLUMN, site, k);
+            const qcu_portion at = qcu_portion_of(a->sites, a->reals, QCU_COLUMN, site, k);
             qcu_values_f64 exact = qcu_any_get_f64(a->b, at);
             QCU_R(values) z = QCU_ZEROED; /* the shadow first */
             if (a->image.data) {
@@ -192,4 +199,21 @@ QCU_KERNEL(QCU_S(replace_residual), qcu_vector_arguments) {
 }
 
 #endif
+#endif
+
+#ifdef QCU_ALL_LANES
+/* The moves again for this group's spinors, where constants save a GPU many registers. */
+QCU_KERNEL(QCU_K(make_moves), qcu_vector_arguments) {
+    const qcu_vector_arguments *a = QCU_ARGUMENTS(qcu_vector_arguments);
+    QCU_FOR_ITEMS (item)
+        QCU_S(move_portion)(a, false,
+                            qcu_portion_of(a->sites, 8 * QCU_NC, QCU_COLUMN, item * QCU_LANES, 0));
+}
+
+QCU_KERNEL(QCU_K(descend), qcu_vector_arguments) {
+    const qcu_vector_arguments *a = QCU_ARGUMENTS(qcu_vector_arguments);
+    QCU_FOR_ITEMS (item)
+        QCU_S(move_portion)(a, true,
+                            qcu_portion_of(a->sites, 8 * QCU_NC, QCU_COLUMN, item * QCU_LANES, 0));
+}
 #endif
