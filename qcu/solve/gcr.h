@@ -10,8 +10,8 @@
  *
  *     qcu_gcr g = QCU_ZEROED;       set op, mode, kept, restart and whatever else is wanted
  *     qcu_prepare_gcr(&g, &scope);
- *     qcu_run_gcr(&g, orders);      for each new g.r; the answer is g.x
- *     qcu_release_gcr(&g);
+ *     qcu_set_gcr_orders(&g, orders);
+ *     qcu_enqueue_gcr(&g, wanted);  for each new g.r; the answer is g.x
  */
 #ifndef QCU_SOLVE_GCR_H
 #define QCU_SOLVE_GCR_H
@@ -117,8 +117,6 @@ typedef struct qcu_gcr {
 
     qcu_gcr_arguments arguments;
     qcu_gcr_control control; /* the host's copy, while it runs the loop */
-    qcu_recording recording;
-    bool tried_recording;
 } qcu_gcr;
 
 /* Takes the work space; local to a rank. */
@@ -230,22 +228,5 @@ QCU_PRIVATE void qcu_enqueue_gcr(qcu_gcr *g, qcu_active_mask wanted) {
         qcu_fetch_control(g);
     qcu_while(device, a->loop, qcu_gcr_goes_on, qcu_iterate_gcr, g);
 }
-
-QCU_PRIVATE void qcu_enqueue_outermost_gcr(void *gcr) {
-    qcu_enqueue_gcr((qcu_gcr *)gcr, qcu_all_columns());
-}
-
-/* The outermost GCR, which waits for its end and gives the orders back with their outcome. */
-QCU_PRIVATE void qcu_run_gcr(qcu_gcr *g, qcu_gcr_order *orders) {
-    if (!g->tried_recording && qcu_can_record(g->op) && qcu_can_record(g->preconditioner))
-        g->recording = qcu_record_together(g->r.context, qcu_enqueue_outermost_gcr, g);
-    g->tried_recording = true;
-    qcu_set_gcr_orders(g, orders);
-    qcu_replay_together(g->r.context, g->recording, qcu_enqueue_outermost_gcr, g);
-    qcu_fetch_control(g);
-    memcpy(orders, g->control.orders, sizeof *orders * (size_t)g->r.columns);
-}
-
-QCU_PRIVATE void qcu_release_gcr(const qcu_gcr *g) { qcu_discard(g->recording); }
 
 #endif

@@ -105,13 +105,12 @@ QCU_PRIVATE void qcu_prepare_recurrence(qcu_iteration *it, const qcu_krylov *k, 
 
 typedef struct qcu_restarted_gcr {
     qcu_gcr gcr;
+    qcu_recording recording; /* of a run */
     /* GCR's vectors are f32 around a 16-bit operator, which works on these two. */
     qcu_linear_operator widened;
     const qcu_linear_operator *narrow;
     qcu_field narrow_in, narrow_out;
-    /* Of each column's last run: its orders, and |r|^2 before it. */
-    qcu_gcr_order orders[QCU_MAX_BATCH];
-    double before2[QCU_MAX_BATCH];
+    double before2[QCU_MAX_BATCH]; /* each column's |r|^2 before its last run */
 } qcu_restarted_gcr;
 
 QCU_PRIVATE void qcu_apply_widened(const qcu_linear_operator *op, qcu_mode mode,
@@ -123,32 +122,41 @@ QCU_PRIVATE void qcu_apply_widened(const qcu_linear_operator *op, qcu_mode mode,
     qcu_convert(&g->narrow_out, out);
 }
 
+QCU_PRIVATE void qcu_enqueue_run(void *gcr) { qcu_enqueue_gcr((qcu_gcr *)gcr, qcu_all_columns()); }
+
 /* One run, after which all columns are due. It works on residuals of length 1, since a
  * preconditioner may have little range. */
 QCU_PRIVATE void qcu_run_to_restart(void *iteration) {
     qcu_iteration *it = (qcu_iteration *)iteration;
     qcu_restarted_gcr *g = (qcu_restarted_gcr *)it->method;
-    memset(g->orders, 0, sizeof g->orders);
+    qcu_gcr_order *orders = g->gcr.control.orders;
+    memset(&g->gcr.control, 0, sizeof g->gcr.control);
     for (int i = 0; i < it->r.columns; ++i) {
         const qcu_progress *p = &it->state.scalars[i].progress;
         const qcu_field r = qcu_column_view(&it->r, i, 1);
         if (p->stopping)
             continue;
         g->before2[i] = p->r2;
-        g->orders[i].limit = (int)fmin(p->budget - p->iterations, it->task->restart);
-        g->orders[i].tolerance2 = fmax(0.9 * p->target2 / p->r2, p->quick_fall2);
+        orders[i].limit = (int)fmin(p->budget - p->iterations, it->task->restart);
+        orders[i].tolerance2 = fmax(0.9 * p->target2 / p->r2, p->quick_fall2);
         QCU_BLAS(ax, qcu_reals(1 / sqrt(p->r2), 0, 0), &r);
     }
-    qcu_run_gcr(&g->gcr, g->orders);
+    if (!qcu_is_recorded(g->recording) && qcu_can_record(g->gcr.op) &&
+        qcu_can_record(g->gcr.preconditioner))
+        g->recording = qcu_record_together(it->context, qcu_enqueue_run, &g->gcr);
+    qcu_set_gcr_orders(&g->gcr, orders);
+    qcu_replay_together(it->context, g->recording, qcu_enqueue_run, &g->gcr);
+    if (qcu_is_recorded(g->recording))
+        qcu_fetch_control(&g->gcr);
     for (int i = 0; i < it->r.columns; ++i) {
         qcu_progress *p = &it->state.scalars[i].progress;
         const qcu_field step = qcu_column_view(&it->step, i, 1);
         if (p->stopping)
             continue;
         QCU_BLAS(ax, qcu_reals(sqrt(p->r2), 0, 0), &step);
-        p->strikes += !(g->orders[i].r2 < 1);
-        p->iterations += g->orders[i].iterations - 1;
-        qcu_count_iteration(p, p->r2 * (g->orders[i].r2 < 0 ? 0 : g->orders[i].r2));
+        p->strikes += !(orders[i].r2 < 1);
+        p->iterations += orders[i].iterations - 1;
+        qcu_count_iteration(p, p->r2 * (orders[i].r2 < 0 ? 0 : orders[i].r2));
         it->state.states[i] = QCU_DUE;
     }
     qcu_upload_scalars(it);
@@ -159,13 +167,13 @@ QCU_PRIVATE void qcu_run_to_restart(void *iteration) {
 QCU_PRIVATE void qcu_note_pace(void *iteration) {
     const qcu_iteration *it = (const qcu_iteration *)iteration;
     const qcu_restarted_gcr *g = (const qcu_restarted_gcr *)it->method;
+    const qcu_gcr_order *orders = g->gcr.control.orders;
     for (int i = 0; i < it->r.columns; ++i) {
         const qcu_progress *p = &it->state.scalars[i].progress;
-        const double fall2 = fmax(g->orders[i].r2, 0),
-                     pace = fall2 < 1 && isfinite(p->r2)
-                                ? -2 * g->orders[i].iterations / log10(fall2)
-                                : (double)INFINITY;
-        if (g->orders[i].limit && (g->before2[i] * fall2 > p->target2 || !(p->r2 < g->before2[i])))
+        const double fall2 = fmax(orders[i].r2, 0),
+                     pace = fall2 < 1 && isfinite(p->r2) ? -2 * orders[i].iterations / log10(fall2)
+                                                         : (double)INFINITY;
+        if (orders[i].limit && (g->before2[i] * fall2 > p->target2 || !(p->r2 < g->before2[i])))
             it->task->worst_pace = fmax(it->task->worst_pace, pace);
     }
 }
@@ -205,7 +213,7 @@ QCU_PRIVATE void qcu_run_krylov(qcu_krylov *k, const qcu_scope *outer) {
     else
         qcu_prepare_recurrence(&it, k, &scope);
     qcu_solve_reliably(&it, k, &scope);
-    qcu_release_gcr(&restarted.gcr);
+    qcu_discard(restarted.recording);
     qcu_scope_close(&scope);
 }
 
