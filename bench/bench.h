@@ -37,6 +37,7 @@ typedef measurement (*bench_case)(bench *b);
 measurement bench_hop(bench *b);
 measurement bench_hop12(bench *b);
 measurement bench_halo_hop(bench *b);
+measurement bench_halo_bicgstab(bench *b);
 measurement bench_schur(bench *b);
 measurement bench_clover_build(bench *b);
 measurement bench_axpy(bench *b);

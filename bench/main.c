@@ -33,6 +33,7 @@ static const row rows[] = {
     {"blas.axpy_norm.f32", "us", bench_axpy_norm, QCU_F32, 32},
     {"clover_build.f64", "us", bench_clover_build, QCU_F64, 32},
     {"halo.hop.f32", "ratio", bench_halo_hop, QCU_F32, 32},
+    {"halo.bicgstab", "ratio", bench_halo_bicgstab, QCU_F64, 16},
     {"bicgstab", "us", bench_bicgstab, QCU_F64, 8},
     {"bicgstab", "us", bench_bicgstab, QCU_F64, 16},
     {"bicgstab", "us", bench_bicgstab, QCU_F64, 32},

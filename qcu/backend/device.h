@@ -8,7 +8,8 @@
  *     launches  qcu_run_batch, for those below; qcu_device_results waits for the pending sums
  *     streams   qcu_device_set_stream, qcu_device_wait. Halos travel on a second stream: work goes
  *               to the one that `stream` names, and qcu_stream_follows(device, stream) makes that
- *               one wait for what the other holds now
+ *               one wait for what the other holds now. While `halved` is set, a launch on the
+ *               main stream and then one on the second each give a part of the same sums
  *
  * Failures go to `error` and make later launches do nothing, so that a sequence of launches and
  * messages needs no checks in between and all ranks stay in step. */
@@ -18,7 +19,10 @@
 #include "../core/host_memory.h"
 #include "kernel.h"
 
-enum { QCU_MAX_PENDING_SUMS = 2 * QCU_MAX_BATCH * QCU_MAX_KERNEL_SUMS };
+enum {
+    QCU_MAX_PENDING_SUMS = 2 * QCU_MAX_BATCH * QCU_MAX_KERNEL_SUMS,
+    QCU_MAX_RESIDENT_SUMS = 1024
+};
 
 /* Rough cost of an item, from which a back end decides how many make a thread worthwhile. */
 typedef enum qcu_weight { QCU_HEAVY_ITEMS, QCU_LIGHT_ITEMS } qcu_weight;
@@ -57,6 +61,15 @@ typedef struct qcu_device_choice {
     void *stream;
 } qcu_device_choice;
 
+enum { QCU_MAX_PEERS = 16 };
+
+/* The ranks whose devices wait for each other (peer.h), if any do. */
+typedef struct qcu_peers {
+    int rank, count;
+    struct qcu_board *boards[QCU_MAX_PEERS];
+    char gpu[16]; /* tells this rank's from all others */
+} qcu_peers;
+
 #if QCU_ON_CUDA
 #include "cuda/launch.h"
 #else
@@ -72,9 +85,10 @@ QCU_PRIVATE void qcu_enqueue_batch(qcu_device *device, qcu_kernel_call call, int
                     QCU_ERROR_UNSUPPORTED, "%d sums would be pending, but the limit is %d",
                     device->pending + count, (int)QCU_MAX_PENDING_SUMS))
         return;
+    const bool first_half = device->halved && device->stream == QCU_MAIN_STREAM;
     if (device->error->status == QCU_OK)
         qcu_run_batch(device, call, items, batch);
-    device->pending += count;
+    device->pending += first_half ? 0 : count;
 }
 
 /* One turn, which appends `sums` to the pending ones. */

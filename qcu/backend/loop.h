@@ -16,7 +16,7 @@
 #ifndef QCU_BACKEND_LOOP_H
 #define QCU_BACKEND_LOOP_H
 
-#include "device.h"
+#include "peer.h"
 
 /* While it is being recorded, a body's launches do not run. So it must then neither wait, copy nor
  * communicate, and leave nothing behind that counts on its having run: a recording may be dropped.
@@ -31,6 +31,7 @@ typedef struct qcu_device_loop {
 
 typedef struct qcu_recording {
     void *graph, *runnable;
+    int64_t version; /* of the buffers that it names, for whoever owns those */
 } qcu_recording;
 
 QCU_PRIVATE bool qcu_is_recorded(qcu_recording recording) { return recording.runnable != NULL; }

@@ -105,8 +105,6 @@ QCU_INLINE const char *qcu_storage_name(qcu_storage storage) {
     QCU_PICK_AMONG(QCU_STORAGE_F64, QCU_PICK_ONE, _##name##_, colours, QCU_F64)
 #define QCU_PICK_LANES_F64(name, colours)      /* with QCU_ALL_LANES and QCU_ONLY_F64 */           \
     QCU_PICK_AMONG(QCU_STORAGE_F64, QCU_PICK_ALL, _##name##_, colours, QCU_F64)
-#define QCU_PICK_SU2_FLOAT(name, storage)      /* with QCU_ONLY_FLOATS, and for SU(2) alone */     \
-    (QCU_IF_SU2(QCU_BUILT_FLOAT_LIST(QCU_PICK_ONE, su2, _##name##_, storage)) NULL)
 
 #define QCU_PICK_AMONG(...) (QCU_COLOUR_LIST(QCU_PICK_GROUP, __VA_ARGS__) NULL)
 #define QCU_PICK_GROUP(count, group, list, choice, name, colours, storage)                         \

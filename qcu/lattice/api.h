@@ -15,7 +15,9 @@ typedef enum qcu_transport {
                            run time, that it takes GPU memory; else pinned host memory */
     QCU_TRANSPORT_MPI,  /* the same with no CUDA IPC: MPI is asked within a node too */
     QCU_TRANSPORT_HOST, /* always pinned host memory */
-    QCU_TRANSPORT_CUDA_AWARE /* as AUTO, on the caller's word that MPI takes GPU memory */
+    QCU_TRANSPORT_CUDA_AWARE, /* as AUTO, on the caller's word that MPI takes GPU memory */
+    QCU_TRANSPORT_PEER /* as AUTO, and ranks wait for each other on the GPU even if they share one
+                        */
 } qcu_transport;
 
 /* Lists are in the order x, y, z, t. Only `lattice` is required. */

@@ -30,7 +30,7 @@ QCU_PRIVATE bool qcu_check_context_params(qcu_context *context, const qcu_contex
                      context->colours) &&
            QCU_REQUIRE(context, p->threads >= 0 && p->threads <= 4096, "threads is %d",
                        p->threads) &&
-           QCU_REQUIRE(context, (unsigned)p->transport <= QCU_TRANSPORT_CUDA_AWARE,
+           QCU_REQUIRE(context, (unsigned)p->transport <= QCU_TRANSPORT_PEER,
                        "transport is %d, which is no qcu_transport", (int)p->transport) &&
            QCU_REQUIRE(context, p->use_device || p->device == 0,
                        "device is %d, but use_device is not set", p->device);

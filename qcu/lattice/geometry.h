@@ -167,7 +167,6 @@ QCU_INLINE bool qcu_on_boundary(const qcu_geometry *g, const int x[4]) {
         found |= (x[mu] < g->depth[mu]) | (x[mu] >= g->extent[mu] - g->depth[mu]);
     return found;
 }
-#define qcu_near_boundary qcu_on_boundary
 
 /* The global lexicographic number of a local site, x fastest. */
 QCU_INLINE int64_t qcu_global_site(const qcu_geometry *g, const int x[4]) {
@@ -197,7 +196,6 @@ QCU_INLINE size_t qcu_whole_blocks(int64_t sites) {
 }
 
 /* Site n of one parity in a box. False if its volume is odd and its last site has the other. */
-#define qcu_any_box_coordinates qcu_box_coordinates
 QCU_INLINE bool qcu_box_coordinates(const qcu_box *box, int parity, int n, int x[4]) {
     unsigned rest = 2 * (unsigned)n;
     QCU_FOR_UNROLLED (mu, 4) {

@@ -4,8 +4,10 @@
  *     interior   kernels that need no halo run while the messages travel,
  *     boundary   kernels read buffers->in[h], which came from the rank in direction h.
  *
- * On a GPU the interior runs on the main stream, beside the other two stages. What has arrived
- * stays readable during the next exchange, unless that one needs larger buffers. */
+ * On a GPU the interior runs on the main stream, beside the other two stages. If the messages go
+ * through peer memory and the devices wait for each other, the host only launches kernels, and a
+ * recording can hold the exchange. What has arrived stays readable during the next exchange, unless
+ * that one needs larger buffers. */
 #ifndef QCU_LATTICE_HALO_H
 #define QCU_LATTICE_HALO_H
 
@@ -24,6 +26,9 @@ typedef struct qcu_halo_plan {
     qcu_halo_buffers *buffers; /* filled in before the first stage */
     qcu_halo_stage pack, interior, boundary; /* the last two may be NULL */
     void *self;
+    bool halved; /* interior and boundary are one launch each, and their sums come out added */
+    qcu_halo_stage everywhere; /* does the work of both, after the halo has come; or NULL */
+    int64_t items;             /* of that */
 } qcu_halo_plan;
 
 /* Collective: grows the buffers if the plan needs it, and they stay so until the context is
@@ -51,7 +56,7 @@ QCU_PRIVATE void qcu_stage_halos(const qcu_halos *halos, const size_t bytes[QCU_
 /* Over IPC the data are already there, and an empty message says so. One also goes against each
  * message that has no counterpart, so that neither rank runs more than an exchange ahead. */
 QCU_PRIVATE void qcu_post_halos(const qcu_halos *halos, const size_t bytes[QCU_HOPS], qcu_way way) {
-    for (int hop = 0; hop < QCU_HOPS; ++hop) {
+    for (int hop = 0; hop < QCU_HOPS && halos->pool->device->peers.count == 0; ++hop) {
         const int towards = hop ^ (int)way;
         const qcu_path path = halos->path[towards];
         char *memory = path == QCU_PATH_HOST ? halos->pinned : (char *)halos->memory.data;
@@ -90,6 +95,9 @@ QCU_PRIVATE qcu_halo_buffers qcu_next_halo_buffers(qcu_halos *halos, const size_
     return buffers;
 }
 
+/* Up to so many items a GPU takes longer to fork a stream than to wait for a neighbour's halo. */
+enum { QCU_FEW_ITEMS = 1 << 17 };
+
 /* Collective. If the buffers cannot grow, all ranks have that failure and no stage runs. */
 QCU_PRIVATE void qcu_halo_run(qcu_context *context, const qcu_halo_plan *plan) {
     qcu_halos *halos = &context->halos;
@@ -104,14 +112,26 @@ QCU_PRIVATE void qcu_halo_run(qcu_context *context, const qcu_halo_plan *plan) {
         return;
     *plan->buffers = qcu_next_halo_buffers(halos, bytes);
     qcu_post_halos(halos, bytes, QCU_INCOMING);
-    qcu_stream_follows(device, device->stream = QCU_HALO_STREAM);
+    const qcu_halo_stage rest = plan->interior ? plan->everywhere : plan->boundary;
+    const bool forks = !QCU_STREAMS || halos->comm->posted > 0 ||
+                       (plan->interior && (!rest || plan->items > QCU_FEW_ITEMS));
+    if (forks)
+        qcu_stream_follows(device, device->stream = QCU_HALO_STREAM);
     plan->pack(context, plan->self);
     qcu_stage_halos(halos, bytes, QCU_OUTGOING);
+    if (device->peers.count > 0)
+        qcu_announce_halos(device);
     if (!QCU_STREAMS)
         qcu_post_halos(halos, bytes, QCU_OUTGOING);
     if (halos->blocking)
         qcu_receive_halos(halos, bytes);
+    if (!forks) {
+        if (rest)
+            rest(context, plan->self);
+        return;
+    }
     device->stream = QCU_MAIN_STREAM;
+    device->halved = plan->halved;
     if (plan->interior)
         plan->interior(context, plan->self);
     device->stream = QCU_HALO_STREAM;
@@ -119,6 +139,7 @@ QCU_PRIVATE void qcu_halo_run(qcu_context *context, const qcu_halo_plan *plan) {
         qcu_receive_halos(halos, bytes);
     if (plan->boundary)
         plan->boundary(context, plan->self);
+    device->halved = false;
     qcu_stream_follows(device, device->stream = QCU_MAIN_STREAM);
 }
 
@@ -131,13 +152,15 @@ typedef struct qcu_faces {
 } qcu_faces;
 
 /* Sets of hop directions, a bit for each. */
-enum { QCU_FORWARD_HOPS = 0x55, QCU_EVERY_HOP = 0xFF };
+enum { QCU_EVERY_HOP = 0xFF };
 
 /* Fills `faces`, and gives a plan that lacks only its stages. */
 QCU_PRIVATE qcu_halo_plan qcu_plan_faces(const qcu_geometry *g, int hops, size_t site_bytes,
                                          int parts, qcu_faces *faces) {
     qcu_halo_plan plan = QCU_ZEROED;
     plan.buffers = &faces->buffers;
+    plan.halved = true;
+    plan.items = (int64_t)g->sites * parts;
     faces->first[0] = 0;
     for (int hop = 0; hop < QCU_HOPS; ++hop) {
         const int mu = hop / 2, sites = qcu_face_sites(g, mu);

@@ -7,7 +7,7 @@
 #ifndef QCU_LATTICE_HALO_BUFFERS_H
 #define QCU_LATTICE_HALO_BUFFERS_H
 
-#include "../backend/peer.h"
+#include "../backend/loop.h"
 #include "../backend/pool.h"
 #include "grid.h"
 
@@ -21,8 +21,7 @@ typedef enum qcu_path {
 } qcu_path;
 static const char *const qcu_path_names[] = {"none", "self", "mpi", "ipc", "host"};
 
-/* The most columns of a batch on a split lattice, where two kernels share the room for sums. */
-enum { QCU_MAX_HALO_COLUMNS = 6 };
+enum { QCU_MAX_HALO_COLUMNS = QCU_MAX_BATCH };
 
 typedef struct qcu_halos {
     qcu_comm *comm;
@@ -33,59 +32,90 @@ typedef struct qcu_halos {
     qcu_path path[QCU_HOPS];                    /* to and from the neighbour in this direction */
     size_t least[QCU_HOPS], capacity[QCU_HOPS]; /* bytes of a buffer, at first and now */
     size_t offset[QCU_HOPS + 1];                /* within a set; the last is its size */
-    qcu_allocation memory;  /* three sets of buffers: incoming, incoming, outgoing */
-    char *pinned;           /* the same on the host, for QCU_PATH_HOST */
-    char *remote[QCU_HOPS]; /* the neighbour's `memory`, for SELF and IPC */
-    void *mapped[QCU_HOPS]; /* those of IPC, each once */
+    qcu_allocation
+        memory;      /* three sets of buffers (incoming, incoming, outgoing), then the board */
+    int64_t version; /* of that memory */
+    char *pinned;    /* the same on the host, for QCU_PATH_HOST */
+    char *remote[QCU_HOPS];      /* the neighbour's `memory`, for SELF and IPC */
+    void *mapped[QCU_MAX_PEERS]; /* other ranks' `memory`, each once */
+    int mappings;
     int turn[4];
 } qcu_halos;
 
-QCU_PRIVATE void qcu_unmap_neighbours(qcu_halos *halos) {
-    for (int hop = 0; hop < QCU_HOPS; ++hop)
-        if (halos->mapped[hop])
-            qcu_peer_unmap(halos->mapped[hop]);
-    memset(halos->mapped, 0, sizeof halos->mapped);
+QCU_PRIVATE void qcu_unmap_peers(qcu_halos *halos) {
+    while (halos->mappings > 0)
+        qcu_peer_unmap(halos->mapped[--halos->mappings]);
     memset(halos->remote, 0, sizeof halos->remote);
+    halos->pool->device->peers.count = 0;
+}
+
+/* Collective: whether the ranks may wait for each other on their GPUs. Those that share a GPU take
+ * turns on it, so that each wait would last until the end of a time slice. */
+QCU_PRIVATE bool qcu_may_meet(const qcu_halos *halos) {
+    qcu_comm *comm = halos->comm;
+    const qcu_peers *peers = &halos->pool->device->peers;
+    int64_t may = comm->node_size == comm->size && comm->size <= QCU_MAX_PEERS && !halos->blocking;
+    for (int node_rank = 0; node_rank < comm->node_size; ++node_rank) {
+        char gpu[sizeof peers->gpu];
+        qcu_node_broadcast(comm, memcpy(gpu, peers->gpu, sizeof gpu), (int)sizeof gpu, node_rank);
+        if (node_rank != comm->node_rank && memcmp(gpu, peers->gpu, sizeof gpu) == 0)
+            may = may && halos->transport == QCU_TRANSPORT_PEER;
+    }
+    qcu_comm_minimum(comm, &may, 1);
+    return may;
 }
 
 /* Collective: maps the memory of the neighbours on this node, and gives their directions as bits.
- * If any rank cannot, none keeps a mapping. */
-QCU_PRIVATE int qcu_map_neighbours(qcu_halos *halos) {
+ * If any rank cannot, none keeps a mapping. Ranks that are to meet also map all the others. */
+QCU_PRIVATE int qcu_map_peers(qcu_halos *halos) {
     qcu_comm *comm = halos->comm;
+    qcu_peers *peers = &halos->pool->device->peers;
     struct {
         int rank;
         qcu_peer_handle memory;
     } own = QCU_ZEROED, other;
     own.rank = comm->rank;
-    int64_t works = qcu_peer_export(&own.memory, halos->memory.data);
+    struct {
+        int64_t neighbours, all;
+    } reached = {qcu_peer_export(&own.memory, halos->memory.data), qcu_may_meet(halos)};
     int on_node = 0;
     for (int node_rank = 0; node_rank < comm->node_size; ++node_rank) {
         other = own;
         qcu_node_broadcast(comm, &other, (int)sizeof other, node_rank);
-        void *mapped = NULL;
+        int hops = 0;
         for (int hop = 0; hop < QCU_HOPS && other.rank != own.rank; ++hop)
-            if (halos->grid->neighbour[hop] == other.rank) {
-                if (!mapped)
-                    mapped = halos->mapped[hop] = qcu_peer_map(&other.memory);
-                halos->remote[hop] = (char *)mapped;
-                works = works && mapped;
-                on_node |= 1 << hop;
-            }
+            hops |= (halos->grid->neighbour[hop] == other.rank) << hop;
+        char *memory = other.rank == own.rank ? (char *)halos->memory.data
+                       : hops || reached.all  ? (char *)qcu_peer_map(&other.memory)
+                                              : NULL;
+        if (memory && other.rank != own.rank)
+            halos->mapped[halos->mappings++] = memory;
+        for (int hop = 0; hop < QCU_HOPS; ++hop)
+            halos->remote[hop] = hops >> hop & 1 ? memory : halos->remote[hop];
+        on_node |= hops;
+        reached.neighbours &= memory || !hops;
+        reached.all &= memory != NULL;
+        if (reached.all)
+            peers->boards[other.rank] = (struct qcu_board *)(memory + 3 * halos->offset[QCU_HOPS]);
     }
-    qcu_comm_minimum(comm, &works, 1);
-    if (!works)
-        qcu_unmap_neighbours(halos);
+    qcu_comm_minimum(comm, (int64_t *)&reached, 2);
+    peers->rank = comm->rank;
+    peers->count = reached.all ? comm->size : 0;
+    if (!reached.neighbours)
+        qcu_unmap_peers(halos);
     return on_node;
 }
 
 /* Where peer memory has failed, MPI gets no GPU memory within a node: it would try the same. */
 QCU_PRIVATE void qcu_choose_paths(qcu_halos *halos) {
     const bool vouched = halos->transport == QCU_TRANSPORT_CUDA_AWARE,
-               ipc = QCU_PEER_MEMORY && (vouched || halos->transport == QCU_TRANSPORT_AUTO);
+               ipc = QCU_PEER_MEMORY && halos->transport != QCU_TRANSPORT_MPI &&
+                     halos->transport != QCU_TRANSPORT_HOST;
     const bool alone = halos->comm->size == 1,
                direct = alone || !QCU_SEPARATE_MEMORY || vouched ||
                         (halos->transport != QCU_TRANSPORT_HOST && qcu_comm_takes_device_memory());
-    const int on_node = ipc && !alone ? qcu_map_neighbours(halos) : 0;
+    const int on_node =
+        ipc && (!alone || halos->transport == QCU_TRANSPORT_PEER) ? qcu_map_peers(halos) : 0;
     for (int hop = 0; hop < QCU_HOPS; ++hop) {
         halos->path[hop] = !halos->capacity[hop]              ? QCU_PATH_NONE
                            : halos->grid->shape[hop / 2] == 1 ? QCU_PATH_SELF
@@ -116,7 +146,7 @@ QCU_PRIVATE void qcu_allocate_halo_memory(qcu_halos *halos, size_t bytes) {
 
 /* Collective, since no rank may free memory that another still has mapped. */
 QCU_PRIVATE void qcu_halos_close(qcu_halos *halos) {
-    qcu_unmap_neighbours(halos);
+    qcu_unmap_peers(halos);
     if (QCU_PEER_MEMORY)
         qcu_comm_barrier(halos->comm);
     if (halos->pinned)
@@ -136,8 +166,12 @@ QCU_PRIVATE bool qcu_halos_reserve(qcu_halos *halos, const size_t bytes[QCU_HOPS
     }
     if (memcmp(wanted, halos->capacity, sizeof wanted) == 0)
         return true;
-    qcu_device_wait(halos->pool->device);
+    qcu_device *device = halos->pool->device;
+    if (qcu_is_recording(device))
+        return QCU_FAIL(device->error, QCU_ERROR_UNSUPPORTED, "a recorded loop cannot allocate");
+    qcu_device_wait(device);
     qcu_halos_close(halos);
+    ++halos->version;
     for (int hop = 0; hop < QCU_HOPS; ++hop) {
         halos->capacity[hop] = wanted[hop];
         halos->offset[hop + 1] = halos->offset[hop] + wanted[hop];
@@ -145,8 +179,12 @@ QCU_PRIVATE bool qcu_halos_reserve(qcu_halos *halos, const size_t bytes[QCU_HOPS
             qcu_record_failure(&halos->comm->error, QCU_ERROR_ARGUMENT,
                                "a face exceeds MPI's 2 GiB message size; use more ranks");
     }
-    qcu_allocate_halo_memory(halos, 3 * halos->offset[QCU_HOPS]);
-    qcu_device_wait(halos->pool->device);
+    const int ranks = halos->comm->size;
+    qcu_allocate_halo_memory(halos, 3 * halos->offset[QCU_HOPS] +
+                                        qcu_board_bytes(ranks > QCU_MAX_PEERS ? 0 : ranks));
+    if (QCU_PEER_MEMORY && halos->memory.data)
+        qcu_device_clear(device, halos->memory.data, halos->memory.bytes);
+    qcu_device_wait(device);
     if (qcu_comm_all_ok(halos->comm))
         qcu_choose_paths(halos);
     if (!qcu_comm_all_ok(halos->comm))

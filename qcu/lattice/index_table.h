@@ -10,10 +10,10 @@
 
 enum { QCU_ROWS_AT_A_TIME = 64 };
 
-typedef enum qcu_region { QCU_INTERIOR, QCU_BOUNDARY } qcu_region;
+typedef enum qcu_region { QCU_INTERIOR, QCU_BOUNDARY, QCU_EVERYWHERE } qcu_region;
 
 typedef struct qcu_index_tables {
-    qcu_index_table table[2][2]; /* [parity][region] */
+    qcu_index_table table[2][3]; /* [parity][region]; the last only on the GPU */
     int rows[4];
     int *row_coordinates[4]; /* [row][site of the item], on the host */
     qcu_allocation order[2], entries[2], lists[2];
@@ -45,7 +45,9 @@ QCU_PRIVATE bool qcu_order_items(qcu_index_tables *tables, qcu_pool *pool, const
                                  int parity) {
     const int items = g->sites / QCU_ITEM_SITES;
     qcu_index_table *interior = &tables->table[parity][QCU_INTERIOR], *boundary = interior + 1;
-    interior->items = items;
+    qcu_index_table *everywhere = &tables->table[parity][QCU_EVERYWHERE];
+    interior->items = everywhere->items = items;
+    everywhere->with_boundary = true;
     if (QCU_SIMT && !g->split)
         return true;
     int *order = (int *)qcu_host_allocate(pool->device->error, (size_t)items, sizeof(int));

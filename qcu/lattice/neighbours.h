@@ -55,7 +55,8 @@ typedef struct qcu_table_entry {
 /* For the items of one parity, in the interior or on the boundary. */
 typedef struct qcu_index_table {
     int items;
-    const int *order; /* NULL: all sites in turn, skipping the boundary */
+    bool with_boundary;
+    const int *order; /* NULL: all sites in turn, with or without the boundary */
     const qcu_table_entry *entries;
     const int *lists;
 } qcu_index_table;

@@ -122,8 +122,8 @@ QCU_PRIVATE void qcu_upload_scalars(const qcu_iteration *it) {
 QCU_PRIVATE void qcu_take_sums(qcu_iteration *it, qcu_scalar_stage stage) {
     qcu_context *context = it->context;
     const bool only_keeps = stage == QCU_BICGSTAB_ALPHA;
-    const int count = it->r.columns * QCU_MAX_KERNEL_SUMS, pending = context->device.pending;
-    double *resident = it->resident->sums[only_keeps][0], sums[QCU_MAX_PENDING_SUMS];
+    const int count = it->r.columns * QCU_MAX_KERNEL_SUMS;
+    double *resident = it->resident->sums[only_keeps][0], *sums = it->state.sums[only_keeps][0];
     if (qcu_is_recording(&context->device)) {
         const qcu_advance_arguments a = {it->resident, stage, it->inner_loop, it->outer_loop};
         qcu_sum_resident(context, resident, count);
@@ -131,12 +131,7 @@ QCU_PRIVATE void qcu_take_sums(qcu_iteration *it, qcu_scalar_stage stage) {
             qcu_launch(&context->device, qcu_advance_kernel, &a, it->r.columns, QCU_LIGHT_ITEMS);
         return;
     }
-    /* With halos, the interior and the boundary have each left their sums. */
-    qcu_collect_local_sums(context, sums, pending > count ? pending : count);
-    for (int k = count; k < pending; ++k)
-        sums[k % count] += sums[k];
-    qcu_sum_over_ranks(context, sums, count);
-    memcpy(it->state.sums[only_keeps], sums, sizeof(double) * (size_t)count);
+    qcu_collect_sums(context, sums, count);
     if (only_keeps) {
         qcu_device_upload(&context->device, resident, sums, sizeof(double) * (size_t)count);
         return;

@@ -27,12 +27,28 @@ cudaError_t launch_graph(cudaGraphExec_t runnable, cudaStream_t stream) {
 
 static const qcu_method methods[] = {QCU_BICGSTAB, QCU_CG, QCU_MULTIGRID};
 
+static const qcu_multigrid_params three_levels = {
+    .levels = 3, .block = {{2, 1, 1, 2}, {1, 2, 2, 1}}, .vectors = {4, 4}, .setup_rounds = 1};
+
 static setting setting_with_three_levels(void) {
     const setting s = small_setting(clover_params());
-    const qcu_multigrid_params params = {
-        .levels = 3, .block = {{2, 1, 1, 2}, {1, 2, 2, 1}}, .vectors = {4, 4}, .setup_rounds = 1};
-    OK(s.w, qcu_multigrid_setup(s.w->context, s.dirac, &params));
+    OK(s.w, qcu_multigrid_setup(s.w->context, s.dirac, &three_levels));
     return s;
+}
+
+CASE(cuda, loops_are_recorded_across_halos) {
+    qcu_context_params params = settings_for(4, 4, 4, 4);
+    params.self_halos[0] = params.self_halos[3] = true;
+    world *w = open_world_with(params);
+    const setting s = setting_on(w, new_gauge(w, 0.5), clover_params());
+    OK(w, qcu_multigrid_setup(w->context, s.dirac, &three_levels));
+    qcu_spinor *x = new_spinor(w, QCU_F64, QCU_ALL_SITES),
+               *b = new_noise(w, QCU_F64, QCU_ALL_SITES);
+    for (int i = 0; i < COUNT(methods); ++i) {
+        graph_launches = 0;
+        checked_solve(&s, (qcu_solve_params){.method = methods[i]}, x, b);
+        cr_assert_gt(graph_launches, 0);
+    }
 }
 
 CASE(cuda, the_host_runs_the_loops_where_no_graph_can_be_built) {

@@ -49,6 +49,10 @@ if(QCU_CUDA)
         target_include_directories(qcu-${name}-tests SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
         target_link_libraries(qcu-${name}-tests PRIVATE qcu_implementation)
     endforeach()
-    # On a real GPU, backend/loops_test.c stands in for these alone.
-    target_link_options(qcu-tests PRIVATE LINKER:--wrap=cudaGraphInstantiate,--wrap=cudaGraphLaunch)
+    # On a real GPU, the tests of backend/ stand in for these alone.
+    target_link_options(qcu-tests PRIVATE LINKER:--wrap=cudaGraphInstantiate,--wrap=cudaGraphLaunch,--wrap=cudaLaunchKernelExC)
+    if(QCU_MPI)
+        qcu_add_grid_test(1x1x1x2 "peers/*" peers)
+        qcu_add_grid_test(1x1x2x2 "peers/the_solvers*" permuted peers)
+    endif()
 endif()

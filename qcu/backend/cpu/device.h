@@ -14,8 +14,9 @@ typedef struct qcu_device {
     qcu_error *error;
     char name[256];
     int index, threads, pending;
-    bool chained;
+    bool chained, halved;
     qcu_stream_role stream;
+    qcu_peers peers;
     double results[QCU_MAX_PENDING_SUMS];
     double partial[QCU_MAX_RUNS][QCU_MAX_BATCH * QCU_MAX_KERNEL_SUMS];
 } qcu_device;
@@ -113,8 +114,9 @@ QCU_PRIVATE void qcu_run_batch(qcu_device *device, qcu_kernel_call call, int64_t
             for (int run = 0; run + gap < runs; run += 2 * gap)
                 for (int k = 0; k < count; ++k)
                     device->partial[run][k] += device->partial[run + gap][k];
-        for (int k = 0; k < count; ++k)
-            *result++ = runs ? device->partial[0][k] : 0;
+        const bool adding = device->halved && device->stream == QCU_HALO_STREAM;
+        for (int k = 0; k < count; ++k, ++result)
+            *result = (adding ? *result : 0) + (runs ? device->partial[0][k] : 0);
     }
 }
 

@@ -12,24 +12,34 @@
 /* The thread blocks per multiprocessor among which light items are shared out. */
 enum { QCU_BLOCKS_PER_UNIT = 16 };
 
-/* A graph that is being recorded, and its last node or NULL. */
+/* The nodes of a graph that a stream's next one follows. */
+typedef struct qcu_tails {
+    size_t count;
+    cudaGraphNode_t nodes[2];
+    bool chains; /* there is one, and it is a kernel */
+} qcu_tails;
+
+/* Where work goes now: into a graph that is being recorded, or without one into the streams. */
 typedef struct qcu_draft {
     cudaGraph_t graph;
-    cudaGraphNode_t last;
+    qcu_tails tails[2];
+    cudaGraphNode_t forked_at;
+    bool unsettled; /* other ranks may still be reading their last halo */
 } qcu_draft;
 
 typedef struct qcu_device {
     qcu_error *error;
     char name[256];
     int index, callers_index, threads, pending, multiprocessors, driver_version;
-    bool open, chained;
+    bool open, chained, halved;
     bool captured; /* this call found the stream under capture, and must leave it alone */
     qcu_stream_role stream;
     cudaStream_t streams[2];
     cudaEvent_t event;
-    qcu_draft draft; /* if it has a graph, launches are added to that and not run */
-    uint64_t *partial;
-    size_t halo_slots;
+    qcu_draft draft;
+    qcu_peers peers;
+    uint64_t *partial; /* `slots` for each stream, then the sums of a half */
+    size_t slots;
     volatile uint64_t *mailbox; /* host memory, where sums arrive without a driver call */
 } qcu_device;
 
@@ -190,11 +200,12 @@ QCU_PRIVATE bool qcu_device_open(qcu_device *device, const qcu_device_choice *ch
     snprintf(device->name, sizeof device->name, "%s", properties.name);
     device->multiprocessors = properties.multiProcessorCount;
     device->chained = QCU_CHAINED;
-    const size_t slots =
-        (size_t)qcu_partial_slots((unsigned)(sites / QCU_THREADS + 512)) * QCU_MAX_BATCH +
-        qcu_partial_slots(QCU_BLOCKS_PER_UNIT * (unsigned)device->multiprocessors);
-    const size_t bytes = sizeof(uint64_t) * slots * QCU_MAX_KERNEL_SUMS;
-    device->halo_slots = slots * QCU_MAX_KERNEL_SUMS / 2;
+    memcpy(device->peers.gpu, &properties.uuid, sizeof device->peers.gpu);
+    device->slots =
+        QCU_MAX_KERNEL_SUMS *
+        ((size_t)qcu_partial_slots((unsigned)(sites / QCU_THREADS + 512)) * QCU_MAX_BATCH +
+         qcu_partial_slots(QCU_BLOCKS_PER_UNIT * (unsigned)device->multiprocessors));
+    const size_t bytes = sizeof(uint64_t) * (2 * device->slots + QCU_MAX_PENDING_SUMS);
     const char *const action = "to set up";
     int least = 0, greatest = 0;
     QCU_CUDA(device, action, cudaDriverGetVersion(&device->driver_version));
@@ -227,6 +238,19 @@ QCU_PRIVATE void qcu_device_close(qcu_device *device) {
 
 QCU_PRIVATE void qcu_stream_follows(qcu_device *device, qcu_stream_role stream) {
     const char *const action = "to order its streams";
+    if (device->draft.graph) {
+        /* The halo stream starts from the main one's tails, and holds a kernel when it is joined.
+         */
+        qcu_tails *own = &device->draft.tails[stream], *other = &device->draft.tails[1 - stream];
+        if (stream == QCU_HALO_STREAM || own->nodes[0] == device->draft.forked_at) {
+            *own = *other;
+            device->draft.forked_at = own->nodes[0];
+        } else {
+            own->nodes[own->count++] = other->nodes[0];
+            own->chains = false;
+        }
+        return;
+    }
     qcu_cuda_ok(device, cudaEventRecord(device->event, device->streams[1 - stream]), action);
     qcu_cuda_ok(device, cudaStreamWaitEvent(device->streams[stream], device->event, 0), action);
 }

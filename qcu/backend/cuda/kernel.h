@@ -12,20 +12,22 @@ typedef struct qcu_work {
     unsigned columns, blocks;   /* blocks per column */
     volatile uint64_t *partial; /* [column][sum][block, then group]; awaited between kernels */
     volatile uint64_t *result;  /* [column][sum] */
+    unsigned long long *half;   /* the same or NULL: where the half that ends first waits */
 } qcu_work;
 
 enum { QCU_PAIRED_COLUMNS = 2 };
 
-/* From compute capability 9.0 on, a kernel is launched while the one before it drains, and waits
- * for that one's results only when it starts to run. */
+/* From compute capability 9.0 on, a kernel is launched while the one before it runs, and waits for
+ * that one's results. Only then does it admit the next, so that no queue of them takes up room. */
 #define QCU_CHAINED (QCU_FIRST(__CUDA_ARCH_LIST__) >= 900)
 
-QCU_DEVICE void qcu_await_predecessor(void) {
 #if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.launch_dependents;");
-    asm volatile("griddepcontrol.wait;" ::: "memory");
+QCU_DEVICE void qcu_await_predecessor(void) { asm volatile("griddepcontrol.wait;" ::: "memory"); }
+QCU_DEVICE void qcu_admit_successor(void) { asm volatile("griddepcontrol.launch_dependents;"); }
+#else
+QCU_DEVICE void qcu_await_predecessor(void) {}
+QCU_DEVICE void qcu_admit_successor(void) {}
 #endif
-}
 
 #define QCU_PAIRING_KERNEL(name, type, registers)                                                  \
     static __global__ void __maxnreg__(registers)                                                  \
@@ -34,7 +36,7 @@ QCU_DEVICE void qcu_await_predecessor(void) {
     static __global__ void __launch_bounds__(QCU_THREADS)                                          \
         name(const __grid_constant__ type qcu_arguments, const qcu_work qcu_range)
 #define QCU_KERNEL_OF(type) __typeof__(void (*)(type, qcu_work))
-#define QCU_ARGUMENTS(type) (qcu_await_predecessor(), &qcu_arguments)
+#define QCU_ARGUMENTS(type) (qcu_await_predecessor(), qcu_admit_successor(), &qcu_arguments)
 #define QCU_BATCH_INDEX ((int)(blockIdx.x * blockDim.y + threadIdx.y))
 #define QCU_BLOCK_INDEX ((blockIdx.z * gridDim.y + blockIdx.y) * blockDim.z + threadIdx.z)
 #define QCU_FIRST_ITEM ((int64_t)QCU_BLOCK_INDEX * QCU_THREADS + threadIdx.x)

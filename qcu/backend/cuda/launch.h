@@ -12,11 +12,18 @@
 #endif
 
 QCU_PRIVATE bool qcu_add_node(qcu_device *device, cudaGraphNodeParams *node) {
-    qcu_draft *draft = &device->draft;
-    const cudaGraphNode_t last = draft->last;
+    qcu_tails *tails = &device->draft.tails[device->stream];
+    const qcu_tails before = *tails;
+    tails->count = 1;
+    tails->chains = node->type == cudaGraphNodeTypeKernel;
+    cudaGraphEdgeData chain = {};
+    chain.type = cudaGraphDependencyTypeProgrammatic;
+    chain.from_port = cudaGraphKernelNodePortProgrammatic;
+    const bool chained = device->chained && before.chains && tails->chains;
     return QCU_CUDA(device, "to build a loop",
-                    QCU_ADD_GRAPH_NODE(&draft->last, draft->graph, last ? &last : NULL, NULL,
-                                       last != NULL, node));
+                    QCU_ADD_GRAPH_NODE(tails->nodes, device->draft.graph,
+                                       before.count ? before.nodes : NULL, chained ? &chain : NULL,
+                                       before.count, node));
 }
 
 QCU_PRIVATE void qcu_start_kernel(qcu_device *device, qcu_kernel_call call, qcu_work work,
@@ -63,15 +70,16 @@ QCU_PRIVATE void qcu_run_batch(qcu_device *device, qcu_kernel_call call, int64_t
                    stacked = batch.pairing == QCU_PAIR_BLOCKS ? 2 : 1;
     const unsigned last = (blocks - 1) / stacked, layers = last / 65535 + 1,
                    rows = last / layers + 1;
-    qcu_work work = {items, columns, rows * layers * stacked, device->partial, NULL};
+    qcu_work work = {
+        items, columns, rows * layers * stacked, device->partial + device->stream * device->slots,
+        NULL,  NULL};
     if (batch.summing)
         work.result =
             batch.resident ? (uint64_t *)batch.resident : device->mailbox + device->pending;
+    if (device->halved)
+        work.half = (unsigned long long *)device->partial + 2 * device->slots;
     for (int k = 0; batch.summing && !batch.resident && k < batch.columns * batch.sums; ++k)
         work.result[k] = QCU_AWAITED;
-    /* The halo stream's kernels run beside the main stream's, on at most half the columns each. */
-    if (device->stream == QCU_HALO_STREAM)
-        work.partial += device->halo_slots;
     qcu_start_kernel(device, call, work, dim3(columns / together, rows, layers),
                      dim3(QCU_THREADS, together, stacked));
 }

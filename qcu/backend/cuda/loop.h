@@ -17,9 +17,11 @@ QCU_PRIVATE bool qcu_is_recording(const qcu_device *device) { return device->dra
 
 QCU_PRIVATE void qcu_record_into(qcu_device *device, cudaGraph_t graph, qcu_loop_body body,
                                  void *state) {
-    const qcu_draft outer = device->draft, inner = {graph, NULL};
-    device->draft = inner;
+    const qcu_draft outer = device->draft, none = QCU_ZEROED;
+    device->draft = none;
+    device->draft.graph = graph;
     body(state);
+    qcu_settle(device);
     device->draft = outer;
 }
 
@@ -40,6 +42,7 @@ QCU_PRIVATE void qcu_record_while(qcu_device *device, qcu_device_loop loop, qcu_
     node.conditional.handle = loop.condition;
     node.conditional.type = cudaGraphCondTypeWhile;
     node.conditional.size = 1;
+    qcu_settle(device);
     if (qcu_add_node(device, &node))
         qcu_record_into(device, node.conditional.phGraph_out[0], body, state);
 }
@@ -64,11 +67,12 @@ QCU_PRIVATE qcu_recording qcu_record(qcu_device *device, qcu_loop_body body, voi
             cudaGraphDestroy(graph);
     }
     *device->error = before;
-    const qcu_recording recording = {runnable ? graph : NULL, runnable};
+    const qcu_recording recording = {runnable ? graph : NULL, runnable, 0};
     return recording;
 }
 
 QCU_PRIVATE void qcu_play(qcu_device *device, qcu_recording recording) {
+    qcu_settle(device);
     QCU_CUDA(device, "to start a loop",
              cudaGraphLaunch((cudaGraphExec_t)recording.runnable, qcu_current_stream(device)));
 }

@@ -39,9 +39,26 @@ QCU_DEVICE double qcu_sum_over_threads(const double *values, int count) {
     return v[0];
 }
 
+QCU_DEVICE uint64_t qcu_bits_of_sum(double sum) {
+    return (uint64_t)__double_as_longlong(isnan(sum) ? (double)NAN : sum);
+}
+
 QCU_DEVICE void qcu_post_sum(volatile uint64_t *slot, unsigned stride, double sum, int count) {
     if ((int)threadIdx.x < count)
-        slot[threadIdx.x * stride] = (uint64_t)__double_as_longlong(isnan(sum) ? (double)NAN : sum);
+        slot[threadIdx.x * stride] = qcu_bits_of_sum(sum);
+}
+
+/* Gives sum k of a launch its place. Of two halves, the later adds the earlier's, which has the
+ * same bits whichever that is. */
+QCU_DEVICE void qcu_deliver_sum(qcu_work work, int k, double sum) {
+    if (work.half) {
+        const uint64_t earlier = atomicExch(&work.half[k], qcu_bits_of_sum(sum));
+        if (earlier == QCU_AWAITED)
+            return;
+        work.half[k] = QCU_AWAITED;
+        sum += __longlong_as_double((long long)earlier);
+    }
+    work.result[k] = qcu_bits_of_sum(sum);
 }
 
 /* Waits for the sums in these slots, takes them out, and adds them up as above. A warp waits as
@@ -85,14 +102,14 @@ QCU_DEVICE void qcu_submit_sums(qcu_work work, const double *sums, int count) {
         qcu_post_sum(partial + work.blocks + group, stride, sum, count);
     if (last && group > 0)
         sum = qcu_gather_sums(partial + work.blocks, group + 1, stride, count);
-    if (last)
-        qcu_post_sum(work.result + QCU_BATCH_INDEX * count, 1, sum, count);
+    if (last && QCU_THREAD < count)
+        qcu_deliver_sum(work, QCU_BATCH_INDEX * count + QCU_THREAD, sum);
 }
 
 /* For a column that no block works on. */
 QCU_DEVICE void qcu_submit_zeros(qcu_work work, int count) {
-    if (work.result && QCU_BLOCK_INDEX == 0)
-        qcu_post_sum(work.result + QCU_BATCH_INDEX * count, 1, 0, count);
+    if (work.result && QCU_BLOCK_INDEX == 0 && QCU_THREAD < count)
+        qcu_deliver_sum(work, QCU_BATCH_INDEX * count + QCU_THREAD, 0);
 }
 
 #endif

@@ -71,7 +71,7 @@ QCU_PRIVATE void qcu_launch_region(qcu_context *context, qcu_stencil_job *job, q
     batch.summing = dslash->reduction.summing;
     batch.resident = dslash->reduction.resident;
     batch.pairing = !fit ? QCU_UNPAIRED : dslash->whole ? QCU_PAIR_BLOCKS : QCU_PAIR_COLUMNS;
-    const bool general = arguments->phases || (QCU_SIMT && region == QCU_BOUNDARY) ||
+    const bool general = arguments->phases || (QCU_SIMT && region != QCU_INTERIOR) ||
                          (context->colours == 3 && (dslash->whole || dslash->y.data));
     qcu_launch_batch(&context->device,
                      QCU_PICK_LANES(choose_stencil, context->colours,
@@ -95,6 +95,10 @@ QCU_PRIVATE void qcu_stencil_interior(qcu_context *context, void *self) {
 
 QCU_PRIVATE void qcu_stencil_boundary(qcu_context *context, void *self) {
     qcu_launch_region(context, (qcu_stencil_job *)self, QCU_BOUNDARY);
+}
+
+QCU_PRIVATE void qcu_stencil_everywhere(qcu_context *context, void *self) {
+    qcu_launch_region(context, (qcu_stencil_job *)self, QCU_EVERYWHERE);
 }
 
 QCU_PRIVATE int qcu_blocks_read(const qcu_dslash *dslash) {
@@ -155,6 +159,7 @@ QCU_PRIVATE void qcu_run_dslash(qcu_context *context, const qcu_hopping *h, qcu_
     plan.pack = qcu_pack_stencil;
     plan.interior = qcu_stencil_interior;
     plan.boundary = qcu_stencil_boundary;
+    plan.everywhere = qcu_stencil_everywhere;
     plan.self = &job;
     qcu_halo_run(context, &plan);
     for (int layer = 0; layer <= (int)dslash->whole; ++layer)

@@ -52,7 +52,8 @@ QCU_DEVICE bool qcu_start_stencil_item(const qcu_stencil_arguments *a, int item,
         return true;
     }
     v->site = qcu_opaque(qcu_ordered_site(g, &a->order, v->parity, item, v->x));
-    return (!whole || item < g->sites) && !(g->split && qcu_on_boundary(g, v->x));
+    const bool skips = g->split && !(general && a->table[0].with_boundary);
+    return (!whole || item < g->sites) && !(skips && qcu_on_boundary(g, v->x));
 }
 
 QCU_INLINE qcu_place qcu_place_of_item(const qcu_dslash *dslash, const qcu_stencil_item *v,
