@@ -9,6 +9,9 @@
  * QCU_SUBMIT_SUMS. A batch runs the items once for each QCU_BATCH_INDEX, called QCU_COLUMN where it
  * counts right-hand sides; its kernel loops with QCU_FOR_ITEMS, summing or not.
  *
+ * A kernel may instead begin with QCU_EARLY_ARGUMENTS, and work out its sites while the one before
+ * it still runs. It calls qcu_await_inputs() before it touches memory, and in every launch.
+ *
  * QCU_KERNEL_OF(arguments_type) is the type of a pointer to such a kernel. qcu_vote_any(vote) tells
  * all threads of a warp whether any voted true; all must call it, so it stands outside the loop. */
 #ifndef QCU_BACKEND_KERNEL_H
@@ -25,6 +28,7 @@ enum { QCU_BLOCK = 8, QCU_MAX_KERNEL_SUMS = 8, QCU_MAX_BATCH = 12 };
 #include "cpu/kernel.h"
 #endif
 
+#define QCU_ARGUMENTS(type) (qcu_await_inputs(), QCU_EARLY_ARGUMENTS(type))
 #define QCU_COLUMN QCU_BATCH_INDEX
 #define QCU_SUBMIT_SUMS(sums, count) qcu_submit_sums(qcu_range, sums, count)
 

@@ -12,7 +12,8 @@ typedef struct qcu_work {
 #define QCU_KERNEL(name, type) static void name(const type *qcu_arguments, const qcu_work qcu_range)
 #define QCU_PAIRING_KERNEL(name, type, registers) QCU_KERNEL(name, type)
 #define QCU_KERNEL_OF(type) __typeof__(void (*)(const type *, qcu_work))
-#define QCU_ARGUMENTS(type) (qcu_arguments)
+#define QCU_EARLY_ARGUMENTS(type) (qcu_arguments)
+#define qcu_await_inputs() ((void)0)
 #define QCU_FOR_ITEMS(i) for (int64_t i = qcu_range.first; (i) < qcu_range.end; ++(i))
 #define QCU_FOR_SUMMED_ITEMS(i) QCU_FOR_ITEMS (i)
 

@@ -36,7 +36,8 @@ QCU_DEVICE void qcu_admit_successor(void) {}
     static __global__ void __launch_bounds__(QCU_THREADS)                                          \
         name(const __grid_constant__ type qcu_arguments, const qcu_work qcu_range)
 #define QCU_KERNEL_OF(type) __typeof__(void (*)(type, qcu_work))
-#define QCU_ARGUMENTS(type) (qcu_await_predecessor(), qcu_admit_successor(), &qcu_arguments)
+#define QCU_EARLY_ARGUMENTS(type) (&qcu_arguments)
+#define qcu_await_inputs() (qcu_await_predecessor(), qcu_admit_successor())
 #define QCU_BATCH_INDEX ((int)(blockIdx.x * blockDim.y + threadIdx.y))
 #define QCU_BLOCK_INDEX ((blockIdx.z * gridDim.y + blockIdx.y) * blockDim.z + threadIdx.z)
 #define QCU_FIRST_ITEM ((int64_t)QCU_BLOCK_INDEX * QCU_THREADS + threadIdx.x)

@@ -49,7 +49,7 @@ QCU_DEVICE uint64_t qcu_nanoseconds(void) {
  * GPU. */
 QCU_KERNEL(qcu_meeting_kernel, qcu_meeting) {
     qcu_await_predecessor();
-    const qcu_meeting *m = &qcu_arguments;
+    const qcu_meeting *m = QCU_EARLY_ARGUMENTS(qcu_meeting);
     const int rank = m->peers.rank, ranks = m->peers.count, other = min(QCU_THREAD, ranks - 1);
     volatile qcu_board *own = m->peers.boards[rank];
     const uint64_t meeting = own->meetings[rank] + 1, start = qcu_nanoseconds();
