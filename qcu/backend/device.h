@@ -38,11 +38,12 @@ typedef struct qcu_batch {
     double *resident;
     qcu_pairing pairing;
     qcu_weight weight;
+    unsigned warp_bytes; /* if not 0, unpaired columns share warps, each with this memory */
 } qcu_batch;
 
 QCU_PRIVATE qcu_batch qcu_summing_batch(int count, double *resident) {
-    const qcu_batch batch = {count,    QCU_MAX_KERNEL_SUMS, true,
-                             resident, QCU_UNPAIRED,        QCU_HEAVY_ITEMS};
+    const qcu_batch batch = {count,        QCU_MAX_KERNEL_SUMS, true, resident,
+                             QCU_UNPAIRED, QCU_HEAVY_ITEMS,     0};
     return batch;
 }
 
@@ -94,7 +95,7 @@ QCU_PRIVATE void qcu_enqueue_batch(qcu_device *device, qcu_kernel_call call, int
 /* One turn, which appends `sums` to the pending ones. */
 QCU_PRIVATE void qcu_enqueue_sums(qcu_device *device, qcu_kernel_call call, int64_t items,
                                   qcu_weight weight, int sums) {
-    const qcu_batch batch = {1, sums, sums > 0, NULL, QCU_UNPAIRED, weight};
+    const qcu_batch batch = {1, sums, sums > 0, NULL, QCU_UNPAIRED, weight, 0};
     qcu_enqueue_batch(device, call, items, batch);
 }
 

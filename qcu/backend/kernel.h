@@ -23,7 +23,7 @@
 enum { QCU_BLOCK = 8, QCU_MAX_KERNEL_SUMS = 8, QCU_MAX_BATCH = 12 };
 
 #if QCU_ON_CUDA
-#include "cuda/sums.h"
+#include "cuda/warp.h"
 #else
 #include "cpu/kernel.h"
 #endif

@@ -27,14 +27,20 @@ QCU_PRIVATE bool qcu_add_node(qcu_device *device, cudaGraphNodeParams *node) {
 }
 
 QCU_PRIVATE void qcu_start_kernel(qcu_device *device, qcu_kernel_call call, qcu_work work,
-                                  dim3 grid, dim3 block) {
+                                  dim3 grid, dim3 block, unsigned block_bytes) {
     void *parameters[] = {(void *)call.arguments, &work};
+    if (block_bytes)
+        QCU_CUDA(device, "to give a kernel its memory",
+                 cudaFuncSetAttribute((const void *)call.kernel,
+                                      cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                      (int)block_bytes));
     if (device->draft.graph) {
         cudaGraphNodeParams node = {};
         node.type = cudaGraphNodeTypeKernel;
         node.kernel.func = (void *)call.kernel;
         node.kernel.gridDim = grid;
         node.kernel.blockDim = block;
+        node.kernel.sharedMemBytes = block_bytes;
         node.kernel.kernelParams = parameters;
         qcu_add_node(device, &node);
         return;
@@ -43,7 +49,8 @@ QCU_PRIVATE void qcu_start_kernel(qcu_device *device, qcu_kernel_call call, qcu_
     chain.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     chain.val.programmaticStreamSerializationAllowed = 1;
     const bool chained = device->chained && device->stream == QCU_MAIN_STREAM;
-    const cudaLaunchConfig_t config = {grid, block, 0, qcu_current_stream(device), &chain, chained};
+    const cudaLaunchConfig_t config = {grid,   block,  block_bytes, qcu_current_stream(device),
+                                       &chain, chained};
     qcu_cuda_ok(device, cudaLaunchKernelExC(&config, (const void *)call.kernel, parameters),
                 "to launch a kernel");
 }
@@ -53,6 +60,10 @@ QCU_PRIVATE void qcu_start_kernel(qcu_device *device, qcu_kernel_call call, qcu_
 QCU_PRIVATE unsigned qcu_blocks_for(const qcu_device *device, int64_t items, qcu_batch batch) {
     const unsigned needed =
         (unsigned)(((items > 0 ? items : batch.summing) + QCU_THREADS - 1) / QCU_THREADS);
+    /* Blocks that stay on their multiprocessors leave some to a halo's kernels. */
+    if (batch.warp_bytes)
+        return min(needed, (unsigned)(device->multiprocessors -
+                                      (device->halved ? device->multiprocessors / 16 : 0)));
     if (!batch.summing || batch.weight == QCU_HEAVY_ITEMS)
         return needed;
     const unsigned most = QCU_BLOCKS_PER_UNIT * (unsigned)device->multiprocessors,
@@ -80,8 +91,13 @@ QCU_PRIVATE void qcu_run_batch(qcu_device *device, qcu_kernel_call call, int64_t
         work.half = (unsigned long long *)device->partial + 2 * device->slots;
     for (int k = 0; batch.summing && !batch.resident && k < batch.columns * batch.sums; ++k)
         work.result[k] = QCU_AWAITED;
-    qcu_start_kernel(device, call, work, dim3(columns / together, rows, layers),
-                     dim3(QCU_THREADS, together, stacked));
+    if (batch.warp_bytes)
+        qcu_start_kernel(device, call, work, dim3(1, blocks),
+                         dim3(QCU_BLOCK, QCU_WARP_COLUMNS, QCU_SHARING_WARPS),
+                         QCU_SHARING_WARPS * batch.warp_bytes);
+    else
+        qcu_start_kernel(device, call, work, dim3(columns / together, rows, layers),
+                         dim3(QCU_THREADS, together, stacked), 0);
 }
 
 /* Waits for the pending sums. After a while it lets the driver wait, which notices a failure. */

@@ -80,7 +80,8 @@ QCU_KERNEL(qcu_meeting_kernel, qcu_meeting) {
 QCU_PRIVATE void qcu_meet(qcu_device *device, double *sums, int count) {
     const qcu_meeting meeting = {device->peers, sums, count, device->error->status != QCU_OK};
     const qcu_work none = QCU_ZEROED;
-    qcu_start_kernel(device, QCU_KERNEL_CALL(qcu_meeting_kernel, &meeting), none, 1, QCU_THREADS);
+    qcu_start_kernel(device, QCU_KERNEL_CALL(qcu_meeting_kernel, &meeting), none, 1, QCU_THREADS,
+                     0);
     device->draft.unsettled = false;
 }
 

@@ -23,6 +23,21 @@ QCU_INLINE qcu_number qcu_number_of(double value) {
     return number;
 }
 
+/* The sign of a projector. For 16-bit numbers it is also a factor of qcu_dot_i16, on the real or
+ * the imaginary part of a word; the second of each is the opposite sign. */
+typedef struct qcu_sign {
+    qcu_number number;
+    int on_re[2], on_im[2];
+} qcu_sign;
+
+QCU_PRIVATE qcu_sign qcu_sign_of(double value) {
+    const int plus = value > 0 ? 0x01 : 0xFF, minus = 0x100 - plus;
+    const qcu_sign sign = {qcu_number_of(value), {plus, minus}, {plus << 8, minus << 8}};
+    return sign;
+}
+
+typedef enum qcu_y_term { QCU_WITHOUT_Y, QCU_WITH_Y } qcu_y_term;
+
 /* A combination of H in and x. */
 typedef struct qcu_weights {
     qcu_number hop, x;

@@ -32,6 +32,10 @@
                                      : 128)
 
 #define QCU_ALL_LANES
+#define QCU_COLOUR_TEMPLATE "../dirac/wilson/held.inc.h"
+#include "../../core/each_storage.h"
+
+#define QCU_ALL_LANES
 #if QCU_SIMT
 #define QCU_COLOUR_TEMPLATE "../dirac/wilson/lookup_gpu.inc.h"
 #else
@@ -54,7 +58,6 @@
 typedef struct qcu_stencil_job {
     qcu_stencil_arguments arguments;
     qcu_storage storage;
-    int link_reals;
 } qcu_stencil_job;
 
 QCU_PRIVATE void qcu_launch_region(qcu_context *context, qcu_stencil_job *job, qcu_region region) {
@@ -73,10 +76,18 @@ QCU_PRIVATE void qcu_launch_region(qcu_context *context, qcu_stencil_job *job, q
     batch.pairing = !fit ? QCU_UNPAIRED : dslash->whole ? QCU_PAIR_BLOCKS : QCU_PAIR_COLUMNS;
     const bool general = arguments->phases || (QCU_SIMT && region != QCU_INTERIOR) ||
                          (context->colours == 3 && (dslash->whole || dslash->y.data));
-    qcu_launch_batch(&context->device,
-                     QCU_PICK_LANES(choose_stencil, context->colours,
-                                    storage)(job->link_reals, general, dslash->copies),
-                     arguments,
+    QCU_KERNEL_OF(qcu_stencil_arguments) kernel = QCU_PICK_LANES(
+        choose_stencil, context->colours, storage)(arguments->link_reals, general, dslash->copies);
+#ifdef QCU_WITH_SHARED_LINKS
+    /* It takes four columns at a time, and a block of sites on each multiprocessor. */
+    if (context->colours == 3 && storage == QCU_I16 && region == QCU_INTERIOR &&
+        dslash->columns >= 3 && items >= 16384) {
+        kernel = qcu_su3_stencil_sharing_links_v16;
+        batch.pairing = QCU_UNPAIRED;
+        batch.warp_bytes = sizeof(qcu_su3_shared_hops_v16);
+    }
+#endif
+    qcu_launch_batch(&context->device, kernel, arguments,
                      dslash->whole ? (items + QCU_STRIPE - 1) / QCU_STRIPE * QCU_STRIPE * 2 : items,
                      batch);
 }
@@ -136,8 +147,9 @@ QCU_PRIVATE qcu_stencil_arguments qcu_stencil_arguments_of(const qcu_context *co
                                 (size_t)((1 + dslash->columns * dslash->copies) << dslash->whole));
     for (int backward = 0; backward < 2; ++backward)
         arguments.signs[backward] =
-            qcu_number_of(qcu_projector_sign(backward, dslash->adjoint ? -1 : 1));
+            qcu_sign_of(qcu_projector_sign(backward, dslash->adjoint ? -1 : 1));
     arguments.phases = h->phases;
+    arguments.link_reals = h->links->reals;
     for (int mu = 0; mu < 4; ++mu)
         arguments.links[mu] = qcu_links_part(h->links, mu, 0);
     for (int copy = 0; copy < 2; ++copy)
@@ -152,7 +164,7 @@ QCU_PRIVATE void qcu_run_dslash(qcu_context *context, const qcu_hopping *h, qcu_
                                 const qcu_dslash *dslash) {
     const qcu_geometry *g = &context->geometry;
     const int parts = dslash->columns * dslash->copies, reals = h->links->reals;
-    qcu_stencil_job job = {qcu_stencil_arguments_of(context, h, storage, dslash), storage, reals};
+    qcu_stencil_job job = {qcu_stencil_arguments_of(context, h, storage, dslash), storage};
     qcu_halo_plan plan =
         qcu_plan_faces(g, QCU_EVERY_HOP, qcu_site_bytes(storage, 4 * context->colours), parts,
                        &job.arguments.faces);

@@ -1,14 +1,51 @@
 /* The kernels of stencil.h, on all lanes: a hop is a projection to two spins, a product with the
  * link for each, and a sum into all four. */
 
+/* sum += the spinor that one spin of a hop's product v stands for, times `scale` and the factor. */
+QCU_DEVICE void QCU_K(add_spin)(const qcu_stencil_arguments *a, const QCU_FLOAT *factor,
+                                bool general, int mu, bool backward, int spin, QCU_REAL scale,
+                                QCU_C(vector) v, QCU_C(spinor) *sum) {
+    QCU_REAL weight = *(const QCU_REAL *)factor;
+    if (general && a->phases) {
+        const QCU_R(complex) phase =
+            QCU_R(cmake)(weight, *(const QCU_REAL *)(factor + QCU_ITEM_SITES));
+        QCU_FOR_UNROLLED (c, QCU_NC)
+            v.e[c] = QCU_R(cmul)(phase, v.e[c]);
+        weight = QCU_R(splat)(1);
+    }
+    QCU_C(add_projected_spin)(sum, v.e, mu, spin, QCU_K(coefficient)(&a->signs[backward].number),
+                              QCU_FIXED ? QCU_R(times)(weight, scale) : weight);
+}
+
+#if QCU_SIMT && QCU_FIXED && QCU_NC == 3
+#include "reflection.inc.h"
+#if QCU_COLUMNS_IN_WARPS
+#include "shared_links.inc.h"
+#define QCU_WITH_SHARED_LINKS
+#endif
+#endif
+
 /* Adds hop `step` of the four in the xy plane (0) or the zt plane (1). */
 QCU_DEVICE void QCU_K(add_hop)(const qcu_stencil_arguments *a, const QCU_K(lookup) *s, int lane,
                                int reals, bool general, int plane, int step, QCU_C(spinor) *sum) {
     const int hop = 4 * plane + step, mu = 2 * plane + step / 2;
-    const bool backward = step % 2;
-    const QCU_REAL sign = QCU_K(coefficient)(&a->signs[backward]);
-    const QCU_SCALAR *psi = s->spinor[hop] + lane, *link = s->link[hop] + lane;
+    const bool backward = step % 2, ghost = QCU_SIMT && s->projected[hop];
+    const QCU_K(held) psi = QCU_K(hold)(
+        s->spinor[hop] + lane, QCU_FIXED ? s->scale[hop] + lane : NULL, (ghost ? 2 : 4) * QCU_NC);
+    const QCU_SCALAR *link = s->link[hop] + lane;
     const QCU_FLOAT *factor = s->factor[hop] + lane;
+#if QCU_SIMT && QCU_FIXED && QCU_NC == 3
+    if (reals == 8) {
+        const QCU_K(reflection) f = QCU_K(load_reflection)(link);
+        QCU_FOR_UNROLLED (spin, 2) {
+            const QCU_C(vector) v =
+                QCU_K(take_projected)(&psi, ghost, mu, spin, &a->signs[backward]);
+            QCU_K(add_spin)(a, factor, general, mu, backward, spin, copysignf(psi.scale, f.sign),
+                            QCU_K(reflect_spin)(&f, backward, v), sum);
+        }
+        return;
+    }
+#endif
     const QCU_C(matrix) u = QCU_K(load_link)(link, reals, QCU_NC == 2 ? QCU_REUSED : QCU_STREAMED);
     /* Entries that are stored as they are can be read again where they lie. */
     const int stored =
@@ -23,27 +60,14 @@ QCU_DEVICE void QCU_K(add_hop)(const qcu_stencil_arguments *a, const QCU_K(looku
         QCU_K(look_ahead)(s, lane, reals, plane, step, spin);
 #endif
         QCU_SPILL(rebuilt);
-        QCU_C(vector) v, lower;
-        QCU_K(load)(v.e, psi, QCU_NC * spin, QCU_NC, QCU_REUSED);
-        if (!(QCU_SIMT && s->projected[hop])) {
-            QCU_K(load)(lower.e, psi, QCU_NC * qcu_gamma_column(mu, spin), QCU_NC, QCU_REUSED);
-            v = QCU_C(project_spin)(v.e, lower.e, mu, spin, sign);
-        }
+        const QCU_C(vector) v = QCU_K(take_projected)(&psi, ghost, mu, spin, &a->signs[backward]);
         QCU_C(matrix) again;
         QCU_K(load)(again.e, link, 0, stored, QCU_REUSED);
         QCU_FOR_UNROLLED (n, QCU_NC * QCU_NC - stored)
             again.e[stored + n] = QCU_R(cmake)(rebuilt[n][0], rebuilt[n][1]);
-        v = QCU_C(transport_spin)(&again, backward, v.e);
-        QCU_REAL weight = *(const QCU_REAL *)factor;
-        if (general && a->phases) {
-            const QCU_R(complex) phase =
-                QCU_R(cmake)(weight, *(const QCU_REAL *)(factor + QCU_ITEM_SITES));
-            QCU_FOR_UNROLLED (c, QCU_NC)
-                v.e[c] = QCU_R(cmul)(phase, v.e[c]);
-            weight = QCU_R(splat)(1);
-        }
-        QCU_C(add_projected_spin)(sum, v.e, mu, spin, sign,
-                                  QCU_K(scaled)(weight, QCU_FIXED ? s->scale[hop] + lane : NULL));
+        QCU_K(add_spin)(a, factor, general, mu, backward, spin,
+                        QCU_K(with_scale)(QCU_R(splat)(1), &psi),
+                        QCU_C(transport_spin)(&again, backward, v.e), sum);
         QCU_SPILL(*sum);
     }
 }
@@ -84,7 +108,7 @@ QCU_DEVICE void QCU_K(stencil)(const qcu_stencil_arguments *a, qcu_work qcu_rang
                                     general, &v))
             continue;
         QCU_C(spinor) hopped[QCU_MOST_COPIES][QCU_GROUPS], results[QCU_MOST_COPIES][QCU_GROUPS];
-        QCU_FOR_COPIES(copy, copies) {
+        QCU_FOR_COPIES (copy, copies) {
             QCU_K(lookup) s;
             QCU_K(look_up)(a, &v, copy, reals, general, &s);
             QCU_FOR_UNROLLED (group, QCU_GROUPS)
@@ -96,17 +120,21 @@ QCU_DEVICE void QCU_K(stencil)(const qcu_stencil_arguments *a, qcu_work qcu_rang
                         QCU_K(add_hop)(a, &s, QCU_LANES * group, reals, general, plane, step,
                                        &hopped[copy][group]);
         }
-        QCU_FOR_COMPACT (chirality, 2)
-            QCU_FOR_COPIES(copy, copies)
-        QCU_FOR_GROUPS (group)
-            QCU_K(epilogue)(dslash, qcu_place_of_item(dslash, &v, copy, QCU_LANES * group),
-                            chirality, &hopped[copy][group],
-                            copies == 2 ? &hopped[QCU_MOST_COPIES - 1 - copy][group] : NULL,
-                            &results[copy][group]);
-        QCU_FOR_COPIES(copy, copies)
-        QCU_FOR_GROUPS (group)
-            QCU_K(store_result)(dslash, qcu_place_of_item(dslash, &v, copy, QCU_LANES * group),
-                                versatile, &results[copy][group], sums);
+        QCU_FOR_COPIES (copy, copies)
+            QCU_FOR_GROUPS (group)
+                QCU_K(epilogue)(dslash, qcu_place_of_item(dslash, &v, copy, QCU_LANES * group),
+                                &hopped[copy][group],
+                                copies == 2 ? &hopped[QCU_MOST_COPIES - 1 - copy][group] : NULL,
+                                &results[copy][group]);
+        QCU_FOR_COPIES (copy, copies)
+            QCU_FOR_GROUPS (group) {
+                QCU_REAL terms[QCU_MAX_KERNEL_SUMS];
+                QCU_K(store_result)(dslash, qcu_place_of_item(dslash, &v, copy, QCU_LANES * group),
+                                    versatile ? QCU_WITH_Y : QCU_WITHOUT_Y, &results[copy][group],
+                                    terms);
+                if (dslash->reduction.summing)
+                    QCU_K(add_terms)(terms, sums);
+            }
     }
     if (dslash->reduction.summing)
         QCU_SUBMIT_SUMS(sums, QCU_MAX_KERNEL_SUMS);
@@ -142,13 +170,12 @@ QCU_KERNEL(QCU_K(diagonal), qcu_dslash) {
         const QCU_C(spinor) nothing = QCU_C(zero_spinor)();
         const int site = (int)item * QCU_LANES;
         QCU_C(spinor) results[QCU_MOST_COPIES];
-        QCU_FOR_COPIES(copy, copies)
-        QCU_FOR_COMPACT (chirality, 2)
-            QCU_K(epilogue)(dslash, qcu_place_of(dslash, column, copies, copy, 0, site), chirality,
-                            &nothing, copies == 2 ? &nothing : NULL, &results[copy]);
-        QCU_FOR_COPIES(copy, copies)
-        QCU_K(store_spinor)(qcu_column_data(dslash->out, column), site + copy * dslash->sites,
-                            &results[copy]);
+        QCU_FOR_COPIES (copy, copies)
+            QCU_K(epilogue)(dslash, qcu_place_of(dslash, column, copies, copy, 0, site), &nothing,
+                            copies == 2 ? &nothing : NULL, &results[copy]);
+        QCU_FOR_COPIES (copy, copies)
+            QCU_K(store_spinor)(qcu_column_data(dslash->out, column), site + copy * dslash->sites,
+                                &results[copy]);
     }
 }
 

@@ -13,7 +13,8 @@ typedef struct qcu_stencil_arguments {
     const void *links[4];             /* by direction, the even sites first */
     const void *factors[2][QCU_HOPS]; /* by copy */
     qcu_faces faces;                  /* a part is one copy of one column */
-    qcu_number signs[2];              /* of the projectors of forward and backward hops */
+    qcu_sign signs[2];                /* of the projectors of forward and backward hops */
+    int link_reals;
     bool phases;
     qcu_geometry geometry;
 } qcu_stencil_arguments;
