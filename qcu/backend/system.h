@@ -26,4 +26,13 @@ QCU_PRIVATE void qcu_allowed_cores(uint16_t allowed[QCU_MAX_CORES]) {
         allowed[core] = !known || (mask[core / QCU_WORD_BITS] >> core % QCU_WORD_BITS & 1);
 }
 
+QCU_PRIVATE int qcu_count_cores(void) {
+    uint16_t allowed[QCU_MAX_CORES];
+    int count = 0;
+    qcu_allowed_cores(allowed);
+    for (int core = 0; core < QCU_MAX_CORES; ++core)
+        count += allowed[core];
+    return count;
+}
+
 #endif

@@ -214,6 +214,10 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) { return DONE; }
 
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+    return outcome(event ? cudaSuccess : cudaErrorInvalidResourceHandle);
+}
+
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     return event->gpu == resolved(stream)->gpu ? queue(stream)
                                                : outcome(cudaErrorInvalidResourceHandle);

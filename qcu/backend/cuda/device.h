@@ -3,6 +3,8 @@
 #ifndef QCU_BACKEND_CUDA_DEVICE_H
 #define QCU_BACKEND_CUDA_DEVICE_H
 
+#include "../system.h"
+
 #include <cuda_runtime.h>
 
 #if CUDART_VERSION < 12040
@@ -27,6 +29,14 @@ typedef struct qcu_draft {
     bool unsettled; /* other ranks may still be reading their last halo */
 } qcu_draft;
 
+/* The threads that copy ordinary host memory; more do not make the bus faster. */
+enum { QCU_MOST_COPIERS = 12 };
+
+typedef struct qcu_pinned_buffer {
+    void *data;
+    cudaEvent_t moved; /* it has crossed the bus */
+} qcu_pinned_buffer;
+
 typedef struct qcu_device {
     qcu_error *error;
     char name[256];
@@ -41,6 +51,8 @@ typedef struct qcu_device {
     uint64_t *partial; /* `slots` for each stream, then the sums of a half */
     size_t slots;
     volatile uint64_t *mailbox; /* host memory, where sums arrive without a driver call */
+    int copiers;
+    qcu_pinned_buffer pinned[2 * QCU_MOST_COPIERS]; /* their buffers, from their first copy on */
 } qcu_device;
 
 QCU_PRIVATE cudaStream_t qcu_current_stream(const qcu_device *device) {
@@ -200,6 +212,8 @@ QCU_PRIVATE bool qcu_device_open(qcu_device *device, const qcu_device_choice *ch
     snprintf(device->name, sizeof device->name, "%s", properties.name);
     device->multiprocessors = properties.multiProcessorCount;
     device->chained = QCU_CHAINED;
+    device->copiers = choice->threads ? choice->threads : qcu_count_cores() / choice->core_sharers;
+    device->copiers = device->copiers < QCU_MOST_COPIERS ? device->copiers : QCU_MOST_COPIERS;
     memcpy(device->peers.gpu, &properties.uuid, sizeof device->peers.gpu);
     device->slots =
         QCU_MAX_KERNEL_SUMS *
@@ -226,6 +240,11 @@ QCU_PRIVATE bool qcu_device_open(qcu_device *device, const qcu_device_choice *ch
 }
 
 QCU_PRIVATE void qcu_device_close(qcu_device *device) {
+    for (int i = 0; i < 2 * QCU_MOST_COPIERS && device->pinned[i].data; ++i) {
+        cudaFreeHost(device->pinned[i].data);
+        if (device->pinned[i].moved)
+            cudaEventDestroy(device->pinned[i].moved);
+    }
     if (device->partial)
         cudaFree(device->partial);
     if (device->mailbox)

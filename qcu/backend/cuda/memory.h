@@ -63,10 +63,13 @@ QCU_PRIVATE bool qcu_queue_copy(qcu_device *device, void *to, const void *from, 
                cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, qcu_current_stream(device)));
 }
 
+#include "pageable.h"
+
 /* In stream order. On return the host may change or free `from`: CUDA can read host memory of any
  * kind later, so a copy from there is waited for. */
 QCU_PRIVATE void qcu_device_copy(qcu_device *device, void *to, const void *from, size_t bytes) {
-    if (qcu_queue_copy(device, to, from, bytes) && qcu_host_can_reach(from))
+    if (!qcu_copy_pageable(device, to, from, bytes) && qcu_queue_copy(device, to, from, bytes) &&
+        qcu_host_can_reach(from))
         qcu_device_wait(device);
 }
 
