@@ -93,16 +93,20 @@ QCU_KERNEL(qcu_box_kernel, qcu_box_arguments) {
     const bool packing = a->stage == QCU_PACK_BOXES, unpacking = a->stage == QCU_UNPACK_BOXES;
     const qcu_box *box = packing || unpacking ? &a->boxes[index] : &a->own;
     const int64_t sites = qcu_box_sites(box);
+    /* All local sites go in the order of memory. */
+    const bool whole = !packing && !unpacking && sites == g->sites;
     /* A rank packs the box of the rank opposite to the hop. */
     const qcu_offset sender = qcu_along(hop / 2, packing * (hop % 2 ? -1 : 1) * g->extent[hop / 2]);
     const qcu_parts message =
         qcu_packed_parts(f, packing ? a->buffers.out[hop] : a->buffers.in[hop], sites);
     QCU_FOR_ITEMS (item) {
         int x[4];
-        if (item >= sites || !qcu_box_coordinates(box, parity, (int)item, x))
+        if (whole)
+            qcu_coordinates(g, parity, (int)item, x);
+        else if (item >= sites || !qcu_box_coordinates(box, parity, (int)item, x))
             continue;
-        const qcu_part_site sent = {message, parity, (int)item},
-                            from = unpacking ? sent : qcu_locate(g, f, x, sender),
+        const qcu_part_site sent = {whole ? f->local : message, parity, (int)item},
+                            from = unpacking || whole ? sent : qcu_locate(g, f, x, sender),
                             to = packing ? sent : qcu_locate(g, &a->to, x, a->offset);
         QCU_FOR_UNROLLED (log_bytes, 4)
             if (f->piece_bytes == 2 << log_bytes)

@@ -184,9 +184,7 @@ QCU_PRIVATE bool qcu_fields_overlap(const qcu_field *a, const qcu_field *b) {
 
 /* The most columns that go through a kernel together. */
 QCU_PRIVATE int qcu_batch_limit(const qcu_field *field) {
-    const int parts =
-        field->context->geometry.split ? (int)QCU_MAX_HALO_COLUMNS : (int)QCU_MAX_BATCH;
-    return parts > field->shape.copies ? parts / field->shape.copies : 1;
+    return QCU_MAX_BATCH > field->shape.copies ? QCU_MAX_BATCH / field->shape.copies : 1;
 }
 
 /* ---- In kernels ---- */

@@ -19,8 +19,10 @@ QCU_DEVICE void QCU_K(view_put_block)(const qcu_view *view, const int x[4], int 
 /* Whether a block stored as a full matrix differs from its adjoint by more than rounding. */
 QCU_DEVICE bool QCU_K(is_skew)(const qcu_view *view, const char *block) {
     double size = 0, defect = 0;
+    if (view->clover_format != QCU_CLOVER_MATRICES)
+        return false;
     QCU_NO_UNROLL
-    for (int n = 0; view->clover_format == QCU_CLOVER_MATRICES && n < 4 * QCU_NC * QCU_NC; ++n) {
+    for (int n = 0; n < 4 * QCU_NC * QCU_NC; ++n) {
         const int i = n / (2 * QCU_NC), j = n % (2 * QCU_NC);
         const qcu_complex_f64 z = qcu_view_number(view, QCU_BY_REALS,
                                                   QCU_K(stored_entry)(view, block, i, j)),

@@ -56,8 +56,6 @@ QCU_INLINE bool qcu_source_holds_link(const qcu_array_arguments *a, bool backwar
     return !regular && a->links.paired ? a->parity == 0 : backward;
 }
 
-#define QCU_REGULAR_REGISTERS(colours, bytes)                                                      \
-    ((colours) == 2 ? ((bytes) == 8 ? 168 : 96) : ((bytes) == 8 ? 255 : 128))
 #define QCU_ONLY_FLOATS
 #define QCU_COLOUR_TEMPLATE "../dirac/wilson/arrays/stencil.inc.h"
 #include "../../../core/each_storage.h"
@@ -172,8 +170,6 @@ QCU_PRIVATE void qcu_launch_on_arrays(qcu_context *context, void *self) {
 /* Collective. */
 QCU_PRIVATE void qcu_run_on_arrays(qcu_context *context, qcu_array_arguments *a) {
     const bool regular = qcu_is_regular(a);
-    qcu_batch stacked = qcu_plain_batch(a->copies);
-    stacked.pairing = a->copies == 2 ? QCU_PAIR_COLUMNS : QCU_PAIR_BLOCKS;
     qcu_halo_plan plan =
         qcu_plan_faces(&a->geometry, QCU_EVERY_HOP,
                        qcu_site_bytes(a->precision, 4 * context->colours), a->copies, &a->faces);
@@ -189,9 +185,7 @@ QCU_PRIVATE void qcu_run_on_arrays(qcu_context *context, qcu_array_arguments *a)
                          2 + a->with_diagonal, a->clover.base != NULL);
     }
     if (regular)
-        qcu_launch_batch(&context->device,
-                         QCU_PICK_FLOAT(regular_stencil, context->colours, a->precision), a,
-                         (int64_t)qcu_parities_of(a->sites) * a->geometry.sites, stacked);
+        QCU_PICK_FLOAT(launch_regular, context->colours, a->precision)(context, a);
 }
 
 /* Begins a typed call, whose precision, sites, copies and with_diagonal are in `a`. */

@@ -147,12 +147,12 @@ QCU_DEVICE void QCU_K(array_subtract_clover)(const qcu_array_arguments *a, qcu_a
 
 /* Takes H in to M in, or to one copy of G in, if the call asks for that; and stores it. */
 QCU_DEVICE void QCU_K(array_finish)(const qcu_array_arguments *a, qcu_array_site x, int copy,
-                                    bool regular, QCU_C(spinor) *sum) {
+                                    bool regular, bool with_clover, QCU_C(spinor) *sum) {
     const qcu_couplings *c = &a->couplings;
     if (a->with_diagonal) {
         const QCU_C(spinor) psi = QCU_K(array_spinor)(a, x, copy, regular);
         const QCU_R(complex) own = QCU_R(csplat)(c->mass, (copy ? -c->twist : c->twist) * c->axis);
-        if (a->clover.base && (QCU_NC == 2 || !regular))
+        if (with_clover)
             QCU_K(array_subtract_clover)(a, x, psi, regular, sum);
         QCU_FOR_UNROLLED (i, 4 * QCU_NC)
             sum->e[i] = QCU_R(cproduct_add)(own, i >= 2 * QCU_NC, psi.e[i],
@@ -184,14 +184,13 @@ QCU_PAIRING_KERNEL(QCU_K(array_stencil), qcu_array_arguments, sizeof(QCU_FLOAT) 
         QCU_NO_UNROLL
         for (int n = 0; n < QCU_HOPS; ++n)
             QCU_K(array_add_hop)(a, x, QCU_BATCH_INDEX, n / 2, n % 2, false, &sum);
-        QCU_K(array_finish)(a, x, QCU_BATCH_INDEX, false, &sum);
+        QCU_K(array_finish)(a, x, QCU_BATCH_INDEX, false, a->clover.base != NULL, &sum);
     }
 }
 
 /* The same arithmetic, unrolled. Items are all sites of the result, and the batch its copies. */
-QCU_PAIRING_KERNEL(QCU_K(regular_stencil), qcu_array_arguments,
-                   QCU_REGULAR_REGISTERS(QCU_NC, sizeof(QCU_FLOAT))) {
-    const qcu_array_arguments *a = QCU_ARGUMENTS(qcu_array_arguments);
+QCU_DEVICE void QCU_K(run_regular)(const qcu_array_arguments *a, qcu_work qcu_range,
+                                   bool with_clover) {
     const int both = a->sites == QCU_ALL_SITES, copy = QCU_NC == 2 ? QCU_BATCH_INDEX : 0;
     QCU_FOR_ITEMS (item) {
         qcu_array_site x = qcu_array_item(a, (int)(item >> both));
@@ -200,6 +199,34 @@ QCU_PAIRING_KERNEL(QCU_K(regular_stencil), qcu_array_arguments,
         QCU_C(spinor) sum = QCU_C(zero_spinor)();
         QCU_FOR_UNROLLED (n, QCU_HOPS)
             QCU_K(array_add_hop)(a, x, copy, n / 2, n % 2, true, &sum);
-        QCU_K(array_finish)(a, x, copy, true, &sum);
+        QCU_K(array_finish)(a, x, copy, true, with_clover, &sum);
     }
+}
+
+QCU_PAIRING_KERNEL(QCU_K(regular_stencil), qcu_array_arguments,
+                   sizeof(QCU_FLOAT) == 8 ? (QCU_NC == 2 ? 128 : 255) : (QCU_NC == 2 ? 80 : 128)) {
+    const qcu_array_arguments *a = QCU_ARGUMENTS(qcu_array_arguments);
+    QCU_K(run_regular)(a, qcu_range, !QCU_SIMT && QCU_NC == 2 && a->clover.base);
+}
+
+#if QCU_SIMT && QCU_NC == 2
+/* On a GPU su2hmc's clover term needs more registers than the hops alone should pay for. */
+QCU_PAIRING_KERNEL(QCU_K(regular_clover_stencil), qcu_array_arguments,
+                   sizeof(QCU_FLOAT) == 8 ? 168 : 96) {
+    QCU_K(run_regular)(QCU_ARGUMENTS(qcu_array_arguments), qcu_range, true);
+}
+#endif
+
+QCU_PRIVATE void QCU_K(launch_regular)(qcu_context *context, const qcu_array_arguments *a) {
+    QCU_KERNEL_OF(qcu_array_arguments) kernel = QCU_K(regular_stencil);
+    qcu_batch batch = qcu_plain_batch(a->copies);
+    batch.pairing = a->copies == 2 ? QCU_PAIR_COLUMNS : QCU_PAIR_BLOCKS;
+#if QCU_SIMT && QCU_NC == 2
+    if (a->clover.base) {
+        kernel = QCU_K(regular_clover_stencil);
+        batch.pairing = sizeof(QCU_FLOAT) == 8 ? QCU_UNPAIRED : batch.pairing;
+    }
+#endif
+    qcu_launch_batch(&context->device, kernel, a,
+                     (int64_t)qcu_parities_of(a->sites) * a->geometry.sites, batch);
 }
