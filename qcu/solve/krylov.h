@@ -60,8 +60,7 @@ QCU_PRIVATE void qcu_run_stage(qcu_iteration *it, qcu_scalar_stage stage, const 
     qcu_make_moves(it, stage, out);
 }
 
-QCU_PRIVATE void qcu_iterate_recurrence(void *iteration) {
-    qcu_iteration *it = (qcu_iteration *)iteration;
+QCU_PRIVATE void qcu_iterate_once(qcu_iteration *it) {
     if (it->state.first_stage == QCU_BICGSTAB_ALPHA) {
         qcu_run_stage(it, QCU_BICGSTAB_ALPHA, &it->v, &it->p, &it->shadow, NULL);
         qcu_run_stage(it, QCU_BICGSTAB_OMEGA, &it->t, &it->r, &it->r, &it->shadow);
@@ -71,6 +70,11 @@ QCU_PRIVATE void qcu_iterate_recurrence(void *iteration) {
         qcu_run_stage(it, QCU_NORMAL_BETA, &it->v, &it->r, NULL, NULL);
         qcu_run_stage(it, QCU_NORMAL_ALPHA, &it->v, &it->p, &it->r, NULL);
     }
+}
+
+QCU_PRIVATE void qcu_iterate_recurrence(void *iteration) {
+    for (int i = 0; i < ((const qcu_iteration *)iteration)->stride; ++i)
+        qcu_iterate_once((qcu_iteration *)iteration);
 }
 
 QCU_PRIVATE void qcu_renew_directions(void *iteration) {
@@ -94,7 +98,8 @@ QCU_PRIVATE void qcu_prepare_recurrence(qcu_iteration *it, const qcu_krylov *k, 
     }
     it->iterate = qcu_iterate_recurrence;
     it->after_update = qcu_renew_directions;
-    it->stride = 1;
+    /* A turn of a device loop costs more than the kernels that find their one column waiting. */
+    it->stride = k->b->columns == 1 && k->inner->traits & QCU_FUSES ? 2 : 1;
     it->state.first_stage = bicgstab    ? QCU_BICGSTAB_ALPHA
                             : hermitian ? QCU_HERMITIAN_ALPHA
                                         : QCU_NORMAL_BETA;
@@ -157,7 +162,7 @@ QCU_PRIVATE void qcu_run_to_restart(void *iteration) {
         p->strikes += !(orders[i].r2 < 1);
         p->iterations += orders[i].iterations - 1;
         qcu_count_iteration(p, p->r2 * (orders[i].r2 < 0 ? 0 : orders[i].r2));
-        it->state.states[i] = QCU_DUE;
+        it->state.states[i] = qcu_state_when_due(p);
     }
     qcu_upload_scalars(it);
 }

@@ -68,7 +68,7 @@ QCU_PRIVATE void qcu_iterate_shifts(void *iteration) {
     it->kept = a.residuals;
     for (a.slot = 0; a.slot < QCU_KEPT_RESIDUALS; ++a.slot) {
         it->kept.data = qcu_column_data(a.residuals, a.slot * a.sources);
-        qcu_iterate_recurrence(it);
+        qcu_iterate_once(it);
         qcu_launch(&it->context->device, qcu_advance_shifts_kernel, &a, a.count, QCU_LIGHT_ITEMS);
     }
     qcu_launch_each(it->context,

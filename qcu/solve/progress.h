@@ -21,6 +21,7 @@ typedef struct qcu_progress {
     int allowance;
 
     bool started, stopping;
+    bool arrived;  /* at the target by more than the drift, so that no update need confirm it */
     bool too_slow; /* it stopped on the forecast */
     int iterations, marked_at, updated_at, updates, strikes;
     double first2, r2, peak2, mark2, best_true2;
@@ -47,9 +48,11 @@ QCU_INLINE bool qcu_count_iteration(qcu_progress *p, double r2) {
                   qcu_foreseen_iterations(p) > p->allowance + p->credit * p->iterations;
     p->stopping |= p->too_slow || diverged || p->iterations >= p->budget ||
                    p->iterations - p->marked_at > p->patience + p->marked_at / 2;
-    return p->stopping || r2 <= p->target2 ||
-           r2 < (p->iterations - p->updated_at < QCU_QUICK_ITERATIONS ? p->quick_fall2 : p->fall2) *
-                    p->peak2;
+    const bool quick = p->iterations - p->updated_at < QCU_QUICK_ITERATIONS;
+    const double drift2 = (quick ? p->quick_fall2 : p->fall2) * p->peak2;
+    p->arrived = r2 + 4 * drift2 <= p->target2;
+    p->stopping |= p->arrived;
+    return p->stopping || r2 <= p->target2 || r2 < drift2;
 }
 
 /* Takes a true |r|^2, the first being |b|^2. Stops at the target, or when rounding has three times

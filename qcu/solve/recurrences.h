@@ -7,8 +7,13 @@
 #include "progress.h"
 #include "vector_algebra.h"
 
-/* The state of a column. One that is due waits for its reliable update. */
-enum { QCU_STOPPED = 0, QCU_RUNNING = 1, QCU_DUE = 2 };
+/* The state of a column. One that is due waits for its reliable update, and one that has arrived
+ * only for its step to be added to x. */
+enum { QCU_STOPPED = 0, QCU_RUNNING = 1, QCU_DUE = 2, QCU_ARRIVED = 4, QCU_WAITING = 6 };
+
+QCU_INLINE int qcu_state_when_due(const qcu_progress *p) {
+    return p->arrived ? QCU_ARRIVED : QCU_DUE;
+}
 
 /* For a system that is not Hermitian, CG solves A^+ A x = A^+ b but still iterates r = b - A x. */
 typedef enum qcu_scalar_stage {
@@ -93,7 +98,7 @@ QCU_INLINE int qcu_bicgstab_omega(qcu_scalars *s, qcu_complex_f64 alpha, const d
     qcu_bicgstab_beta(s, rho);
     s->moves = QCU_STEP | QCU_BEND;
     if (due || s->restart)
-        return QCU_DUE;
+        return qcu_state_when_due(&s->progress);
     s->moves |= QCU_DESCEND | QCU_TURN;
     s->rho = rho;
     return QCU_RUNNING;
@@ -114,7 +119,7 @@ QCU_INLINE int qcu_cg_alpha(qcu_scalars *s, double slope, double curvature, cons
     s->operator_norm2 = fmax(s->operator_norm2, curvature / s->rho.re);
     const bool due = qcu_count_descent(s, sums, rounding2);
     s->moves = due ? QCU_STEP : QCU_DESCEND;
-    return due ? QCU_DUE : QCU_RUNNING;
+    return due ? qcu_state_when_due(&s->progress) : QCU_RUNNING;
 }
 
 /* It adds to its step only every second iteration. In the next one this direction is
@@ -174,6 +179,8 @@ QCU_INLINE void qcu_advance(qcu_iteration_state *state, int column, qcu_scalar_s
                : stage == QCU_NORMAL_ALPHA
                    ? qcu_cg_alpha(&s, sums[QCU_TA], sums[QCU_TT], sums, rounding2)
                    : qcu_take_true_residual(&s, sums, state->first_stage);
+    else if (*now == QCU_ARRIVED && stage == QCU_TRUE_RESIDUAL)
+        *now = QCU_STOPPED;
     if (s.moves & QCU_STEP) {
         const bool holds = *now == QCU_RUNNING && s.held < state->most_held;
         s.moves |= (s.held ? QCU_RECALL : 0) | (holds ? QCU_HOLD : 0);

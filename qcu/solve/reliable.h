@@ -106,7 +106,7 @@ QCU_KERNEL(qcu_advance_kernel, qcu_advance_arguments) {
         qcu_advance(a->state, (int)column, a->stage);
         state = a->state->states[column];
     }
-    const bool active = qcu_vote_any(state != QCU_STOPPED), due = qcu_vote_any(state == QCU_DUE);
+    const bool active = qcu_vote_any(state != QCU_STOPPED), due = qcu_vote_any(state & QCU_WAITING);
     if (due || a->stage == QCU_TRUE_RESIDUAL)
         qcu_set_condition(a->inner_loop, active && !due);
     if (a->stage == QCU_TRUE_RESIDUAL)
@@ -172,7 +172,7 @@ QCU_PRIVATE bool qcu_some_column_goes_on(void *iteration) {
 
 /* A column stops only at an update. */
 QCU_PRIVATE bool qcu_no_column_is_due(void *iteration) {
-    return !(qcu_all_states(&((const qcu_iteration *)iteration)->state) & QCU_DUE);
+    return !(qcu_all_states(&((const qcu_iteration *)iteration)->state) & QCU_WAITING);
 }
 
 QCU_PRIVATE void qcu_iterate_and_update(void *iteration) {

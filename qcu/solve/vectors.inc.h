@@ -153,11 +153,11 @@ QCU_KERNEL(QCU_S(reduce), qcu_vector_arguments) {
 
 #else
 
-/* x += step and step = 0, where an update is due. */
+/* x += step and step = 0, in the columns that wait. */
 QCU_KERNEL(QCU_S(add_step), qcu_vector_arguments) {
     const qcu_vector_arguments *a = QCU_ARGUMENTS(qcu_vector_arguments);
     QCU_FOR_ITEMS (site)
-        for (int k = 0; a->state->states[QCU_COLUMN] == QCU_DUE && k < a->portions; ++k) {
+        for (int k = 0; a->state->states[QCU_COLUMN] & QCU_WAITING && k < a->portions; ++k) {
             const qcu_portion at = qcu_portion_of(a->sites, a->reals, QCU_COLUMN, site, k);
             const QCU_R(values) step = QCU_IN(QCU_NUMBER, get)(a->step, at), zero = QCU_ZEROED;
             qcu_values_f64 x = qcu_any_get_f64(a->x, at);
@@ -168,7 +168,8 @@ QCU_KERNEL(QCU_S(add_step), qcu_vector_arguments) {
         }
 }
 
-/* There, z = b - image, or b without one. Sums |z|^2 and z* shadow before z is rounded. */
+/* Where an update is due, z = b - image, or b without one. Sums |z|^2 and z* shadow before z is
+ * rounded. */
 QCU_KERNEL(QCU_S(replace_residual), qcu_vector_arguments) {
     const qcu_vector_arguments *a = QCU_ARGUMENTS(qcu_vector_arguments);
     if (a->state->states[QCU_COLUMN] != QCU_DUE) {

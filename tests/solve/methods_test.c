@@ -15,7 +15,7 @@ CASE(methods, every_method_and_precision_reaches_the_true_residual) {
                       result.method == (method ? method : QCU_BICGSTAB));
             in_f64 = precision == QCU_F64 ? result.iterations : in_f64;
             AT_MOST(result.iterations, 1.3 * in_f64);
-            cr_assert(precision == QCU_F64 || result.reliable_updates > 3);
+            cr_assert(precision == QCU_F64 || result.reliable_updates >= 3);
         }
     }
 }
@@ -122,6 +122,18 @@ CASE(methods, an_iteration_takes_few_all_reduces) {
             checked_solve(&s, (qcu_solve_params){.method = method, .precision = QCU_F64}, x, b);
         AT_MOST((double)(qcu_context_usage(s.w->context).all_reduces - before),
                 (method == QCU_GCR ? 3 : 2) * result.iterations + 2 * result.reliable_updates + 5);
+    }
+}
+
+/* After so small a fall, the residual that f32 iterates is far closer to the true one than to the
+ * tolerance. */
+CASE(methods, a_rough_solve_needs_no_reliable_update) {
+    const setting s = small_setting((qcu_dirac_params){.kappa = 0.08, .csw = 1});
+    qcu_spinor *x = new_spinor(s.w, QCU_F64, QCU_ALL_SITES),
+               *b = new_noise(s.w, QCU_F64, QCU_ALL_SITES);
+    for (qcu_method method = QCU_CG; method <= QCU_GCR; ++method) {
+        const qcu_solve_params params = {.method = method, .precision = QCU_F32, .tolerance = 1e-2};
+        cr_assert_eq(checked_solve(&s, params, x, b).reliable_updates, 0);
     }
 }
 
