@@ -13,6 +13,7 @@ typedef struct qcu_callback {
     qcu_linear_operator op;
     qcu_operator callers;
     double shift;
+    bool checked[2];      /* a loop has applied it, or its adjoint */
     qcu_field between[2]; /* for the Schur complement; on either parity */
 } qcu_callback;
 
@@ -53,16 +54,6 @@ QCU_PRIVATE void qcu_call_back(const qcu_operator *callers, const qcu_block *blo
         qcu_all_ok(context, true);
 }
 
-QCU_PRIVATE void qcu_apply_callback(const qcu_linear_operator *op, qcu_mode mode,
-                                    const qcu_field *out, const qcu_field *in,
-                                    const qcu_fused *fused) {
-    const qcu_callback *c = (const qcu_callback *)op->self;
-    (void)fused;
-    qcu_call_back(&c->callers, NULL, mode, out, in);
-    if (c->shift != 0)
-        QCU_BLAS(axpy, qcu_reals(c->shift, 0, 0), in, out);
-}
-
 QCU_PRIVATE void qcu_apply_callers_block(const qcu_linear_operator *schur, qcu_mode mode,
                                          qcu_block block, const qcu_field *out,
                                          const qcu_field *in) {
@@ -92,18 +83,35 @@ QCU_PRIVATE void qcu_callers_hop(const qcu_linear_operator *schur, qcu_mode mode
 }
 
 QCU_PRIVATE void qcu_apply_callers_schur(const qcu_linear_operator *op, qcu_mode mode,
-                                         const qcu_field *out, const qcu_field *in,
-                                         const qcu_fused *fused) {
+                                         const qcu_field *out, const qcu_field *in) {
     const int parity = qcu_first_parity(in->sites);
     const qcu_field there = qcu_between(op, 0, 1 - parity, in->columns),
                     inverted = qcu_between(op, 1, 1 - parity, in->columns),
                     back = qcu_between(op, 0, parity, in->columns);
-    (void)fused;
     qcu_apply_callers_block(op, mode, QCU_HOP_BLOCK, &there, in);
     qcu_apply_callers_block(op, mode, QCU_INVERSE_BLOCK, &inverted, &there);
     qcu_apply_callers_block(op, mode, QCU_HOP_BLOCK, &back, &inverted);
     qcu_apply_callers_block(op, mode, QCU_DIAGONAL_BLOCK, out, in);
     QCU_BLAS(mxpy, QCU_NO_COEFFICIENTS, &back, out);
+}
+
+/* A loop gives the same fields each time. So if the functions only enqueue, the ranks compare the
+ * calls that those make only once, and after that each checks by itself, as in a recording. */
+QCU_PRIVATE void qcu_apply_callback(const qcu_linear_operator *op, qcu_mode mode,
+                                    const qcu_field *out, const qcu_field *in,
+                                    const qcu_fused *fused) {
+    qcu_callback *c = (qcu_callback *)op->self;
+    bool *alone = &out->context->comm.recording;
+    const bool before = *alone, in_loop = fused->active.states != NULL;
+    *alone = before || (c->callers.only_enqueues && c->checked[mode == QCU_ADJOINT]);
+    c->checked[mode == QCU_ADJOINT] = in_loop && !before;
+    if (op->blocks)
+        qcu_apply_callers_schur(op, mode, out, in);
+    else
+        qcu_call_back(&c->callers, NULL, mode, out, in);
+    if (c->shift != 0)
+        QCU_BLAS(axpy, qcu_reals(c->shift, 0, 0), in, out);
+    *alone = before;
 }
 
 /* Functions may derive their data on first use, which must not happen in a recording. */
@@ -130,7 +138,7 @@ QCU_PRIVATE bool qcu_prepare_callback(qcu_callback *c, qcu_scope *scope,
     memset(c, 0, sizeof *c);
     c->callers = *callers;
     c->op = qcu_operator_of(
-        schur ? qcu_apply_callers_schur : qcu_apply_callback, c, like,
+        qcu_apply_callback, c, like,
         (callers->hermitian || (schur && callers->hermitian_schur) ? QCU_HERMITIAN : 0) |
             (callers->apply_adjoint ? QCU_HAS_ADJOINT : 0) |
             (callers->only_enqueues ? QCU_RECORDABLE : 0));

@@ -252,9 +252,6 @@ CASE(operators, one_that_only_enqueues_adds_no_all_reduce_and_still_fails_on_all
     int64_t counts[2];
     int calls[2];
     OK(s.w, apply_wilson(s.w->context, &m, x, b));
-    const int64_t start = all_reduces;
-    OK(s.w, apply_wilson(s.w->context, &m, x, b));
-    const int64_t own = all_reduces - start;
     for (int i = 0; i < 2; ++i) {
         const qcu_solve_params params = {.tolerance = i ? 1e-9 : 1e-3};
         const int64_t before = all_reduces;
@@ -264,9 +261,9 @@ CASE(operators, one_that_only_enqueues_adds_no_all_reduce_and_still_fails_on_all
         calls[i] = m.calls;
         AT_MOST(plain_residual(&s, params, x, b), params.tolerance);
     }
-    /* Beyond the function's own, each application has the one that takes its sums. */
+    /* Each further application has only the one that takes its sums. */
     cr_assert(case_ranks() == 1 ||
-              (calls[1] > calls[0] && counts[1] - counts[0] == (own + 1) * (calls[1] - calls[0])));
+              (calls[1] > calls[0] && counts[1] - counts[0] == calls[1] - calls[0]));
     for (qcu_method method = QCU_BICGSTAB; method <= QCU_GCR; ++method) {
         m.calls = 0;
         m.fails_at = case_rank() == case_ranks() - 1 ? 2 : 0;
