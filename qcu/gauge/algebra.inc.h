@@ -1,6 +1,8 @@
 QCU_DEVICE QCU_C(algebra)
     QCU_K(load_algebra)(const qcu_links *field, int mu, int parity, int site) {
+    const int reals = QCU_NC * QCU_NC / 2 * 2;
     QCU_C(algebra) p;
+    QCU_K(prefetch_next)(qcu_links_part(field, mu, parity), reals, reals, site);
     QCU_K(load_site)(p.e, qcu_links_part(field, mu, parity), QCU_NC * QCU_NC / 2, site);
     return p;
 }

@@ -164,7 +164,7 @@ QCU_API qcu_status qcu_planes_import(qcu_context *context, qcu_planes *planes, c
                                      const qcu_layout *layout);
 
 /* The force of sum Re tr[L_mu,nu(x) Q_mu,nu(x)], in the storage of `planes` and `force`. link_reals
- * is the smallest link form to try, as in qcu_dirac_params; 0 takes full links. */
+ * is as in qcu_dirac_params, but the kernel is bound by arithmetic and always takes full links. */
 QCU_API qcu_status qcu_clover_derivative(qcu_context *context, qcu_gauge *gauge, int link_reals,
                                          const qcu_planes *planes, double coefficient,
                                          qcu_algebra *force);

@@ -5,22 +5,22 @@ QCU_DEVICE void QCU_K(add_insertions)(const qcu_derivative_arguments *a, const q
     const qcu_links *links = &a->walk.links;
     const int plane = qcu_plane_of(p->mu, p->nu), j = 1 - 2 * side;
     const bool against = (side == QCU_BELOW) != (p->mu > p->nu);
-    const QCU_C(matrix) out = QCU_K(staple_factor)(links, p, 0, side, QCU_STAPLE_OUT),
-                        first = QCU_K(patch_matrix)(&a->planes, plane, p, 1, 0, against);
+    const QCU_C(matrix) out = QCU_K(staple_factor)(links, QCU_NC, p, 0, side, QCU_STAPLE_OUT),
+                        first = QCU_K(patch_matrix)(&a->planes, QCU_NC, plane, p, 1, 0, against);
     QCU_C(matrix) marked_out = QCU_K(multiply)(&first, &out);
-    const QCU_C(matrix) second = QCU_K(patch_matrix)(&a->planes, plane, p, 1, j, against);
+    const QCU_C(matrix) second = QCU_K(patch_matrix)(&a->planes, QCU_NC, plane, p, 1, j, against);
     QCU_K(multiply_add)(&marked_out, &out, &second);
 
-    const QCU_C(matrix) over = QCU_K(staple_factor)(links, p, 0, side, QCU_STAPLE_OVER);
+    const QCU_C(matrix) over = QCU_K(staple_factor)(links, QCU_NC, p, 0, side, QCU_STAPLE_OVER);
     QCU_C(matrix) marked_corner = QCU_K(multiply)(&marked_out, &over);
     const QCU_C(matrix) corner = QCU_K(multiply)(&out, &over),
-                        third = QCU_K(patch_matrix)(&a->planes, plane, p, 0, j, against);
+                        third = QCU_K(patch_matrix)(&a->planes, QCU_NC, plane, p, 0, j, against);
     QCU_K(multiply_add)(&marked_corner, &corner, &third);
 
-    const QCU_C(matrix) back = QCU_K(staple_factor)(links, p, 0, side, QCU_STAPLE_BACK);
+    const QCU_C(matrix) back = QCU_K(staple_factor)(links, QCU_NC, p, 0, side, QCU_STAPLE_BACK);
     QCU_K(multiply_add)(sum, &marked_corner, &back);
     const QCU_C(matrix) staple = QCU_K(multiply)(&corner, &back),
-                        last = QCU_K(patch_matrix)(&a->planes, plane, p, 0, 0, against);
+                        last = QCU_K(patch_matrix)(&a->planes, QCU_NC, plane, p, 0, 0, against);
     QCU_K(multiply_add)(sum, &staple, &last);
 }
 

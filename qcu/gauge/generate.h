@@ -48,7 +48,7 @@ QCU_PRIVATE void qcu_sweep_links(qcu_gauge *gauge, qcu_link_update update, doubl
         }
     *random = a.random;
     qcu_copy_findings(gauge, NULL);
-    ++gauge->field.version;
+    gauge->completed_version = ++gauge->field.version;
 }
 
 QCU_PRIVATE bool qcu_check_generator(qcu_context *context, const qcu_gauge *gauge,
@@ -88,7 +88,7 @@ QCU_API qcu_status qcu_gauge_heat_bath(qcu_context *context, qcu_gauge *gauge, d
                       QCU_REQUIRE_SAME(context, steps) &&
                       QCU_REQUIRE_SAME(context, over_relaxations) &&
                       qcu_check_no_boundary(gauge, "the heat bath is periodic")) &&
-        qcu_check_in_group(gauge))
+        (qcu_is_completed(gauge) || qcu_check_in_group(gauge)))
         for (int step = 0; step < steps; ++step)
             for (int sweep = 0; sweep <= over_relaxations; ++sweep)
                 qcu_sweep_links(gauge, sweep ? QCU_OVER_RELAXATION : QCU_HEAT_BATH, beta, random);

@@ -1,21 +1,3 @@
-/* For normal entries, the traceless part of (u - u^+) / 2 is i sum_a w_a T_a. */
-QCU_DEVICE void QCU_K(exponentiate_lane)(QCU_C(matrix) *u, int lane, double sigma) {
-    QCU_D(matrix) m, generator;
-    QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC)
-        m.e[i] = qcu_cmake_f64(QCU_LANE(u->e[i].re, lane), QCU_LANE(u->e[i].im, lane));
-    const double mean = QCU_D(trace)(&m).im / QCU_NC;
-    QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC) {
-        qcu_complex_f64 z = qcu_csub_f64(m.e[i], QCU_D(entry)(&m, true, i / QCU_NC, i % QCU_NC));
-        z.im -= i % (QCU_NC + 1) == 0 ? 2 * mean : 0;
-        generator.e[i] = qcu_cscale_f64(sigma / 2, z);
-    }
-    m = QCU_D(exponential)(&generator);
-    QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC) {
-        QCU_LANE(u->e[i].re, lane) = m.e[i].re;
-        QCU_LANE(u->e[i].im, lane) = m.e[i].im;
-    }
-}
-
 /* The items of these kernels are the sites of one parity. */
 
 QCU_KERNEL(QCU_K(random_links), qcu_generate_arguments) {
@@ -27,8 +9,10 @@ QCU_KERNEL(QCU_K(random_links), qcu_generate_arguments) {
         QCU_NO_UNROLL
         for (int i = 0; i < QCU_NC * QCU_NC; ++i)
             u.e[i] = qcu_gaussian_pairs(&streams);
-        for (int lane = 0; a->update == QCU_GAUSSIAN_LINKS && lane < QCU_LANES; ++lane)
-            QCU_K(exponentiate_lane)(&u, lane, a->strength);
+        if (a->update == QCU_GAUSSIAN_LINKS) {
+            const QCU_C(algebra) halves = QCU_C(algebra_part)(&u); /* normal, of width 1/2 */
+            u = QCU_C(rotation)(&halves, -2 * a->strength);
+        }
         /* The second round removes what nearly parallel rows leave after the first. */
         QCU_NO_UNROLL
         for (int again = 0; again < 2; ++again)
@@ -49,10 +33,13 @@ QCU_OUT_OF_LINE_ON_CPU void QCU_K(rotate_rows)(QCU_C(matrix) *m, const qcu_quate
 }
 
 /* Cabibbo and Marinari's update: each SU(2) subgroup in turn is drawn afresh or reflected. */
-QCU_KERNEL(QCU_K(update_links), qcu_generate_arguments) {
+QCU_STAPLE_KERNEL(QCU_K(update_links), qcu_generate_arguments) {
     const qcu_generate_arguments *a = QCU_ARGUMENTS(qcu_generate_arguments);
     QCU_FOR_ITEMS (n) {
-        const qcu_item item = qcu_walk_parity(&a->walk, a->parity, (int)n * QCU_LANES);
+        /* Going back and forth, a GPU starts on the links that it has in its cache. */
+        const int64_t place =
+            QCU_SIMT && a->parity ? a->walk.geometry.sites - 1 - n : n * QCU_LANES;
+        const qcu_item item = qcu_walk_parity(&a->walk, a->parity, (int)place);
         const QCU_C(matrix) staples = QCU_K(staples)(&a->walk, &item, a->mu, 4);
         QCU_C(matrix) u = QCU_K(own_matrix)(&a->walk.links, a->mu, &item),
                       w = QCU_K(multiply)(&u, &staples);

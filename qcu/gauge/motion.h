@@ -48,6 +48,8 @@ QCU_PRIVATE void qcu_move_links(qcu_gauge *gauge, double step, const qcu_algebra
         a.momenta = qcu_links_of(&momenta->field);
     QCU_WALK(gauge->context, move_links, &a, 4);
     qcu_gauge_changed(gauge);
+    if (rounding == QCU_REUNITARISED)
+        gauge->completed_version = gauge->field.version;
 }
 
 QCU_API qcu_status qcu_momenta_refresh(qcu_context *context, qcu_algebra *momenta,

@@ -22,6 +22,7 @@ QCU_KERNEL(QCU_K(move_links), qcu_motion_arguments) {
     QCU_FOR_ITEMS (n) {
         const int parity = qcu_item_parity(n * QCU_LANES), site = qcu_item_site(n * QCU_LANES);
         void *field = qcu_links_part(&a->links, QCU_BATCH_INDEX, parity);
+        QCU_K(prefetch_next)(field, 2 * QCU_NC * QCU_NC, 2 * QCU_NC * QCU_NC, site);
         QCU_C(matrix) u = QCU_K(load_matrix)(field, site);
         if (a->momenta.data) {
             const QCU_C(algebra) p =

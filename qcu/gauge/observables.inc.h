@@ -1,6 +1,6 @@
 /* Sums weight (N - Re tr) of the loops, as two energies: in space, and in time. A rectangle is the
  * two staples of one link, joined. */
-QCU_KERNEL(QCU_K(loop_energy), qcu_loop_arguments) {
+QCU_STAPLE_KERNEL(QCU_K(loop_energy), qcu_loop_arguments) {
     const qcu_loop_arguments *a = QCU_ARGUMENTS(qcu_loop_arguments);
     const qcu_walk *walk = &a->walk;
     const bool rectangles = a->loops == QCU_RECTANGLES;
@@ -15,8 +15,8 @@ QCU_KERNEL(QCU_K(loop_energy), qcu_loop_arguments) {
                            qcu_plane_axis(turn % QCU_PLANES, 1 - turn / QCU_PLANES));
             const QCU_C(matrix) above = QCU_K(staple)(walk, &p, 0, QCU_ABOVE),
                                 rest = rectangles ? QCU_K(staple)(walk, &p, 0, QCU_BELOW)
-                                                  : QCU_K(patch_matrix)(&walk->links, p.mu, &p, 0,
-                                                                        0, true);
+                                                  : QCU_K(patch_matrix)(&walk->links, walk->rows,
+                                                                        p.mu, &p, 0, 0, true);
             const QCU_REAL deficit = QCU_NC - QCU_C(inner)(&above, &rest);
             if (p.mu == 3 || p.nu == 3)
                 temporal += deficit;

@@ -1,11 +1,37 @@
+/* Asks for the first reals of the block after a site's, which the CPU's next item will want: these
+ * kernels read more streams than hardware prefetchers follow. */
+QCU_DEVICE void QCU_K(prefetch_next)(const void *part, int reals, int wanted, int site) {
+#if QCU_SIMT
+    (void)part, (void)reals, (void)wanted, (void)site;
+#else
+    const QCU_SCALAR *next = QCU_K(at)(part, reals, (site | (QCU_BLOCK - 1)) + 1);
+    QCU_FOR_UNROLLED (i, 2 * QCU_NC * QCU_NC)
+        if (i < wanted)
+            __builtin_prefetch(next + (ptrdiff_t)QCU_BLOCK * i);
+#endif
+}
+
 /* The CPU compiles this load and the two products once, and its kernels are calls to them. */
 
-/* From one part of a field on links, at x + i mu + j nu; or its adjoint. */
+/* From one part of a field on links, at x + i mu + j nu; or its adjoint. A last row that is not
+ * among the `rows` read is made from those. */
 QCU_OUT_OF_LINE_ON_CPU QCU_C(matrix)
-    QCU_K(patch_matrix)(const qcu_links *field, int part, const qcu_patch *p, int i, int j,
-                        bool adjoint) {
+    QCU_K(patch_matrix)(const qcu_links *field, int rows, int part, const qcu_patch *p, int i,
+                        int j, bool adjoint) {
     const void *from = qcu_links_part(field, part, (p->parity + i + j) & 1);
-    const QCU_C(matrix) m = QCU_K(neighbour_matrix)(from, p->at[1 + i][1 + j], p->lane);
+    const qcu_neighbour n = p->at[1 + i][1 + j];
+    const int reals = 2 * QCU_NC * QCU_NC, last = QCU_NC * (QCU_NC - 1);
+    QCU_SCALAR room[QCU_BLOCK * 2 * QCU_NC * QCU_NC] __attribute__((aligned(64)));
+    const QCU_SCALAR *place = QCU_K(neighbour_place)(
+        room, qcu_whole_part(from), qcu_site_format_of(sizeof(QCU_SCALAR), reals, QCU_LINK_DATA), n,
+        p->lane, 0, 2 * QCU_NC * rows);
+    QCU_K(prefetch_next)(from, reals, 2 * QCU_NC * rows, n.first < 0 ? n.sites[0] : n.first);
+    QCU_C(matrix) m;
+    QCU_K(load)(m.e, place, 0, last, QCU_REUSED);
+    if (rows < QCU_NC)
+        QCU_C(complete_last_row)(&m);
+    else
+        QCU_K(load)(m.e + last, place, last, QCU_NC, QCU_REUSED);
     return adjoint ? QCU_C(oriented)(&m, adjoint) : m;
 }
 
@@ -20,23 +46,29 @@ QCU_OUT_OF_LINE_ON_CPU void QCU_K(multiply_add)(QCU_C(matrix) *__restrict__ sum,
 }
 
 QCU_DEVICE QCU_C(matrix) QCU_K(own_matrix)(const qcu_links *field, int part, const qcu_item *item) {
-    return QCU_K(load_matrix)(qcu_links_part(field, part, item->parity), item->site);
+    const void *from = qcu_links_part(field, part, item->parity);
+    QCU_K(prefetch_next)(from, 2 * QCU_NC * QCU_NC, 2 * QCU_NC * QCU_NC, item->site);
+    return QCU_K(load_matrix)(from, item->site);
 }
 
 /* A factor of a staple of U_mu(x + i mu). */
-QCU_DEVICE QCU_C(matrix)
-    QCU_K(staple_factor)(const qcu_links *field, const qcu_patch *p, int i, int side, int factor) {
+QCU_DEVICE QCU_C(matrix) QCU_K(staple_factor)(const qcu_links *field, int rows, const qcu_patch *p,
+                                              int i, int side, int factor) {
     const bool out = factor == QCU_STAPLE_OUT;
     return factor == QCU_STAPLE_OVER
-               ? QCU_K(patch_matrix)(field, p->mu, p, i, 1 - 2 * side, true)
-               : QCU_K(patch_matrix)(field, p->nu, p, i + out, -side, out == (side == QCU_BELOW));
+               ? QCU_K(patch_matrix)(field, rows, p->mu, p, i, 1 - 2 * side, true)
+               : QCU_K(patch_matrix)(field, rows, p->nu, p, i + out, -side,
+                                     out == (side == QCU_BELOW));
 }
 
 QCU_DEVICE QCU_C(matrix) QCU_K(staple)(const qcu_walk *walk, const qcu_patch *p, int i, int side) {
-    const QCU_C(matrix) out = QCU_K(staple_factor)(&walk->links, p, i, side, QCU_STAPLE_OUT),
-                        over = QCU_K(staple_factor)(&walk->links, p, i, side, QCU_STAPLE_OVER),
+    const QCU_C(matrix) out = QCU_K(staple_factor)(&walk->links, walk->rows, p, i, side,
+                                                   QCU_STAPLE_OUT),
+                        over = QCU_K(staple_factor)(&walk->links, walk->rows, p, i, side,
+                                                    QCU_STAPLE_OVER),
                         corner = QCU_K(multiply)(&out, &over),
-                        back = QCU_K(staple_factor)(&walk->links, p, i, side, QCU_STAPLE_BACK);
+                        back = QCU_K(staple_factor)(&walk->links, walk->rows, p, i, side,
+                                                    QCU_STAPLE_BACK);
     return QCU_K(multiply)(&corner, &back);
 }
 
@@ -76,7 +108,8 @@ QCU_DEVICE QCU_C(hermitian)
     QCU_C(hermitian) f = QCU_ZEROED;
     QCU_FOR_COMPACT (behind, 2) {
         const QCU_C(matrix) staples = QCU_K(staple_pair)(walk, &p, -behind, -1),
-                            shared = QCU_K(patch_matrix)(&walk->links, mu, &p, -behind, 0, false),
+                            shared = QCU_K(patch_matrix)(&walk->links, walk->rows, mu, &p, -behind,
+                                                         0, false),
                             leaves = QCU_K(multiply)(behind ? &staples : &shared,
                                                      behind ? &shared : &staples);
         QCU_FOR_UNROLLED (n, QCU_NC * QCU_NC) {

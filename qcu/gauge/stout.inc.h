@@ -1,5 +1,5 @@
 /* The batch index is the direction. */
-QCU_KERNEL(QCU_K(stout), qcu_stout_arguments) {
+QCU_STAPLE_KERNEL(QCU_K(stout), qcu_stout_arguments) {
     const qcu_stout_arguments *a = QCU_ARGUMENTS(qcu_stout_arguments);
     const int mu = QCU_BATCH_INDEX;
     QCU_FOR_ITEMS (n) {

@@ -12,7 +12,13 @@ typedef struct qcu_walk {
     qcu_tile_order order;
     qcu_index_table tables[2]; /* by parity */
     qcu_links links;
+    int rows; /* of a link that need to be read */
 } qcu_walk;
+
+/* Whether the last rows are, bit for bit, what complete_last_row makes of the others. */
+QCU_PRIVATE bool qcu_is_completed(const qcu_gauge *gauge) {
+    return gauge->completed_version != 0 && gauge->completed_version == gauge->field.version;
+}
 
 QCU_PRIVATE qcu_walk qcu_walk_of(const qcu_gauge *gauge) {
     const qcu_context *context = gauge->context;
@@ -20,7 +26,8 @@ QCU_PRIVATE qcu_walk qcu_walk_of(const qcu_gauge *gauge) {
         context->geometry,
         qcu_link_order(context),
         {qcu_table_of(context, 0, QCU_INTERIOR), qcu_table_of(context, 1, QCU_INTERIOR)},
-        gauge->links};
+        gauge->links,
+        context->colours - qcu_is_completed(gauge)};
     return walk;
 }
 
@@ -28,6 +35,15 @@ QCU_PRIVATE qcu_walk qcu_walk_of(const qcu_gauge *gauge) {
 #define QCU_WALK(context, kernel, arguments, count)                                                \
     qcu_launch_each(context, QCU_PICK_LANES_F64(kernel, (context)->colours), arguments,            \
                     qcu_local_volume(context) / QCU_LANES_F64, count)
+
+/* A kernel whose threads keep to the registers with which a GPU holds three thread blocks. */
+#define QCU_STAPLE_KERNEL(name, type) QCU_PAIRING_KERNEL(name, type, 168)
+
+/* Compiles a statement once for each value of the walk's rows, for kernels that are short of
+ * registers on a GPU: it cannot load ahead across a branch. */
+#define QCU_FOR_KNOWN_ROWS(walk)                                                                   \
+    QCU_FOR_UNROLLED (qcu_missing, QCU_SIMT ? 2 : 1)                                               \
+        if (!QCU_SIMT || (walk)->rows == QCU_NC - qcu_missing)
 
 /* The item after n sites of one parity, or of both. */
 QCU_DEVICE qcu_item qcu_walk_parity(const qcu_walk *walk, int parity, int n) {

@@ -277,6 +277,44 @@ CASE(forces, quark_terms) {
     }
 }
 
+/* More columns than one pass takes, and the determinant once. */
+CASE(forces, a_long_batch_is_the_sum_of_its_columns) {
+    world *w = open_world(4, 2, 2, 4);
+    qcu_dirac *dirac = new_dirac(w, new_gauge(w, 0.5), generic_params());
+    qcu_spinor *x = new_batch(w, QCU_F64, QCU_EVEN_SITES, 5);
+    qcu_algebra *together = new_algebra(w, QCU_F64), *singly = new_algebra(w, QCU_F64);
+    OK(w, qcu_source_noise(w->context, x, QCU_NOISE_GAUSSIAN, &w->random));
+    OK(w, qcu_two_flavour_force(w->context, dirac, QCU_SCHUR_SYMMETRIC, true, x, 1, together));
+    for (int column = 0; column < 5; ++column)
+        OK(w, qcu_two_flavour_force(w->context, dirac, QCU_SCHUR_SYMMETRIC, column == 0,
+                                    qcu_spinor_column(x, column), 1, singly));
+    AT_MOST(algebra_distance(w, together, singly), 1e-14);
+}
+
+/* Kernels leave out the last row of links that qcu has projected itself, but not of imported ones.
+ */
+CASE(forces, do_not_depend_on_where_the_links_came_from) {
+    world *w = open_world(4, 2, 2, 4);
+    qcu_gauge *gauges[2] = {new_gauge(w, 0.5), new_gauge(w, 0)}, *smeared = new_gauge(w, 0);
+    const matrix *stout[2], *swept[2];
+    qcu_algebra *forces[2];
+    OK(w, qcu_gauge_reunitarise(w->context, gauges[0]));
+    set_links(w, gauges[1], links_of(w, gauges[0]));
+    for (int i = 0; i < 2; ++i) {
+        forces[i] = new_algebra(w, QCU_F64);
+        for (int c1 = 0; c1 < 2; ++c1)
+            OK(w, qcu_gauge_force(w->context, gauges[i], &(qcu_gauge_action){2, c1}, 1, forces[i]));
+        OK(w, qcu_log_det_force(w->context, new_dirac(w, gauges[i], clover_params()), QCU_ALL_SITES,
+                                1, forces[i]));
+        OK(w, qcu_smear_stout(w->context, gauges[i], 0.1, 1, false, smeared));
+        stout[i] = links_of(w, smeared);
+        OK(w, qcu_gauge_heat_bath(w->context, gauges[i], 3, 1, 1, &(qcu_random){.seed = 5}));
+        swept[i] = links_of(w, gauges[i]);
+    }
+    cr_assert(algebra_distance(w, forces[0], forces[1]) == 0);
+    cr_assert(same_link_bits(w, stout[0], stout[1]) && same_link_bits(w, swept[0], swept[1]));
+}
+
 CASE(grid, forces_have_the_bits_of_one_rank) {
     world *worlds[2] = {open_world(4, 4, 4, 4), NULL};
     worlds[1] = open_single(worlds[0]);

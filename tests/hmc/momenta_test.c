@@ -27,6 +27,26 @@ CASE(momenta, are_normal_and_move_links_by_the_documented_generators) {
     AT_MOST(distance(links_of(w, gauge), expected, 36 * (size_t)w->lattice.volume), 3e-15);
 }
 
+/* The lanes have their own logarithm and cosine. */
+CASE(momenta, are_the_gaussian_pairs_of_each_sites_stream) {
+    world *w = open_small_world();
+    const qcu_random start = w->random;
+    const double *p = components_of(w, new_momenta(w));
+    const int generators = case_colours() * case_colours() - 1;
+    double worst = 0;
+    for (int site = 0; site < w->lattice.volume; ++site) {
+        qcu_stream stream = qcu_stream_of(start, site);
+        for (const double *link = p + 32 * (size_t)site; link < p + 32 * (size_t)(site + 1);
+             link += 8)
+            for (int a = 0; a < generators; a += 2) {
+                const qcu_complex_f64 z = qcu_cscale_f64(sqrt(2), qcu_gaussian_pair(&stream));
+                worst =
+                    fmax(worst, hypot(link[a] - z.re, a + 1 < generators ? link[a + 1] - z.im : 0));
+            }
+    }
+    AT_MOST(worst, 1e-14);
+}
+
 CASE(momenta, reunitarising_mends_rounding_and_refuses_damage) {
     world *w = open_small_world();
     qcu_gauge *gauge = new_gauge(w, 0.5);

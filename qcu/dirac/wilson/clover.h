@@ -37,31 +37,34 @@ typedef struct qcu_clover_arguments {
     double csw[2];
 } qcu_clover_arguments;
 
-typedef struct qcu_invert_arguments {
-    qcu_diagonal diagonal;
-    void *inverse, *twist_inverse;
-} qcu_invert_arguments;
-
+/* The first `shifted_sites` lose `shift` times the unit matrix, which leaves fixed point its whole
+ * range for what varies. Without `to` there is nothing to do. */
 typedef struct qcu_round_arguments {
     const void *from;
     void *to;
-    int shifted_sites;
+    qcu_storage storage;
+    int sites, shifted_sites;
     double shift;
 } qcu_round_arguments;
+
+typedef struct qcu_invert_arguments {
+    qcu_diagonal diagonal;
+    void *inverse, *twist_inverse;
+    qcu_round_arguments rounding; /* of the result */
+} qcu_invert_arguments;
 
 /* What the inverting kernels sum: the blocks they refuse, and of each determinant log |det|, the
  * argument if there is a twist, and otherwise whether it is negative. */
 enum { QCU_SUM_REFUSED, QCU_SUM_MODULUS, QCU_SUM_ARGUMENT, QCU_SUM_SIGN_CHANGES, QCU_INVERSE_SUMS };
 
+#define QCU_COLOUR_TEMPLATE "../dirac/wilson/round_blocks.inc.h"
+#include "../../core/each_storage.h"
 #define QCU_ONLY_F64
 #define QCU_ALL_LANES
 #define QCU_COLOUR_TEMPLATE "../dirac/wilson/clover_term.inc.h"
 #include "../../core/each_storage.h"
 #define QCU_ONLY_F64
 #define QCU_COLOUR_TEMPLATE "../dirac/wilson/invert_general.inc.h"
-#include "../../core/each_storage.h"
-
-#define QCU_COLOUR_TEMPLATE "../dirac/wilson/round_blocks.inc.h"
 #include "../../core/each_storage.h"
 
 /* Of one parity. */
@@ -75,22 +78,26 @@ QCU_PRIVATE void *qcu_clover_part(const qcu_context *context, const qcu_allocati
     return (char *)memory->data + (size_t)part * qcu_clover_bytes(context, storage);
 }
 
-/* Makes `rounded` the version of `exact` in this storage, less `shift` times the unit
- * matrix in its first part. That leaves fixed point its whole range for what varies. */
-QCU_PRIVATE bool qcu_round_blocks(qcu_context *context, const qcu_derived *exact,
-                                  qcu_derived *rounded, qcu_storage storage, double shift) {
-    if (rounded->epoch == exact->epoch)
+/* Plans the version in this storage of data that will have `epoch` in f64, unless that is there. */
+QCU_PRIVATE bool qcu_plan_rounding(qcu_context *context, qcu_derived versions[], uint64_t epoch,
+                                   qcu_storage storage, double shift, qcu_round_arguments *a) {
+    const qcu_allocation *exact = &versions[QCU_F64].memory;
+    const int sites = context->geometry.sites,
+              parts = (int)(exact->bytes / qcu_clover_bytes(context, QCU_F64));
+    if (storage == QCU_F64 || versions[storage].epoch == epoch)
         return true;
-    const size_t parts = exact->memory.bytes / qcu_clover_bytes(context, QCU_F64);
-    if (!qcu_all_ok(context, qcu_pool_take(&context->pool, &rounded->memory,
-                                           parts * qcu_clover_bytes(context, storage))))
-        return false;
-    const qcu_round_arguments arguments = {exact->memory.data, rounded->memory.data,
-                                           context->geometry.sites, shift};
-    qcu_launch(&context->device, QCU_PICK(round_blocks, context->colours, storage), &arguments,
-               (int64_t)parts * arguments.shifted_sites, QCU_LIGHT_ITEMS);
-    rounded->epoch = exact->epoch;
-    return true;
+    const bool ok = qcu_pool_take(&context->pool, &versions[storage].memory,
+                                  (size_t)parts * qcu_clover_bytes(context, storage));
+    const qcu_round_arguments planned = {
+        exact->data, versions[storage].memory.data, storage, parts * sites, sites, shift};
+    *a = planned;
+    return qcu_all_ok(context, ok);
+}
+
+QCU_PRIVATE void qcu_round_blocks(qcu_context *context, const qcu_round_arguments *a) {
+    if (a->to)
+        qcu_launch(&context->device, QCU_PICK(round_blocks, context->colours, a->storage), a,
+                   a->sites, QCU_LIGHT_ITEMS);
 }
 
 QCU_PRIVATE bool qcu_renew_term(qcu_dirac *dirac) {
@@ -118,9 +125,12 @@ QCU_PRIVATE bool qcu_get_diagonal(qcu_dirac *dirac, qcu_storage storage, int cop
     diagonal->scale = c.hop;
     if (!qcu_has_clover(dirac))
         return true;
+    qcu_round_arguments rounding = QCU_ZEROED;
     if (!qcu_renew_term(dirac) ||
-        !qcu_round_blocks(dirac->context, &dirac->term[QCU_F64], &dirac->term[storage], storage, 0))
+        !qcu_plan_rounding(dirac->context, dirac->term, dirac->term_epoch, storage, 0, &rounding))
         return false;
+    qcu_round_blocks(dirac->context, &rounding);
+    dirac->term[storage].epoch = dirac->term_epoch;
     diagonal->blocks =
         qcu_clover_part(dirac->context, &dirac->term[storage].memory, storage, parity);
     return true;
@@ -139,9 +149,11 @@ QCU_PRIVATE bool qcu_invert_blocks(qcu_context *context, const qcu_invert_argume
     if (!arguments->twist_inverse)
         qcu_sum_items(context, QCU_PICK_LANES_F64(invert_definite, context->colours), arguments,
                       sites / QCU_LANES_F64, QCU_HEAVY_ITEMS, sums, 2);
-    if (arguments->twist_inverse || sums[QCU_SUM_REFUSED] != 0)
+    if (arguments->twist_inverse || sums[QCU_SUM_REFUSED] != 0) {
         qcu_sum_items(context, QCU_PICK_F64(invert_general, context->colours), arguments, sites,
                       QCU_HEAVY_ITEMS, sums, QCU_INVERSE_SUMS);
+        qcu_round_blocks(context, &arguments->rounding);
+    }
     *log_det = qcu_cmake_f64(sums[QCU_SUM_MODULUS],
                              sums[QCU_SUM_ARGUMENT] + QCU_PI * fmod(sums[QCU_SUM_SIGN_CHANGES], 2));
     return qcu_check_finite(context, sums, 1, "the clover term") &&
@@ -151,24 +163,28 @@ QCU_PRIVATE bool qcu_invert_blocks(qcu_context *context, const qcu_invert_argume
                      sums[QCU_SUM_REFUSED], qcu_sites_name(qcu_sites_of(parity)));
 }
 
-QCU_PRIVATE bool qcu_renew_inverse(qcu_dirac *dirac, int copies, int parity) {
+QCU_PRIVATE bool qcu_renew_inverse(qcu_dirac *dirac, qcu_storage storage, int copies, int parity,
+                                   double shift) {
     qcu_context *context = dirac->context;
-    qcu_derived *inverse = &qcu_inverse_of(dirac, copies, parity)->blocks[QCU_F64];
-    const bool twisted = qcu_couplings_of(&dirac->params, copies).twist != 0;
-    qcu_invert_arguments arguments = QCU_ZEROED;
-    if (inverse->epoch == dirac->inverse_epoch)
-        return true;
-    if (!qcu_get_diagonal(dirac, QCU_F64, copies, parity, &arguments.diagonal) ||
-        !qcu_all_ok(context, qcu_pool_take(&context->pool, &inverse->memory,
-                                           (twisted ? 2 : 1) * qcu_clover_bytes(context, QCU_F64))))
+    qcu_inverse *kept = qcu_inverse_of(dirac, copies, parity);
+    qcu_derived *exact = &kept->blocks[QCU_F64];
+    const bool twisted = qcu_couplings_of(&dirac->params, copies).twist != 0,
+               stale = exact->epoch != dirac->inverse_epoch;
+    qcu_invert_arguments a = QCU_ZEROED;
+    if (stale && (!qcu_get_diagonal(dirac, QCU_F64, copies, parity, &a.diagonal) ||
+                  !qcu_all_ok(context, qcu_pool_take(&context->pool, &exact->memory,
+                                                     (twisted ? 2 : 1) *
+                                                         qcu_clover_bytes(context, QCU_F64)))))
         return false;
-    arguments.inverse = inverse->memory.data;
-    arguments.twist_inverse =
-        twisted ? qcu_clover_part(context, &inverse->memory, QCU_F64, 1) : NULL;
-    if (!qcu_invert_blocks(context, &arguments, parity,
-                           &qcu_inverse_of(dirac, copies, parity)->log_det))
+    a.inverse = exact->memory.data;
+    a.twist_inverse = twisted ? qcu_clover_part(context, &exact->memory, QCU_F64, 1) : NULL;
+    if (!qcu_plan_rounding(context, kept->blocks, dirac->inverse_epoch, storage, shift,
+                           &a.rounding) ||
+        (stale && !qcu_invert_blocks(context, &a, parity, &kept->log_det)))
         return false;
-    inverse->epoch = dirac->inverse_epoch;
+    if (!stale)
+        qcu_round_blocks(context, &a.rounding);
+    exact->epoch = kept->blocks[storage].epoch = dirac->inverse_epoch;
     return true;
 }
 
@@ -189,8 +205,7 @@ QCU_PRIVATE bool qcu_get_inverse(qcu_dirac *dirac, qcu_storage storage, int copi
         return true;
     }
     const qcu_allocation *memory = &kept->blocks[storage].memory;
-    if (!qcu_renew_inverse(dirac, copies, parity) ||
-        !qcu_round_blocks(context, &kept->blocks[QCU_F64], &kept->blocks[storage], storage, shift))
+    if (!qcu_renew_inverse(dirac, storage, copies, parity, shift))
         return false;
     *inverse = qcu_diagonal_without_blocks(c, shift, c->twist != 0 ? 1 : 0);
     inverse->scale = 1;

@@ -1,25 +1,27 @@
 /* The clover term C from the field strength, in the order yz zx xy xt yt zt. */
 QCU_KERNEL(QCU_K(clover_term), qcu_clover_arguments) {
     const qcu_clover_arguments *a = QCU_ARGUMENTS(qcu_clover_arguments);
-    QCU_FOR_ITEMS (n) {
-        const qcu_item item = qcu_walk_both(&a->walk, n * QCU_LANES);
-        QCU_C(hermitian) f[6];
-        QCU_NO_UNROLL
-        for (int plane = 0; plane < 6; ++plane)
-            f[plane] =
-                QCU_K(field_strength)(&a->walk, &item, plane < 3 ? (plane + 1) % 3 : plane - 3,
-                                      plane < 3 ? (plane + 2) % 3 : 3);
-        QCU_NO_UNROLL
-        for (int chirality = 0; chirality < 2; ++chirality) {
-            const QCU_C(block) block =
-                QCU_C(clover_block)(f, QCU_R(splat)(a->csw[0]), QCU_R(splat)(a->csw[1]), chirality);
-            QCU_K(store_block)(a->term[item.parity], item.site, chirality, &block);
+    QCU_FOR_ITEMS (n)
+        QCU_FOR_KNOWN_ROWS (&a->walk) {
+            const qcu_item item = qcu_walk_both(&a->walk, n * QCU_LANES);
+            QCU_C(hermitian) f[6];
+            QCU_NO_UNROLL
+            for (int plane = 0; plane < 6; ++plane)
+                f[plane] =
+                    QCU_K(field_strength)(&a->walk, &item, plane < 3 ? (plane + 1) % 3 : plane - 3,
+                                          plane < 3 ? (plane + 2) % 3 : 3);
+            QCU_NO_UNROLL
+            for (int chirality = 0; chirality < 2; ++chirality) {
+                const QCU_C(block) block = QCU_C(clover_block)(f, QCU_R(splat)(a->csw[0]),
+                                                               QCU_R(splat)(a->csw[1]), chirality);
+                QCU_K(store_block)(a->term[item.parity], item.site, chirality, &block);
+            }
         }
-    }
 }
 
 /* The inverse of the untwisted blocks shift + scale C on all lanes, with their log det. It
- * exchanges no rows, and so counts as refused each pivot that is not safely positive. */
+ * exchanges no rows, and so counts as refused each pivot that is not safely positive. It rounds
+ * the result while that is in the cache. */
 QCU_KERNEL(QCU_K(invert_definite), qcu_invert_arguments) {
     const qcu_invert_arguments *a = QCU_ARGUMENTS(qcu_invert_arguments);
     const double least_pivot = 1e-3 * fabs(a->diagonal.shift) + 1e-30;
@@ -44,6 +46,12 @@ QCU_KERNEL(QCU_K(invert_definite), qcu_invert_arguments) {
                 sums[QCU_SUM_MODULUS] += log(determinant);
             }
         }
+        __asm__ volatile("" : : : "memory");
+#define QCU_ROUND_TO(id, tag, ...)                                                                 \
+    for (int lane = 0; (id) != QCU_F64 && (id) == a->rounding.storage && lane < QCU_LANES; ++lane) \
+        QCU_PASTE(qcu_, QCU_GROUP, _round_site_, tag)(&a->rounding, site + lane);
+        QCU_BUILT_STORAGE_LIST(QCU_ROUND_TO, ~)
+#undef QCU_ROUND_TO
     }
     QCU_SUBMIT_SUMS(sums, 2);
 }

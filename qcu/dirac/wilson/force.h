@@ -79,20 +79,26 @@ QCU_PRIVATE bool qcu_insert(qcu_force_sum *sum, qcu_quark_force_arguments *a) {
     return true;
 }
 
-/* `own` is `given`, or else F x; and on the other sites what a Schur complement has eliminated. */
-QCU_PRIVATE qcu_spinor qcu_fill_vector(const qcu_linear_operator *op, qcu_mode mode,
-                                       const qcu_spinor *whole, const qcu_spinor *given,
-                                       const qcu_spinor *x) {
+/* Fills x and y on all sites: on its own from those given, or y = F x; and on the others with what
+ * a Schur complement has eliminated. Gives x on its own sites. */
+QCU_PRIVATE qcu_spinor qcu_fill_vectors(qcu_wilson *w, const qcu_spinor whole[2],
+                                        const qcu_spinor *x, const qcu_spinor *y) {
     const int parity = qcu_first_parity(x->sites);
-    const qcu_spinor own = x->sites == QCU_ALL_SITES ? *whole : qcu_parity_view(whole, parity),
-                     other = qcu_parity_view(whole, 1 - parity);
-    if (given)
-        qcu_convert(given, &own);
+    const bool schur = x->sites != QCU_ALL_SITES;
+    const qcu_spinor own_x = schur ? qcu_parity_view(&whole[0], parity) : whole[0],
+                     own_y = schur ? qcu_parity_view(&whole[1], parity) : whole[1],
+                     other_y = qcu_parity_view(&whole[1], 1 - parity);
+    w->between = qcu_parity_view(&whole[0], 1 - parity); /* F x passes through x on those sites */
+    qcu_convert(x, &own_x);
+    if (y)
+        qcu_convert(y, &own_y);
     else
-        qcu_apply_operator(op, QCU_PLAIN, &own, x);
-    if (x->sites != QCU_ALL_SITES)
-        qcu_reconstruct(op, mode, &own, &other, NULL);
-    return own;
+        qcu_apply_operator(&w->op, QCU_PLAIN, &own_y, &own_x);
+    if (schur && y)
+        qcu_reconstruct(&w->op, QCU_PLAIN, &own_x, &w->between, NULL);
+    if (schur)
+        qcu_reconstruct(&w->op, QCU_ADJOINT, &own_y, &other_y, NULL);
+    return own_x;
 }
 
 /* Collective: the force of up to `most` columns from `first` on. */
@@ -106,8 +112,8 @@ QCU_PRIVATE bool qcu_add_columns_force(qcu_force_sum *sum, const qcu_quark_actio
                                         x.shape.copies);
     qcu_scope scope = qcu_scope_open(context);
     const qcu_spinor both = qcu_take_like(&scope, &like),
-                     whole_x = qcu_column_view(&both, 0, x.columns),
-                     whole_y = qcu_column_view(&both, x.columns, x.columns);
+                     whole[2] = {qcu_column_view(&both, 0, x.columns),
+                                 qcu_column_view(&both, x.columns, x.columns)};
     qcu_spinor image = qcu_pattern_like(&x, QCU_F64, x.columns);
     if (action->form == QCU_SCHUR_SYMMETRIC && qcu_has_clover(dirac))
         image = qcu_take_like(&scope, &image);
@@ -119,8 +125,7 @@ QCU_PRIVATE bool qcu_add_columns_force(qcu_force_sum *sum, const qcu_quark_actio
     bool ok =
         qcu_prepare_wilson(&w, &scope, dirac, action->form, QCU_PLAIN, &image, QCU_EXACT_LINKS);
     if (ok) {
-        const qcu_spinor own_x = qcu_fill_vector(&w.op, QCU_PLAIN, &whole_x, &x, &x);
-        qcu_fill_vector(&w.op, QCU_ADJOINT, &whole_y, action->y ? &y : NULL, &own_x);
+        const qcu_spinor own_x = qcu_fill_vectors(&w, whole, &x, action->y ? &y : NULL);
         qcu_exchange_ghosts(context, &context->geometry, &a->vectors, NULL, NULL);
         for (int set = 0; set < 2; ++set)
             qcu_locate_factors(context, QCU_ROW_PER_ITEM, QCU_F64,

@@ -13,7 +13,7 @@ QCU_OUT_OF_LINE_ON_CPU QCU_C(vector) QCU_K(projected_spin)(qcu_padded_part psi, 
 }
 
 /* The batch index is the direction. */
-QCU_KERNEL(QCU_K(hop_force), qcu_quark_force_arguments) {
+QCU_PAIRING_KERNEL(QCU_K(hop_force), qcu_quark_force_arguments, 128) {
     const qcu_quark_force_arguments *a = QCU_ARGUMENTS(qcu_quark_force_arguments);
     const int mu = QCU_BATCH_INDEX;
     QCU_FOR_ITEMS (n) {
