@@ -36,7 +36,7 @@ QCU_PRIVATE qcu_sign qcu_sign_of(double value) {
     return sign;
 }
 
-typedef enum qcu_y_term { QCU_WITHOUT_Y, QCU_WITH_Y } qcu_y_term;
+typedef enum qcu_y_term { QCU_SKIPS_Y, QCU_ADDS_Y } qcu_y_term;
 
 /* A combination of H in and x. */
 typedef struct qcu_weights {

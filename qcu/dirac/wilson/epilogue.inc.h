@@ -147,7 +147,7 @@ QCU_DEVICE void QCU_K(take_terms)(const qcu_reduction *reduction, qcu_place at,
 QCU_OUT_OF_LINE_ON_CPU void QCU_K(store_result)(const qcu_dslash *dslash, qcu_place at,
                                                 qcu_y_term y_term, QCU_C(spinor) *result,
                                                 QCU_REAL terms[QCU_MAX_KERNEL_SUMS]) {
-    if (y_term == QCU_WITH_Y && dslash->y.data) {
+    if (y_term == QCU_ADDS_Y && dslash->y.data) {
         const QCU_C(spinor) y = QCU_K(load_spinor)(qcu_column_data(dslash->y, at.column), at.own);
         QCU_FOR_UNROLLED (i, 4 * QCU_NC)
             result->e[i] =

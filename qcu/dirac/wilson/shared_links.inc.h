@@ -106,7 +106,7 @@ QCU_PAIRING_KERNEL(QCU_K(stencil_sharing_links), qcu_stencil_arguments, 128) {
                 QCU_C(spinor) result;
                 QCU_K(epilogue)(dslash, qcu_place_of_item(dslash, &v, 0, 0), &hopped, NULL,
                                 &result);
-                QCU_K(store_result)(dslash, qcu_place_of_item(dslash, &v, 0, 0), QCU_WITH_Y,
+                QCU_K(store_result)(dslash, qcu_place_of_item(dslash, &v, 0, 0), QCU_ADDS_Y,
                                     &result, terms);
             }
             if (dslash->reduction.summing)

@@ -130,7 +130,7 @@ QCU_DEVICE void QCU_K(stencil)(const qcu_stencil_arguments *a, qcu_work qcu_rang
             QCU_FOR_GROUPS (group) {
                 QCU_REAL terms[QCU_MAX_KERNEL_SUMS];
                 QCU_K(store_result)(dslash, qcu_place_of_item(dslash, &v, copy, QCU_LANES * group),
-                                    versatile ? QCU_WITH_Y : QCU_WITHOUT_Y, &results[copy][group],
+                                    versatile ? QCU_ADDS_Y : QCU_SKIPS_Y, &results[copy][group],
                                     terms);
                 if (dslash->reduction.summing)
                     QCU_K(add_terms)(terms, sums);
