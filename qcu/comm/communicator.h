@@ -22,7 +22,7 @@ QCU_PRIVATE uint64_t qcu_digest(uint64_t digest, const void *data, size_t bytes)
 QCU_PRIVATE bool qcu_comm_require_same(qcu_comm *comm, const void *data, size_t bytes,
                                        const char *name) {
     int last = comm->compared - 1;
-    if (comm->size == 1 || comm->recording)
+    if (comm->size == 1 || comm->checks_alone)
         return true;
     if (last < 0 || (comm->compared < QCU_MAX_COMPARED &&
                      strncmp(comm->names[last], name, QCU_COMPARED_NAME_SIZE - 1) != 0)) {
@@ -59,7 +59,7 @@ QCU_PRIVATE void qcu_share_failure(qcu_comm *comm, int rank, bool all_failed) {
  * have the same of what was required since its last call. Otherwise all have one status. */
 QCU_PRIVATE bool qcu_comm_all_ok(qcu_comm *comm) {
     qcu_error *error = &comm->error;
-    if (comm->size == 1 || comm->recording)
+    if (comm->size == 1 || comm->checks_alone)
         return error->status == QCU_OK;
     /* The minima of a digest and of its complement tell whether all ranks had the same. */
     struct {

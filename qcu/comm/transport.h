@@ -35,9 +35,9 @@ typedef struct qcu_comm {
     int compared; /* arguments that the next qcu_comm_all_ok compares among the ranks */
     uint64_t digests[QCU_MAX_COMPARED];
     char names[QCU_MAX_COMPARED][QCU_COMPARED_NAME_SIZE];
-    bool astray;    /* the ranks are in different calls, which therefore send nothing more */
-    bool recording; /* each rank checks by itself, since its own recording may end anywhere */
-    int posted;     /* at most a send and a receive for each of the 8 neighbours */
+    bool astray;       /* the ranks are in different calls, which therefore send nothing more */
+    bool checks_alone; /* as in a recording, which may end anywhere on one rank */
+    int posted;        /* at most a send and a receive for each of the 8 neighbours */
 #ifdef QCU_MPI
     bool open;
     MPI_Comm all, node;

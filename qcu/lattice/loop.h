@@ -14,9 +14,9 @@ QCU_PRIVATE bool qcu_loops_span_ranks(const qcu_context *context) {
 QCU_PRIVATE qcu_recording qcu_record_together(qcu_context *context, qcu_loop_body body,
                                               void *state) {
     const qcu_halos before = context->halos;
-    context->comm.recording = true;
+    context->comm.checks_alone = true;
     qcu_recording recording = qcu_record(&context->device, body, state), none = QCU_ZEROED;
-    context->comm.recording = false;
+    context->comm.checks_alone = false;
     context->halos = before;
     recording.version = before.version;
     int64_t recorded = qcu_is_recorded(recording);

@@ -101,7 +101,7 @@ QCU_PRIVATE void qcu_apply_callback(const qcu_linear_operator *op, qcu_mode mode
                                     const qcu_field *out, const qcu_field *in,
                                     const qcu_fused *fused) {
     qcu_callback *c = (qcu_callback *)op->self;
-    bool *alone = &out->context->comm.recording;
+    bool *alone = &out->context->comm.checks_alone;
     const bool before = *alone, in_loop = fused->active.states != NULL;
     *alone = before || (c->callers.only_enqueues && c->checked[mode == QCU_ADJOINT]);
     c->checked[mode == QCU_ADJOINT] = in_loop && !before;
