@@ -87,9 +87,9 @@ QCU_PRIVATE qcu_vector_arguments qcu_vectors_of(const qcu_iteration *it) {
 
 /* In a device loop the sums stay on the device. */
 QCU_PRIVATE qcu_batch qcu_sums_for(const qcu_iteration *it, qcu_scalar_stage stage) {
-    double *resident = it->resident->sums[stage == QCU_BICGSTAB_ALPHA][0];
+    const bool recording = qcu_is_recording(&it->context->device);
     return qcu_summing_batch(it->r.columns,
-                             qcu_is_recording(&it->context->device) ? resident : NULL);
+                             recording ? it->resident->sums[stage == QCU_BICGSTAB_ALPHA][0] : NULL);
 }
 
 typedef struct qcu_advance_arguments {

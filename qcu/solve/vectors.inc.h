@@ -18,16 +18,16 @@ QCU_DEVICE QCU_SCALAR *QCU_S(piece)(const void *field, qcu_portion at, int i) {
 QCU_OUT_OF_LINE_ON_CPU QCU_R(values) QCU_S(get)(qcu_columns columns, qcu_portion at) {
     const int piece = (qcu_piece_reals(sizeof(QCU_SCALAR)) + 1) / 2;
     const void *field = qcu_column_data(columns, at.column);
-    const QCU_REAL scale =
-        QCU_K(scaled)(QCU_R(splat)(1), QCU_K(scale_place)(field, at.reals, at.site));
     QCU_R(values) values;
     QCU_FOR_NUMBERS (i, at) {
         if (i % piece == 0)
             QCU_K(load)(&values.e[i], QCU_S(piece)(field, at, i < at.count ? i : 0), 0, piece,
                         QCU_REUSED);
-        values.e[i] = i >= at.count ? QCU_R(csplat)(0, 0)
-                      : QCU_FIXED   ? QCU_R(cscale)(scale, values.e[i])
-                                    : values.e[i];
+#if QCU_FIXED
+        values.e[i] = QCU_R(cscale)(QCU_R(get_scale)(QCU_K(scale_place)(field, at.reals, at.site)),
+                                    values.e[i]);
+#endif
+        values.e[i] = i < at.count ? values.e[i] : QCU_R(csplat)(0, 0);
     }
     return values;
 }
