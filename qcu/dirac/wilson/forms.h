@@ -37,15 +37,13 @@ QCU_PRIVATE qcu_sites qcu_opposite_sites(qcu_sites sites) {
 }
 
 /* Expanding a link costs instructions and saves bytes. The CPU is short of instructions, and so is
- * the GPU in 16 or 64 bits once a batch shares the bytes. */
+ * the GPU in 64 bits once a batch shares the bytes. */
 QCU_PRIVATE int qcu_least_link_reals(const qcu_dirac *dirac, qcu_storage storage, int columns) {
     if (dirac->params.link_reals)
         return dirac->params.link_reals;
     if (dirac->context->colours == 2)
         return 4;
-    if (columns >= 4 && storage != QCU_F32)
-        return storage == QCU_I16 ? 18 : 12;
-    return QCU_ON_GPU ? 8 : 12;
+    return QCU_ON_GPU && (columns < 4 || storage != QCU_F64) ? 8 : 12;
 }
 
 /* ---- Applying ---- */
