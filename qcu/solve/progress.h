@@ -16,7 +16,8 @@ typedef struct qcu_progress {
     int budget;
     int patience; /* iterations without halving the residual after which to give up */
     /* Unless `allowance` is 0, give up once the iterations foreseen in all exceed it, plus `credit`
-     * times those already made. */
+     * times those already made. A credit of a quarter or less means that others wait for the
+     * verdict, so the run also stops once it has safely gone a third of the way. */
     double credit;
     int allowance;
 
@@ -27,10 +28,11 @@ typedef struct qcu_progress {
     double first2, r2, peak2, mark2, best_true2;
 } qcu_progress;
 
-/* The pace so far, carried on to the target. The first digit comes almost free, and is left out. */
+/* The pace so far, carried on to the target. The first digits come almost free, and are left out.
+ */
 QCU_INLINE double qcu_foreseen_iterations(const qcu_progress *p) {
     const double gained = log10(p->first2 / fmin(p->r2, p->mark2)) / 2,
-                 wanted = log10(p->first2 / p->target2) / 2, left_out = fmin(1.0, 0.4 * gained);
+                 wanted = log10(p->first2 / p->target2) / 2, left_out = fmin(1.5, 0.45 * gained);
     return p->iterations * (wanted - left_out) / (gained - left_out);
 }
 
@@ -44,8 +46,12 @@ QCU_INLINE bool qcu_count_iteration(qcu_progress *p, double r2) {
         p->marked_at = p->iterations;
     }
     const bool diverged = !(r2 < 1e16 * p->mark2);
-    p->too_slow = p->allowance > 0 && p->iterations >= 64 && p->iterations % 16 == 0 &&
-                  qcu_foreseen_iterations(p) > p->allowance + p->credit * p->iterations;
+    if (p->allowance > 0 && p->iterations % 4 == 0) {
+        const double foreseen = qcu_foreseen_iterations(p);
+        const bool affordable = foreseen <= p->allowance + p->credit * p->iterations;
+        p->too_slow = !affordable && p->iterations >= 32 + p->allowance / 32;
+        p->stopping |= affordable && p->credit <= 0.25 && foreseen < 3 * p->iterations;
+    }
     p->stopping |= p->too_slow || diverged || p->iterations >= p->budget ||
                    p->iterations - p->marked_at > p->patience + p->marked_at / 2;
     const bool quick = p->iterations - p->updated_at < QCU_QUICK_ITERATIONS;
