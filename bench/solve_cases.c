@@ -99,15 +99,15 @@ static measurement per_iteration(bench *b, qcu_method method, int columns, doubl
     return m;
 }
 
-/* Four passes in 16 bits read links (128 bytes) and an inverse (148); spinors take 52 bytes, and
- * the step 96. */
+/* Four passes in 16 bits read links (128 bytes) and an inverse (148), and spinors take 52 bytes.
+ * The step takes 115 on average, or in CG 126. */
 measurement bench_bicgstab(bench *b) {
-    return per_iteration(b, QCU_BICGSTAB, 1, 1.15, 4 * 276 + 21 * 52 + 192);
+    return per_iteration(b, QCU_BICGSTAB, 1, 1.15, 4 * 276 + 21 * 52 + 115);
 }
-measurement bench_cg(bench *b) { return per_iteration(b, QCU_CG, 1, 1.4, 4 * 276 + 19 * 52 + 192); }
+measurement bench_cg(bench *b) { return per_iteration(b, QCU_CG, 1, 1.4, 4 * 276 + 19 * 52 + 126); }
 measurement bench_bicgstab12(bench *b) {
     return per_iteration(b, QCU_BICGSTAB, BENCH_COLUMNS, 1.15,
-                         4 * 276.0 / BENCH_COLUMNS + 21 * 52 + 192);
+                         4 * 276.0 / BENCH_COLUMNS + 21 * 52 + 115);
 }
 
 static int by_time(const void *a, const void *b) {
