@@ -14,12 +14,11 @@
 #include "../tensor/import.h"
 #include "../tensor/roll.h"
 #include "api.h"
+#include "walk.h"
 
 /* out = own in + weight (the sum over the neighbours) */
 typedef struct qcu_laplace_arguments {
-    qcu_geometry geometry;
-    qcu_index_table table[2];
-    qcu_links links;
+    qcu_walk walk;
     qcu_parts out, in, ghosts;
     int axis, copies;
     int lead; /* the sites by which the CPU prefetches: just beyond the furthest neighbour */
@@ -44,11 +43,13 @@ QCU_PRIVATE void qcu_apply_laplacian(qcu_laplace_arguments *a, const qcu_field *
     a->out = qcu_padded_field_of(out).local;
     a->in = padded.local;
     a->ghosts = padded.ghosts;
-    qcu_launch_each(context,
-                    in->shape.reals == 2 * context->colours
-                        ? QCU_PICK_LANES_F64(laplace_vectors, context->colours)
-                        : QCU_PICK_LANES_F64(laplace_spinors, context->colours),
-                    a, qcu_local_volume(context) / QCU_ITEM_SITES, in->columns * a->copies);
+    const int copies = in->columns * a->copies;
+    if (in->shape.reals == 2 * context->colours)
+        QCU_WALK(context, laplace_vector, a, copies);
+    else if (QCU_SIMT && copies % 2 == 0 && !(faces.split & ~(1 << a->axis)))
+        QCU_WALK(context, laplace_two_spinors, a, copies / 2);
+    else
+        QCU_WALK(context, laplace_spinor, a, copies);
 }
 
 /* Collective: out = (shift + weight L)^steps in. The steps go back and forth between two fields, of
@@ -67,10 +68,9 @@ QCU_PRIVATE void qcu_iterate_laplacian(const qcu_gauge *gauge, int axis, double 
         work[i] =
             (i ? apart && steps == 1 : direct) ? *out : qcu_take_field(&scope, in, QCU_F64, batch);
     qcu_laplace_arguments a = QCU_ZEROED;
-    a.geometry = *g;
-    a.table[0] = qcu_table_of(context, 0, QCU_INTERIOR);
-    a.table[1] = qcu_table_of(context, 1, QCU_INTERIOR);
-    a.links = gauge->links;
+    a.walk = qcu_walk_of(gauge);
+    if (axis == 3) /* no hop in time, so no slabs */
+        a.walk.order = qcu_tile_order_of(g, 0);
     a.axis = axis;
     a.lead = g->sites / g->inner[3] / (axis == 3 ? g->inner[2] : 1) + 2 * QCU_BLOCK;
     a.copies = in->shape.copies;

@@ -1,21 +1,13 @@
-/* sums += weight U psi, or with U^+, for one neighbour. The CPU asks for the next block,
- * since it reads more streams than hardware prefetchers follow. */
-QCU_DEVICE void QCU_K(add_neighbour)(const qcu_laplace_arguments *a, qcu_padded_part beside,
-                                     int parity, int site, int mu, bool behind, int vectors,
-                                     QCU_R(complex) *sums) {
-    const int lane = site % QCU_ITEM_SITES, reals = 2 * QCU_NC * vectors;
-    const qcu_neighbour n =
-        qcu_next_neighbour(&a->geometry, &a->table[parity], parity, site - lane, 2 * mu + behind);
-    QCU_C(matrix) u =
-        behind ? QCU_K(neighbour_matrix)(qcu_links_part(&a->links, mu, 1 - parity), n, lane)
-               : QCU_K(load_matrix)(qcu_links_part(&a->links, mu, parity), site);
-    QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC)
-        u.e[i] = QCU_R(cscale)(QCU_R(splat)(a->weight), u.e[i]);
+/* sums += u psi, or u^+ psi, for the `vectors` colour vectors of a neighbour. The CPU asks for the
+ * next block, since it reads more streams than hardware prefetchers follow. */
+QCU_DEVICE void QCU_K(add_neighbour)(QCU_R(complex) *sums, const QCU_C(matrix) *u, bool adjoint,
+                                     qcu_padded_part part, qcu_neighbour n, int lane, int vectors) {
+    const int reals = 2 * QCU_NC * vectors;
     QCU_SCALAR room[QCU_BLOCK * 8 * QCU_NC] __attribute__((aligned(64)));
     const QCU_SCALAR *place = QCU_K(neighbour_place)(
-        room, beside, qcu_site_format_of(8, reals, QCU_SITE_DATA), n, lane, 0, reals);
+        room, part, qcu_site_format_of(8, reals, QCU_SITE_DATA), n, lane, 0, reals);
     QCU_FOR_UNROLLED (v, vectors) {
-        QCU_R(complex) z[QCU_NC];
+        QCU_R(complex) z[QCU_NC], *sum = sums + (ptrdiff_t)QCU_NC * v;
         QCU_K(load)(z, place, QCU_NC * v, QCU_NC, QCU_REUSED);
 #if !QCU_SIMT
         QCU_FOR_UNROLLED (line, 2 * QCU_NC)
@@ -23,50 +15,75 @@ QCU_DEVICE void QCU_K(add_neighbour)(const qcu_laplace_arguments *a, qcu_padded_
 #endif
         QCU_FOR_UNROLLED (i, QCU_NC)
             QCU_FOR_UNROLLED (k, QCU_NC)
-                sums[QCU_NC * v + i] =
-                    QCU_R(cproduct_add)(u.e[behind ? QCU_NC * k + i : QCU_NC * i + k], behind, z[k],
-                                        sums[QCU_NC * v + i]);
+                sum[i] = QCU_R(cproduct_add)(u->e[adjoint ? QCU_NC * k + i : QCU_NC * i + k],
+                                             adjoint, z[k], sum[i]);
     }
 }
 
-/* One copy with `vectors` colour vectors at a site, on the lanes from `site` on. */
-QCU_DEVICE void QCU_K(laplace)(const qcu_laplace_arguments *a, int part, int parity, int site,
+/* The sites after the first n, in `together` copies that share the links. `turn` counts those sets
+ * over all columns. */
+QCU_DEVICE void QCU_K(laplace)(const qcu_laplace_arguments *a, int64_t n, int turn, int together,
                                int vectors) {
-    const int column = part / a->copies, copy = part % a->copies, count = vectors * QCU_NC;
-    const qcu_padded_part beside = {qcu_part_at(&a->in, column, 1 - parity, copy),
-                                    qcu_part_at(&a->ghosts, column, 1 - parity, copy),
-                                    a->geometry.sites};
-    char *in = qcu_part_at(&a->in, column, parity, copy),
-         *out = qcu_part_at(&a->out, column, parity, copy);
-    QCU_R(complex) sums[4 * QCU_NC];
-    if (!QCU_SIMT && site % QCU_BLOCK == 0 && site < a->geometry.sites - a->lead)
-        for (int line = 0; line < 2 * count; ++line) {
-            qcu_prefetch(QCU_K(at)(in, 2 * count, site + a->lead) + (ptrdiff_t)QCU_BLOCK * line);
-            qcu_prefetch(QCU_K(at)(out, 2 * count, site + 2 * QCU_BLOCK) +
-                         (ptrdiff_t)QCU_BLOCK * line);
-        }
-    QCU_K(load_site)(sums, in, count, site);
-    QCU_FOR_UNROLLED (i, count)
-        sums[i] = QCU_R(cscale)(QCU_R(splat)(a->own), sums[i]);
+    const qcu_walk *walk = &a->walk;
+    const qcu_item item = qcu_walk_both(walk, n);
+    const int parity = item.parity, site = item.site, lane = site % QCU_ITEM_SITES,
+              count = vectors * QCU_NC;
+    QCU_R(complex) sums[2][4 * QCU_NC];
+    qcu_padded_part beside[2];
+    char *out[2];
+    QCU_FOR_UNROLLED (j, together) {
+        const int column = (together * turn + j) / a->copies,
+                  copy = (together * turn + j) % a->copies;
+        const char *in = qcu_part_at(&a->in, column, parity, copy);
+        const qcu_padded_part other = {qcu_part_at(&a->in, column, 1 - parity, copy),
+                                       qcu_part_at(&a->ghosts, column, 1 - parity, copy),
+                                       walk->geometry.sites};
+        beside[j] = together == 1 ? other : qcu_whole_part(other.local);
+        out[j] = qcu_part_at(&a->out, column, parity, copy);
+        if (!QCU_SIMT && lane == 0 && site < walk->geometry.sites - a->lead)
+            for (ptrdiff_t line = 0; line < 2 * count; ++line) {
+                qcu_prefetch(QCU_K(at)(in, 2 * count, site + a->lead) + QCU_BLOCK * line);
+                qcu_prefetch(QCU_K(at)(out[j], 2 * count, site + 2 * QCU_BLOCK) + QCU_BLOCK * line);
+            }
+        QCU_K(load_site)(sums[j], in, count, site);
+        QCU_FOR_UNROLLED (i, count)
+            sums[j][i] = QCU_R(cscale)(QCU_R(splat)(a->own), sums[j][i]);
+    }
     QCU_NO_UNROLL
-    for (int mu = 0; mu < 4; ++mu)
-        QCU_FOR_UNROLLED (behind, 2)
-            if (mu != a->axis)
-                QCU_K(add_neighbour)(a, beside, parity, site, mu, behind, vectors, sums);
-    QCU_K(store_site)(out, count, site, sums);
+    for (int third = 0; third < 3; ++third)
+        QCU_FOR_UNROLLED (behind, 2) {
+            const int mu = third + (third >= a->axis);
+            const qcu_neighbour next = qcu_next_neighbour(&walk->geometry, &walk->tables[parity],
+                                                          parity, site - lane, 2 * mu + behind);
+            QCU_C(matrix) u =
+                behind ? QCU_K(neighbour_matrix)(qcu_links_part(&walk->links, mu, 1 - parity), next,
+                                                 lane)
+                       : QCU_K(load_matrix)(qcu_links_part(&walk->links, mu, parity), site);
+            QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC)
+                u.e[i] = QCU_R(cscale)(QCU_R(splat)(a->weight), u.e[i]);
+            QCU_FOR_UNROLLED (j, together)
+                QCU_K(add_neighbour)(sums[j], &u, behind, beside[j], next, lane, vectors);
+        }
+    QCU_FOR_UNROLLED (j, together)
+        QCU_K(store_site)(out[j], count, site, sums[j]);
 }
 
-/* Items take the parities in turn, and the batch counts the copies of all columns. */
-QCU_KERNEL(QCU_K(laplace_spinors), qcu_laplace_arguments) {
+QCU_KERNEL(QCU_K(laplace_vector), qcu_laplace_arguments) {
     const qcu_laplace_arguments *a = QCU_ARGUMENTS(qcu_laplace_arguments);
     QCU_FOR_ITEMS (item)
-        for (int64_t n = item * QCU_ITEM_SITES; n < (item + 1) * QCU_ITEM_SITES; n += QCU_LANES)
-            QCU_K(laplace)(a, QCU_BATCH_INDEX, qcu_item_parity(n), qcu_item_site(n), 4);
+        QCU_K(laplace)(a, item * QCU_LANES, QCU_BATCH_INDEX, 1, 1);
 }
 
-QCU_KERNEL(QCU_K(laplace_vectors), qcu_laplace_arguments) {
+QCU_PAIRING_KERNEL(QCU_K(laplace_spinor), qcu_laplace_arguments, 128) {
     const qcu_laplace_arguments *a = QCU_ARGUMENTS(qcu_laplace_arguments);
     QCU_FOR_ITEMS (item)
-        for (int64_t n = item * QCU_ITEM_SITES; n < (item + 1) * QCU_ITEM_SITES; n += QCU_LANES)
-            QCU_K(laplace)(a, QCU_BATCH_INDEX, qcu_item_parity(n), qcu_item_site(n), 1);
+        QCU_K(laplace)(a, item * QCU_LANES, QCU_BATCH_INDEX, 1, 4);
+}
+
+/* A GPU is bound by its second-level cache, from which this reads the links half as often. It has
+ * no registers left for ghosts. */
+QCU_PAIRING_KERNEL(QCU_K(laplace_two_spinors), qcu_laplace_arguments, 255) {
+    const qcu_laplace_arguments *a = QCU_ARGUMENTS(qcu_laplace_arguments);
+    QCU_FOR_ITEMS (item)
+        QCU_K(laplace)(a, item * QCU_LANES, QCU_BATCH_INDEX, 2, 4);
 }
