@@ -108,6 +108,10 @@ QCU_DEVICE void qcu_sum_square(const qcu_contraction *c, const qcu_square *s,
     QCU_NO_UNROLL
     for (int k = 0; k < c->values[QCU_SUMMED]; ++k) {
         int64_t offset[2] = {c->table[QCU_SUMMED][k].in[0], c->table[QCU_SUMMED][k].in[1]};
+        /* Loads of f32 are too few bytes to hide a GPU's latency. */
+        if (QCU_SIMT && format && format->single && s->turns == 1 && k + 1 < c->values[QCU_SUMMED])
+            QCU_FOR_UNROLLED (n, 2 * QCU_SQUARE)
+                qcu_prefetch(s->places[n % 2][n / 2] + c->table[QCU_SUMMED][k + 1].in[n % 2]);
         QCU_NO_UNROLL
         for (int turn = 0; turn < s->turns; ++turn) {
             qcu_complex_v64 z[2][QCU_SQUARE];

@@ -12,17 +12,28 @@ typedef struct qcu_tensor_move {
     qcu_entries entries;
 } qcu_tensor_move;
 
+/* A GPU's stores are slow unless they fill sectors. So if the array has a site's entries together,
+ * the threads of a block of sites export one site after the other. */
 QCU_KERNEL(qcu_move_tensor_kernel, qcu_tensor_move) {
     const qcu_tensor_move *a = QCU_ARGUMENTS(qcu_tensor_move);
     const qcu_view *view = &a->move.view;
-    const bool exporting = a->move.flow != QCU_IMPORT;
+    const bool exporting = a->move.flow != QCU_IMPORT,
+               shared = QCU_SIMT && exporting && a->entries.site_stride &&
+                        view->colour_stride < view->site_stride;
     QCU_FOR_ITEMS (item) {
-        const qcu_visit v = qcu_visit_of(&a->move.over, item, 0);
+        qcu_visit v = qcu_visit_of(&a->move.over, item, 0);
         char *at = qcu_view_site(view, v.x);
-        for (int entry = 0; entry < view->components; ++entry, at += view->colour_stride) {
+        for (int n = 0; n < view->components; ++n) {
+            const int lane = (int)(item % QCU_BLOCK), turn = QCU_BLOCK * n + lane,
+                      entry = shared ? turn % view->components : n;
+            if (shared) {
+                v = qcu_visit_of(&a->move.over, item - lane + turn / view->components, 0);
+                at = qcu_view_site(view, v.x);
+            }
             qcu_complex_f64 z = exporting ? qcu_get_entry(&a->entries, v.parity, v.site, entry)
                                           : qcu_cmake_f64(0, 0);
-            qcu_move_number(view, at, exporting, a->entries.real_valued, &z);
+            qcu_move_number(view, at + entry * view->colour_stride, exporting,
+                            a->entries.real_valued, &z);
             if (!exporting)
                 qcu_put_entry(&a->entries, v.parity, v.site, entry, z);
         }

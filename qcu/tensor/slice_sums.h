@@ -30,12 +30,14 @@ QCU_PRIVATE void qcu_sum_last_step(qcu_einsum_job *job, int slices, qcu_complex_
     const qcu_tensor *result = &job->result.tensor;
     const int parities = result->params.uniform ? 2 : qcu_parities_of(result->params.sites);
     const int64_t bytes = (int64_t)sizeof *sums * result->count * slices;
-    const int64_t squares = (result->count - 1) / (QCU_SQUARE * QCU_SQUARE) + 1;
     qcu_contraction c = QCU_ZEROED;
     c.slices = slices;
     c.sites = context->geometry.sites / slices;
-    c.turns = QCU_SIMT ? (int)(squares * context->geometry.sites / QCU_SUMMING_ITEMS) + 1
-                       : (int)QCU_CACHED_TURNS;
+    c.turns = QCU_CACHED_TURNS;
+    if (QCU_SIMT) {
+        const int64_t squares = (result->count - 1) / (QCU_SQUARE * QCU_SQUARE) + 1;
+        c.turns = (int)(squares * context->geometry.sites / QCU_SUMMING_ITEMS) + 1;
+    }
     c.out_sites = (int)qcu_whole_blocks((c.sites - 1) / c.turns + 1);
     c.out_slice_stride = bytes / slices;
     int parts = parities * c.out_sites;
