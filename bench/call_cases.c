@@ -26,10 +26,9 @@ static const qcu_layout device = {.memory = QCU_DEVICE_MEMORY};
 static const qcu_algebra_layout device_forces = {.array.memory = QCU_DEVICE_MEMORY};
 static const qcu_gauge_action wilson = {6, 0}, symanzik = {4, QCU_SYMANZIK};
 
-#define OPERANDS(...)                                                                              \
-    COUNT_OF(((const qcu_tensor *[]){__VA_ARGS__})), (const qcu_tensor *[]) { __VA_ARGS__ }
+#define OPERANDS(a, b) 2, ((const qcu_tensor *[]){a, b})
 
-/* The operator has new links, or a new kappa, and makes again what follows from them. */
+/* These two make the operator derive again what follows from new links, or from a new kappa. */
 static qcu_status prepare_for_new_links(kit *k, qcu_storage storage) {
     const qcu_status status = qcu_gauge_copy(k->c, k->v, k->u);
     return status ? status : qcu_dirac_prepare(k->c, k->dirac, storage, NULL);

@@ -13,7 +13,7 @@ enum { QCU_LONGEST_VALUE = 92 };
 /* Where the first value of a key begins, or NULL; its length goes without the blanks around it.
  * The key may be in any case, and the value may hold further = signs. */
 QCU_PRIVATE const char *qcu_find_key(const char *lines, const char *key, int *length) {
-    for (const char *line = lines, *end = line; *line; line = end + strspn(end, "\r\n")) {
+    for (const char *line = lines, *end = NULL; *line; line = end + strspn(end, "\r\n")) {
         const char *equals = line + strcspn(line, "=\r\n");
         end = line + strcspn(line, "\r\n");
         if (equals == end || !qcu_is_word(qcu_trimmed(line, equals).text, key))

@@ -3,6 +3,7 @@
 #ifndef QCU_IO_SLICES_H
 #define QCU_IO_SLICES_H
 
+#include "../backend/peer.h"
 #include "../field/gauge_import.h"
 #include "../field/presets.h"
 #include "checksum.h"
@@ -44,7 +45,8 @@ QCU_PRIVATE bool qcu_open_slices(qcu_context *context, qcu_slices *s, const qcu_
         s->axes[i] = layout.axis_order[0] ? layout.axis_order[i] : i;
     s->bytes =
         2 * (size_t)qcu_face_sites(&context->geometry, 3) * (size_t)qcu_file_site_bytes(file);
-    s->data = QCU_NEW(context, unsigned char, s->bytes);
+    s->data = QCU_SEPARATE_MEMORY ? (unsigned char *)qcu_pinned_allocate(&context->device, s->bytes)
+                                  : QCU_NEW(context, unsigned char, s->bytes);
     s->scope = qcu_scope_open(context);
     s->copy = QCU_SEPARATE_MEMORY ? (unsigned char *)qcu_take_bytes(&s->scope, s->bytes) : NULL;
     if (!qcu_all_ok(context, s->data && qcu_resolve_view(context, &layout,
@@ -87,7 +89,10 @@ QCU_PRIVATE bool qcu_next_piece(const qcu_slices *s, const int origin[4], int t,
 
 QCU_PRIVATE void qcu_close_slices(qcu_slices *s) {
     qcu_scope_park(&s->scope);
-    qcu_host_free(s->data);
+    if (QCU_SEPARATE_MEMORY)
+        qcu_pinned_free(s->data);
+    else
+        qcu_host_free(s->data);
 }
 
 #endif
