@@ -11,9 +11,10 @@
 
 typedef struct qcu_action_arguments {
     qcu_walk walk;
-    qcu_links force, detours;
-    double weights[2]; /* of Re tr of a plaquette and of a rectangle */
-    int round;         /* 1 to 3: in which a link along mu takes the plane of mu and mu ^ round */
+    qcu_links force,
+        detours;            /* part mu + 4 k of the second is in the plane of mu and mu ^ (1 + k) */
+    double weight;          /* of Re tr of a rectangle, or else of a plaquette */
+    double plaquette_ratio; /* a plaquette's weight over a rectangle's */
 } qcu_action_arguments;
 
 #define QCU_ONLY_F64
@@ -56,17 +57,22 @@ QCU_PRIVATE void qcu_add_gauge_force(const qcu_gauge *gauge, const qcu_gauge_act
     qcu_action_arguments a = QCU_ZEROED;
     a.walk = qcu_walk_of(gauge);
     a.force = qcu_links_of(&force->field);
-    for (int loops = QCU_PLAQUETTES; loops <= QCU_RECTANGLES; ++loops)
-        a.weights[loops] = -coefficient * qcu_loop_weight(gauge, action, loops);
-    if (action->c1 == 0) {
+    const int loops = fabs(action->c1) < 1e-100 ? QCU_PLAQUETTES : QCU_RECTANGLES;
+    a.weight = -coefficient * qcu_loop_weight(gauge, action, loops);
+    if (loops == QCU_PLAQUETTES) {
         QCU_WALK(context, plaquette_force, &a, 4);
         return;
     }
     qcu_scope scope = qcu_scope_open(context);
-    const qcu_field detours = qcu_take_like(&scope, &gauge->field);
+    const qcu_field like = qcu_link_pattern(context, qcu_shape_of(gauge->links.reals, 12), QCU_F64,
+                                            QCU_WITH_GHOSTS),
+                    detours = qcu_take_like(&scope, &like);
     a.detours = qcu_links_of(&detours);
-    for (a.round = qcu_all_ok(context, true) ? 3 : 0; a.round > 0; --a.round) {
-        QCU_WALK(context, detours, &a, 4);
+    a.plaquette_ratio = 1 / action->c1 - 8;
+    a.walk.order =
+        qcu_tile_order_of(&context->geometry, 32 * qcu_site_bytes(QCU_F64, gauge->links.reals));
+    if (qcu_all_ok(context, true)) {
+        QCU_WALK(context, detours, &a, 12);
         qcu_exchange_parts(&detours);
         QCU_WALK(context, rectangle_force, &a, 4);
     }
