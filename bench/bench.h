@@ -53,6 +53,7 @@ measurement bench_solve_memory(bench *b);
 measurement bench_propagator(bench *b);
 measurement bench_mg_setup(bench *b);
 measurement bench_mg_solve(bench *b);
+measurement bench_mg_solve12(bench *b);
 measurement bench_mg_propagator(bench *b);
 measurement bench_mass_scan(bench *b);
 measurement bench_default_propagator(bench *b);

@@ -62,28 +62,34 @@ static measurement setup_and_solves(bench *b, const problem *p) {
 
 measurement bench_mg_setup(bench *b) { return over_seeds(b, light_kappa, 1, setup); }
 measurement bench_mg_solve(bench *b) { return over_seeds(b, light_kappa, 1, solve); }
+measurement bench_mg_solve12(bench *b) { return over_seeds(b, light_kappa, BENCH_COLUMNS, solve); }
 measurement bench_mg_propagator(bench *b) {
     return over_seeds(b, light_kappa, BENCH_COLUMNS, setup_and_solves);
 }
 
-/* The id's first number of four digits is 10^4 kappa. */
+/* The id's first number of four digits or more is kappa's decimals. */
 static double kappa_of(const bench *b) {
     const char *digits = b->id;
-    while (strspn(digits, "0123456789") != 4)
+    while (strspn(digits, "0123456789") < 4)
         ++digits;
-    return (double)strtol(digits, NULL, 10) / 1e4;
+    return (double)strtol(digits, NULL, 10) / pow(10, (double)strspn(digits, "0123456789"));
 }
 
-/* On a fresh operator, with every set-up. A heavy quark's solve first loads the kernels. */
+/* On a fresh operator, with every set-up. On a GPU, a heavy quark's solves first load the kernels.
+ */
 static measurement fresh_solve(bench *b, int columns, qcu_method method) {
     bench_close(b);
     bench_open(b);
     problem p = pose_at(b, 0.05, 1, columns);
-    bench_timed_solve(b, &p, by_multigrid);
-    bench_timed_solve(b, &p, (qcu_solve_params){.method = QCU_BICGSTAB});
-    bench_check(b, qcu_multigrid_drop(b->context, p.dirac));
-    p.dirac =
-        bench_dirac(b, p.gauge, (qcu_dirac_params){.kappa = kappa_of(b), .csw = bench_clover.csw});
+    if (qcu_context_describe(b->context).cuda) {
+        bench_timed_solve(b, &p, by_multigrid);
+        bench_timed_solve(b, &p, (qcu_solve_params){.method = QCU_BICGSTAB});
+        bench_check(b, qcu_multigrid_drop(b->context, p.dirac));
+    }
+    p.dirac = bench_dirac(b, p.gauge,
+                          (qcu_dirac_params){.kappa = kappa_of(b),
+                                             .csw = bench_clover.csw,
+                                             .twist = strstr(b->id, "twisted") ? 0.002 : 0});
     measurement m = bench_timed_solve(b, &p, (qcu_solve_params){.method = method});
     m.error = bench_verified_residual(b, &p, QCU_PLAIN);
     return m;

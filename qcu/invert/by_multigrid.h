@@ -8,13 +8,14 @@
 #include "policy.h"
 #include "problem.h"
 
-/* GCR's iterations between true residuals at most, and the directions that it keeps. */
-enum { QCU_MULTIGRID_RESTART = 8, QCU_OUTER_KEPT = 4 };
+/* GCR's iterations between true residuals at most, which it needs near the critical mass; the
+ * directions that a whole batch has room for; and the images that it keeps. */
+enum { QCU_MULTIGRID_RESTART = 24, QCU_OUTER_DIRECTIONS = 144, QCU_OUTER_KEPT = 6 };
 
 /* Paces. From the first on the null vectors are refreshed at once, but only QCU_MOST_RESCUES times
  * on the links that they were found on. From the second on BiCGStab is faster, and at the third a
  * solve gives up even without a fallback. */
-enum { QCU_SLOW_PACE = 6, QCU_LOSING_PACE = 24, QCU_HOPELESS_PACE = 480, QCU_MOST_RESCUES = 2 };
+enum { QCU_SLOW_PACE = 10, QCU_LOSING_PACE = 24, QCU_HOPELESS_PACE = 480, QCU_MOST_RESCUES = 2 };
 
 /* One run of GCR with the present hierarchy, until it converges or exceeds its pace limit. */
 QCU_PRIVATE void qcu_run_with_cycle(qcu_krylov *k, const qcu_scope *outer, qcu_dirac *dirac,
@@ -26,7 +27,7 @@ QCU_PRIVATE void qcu_run_with_cycle(qcu_krylov *k, const qcu_scope *outer, qcu_d
     k->method = QCU_GCR;
     k->inner = &schur.op;
     k->preconditioner = &cycle.op;
-    k->restart = QCU_MULTIGRID_RESTART;
+    k->restart = (int)fmin(QCU_MULTIGRID_RESTART, (double)QCU_OUTER_DIRECTIONS / like.columns);
     k->kept = QCU_OUTER_KEPT;
     k->quick_fall2 = 1e-8;
     if (qcu_prepare_wilson(&schur, &scope, dirac, QCU_SCHUR_ASYMMETRIC, k->mode, &like,
@@ -69,14 +70,17 @@ QCU_PRIVATE bool qcu_run_and_refresh(qcu_krylov *k, const qcu_scope *scope, qcu_
     return false;
 }
 
-/* Under QCU_AUTO, a hierarchy that cannot be had is no error: the next attempt takes over. A batch
- * that does not fit beside one that exists is still split. Returns whether it does without. */
+/* Under QCU_AUTO, a hierarchy that cannot be had is no error: the next attempt takes over. First a
+ * batch is split to make room, as long as its parts would still suit BiCGStab. Returns whether it
+ * does without. */
 QCU_PRIVATE bool qcu_do_without_multigrid(const qcu_krylov *k, qcu_multigrid *mg) {
     qcu_context *context = k->b->context;
     qcu_error *error = &context->comm.error;
-    if (qcu_all_ok(context, true) || (mg->vectors_version && k->b->columns > 1) ||
-        (error->status != QCU_ERROR_MEMORY && error->status != QCU_ERROR_ARGUMENT &&
-         error->status != QCU_ERROR_STAGNATED))
+    if (qcu_all_ok(context, true))
+        return false;
+    if (error->status == QCU_ERROR_MEMORY
+            ? k->b->columns > (mg->vectors_version ? 1 : 6)
+            : error->status != QCU_ERROR_ARGUMENT && error->status != QCU_ERROR_STAGNATED)
         return false;
     error->status = QCU_OK;
     qcu_free_levels(context, mg);

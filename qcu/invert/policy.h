@@ -89,7 +89,7 @@ QCU_PRIVATE qcu_multigrid_advice qcu_advise_on_multigrid(qcu_dirac *dirac, qcu_w
     known->chosen = known->chosen || known->excess >= costs.setup ||
                     (foreseen && known->iterations * work.digits > break_even * known->digits);
     advice.use = known->chosen;
-    advice.affordable = advice.use || (foreseen && work.columns > 1) ? 0 : 1 + (int)break_even;
+    advice.affordable = advice.use || foreseen ? 0 : 1 + (int)break_even;
     return advice;
 }
 

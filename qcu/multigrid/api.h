@@ -21,7 +21,7 @@ typedef struct qcu_multigrid_params {
     int smoothing[QCU_MAX_COARSE_LEVELS];    /* red-black sweeps on level l after its correction */
     double tolerance[QCU_MAX_COARSE_LEVELS]; /* of the solve on level l + 1 ... */
     int iterations[QCU_MAX_COARSE_LEVELS];   /* ... and its limit */
-    int setup_smoothing;                     /* sweeps on the noise, and after each round */
+    int setup_smoothing;                     /* sweeps on the random vectors */
     int setup_rounds;                        /* of inverse iteration with the hierarchy itself */
     uint64_t seed;
 } qcu_multigrid_params;

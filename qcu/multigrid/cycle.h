@@ -24,6 +24,7 @@ typedef struct qcu_coarse_solve {
     const qcu_transfer *transfer;  /* from the finer level */
     struct qcu_coarse_solve *next; /* or NULL */
     bool with_gamma5;              /* g_5 D g_5 stands for D^+ */
+    float gain;                    /* on the correction */
     int sweeps;
     qcu_linear_operator schur, preconditioner;
     qcu_gcr gcr;
@@ -59,6 +60,8 @@ QCU_PRIVATE void qcu_coarse_correction(qcu_coarse_solve *s, const qcu_field *z, 
     qcu_product down = qcu_restriction(s->transfer, QCU_ROUGH, &s->b, r);
     down.weight[1] = s->with_gamma5 ? -1 : 1;
     qcu_product up = qcu_adjoint_product(&down);
+    up.weight[0] *= s->gain;
+    up.weight[1] *= s->gain;
     up.in.data = s->gcr.x.data;
     up.out.data = z->data;
     qcu_multiply(r->context, &down);
@@ -111,6 +114,8 @@ QCU_PRIVATE void qcu_prepare_coarse_solve(qcu_coarse_solve *s, qcu_scope *scope,
     s->transfer = &mg->transfers[l];
     s->next = l + 2 < p->levels ? s + 1 : NULL;
     s->sweeps = s->next ? p->smoothing[l + 1] : (int)QCU_LAST_SWEEPS;
+    /* The edges of the blocks make the low modes of level 1 heavier than those of M. */
+    s->gain = l == 0 ? 1.2F : 1;
     s->b = qcu_take_coarse_field(scope, s->transfer, columns);
     s->scaled = qcu_take_like(scope, &s->b);
     s->preconditioner = qcu_operator_of(qcu_apply_coarse_cycle, s, &s->b, QCU_RECORDABLE);
@@ -119,6 +124,7 @@ QCU_PRIVATE void qcu_prepare_coarse_solve(qcu_coarse_solve *s, qcu_scope *scope,
     s->gcr.op = &s->schur;
     s->gcr.preconditioner = &s->preconditioner;
     s->gcr.kept = p->iterations[l] < QCU_COARSE_KEPT ? p->iterations[l] : (int)QCU_COARSE_KEPT;
+    s->gcr.restart = p->iterations[l] < QCU_MAX_RESTART ? p->iterations[l] : (int)QCU_MAX_RESTART;
     s->gcr.numbers = (int64_t)s->op->lattice.even * s->op->n;
     qcu_prepare_gcr(&s->gcr, scope);
     if (!qcu_all_ok(scope->context, !scope->forecast))

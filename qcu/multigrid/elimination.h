@@ -62,7 +62,7 @@ QCU_KERNEL(qcu_raise_diagonal_kernel, qcu_elimination) {
  * digits off their condition number. What rounding leaves of a dependent column serves as a random
  * one. `gram` is work space for twice the items. All ranks together. */
 QCU_PRIVATE void qcu_orthonormalise(qcu_context *context, qcu_panel v, qcu_panel gram, int items,
-                                    int columns, int numbers) {
+                                    int columns, int numbers, qcu_accuracy accuracy) {
     qcu_elimination a = QCU_ZEROED;
     a.matrices = (qcu_complex_f32 *)gram.data;
     a.spare = a.matrices + (int64_t)items * columns * columns;
@@ -72,7 +72,7 @@ QCU_PRIVATE void qcu_orthonormalise(qcu_context *context, qcu_panel v, qcu_panel
     qcu_product overlaps = qcu_product_of(gram, v, v, items, columns, numbers, columns);
     overlaps.conjugate = true;
     double raised = 1;
-    for (int turn = 0; raised > 0 && turn < 12; ++turn) {
+    for (int turn = 0; raised > 0 && turn < (accuracy == QCU_EXACT ? 12 : 1); ++turn) {
         a.spread = turn ? 0.1F : -1;
         qcu_multiply(context, &overlaps);
         qcu_sum_items(context, qcu_raise_diagonal_kernel, &a, (int64_t)items * columns,

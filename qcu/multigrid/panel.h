@@ -4,6 +4,7 @@
 #ifndef QCU_MULTIGRID_PANEL_H
 #define QCU_MULTIGRID_PANEL_H
 
+#include "../backend/tensor.h"
 #include "../field/field.h"
 
 /* Number n of a column of an item lies `stride` after number n - 1. With a table that holds only
@@ -14,21 +15,21 @@ typedef struct qcu_panel {
     const int *table; /* [item][pair], -1 for none; item_stride is then the table's */
     const int *order; /* unless NULL, of the items: those that share cache lines come together */
     int stride;
-    bool fp16; /* otherwise f32 */
+    bool fp8; /* otherwise f32 */
 } qcu_panel;
 
-/* Rough matrices only precondition, and are in fp16 where there are tensor cores. */
+/* Rough matrices only precondition, and are in fp8 where there are tensor cores. */
 typedef enum qcu_accuracy { QCU_EXACT, QCU_ROUGH } qcu_accuracy;
 
 /* As an array [item][column][number]. */
 QCU_PRIVATE qcu_panel qcu_take_panel(qcu_scope *scope, int items, int columns, int numbers,
                                      qcu_accuracy accuracy) {
     qcu_panel panel = QCU_ZEROED;
-    panel.fp16 = QCU_TENSOR_CORES && accuracy == QCU_ROUGH;
+    panel.fp8 = QCU_TENSOR_CORES && accuracy == QCU_ROUGH;
     panel.stride = 2;
     panel.column_stride = 2 * (int64_t)numbers;
     panel.item_stride = columns * panel.column_stride;
-    panel.data = qcu_take_bytes(scope, (size_t)(items * panel.item_stride) * (panel.fp16 ? 2 : 4));
+    panel.data = qcu_take_bytes(scope, (size_t)(items * panel.item_stride) * (panel.fp8 ? 1 : 4));
     return panel;
 }
 
@@ -67,29 +68,30 @@ QCU_DEVICE int qcu_item_in_turn(const qcu_panel *a, const qcu_panel *b, int turn
     return a->order ? a->order[turn] : b->order ? b->order[turn] : turn;
 }
 
-/* Where number n of an item lies in each column; negative if there is none. */
-QCU_DEVICE int64_t qcu_number_place(const qcu_panel *panel, int item, int n) {
-    if (!panel->table)
-        return item * panel->item_stride + (int64_t)n * panel->stride;
-    const int pair = panel->table[item * panel->item_stride + n / 2];
-    return pair < 0 ? -1 : pair + n % 2 * panel->stride;
+/* A number lies at the start of its column plus its place, which is negative if there is none. */
+QCU_DEVICE int64_t qcu_column_start(const qcu_panel *panel, int item, int column) {
+    return panel->first + (panel->table ? 0 : item) * panel->item_stride +
+           column * panel->column_stride;
+}
+
+QCU_DEVICE int qcu_number_place(const qcu_panel *panel, int item, int n) {
+    const int pair = panel->table ? (panel->table + item * panel->item_stride)[n >> 1]
+                                  : (n & ~1) * panel->stride;
+    return n & 1 && pair >= 0 ? pair + panel->stride : pair;
 }
 
 /* From f32 `data` that lie like the panel's. A CPU spinor has its imaginary parts a block away. */
-QCU_DEVICE qcu_complex_f32 qcu_get_number(const qcu_panel *panel, const void *data, int64_t place,
-                                          int column) {
-    const float *at = (const float *)__builtin_assume_aligned(
-        (const float *)data + (panel->first + place + column * panel->column_stride),
-        QCU_SIMT ? 8 : 4);
+QCU_DEVICE qcu_complex_f32 qcu_get_number(const qcu_panel *panel, const void *data,
+                                          int64_t offset) {
+    const float *at =
+        (const float *)__builtin_assume_aligned((const float *)data + offset, QCU_SIMT ? 8 : 4);
     return qcu_cmake_f32(at[0], at[!QCU_SIMT && panel->table ? panel->stride / 2 : 1]);
 }
 
-QCU_DEVICE void qcu_put_number(const qcu_panel *panel, int64_t place, int column,
-                               qcu_complex_f32 z) {
-    const int64_t offset = panel->first + place + column * panel->column_stride;
+QCU_DEVICE void qcu_put_number(const qcu_panel *panel, int64_t offset, qcu_complex_f32 z) {
 #if QCU_TENSOR_CORES
-    if (panel->fp16) {
-        ((unsigned *)panel->data)[offset >> 1] = qcu_pack_fp16(z);
+    if (panel->fp8) {
+        ((uint16_t *)panel->data)[offset >> 1] = qcu_pack_fp8(z);
         return;
     }
 #endif
@@ -110,15 +112,17 @@ QCU_KERNEL(qcu_copy_panel_kernel, qcu_panel_copy) {
     QCU_FOR_ITEMS (i) {
         const int item = qcu_item_in_turn(&a->to, &a->from, (int)i / a->numbers),
                   n = (int)i % a->numbers;
-        const int64_t to = qcu_number_place(&a->to, item, n),
-                      from = qcu_number_place(&a->from, item, n);
-        for (int column = 0; to >= 0 && column < a->columns; ++column)
-            qcu_put_number(
-                &a->to, to, column,
-                from < 0 || a->weight[item % 2] == 0
-                    ? qcu_cmake_f32(0, 0)
-                    : qcu_cscale_f32(a->weight[item % 2],
-                                     qcu_get_number(&a->from, a->from.data, from, column)));
+        const int to = qcu_number_place(&a->to, item, n),
+                  from = qcu_number_place(&a->from, item, n);
+        const float weight = from < 0 ? 0 : a->weight[item % 2];
+        for (int column = 0; to >= 0 && column < a->columns; ++column) {
+            qcu_complex_f32 z = {0, 0};
+            if (weight != 0)
+                z = qcu_get_number(&a->from, a->from.data,
+                                   qcu_column_start(&a->from, item, column) + from);
+            qcu_put_number(&a->to, qcu_column_start(&a->to, item, column) + to,
+                           qcu_cscale_f32(weight, z));
+        }
     }
 }
 

@@ -70,16 +70,16 @@ QCU_PRIVATE bool qcu_wants_level(const qcu_context *context, const qcu_multigrid
 QCU_PRIVATE bool qcu_plan_cycle(qcu_context *context, qcu_multigrid_params *p) {
     bool ok = QCU_REQUIRE(context, p->setup_smoothing >= 0 && p->setup_rounds >= 0,
                           "setup_smoothing or setup_rounds is negative");
-    p->setup_smoothing = p->setup_smoothing ? p->setup_smoothing : 20;
-    p->setup_rounds = p->setup_rounds ? p->setup_rounds : 2;
+    p->setup_smoothing = p->setup_smoothing ? p->setup_smoothing : 40;
+    p->setup_rounds = p->setup_rounds ? p->setup_rounds : 1;
     for (int l = 0; ok && l + 1 < p->levels; ++l) {
         const bool last = l + 2 == p->levels;
         ok = QCU_REQUIRE(context,
                          p->smoothing[l] >= 0 && p->smoothing[l] <= 100 && p->iterations[l] >= 0 &&
                              p->tolerance[l] >= 0 && p->tolerance[l] < 1,
                          "smoothing[%d], iterations[%d] or tolerance[%d] is out of range", l, l, l);
-        p->smoothing[l] = p->smoothing[l] ? p->smoothing[l] : l == 0 ? 8 : 2;
-        p->tolerance[l] = p->tolerance[l] != 0 ? p->tolerance[l] : 0.2;
+        p->smoothing[l] = p->smoothing[l] ? p->smoothing[l] : l > 0 ? 2 : last ? 8 : 6;
+        p->tolerance[l] = p->tolerance[l] != 0 ? p->tolerance[l] : l == 0 ? 0.15 : 0.2;
         p->iterations[l] = p->iterations[l] ? p->iterations[l] : last ? 25 : 8;
     }
     return ok;

@@ -9,14 +9,16 @@
 
 #include "panel.h"
 
-/* Only the matrix and `out` may be transposed or in fp16, and the matrix has no table. */
+/* The matrix has no table. It may be transposed or in fp8, and with a matrix in f32 so may `out`.
+ * With a transposed matrix, `in` has no table.
+ */
 typedef struct qcu_product {
     qcu_panel out, matrix, in;
-    const void *extra; /* lies like `out`, and may be it or NULL */
-    int items, rows, columns;
-    int inner;       /* even; a multiple of 4 unless the matrix is transposed */
-    float weight[2]; /* for even and odd items */
-    bool conjugate;  /* the matrix */
+    const void *extra;        /* lies like `out`, and may be it or NULL */
+    int items, rows, columns; /* rows is even */
+    int inner;                /* even; a multiple of 4 unless the matrix is transposed */
+    float weight[2];          /* for even and odd items */
+    bool conjugate;           /* the matrix */
 } qcu_product;
 
 QCU_PRIVATE qcu_product qcu_product_of(qcu_panel out, qcu_panel matrix, qcu_panel in, int items,
@@ -28,15 +30,6 @@ QCU_PRIVATE qcu_product qcu_product_of(qcu_panel out, qcu_panel matrix, qcu_pane
 /* A thread, or a warp on tensor cores, takes this many rows and columns. It reads all that it needs
  * before it writes. */
 enum { QCU_PRODUCT_ROWS = 48, QCU_PRODUCT_COLUMNS = QCU_TENSOR_CORES ? 12 : 3 * QCU_LANES_F32 / 2 };
-
-QCU_DEVICE void qcu_put_result(const qcu_product *p, int item, int64_t place, int column,
-                               qcu_complex_f32 sum) {
-    if (place < 0 || column >= p->columns)
-        return;
-    const qcu_complex_f32 extra =
-        p->extra ? qcu_get_number(&p->out, p->extra, place, column) : qcu_cmake_f32(0, 0);
-    qcu_put_number(&p->out, place, column, qcu_cscale_add_f32(p->weight[item % 2], sum, extra));
-}
 
 #if QCU_TENSOR_CORES
 #include "tensor_cores.h"
@@ -65,14 +58,15 @@ QCU_DEVICE int qcu_gather_rows(const qcu_product *p, int item, int k, int first,
     const int columns =
         p->columns - first < QCU_PRODUCT_COLUMNS ? p->columns - first : (int)QCU_PRODUCT_COLUMNS;
     for (x->count = 0; k < p->inner && x->count < QCU_GATHERED; ++k) {
-        const int64_t place = qcu_number_place(&p->in, item, k);
+        const int place = qcu_number_place(&p->in, item, k);
         if (place < 0)
             continue;
         qcu_product_row *row = &x->rows[x->count];
         x->places[x->count++] = k * p->matrix.stride;
         memset(row, 0, sizeof *row);
         for (int i = 0; i < columns; ++i)
-            row->numbers[i] = qcu_get_number(&p->in, p->in.data, place, first + i);
+            row->numbers[i] = qcu_get_number(&p->in, p->in.data,
+                                             qcu_column_start(&p->in, item, first + i) + place);
     }
     return k;
 }
@@ -107,8 +101,8 @@ QCU_KERNEL(qcu_product_kernel, qcu_product) {
         const int item = qcu_item_in_turn(&p->in, &p->out, (int)(n / groups)),
                   top = (int)(n % groups) * QCU_PRODUCT_ROWS,
                   rows = p->rows - top < QCU_PRODUCT_ROWS ? p->rows - top : (int)QCU_PRODUCT_ROWS;
-        const float *matrix = (const float *)p->matrix.data +
-                              (p->matrix.first + item * p->matrix.item_stride + top * stride);
+        const float *matrix =
+            (const float *)p->matrix.data + qcu_column_start(&p->matrix, item, top);
         qcu_product_row sums[QCU_PRODUCT_ROWS][2] = QCU_ZEROED;
         qcu_gathered x;
         for (int k = 0; k < p->inner;) {
@@ -119,12 +113,17 @@ QCU_KERNEL(qcu_product_kernel, qcu_product) {
                 qcu_add_rows(matrix, stride, rows, QCU_NARROW_ROW, &x, sums);
         }
         for (int row = 0; row < rows; ++row) {
-            const int64_t place = qcu_number_place(&p->out, item, top + row);
-            for (int i = 0; i < QCU_PRODUCT_COLUMNS && first + i < p->columns; ++i)
-                qcu_put_result(p, item, place, first + i,
-                               qcu_crotate_add_f32(1, p->conjugate ? -1.0F : 1.0F,
-                                                   sums[row][1].numbers[i],
-                                                   sums[row][0].numbers[i]));
+            const int place = qcu_number_place(&p->out, item, top + row);
+            for (int i = 0; place >= 0 && i < QCU_PRODUCT_COLUMNS && first + i < p->columns; ++i) {
+                const int64_t offset = qcu_column_start(&p->out, item, first + i) + place;
+                const qcu_complex_f32 sum = qcu_crotate_add_f32(1, p->conjugate ? -1.0F : 1.0F,
+                                                                sums[row][1].numbers[i],
+                                                                sums[row][0].numbers[i]),
+                                      extra = p->extra ? qcu_get_number(&p->out, p->extra, offset)
+                                                       : qcu_cmake_f32(0, 0);
+                qcu_put_number(&p->out, offset,
+                               qcu_cscale_add_f32(p->weight[item % 2], sum, extra));
+            }
         }
     }
 }
@@ -137,10 +136,12 @@ QCU_PRIVATE void qcu_multiply(qcu_context *context, const qcu_product *p) {
 #if QCU_TENSOR_CORES
     qcu_multiply_on_tensor_cores(context, p, groups, turns);
 #else
-    qcu_launch_each(context, qcu_product_kernel, p, groups, turns);
+    qcu_batch batch = qcu_plain_batch(turns);
+    batch.weight = (qcu_weight)1; /* each item is worth a thread */
+    qcu_launch_batch(&context->device, qcu_product_kernel, p, groups, batch);
 #endif
     context->flops += 8.0 * p->items * p->rows * p->inner * p->columns;
-    context->bytes += (p->matrix.fp16 ? 4.0 : 8.0) * p->items * p->rows * p->inner;
+    context->bytes += (p->matrix.fp8 ? 2.0 : 8.0) * p->items * p->rows * p->inner;
 }
 
 #endif

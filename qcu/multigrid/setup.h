@@ -12,12 +12,16 @@
 #include "cycle.h"
 #include "galerkin.h"
 
+/* The solves on level 1 in a round. */
+enum { QCU_INVERSE_STEPS = 3 };
+
 /* The work space. */
 typedef struct qcu_setup {
     qcu_galerkin galerkin; /* whose fields are free between its products */
     qcu_cycle cycle;
     qcu_wilson schur;
     qcu_panel grams[QCU_MAX_COARSE_LEVELS];
+    qcu_field restricted; /* all null vectors on level 1 */
 } qcu_setup;
 
 QCU_PRIVATE bool qcu_prepare_setup(qcu_setup *s, qcu_scope *scope, qcu_dirac *dirac,
@@ -28,6 +32,7 @@ QCU_PRIVATE bool qcu_prepare_setup(qcu_setup *s, qcu_scope *scope, qcu_dirac *di
         const qcu_transfer *t = &mg->transfers[l];
         s->grams[l] = qcu_take_panel(scope, 2 * t->items, t->vectors, t->vectors, QCU_EXACT);
     }
+    s->restricted = qcu_take_coarse_field(scope, mg->transfers, mg->null_vectors.columns);
     return qcu_prepare_galerkin(&s->galerkin, scope, dirac, mg) &&
            qcu_prepare_wilson(&s->schur, scope, dirac, QCU_SCHUR_ASYMMETRIC, QCU_PLAIN, &one,
                               QCU_FAST_LINKS) &&
@@ -63,7 +68,7 @@ QCU_PRIVATE void qcu_smooth_null_vectors(const qcu_setup *s, int l, const qcu_fi
             qcu_smooth(&s->cycle.smoother, QCU_PLAIN, stretch, vectors, NULL, qcu_all_columns());
         else
             qcu_smooth_coarse(s->cycle.coarse[l - 1].op, stretch, vectors, vectors, NULL, NULL);
-        stretch = 1 + (int)(stretch * 8 / (1 + fmin(qcu_normalise_null_vectors(&even), 99)));
+        stretch = 1 + (int)(stretch * 10 / (0.5 + fmin(qcu_normalise_null_vectors(&even), 99)));
     }
 }
 
@@ -84,13 +89,40 @@ QCU_PRIVATE void qcu_separate_null_vectors(const qcu_field *vectors) {
     }
 }
 
-/* v <- P D^-1 P^+ v. The cycle takes whole batches, so the last may overlap the one before. */
+/* Fills in the odd sites of a batch on a coarse level. */
+QCU_PRIVATE void qcu_complete_null_vectors(const qcu_coarse_solve *level,
+                                           const qcu_field *vectors) {
+    const qcu_field odd = qcu_parity_view(vectors, 1);
+    if (level->op->lattice.checkered)
+        qcu_reconstruct(&level->schur, QCU_PLAIN, vectors, &odd, NULL);
+}
+
+/* v <- P D^-n P^+ v, by subspace iteration on the even sites of level 1. Its GCR takes whole
+ * batches; the columns that it has no vector for keep the last ones. */
 QCU_PRIVATE void qcu_invert_null_vectors(qcu_setup *s, const qcu_field *vectors) {
-    const int batch = s->cycle.op.like.columns, last = vectors->columns - batch;
-    for (int first = 0; first < vectors->columns; first += batch) {
-        const qcu_field part = qcu_column_view(vectors, first < last ? first : last, batch);
-        qcu_coarse_correction(s->cycle.coarse, &part, &part, qcu_all_columns());
+    qcu_coarse_solve *solve = s->cycle.coarse;
+    qcu_context *context = vectors->context;
+    const qcu_field even = qcu_parity_view(&s->restricted, 0),
+                    r = qcu_parity_view(&solve->gcr.r, 0), x = qcu_parity_view(&solve->gcr.x, 0);
+    const qcu_product down = qcu_restriction(solve->transfer, QCU_ROUGH, &s->restricted, vectors),
+                      up = qcu_adjoint_product(&down);
+    qcu_multiply(context, &down);
+    for (int step = 0; step < QCU_INVERSE_STEPS; ++step) {
+        qcu_separate_null_vectors(&even);
+        for (int first = 0; first < even.columns; first += r.columns) {
+            const qcu_field part = qcu_column_view(&even, first, r.columns),
+                            solutions = qcu_column_view(&x, 0, part.columns);
+            qcu_convert(&part, &r);
+            qcu_enqueue_gcr(&solve->gcr, qcu_all_columns());
+            qcu_convert(&solutions, &part);
+        }
     }
+    qcu_separate_null_vectors(&even);
+    for (int first = 0; first < even.columns; first += r.columns) {
+        const qcu_field part = qcu_column_view(&s->restricted, first, r.columns);
+        qcu_complete_null_vectors(solve, &part);
+    }
+    qcu_multiply(context, &up);
 }
 
 /* Columns of P from level l: the null vectors from `first` on, with their odd sites filled in. */
@@ -109,9 +141,8 @@ QCU_PRIVATE void qcu_fill_transfer(const qcu_setup *s, int l, int first) {
         v = coarser;
     }
     if (l > 0 && t->fine.checkered) {
-        const qcu_field coarse_odd = qcu_parity_view(&v, 1);
         qcu_smooth_null_vectors(s, l, &v, mg->info.params.setup_smoothing / 2);
-        qcu_reconstruct(&s->cycle.coarse[l - 1].schur, QCU_PLAIN, &v, &coarse_odd, NULL);
+        qcu_complete_null_vectors(&s->cycle.coarse[l - 1], &v);
     }
     const qcu_panel_copy copy = {qcu_panel_from(t->p[QCU_EXACT], 0, 0, first),
                                  qcu_fine_panel(t, &v),
@@ -122,8 +153,9 @@ QCU_PRIVATE void qcu_fill_transfer(const qcu_setup *s, int l, int first) {
     qcu_copy_panel(v.context, &copy);
 }
 
-/* All transfers and the coarse operators of M, from the null vectors. */
-QCU_PRIVATE void qcu_build_levels(qcu_setup *s) {
+/* All transfers and the coarse operators of M, from the null vectors. Levels that only serve
+ * the set-up may be roughly orthonormal. */
+QCU_PRIVATE void qcu_build_levels(qcu_setup *s, qcu_accuracy accuracy) {
     const qcu_multigrid *mg = s->galerkin.mg;
     qcu_context *context = mg->null_vectors.context;
     for (int l = 0; l + 1 < mg->info.params.levels; ++l) {
@@ -132,9 +164,9 @@ QCU_PRIVATE void qcu_build_levels(qcu_setup *s) {
                                          2 * t->half,     t->vectors,      {1, 1}};
         for (int first = 0; first < t->vectors; first += s->galerkin.in[0].columns)
             qcu_fill_transfer(s, l, first);
-        qcu_orthonormalise(context, t->p[QCU_EXACT], s->grams[l], t->items, t->vectors,
-                           2 * t->half);
-        if (rounding.to.fp16)
+        qcu_orthonormalise(context, t->p[QCU_EXACT], s->grams[l], t->items, t->vectors, 2 * t->half,
+                           accuracy);
+        if (rounding.to.fp8)
             qcu_copy_panel(context, &rounding);
         qcu_coarsen(&s->galerkin, l, 0);
     }
@@ -151,6 +183,7 @@ QCU_PRIVATE bool qcu_find_vectors(qcu_dirac *dirac, qcu_multigrid *mg) {
     const qcu_multigrid_params *p = &mg->info.params;
     const qcu_field *vectors = &mg->null_vectors;
     const bool anew = !mg->vectors_version;
+    const int rounds = anew ? p->setup_rounds : 1;
     qcu_random random = {p->seed ^ 0x6D756C7469677269U, 0};
     qcu_scope scope = qcu_scope_open(dirac->context);
     qcu_setup s;
@@ -160,17 +193,16 @@ QCU_PRIVATE bool qcu_find_vectors(qcu_dirac *dirac, qcu_multigrid *mg) {
     bool ok = qcu_provide_levels(dirac->context, mg, 0) && qcu_prepare_setup(&s, &scope, dirac, mg);
     if (ok && anew)
         qcu_fill_noise(vectors, QCU_NOISE_COMPLEX_Z2, &random);
-    for (int round = 0; ok && round <= (anew ? p->setup_rounds : 1); ++round) {
-        if (round > 0) {
-            qcu_separate_null_vectors(vectors);
+    for (int round = 0; ok && round <= rounds; ++round) {
+        if (round > 0)
             qcu_invert_null_vectors(&s, vectors);
-        }
         for (int first = 0; first < vectors->columns; first += s.cycle.op.like.columns) {
             const qcu_field part = qcu_column_view(vectors, first, s.cycle.op.like.columns);
             qcu_smooth_null_vectors(&s, 0, &part,
-                                    anew || round ? p->setup_smoothing : p->smoothing[0]);
+                                    anew && round == 0 ? p->setup_smoothing
+                                                       : (p->setup_smoothing + 2) / 3);
         }
-        qcu_build_levels(&s);
+        qcu_build_levels(&s, round == rounds ? QCU_EXACT : QCU_ROUGH);
         ok = qcu_all_ok(dirac->context, true);
     }
     qcu_scope_close(&scope);

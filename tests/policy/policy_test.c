@@ -67,31 +67,45 @@ Test(policy, one_column_finds_bicgstab_too_slow_for_all) {
     setup_cost = alone;
     OK(qcu_zero(context, qcu_spinor_column(b, 0)));
     OK(qcu_solve(context, dirac, x, b, NULL, results));
-    cr_assert(results[0].iterations == 0 && results[1].iterations > 64 &&
-              results[1].iterations < 64 + 16);
+    cr_assert(results[0].iterations == 0 && results[1].iterations > 32 &&
+              results[1].iterations < 64);
     for (int i = 1; i < COLUMNS; ++i)
         cr_assert(results[i].method == QCU_MULTIGRID && results[i].residual <= 1e-10 &&
                       (i == 1 || results[i].iterations < 16),
                   "column %d: %d iterations", i, results[i].iterations);
 }
 
-Test(policy, bicgstab_stays_where_the_set_up_does_not_pay_and_loses_no_work) {
+Test(policy, bicgstab_stays_where_the_set_up_does_not_pay_and_the_scout_keeps_its_digits) {
     setup_cost = 4 * COLUMNS * alone;
     OK(qcu_solve(context, dirac, x, b, NULL, results));
     for (int i = 0; i < COLUMNS; ++i)
         cr_assert(results[i].method == QCU_BICGSTAB && results[i].residual <= 1e-10,
                   "column %d: %d iterations", i, results[i].iterations);
-    cr_assert(results[0].iterations == alone && qcu_multigrid_describe(dirac).setups == 0);
+    cr_assert(results[0].iterations < 1.5 * alone && qcu_multigrid_describe(dirac).setups == 0);
 }
 
 Test(policy, single_solves_turn_once_they_have_cost_a_set_up_and_new_links_start_afresh) {
-    setup_cost = 2.5 * alone;
-    for (int i = 0; i < 3; ++i) {
+    setup_cost = 3.5 * alone;
+    for (int i = 0; i < 4; ++i) {
         solve_column(0, QCU_AUTO);
-        cr_assert_eq(results[0].method, i < 2 ? QCU_BICGSTAB : QCU_MULTIGRID, "solve %d", i);
+        cr_assert_eq(results[0].method, i < 3 ? QCU_BICGSTAB : QCU_MULTIGRID, "solve %d", i);
     }
     OK(qcu_gauge_unit(context, gauge));
     OK(qcu_dirac_set_params(context, dirac, &(qcu_dirac_params){.kappa = 0.1}));
     solve_column(0, QCU_AUTO);
     cr_assert_eq(results[0].method, QCU_BICGSTAB);
+}
+
+Test(policy, bicgstab_takes_over_where_multigrid_does_not_fit) {
+    setup_cost = alone;
+    OK(qcu_solve(context, dirac, x, b, &(qcu_solve_params){.method = QCU_BICGSTAB}, results));
+    OK(qcu_context_set_memory_limit(context, qcu_context_usage(context).memory));
+    OK(qcu_solve(context, dirac, x, b, NULL, results));
+    for (int i = 0; i < COLUMNS; ++i)
+        cr_assert(results[i].method == QCU_BICGSTAB && results[i].residual <= 1e-10);
+    cr_assert_eq(qcu_multigrid_describe(dirac).memory, 0);
+    renew_operator();
+    OK(qcu_context_set_memory_limit(context, 0));
+    OK(qcu_solve(context, dirac, x, b, NULL, results));
+    cr_assert_eq(results[0].method, QCU_MULTIGRID);
 }
