@@ -10,6 +10,7 @@ typedef struct qcu_compress_arguments {
     qcu_links from, to;
     int sites, all_sites;
     double tolerance;
+    bool completed; /* the last rows need not be read */
 } qcu_compress_arguments;
 
 #define QCU_COLOUR_TEMPLATE "../field/compression.inc.h"
@@ -71,8 +72,12 @@ QCU_PRIVATE const qcu_links *qcu_links_in(qcu_gauge *gauge, qcu_storage storage,
                                    ? ldexp(1 / (double)QCU_FULL_SCALE, range)
                                    : 1;
             const qcu_compress_arguments arguments = {
-                gauge->links, copy->links, context->geometry.sites, context->geometry.all_sites,
-                ldexp(QCU_STORAGE_LIST(QCU_TOLERANCE_CASE, storage) 0, range)};
+                gauge->links,
+                copy->links,
+                context->geometry.sites,
+                context->geometry.all_sites,
+                ldexp(QCU_STORAGE_LIST(QCU_TOLERANCE_CASE, storage) 0, range),
+                qcu_is_completed(gauge)};
             qcu_launch_sums(&context->device, QCU_PICK(compress_links, context->colours, storage),
                             &arguments, arguments.all_sites, QCU_LIGHT_ITEMS, 1);
             qcu_collect_sums(context, &misses, 1);

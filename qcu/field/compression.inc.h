@@ -44,8 +44,11 @@ QCU_KERNEL(QCU_K(compress_links), qcu_compress_arguments) {
     double misses = 0;
     QCU_FOR_SUMMED_ITEMS (site)
         for (int part = 0; part < 8; ++part) {
+            const double *from = QCU_D(at)(qcu_links_part(&a->from, part / 2, part % 2),
+                                           2 * QCU_NC * QCU_NC, (int)site);
             const QCU_D(matrix) exact =
-                QCU_D(load_matrix)(qcu_links_part(&a->from, part / 2, part % 2), (int)site);
+                a->completed ? QCU_D(load_link)(from, 2 * QCU_NC * (QCU_NC - 1), QCU_REUSED)
+                             : QCU_D(load_link)(from, 2 * QCU_NC * QCU_NC, QCU_REUSED);
             void *field = qcu_links_part(&a->to, part / 2, part % 2);
             bool close = false;
 #define QCU_STORE_FORM(count, ...)                                                                 \

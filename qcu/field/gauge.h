@@ -92,6 +92,11 @@ QCU_PRIVATE void qcu_gauge_changed(qcu_gauge *gauge) {
     ++gauge->field.version;
 }
 
+/* Whether the last rows are, bit for bit, what complete_last_row makes of the others. */
+QCU_PRIVATE bool qcu_is_completed(const qcu_gauge *gauge) {
+    return gauge->completed_version != 0 && gauge->completed_version == gauge->field.version;
+}
+
 /* What was found in the links of `from`, or nothing for NULL. */
 QCU_PRIVATE void qcu_copy_findings(qcu_gauge *to, const qcu_gauge *from) {
     to->signed_axes = from ? from->signed_axes : 0;
@@ -156,8 +161,7 @@ QCU_API qcu_status qcu_gauge_copy(qcu_context *context, const qcu_gauge *from, q
                         qcu_field_bytes(&from->field));
         qcu_copy_findings(to, from);
         ++to->field.version;
-        to->completed_version =
-            from->completed_version == from->field.version ? to->field.version : 0;
+        to->completed_version = qcu_is_completed(from) ? to->field.version : 0;
     }
     return qcu_leave(context);
 }

@@ -11,8 +11,9 @@
 /* Seen from the field. An export that adds to the array reads it too. */
 typedef enum qcu_flow { QCU_IMPORT, QCU_EXPORT, QCU_EXPORT_ADDING } qcu_flow;
 
-/* How a complex number is moved: as two reals anywhere, or in one aligned access. */
-typedef enum qcu_access { QCU_BY_REALS, QCU_WHOLE_F64, QCU_WHOLE_F32, QCU_ACCESSES } qcu_access;
+/* How a complex number is moved: as two reals anywhere, or in one aligned access. The last is no
+ * view's, but a GPU kernel's choice for numbers that it reads once. */
+typedef enum qcu_access { QCU_BY_REALS, QCU_WHOLE_F64, QCU_WHOLE_F32, QCU_STREAMED_F64 } qcu_access;
 
 typedef struct qcu_view {
     char *base;
@@ -86,6 +87,14 @@ typedef struct qcu_whole_f32 {
 
 QCU_DEVICE qcu_complex_f64 qcu_view_number(const qcu_view *view, qcu_access access,
                                            const char *at) {
+#if QCU_SIMT
+    if (access == QCU_STREAMED_F64) {
+        const int4 bits = qcu_load_streamed((const int4 *)at);
+        qcu_complex_f64 z;
+        memcpy(&z, &bits, sizeof z);
+        return z;
+    }
+#endif
     if (access == QCU_WHOLE_F64) {
         const qcu_whole_f64 z = *(const qcu_whole_f64 *)at;
         return qcu_cmake_f64(z.x, z.y);

@@ -1,20 +1,23 @@
 /* Site data in a caller's array, and their way to and from qcu's basis and normalisation. */
 
-/* The first `rows` of at most `most` rows of colours. Each access has a loop of its own, so that no
- * branch stands between two loads. */
+/* The first `rows` of at most `most` rows of colours, for a constant access. */
+QCU_DEVICE void QCU_K(view_get_rows_by)(const qcu_view *view, qcu_access access, const char *at,
+                                        int most, int rows, QCU_R(complex) *z) {
+    QCU_FOR_UNROLLED (i, most * QCU_NC) {
+        at = qcu_view_next(view, at, i, QCU_NC);
+        if (i / QCU_NC < rows) {
+            const qcu_complex_f64 number = qcu_view_number(view, access, at);
+            z[i] = QCU_R(csplat)(number.re, number.im);
+        }
+    }
+}
+
+/* The same for any of a view's. Each has a loop of its own, so that no branch parts two loads. */
 QCU_DEVICE void QCU_K(view_get_rows)(const qcu_view *view, qcu_access access, const char *site,
                                      int most, int rows, QCU_R(complex) *z) {
-    QCU_FOR_UNROLLED (way, QCU_ACCESSES)
-        if (way == (int)access) {
-            const char *at = site;
-            QCU_FOR_UNROLLED (i, most * QCU_NC) {
-                at = qcu_view_next(view, at, i, QCU_NC);
-                if (i / QCU_NC < rows) {
-                    const qcu_complex_f64 number = qcu_view_number(view, (qcu_access)way, at);
-                    z[i] = QCU_R(csplat)(number.re, number.im);
-                }
-            }
-        }
+    QCU_FOR_UNROLLED (way, QCU_STREAMED_F64)
+        if (way == (int)access)
+            QCU_K(view_get_rows_by)(view, (qcu_access)way, site, most, rows, z);
 }
 
 QCU_DEVICE void QCU_K(view_put_rows)(const qcu_view *view, qcu_access access, char *site, int most,

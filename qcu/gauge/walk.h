@@ -15,11 +15,6 @@ typedef struct qcu_walk {
     int rows; /* of a link that need to be read */
 } qcu_walk;
 
-/* Whether the last rows are, bit for bit, what complete_last_row makes of the others. */
-QCU_PRIVATE bool qcu_is_completed(const qcu_gauge *gauge) {
-    return gauge->completed_version != 0 && gauge->completed_version == gauge->field.version;
-}
-
 QCU_PRIVATE qcu_walk qcu_walk_of(const qcu_gauge *gauge) {
     const qcu_context *context = gauge->context;
     const qcu_walk walk = {

@@ -30,7 +30,11 @@ QCU_DEVICE QCU_C(half) QCU_K(array_transport)(const qcu_array_arguments *a, qcu_
     if (!regular)
         qcu_prefetch_link(view, link);
     QCU_C(matrix) u = QCU_C(diagonal_matrix)(0);
-    QCU_K(view_get_rows)(view, QCU_K(array_access)(view, regular), link, QCU_NC, rows, u.e);
+    /* These would push the spinors of the last time slice out of the cache. */
+    if (QCU_SIMT && regular && QCU_NC == 3 && sizeof(QCU_REAL) == 8)
+        QCU_K(view_get_rows_by)(view, QCU_STREAMED_F64, link, QCU_NC, rows, u.e);
+    else
+        QCU_K(view_get_rows)(view, QCU_K(array_access)(view, regular), link, QCU_NC, rows, u.e);
     if (!regular)
         QCU_K(map_link)(view, QCU_IMPORT, &a->geometry, y.mu,
                         qcu_component(y.x, y.mu) + y.steps - behind, &u);
@@ -224,7 +228,7 @@ QCU_PRIVATE void QCU_K(launch_regular)(qcu_context *context, const qcu_array_arg
 #if QCU_SIMT && QCU_NC == 2
     if (a->clover.base) {
         kernel = QCU_K(regular_clover_stencil);
-        batch.pairing = sizeof(QCU_FLOAT) == 8 ? QCU_UNPAIRED : batch.pairing;
+        batch.pairing = QCU_UNPAIRED;
     }
 #endif
     qcu_launch_batch(&context->device, kernel, a,
