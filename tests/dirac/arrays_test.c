@@ -86,13 +86,13 @@ CASE(arrays, a_basis_may_change_the_signs_and_order_of_the_gamma_matrices) {
     const qcu_dirac_params params = {
         .kappa = 0.12, .twist = 0.3, .chemical_potential = 0.2, .hop_factor = {0.9, 1.1}};
     const reference r = reference_dirac(&w->lattice, links_of(w, new_gauge(w, 0.4)), params, NULL);
-    const qcu_layout bases[] = {
-        qcu_layout_preset(QCU_TMLQCD),
-        qcu_layout_preset(QCU_SU2HMC),
-        {.spin_map = {[0][0] = {1, 0}, [1][1] = {-1, 0}, [2][3] = {0, 1}, [3][2] = {0, -1}}}};
-    for (int k = 0; k < 2 * COUNT(bases); ++k) {
+    const qcu_layout turned = {
+        .spin_map = {[0][0] = {1, 0}, [1][1] = {-1, 0}, [2][3] = {0, 1}, [3][2] = {0, -1}}};
+    for (int k = 0; k < 6; ++k) {
+        const qcu_layout basis =
+            k < 4 ? qcu_layout_preset(k < 2 ? QCU_TMLQCD : QCU_SU2HMC) : turned;
         qcu_array_layouts host = samples(w, 0, k % 2 ? QCU_F32 : QCU_F64);
-        memcpy(host.spinors.spin_map, bases[k / 2].spin_map, sizeof host.spinors.spin_map);
+        memcpy(host.spinors.spin_map, basis.spin_map, sizeof host.spinors.spin_map);
         host.links.link_format = case_colours() == 2 ? QCU_LINKS_FIRST_ROW : QCU_LINKS_TWO_ROWS;
         run_typed(w, &r, host, QCU_PLAIN, (qcu_sites)(k % 3), false);
         const host_array unrolled = run_typed(w, &r, host, QCU_ADJOINT, QCU_ALL_SITES, true);
