@@ -8,20 +8,21 @@
 typedef struct qcu_slice_arguments {
     qcu_geometry geometry;
     qcu_padded_field field;
-    qcu_box slice;
+    int axis, first; /* the batch counts slices from this one on */
 } qcu_slice_arguments;
 
 /* Items are the slice's sites of one parity. */
 QCU_KERNEL(qcu_slice_norm_kernel, qcu_slice_arguments) {
     const qcu_slice_arguments *a = QCU_ARGUMENTS(qcu_slice_arguments);
     const qcu_padded_field *f = &a->field;
+    const qcu_box slice = qcu_slice_box(&a->geometry, a->axis, a->first + QCU_BATCH_INDEX);
     double sum = 0;
-    QCU_FOR_SUMMED_ITEMS (item)
+    QCU_FOR_ITEMS (item)
         for (int i = 0; i < f->parities * f->copies * f->columns; ++i) {
             const int parity = f->first_parity + i % f->parities, copy = i / f->parities;
             const void *part = qcu_part_at(&f->local, copy / f->copies, parity, copy % f->copies);
             int x[4];
-            qcu_box_coordinates(&a->slice, parity, (int)item, x);
+            qcu_box_coordinates(&slice, parity, (int)item, x);
             const int site = qcu_local_site(&a->geometry, x);
             double norm = 0;
             for (int n = 0; n < f->format.reals / 2; ++n)
@@ -42,13 +43,15 @@ QCU_PRIVATE void qcu_sum_slices(qcu_context *context, const qcu_field *field, in
                                 double *norms) {
     const qcu_geometry *g = &context->geometry;
     memset(norms, 0, sizeof(double) * (size_t)g->global[axis]);
-    for (int at = 0; at < g->extent[axis]; ++at) {
-        const qcu_slice_arguments a = {*g, qcu_padded_field_of(field), qcu_slice_box(g, axis, at)};
-        qcu_launch_sums(&context->device, qcu_slice_norm_kernel, &a, qcu_face_sites(g, axis),
-                        QCU_LIGHT_ITEMS, 1);
-        const int pending = context->device.pending;
-        if (pending == QCU_MAX_PENDING_SUMS || at == g->extent[axis] - 1)
-            qcu_collect_local_sums(context, norms + g->origin[axis] + at + 1 - pending, pending);
+    qcu_slice_arguments a = {*g, qcu_padded_field_of(field), axis, 0};
+    for (; a.first < g->extent[axis]; a.first += QCU_MAX_BATCH) {
+        const int left = g->extent[axis] - a.first;
+        qcu_batch slices =
+            qcu_summing_batch(left < QCU_MAX_BATCH ? left : (int)QCU_MAX_BATCH, NULL);
+        slices.sums = 1;
+        qcu_launch_batch(&context->device, qcu_slice_norm_kernel, &a, qcu_face_sites(g, axis),
+                         slices);
+        qcu_collect_local_sums(context, norms + g->origin[axis] + a.first, slices.columns);
     }
     qcu_comm_sum(&context->comm, norms, g->global[axis]);
 }
