@@ -28,7 +28,9 @@ typedef struct measurement {
     double error;         /* of the checked result */
     double first_seconds; /* of the first solve, with its set-up */
     double bytes_per_site;
+    double named[QCU_METHOD_COUNT]; /* seconds of the same work by each solver, or 0 */
     int iterations, f64_iterations;
+    bool cut_short;           /* by a max_iterations that the case set */
     bool too_many_iterations; /* for the time per iteration to count */
 } measurement;
 
@@ -122,7 +124,10 @@ typedef struct problem {
 } problem;
 enum { BENCH_SEEDS = 3, BENCH_COLUMNS = 12 };
 /* Point sources on the thermalised field of a seed from 1 on. */
+problem bench_pose_at(bench *b, double kappa, int seed, int columns);
 problem bench_pose(bench *b, int seed, int columns);
+/* The first set-up in the context, with its allocations. The clover term is not part of it. */
+measurement bench_timed_setup(bench *b, const problem *p);
 double bench_verified_residual(bench *b, const problem *p, qcu_mode mode);
 measurement bench_median_over_seeds(measurement m[BENCH_SEEDS]);
 measurement bench_timed_solve(const bench *b, const problem *p, qcu_solve_params params);

@@ -21,6 +21,11 @@ typedef struct row {
     int extent; /* of the lattice extent^4; 0 for 24^3 x 32 */
 } row;
 
+#define CHOICE(family, extent)                                                                     \
+    { family, "ratio", bench_choice, QCU_F64, extent }
+#define CHOICES(variant, extent)                                                                   \
+    CHOICE("choice1." variant, extent), CHOICE("choice12." variant, extent)
+
 static const row rows[] = {
     {"hop.f64", "us", bench_hop, QCU_F64, 32},
     {"hop.f32", "us", bench_hop, QCU_F32, 32},
@@ -62,21 +67,26 @@ static const row rows[] = {
     {"mass.mg.1350", "s", bench_mass_scan, QCU_F64, 32},
     {"mass.bicgstab.1350", "s", bench_mass_scan, QCU_F64, 32},
     {"mass.cg.1350", "s", bench_mass_scan, QCU_F64, 32},
-    {"choice1.1300", "ratio", bench_choice, QCU_F64, 32},
-    {"choice1.1342", "ratio", bench_choice, QCU_F64, 32},
-    {"choice1.1348", "ratio", bench_choice, QCU_F64, 32},
-    {"choice1.1350", "ratio", bench_choice, QCU_F64, 32},
-    {"choice1.135032", "ratio", bench_choice, QCU_F64, 32},
-    {"choice1.twisted.135032", "ratio", bench_choice, QCU_F64, 32},
-    {"choice12.1250", "ratio", bench_choice, QCU_F64, 32},
-    {"choice12.1300", "ratio", bench_choice, QCU_F64, 32},
-    {"choice12.1325", "ratio", bench_choice, QCU_F64, 32},
-    {"choice12.1330", "ratio", bench_choice, QCU_F64, 32},
-    {"choice12.1335", "ratio", bench_choice, QCU_F64, 32},
-    {"choice12.1342", "ratio", bench_choice, QCU_F64, 32},
-    {"choice12.1348", "ratio", bench_choice, QCU_F64, 32},
-    {"choice12.135032", "ratio", bench_choice, QCU_F64, 32},
-    {"choice12.twisted.135032", "ratio", bench_choice, QCU_F64, 32},
+    CHOICES("all.1250", 32),
+    CHOICES("all.1300", 32),
+    CHOICES("all.1325", 32),
+    CHOICES("all.1335", 32),
+    CHOICES("all.1342", 32),
+    CHOICES("all.1348", 32),
+    CHOICES("all.1350", 32),
+    CHOICES("all.135032", 32),
+    CHOICES("second.1342", 32),
+    CHOICES("second.1348", 32),
+    CHOICES("third.1342", 32),
+    CHOICES("third.1348", 32),
+    CHOICES("twisted.1342", 32),
+    CHOICES("twisted.135032", 32),
+    CHOICES("long.1342", 24),
+    CHOICES("long.1348", 24),
+    CHOICES("1342", 16),
+    CHOICES("1348", 16),
+    CHOICES("1342", 48),
+    CHOICES("1348", 48),
     {"su2.half.f32", "us", bench_su2_half, QCU_F32, 32},
     {"su2.half.f64", "us", bench_su2_half, QCU_F64, 32},
     {"su2.gorkov.f32", "us", bench_su2_gorkov, QCU_F32, 32},
@@ -198,6 +208,9 @@ static void report(const bench *b, const row *r, measurement m, double bandwidth
             json_put(json, "bytes_per_site", json_of_real(m.bytes_per_site));
         if (m.baseline > 0)
             json_put(json, "baseline_seconds", json_of_real(m.baseline));
+        for (qcu_method method = QCU_AUTO; method < QCU_METHOD_COUNT; ++method)
+            if (m.named[method] > 0)
+                json_put(json, qcu_method_name(method), json_of_real(m.named[method]));
         json_print_line(json, NULL);
     } else {
         printf("%-30s %9.4g %-6s", b->id, value, r->unit);
@@ -220,6 +233,8 @@ static void run_case(const program *self, const selection *s, double bandwidth, 
     bench b = {.program = self, .id = s->id, .storage = s->row.storage, .params = self->context};
     for (int mu = 0; mu < 4; ++mu)
         b.params.lattice[mu] = s->row.extent ? s->row.extent : mu < 3 ? 24 : 32;
+    if (strstr(s->id, ".long."))
+        b.params.lattice[3] = 64;
     b.params.colours = strncmp(s->id, "su2.", 4) == 0 ? 2 : 3;
     bench_open(&b);
     measurement m = s->row.run(&b);

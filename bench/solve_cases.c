@@ -27,11 +27,11 @@ static const double *thermalised_links(bench *b, int seed) {
     return kept[seed - 1].links;
 }
 
-problem bench_pose(bench *b, int seed, int columns) {
+problem bench_pose_at(bench *b, double kappa, int seed, int columns) {
     const double *links = thermalised_links(b, seed);
     problem p = {.gauge = bench_gaussian_links(b, 0), .columns = columns};
     bench_check(b, qcu_gauge_import(b->context, p.gauge, links, NULL));
-    p.dirac = bench_dirac(b, p.gauge, bench_clover);
+    p.dirac = bench_dirac(b, p.gauge, (qcu_dirac_params){.kappa = kappa, .csw = bench_clover.csw});
     p.x = bench_batch(b, QCU_F64, QCU_ALL_SITES, columns);
     p.sources = bench_batch(b, QCU_F64, QCU_ALL_SITES, columns);
     for (int i = 0; i < columns; ++i)
@@ -40,12 +40,19 @@ problem bench_pose(bench *b, int seed, int columns) {
     return p;
 }
 
+problem bench_pose(bench *b, int seed, int columns) {
+    return bench_pose_at(b, bench_clover.kappa, seed, columns);
+}
+
 measurement bench_timed_solve(const bench *b, const problem *p, qcu_solve_params params) {
     qcu_solve_result results[BENCH_COLUMNS];
     measurement m = {0};
     bench_check(b, qcu_synchronise(b->context));
     const double started = program_seconds();
-    bench_check(b, qcu_solve(b->context, p->dirac, p->x, p->sources, &params, results));
+    const qcu_status status = qcu_solve(b->context, p->dirac, p->x, p->sources, &params, results);
+    m.cut_short = params.max_iterations > 0 &&
+                  (status == QCU_ERROR_MAX_ITERATIONS || status == QCU_ERROR_STAGNATED);
+    bench_check(b, m.cut_short ? QCU_OK : status);
     bench_check(b, qcu_synchronise(b->context));
     m.seconds = program_seconds() - started;
     for (int i = 0; i < p->columns; ++i)

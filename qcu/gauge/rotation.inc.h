@@ -31,7 +31,7 @@ QCU_DEVICE QCU_C(matrix) QCU_C(small_rotation)(const QCU_C(algebra) *p, QCU_REAL
 /* exp(i scale p_a T_a). Each lane is halved and squared as often as it needs by itself, so that its
  * bits do not depend on the others. */
 QCU_OUT_OF_LINE_ON_CPU QCU_C(matrix) QCU_C(rotation)(const QCU_C(algebra) *p, double scale) {
-    QCU_REAL norm2 = QCU_R(splat)(0), scales = QCU_R(splat)(scale), due;
+    QCU_REAL norm2 = QCU_R(splat)(0), scales = QCU_R(splat)(scale), due = norm2;
     QCU_FOR_UNROLLED (k, QCU_NC * QCU_NC / 2)
         norm2 = QCU_R(cnorm_add)(p->e[k], norm2);
     int squarings[QCU_LANES] = {0}, most = 0;

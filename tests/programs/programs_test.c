@@ -17,7 +17,7 @@ CASE(programs, every_kind_of_benchmark_runs_on_a_small_lattice) {
                                "halo.hop.f32.4",
                                "clover_build.f64.4",
                                "blas.axpy_norm.f32.4",
-                               "choice12.1300.4",
+                               "choice12.all.1300.4",
                                "su2.arrays.gorkov.f32.4",
                                "su2.half.f64.4",
                                "gauge_force.symanzik.4",

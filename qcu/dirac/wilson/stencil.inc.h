@@ -108,17 +108,24 @@ QCU_DEVICE void QCU_K(stencil)(const qcu_stencil_arguments *a, qcu_work qcu_rang
                                     general, &v))
             continue;
         QCU_C(spinor) hopped[QCU_MOST_COPIES][QCU_GROUPS], results[QCU_MOST_COPIES][QCU_GROUPS];
-        QCU_FOR_COPIES (copy, copies) {
-            QCU_K(lookup) s;
-            QCU_K(look_up)(a, &v, copy, reals, general, &s);
-            QCU_FOR_UNROLLED (group, QCU_GROUPS)
-                QCU_FOR_UNROLLED (i, 4 * QCU_NC)
-                    hopped[copy][group].e[i].re = hopped[copy][group].e[i].im = QCU_R(splat)(0);
+        /* A GPU thread takes both copies through each link together. */
+        enum { QCU_MOST_TOGETHER = QCU_SIMT && !QCU_FIXED ? QCU_MOST_COPIES : 1 };
+        const int together = QCU_MOST_TOGETHER > 1 ? copies : 1;
+        QCU_FOR_COPIES (first, copies / together) {
+            QCU_K(lookup) s[QCU_MOST_TOGETHER];
+            QCU_FOR_UNROLLED (k, together) {
+                QCU_K(look_up)(a, &v, first + k, reals, general, &s[k]);
+                QCU_FOR_UNROLLED (group, QCU_GROUPS)
+                    QCU_FOR_UNROLLED (i, 4 * QCU_NC)
+                        hopped[first + k][group].e[i].re = hopped[first + k][group].e[i].im =
+                            QCU_R(splat)(0);
+            }
             QCU_FOR_COMPACT (plane, 2)
                 QCU_FOR_UNROLLED (step, 4)
                     QCU_FOR_GROUPS (group)
-                        QCU_K(add_hop)(a, &s, QCU_LANES * group, reals, general, plane, step,
-                                       &hopped[copy][group]);
+                        QCU_FOR_UNROLLED (k, together)
+                            QCU_K(add_hop)(a, &s[k], QCU_LANES * group, reals, general, plane, step,
+                                           &hopped[first + k][group]);
         }
         QCU_FOR_COPIES (copy, copies)
             QCU_FOR_GROUPS (group)
