@@ -126,6 +126,7 @@ static const row rows[] = {
     {"read.milc", "ratio", bench_file, QCU_F64, 32},
     {"cpu.schur.f32", "share", bench_schur, QCU_F32, 0},
     {"cpu.schur.f64", "share", bench_schur, QCU_F64, 0},
+    {"cpu.schur.f32", "hops", bench_schur, QCU_F32, 16},
     {"cpu.gauge_force.wilson", "hops", bench_gauge_force, QCU_F64, 16},
     {"cpu.gauge_force.symanzik", "hops", bench_gauge_force, QCU_F64, 16},
     {"cpu.link_update", "hops", bench_link_update, QCU_F64, 16},
@@ -238,6 +239,7 @@ static void run_case(const program *self, const selection *s, double bandwidth, 
     b.params.colours = strncmp(s->id, "su2.", 4) == 0 ? 2 : 3;
     bench_open(&b);
     measurement m = s->row.run(&b);
+    b.storage = QCU_F64;
     if (strcmp(s->row.unit, "hops") == 0)
         m.baseline = 2 * bench_hop(&b).seconds;
     program_progress(self, "", 0, 0, 0);

@@ -39,7 +39,8 @@ QCU_DEVICE void QCU_K(load_site)(QCU_R(complex) *z, const void *field, int count
 #endif
 }
 
-QCU_DEVICE void QCU_K(store_site)(void *field, int count, int site, const QCU_R(complex) *z) {
+QCU_DEVICE void QCU_K(store_site)(void *field, int count, int site, const QCU_R(complex) *z,
+                                  qcu_reuse reuse) {
 #if QCU_FIXED
     QCU_R(complex) largest = QCU_R(csplat)(0, 0), rounded[4 * QCU_NC * QCU_NC];
     QCU_FOR_UNROLLED (i, count)
@@ -52,7 +53,7 @@ QCU_DEVICE void QCU_K(store_site)(void *field, int count, int site, const QCU_R(
         rounded[i] = QCU_R(cscale_add)(inverse, z[i], QCU_R(csplat)(QCU_ROUNDER, QCU_ROUNDER));
     z = rounded;
 #endif
-    QCU_K(store)(QCU_K(at)(field, 2 * count, site), 0, count, z);
+    QCU_K(store)(QCU_K(at)(field, 2 * count, site), 0, count, z, reuse);
 }
 
 QCU_DEVICE QCU_C(spinor) QCU_K(load_spinor)(const void *field, int site) {
@@ -62,7 +63,7 @@ QCU_DEVICE QCU_C(spinor) QCU_K(load_spinor)(const void *field, int site) {
 }
 
 QCU_DEVICE void QCU_K(store_spinor)(void *field, int site, const QCU_C(spinor) *psi) {
-    QCU_K(store_site)(field, 4 * QCU_NC, site, psi->e);
+    QCU_K(store_site)(field, 4 * QCU_NC, site, psi->e, QCU_REUSED);
 }
 
 /* From a link's stored numbers to the link, but for the field's `unit`. In fixed point, the first
@@ -103,7 +104,7 @@ QCU_DEVICE QCU_C(block) QCU_K(load_block)(const void *field, int site, int chira
 
 QCU_DEVICE void QCU_K(store_block)(void *field, int site, int chirality, const QCU_C(block) *b) {
     const int count = 2 * QCU_NC * QCU_NC;
-    QCU_K(store)(QCU_K(at)(field, 4 * count, site), chirality * count, count, b->e);
+    QCU_K(store)(QCU_K(at)(field, 4 * count, site), chirality * count, count, b->e, QCU_REUSED);
 }
 
 QCU_DEVICE QCU_C(matrix) QCU_K(load_matrix)(const void *field, int site) {
@@ -113,7 +114,7 @@ QCU_DEVICE QCU_C(matrix) QCU_K(load_matrix)(const void *field, int site) {
 }
 
 QCU_DEVICE void QCU_K(store_matrix)(void *field, int site, const QCU_C(matrix) *u) {
-    QCU_K(store_site)(field, QCU_NC * QCU_NC, site, u->e);
+    QCU_K(store_site)(field, QCU_NC * QCU_NC, site, u->e, QCU_REUSED);
 }
 
 #endif

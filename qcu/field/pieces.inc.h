@@ -33,7 +33,8 @@ QCU_DEVICE void QCU_K(load)(QCU_R(complex) *z, const QCU_SCALAR *site, int first
 }
 
 /* Number `first` starts a piece. */
-QCU_DEVICE void QCU_K(store)(QCU_SCALAR *site, int first, int count, const QCU_R(complex) *z) {
+QCU_DEVICE void QCU_K(store)(QCU_SCALAR *site, int first, int count, const QCU_R(complex) *z,
+                             qcu_reuse reuse) {
     const int per_piece = 8 / (int)sizeof(QCU_SCALAR);
     QCU_FOR_UNROLLED (i, (count + per_piece - 1) / per_piece) {
         QCU_R(complex) piece[8 / sizeof(QCU_SCALAR)];
@@ -46,7 +47,11 @@ QCU_DEVICE void QCU_K(store)(QCU_SCALAR *site, int first, int count, const QCU_R
 #else
         memcpy(&bits, piece, sizeof bits);
 #endif
-        ((int4 *)site)[QCU_BLOCK * (first / per_piece + i)] = bits;
+        int4 *to = (int4 *)site + QCU_BLOCK * (first / per_piece + i);
+        if (reuse == QCU_STREAMED)
+            qcu_store_streamed(to, bits);
+        else
+            *to = bits;
     }
 }
 
@@ -67,7 +72,9 @@ QCU_DEVICE void QCU_K(load)(QCU_R(complex) *z, const QCU_SCALAR *site, int first
     }
 }
 
-QCU_DEVICE void QCU_K(store)(QCU_SCALAR *site, int first, int count, const QCU_R(complex) *z) {
+QCU_DEVICE void QCU_K(store)(QCU_SCALAR *site, int first, int count, const QCU_R(complex) *z,
+                             qcu_reuse reuse) {
+    (void)reuse;
     QCU_FOR_UNROLLED (i, count) {
         QCU_SCALAR *to = site + (ptrdiff_t)2 * QCU_BLOCK * (first + i);
 #if QCU_FIXED
@@ -102,5 +109,5 @@ QCU_DEVICE void QCU_K(store_link_numbers)(QCU_SCALAR *place, int reals, const QC
         return;
     }
 #endif
-    QCU_K(store)(place, 0, reals / 2, z);
+    QCU_K(store)(place, 0, reals / 2, z, QCU_REUSED);
 }

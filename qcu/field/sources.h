@@ -5,56 +5,74 @@
 
 #include "handles.h"
 #include "numbers.h"
+#include "streams.h"
 
-typedef struct qcu_source_arguments {
+typedef struct qcu_unit_arguments {
     qcu_traversal over;
-    int component; /* -1 for noise */
-    int at[4];     /* global coordinates; -1 matches any */
-    qcu_noise noise;
-    qcu_random random;
-} qcu_source_arguments;
+    int component;
+    int at[4]; /* global coordinates; -1 matches any */
+} qcu_unit_arguments;
 
-QCU_INLINE qcu_complex_f64 qcu_noise_entry(qcu_stream *stream, qcu_noise noise) {
-    if (noise == QCU_NOISE_GAUSSIAN)
-        return qcu_gaussian_pair(stream);
-    const qcu_complex_f64 u = qcu_uniform_pair(stream);
-    const qcu_complex_f64 signs = {u.re < 0.5 ? -1.0 : 1.0, u.im < 0.5 ? -1.0 : 1.0};
-    return noise == QCU_NOISE_Z2 ? qcu_cmake_f64(signs.re, 0) : qcu_cscale_f64(sqrt(0.5), signs);
-}
-
-QCU_KERNEL(qcu_source_kernel, qcu_source_arguments) {
-    const qcu_source_arguments *a = QCU_ARGUMENTS(qcu_source_arguments);
-    const qcu_geometry *g = &a->over.geometry;
+QCU_KERNEL(qcu_unit_kernel, qcu_unit_arguments) {
+    const qcu_unit_arguments *a = QCU_ARGUMENTS(qcu_unit_arguments);
     const qcu_site_format format = a->over.field.format;
-    const int before = format.reals / 2 * QCU_BATCH_INDEX;
+    const int entry = a->component - format.reals / 2 * QCU_BATCH_INDEX;
     QCU_FOR_ITEMS (item) {
         const qcu_visit v = qcu_visit_of(&a->over, item, QCU_BATCH_INDEX);
-        qcu_stream stream = qcu_stream_of(a->random, qcu_global_site(g, v.x));
-        qcu_skip_pairs(&stream, before);
         bool here = true;
         QCU_FOR_UNROLLED (mu, 4)
-            here &= a->at[mu] < 0 || a->at[mu] == g->origin[mu] + v.x[mu];
-        QCU_FOR_RUNS (first, format.reals) {
-            qcu_complex_f64 z[QCU_MAX_SITE_NUMBERS] = QCU_ZEROED;
-            QCU_NO_UNROLL
-            for (int n = 0; n < qcu_run_length(format.reals, first); ++n)
-                z[n] = a->component < 0
-                           ? qcu_noise_entry(&stream, a->noise)
-                           : qcu_cmake_f64(here && before + first + n == a->component, 0);
-            qcu_store_run(v.part, format, v.site, first, z);
-        }
+            here &= a->at[mu] < 0 || a->at[mu] == a->over.geometry.origin[mu] + v.x[mu];
+        qcu_complex_f64 z[QCU_MAX_SITE_NUMBERS];
+        QCU_FOR_UNROLLED (n, QCU_MAX_SITE_NUMBERS)
+            z[n] = qcu_cmake_f64(here && n == entry, 0);
+        qcu_store_run(v.part, format, v.site, 0, z);
     }
 }
 
-QCU_PRIVATE void qcu_fill_source(const qcu_field *field, qcu_source_arguments *a) {
-    a->over = qcu_traversal_of(field);
-    qcu_launch_traversal(field->context, &a->over, QCU_KERNEL_CALL(qcu_source_kernel, a), false);
+typedef struct qcu_noise_arguments {
+    qcu_traversal over;
+    qcu_noise noise;
+    qcu_random random;
+} qcu_noise_arguments;
+
+/* The next number of each lane's site. */
+QCU_DEVICE void qcu_draw_noise(qcu_streams *streams, qcu_noise noise, int n,
+                               qcu_complex_f64 z[][QCU_MAX_SITE_NUMBERS]) {
+    qcu_complex_v64 drawn = noise == QCU_NOISE_GAUSSIAN
+                                ? qcu_gaussian_pairs(streams)
+                                : qcu_uniform_pairs(streams, QCU_EVERY_LANE);
+    for (int lane = 0; lane < QCU_LANES_F64; ++lane) {
+        const qcu_complex_f64 u = {QCU_LANE(drawn.re, lane), QCU_LANE(drawn.im, lane)},
+                              signs = {u.re < 0.5 ? -1.0 : 1.0, u.im < 0.5 ? -1.0 : 1.0};
+        z[lane][n] = noise == QCU_NOISE_GAUSSIAN ? u
+                     : noise == QCU_NOISE_Z2     ? qcu_cmake_f64(signs.re, 0)
+                                                 : qcu_cscale_f64(sqrt(0.5), signs);
+    }
+}
+
+QCU_KERNEL(qcu_noise_kernel, qcu_noise_arguments) {
+    const qcu_noise_arguments *a = QCU_ARGUMENTS(qcu_noise_arguments);
+    const qcu_site_format format = a->over.field.format;
+    QCU_FOR_ITEMS (item) {
+        const qcu_visit v = qcu_visit_of(&a->over, item * QCU_LANES_F64, QCU_BATCH_INDEX);
+        qcu_streams streams = qcu_streams_of(a->random, &a->over.geometry, v.parity, v.site);
+        for (int lane = 0; lane < QCU_LANES_F64; ++lane)
+            streams.drawn[lane] = format.reals / 2 * QCU_BATCH_INDEX;
+        QCU_FOR_RUNS (first, format.reals) {
+            qcu_complex_f64 z[QCU_LANES_F64][QCU_MAX_SITE_NUMBERS];
+            QCU_NO_UNROLL
+            for (int n = 0; n < qcu_run_length(format.reals, first); ++n)
+                qcu_draw_noise(&streams, a->noise, n, z);
+            for (int lane = 0; lane < QCU_LANES_F64; ++lane)
+                qcu_store_run(v.part, format, v.site + lane, first, z[lane]);
+        }
+    }
 }
 
 /* Collective: 1 on the sites that have the coordinates x[mu] from mu = `first_axis` on. */
 QCU_PRIVATE void qcu_unit_source(qcu_context *context, const qcu_spinor *spinor, const int x[4],
                                  int first_axis, int spin, int colour) {
-    qcu_source_arguments a = QCU_ZEROED;
+    qcu_unit_arguments a = QCU_ZEROED;
     bool ok = qcu_check_one_column(context, spinor, "spinor") && QCU_REQUIRE_SET(context, x) &&
               QCU_REQUIRE(context, spin >= 0 && spin < 4 * spinor->shape.copies,
                           "spin is %d, but must be 0 to %d", spin, 4 * spinor->shape.copies - 1) &&
@@ -74,7 +92,8 @@ QCU_PRIVATE void qcu_unit_source(qcu_context *context, const qcu_spinor *spinor,
                    "x is not among %s sites, which spinor is on", qcu_sites_name(spinor->sites));
     if (qcu_all_ok(context, ok)) {
         a.component = spin * context->colours + colour;
-        qcu_fill_source(spinor, &a);
+        a.over = qcu_traversal_of(spinor);
+        qcu_launch_traversal(context, &a.over, QCU_KERNEL_CALL(qcu_unit_kernel, &a), false);
     }
 }
 
@@ -100,13 +119,12 @@ QCU_PRIVATE bool qcu_check_random(qcu_context *context, const qcu_random *random
 }
 
 QCU_PRIVATE void qcu_fill_noise(const qcu_field *field, qcu_noise noise, qcu_random *random) {
-    qcu_source_arguments arguments = QCU_ZEROED;
-    arguments.component = -1;
-    arguments.noise = noise;
     for (int column = 0; column < field->columns; ++column, ++random->draw) {
         const qcu_field one = qcu_column_view(field, column, 1);
-        arguments.random = *random;
-        qcu_fill_source(&one, &arguments);
+        const qcu_noise_arguments a = {qcu_traversal_of(&one), noise, *random};
+        qcu_launch_each(field->context, qcu_noise_kernel, &a,
+                        (int64_t)a.over.field.parities * a.over.geometry.sites / QCU_LANES_F64,
+                        a.over.field.copies);
     }
 }
 

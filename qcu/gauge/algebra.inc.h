@@ -9,7 +9,8 @@ QCU_DEVICE QCU_C(algebra)
 
 QCU_DEVICE void QCU_K(store_algebra)(const qcu_links *field, int mu, int parity, int site,
                                      const QCU_C(algebra) *p) {
-    QCU_K(store_site)(qcu_links_part(field, mu, parity), QCU_NC * QCU_NC / 2, site, p->e);
+    QCU_K(store_site)(qcu_links_part(field, mu, parity), QCU_NC * QCU_NC / 2, site, p->e,
+                      QCU_REUSED);
 }
 
 /* Adds the force of coefficient Re tr U_mu(x) w at fixed w. */

@@ -24,6 +24,6 @@ QCU_KERNEL(QCU_K(move_algebra), qcu_algebra_move) {
         QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC / 2)
             p.e[i] = QCU_R(csplat)(c[(ptrdiff_t)2 * i], c[2 * i + 1]);
         if (!exporting)
-            QCU_K(store_site)(v.part, QCU_NC * QCU_NC / 2, v.site, p.e);
+            QCU_K(store_site)(v.part, QCU_NC * QCU_NC / 2, v.site, p.e, QCU_REUSED);
     }
 }

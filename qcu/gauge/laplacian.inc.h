@@ -65,7 +65,7 @@ QCU_DEVICE void QCU_K(laplace)(const qcu_laplace_arguments *a, int64_t n, int tu
                 QCU_K(add_neighbour)(sums[j], &u, behind, beside[j], next, lane, vectors);
         }
     QCU_FOR_UNROLLED (j, together)
-        QCU_K(store_site)(out[j], count, site, sums[j]);
+        QCU_K(store_site)(out[j], count, site, sums[j], QCU_REUSED);
 }
 
 QCU_KERNEL(QCU_K(laplace_vector), qcu_laplace_arguments) {

@@ -7,7 +7,7 @@
 #include "algebra.h"
 #include "energy.h"
 #include "rotation.h"
-#include "streams.h"
+#include "../field/streams.h"
 
 typedef enum qcu_link_rounding { QCU_AS_COMPUTED, QCU_REUNITARISED } qcu_link_rounding;
 

@@ -2,7 +2,7 @@
 #ifndef QCU_GAUGE_SU2_SAMPLING_H
 #define QCU_GAUGE_SU2_SAMPLING_H
 
-#include "streams.h"
+#include "../field/streams.h"
 
 typedef struct qcu_quaternion {
     qcu_complex_v64 a, b;

@@ -51,7 +51,7 @@ QCU_OUT_OF_LINE_ON_CPU void QCU_S(put)(qcu_columns columns, qcu_portion at,
 #endif
     QCU_FOR_NUMBERS (i, at)
         if (i % piece == 0 && i < at.count)
-            QCU_K(store)(QCU_S(piece)(field, at, i), 0, piece, &values->e[i]);
+            QCU_K(store)(QCU_S(piece)(field, at, i), 0, piece, &values->e[i], QCU_REUSED);
 }
 
 #ifdef QCU_ALL_LANES

@@ -5,9 +5,9 @@
 
 #include "../../site/api.h"
 
-/* A load of data that will not be read again, and so should not push other data out of the cache.
- */
+/* For data that will not be read again soon, and so should not push other data out of the cache. */
 QCU_DEVICE int4 qcu_load_streamed(const int4 *from) { return __ldcs(from); }
+QCU_DEVICE void qcu_store_streamed(int4 *to, int4 value) { __stcs(to, value); }
 
 /* word >> 16, by the unit that permutes bytes. */
 QCU_DEVICE int qcu_upper_i16(int word) {

@@ -1,8 +1,8 @@
 /* Large copies between the GPU and ordinary host memory, at the speed of the bus.
  *
  * The GPU reaches only pinned memory, and one core moves data into that at a fifth of the bus's
- * speed. So several threads, which last for one copy, take the chunks in turn. Each has two pinned
- * buffers: it fills or empties one while the other is on the bus. */
+ * speed. So several threads, which last for one copy, each take the next free chunk. Each has two
+ * pinned buffers: it fills or empties one while the other is on the bus. */
 #ifndef QCU_BACKEND_CUDA_PAGEABLE_H
 #define QCU_BACKEND_CUDA_PAGEABLE_H
 
@@ -10,13 +10,12 @@
 
 enum { QCU_CHUNK_BYTES = 2 << 20, QCU_FEWEST_COPIERS = 3 };
 
-/* One thread's share: the chunks at `first`, first + step... */
 typedef struct qcu_copier {
     const qcu_device *device;
     const qcu_pinned_buffer *buffers; /* two */
     char *to;
     const char *from;
-    size_t bytes, first, step;
+    size_t bytes, *taken; /* the second is shared by the threads */
     bool upwards;
     cudaError_t code; /* the first failure */
 } qcu_copier;
@@ -24,6 +23,12 @@ typedef struct qcu_copier {
 QCU_PRIVATE bool qcu_copier_ok(qcu_copier *c, cudaError_t code) {
     c->code = c->code == cudaSuccess ? code : c->code;
     return qcu_cuda_works(c->code);
+}
+
+/* Where its next chunk starts; `bytes` or more if none is left, or it has failed. */
+QCU_PRIVATE size_t qcu_take_chunk(const qcu_copier *c) {
+    return c->code == cudaSuccess ? __atomic_fetch_add(c->taken, QCU_CHUNK_BYTES, __ATOMIC_RELAXED)
+                                  : c->bytes;
 }
 
 QCU_PRIVATE size_t qcu_chunk_bytes(const qcu_copier *c, size_t at) {
@@ -42,7 +47,7 @@ QCU_PRIVATE void qcu_queue_chunk(qcu_copier *c, size_t at, int k) {
 /* Into cleared memory. Most sources are zero on most time slices, and zeros need not travel. */
 QCU_PRIVATE void qcu_copy_upwards(qcu_copier *c) {
     int sent = 0;
-    for (size_t at = c->first; at < c->bytes && c->code == cudaSuccess; at += c->step) {
+    for (size_t at = qcu_take_chunk(c); at < c->bytes; at = qcu_take_chunk(c)) {
         const char *from = c->from + at;
         if (from[0] == 0 && memcmp(from, from + 1, qcu_chunk_bytes(c, at) - 1) == 0)
             continue;
@@ -54,14 +59,17 @@ QCU_PRIVATE void qcu_copy_upwards(qcu_copier *c) {
 }
 
 QCU_PRIVATE void qcu_copy_downwards(qcu_copier *c) {
+    size_t queued = c->bytes;
     int k = 0;
-    qcu_queue_chunk(c, c->first, k);
-    for (size_t at = c->first; at < c->bytes && c->code == cudaSuccess; at += c->step, k ^= 1) {
-        if (at + c->step < c->bytes)
-            qcu_queue_chunk(c, at + c->step, k ^ 1);
-        if (qcu_copier_ok(c, cudaEventSynchronize(c->buffers[k].moved)))
+    do {
+        const size_t at = queued;
+        queued = qcu_take_chunk(c);
+        if (queued < c->bytes)
+            qcu_queue_chunk(c, queued, k ^ 1);
+        if (at < c->bytes && qcu_copier_ok(c, cudaEventSynchronize(c->buffers[k].moved)))
             memcpy(c->to + at, c->buffers[k].data, qcu_chunk_bytes(c, at));
-    }
+        k ^= 1;
+    } while (queued < c->bytes);
 }
 
 QCU_PRIVATE void *qcu_run_copier(void *self) {
@@ -99,6 +107,7 @@ QCU_PRIVATE bool qcu_copy_pageable(qcu_device *device, void *to, const void *fro
         qcu_device_clear(device, to, bytes);
     qcu_device_wait(device);
     qcu_copier copiers[QCU_MOST_COPIERS] = QCU_ZEROED;
+    size_t taken = 0;
     pthread_t threads[QCU_MOST_COPIERS];
     bool started[QCU_MOST_COPIERS] = QCU_ZEROED;
     for (int i = count - 1; i >= 0; --i) {
@@ -108,8 +117,7 @@ QCU_PRIVATE bool qcu_copy_pageable(qcu_device *device, void *to, const void *fro
         c->from = (const char *)from;
         c->buffers = device->pinned + (ptrdiff_t)2 * i;
         c->bytes = bytes;
-        c->first = (size_t)i * QCU_CHUNK_BYTES;
-        c->step = (size_t)count * QCU_CHUNK_BYTES;
+        c->taken = &taken;
         c->upwards = upwards;
         started[i] = i > 0 && pthread_create(&threads[i], NULL, qcu_run_copier, c) == 0;
         if (!started[i])

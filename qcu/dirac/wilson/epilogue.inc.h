@@ -155,7 +155,8 @@ QCU_OUT_OF_LINE_ON_CPU void QCU_K(store_result)(const qcu_dslash *dslash, qcu_pl
     }
     if (dslash->reduction.summing)
         QCU_K(take_terms)(&dslash->reduction, at, result, terms);
-    QCU_K(store_spinor)(qcu_column_data(dslash->out, at.column), at.own, result);
+    QCU_K(store_site)(qcu_column_data(dslash->out, at.column), 4 * QCU_NC, at.own, result->e,
+                      QCU_NC == 2 ? QCU_REUSED : QCU_STREAMED);
 }
 
 QCU_OUT_OF_LINE_ON_CPU void QCU_K(add_terms)(const QCU_REAL terms[QCU_MAX_KERNEL_SUMS],

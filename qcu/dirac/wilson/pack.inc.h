@@ -31,6 +31,7 @@ QCU_KERNEL(QCU_K(pack_halo), qcu_stencil_arguments) {
         const QCU_C(spinor) psi = QCU_K(load_spinor)(qcu_column_data(a->dslash.in, column), site);
         const QCU_C(half) h =
             QCU_K(project_along)(&psi, hop / 2, QCU_R(splat)(a->signs[hop % 2].number.in_f32));
-        QCU_K(store_site)(qcu_outgoing_part(&a->faces, hop, part), 2 * QCU_NC, place, h.e);
+        QCU_K(store_site)(qcu_outgoing_part(&a->faces, hop, part), 2 * QCU_NC, place, h.e,
+                          QCU_REUSED);
     }
 }

@@ -9,7 +9,7 @@ QCU_OUT_OF_LINE_ON_CPU void QCU_K(round_site)(const qcu_round_arguments *a, int 
         QCU_FOR_UNROLLED (i, count)
             rounded[count * chirality + i] = QCU_R(csplat)(block.e[i].re, block.e[i].im);
     }
-    QCU_K(store_site)(a->to, 2 * count, site, rounded);
+    QCU_K(store_site)(a->to, 2 * count, site, rounded, QCU_REUSED);
 }
 
 QCU_KERNEL(QCU_K(round_blocks), qcu_round_arguments) {

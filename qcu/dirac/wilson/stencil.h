@@ -142,9 +142,11 @@ QCU_PRIVATE qcu_stencil_arguments qcu_stencil_arguments_of(const qcu_context *co
     qcu_stencil_arguments arguments = QCU_ZEROED;
     arguments.dslash = *dslash;
     arguments.geometry = context->geometry;
-    arguments.order = qcu_tile_order_of(
-        &context->geometry, qcu_site_bytes(storage, 8 * context->colours) *
-                                (size_t)((1 + dslash->columns * dslash->copies) << dslash->whole));
+    /* A batch is fastest in slabs half as thick as its bytes would allow. */
+    const int spinors = dslash->columns > 1 ? 2 * dslash->columns * dslash->copies : dslash->copies;
+    arguments.order =
+        qcu_tile_order_of(&context->geometry, qcu_site_bytes(storage, 8 * context->colours) *
+                                                  (size_t)((1 + spinors) << dslash->whole));
     for (int backward = 0; backward < 2; ++backward)
         arguments.signs[backward] =
             qcu_sign_of(qcu_projector_sign(backward, dslash->adjoint ? -1 : 1));

@@ -37,7 +37,7 @@ QCU_DEVICE void QCU_K(write)(const qcu_cursor *at, int copy, int count, const QC
     void *part = qcu_part_at(&out->held.local, at->column, at->parity, fits ? copy : 0);
     const int site = at->item.site + at->lane;
     if (fits && (!QCU_FIXED || count <= QCU_MAX_SITE_NUMBERS))
-        QCU_K(store_site)(part, count, site, z);
+        QCU_K(store_site)(part, count, site, z, QCU_REUSED);
     else
         for (int lane = 0; lane < QCU_LANES; ++lane) {
 #if QCU_FIXED

@@ -57,7 +57,7 @@ QCU_KERNEL(QCU_K(array_pack_halo), qcu_array_arguments) {
         if (qcu_source_holds_link(a, hop % 2, false))
             h = QCU_K(array_transport)(a, source, hop % 2, false, &h);
         QCU_K(store_site)(qcu_outgoing_part(&a->faces, hop, QCU_BATCH_INDEX), 2 * QCU_NC, place,
-                          h.e);
+                          h.e, QCU_REUSED);
     }
 }
 

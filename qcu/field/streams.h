@@ -1,7 +1,7 @@
 /* The random streams of site/random.h for all lanes of an item. Each site has its own, so the grid
  * of ranks does not matter. */
-#ifndef QCU_GAUGE_STREAMS_H
-#define QCU_GAUGE_STREAMS_H
+#ifndef QCU_FIELD_STREAMS_H
+#define QCU_FIELD_STREAMS_H
 
 #include "../backend/lane_functions.h"
 #include "../lattice/neighbours.h"
