@@ -42,8 +42,8 @@ typedef struct qcu_batch {
 } qcu_batch;
 
 QCU_PRIVATE qcu_batch qcu_summing_batch(int count, double *resident) {
-    const qcu_batch batch = {count,        QCU_MAX_KERNEL_SUMS, true, resident,
-                             QCU_UNPAIRED, QCU_HEAVY_ITEMS,     0};
+    qcu_batch batch = {count, QCU_MAX_KERNEL_SUMS, true, NULL, QCU_UNPAIRED, QCU_HEAVY_ITEMS, 0};
+    batch.resident = resident;
     return batch;
 }
 

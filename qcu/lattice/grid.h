@@ -87,7 +87,7 @@ QCU_PRIVATE bool qcu_check_rank_map(qcu_comm *comm, const int *rank_map) {
 QCU_PRIVATE bool qcu_place_rank(qcu_comm *comm, const qcu_context_params *params, qcu_grid *grid,
                                 qcu_geometry *g) {
     const qcu_grid_offer best = qcu_best_grid(params->lattice, params->grid, comm->size, -1);
-    if (isinf(best.cost))
+    if (best.shape[0] == 0)
         return qcu_refuse_grid(comm, params->lattice, params->grid);
     if (!qcu_check_rank_map(comm, params->rank_map))
         return false;

@@ -113,8 +113,8 @@ QCU_PRIVATE void qcu_halo_run(qcu_context *context, const qcu_halo_plan *plan) {
     *plan->buffers = qcu_next_halo_buffers(halos, bytes);
     qcu_post_halos(halos, bytes, QCU_INCOMING);
     const qcu_halo_stage rest = plan->interior ? plan->everywhere : plan->boundary;
-    const bool forks = !QCU_STREAMS || halos->comm->posted > 0 ||
-                       (plan->interior && (!rest || plan->items > QCU_FEW_ITEMS));
+    const bool forks = (plan->interior && (!rest || plan->items > QCU_FEW_ITEMS)) ||
+                       halos->comm->posted > 0 || !QCU_STREAMS;
     if (forks)
         qcu_stream_follows(device, device->stream = QCU_HALO_STREAM);
     plan->pack(context, plan->self);

@@ -108,11 +108,11 @@ QCU_PRIVATE int qcu_map_peers(qcu_halos *halos) {
 
 /* Where peer memory has failed, MPI gets no GPU memory within a node: it would try the same. */
 QCU_PRIVATE void qcu_choose_paths(qcu_halos *halos) {
-    const bool vouched = halos->transport == QCU_TRANSPORT_CUDA_AWARE,
-               ipc = QCU_PEER_MEMORY && halos->transport != QCU_TRANSPORT_MPI &&
+    const bool ipc = QCU_PEER_MEMORY && halos->transport != QCU_TRANSPORT_MPI &&
                      halos->transport != QCU_TRANSPORT_HOST;
     const bool alone = halos->comm->size == 1,
-               direct = alone || !QCU_SEPARATE_MEMORY || vouched ||
+               direct = alone || !QCU_SEPARATE_MEMORY ||
+                        halos->transport == QCU_TRANSPORT_CUDA_AWARE ||
                         (halos->transport != QCU_TRANSPORT_HOST && qcu_comm_takes_device_memory());
     const int on_node =
         ipc && (!alone || halos->transport == QCU_TRANSPORT_PEER) ? qcu_map_peers(halos) : 0;

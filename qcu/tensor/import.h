@@ -24,9 +24,10 @@ QCU_KERNEL(qcu_move_tensor_kernel, qcu_tensor_move) {
         qcu_visit v = qcu_visit_of(&a->move.over, item, 0);
         char *at = qcu_view_site(view, v.x);
         for (int n = 0; n < view->components; ++n) {
-            const int lane = (int)(item % QCU_BLOCK), turn = QCU_BLOCK * n + lane,
-                      entry = shared ? turn % view->components : n;
+            int entry = n;
             if (shared) {
+                const int lane = (int)(item % QCU_BLOCK), turn = QCU_BLOCK * n + lane;
+                entry = turn % view->components;
                 v = qcu_visit_of(&a->move.over, item - lane + turn / view->components, 0);
                 at = qcu_view_site(view, v.x);
             }
