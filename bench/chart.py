@@ -3,6 +3,7 @@
 import argparse
 import json
 from pathlib import Path
+from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
@@ -35,9 +36,18 @@ QUDA = {
 }
 
 
+def read_rows(results: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in results.read_text().splitlines() if line.strip()]
+
+
+def save(figure: Figure, picture: Path) -> None:
+    """Writes an SVG file whose bytes depend on the figures alone."""
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "qcu"}):
+        figure.savefig(picture, format="svg", metadata={"Date": None})
+
+
 def draw(results: Path, picture: Path) -> None:
-    rows = [json.loads(line) for line in results.read_text().splitlines() if line.strip()]
-    rows = [row for row in rows if row["case"] in QUDA]
+    rows = [row for row in read_rows(results) if row["case"] in QUDA]
     if not rows:
         raise SystemExit(f"{results} has no case with a figure for QUDA")
     names = [row["case"] for row in rows]
@@ -53,8 +63,7 @@ def draw(results: Path, picture: Path) -> None:
     axes.set(xlabel="time over QUDA's (shorter is faster)", xlim=(0, 1.1 * max(1, *times)))
     axes.invert_yaxis()
     figure.legend(loc="outside upper center", ncols=3, frameon=False)
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "qcu"}):
-        figure.savefig(picture, format="svg", metadata={"Date": None})
+    save(figure, picture)
 
 
 if __name__ == "__main__":
