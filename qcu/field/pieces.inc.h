@@ -62,6 +62,8 @@ QCU_DEVICE void QCU_K(load)(QCU_R(complex) *z, const QCU_SCALAR *site, int first
                             qcu_reuse reuse) {
     (void)reuse;
     site += (ptrdiff_t)2 * QCU_BLOCK * first;
+    if (!__builtin_constant_p(first)) /* or gcc keeps an address for each number */
+        __asm__("" : "+r"(site));
     QCU_FOR_UNROLLED (i, count) {
         const QCU_SCALAR *from = site + (ptrdiff_t)2 * QCU_BLOCK * i;
 #if QCU_FIXED

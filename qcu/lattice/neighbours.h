@@ -46,6 +46,14 @@ typedef struct qcu_neighbour {
     const int *sites;
 } qcu_neighbour;
 
+/* Across a cut, the listed sites are one block whose lanes have changed places in pairs. */
+QCU_INLINE bool qcu_is_exchanged_block(const int sites[QCU_BLOCK]) {
+    int differing = 0;
+    QCU_FOR_UNROLLED (lane, QCU_BLOCK)
+        differing |= sites[lane] ^ lane ^ sites[0];
+    return !differing;
+}
+
 /* The CPU keeps the lookups of single hops in a table, with an entry for each block. */
 typedef struct qcu_table_entry {
     int next[QCU_HOPS]; /* the neighbour's `first`, or ~i for list i of `lists` */

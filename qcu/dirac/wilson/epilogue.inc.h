@@ -18,7 +18,7 @@ QCU_DEVICE QCU_C(half) QCU_K(weigh)(const qcu_weights *weights, const QCU_C(spin
     }
     QCU_C(half) v, y;
     QCU_FOR_UNROLLED (i, 2 * QCU_NC)
-        v.e[i] = QCU_R(cscale)(of_hop, h->e[2 * QCU_NC * chirality + i]);
+        v.e[i] = QCU_R(cscale)(of_hop, (h->e + (ptrdiff_t)2 * QCU_NC * chirality)[i]);
     if (weights->reads_x) {
         of_x = QCU_K(with_scale)(of_x, x);
         QCU_K(take)(y.e, x, 2 * QCU_NC * chirality, 2 * QCU_NC, QCU_REUSED);

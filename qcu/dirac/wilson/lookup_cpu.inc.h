@@ -13,10 +13,10 @@ typedef struct QCU_K(lookup) {
     int16_t scale_room[QCU_HOPS][QCU_BLOCK] __attribute__((aligned(16)));
 } QCU_K(lookup);
 
-__attribute__((noinline)) static void QCU_K(gather_hop)(const qcu_stencil_arguments *a,
-                                                        const qcu_stencil_item *v, int copy,
-                                                        const int sites[QCU_BLOCK], int hop,
-                                                        int reals, QCU_K(lookup) *s) {
+/* Site by site, from the field or a face. */
+QCU_DEVICE void QCU_K(gather_spinors)(const qcu_stencil_arguments *a, const qcu_stencil_item *v,
+                                      int copy, const int sites[QCU_BLOCK], int hop,
+                                      QCU_K(lookup) *s) {
     static const QCU_SCALAR zeros[QCU_BLOCK * 8 * QCU_NC] __attribute__((aligned(64))) = {0};
     const QCU_SCALAR *upper[QCU_BLOCK], *lower[QCU_BLOCK];
     for (int lane = 0; lane < QCU_BLOCK; ++lane) {
@@ -34,6 +34,19 @@ __attribute__((noinline)) static void QCU_K(gather_hop)(const qcu_stencil_argume
     }
     QCU_K(gather)(s->spinor_room[hop], upper, 0, 4 * QCU_NC);
     QCU_K(gather)(s->spinor_room[hop], lower, 4 * QCU_NC, 8 * QCU_NC);
+}
+
+/* `in` is the part that the item's copy hops from. */
+__attribute__((noinline)) static void QCU_K(gather_hop)(const qcu_stencil_arguments *a,
+                                                        const qcu_stencil_item *v, int copy,
+                                                        const void *in, const int sites[QCU_BLOCK],
+                                                        int hop, int reals, QCU_K(lookup) *s) {
+    const int mask = sites[0] & (QCU_BLOCK - 1);
+    if (!QCU_FIXED && sites[0] < a->geometry.sites && qcu_is_exchanged_block(sites))
+        QCU_K(exchange_lanes)(s->spinor_room[hop], QCU_K(at)(in, 8 * QCU_NC, sites[0] - mask), mask,
+                              8 * QCU_NC);
+    else
+        QCU_K(gather_spinors)(a, v, copy, sites, hop, s);
     s->spinor[hop] = s->spinor_room[hop];
     s->scale[hop] = s->scale_room[hop];
     if (hop % 2) {
@@ -72,7 +85,7 @@ QCU_DEVICE void QCU_K(look_up)(const qcu_stencil_arguments *a, const qcu_stencil
         s->spinor[hop] = QCU_K(at)(in, 8 * QCU_NC, block);
         s->scale[hop] = QCU_K(scale_place)(in, 8 * QCU_NC, block);
         if (n.first < 0)
-            QCU_K(gather_hop)(a, v, copy, n.sites, hop, reals, s);
+            QCU_K(gather_hop)(a, v, copy, in, n.sites, hop, reals, s);
     }
 }
 
