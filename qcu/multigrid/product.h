@@ -137,7 +137,7 @@ QCU_PRIVATE void qcu_multiply(qcu_context *context, const qcu_product *p) {
     qcu_multiply_on_tensor_cores(context, p, groups, turns);
 #else
     qcu_batch batch = qcu_plain_batch(turns);
-    batch.weight = (qcu_weight)1; /* each item is worth a thread */
+    batch.weight = QCU_HEAVY_ITEMS;
     qcu_launch_batch(&context->device, qcu_product_kernel, p, groups, batch);
 #endif
     context->flops += 8.0 * p->items * p->rows * p->inner * p->columns;
