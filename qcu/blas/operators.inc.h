@@ -3,7 +3,9 @@
     QCU_INLINE void QCU_R(name)(const QCU_R(coefficients) *k __attribute__((unused)),              \
                                 QCU_R(element) *e)
 
-QCU_ELEMENT(zero_element) { e->x = QCU_R(csplat)(0, 0); }
+/* a is 0. Given the constant, gcc starts a string instruction for each block, at a third the speed.
+ */
+QCU_ELEMENT(zero_element) { e->x = QCU_R(cmake)(k->a, k->a); }
 
 QCU_ELEMENT(copy_element) { e->y = e->x; }
 

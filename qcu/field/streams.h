@@ -27,16 +27,13 @@ QCU_DEVICE qcu_streams qcu_streams_of(qcu_random random, const qcu_geometry *g, 
 
 /* Only the lanes whose bit is set in `wanted` advance. */
 QCU_OUT_OF_LINE_ON_CPU qcu_complex_v64 qcu_uniform_pairs(qcu_streams *streams, int wanted) {
-    qcu_complex_v64 pairs;
-    for (int lane = 0; lane < QCU_LANES_F64; ++lane) {
-        qcu_stream stream = qcu_stream_of(streams->random, streams->sites[lane]);
-        qcu_skip_pairs(&stream, streams->drawn[lane]);
-        const qcu_complex_f64 pair = qcu_uniform_pair(&stream);
-        QCU_LANE(pairs.re, lane) = pair.re;
-        QCU_LANE(pairs.im, lane) = pair.im;
+    qcu_stream own[QCU_LANES_F64];
+    QCU_FOR_UNROLLED (lane, QCU_LANES_F64) {
+        own[lane] = qcu_stream_of(streams->random, streams->sites[lane]);
+        qcu_skip_pairs(&own[lane], streams->drawn[lane]);
         streams->drawn[lane] += wanted >> lane & 1;
     }
-    return pairs;
+    return qcu_uniform_pair_v64(own);
 }
 
 /* Complex Gaussians with <|z|^2> = 1. */

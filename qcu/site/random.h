@@ -11,16 +11,23 @@ typedef struct qcu_stream {
     uint32_t key[2], counter[4];
 } qcu_stream;
 
+/* The ten rounds on four words w, of which the lower 32 bits count. `times` gives the `wide`
+ * product of a word and a constant. */
+#define QCU_PHILOX_ROUNDS(word, wide, times, key, w)                                               \
+    QCU_FOR_UNROLLED (turn, 10) {                                                                  \
+        const wide low = times((w)[0], 0xD2511F53U), high = times((w)[2], 0xCD9E8D57U);            \
+        (w)[0] = (word)(high >> 32) ^ (w)[1] ^ ((key)[0] + 0x9E3779B9U * (uint32_t)turn);          \
+        (w)[1] = (word)high;                                                                       \
+        (w)[2] = (word)(low >> 32) ^ (w)[3] ^ ((key)[1] + 0xBB67AE85U * (uint32_t)turn);           \
+        (w)[3] = (word)low;                                                                        \
+    }
+
+QCU_INLINE uint64_t qcu_wide_product(uint32_t a, uint32_t b) { return (uint64_t)a * b; }
+
 QCU_INLINE void qcu_philox(const uint32_t key[2], const uint32_t counter[4], uint32_t out[4]) {
     QCU_FOR_UNROLLED (i, 4)
         out[i] = counter[i];
-    QCU_FOR_UNROLLED (turn, 10) {
-        const uint64_t low = (uint64_t)0xD2511F53U * out[0], high = (uint64_t)0xCD9E8D57U * out[2];
-        out[0] = (uint32_t)(high >> 32) ^ out[1] ^ (key[0] + 0x9E3779B9U * (uint32_t)turn);
-        out[1] = (uint32_t)high;
-        out[2] = (uint32_t)(low >> 32) ^ out[3] ^ (key[1] + 0xBB67AE85U * (uint32_t)turn);
-        out[3] = (uint32_t)low;
-    }
+    QCU_PHILOX_ROUNDS(uint32_t, uint64_t, qcu_wide_product, key, out)
 }
 
 /* The stream of a global site below 2^48. It holds 2^16 pairs of numbers. */

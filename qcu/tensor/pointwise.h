@@ -7,7 +7,6 @@
 
 typedef enum qcu_pointwise {
     QCU_SET_IDENTITY,
-    QCU_SET_NORMAL,
     QCU_SET_COPY, /* or zero, without an input */
     QCU_SET_ABS,
     QCU_SET_SQRT,
@@ -30,14 +29,25 @@ QCU_DEVICE qcu_complex_f64 qcu_principal_root(qcu_complex_f64 z) {
                      : qcu_cmake_f64(smaller, copysign(larger, z.im));
 }
 
-QCU_DEVICE qcu_complex_f64 qcu_normal_entry(const qcu_pointwise_arguments *a, int parity,
-                                            int64_t site, int entry) {
-    int x[4];
-    qcu_tensor_coordinates(&a->geometry, a->first_parity + parity, site, x);
-    qcu_stream stream =
-        qcu_stream_of(a->random, a->out.site_stride ? qcu_global_site(&a->geometry, x) : 0);
-    qcu_skip_pairs(&stream, entry);
-    return qcu_cscale_f64(a->out.real_valued ? sqrt(2.0) : 1, qcu_gaussian_pair(&stream));
+/* An item has a site in each lane. A uniform tensor's one site takes the stream of the origin. */
+QCU_KERNEL(qcu_normal_kernel, qcu_pointwise_arguments) {
+    const qcu_pointwise_arguments *a = QCU_ARGUMENTS(qcu_pointwise_arguments);
+    const int parity = QCU_BATCH_INDEX;
+    QCU_FOR_ITEMS (item) {
+        qcu_streams streams = {a->random, {0}, {0}};
+        for (int lane = 0, x[4]; a->out.site_stride && lane < QCU_LANES_F64; ++lane) {
+            qcu_tensor_coordinates(&a->geometry, a->first_parity + parity,
+                                   QCU_LANES_F64 * item + lane, x);
+            streams.sites[lane] = qcu_global_site(&a->geometry, x);
+        }
+        for (int entry = 0; entry < a->count; ++entry) {
+            qcu_complex_v64 z = qcu_cscale_v64(qcu_splat_v64(a->out.real_valued ? sqrt(2.0) : 1),
+                                               qcu_gaussian_pairs(&streams));
+            for (int lane = 0; lane < QCU_LANES_F64; ++lane)
+                qcu_put_entry(&a->out, parity, QCU_LANES_F64 * item + lane, entry,
+                              qcu_cmake_f64(QCU_LANE(z.re, lane), QCU_LANE(z.im, lane)));
+        }
+    }
 }
 
 QCU_KERNEL(qcu_pointwise_kernel, qcu_pointwise_arguments) {
@@ -50,7 +60,6 @@ QCU_KERNEL(qcu_pointwise_kernel, qcu_pointwise_arguments) {
                 in.data ? qcu_get_entry(&in, parity, site, entry) : qcu_cmake_f64(0, 0);
             switch (a->operation) {
             case QCU_SET_IDENTITY: z.re = entry % a->columns == entry / a->columns % a->rows; break;
-            case QCU_SET_NORMAL: z = qcu_normal_entry(a, parity, site, entry); break;
             case QCU_SET_ABS: z = qcu_cmake_f64(hypot(z.re, z.im), 0); break;
             case QCU_SET_SQRT:
                 z = out.real_valued ? qcu_cmake_f64(sqrt(z.re), 0) : qcu_principal_root(z);
@@ -107,10 +116,12 @@ QCU_API qcu_status qcu_tensor_identity(qcu_context *context, qcu_tensor *out) {
 
 QCU_API qcu_status qcu_tensor_normal(qcu_context *context, qcu_tensor *out, qcu_random *random) {
     if (QCU_BEGIN(context, QCU_OWN(context, out) && qcu_check_random(context, random))) {
-        qcu_pointwise_arguments a = qcu_pointwise_of(QCU_SET_NORMAL, out, NULL);
+        qcu_pointwise_arguments a = qcu_pointwise_of(QCU_SET_COPY, out, NULL);
         a.random = *random;
         ++random->draw;
-        qcu_launch_on_tensor(out, qcu_pointwise_kernel, &a);
+        qcu_launch_each(context, qcu_normal_kernel, &a,
+                        (qcu_tensor_sites(out) - 1) / QCU_LANES_F64 + 1,
+                        qcu_parities_of(out->params.sites));
     }
     return qcu_leave(context);
 }

@@ -101,12 +101,17 @@ CASE(tensors, normal_entries_have_their_moments_on_any_grid) {
     for (int real_valued = 0; real_valued < 2; ++real_valued) {
         const qcu_tensor_params params = {{10, 5}, .real_valued = real_valued};
         qcu_tensor *tensor = new_tensor(w, params, NULL), *twin = new_tensor(alone, params, NULL);
+        const qcu_random start = w->random;
         OK(w, qcu_tensor_normal(w->context, tensor, &w->random));
         OK(alone, qcu_tensor_normal(alone->context, twin, &alone->random));
         const number *z = numbers_of(w, tensor);
         const int count = 50 * w->lattice.volume;
         number moments[3] = {0};
         for (int i = 0; i < count; ++i) {
+            qcu_stream stream = qcu_stream_of(start, i / 50);
+            qcu_skip_pairs(&stream, i % 50);
+            const qcu_complex_f64 pair = qcu_gaussian_pair(&stream);
+            AT_MOST(cabs(z[i] - (real_valued ? sqrt(2) * pair.re : pair.re + I * pair.im)), 1e-14);
             moments[0] += z[i] / count;
             moments[1] += z[i] * conj(z[i]) / count;
             moments[2] += z[i] * z[i] / count;
