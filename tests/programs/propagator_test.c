@@ -118,6 +118,18 @@ CASE(propagator, fits_its_batches_to_the_memory) {
     propagate(formatted("%s --memory 1GB", options));
 }
 
+/* On the CPU the first column goes alone, and the rest in one batch if multigrid is used. */
+CASE(propagator, columns_under_multigrid_give_the_same_pion) {
+    const char *options = "--lattice 4x4x4x8 --sweeps 2 --seed 1 --kappa 0.12 --json";
+    double single[8], together[8];
+    cr_assert_eq(json_numbers(propagate(options).output, "pion", single, 8), 8);
+    cr_assert_eq(
+        json_numbers(propagate(formatted("%s --solver mg", options)).output, "pion", together, 8),
+        8);
+    for (int t = 0; t < 8; ++t)
+        AT_MOST(fabs(together[t] / single[t] - 1), 1e-7);
+}
+
 CASE(propagator, failures_name_their_cause) {
     const char *const rows[][2] = {
         {"--lattice 4x4x5x4", "lattice[2] (z) is 5"},

@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { QUARK, ANTIQUARK, LINES };
 
@@ -154,17 +155,36 @@ static bool solve_batch(job *j, int first, int count) {
     return status == QCU_OK;
 }
 
-/* On the CPU a batch gains little and outgrows the cache, so columns go one by one. */
+/* On the CPU a batch outgrows the cache, and pays only under multigrid. So the first column goes
+ * alone, and the others together if it shows the quark to be light. A host that runs out of memory
+ * kills the job, so a batch takes at most a quarter of the share of this rank's threads. */
+static int cpu_batch(const job *j) {
+    enum { LIGHT_ITERATIONS = 200, COLUMN_BYTES_PER_SITE = 2500 };
+    const qcu_solve_result *first = j->found.results;
+    const qcu_method named = j->options.solve.method;
+    if (first->method != QCU_MULTIGRID &&
+        (named != QCU_AUTO || first->iterations < LIGHT_ITERATIONS * j->lines))
+        return 1;
+    const double share = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) *
+                         fmin(j->info.threads / (double)sysconf(_SC_NPROCESSORS_ONLN), 1),
+                 fitting = share / 4 / COLUMN_BYTES_PER_SITE / (double)j->info.local_volume;
+    int batch = (int)fmax(fmin(fitting, MAX_COLUMNS), 1);
+    program_share(&batch, sizeof batch);
+    return batch;
+}
+
 static void solve_columns(job *j) {
     const double started = program_seconds();
     const int columns = j->found.columns;
     for (int done = 0, batch = j->info.cuda ? columns : 1; done < columns;) {
         const int count = batch < columns - done ? batch : columns - done;
         program_progress(&j->program, "columns", done, columns, started);
-        if (solve_batch(j, done, count))
-            done += count;
-        else
+        if (!solve_batch(j, done, count)) {
             batch = (count + 1) / 2;
+            continue;
+        }
+        batch = done == 0 && !j->info.cuda ? cpu_batch(j) : batch;
+        done += count;
     }
     j->found.seconds = program_seconds() - started;
     program_progress(&j->program, "columns", columns, columns, started);
