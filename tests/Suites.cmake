@@ -24,4 +24,4 @@ set(quick_suites grid layout sources compression observables arrays files batche
 # Those that hold for two colours as they stand.
 set(quick_su2_suites grid layout sources compression observables arrays batches tensors smearing)
 set(su2_suites ${quick_su2_suites} blas generate forms identities clover methods failure callers fused shifts
-    forces momenta dynamics multigrid history)
+    forces momenta dynamics multigrid history ends diagonals bounded)

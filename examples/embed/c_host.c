@@ -24,7 +24,7 @@ int main(void) {
     random_links(0.5);
 
     /* While porting: the check finds the sign in the links, which this description leaves out. */
-    const qcu_host_operator own = {apply_own, NULL, image, solution};
+    const qcu_host_operator own = {.apply = apply_own, .out = image, .in = solution};
     qcu_context *context = NULL;
     if (qcu_context_create(&context, &lattice) || qcu_check_conventions(context, &host, &own, NULL))
         puts(qcu_message(context));

@@ -45,8 +45,8 @@ static bool has_two_blocks(const call *c, const char *clover) {
 qcu_dirac *operator_with(const call *c, const void *gauge, clover_arrays clover) {
     const qcu_dirac_params params = quark(c, 0);
     const qcu_layout layout = clover_layout(c);
-    const qcu_diagonal_array parts[] = {{clover.even_inverse, QCU_DIAGONAL_INVERSE},
-                                        {clover.odd, QCU_DIAGONAL}};
+    const qcu_diagonal_array parts[] = {{clover.even_inverse, QCU_DIAGONAL_INVERSE, NULL},
+                                        {clover.odd, QCU_DIAGONAL, NULL}};
     qcu_dirac *wilson = operator_on(c, gauge, 0);
     if (!clover.odd)
         return wilson;

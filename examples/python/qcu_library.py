@@ -17,6 +17,14 @@ def members(kind: type, names: str) -> list[tuple[str, type]]:
     return [(name, kind) for name in names.split()]
 
 
+class TimeBoundary(c.Structure):
+    _fields_ = [
+        ("kind", c.c_int),
+        *members(c.c_double, "cf cg cf_prime cg_prime"),
+        *members(c.c_double * 2, "phi phi_prime"),
+    ]
+
+
 class ContextParams(c.Structure):
     _fields_ = [
         ("lattice", Four),
@@ -34,6 +42,7 @@ class ContextParams(c.Structure):
         ("transport", c.c_int),
         ("blocking_halos", c.c_bool),
         ("self_halos", c.c_bool * 4),
+        ("time_boundary", TimeBoundary),
     ]
 
 
@@ -46,6 +55,7 @@ class ContextInfo(c.Structure):
         *members(c.c_int, "device threads"),
         ("device_name", c.c_char_p),
         ("transport", c.c_char_p * 4),
+        ("time_boundary", TimeBoundary),
     ]
 
 
@@ -83,6 +93,8 @@ class DiracParams(c.Structure):
         ("boundary", Boundary * 4),
         *members(c.c_int, "normalisation link_reals"),
         ("use_csw_temporal", c.c_bool),
+        ("clover", c.c_int),
+        *members(c.c_double, "twist_even twist_odd"),
     ]
 
 

@@ -19,6 +19,9 @@ typedef enum qcu_normalisation {
     QCU_MASS_NORMALISATION   /* set mass: 1 / (2 kappa) = 4 + mass */
 } qcu_normalisation;
 
+/* The second has exp(kappa C) in place of 1 + kappa C. */
+typedef enum qcu_clover_kind { QCU_STANDARD_CLOVER, QCU_EXPONENTIAL_CLOVER } qcu_clover_kind;
+
 typedef struct qcu_dirac_params {
     double kappa, mass;
     double csw, csw_temporal;
@@ -34,6 +37,8 @@ typedef struct qcu_dirac_params {
     int link_reals; /* the smallest form to try: 8, 12 or 18, for SU(2) 4 or 8; default: the fastest
                      */
     bool use_csw_temporal; /* take csw_temporal, not csw, for the planes that contain t */
+    qcu_clover_kind clover;
+    double twist_even, twist_odd; /* added to `twist` on the sites of one parity */
 } qcu_dirac_params;
 
 /* From a host's own twist, diquark source and csw to qcu's, by its spinors' layout. */
@@ -56,7 +61,8 @@ QCU_API qcu_status qcu_dirac_create(qcu_context *context, qcu_gauge *gauge,
                                     const qcu_dirac_params *params, qcu_dirac **dirac);
 QCU_API void qcu_dirac_destroy(qcu_dirac *dirac);
 
-/* A new kappa or twist keeps the clover term. A failure keeps the old parameters. */
+/* A new twist keeps the clover term, and a new kappa the standard one. A failure keeps the old
+ * parameters. */
 QCU_API qcu_status qcu_dirac_set_params(qcu_context *context, qcu_dirac *dirac,
                                         const qcu_dirac_params *params);
 
@@ -82,12 +88,16 @@ QCU_API qcu_status qcu_dirac_import_clover(qcu_context *context, qcu_dirac *dira
 QCU_API qcu_status qcu_dirac_export_clover(qcu_context *context, qcu_dirac *dirac, void *array,
                                            const qcu_layout *layout);
 
-/* The same for hosts that keep A or A^-1, without a twist, in an array for each parity: even, then
- * odd. C follows from the present kappa or mass. With a site table or an even-odd order, each array
- * has the positions of the whole lattice, or the two are the halves of one such array. */
+/* The same for hosts that keep A without its twist, or an untwisted A^-1, in an array for each
+ * parity: even, then odd. C follows from the present kappa or mass. With a site table or an
+ * even-odd order, each array has the positions of the whole lattice, or the two are the halves of
+ * one such array. */
 typedef struct qcu_diagonal_array {
     const void *array;
     qcu_form form; /* QCU_DIAGONAL or QCU_DIAGONAL_INVERSE */
+    /* If set, the entries off the diagonal of a packed format, and `array` has only the reals on
+     * it. The layout then has no strides. */
+    const void *triangles;
 } qcu_diagonal_array;
 QCU_API qcu_status qcu_dirac_import_diagonal(qcu_context *context, qcu_dirac *dirac,
                                              const qcu_diagonal_array parts[2],

@@ -87,7 +87,7 @@ QCU_API qcu_status qcu_source_wall(qcu_context *context, qcu_spinor *spinor, int
                                    int colour);
 
 /* Noise with <|z|^2> = 1 in every component: complex Gaussian, +-1, or (+-1 +- i)/sqrt 2.
- * Each column takes a draw. The field may have any shape. */
+ * Each column takes a draw. The field may have any shape; a spinor stays zero on dead slices. */
 typedef enum qcu_noise { QCU_NOISE_GAUSSIAN, QCU_NOISE_Z2, QCU_NOISE_COMPLEX_Z2 } qcu_noise;
 QCU_API qcu_status qcu_source_noise(qcu_context *context, qcu_field *field, qcu_noise noise,
                                     qcu_random *random);

@@ -67,6 +67,8 @@ QCU_PRIVATE const qcu_links *qcu_links_in(qcu_gauge *gauge, qcu_storage storage,
         /* Full links in fixed point widen their range until they fit. */
         const bool ranged = reals == full && storage == QCU_I16;
         double misses = 1;
+        if (reals < full)
+            qcu_restore_boundary(gauge, QCU_MISSING_ARE_UNIT);
         for (int range = 0; misses > 0 && range < (ranged ? 100 : 1); ++range) {
             copy->links.unit = storage == QCU_I16 && qcu_link_is_linear(context->colours, reals)
                                    ? ldexp(1 / (double)QCU_FULL_SCALE, range)
@@ -82,6 +84,7 @@ QCU_PRIVATE const qcu_links *qcu_links_in(qcu_gauge *gauge, qcu_storage storage,
                             &arguments, arguments.all_sites, QCU_LIGHT_ITEMS, 1);
             qcu_collect_sums(context, &misses, 1);
         }
+        qcu_restore_boundary(gauge, QCU_MISSING_ARE_ZERO);
         if (!qcu_check_finite(context, &misses, 1, "a link"))
             return NULL;
         if (misses == 0 || reals == full)

@@ -5,6 +5,7 @@
 
 #include "field.h"
 #include "ghosts.h"
+#include "static_links.h"
 
 /* The links in another storage or form. */
 typedef struct qcu_link_copy {
@@ -13,12 +14,12 @@ typedef struct qcu_link_copy {
 } qcu_link_copy;
 
 /* What a boundary in time leaves in the links. */
-typedef enum qcu_time_boundary {
+typedef enum qcu_static_links {
     QCU_NO_BOUNDARY,
     QCU_DEAD_SLICE, /* open: the time links of whole slices are zero */
     QCU_FIXED_SLICE /* Schroedinger functional: the space links of up to three slices are diagonal
                      */
-} qcu_time_boundary;
+} qcu_static_links;
 
 struct qcu_gauge {
     qcu_field field;
@@ -27,10 +28,12 @@ struct qcu_gauge {
     qcu_links links;
     uint64_t completed_version; /* at which each last row was made from the rows before it */
 
+    bool bounded; /* it has the static links of the context's boundaries in time */
+
     /* Found when the links arrive. */
     int signed_axes; /* bit mu: one slice of these links has determinant -1 */
     int phased_axes; /* bit mu: one slice of them, or all, has one other phase as determinant */
-    qcu_time_boundary time_boundary;
+    qcu_static_links static_links;
     qcu_dialect dialect; /* of the layout that they came in */
 
     qcu_link_copy copies[QCU_STORAGE_END][QCU_MOST_LINK_FORMS]; /* by the smallest form allowed */
@@ -86,9 +89,22 @@ QCU_PRIVATE qcu_gauge *qcu_gauge_retain(qcu_gauge *gauge) {
     return gauge;
 }
 
+QCU_PRIVATE void qcu_restore_boundary(const qcu_gauge *gauge, qcu_missing_links missing) {
+    if (gauge->bounded)
+        qcu_impose_static_links(&gauge->field, missing);
+}
+
+/* Collective, and undone by qcu_restore_boundary: the ghosts become those of a periodic lattice. An
+ * export of paired links takes the last slice's time links from there. */
+QCU_PRIVATE void qcu_wrap_ghosts(const qcu_gauge *gauge) {
+    if (gauge->bounded)
+        qcu_exchange_parts(&gauge->field);
+}
+
 /* Collective: ends every change of the local links. */
 QCU_PRIVATE void qcu_gauge_changed(qcu_gauge *gauge) {
     qcu_exchange_parts(&gauge->field);
+    qcu_restore_boundary(gauge, QCU_MISSING_ARE_ZERO);
     ++gauge->field.version;
 }
 
@@ -101,15 +117,21 @@ QCU_PRIVATE bool qcu_is_completed(const qcu_gauge *gauge) {
 QCU_PRIVATE void qcu_copy_findings(qcu_gauge *to, const qcu_gauge *from) {
     to->signed_axes = from ? from->signed_axes : 0;
     to->phased_axes = from ? from->phased_axes : 0;
-    to->time_boundary = from ? from->time_boundary : QCU_NO_BOUNDARY;
+    to->static_links = from ? from->static_links : QCU_NO_BOUNDARY;
     to->dialect = from ? from->dialect : QCU_NO_DIALECT;
+}
+
+QCU_PRIVATE bool qcu_has_zero_slice(const qcu_gauge *gauge) {
+    return gauge->bounded ? gauge->context->time_boundary.kind == QCU_TIME_OPEN
+                          : gauge->static_links == QCU_DEAD_SLICE;
 }
 
 /* For what would take links with a boundary for periodic ones. `advice` ends the message. */
 QCU_PRIVATE bool qcu_check_no_boundary(const qcu_gauge *gauge, const char *advice) {
-    return QCU_CHECK(gauge->context, gauge->time_boundary == QCU_NO_BOUNDARY, QCU_ERROR_UNSUPPORTED,
-                     "the links have %s, which qcu does not support: %s",
-                     gauge->time_boundary == QCU_DEAD_SLICE
+    return QCU_CHECK(gauge->context, gauge->bounded || gauge->static_links == QCU_NO_BOUNDARY,
+                     QCU_ERROR_UNSUPPORTED,
+                     "the links have %s, but the context has no time_boundary: %s",
+                     gauge->static_links == QCU_DEAD_SLICE
                          ? "an open boundary (a slice of zero links in time)"
                          : "a Schroedinger functional boundary (a time slice of fixed links)",
                      advice);
@@ -120,6 +142,7 @@ QCU_PRIVATE void qcu_fill_unit_links(qcu_gauge *gauge) {
     const qcu_gauge_arguments arguments = {context->geometry, gauge->links};
     qcu_launch(&context->device, QCU_PICK_F64(unit_links, context->colours), &arguments,
                context->geometry.all_sites, QCU_LIGHT_ITEMS);
+    qcu_restore_boundary(gauge, QCU_MISSING_ARE_ZERO);
     qcu_copy_findings(gauge, NULL);
     ++gauge->field.version;
 }
@@ -135,6 +158,7 @@ QCU_API qcu_status qcu_gauge_create(qcu_context *context, qcu_gauge **gauge) {
         created->context = context;
         created->serial = created->field.serial;
         created->links = qcu_links_of(&created->field);
+        created->bounded = qcu_is_bounded(context);
         qcu_fill_unit_links(created);
     }
     if (gauge)

@@ -81,10 +81,10 @@ QCU_PRIVATE void qcu_read_findings(qcu_arrival *a) {
     }
     const double dead = static_slices[3], fixed = static_slices[0];
     if (dead >= 1 && dead == floor(dead) && dead < extent[3])
-        gauge->time_boundary = QCU_DEAD_SLICE;
+        gauge->static_links = QCU_DEAD_SLICE;
     else if ((fixed == 1 || fixed == 2 || fixed == 3) && fixed < extent[3] &&
              static_slices[1] == fixed && static_slices[2] == fixed)
-        gauge->time_boundary = QCU_FIXED_SLICE;
+        gauge->static_links = QCU_FIXED_SLICE;
 }
 
 /* Collective. */
@@ -98,6 +98,22 @@ QCU_PRIVATE bool qcu_complete_arrival(qcu_arrival *a) {
     qcu_read_findings(a);
     qcu_gauge_changed(&a->gauge);
     return qcu_all_ok(context, true);
+}
+
+/* Collective: holds links that have arrived to the context's boundaries in time, if it has any. */
+QCU_PRIVATE bool qcu_fit_to_boundary(qcu_gauge *arrived) {
+    qcu_context *context = arrived->context;
+    const qcu_time_kind kind = context->time_boundary.kind;
+    if (kind == QCU_TIME_PERIODIC)
+        return true;
+    arrived->bounded = true;
+    const bool ok =
+        qcu_check_static_links(&arrived->field) &&
+        QCU_MATCH(context, kind == QCU_TIME_OPEN || arrived->static_links != QCU_DEAD_SLICE,
+                  "the lattice has %s boundaries, but the links have a slice of zeros in time",
+                  qcu_time_kind_name(kind));
+    qcu_restore_boundary(arrived, QCU_MISSING_ARE_ZERO);
+    return qcu_all_ok(context, ok);
 }
 
 /* Links that have arrived in work space of `scope` replace those of `gauge`. */
@@ -119,7 +135,7 @@ QCU_PRIVATE bool qcu_take_callers_links(qcu_scope *scope, qcu_gauge *links,
                            layout, qcu_link_array(context, split));
     if (ok) {
         qcu_collect_local_sums(context, (double *)arrival.sums, 4 * QCU_MAX_KERNEL_SUMS);
-        ok = qcu_complete_arrival(&arrival);
+        ok = qcu_complete_arrival(&arrival) && qcu_fit_to_boundary(&arrival.gauge);
     }
     *links = arrival.gauge;
     links->dialect = layout ? layout->dialect : QCU_NO_DIALECT;
@@ -152,9 +168,12 @@ QCU_PRIVATE qcu_status qcu_gauge_export_as(qcu_context *context, const char *cal
                                            const qcu_layout *layout, qcu_array_index split) {
     qcu_scope scope = qcu_scope_open(context);
     qcu_move move;
-    if (qcu_enter(context, call) && qcu_all_ok(context, QCU_OWN(context, gauge)))
+    if (qcu_enter(context, call) && qcu_all_ok(context, QCU_OWN(context, gauge))) {
+        qcu_wrap_ghosts(gauge);
         qcu_run_move(&scope, &move, qcu_link_move(gauge, QCU_EXPORT, &move),
                      (const void *const *)arrays, layout, qcu_link_array(context, split));
+        qcu_restore_boundary(gauge, QCU_MISSING_ARE_ZERO);
+    }
     qcu_scope_park(&scope);
     return qcu_leave(context);
 }

@@ -43,11 +43,12 @@ typedef struct qcu_boundary {
     int origin; /* the boundary lies just below this global coordinate */
 } qcu_boundary;
 
-/* Codes that mean something else than qcu by some operators. Those operators are refused. */
+/* Codes that mean something else than qcu by some operators. */
 typedef enum qcu_dialect {
     QCU_NO_DIALECT,
-    QCU_OPENQCD_DIALECT, /* boundaries in time; a Schur complement with a twist */
-    QCU_TMLQCD_DIALECT   /* the default Schur sites; F^+ F of a Schur complement with a twist */
+    QCU_OPENQCD_DIALECT, /* an open boundary; a Schur complement's twist is on the even sites */
+    QCU_TMLQCD_DIALECT /* the default Schur sites; a Schur complement's F^+ F has the opposite twist
+                        */
 } qcu_dialect;
 
 /* All zero: f64 on the host, x fastest, then [site][spin][colour] for spinors and

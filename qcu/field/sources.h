@@ -5,6 +5,7 @@
 
 #include "handles.h"
 #include "numbers.h"
+#include "slices.h"
 #include "streams.h"
 
 typedef struct qcu_unit_arguments {
@@ -88,6 +89,10 @@ QCU_PRIVATE void qcu_unit_source(qcu_context *context, const qcu_spinor *spinor,
              qcu_require_same(context, x[mu], "the source's global position");
     }
     ok = ok &&
+         QCU_REQUIRE(context, qcu_is_live(context, x[3]),
+                     "the source's t is %d, but with %s boundaries quarks live on %d to %d", x[3],
+                     qcu_time_kind_name(context->time_boundary.kind),
+                     qcu_live_ends(context).slice[0], qcu_live_ends(context).slice[1]) &&
          QCU_MATCH(context, first_axis || spinor->sites != qcu_sites_of(!qcu_parity_of(x)),
                    "x is not among %s sites, which spinor is on", qcu_sites_name(spinor->sites));
     if (qcu_all_ok(context, ok)) {
@@ -126,6 +131,8 @@ QCU_PRIVATE void qcu_fill_noise(const qcu_field *field, qcu_noise noise, qcu_ran
                         (int64_t)a.over.field.parities * a.over.geometry.sites / QCU_LANES_F64,
                         a.over.field.copies);
     }
+    if (qcu_is_spinor(field))
+        qcu_clear_dead_slices(field);
 }
 
 QCU_API qcu_status qcu_source_noise(qcu_context *context, qcu_field *field, qcu_noise noise,

@@ -26,8 +26,6 @@ QCU_PRIVATE bool qcu_check_storage(qcu_context *context, qcu_storage storage, co
            qcu_require_same(context, storage, name);
 }
 
-QCU_PRIVATE double qcu_or_one(double factor) { return factor != 0 ? factor : 1; }
-
 QCU_PRIVATE qcu_storage qcu_or_f64(qcu_storage storage) {
     return storage == QCU_STORAGE_DEFAULT ? QCU_F64 : storage;
 }

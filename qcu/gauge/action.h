@@ -15,6 +15,7 @@ typedef struct qcu_action_arguments {
         detours;            /* part mu + 4 k of the second is in the plane of mu and mu ^ (1 + k) */
     double weight;          /* of Re tr of a rectangle, or else of a plaquette */
     double plaquette_ratio; /* a plaquette's weight over a rectangle's */
+    qcu_end_weights ends;
 } qcu_action_arguments;
 
 #define QCU_ONLY_F64
@@ -23,7 +24,7 @@ typedef struct qcu_action_arguments {
 #include "../core/each_storage.h"
 
 QCU_PRIVATE bool qcu_check_periodic_action(const qcu_gauge *gauge) {
-    return qcu_check_no_boundary(gauge, "gauge actions and molecular dynamics are periodic");
+    return qcu_check_no_boundary(gauge, "its gauge actions and molecular dynamics are periodic");
 }
 
 QCU_PRIVATE bool qcu_check_gauge_action(qcu_context *context, const qcu_gauge *gauge,
@@ -33,22 +34,85 @@ QCU_PRIVATE bool qcu_check_gauge_action(qcu_context *context, const qcu_gauge *g
            qcu_check_number(context, action->c1, "c1") && qcu_check_periodic_action(gauge);
 }
 
-/* Of Re tr of a plaquette or a rectangle in -S. */
+/* Of Re tr of a loop of this kind in -S. */
 QCU_PRIVATE double qcu_loop_weight(const qcu_gauge *gauge, const qcu_gauge_action *action,
                                    int loops) {
-    return action->beta * (loops == QCU_RECTANGLES ? action->c1 : 1 - 8 * action->c1) /
+    return action->beta * (loops == QCU_PLAQUETTES ? 1 - 8 * action->c1 : action->c1) /
            gauge->context->colours;
+}
+
+/* One kind of loop. Those with a zero link have no part in the action, but count N in the kernel.
+ * At the last slice their weight is 0; the three at each site of slice 0 go by `missing`. */
+QCU_PRIVATE qcu_loop_arguments qcu_weighted_loops(const qcu_gauge *gauge,
+                                                  const qcu_gauge_action *action, int loops,
+                                                  double *missing) {
+    const qcu_context *context = gauge->context;
+    const double weight = qcu_loop_weight(gauge, action, loops);
+    const qcu_end_weights ends = qcu_end_weights_of(context, weight, weight / 2);
+    qcu_loop_arguments a = QCU_ZEROED;
+    a.loops = loops;
+    a.temporal = loops == QCU_SQUARED_PLAQUETTES ? ends.squared : ends.temporal;
+    if (loops == QCU_SQUARED_PLAQUETTES)
+        return a;
+    a.weight = weight;
+    a.spatial = ends.spatial;
+    if (loops == QCU_RECTANGLES && gauge->bounded) {
+        a.temporal.value[0] = a.temporal.value[1] = 0;
+        *missing = weight * 3 * context->colours * qcu_slice_volume(context);
+    }
+    if (qcu_is_open_end(context, 1))
+        a.temporal.value[1] = -weight;
+    return a;
 }
 
 QCU_PRIVATE void qcu_gauge_energy_of(const qcu_gauge *gauge, const qcu_gauge_action *action,
                                      qcu_energy *energy) {
-    double sums[4];
+    const int last = action->c1 == 0                                     ? QCU_PLAQUETTES
+                     : gauge->context->time_boundary.kind >= QCU_TIME_SF ? QCU_SQUARED_PLAQUETTES
+                                                                         : QCU_RECTANGLES;
     energy->coarse = energy->fine = 0;
-    for (int loops = QCU_PLAQUETTES; loops <= (action->c1 != 0); ++loops) {
-        qcu_sum_loops(gauge, loops, qcu_loop_weight(gauge, action, loops), sums);
+    for (int loops = QCU_PLAQUETTES; loops <= last; ++loops) {
+        double sums[4], missing = 0;
+        qcu_sum_loops(gauge, qcu_weighted_loops(gauge, action, loops, &missing), sums);
+        qcu_add_energy(sums, -missing);
         energy->coarse += sums[0] + sums[2];
         energy->fine += sums[1] + sums[3];
     }
+}
+
+/* A loop has one detour, so those within an open end carry its weight. None leads on from time T.
+ */
+QCU_PRIVATE void qcu_finish_detours(const qcu_field *detours) {
+    qcu_context *context = detours->context;
+    const qcu_end_values excess = qcu_end_weights_of(context, 1, 0).spatial;
+    int in_space = 0;
+    for (int part = 0; part < 12; ++part)
+        in_space |= (part % 4 != 3 && (part % 4 ^ (1 + part / 4)) != 3) << part;
+    for (int end = 0; end < 2; ++end)
+        if (excess.value[end] != 0)
+            qcu_scale_slice(detours, excess.ends.slice[end], in_space, 1 + excess.value[end]);
+    qcu_exchange_parts(detours);
+    const qcu_static_arguments at_end =
+        qcu_static_slice(detours, context->geometry.global[3], (1 << 12) - 1);
+    if (qcu_is_bounded(context))
+        qcu_set_slice(context, &at_end);
+}
+
+QCU_PRIVATE void qcu_add_rectangle_force(qcu_context *context, qcu_action_arguments a, double c1) {
+    qcu_scope scope = qcu_scope_open(context);
+    const int reals = a.walk.links.reals;
+    const qcu_field like = qcu_link_pattern(context, qcu_shape_of(reals, 12), QCU_F64,
+                                            QCU_WITH_GHOSTS),
+                    detours = qcu_take_like(&scope, &like);
+    a.detours = qcu_links_of(&detours);
+    a.plaquette_ratio = 1 / c1 - 8;
+    a.walk.order = qcu_tile_order_of(&context->geometry, 32 * qcu_site_bytes(QCU_F64, reals));
+    if (qcu_all_ok(context, true)) {
+        QCU_WALK(context, detours, &a, 12);
+        qcu_finish_detours(&detours);
+        QCU_WALK(context, rectangle_force, &a, 4);
+    }
+    qcu_scope_close(&scope);
 }
 
 QCU_PRIVATE void qcu_add_gauge_force(const qcu_gauge *gauge, const qcu_gauge_action *action,
@@ -57,26 +121,20 @@ QCU_PRIVATE void qcu_add_gauge_force(const qcu_gauge *gauge, const qcu_gauge_act
     qcu_action_arguments a = QCU_ZEROED;
     a.walk = qcu_walk_of(gauge);
     a.force = qcu_links_of(&force->field);
+    a.ends =
+        qcu_end_weights_of(context, -coefficient * qcu_loop_weight(gauge, action, QCU_PLAQUETTES),
+                           -coefficient * qcu_loop_weight(gauge, action, QCU_RECTANGLES));
     const int loops = fabs(action->c1) < 1e-100 ? QCU_PLAQUETTES : QCU_RECTANGLES;
     a.weight = -coefficient * qcu_loop_weight(gauge, action, loops);
     if (loops == QCU_PLAQUETTES) {
         QCU_WALK(context, plaquette_force, &a, 4);
-        return;
+    } else {
+        qcu_add_rectangle_force(context, a, action->c1);
+        a.ends.spatial.value[0] = a.ends.spatial.value[1] = 0;
     }
-    qcu_scope scope = qcu_scope_open(context);
-    const qcu_field like = qcu_link_pattern(context, qcu_shape_of(gauge->links.reals, 12), QCU_F64,
-                                            QCU_WITH_GHOSTS),
-                    detours = qcu_take_like(&scope, &like);
-    a.detours = qcu_links_of(&detours);
-    a.plaquette_ratio = 1 / action->c1 - 8;
-    a.walk.order =
-        qcu_tile_order_of(&context->geometry, 32 * qcu_site_bytes(QCU_F64, gauge->links.reals));
-    if (qcu_all_ok(context, true)) {
-        QCU_WALK(context, detours, &a, 12);
-        qcu_exchange_parts(&detours);
-        QCU_WALK(context, rectangle_force, &a, 4);
-    }
-    qcu_scope_close(&scope);
+    if (gauge->bounded && (loops == QCU_PLAQUETTES || !qcu_is_open_end(context, 1)))
+        QCU_WALK(context, end_force, &a, 4);
+    qcu_clear_on_static_links(&force->field);
 }
 
 QCU_API qcu_status qcu_gauge_energy(qcu_context *context, const qcu_gauge *gauge,

@@ -9,6 +9,17 @@ QCU_STAPLE_KERNEL(QCU_K(plaquette_force), qcu_action_arguments) {
     }
 }
 
+QCU_KERNEL(QCU_K(end_force), qcu_action_arguments) {
+    const qcu_action_arguments *a = QCU_ARGUMENTS(qcu_action_arguments);
+    const int mu = QCU_BATCH_INDEX;
+    QCU_FOR_ITEMS (n) {
+        const qcu_item item = qcu_walk_both(&a->walk, n * QCU_LANES);
+        QCU_C(matrix) staples = QCU_C(diagonal_matrix)(0);
+        if (QCU_K(add_end_staples)(&a->walk, &a->ends, &item, mu, &staples))
+            QCU_K(add_force)(&a->force, &a->walk, mu, &item, 1, &staples);
+    }
+}
+
 /* A link's detour is the sum of the two ways around a plaquette of a plane instead of along it. The
  * batch index is its part. */
 QCU_STAPLE_KERNEL(QCU_K(detours), qcu_action_arguments) {

@@ -13,7 +13,7 @@
 #include "../tensor/api.h"
 #endif
 
-/* Means of Re tr U_mu(x) U_nu(x + mu) U_mu(x + nu)^+ U_nu(x)^+. */
+/* Means of Re tr U_mu(x) U_nu(x + mu) U_mu(x + nu)^+ U_nu(x)^+, over the plaquettes that exist. */
 typedef struct qcu_plaquettes {
     double mean, spatial, temporal;
 } qcu_plaquettes;

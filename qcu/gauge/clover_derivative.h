@@ -36,7 +36,8 @@ QCU_PRIVATE void qcu_add_clover_derivative(qcu_walk walk, const qcu_planes *plan
 QCU_API qcu_status qcu_clover_derivative(qcu_context *context, qcu_gauge *gauge, int link_reals,
                                          const qcu_planes *planes, double coefficient,
                                          qcu_algebra *force) {
-    if (QCU_BEGIN(context, QCU_OWN(context, gauge) && qcu_check_link_reals(context, link_reals) &&
+    if (QCU_BEGIN(context, QCU_OWN(context, gauge) && qcu_check_periodic(context, "this call") &&
+                               qcu_check_link_reals(context, link_reals) &&
                                QCU_REQUIRE_OWN(context, (const qcu_field *)planes, "planes") &&
                                qcu_check_number(context, coefficient, "coefficient") &&
                                qcu_check_algebra(context, force, "force") &&

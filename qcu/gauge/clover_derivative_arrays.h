@@ -33,7 +33,7 @@ QCU_PRIVATE qcu_status qcu_derivative_on_arrays(qcu_context *context, const char
     const qcu_algebra force = qcu_take_algebra_field(&scope);
     qcu_field_clear(&planes.field);
     qcu_field_clear(&force.field);
-    if (qcu_all_ok(context, ok) &&
+    if (qcu_all_ok(context, ok && qcu_check_periodic(context, "this call")) &&
         qcu_take_callers_links(&scope, &gauge, &links, &layouts.links, QCU_ONE_ARRAY) &&
         qcu_import_planes(context, &planes, matrices, &layouts.planes)) {
         qcu_add_clover_derivative(qcu_walk_of(&gauge), &planes, coefficient, &force);

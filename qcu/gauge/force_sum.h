@@ -27,9 +27,11 @@ QCU_API qcu_algebra *qcu_force_sum_algebra(qcu_force_sum *sum) { return sum ? su
 QCU_PRIVATE bool qcu_end_force_sum(qcu_force_sum *sum) {
     const bool ok = qcu_all_ok(sum->gauge->context, true);
     if (ok && sum->planes.field.data) {
+        qcu_clear_dead_slices(&sum->planes.field);
         qcu_exchange_parts(&sum->planes.field);
         qcu_add_clover_derivative(qcu_walk_of(sum->gauge), &sum->planes, 1, sum->force);
     }
+    qcu_clear_on_static_links(&sum->force->field);
     qcu_scope_close(&sum->scope);
     return ok;
 }

@@ -22,6 +22,7 @@ typedef struct qcu_generate_arguments {
     double strength; /* sigma or beta */
     int mu, parity;
     qcu_random random;
+    qcu_end_weights ends;
 } qcu_generate_arguments;
 
 #define QCU_ONLY_F64
@@ -37,14 +38,17 @@ QCU_PRIVATE void qcu_sweep_links(qcu_gauge *gauge, qcu_link_update update, doubl
     const QCU_KERNEL_OF(qcu_generate_arguments) kernel =
         update == QCU_HAAR_LINKS || update == QCU_GAUSSIAN_LINKS
             ? QCU_PICK_LANES_F64(random_links, context->colours)
-            : QCU_PICK_LANES_F64(update_links, context->colours);
-    qcu_generate_arguments a = {qcu_walk_of(gauge), update, strength, 0, 0, *random};
+        : gauge->bounded ? QCU_PICK_LANES_F64(update_bounded_links, context->colours)
+                         : QCU_PICK_LANES_F64(update_links, context->colours);
+    qcu_generate_arguments a = {
+        qcu_walk_of(gauge), update, strength, 0, 0, *random, qcu_end_weights_of(context, 1, 0)};
     for (; a.mu < 4; ++a.mu, a.random.draw += update != QCU_OVER_RELAXATION)
         for (a.parity = 0; a.parity < 2; ++a.parity) {
             qcu_launch(&context->device, kernel, &a, context->geometry.sites / QCU_LANES_F64,
                        QCU_HEAVY_ITEMS);
             qcu_exchange_matrices(context, QCU_F64, qcu_links_part(&gauge->links, a.mu, a.parity),
                                   a.parity);
+            qcu_restore_boundary(gauge, QCU_MISSING_ARE_ZERO);
         }
     *random = a.random;
     qcu_copy_findings(gauge, NULL);

@@ -33,14 +33,16 @@ QCU_OUT_OF_LINE_ON_CPU void QCU_K(rotate_rows)(QCU_C(matrix) *m, const qcu_quate
 }
 
 /* Cabibbo and Marinari's update: each SU(2) subgroup in turn is drawn afresh or reflected. */
-QCU_STAPLE_KERNEL(QCU_K(update_links), qcu_generate_arguments) {
-    const qcu_generate_arguments *a = QCU_ARGUMENTS(qcu_generate_arguments);
+QCU_DEVICE void QCU_K(update)(const qcu_generate_arguments *a, qcu_work qcu_range,
+                              const qcu_end_weights *ends) {
     QCU_FOR_ITEMS (n) {
         /* Going back and forth, a GPU starts on the links that it has in its cache. */
         const int64_t place =
             QCU_SIMT && a->parity ? a->walk.geometry.sites - 1 - n : n * QCU_LANES;
         const qcu_item item = qcu_walk_parity(&a->walk, a->parity, (int)place);
-        const QCU_C(matrix) staples = QCU_K(staples)(&a->walk, &item, a->mu, 4);
+        QCU_C(matrix) staples = QCU_K(staples)(&a->walk, &item, a->mu, 4);
+        if (ends)
+            QCU_K(add_end_staples)(&a->walk, ends, &item, a->mu, &staples);
         QCU_C(matrix) u = QCU_K(own_matrix)(&a->walk.links, a->mu, &item),
                       w = QCU_K(multiply)(&u, &staples);
         qcu_streams streams = qcu_streams_of(a->random, &a->walk.geometry, a->parity, item.site);
@@ -65,4 +67,13 @@ QCU_STAPLE_KERNEL(QCU_K(update_links), qcu_generate_arguments) {
         QCU_C(reunitarise)(&u);
         QCU_K(store_matrix)(qcu_links_part(&a->walk.links, a->mu, a->parity), item.site, &u);
     }
+}
+
+QCU_STAPLE_KERNEL(QCU_K(update_links), qcu_generate_arguments) {
+    QCU_K(update)(QCU_ARGUMENTS(qcu_generate_arguments), qcu_range, NULL);
+}
+
+QCU_STAPLE_KERNEL(QCU_K(update_bounded_links), qcu_generate_arguments) {
+    const qcu_generate_arguments *a = QCU_ARGUMENTS(qcu_generate_arguments);
+    QCU_K(update)(a, qcu_range, &a->ends);
 }

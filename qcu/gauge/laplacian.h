@@ -101,7 +101,8 @@ QCU_PRIVATE void qcu_iterate_laplacian(const qcu_gauge *gauge, int axis, double 
 QCU_PRIVATE bool qcu_check_laplacian(qcu_context *context, const qcu_gauge *gauge, int axis) {
     return QCU_OWN(context, gauge) && qcu_check_axis(context, axis) &&
            (axis == 3 ||
-            qcu_check_no_boundary(gauge, "only the Laplacian in space stays clear of it"));
+            (qcu_check_periodic(context, "a Laplacian with hops in time") &&
+             qcu_check_no_boundary(gauge, "only the Laplacian in space stays clear of it")));
 }
 
 /* Between a tensor and a field whose copies are its colour vectors. */

@@ -32,6 +32,7 @@ QCU_PRIVATE void qcu_draw_momenta(const qcu_algebra *momenta, qcu_random *random
     qcu_context *context = momenta->field.context;
     const qcu_momenta_arguments a = {context->geometry, qcu_links_of(&momenta->field), *random};
     QCU_WALK(context, draw_momenta, &a, 1);
+    qcu_clear_on_static_links(&momenta->field);
     ++random->draw;
 }
 

@@ -7,7 +7,7 @@
 #include "../field/slice_norms.h"
 #include "../lattice/halo.h"
 #include "api.h"
-#include "staple.h"
+#include "ends.h"
 
 /* Adds to the two sums of a qcu_energy. The accept step needs H to far below 1, where H itself
  * grows with the volume. So each site's share is split into a multiple of 2^-10, and these add up
@@ -18,12 +18,13 @@ QCU_INLINE void qcu_add_energy(double sums[2], double term) {
     sums[1] += term - coarse;
 }
 
-enum { QCU_PLAQUETTES, QCU_RECTANGLES };
+enum { QCU_PLAQUETTES, QCU_RECTANGLES, QCU_SQUARED_PLAQUETTES };
 
 typedef struct qcu_loop_arguments {
     qcu_walk walk;
     int loops;
     double weight;
+    qcu_end_values spatial, temporal; /* on top of it, by the time of the loop's site */
 } qcu_loop_arguments;
 
 /* A line that starts on the first slice, at a site of this parity. */
@@ -46,18 +47,21 @@ typedef struct qcu_line_arguments {
 #include "../core/each_storage.h"
 
 /* Collective: the sums of loop_energy. */
-QCU_PRIVATE bool qcu_sum_loops(const qcu_gauge *gauge, int loops, double weight, double sums[4]) {
+QCU_PRIVATE bool qcu_sum_loops(const qcu_gauge *gauge, qcu_loop_arguments a, double sums[4]) {
     qcu_context *context = gauge->context;
-    const qcu_loop_arguments a = {qcu_walk_of(gauge), loops, weight};
+    a.walk = qcu_walk_of(gauge);
     qcu_sum_items(context, QCU_PICK_LANES_F64(loop_energy, context->colours), &a,
                   qcu_local_volume(context) / QCU_LANES_F64, QCU_HEAVY_ITEMS, sums, 4);
     return qcu_check_finite(context, sums, 4, "gauge");
 }
 
+/* Over all sites, where a plaquette with a zero link counts 0. */
 QCU_PRIVATE qcu_plaquettes qcu_plaquettes_of(const qcu_gauge *gauge) {
     const double traces = 3 * gauge->context->colours * qcu_global_volume(gauge->context);
     double sums[4];
-    qcu_sum_loops(gauge, QCU_PLAQUETTES, 1, sums);
+    qcu_loop_arguments plain = QCU_ZEROED;
+    plain.weight = 1;
+    qcu_sum_loops(gauge, plain, sums);
     const double spatial = 1 - (sums[0] + sums[1]) / traces,
                  temporal = 1 - (sums[2] + sums[3]) / traces;
     const qcu_plaquettes plaquettes = {(spatial + temporal) / 2, spatial, temporal};
@@ -73,8 +77,12 @@ QCU_PRIVATE qcu_link_means qcu_link_means_of(const qcu_gauge *gauge) {
     const qcu_walk walk = qcu_walk_of(gauge);
     const double links = 4 * qcu_global_volume(context);
     double sums[2];
+    qcu_restore_boundary(gauge, QCU_MISSING_ARE_UNIT);
     qcu_sum_items(context, QCU_PICK_LANES_F64(link_means, context->colours), &walk,
                   qcu_local_volume(context) / QCU_LANES_F64, QCU_HEAVY_ITEMS, sums, 2);
+    qcu_restore_boundary(gauge, QCU_MISSING_ARE_ZERO);
+    if (gauge->bounded && qcu_has_zero_slice(gauge))
+        sums[0] -= context->colours * qcu_slice_volume(context);
     qcu_check_finite(context, sums, 2, "gauge");
     const qcu_link_means means = {sums[0] / links / context->colours, sqrt(sums[1] / links)};
     return means;
@@ -90,8 +98,14 @@ QCU_PRIVATE bool qcu_check_in_group(const qcu_gauge *gauge) {
 
 QCU_API qcu_status qcu_plaquette(qcu_context *context, const qcu_gauge *gauge,
                                  qcu_plaquettes *plaquettes) {
-    if (QCU_BEGIN(context, QCU_OWN(context, gauge) && QCU_REQUIRE_SET(context, plaquettes)))
-        *plaquettes = qcu_plaquettes_of(gauge);
+    if (!QCU_BEGIN(context, QCU_OWN(context, gauge) && QCU_REQUIRE_SET(context, plaquettes)))
+        return qcu_leave(context);
+    *plaquettes = qcu_plaquettes_of(gauge);
+    if (context->time_boundary.kind == QCU_TIME_OPEN) {
+        const double slices = context->geometry.global[3];
+        plaquettes->temporal *= slices / (slices - 1);
+        plaquettes->mean *= slices / (slices - 0.5);
+    }
     return qcu_leave(context);
 }
 

@@ -13,19 +13,24 @@ QCU_STAPLE_KERNEL(QCU_K(loop_energy), qcu_loop_arguments) {
             qcu_patch p;
             qcu_find_patch(&p, walk, &item, qcu_plane_axis(turn % QCU_PLANES, turn / QCU_PLANES),
                            qcu_plane_axis(turn % QCU_PLANES, 1 - turn / QCU_PLANES));
-            const QCU_C(matrix) above = QCU_K(staple)(walk, &p, 0, QCU_ABOVE),
-                                rest = rectangles ? QCU_K(staple)(walk, &p, 0, QCU_BELOW)
-                                                  : QCU_K(patch_matrix)(&walk->links, walk->rows,
-                                                                        p.mu, &p, 0, 0, true);
+            QCU_C(matrix) above = QCU_K(staple)(walk, &p, 0, QCU_ABOVE);
+            if (a->loops == QCU_SQUARED_PLAQUETTES)
+                above = QCU_K(staple_of_square)(walk, &item, p.mu, &above);
+            const QCU_C(matrix) rest =
+                rectangles ? QCU_K(staple)(walk, &p, 0, QCU_BELOW)
+                           : QCU_K(patch_matrix)(&walk->links, walk->rows, p.mu, &p, 0, 0, true);
             const QCU_REAL deficit = QCU_NC - QCU_C(inner)(&above, &rest);
             if (p.mu == 3 || p.nu == 3)
                 temporal += deficit;
             else
                 spatial += deficit;
         }
+        const QCU_REAL times = qcu_times_of(&walk->geometry, item.site);
+        spatial = QCU_R(times)(a->weight + qcu_values_at(&a->spatial, times), spatial);
+        temporal = QCU_R(times)(a->weight + qcu_values_at(&a->temporal, times), temporal);
         for (int lane = 0; lane < QCU_LANES; ++lane) {
-            qcu_add_energy(sums, qcu_times_f64(a->weight, QCU_LANE(spatial, lane)));
-            qcu_add_energy(sums + 2, qcu_times_f64(a->weight, QCU_LANE(temporal, lane)));
+            qcu_add_energy(sums, QCU_LANE(spatial, lane));
+            qcu_add_energy(sums + 2, QCU_LANE(temporal, lane));
         }
     }
     QCU_SUBMIT_SUMS(sums, 4);

@@ -18,7 +18,8 @@ typedef struct qcu_host_system {
     qcu_dirac_params dirac; /* goes through qcu_translate_params */
     double factor;          /* the host code's operator over qcu's; default 1 */
     qcu_spinor_kind kind;
-    qcu_sites schur_sites; /* of the Schur forms; default even */
+    qcu_sites schur_sites;             /* of the Schur forms; default even */
+    const qcu_layout *solution_layout; /* of x in solves and forces, if not spinor_layout; copied */
 } qcu_host_system;
 
 /* Everything in one call: context, import, qcu_solve and export. `message` has room for
@@ -57,6 +58,13 @@ QCU_API qcu_status qcu_solver_solve_batch(qcu_context *context, qcu_solver *solv
                                           const qcu_solve_params *params,
                                           qcu_solve_result *results);
 
+/* (F^+ F + shifts[i]) x[i] = b with the host code's F, for `count` shifts in one Krylov space.
+ * params.mode is taken as QCU_NORMAL. */
+QCU_API qcu_status qcu_solver_solve_shifts(qcu_context *context, qcu_solver *solver, int count,
+                                           const double *shifts, void *const x[], const void *b,
+                                           const qcu_solve_params *params,
+                                           qcu_solve_result *results);
+
 #ifndef QCU_WITHOUT_HMC
 /* qcu_two_flavour_force from the host code's x = (F^+ F)^-1 phi. It adds to the host code's array
  * of forces or momenta, whatever layout.add says. */
@@ -71,18 +79,24 @@ QCU_API qcu_status qcu_solver_force(qcu_context *context, qcu_solver *solver, qc
 typedef struct qcu_host_operator {
     qcu_status (*apply)(void *user, void *out, const void *in);
     void *user, *out, *in;
+    double tolerance; /* default 1e-12, or 5e-6 if a layout has f32 */
+    /* If set, qcu's operator takes this diagonal, as by qcu_dirac_import_diagonal. */
+    const qcu_diagonal_array *diagonal;
+    const qcu_layout *diagonal_layout;
 } qcu_host_operator;
 
 typedef struct qcu_convention_report {
     double deviation;     /* |host's - qcu's| / |host's| on a random vector */
     bool mended;          /* they differ, but agree under ... */
     qcu_host_system host; /* ... this description; otherwise the one given */
+    /* They agree, and `host` has another stored_boundary, which leaves the links in the group. */
+    bool other_stored_boundary;
 } qcu_convention_report;
 
 /* QCU_ERROR_MISMATCH if the two operators differ by more than rounding, with a message that says
- * what would make them agree. That search applies the host code's operator some hundred times, and
- * needs four spins, extents of 4 or more, and links that are far from unit ones. `report` may be
- * NULL. */
+ * what would make them agree, or else where they differ. That search applies the host code's
+ * operator some hundred times, and needs four spins, extents of 4 or more, and links that are far
+ * from unit ones. `report` may be NULL. */
 QCU_API qcu_status qcu_check_conventions(qcu_context *context, const qcu_host_system *host,
                                          const qcu_host_operator *op,
                                          qcu_convention_report *report);

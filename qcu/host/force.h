@@ -21,10 +21,12 @@ QCU_API qcu_status qcu_solver_force(qcu_context *context, qcu_solver *solver, qc
     qcu_scope scope = qcu_scope_open(context);
     qcu_field solution = qcu_take_like(&scope, &like);
     qcu_algebra sum = qcu_take_algebra_field(&scope);
-    if (qcu_move_for_host(solver, QCU_IMPORT, &solution, &x, 1 / factor) &&
+    qcu_dirac *dirac = qcu_all_ok(context, true) ? qcu_host_dirac(solver, form, QCU_NORMAL) : NULL;
+    if (dirac &&
+        qcu_move_for_host(solver->solution_layout, QCU_IMPORT, &solution, &x, 1 / factor) &&
         qcu_algebra_zero(context, &sum) == QCU_OK &&
-        qcu_two_flavour_force(context, solver->dirac, form, with_log_det, &solution, coefficient,
-                              &sum) == QCU_OK)
+        qcu_two_flavour_force(context, dirac, form, with_log_det, &solution, coefficient, &sum) ==
+            QCU_OK)
         qcu_algebra_export(context, &sum, force, &adding);
     qcu_scope_close(&scope);
     return qcu_leave(context);

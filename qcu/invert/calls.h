@@ -72,6 +72,27 @@ QCU_PRIVATE qcu_problem qcu_with_shifts(qcu_problem problem, const double *shift
     return problem;
 }
 
+/* Collective: a source must vanish where no quarks live, and a guess is made to. */
+QCU_PRIVATE bool qcu_keep_off_dead_slices(const qcu_problem *problem, const qcu_field *x,
+                                          const qcu_field *b) {
+    qcu_context *context = b->context;
+    if (problem->callers || !qcu_is_bounded(context))
+        return true;
+    const int slices = context->geometry.global[3];
+    double *norms = QCU_NEW(context, double, (size_t)slices);
+    bool ok = qcu_all_ok(context, norms != NULL);
+    if (ok)
+        qcu_sum_slices(context, b, 3, norms);
+    for (int t = 0; ok && t < slices; ++t)
+        ok = QCU_REQUIRE(context, norms[t] == 0 || qcu_is_live(context, t),
+                         "b is not zero on time slice %d, where no quarks live with %s boundaries",
+                         t, qcu_time_kind_name(context->time_boundary.kind));
+    if (ok)
+        qcu_clear_dead_slices(x);
+    qcu_host_free(norms);
+    return ok;
+}
+
 static const qcu_operator qcu_missing_operator = QCU_ZEROED;
 
 QCU_PRIVATE qcu_status qcu_call_solver(qcu_context *context, const char *name, qcu_problem problem,
@@ -94,7 +115,7 @@ QCU_PRIVATE qcu_status qcu_call_solver(qcu_context *context, const char *name, q
                     "slice_tolerance needs x in f64") &&
         (problem.sources == QCU_SOURCE_PER_COLUMN ||
          qcu_check_shifts(context, &problem, x->columns / b->columns));
-    if (qcu_all_ok(context, ok)) {
+    if (qcu_all_ok(context, ok) && qcu_keep_off_dead_slices(&problem, x, b)) {
         qcu_fill_solve_defaults(&problem.params, x->storage);
         qcu_solve_columns(&problem, x, b);
         if (qcu_all_ok(context, true) && shortfall.status != QCU_OK)

@@ -18,7 +18,7 @@ typedef struct qcu_estimator {
 QCU_PRIVATE void qcu_estimate_with(qcu_estimator *e, const qcu_field *noise, const qcu_field *xi) {
     qcu_context *context = noise->context;
     const double hop = e->hop.dirac->couplings.hop,
-                 volume = qcu_global_volume(context) * noise->shape.copies;
+                 volume = qcu_live_volume(context) * noise->shape.copies;
     /* dG/dj for real j; it has no four-spin counterpart. */
     qcu_diagonal source = QCU_ZEROED;
     source.twist = noise->shape.copies == 2 ? hop : 0;

@@ -17,9 +17,10 @@ QCU_PRIVATE size_t qcu_operator_bytes(const qcu_dirac *dirac, qcu_link_kind kind
         const qcu_storage storage = (qcu_storage)s;
         bytes += qcu_factor_bytes(context, QCU_ROW_PER_ITEM, QCU_F64, 2 * QCU_HOPS);
         if (qcu_has_clover(dirac))
-            bytes += (size_t)(2 * needs->term[s] + needs->inverse_blocks[s][0] +
-                              needs->inverse_blocks[s][1]) *
-                     qcu_clover_bytes(context, storage);
+            bytes +=
+                (size_t)(2 * needs->term[s] + 2 * (storage == QCU_F64 && dirac->params.clover) +
+                         needs->inverse_blocks[s][0] + needs->inverse_blocks[s][1]) *
+                qcu_clover_bytes(context, storage);
         for (int form = 0; form < QCU_MOST_LINK_FORMS; ++form)
             if (needs->links[s][form])
                 bytes +=

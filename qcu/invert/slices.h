@@ -7,37 +7,11 @@
 #define QCU_INVERT_SLICES_H
 
 #include "../field/slice_norms.h"
+#include "../field/slices.h"
 #include "refinement.h"
 
 /* Rounds that may fail to halve the residual of the slices that are left. */
 enum { QCU_SLICE_STRIKES = 3 };
-
-typedef struct qcu_clear_slice_arguments {
-    qcu_geometry geometry;
-    char *field;
-    qcu_site_format format;
-    int slice;
-} qcu_clear_slice_arguments;
-
-/* Its batch runs over the parts of one column in f64. */
-QCU_KERNEL(qcu_clear_slice_kernel, qcu_clear_slice_arguments) {
-    const qcu_clear_slice_arguments *a = QCU_ARGUMENTS(qcu_clear_slice_arguments);
-    QCU_FOR_ITEMS (n) {
-        const int site =
-            QCU_BATCH_INDEX * a->geometry.sites + qcu_slice_site(&a->geometry, a->slice, (int)n);
-        for (int k = 0; k < a->format.reals; ++k)
-            *(double *)(a->field + qcu_site_offset(a->format, site) + qcu_real_offset(8, k)) = 0;
-    }
-}
-
-QCU_PRIVATE void qcu_clear_slice(const qcu_field *field, int global_slice) {
-    const qcu_geometry *g = &field->context->geometry;
-    const qcu_clear_slice_arguments a = {*g, (char *)field->data, qcu_field_format(field),
-                                         global_slice - g->origin[3]};
-    if (a.slice >= 0 && a.slice < g->extent[3])
-        qcu_launch_each(field->context, qcu_clear_slice_kernel, &a, qcu_face_sites(g, 3),
-                        (int)(qcu_field_sites(field) / g->sites));
-}
 
 /* Of one column. */
 typedef struct qcu_slice_progress {

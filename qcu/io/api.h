@@ -26,12 +26,13 @@ QCU_API const char *qcu_format_name(qcu_format format);
  * configuration counts too. Otherwise QCU_FORMAT_AUTO. */
 QCU_API qcu_format qcu_format_of_path(const char *path);
 
-/* The links' boundary in time; sf is the Schroedinger functional. X(enumerator, name) */
-#define QCU_FILE_BOUNDARY_LIST(X)                                                                  \
-    X(QCU_FILE_PERIODIC, "periodic")                                                               \
-    X(QCU_FILE_OPEN, "open") X(QCU_FILE_SF, "sf") X(QCU_FILE_OPEN_SF, "open-sf")
+/* The boundary in time that a file's links have. The values are those of qcu_time_kind. */
 typedef enum qcu_file_boundary {
-    QCU_FILE_BOUNDARY_LIST(QCU_FORMAT_ENUMERATOR) QCU_FILE_BOUNDARY_COUNT
+    QCU_FILE_PERIODIC = QCU_TIME_PERIODIC,
+    QCU_FILE_OPEN = QCU_TIME_OPEN,
+    QCU_FILE_SF = QCU_TIME_SF,
+    QCU_FILE_OPEN_SF = QCU_TIME_OPEN_SF,
+    QCU_FILE_BOUNDARY_COUNT
 } qcu_file_boundary;
 
 QCU_API const char *qcu_file_boundary_name(qcu_file_boundary boundary);

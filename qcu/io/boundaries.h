@@ -6,10 +6,8 @@
 #include "file.h"
 #include "scans.h"
 
-#define QCU_FILE_BOUNDARY_NAME(id, name) name,
 QCU_API const char *qcu_file_boundary_name(qcu_file_boundary boundary) {
-    static const char *const names[] = {QCU_FILE_BOUNDARY_LIST(QCU_FILE_BOUNDARY_NAME)};
-    return (unsigned)boundary < QCU_FILE_BOUNDARY_COUNT ? names[boundary] : "unknown";
+    return qcu_time_kind_name((qcu_time_kind)boundary);
 }
 
 QCU_PRIVATE bool qcu_states_plaquette(const qcu_file *file, double plaquette) {
@@ -63,9 +61,9 @@ QCU_PRIVATE double qcu_hirep_plaquette(const qcu_gauge *gauge, qcu_file *file,
 QCU_PRIVATE double qcu_find_boundary(qcu_gauge *gauge, qcu_file *file,
                                      const qcu_file_params *params, double mean) {
     qcu_file_info *info = &file->info;
-    info->boundary = gauge->time_boundary == QCU_DEAD_SLICE    ? QCU_FILE_OPEN
-                     : gauge->time_boundary == QCU_FIXED_SLICE ? QCU_FILE_SF
-                                                               : QCU_FILE_PERIODIC;
+    info->boundary = gauge->static_links == QCU_DEAD_SLICE    ? QCU_FILE_OPEN
+                     : gauge->static_links == QCU_FIXED_SLICE ? QCU_FILE_SF
+                                                              : QCU_FILE_PERIODIC;
     if (qcu_states_plaquette(file, mean))
         return mean;
     const double plaquette = info->format == QCU_FORMAT_HIREP
@@ -74,13 +72,13 @@ QCU_PRIVATE double qcu_find_boundary(qcu_gauge *gauge, qcu_file *file,
                                  ? qcu_openqcd_plaquette(gauge, file, params, mean)
                                  : mean;
     if (info->boundary >= QCU_FILE_SF)
-        gauge->time_boundary = QCU_FIXED_SLICE;
+        gauge->static_links = QCU_FIXED_SLICE;
     return plaquette;
 }
 
 /* Collective: whether the field has a boundary of which only its file's header told. */
 QCU_PRIVATE bool qcu_has_hidden_boundary(const qcu_gauge *gauge) {
-    bool hidden = gauge->time_boundary == QCU_FIXED_SLICE;
+    bool hidden = !gauge->bounded && gauge->static_links == QCU_FIXED_SLICE;
     for (int t = 0; hidden && t < gauge->context->geometry.global[3]; ++t)
         hidden = qcu_slice_means_of(gauge, t, NULL).off_diagonal != 0;
     return hidden;
@@ -102,6 +100,50 @@ QCU_PRIVATE bool qcu_matches_angles(const qcu_gauge *gauge, const qcu_file *file
                               qcu_slice_means_of(gauge, 0, params->phi).from_fixed < 1e-16,
                           "the links at time 0 are not those of phi = %.15g, %.15g", params->phi[0],
                           params->phi[1]);
+}
+
+/* openQCD's plaquette depends on the angles, which the context has unless they were given. */
+QCU_PRIVATE qcu_file_params qcu_with_own_angles(const qcu_context *context, const qcu_file *file,
+                                                qcu_file_params params) {
+    const qcu_time_boundary *b = &context->time_boundary;
+    if (file->info.format == QCU_FORMAT_OPENQCD && !qcu_has_angles(params.phi) &&
+        !qcu_has_angles(params.phi_prime)) {
+        memcpy(params.phi, b->phi, sizeof params.phi);
+        memcpy(params.phi_prime, b->phi_prime, sizeof params.phi_prime);
+    }
+    return params;
+}
+
+/* Of a lattice with boundaries. Only openQCD's header tells open-sf links from periodic ones. */
+QCU_PRIVATE bool qcu_matches_boundary(const qcu_context *context, qcu_file *file,
+                                      const qcu_file_params *params) {
+    const qcu_time_boundary *b = &context->time_boundary;
+    qcu_file_info *info = &file->info;
+    const bool told = info->format == QCU_FORMAT_OPENQCD && !params->ignore_checksum;
+    if (b->kind >= QCU_TIME_SF && !told && info->boundary == QCU_FILE_PERIODIC)
+        info->boundary = (qcu_file_boundary)b->kind;
+    return !b->kind ||
+           (QCU_FILE_MATCH(file, (int)info->boundary == (int)b->kind,
+                           "its boundaries in time are %s, but the lattice's are %s",
+                           qcu_file_boundary_name(info->boundary), qcu_time_kind_name(b->kind)) &&
+            QCU_FILE_MATCH(file,
+                           !told || (params->phi_prime[0] == b->phi_prime[0] &&
+                                     params->phi_prime[1] == b->phi_prime[1]),
+                           "phi_prime differs from that of the lattice's time_boundary"));
+}
+
+/* Collective: the plaquette that a header states. Other formats than openQCD's have that of the
+ * links taken as periodic, which every reader can check. */
+QCU_PRIVATE double qcu_header_plaquette(const qcu_gauge *gauge, qcu_format format) {
+    const qcu_context *context = gauge->context;
+    if (context->time_boundary.kind < QCU_TIME_SF)
+        return qcu_plaquettes_of(gauge).mean;
+    if (format == QCU_FORMAT_OPENQCD)
+        return qcu_plaquettes_of(gauge).mean + 0.5 / context->geometry.global[3];
+    qcu_wrap_ghosts(gauge);
+    const double periodic = qcu_plaquettes_of(gauge).mean;
+    qcu_restore_boundary(gauge, QCU_MISSING_ARE_ZERO);
+    return periodic;
 }
 
 #endif

@@ -123,8 +123,6 @@ QCU_PRIVATE double qcu_decode_real(const unsigned char *bytes, int count, bool b
     return count == 8 ? value : single;
 }
 
-QCU_PRIVATE bool qcu_has_angles(const double phi[2]) { return phi[0] != 0 || phi[1] != 0; }
-
 QCU_PRIVATE double qcu_file_volume(const qcu_file *file) {
     const int *lattice = file->info.lattice;
     return (double)lattice[0] * lattice[1] * lattice[2] * lattice[3];

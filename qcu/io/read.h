@@ -87,7 +87,8 @@ QCU_PRIVATE bool qcu_verify_links(qcu_gauge *gauge, qcu_file *file, const qcu_fi
            ((params->ignore_checksum && !file->format_in_doubt) ||
             qcu_matches_header(gauge, file, plaquette)) &&
            qcu_is_plausible(gauge, file, plaquette, params->ignore_checksum) &&
-           qcu_matches_angles(gauge, file, params);
+           qcu_matches_angles(gauge, file, params) &&
+           qcu_matches_boundary(gauge->context, file, params);
 }
 
 /* A piece travels to the GPU while the next is read. The import waits for all of them. */
@@ -130,8 +131,10 @@ QCU_PRIVATE bool qcu_load_links(qcu_gauge *gauge, qcu_file *file, const qcu_file
     qcu_scope scope = qcu_scope_open(context);
     qcu_arrival arrival = QCU_ZEROED;
     qcu_gauge *fresh = &arrival.gauge;
+    const qcu_file_params wanted = qcu_with_own_angles(context, file, *params);
     const bool ok = qcu_stream_links_in(&scope, &arrival, file, params->ignore_checksum) &&
-                    qcu_all_ok(context, qcu_verify_links(fresh, file, params));
+                    qcu_all_ok(context, qcu_verify_links(fresh, file, &wanted)) &&
+                    qcu_fit_to_boundary(fresh);
     for (int mu = 0; ok && mu < 4; ++mu)
         file->info.boundary_sign[mu] = fresh->signed_axes >> mu & 1;
     if (ok && fresh->signed_axes && params->remove_boundary_signs) {

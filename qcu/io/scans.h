@@ -14,11 +14,10 @@ typedef struct qcu_slice_means_arguments {
     qcu_geometry geometry;
     qcu_links links;
     int slice;
-    qcu_complex_f64 fixed[3][3]; /* the diagonal of a link along each axis of space */
+    qcu_boundary_field fixed;
 } qcu_slice_means_arguments;
 
-/* Means over a time slice; plaquettes are 1 for unit links. The fixed link along an axis of L sites
- * is diag exp(i phi_j / L), with phi_3 = -phi_1 - phi_2. */
+/* Means over a time slice; plaquettes are 1 for unit links. */
 typedef struct qcu_slice_means {
     double spatial, temporal;
     double closed;       /* temporal, if the next slice had fixed links */
@@ -44,8 +43,7 @@ QCU_PRIVATE qcu_link_faults qcu_count_faults(const qcu_gauge *gauge, double most
     double counts[3];
     qcu_sum_items(context, QCU_PICK_F64(count_faults, context->colours), &arguments,
                   qcu_local_volume(context), QCU_HEAVY_ITEMS, counts, 3);
-    const double dead =
-        gauge->time_boundary == QCU_DEAD_SLICE ? counts[2] - fmod(counts[2], slice) : 0;
+    const double dead = qcu_has_zero_slice(gauge) ? counts[2] - fmod(counts[2], slice) : 0;
     const qcu_link_faults faults = {counts[0], counts[1] - dead};
     return faults;
 }
@@ -54,12 +52,9 @@ QCU_PRIVATE qcu_link_faults qcu_count_faults(const qcu_gauge *gauge, double most
 QCU_PRIVATE qcu_slice_means qcu_slice_means_of(const qcu_gauge *gauge, int t, const double *phi) {
     qcu_context *context = gauge->context;
     const qcu_geometry *g = &context->geometry;
-    qcu_slice_means_arguments arguments = {*g, gauge->links, t - g->origin[3], {{{0, 0}}}};
-    const double angles[3] = {phi ? phi[0] : 0, phi ? phi[1] : 0, phi ? -phi[0] - phi[1] : 0};
-    for (int mu = 0; mu < 3; ++mu)
-        for (int j = 0; j < 3; ++j)
-            arguments.fixed[mu][j] =
-                qcu_cmake_f64(cos(angles[j] / g->global[mu]), sin(angles[j] / g->global[mu]));
+    const double none[2] = {0, 0};
+    const qcu_slice_means_arguments arguments = {*g, gauge->links, t - g->origin[3],
+                                                 qcu_boundary_field_of(context, phi ? phi : none)};
     const bool held = arguments.slice >= 0 && arguments.slice < g->extent[3];
     double sums[5];
     qcu_sum_items(context, QCU_PICK_F64(slice_means, context->colours), &arguments,

@@ -58,7 +58,7 @@ QCU_KERNEL(QCU_K(slice_means), qcu_slice_means_arguments) {
                           fixed = QCU_C(diagonal_matrix)(0);
             QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC)
                 if (i % (QCU_NC + 1) == 0)
-                    fixed.e[i] = a->fixed[mu][i / QCU_NC];
+                    fixed.e[i] = a->fixed.diagonal[mu][i / QCU_NC];
                 else
                     sum.off_diagonal += qcu_cnorm_f64(u.e[i]);
             QCU_C(add_scaled)(&u, -1, &fixed);

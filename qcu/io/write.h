@@ -59,15 +59,14 @@ QCU_PRIVATE bool qcu_check_links_fit(const qcu_gauge *gauge, qcu_file *file) {
     const bool single = file->info.precision == QCU_F32, shortened = file->rows < context->colours;
     const double most_defect2 = !shortened ? (double)INFINITY : single ? 4e-11 : 1e-26;
     qcu_link_faults faults = QCU_ZEROED;
-    file->info.plaquette = qcu_plaquettes_of(gauge).mean;
+    file->info.plaquette = qcu_header_plaquette(gauge, file->info.format);
     file->info.link_trace = qcu_link_means_of(gauge).trace;
     if (single || shortened)
         faults = qcu_count_faults(gauge, most_defect2, single ? 1e76 : (double)INFINITY);
     const double unfit = faults.unfit,
                  damaged = file->info.format == QCU_FORMAT_SU2HMC ? faults.damaged : 0;
     const bool hidden_boundary = qcu_has_hidden_boundary(gauge);
-    file->info.boundary =
-        gauge->time_boundary == QCU_DEAD_SLICE ? QCU_FILE_OPEN : QCU_FILE_PERIODIC;
+    file->info.boundary = qcu_has_zero_slice(gauge) ? QCU_FILE_OPEN : QCU_FILE_PERIODIC;
     return qcu_all_ok(context, true) &&
            QCU_FILE_MATCH(file, !hidden_boundary,
                           "the field has a boundary in time that the file would lose") &&
@@ -147,8 +146,10 @@ QCU_PRIVATE void qcu_write_file(const qcu_gauge *gauge, qcu_temporary *temporary
     qcu_frame *frame = QCU_NEW(context, qcu_frame, 1);
     if (qcu_open_slices(context, &s, file) && frame && qcu_temporary_begin(temporary)) {
         file->data_offset = (int64_t)qcu_frame_file(file, frame);
+        qcu_wrap_ghosts(gauge);
         for (int t = 0; t < context->geometry.extent[3] && qcu_all_ok(context, true); ++t)
             qcu_write_slice(&s, gauge, t, &written);
+        qcu_restore_boundary(gauge, QCU_MISSING_ARE_ZERO);
         qcu_total_checksum(file, &s.checksum, file->checksum);
         qcu_frame_file(file, frame);
         written = qcu_move_frame(file, frame, QCU_TO_DISK, written);

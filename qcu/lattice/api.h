@@ -20,6 +20,26 @@ typedef enum qcu_transport {
                         */
 } qcu_transport;
 
+/* openQCD's boundaries of the lattice in time; sf is the Schroedinger functional, and open-sf is
+ * open at time 0. X(enumerator, name) */
+#define QCU_TIME_KIND_LIST(X)                                                                      \
+    X(QCU_TIME_PERIODIC, "periodic")                                                               \
+    X(QCU_TIME_OPEN, "open") X(QCU_TIME_SF, "sf") X(QCU_TIME_OPEN_SF, "open-sf")
+#define QCU_TIME_KIND_ENUMERATOR(id, name) id,
+typedef enum qcu_time_kind {
+    QCU_TIME_KIND_LIST(QCU_TIME_KIND_ENUMERATOR) QCU_TIME_KIND_COUNT
+} qcu_time_kind;
+
+QCU_API const char *qcu_time_kind_name(qcu_time_kind kind);
+
+/* Primed members are for the boundary at time T. docs/boundaries.md has the formulas. */
+typedef struct qcu_time_boundary {
+    qcu_time_kind kind;
+    double cf, cg;               /* improvement of the quark and the gauge action; default 1 */
+    double cf_prime, cg_prime;   /* default: cf and cg */
+    double phi[2], phi_prime[2]; /* all angles of a boundary field but the last */
+} qcu_time_boundary;
+
 /* Lists are in the order x, y, z, t. Only `lattice` is required. */
 typedef struct qcu_context_params {
     int lattice[4];           /* global extents, all even */
@@ -37,6 +57,7 @@ typedef struct qcu_context_params {
     qcu_transport transport;
     bool blocking_halos; /* finish each exchange before computing, for debugging */
     bool self_halos[4];  /* exchange halos even along an axis of one rank, for testing */
+    qcu_time_boundary time_boundary;
 } qcu_context_params;
 
 typedef struct qcu_context_info {
@@ -48,7 +69,8 @@ typedef struct qcu_context_info {
     bool cuda;
     int device, threads; /* device is -1 on the CPU */
     const char *device_name;
-    const char *transport[4]; /* to the next rank: "none", "self", "mpi", "ipc" or "host" */
+    const char *transport[4];        /* to the next rank: "none", "self", "mpi", "ipc" or "host" */
+    qcu_time_boundary time_boundary; /* with its defaults filled in */
 } qcu_context_info;
 
 /* This rank's memory, and its work since the context was created. */

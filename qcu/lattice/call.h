@@ -25,6 +25,7 @@ struct qcu_context {
     qcu_logger logger;
     qcu_grid grid;
     qcu_geometry geometry;
+    qcu_time_boundary time_boundary;
     qcu_device device;
     qcu_pool pool;
     qcu_index_tables tables;
@@ -187,6 +188,8 @@ QCU_PRIVATE bool qcu_check_finite(qcu_context *context, const double *sums, int 
 QCU_PRIVATE int64_t qcu_local_volume(const qcu_context *context) {
     return 2 * (int64_t)context->geometry.sites;
 }
+
+QCU_PRIVATE double qcu_or_one(double factor) { return factor != 0 ? factor : 1; }
 
 QCU_PRIVATE double qcu_global_volume(const qcu_context *context) {
     return 2.0 * context->geometry.sites * context->comm.size;

@@ -7,6 +7,7 @@
 #include "../backend/system.h"
 #include "loop.h"
 #include "settings.h"
+#include "time_boundary.h"
 
 #define QCU_COLOURS_MATCH(count, group, colours) (colours) == (count) ||
 
@@ -33,7 +34,8 @@ QCU_PRIVATE bool qcu_check_context_params(qcu_context *context, const qcu_contex
            QCU_REQUIRE(context, (unsigned)p->transport <= QCU_TRANSPORT_PEER,
                        "transport is %d, which is no qcu_transport", (int)p->transport) &&
            QCU_REQUIRE(context, p->use_device || p->device == 0,
-                       "device is %d, but use_device is not set", p->device);
+                       "device is %d, but use_device is not set", p->device) &&
+           qcu_set_time_boundary(context, p->time_boundary, p->lattice[3]);
 }
 
 QCU_PRIVATE bool qcu_require_same_context(qcu_context *context, const qcu_context_params *p) {

@@ -100,7 +100,8 @@ QCU_PRIVATE bool qcu_place_rank(qcu_comm *comm, const qcu_context_params *params
         g->global[mu] = params->lattice[mu];
         g->extent[mu] = params->lattice[mu] / cuts;
         g->origin[mu] = at * g->extent[mu];
-        g->split |= (cuts > 1 || params->self_halos[mu]) << mu;
+        const bool holds_end = mu == 3 && params->time_boundary.kind >= QCU_TIME_SF;
+        g->split |= (cuts > 1 || params->self_halos[mu] || holds_end) << mu;
         for (int back = 0; back < 2; ++back) {
             const int next = position + stride * ((at + (back ? cuts - 1 : 1)) % cuts - at);
             grid->neighbour[2 * mu + back] = params->rank_map ? params->rank_map[next] : next;

@@ -22,6 +22,7 @@ QCU_API qcu_context_info qcu_context_describe(const qcu_context *context) {
         info.grid[mu] = context->grid.shape[mu];
         info.transport[mu] = qcu_path_names[context->halos.path[(size_t)2 * mu]];
     }
+    info.time_boundary = context->time_boundary;
     info.colours = context->colours;
     info.rank = context->comm.rank;
     info.ranks = context->comm.size;

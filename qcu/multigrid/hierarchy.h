@@ -35,7 +35,8 @@ typedef struct qcu_multigrid {
 /* 1 if this is M^+ and needs coarse operators of its own, because it is not g_5 M g_5. */
 QCU_PRIVATE int qcu_needs_dagger(const qcu_dirac *dirac, qcu_mode mode) {
     const qcu_dirac_params *p = &dirac->params;
-    return mode != QCU_PLAIN && (p->twist != 0 || p->chemical_potential != 0 || p->time_forward);
+    return mode != QCU_PLAIN &&
+           (qcu_is_twisted(p) || p->chemical_potential != 0 || p->time_forward);
 }
 
 /* The next set-up starts from noise, in the same memory. */

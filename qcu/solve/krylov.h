@@ -45,9 +45,7 @@ QCU_PRIVATE void qcu_run_stage(qcu_iteration *it, qcu_scalar_stage stage, const 
     qcu_fused fused = QCU_ZEROED;
     fused.active.states = it->resident->states;
     fused.active.wanted = QCU_RUNNING;
-    /* With halos, an operator on all sites is a kernel for each parity, and so has no one sum. */
-    fused.reduction.summing =
-        op->traits & QCU_FUSES && !(it->context->geometry.split && out->sites == QCU_ALL_SITES);
+    fused.reduction.summing = op->traits & QCU_FUSES && !(op->traits & QCU_BY_PARITIES);
     fused.reduction.a = vectors.z = qcu_columns_of(a);
     fused.reduction.b = vectors.p = qcu_columns_of(b);
     fused.reduction.resident = batch.resident;

@@ -41,7 +41,8 @@ typedef enum qcu_trait {
     QCU_HAS_ADJOINT = 2, /* it takes QCU_ADJOINT */
     QCU_RECORDABLE = 4,  /* it only launches kernels and halos, as a device loop needs */
     QCU_FUSES = 8, /* it obeys all of qcu_fused; others may write any column, and take no sums */
-    QCU_SYMMETRIC_SCHUR = 16 /* it is M_pp^-1 times the Schur complement of its blocks */
+    QCU_SYMMETRIC_SCHUR = 16, /* it is M_pp^-1 times the Schur complement of its blocks */
+    QCU_BY_PARITIES = 32      /* a kernel for each parity, so it has no one sum even if it fuses */
 } qcu_trait;
 
 typedef struct qcu_linear_operator qcu_linear_operator;

@@ -192,14 +192,15 @@ CASE(clover, the_diagonal_and_its_inverse_cross_by_parity) {
                 distance(found, inverse ? plain.inverse : plain.diagonal, bytes / sizeof(number)),
                 2e-15);
         }
-        const qcu_diagonal_array parts[] = {{plain.inverse, QCU_DIAGONAL_INVERSE},
-                                            {plain.diagonal, QCU_DIAGONAL}};
+        const qcu_diagonal_array parts[] = {{plain.inverse, QCU_DIAGONAL_INVERSE, NULL},
+                                            {plain.diagonal, QCU_DIAGONAL, NULL}};
         const site_vector *in = random_vector(w, 1);
         OK(w, qcu_dirac_import_diagonal(w->context, supplied, parts, &layout));
         FAILS(w,
               qcu_dirac_import_diagonal(
                   w->context, supplied,
-                  (qcu_diagonal_array[]){parts[1], {case_memory(bytes, 1), QCU_DIAGONAL_INVERSE}},
+                  (qcu_diagonal_array[]){parts[1],
+                                         {case_memory(bytes, 1), QCU_DIAGONAL_INVERSE, NULL}},
                   &layout),
               QCU_ERROR_SINGULAR, "odd sites");
         AT_MOST(vector_distance(
@@ -208,8 +209,9 @@ CASE(clover, the_diagonal_and_its_inverse_cross_by_parity) {
                 5e-15);
     }
     FAILS(w,
-          qcu_dirac_export_diagonal(w->context, new_dirac(w, gauge, generic_params()), QCU_DIAGONAL,
-                                    QCU_ALL_SITES, case_memory(bytes, 1), NULL),
+          qcu_dirac_export_diagonal(w->context, new_dirac(w, gauge, generic_params()),
+                                    QCU_DIAGONAL_INVERSE, QCU_ALL_SITES, case_memory(bytes, 1),
+                                    NULL),
           QCU_ERROR_UNSUPPORTED, "twist");
 }
 
@@ -225,7 +227,7 @@ CASE(clover, an_exported_inverse_gives_back_the_diagonal) {
         void *array = case_memory((size_t)w->local.volume, sizeof(site_matrix));
         OK(w, qcu_dirac_export_diagonal(w->context, dirac, QCU_DIAGONAL_INVERSE,
                                         QCU_EVEN_SITES + parity, array, NULL));
-        parts[parity] = (qcu_diagonal_array){array, QCU_DIAGONAL_INVERSE};
+        parts[parity] = (qcu_diagonal_array){array, QCU_DIAGONAL_INVERSE, NULL};
     }
     OK(w, qcu_dirac_import_diagonal(w->context, supplied, parts, NULL));
     AT_MOST(vector_distance(

@@ -112,8 +112,7 @@ CASE(published, the_quenched_plaquette_at_beta_6) {
 }
 
 CASE(long, heat_bath_gives_the_known_plaquette_at_beta_6) {
-    if (!getenv("QCU_LONG_TESTS"))
-        skip_case("QCU_LONG_TESTS is not set");
+    need_long_tests();
     double error = 0;
     const double mean = mean_plaquette(open_world(16, 16, 16, 16), 6.0, 400, 4000, 4, &error);
     fprintf(stderr, "plaquette %.6f +- %.6f\n", mean, error);

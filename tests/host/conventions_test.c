@@ -5,9 +5,11 @@
 
 static qcu_status checked(host_code *c, const qcu_host_system *host,
                           qcu_convention_report *report) {
-    return qcu_check_conventions(c->w->context, host,
-                                 &(qcu_host_operator){apply_code, c, c->vectors[1], c->vectors[0]},
-                                 report);
+    return qcu_check_conventions(
+        c->w->context, host,
+        &(qcu_host_operator){
+            .apply = apply_code, .user = c, .out = c->vectors[1], .in = c->vectors[0]},
+        report);
 }
 
 /* The advice ends in these words, and following it makes the operators agree. */
@@ -71,7 +73,7 @@ CASE(conventions, signs_and_normalisations_of_the_other_codes) {
         "with: dirac.normalisation = QCU_MASS_NORMALISATION; dirac.kappa = 0; dirac.mass = 0.3");
     c = open_code(QCU_MILC, 4, 4, 4, 4);
     MISTAKE(c, wrong.link_layout.stored_boundary[3].kind = QCU_BOUNDARY_DEFAULT,
-            "with: dirac.boundary[3] = {0, QCU_BOUNDARY_PERIODIC, 0}");
+            "with: link_layout.stored_boundary[3] = {0, QCU_BOUNDARY_ANTIPERIODIC, 0}");
     MISTAKE(c, wrong.spinor_layout.order = QCU_ORDER_PACKED,
             "with: spinor_layout.order = QCU_ORDER_EVEN_ODD");
     c = open_code(QCU_HIREP, 4, 4, 4, 4);
@@ -124,9 +126,12 @@ CASE(conventions, what_cannot_be_explained_is_said) {
     cr_assert_not(report.mended);
     c->calls = 0;
     FAILS(c->w,
-          qcu_check_conventions(
-              c->w->context, &wrong,
-              &(qcu_host_operator){fail_on_the_last_rank, c, c->vectors[1], c->vectors[0]}, NULL),
+          qcu_check_conventions(c->w->context, &wrong,
+                                &(qcu_host_operator){.apply = fail_on_the_last_rank,
+                                                     .user = c,
+                                                     .out = c->vectors[1],
+                                                     .in = c->vectors[0]},
+                                NULL),
           QCU_ERROR_ARGUMENT, "operator returned");
     FAILS(c->w, qcu_check_conventions(c->w->context, &wrong, NULL, NULL), QCU_ERROR_ARGUMENT,
           "op needs");

@@ -2,6 +2,7 @@
 #include "codes.h"
 
 #include "hmc/probe.h"
+#include "support/bounded.h"
 #include "support/text.h"
 
 #include <string.h>
@@ -30,12 +31,13 @@ static int time_first_number(const lattice *l, int site) {
     return n;
 }
 
-static dump open_dump(qcu_host_code id, int colours) {
+static dump open_bounded_dump(qcu_host_code id, int colours, qcu_time_boundary boundary) {
     static const char *const folders[] = {"milc", "openqcd", "tmlqcd", "hirep", "su2hmc"};
     reference_path("hosts");
     use_colours(colours);
     qcu_context_params params = case_settings();
     memcpy(params.lattice, (int[]){4, 4, 4, id == QCU_OPENQCD ? 6 : 4}, sizeof params.lattice);
+    params.time_boundary = boundary;
     if (id == QCU_OPENQCD && params.grid[3] == 2)
         memset(params.grid, 0, sizeof params.grid);
     dump d = {
@@ -64,6 +66,10 @@ static dump open_dump(qcu_host_code id, int colours) {
     d.host.spinor_layout.site_table = d.forces.array.site_table = table ? d.table : NULL;
     d.host.link_layout = d.host.spinor_layout;
     return d;
+}
+
+static dump open_dump(qcu_host_code id, int colours) {
+    return open_bounded_dump(id, colours, (qcu_time_boundary){0});
 }
 
 typedef struct array {
@@ -114,11 +120,11 @@ static double *add_quark_force(const dump *d, qcu_form form, const double *x, do
     return force;
 }
 
-static double *gauge_force(const dump *d, double beta, double coefficient) {
+static double *gauge_force(const dump *d, qcu_gauge_action action, double coefficient) {
     qcu_algebra *force = new_algebra(d->w, QCU_F64);
     double *out = new_array(d);
-    OK(d->w, qcu_gauge_force(d->w->context, qcu_solver_gauge(new_solver(d->w, &d->host)),
-                             &(qcu_gauge_action){.beta = beta}, coefficient, force));
+    OK(d->w, qcu_gauge_force(d->w->context, qcu_solver_gauge(new_solver(d->w, &d->host)), &action,
+                             coefficient, force));
     OK(d->w, qcu_algebra_export(d->w->context, force, out, &d->forces));
     return out;
 }
@@ -145,81 +151,98 @@ CASE(conformance_hosts, milc) {
             1e-10);
 }
 
-static dump open_openqcd(const char *links) {
+/* By openQCD's number of the boundary type. */
+static dump open_openqcd(int bc, qcu_clover_kind clover) {
     const double theta[3] = {0.38, -1.25, 0.54};
-    dump d = open_dump(QCU_OPENQCD, 3);
-    d.host.links[0] = load(&d, links, paired_links).reals;
-    d.host.dirac = (qcu_dirac_params){
-        .mass = -0.0123, .csw = 1.782, .twist = 0.21, .normalisation = QCU_MASS_NORMALISATION};
-    d.host.link_layout.stored_boundary[3].kind = QCU_BOUNDARY_ANTIPERIODIC;
-    for (int k = 0; k < 3; ++k)
+    const qcu_time_boundary boundaries[4] = {{.kind = QCU_TIME_OPEN, .cf = 0.953, .cg = 1.1},
+                                             {.kind = QCU_TIME_SF,
+                                              .cf = 0.953,
+                                              .cg = 1.1,
+                                              .phi = {0.123, -0.534},
+                                              .phi_prime = {0.912, 0.078}}};
+    dump d = open_bounded_dump(QCU_OPENQCD, 3, boundaries[bc]);
+    d.host.links[0] = load(&d, formatted("bc%d_links", bc), paired_links).reals;
+    d.host.dirac = (qcu_dirac_params){.mass = -0.0123,
+                                      .csw = 1.782,
+                                      .twist = 0.21,
+                                      .normalisation = QCU_MASS_NORMALISATION,
+                                      .clover = clover};
+    if (bc == 3)
+        d.host.link_layout.stored_boundary[3].kind = QCU_BOUNDARY_ANTIPERIODIC;
+    for (int k = 0; bc != 0 && k < 3; ++k)
         d.host.dirac.boundary[k] = d.host.link_layout.stored_boundary[k] =
             (qcu_boundary){.angle = theta[k], .kind = QCU_BOUNDARY_SPREAD_PHASE};
     return d;
 }
 
-/* Its Schur complement is qcu's without a twist, plus i mu g_5, so its normal operator gains mu^2.
- */
-CASE(conformance_hosts, openqcd_antiperiodic) {
-    dump d = open_openqcd("bc3_links");
-    const world *w = d.w;
-    const double *source = load(&d, "source", spinors).reals, mu = d.host.dirac.twist;
-    const array full = load(&d, "bc3_isw0_Dw", spinors),
-                schur = load(&d, "bc3_isw0_Dwhat", even_spinors);
-    AT_MOST(error(image(&d, QCU_FULL, source), full), 1e-14);
-    dump other = d;
-    double *out = new_array(&d);
-    FAILS(w,
-          qcu_solver_apply(w->context, new_solver(w, &d.host), QCU_SCHUR_ASYMMETRIC, QCU_PLAIN, out,
-                           source),
-          QCU_ERROR_UNSUPPORTED, "twist");
-    memset(other.host.link_layout.stored_boundary, 0, 3 * sizeof(qcu_boundary));
-    FAILS(
-        w,
-        qcu_solver_apply(w->context, new_solver(w, &other.host), QCU_FULL, QCU_PLAIN, out, source),
-        QCU_ERROR_MISMATCH, "hold a phase");
-    memset(other.host.dirac.boundary, 0, sizeof other.host.dirac.boundary);
-    AT_MOST(error(image(&other, QCU_FULL, source), full), 1e-14);
+static const shape paired_forces = {.reals = 64, .sites = QCU_ODD_SITES};
 
-    d.host.dirac.twist = 0;
-    out = image(&d, QCU_SCHUR_ASYMMETRIC, source);
-    for (size_t i = 0; i < schur.count; ++i)
-        out[i] += ((i % 24 < 12) == i % 2 ? mu : -mu) * source[i ^ 1];
-    AT_MOST(error(out, schur), 1e-14);
-    qcu_spinor *b = new_spinor(w, QCU_F64, QCU_EVEN_SITES),
-               *x = new_spinor(w, QCU_F64, QCU_EVEN_SITES);
-    OK(w, qcu_spinor_import(w->context, b, source, &d.host.spinor_layout));
-    OK(w, qcu_solve_shifts(
-              w->context, qcu_solver_dirac(new_solver(w, &d.host)), &(double){mu * mu}, x, b,
-              &(qcu_solve_params){
-                  .tolerance = 1e-13, .form = QCU_SCHUR_ASYMMETRIC, .mode = QCU_NORMAL},
-              NULL));
-    OK(w, qcu_spinor_export(w->context, x, out, &d.host.spinor_layout));
-    AT_MOST(error(add_quark_force(&d, QCU_SCHUR_ASYMMETRIC, out, 1, new_array(&d)),
-                  load(&d, "bc3_isw0_force4", (shape){.reals = 64, .sites = QCU_ODD_SITES})),
-            1e-10);
-}
-
-CASE(conformance_hosts, openqcds_boundaries_are_refused) {
-    for (int bc = 0; bc < 2; ++bc) {
-        dump d = open_openqcd(bc ? "bc1_links" : "bc0_links");
-        memset(d.host.link_layout.stored_boundary, 0, sizeof d.host.link_layout.stored_boundary);
-        const world *w = d.w;
-        const char *words = bc ? "a Schroedinger functional boundary" : "an open boundary";
-        qcu_solver *solver = new_solver(w, &d.host);
-        FAILS(w,
-              qcu_solver_solve(w->context, solver, new_array(&d), load(&d, "source", spinors).reals,
-                               NULL, NULL),
-              QCU_ERROR_UNSUPPORTED, words);
-        FAILS(w,
-              qcu_gauge_force(w->context, qcu_solver_gauge(solver),
-                              &(qcu_gauge_action){5.5, QCU_SYMANZIK}, 1, new_algebra(w, QCU_F64)),
-              QCU_ERROR_UNSUPPORTED, words);
+CASE(conformance_hosts, openqcd_operators) {
+    for (int k = 0; k < 6; ++k) {
+        const int bc = k < 4 ? k / 2 : 3;
+        const dump d = open_openqcd(bc, (qcu_clover_kind)(k % 2));
+        const double *source = load(&d, "source", spinors).reals;
+        AT_MOST(error(image(&d, QCU_FULL, source),
+                      load(&d, formatted("bc%d_isw%d_Dw", bc, k % 2), spinors)),
+                1e-14);
+        if (k == 4)
+            AT_MOST(error(image(&d, QCU_SCHUR_ASYMMETRIC, source),
+                          load(&d, "bc3_isw0_Dwhat", even_spinors)),
+                    1e-14);
     }
 }
 
-/* Its force is qcu's at the opposite twist, for the dump's first spinors as those of the odd sites.
- */
+CASE(conformance_hosts, openqcds_phases_count_once) {
+    dump d = open_openqcd(3, QCU_STANDARD_CLOVER);
+    const double *source = load(&d, "source", spinors).reals;
+    memset(d.host.link_layout.stored_boundary, 0, 3 * sizeof(qcu_boundary));
+    FAILS(d.w,
+          qcu_solver_apply(d.w->context, new_solver(d.w, &d.host), QCU_FULL, QCU_PLAIN,
+                           new_array(&d), source),
+          QCU_ERROR_MISMATCH, "hold a phase");
+    memset(d.host.dirac.boundary, 0, sizeof d.host.dirac.boundary);
+    AT_MOST(error(image(&d, QCU_FULL, source), load(&d, "bc3_isw0_Dw", spinors)), 1e-14);
+}
+
+CASE(conformance_hosts, openqcd_quark_forces) {
+    const struct {
+        int bc;
+        qcu_clover_kind clover;
+        qcu_form form;
+    } actions[] = {{1, QCU_STANDARD_CLOVER, QCU_FULL},
+                   {3, QCU_STANDARD_CLOVER, QCU_SCHUR_ASYMMETRIC},
+                   {0, QCU_EXPONENTIAL_CLOVER, QCU_SCHUR_ASYMMETRIC}};
+    for (int i = 0; i < COUNT(actions); ++i) {
+        const dump d = open_openqcd(actions[i].bc, actions[i].clover);
+        const world *w = d.w;
+        const qcu_form form = actions[i].form;
+        double *source = load(&d, "source", spinors).reals, *x = new_array(&d);
+        for (int own = 0; own < w->local.volume; ++own)
+            if (!is_live(w, w->global_site[own]))
+                memset(source + (ptrdiff_t)24 * d.table[time_first_number(&w->local, own)], 0,
+                       sizeof(site_vector));
+        OK(w, qcu_solver_solve(
+                  w->context, new_solver(w, &d.host), x, source,
+                  &(qcu_solve_params){.tolerance = 1e-13, .form = form, .mode = QCU_NORMAL}, NULL));
+        AT_MOST(error(add_quark_force(&d, form, x, 1, new_array(&d)),
+                      load(&d,
+                           formatted("bc%d_isw%d_force%d", actions[i].bc, (int)actions[i].clover,
+                                     form == QCU_FULL ? 1 : 4),
+                           paired_forces)),
+                1e-10);
+    }
+}
+
+CASE(conformance_hosts, openqcd_gauge_forces) {
+    for (int bc = 0; bc < 2; ++bc) {
+        const dump d = open_openqcd(bc, QCU_STANDARD_CLOVER);
+        AT_MOST(error(gauge_force(&d, (qcu_gauge_action){5.5, QCU_SYMANZIK}, 1),
+                      load(&d, formatted("bc%d_force0", bc), paired_forces)),
+                1e-13);
+    }
+}
+
+/* The force is for the dump's first spinors as those of the odd sites. */
 CASE(conformance_hosts, tmlqcd) {
     dump d = open_dump(QCU_TMLQCD, 3);
     const world *w = d.w;
@@ -238,12 +261,6 @@ CASE(conformance_hosts, tmlqcd) {
     for (int position = 0; position < w->lattice.volume; position += 2)
         if (d.place[position] >= 0)
             x[d.place[position] / 2] = source[position / 2];
-    FAILS(w,
-          qcu_solver_force(w->context, new_solver(w, &d.host), QCU_SCHUR_ASYMMETRIC, true, x, 1,
-                           new_array(&d), &d.forces),
-          QCU_ERROR_UNSUPPORTED, "opposite twist");
-    d.host.spinor_layout.dialect = QCU_NO_DIALECT;
-    d.host.dirac.twist = -0.21;
     AT_MOST(error(add_quark_force(&d, QCU_SCHUR_ASYMMETRIC, (double *)x, 1, new_array(&d)),
                   load(&d, "cloverdet_derivative", (shape){.reals = 32})),
             1e-13);
@@ -257,7 +274,7 @@ CASE(conformance_hosts, hirep) {
             (qcu_dirac_params){.mass = -0.1, .csw = 1.3, .normalisation = QCU_MASS_NORMALISATION};
         d.host.dirac.boundary[3] = d.host.link_layout.stored_boundary[3] =
             (qcu_boundary){.kind = QCU_BOUNDARY_ANTIPERIODIC, .origin = 1};
-        AT_MOST(error(gauge_force(&d, 2.3, -1),
+        AT_MOST(error(gauge_force(&d, (qcu_gauge_action){.beta = 2.3}, -1),
                       load(&d, formatted("su%d_force0", n), (shape){.reals = 4 * (n * n - 1)})),
                 1e-13);
         if (n == 2)
@@ -280,7 +297,7 @@ CASE(conformance_hosts, su2hmc) {
     d.host.kind = QCU_GORKOV;
     AT_MOST(error(image(&d, QCU_FULL, source), load(&d, "Dslash_clover", gorkov)), 1e-7);
     d.host.kind = QCU_FOUR_SPIN;
-    double *force = gauge_force(&d, 1.7F, 1);
+    double *force = gauge_force(&d, (qcu_gauge_action){.beta = 1.7F}, 1);
     AT_MOST(error(force, load(&d, "gauge_force", forces)), 1e-6);
     AT_MOST(
         error(add_quark_force(&d, QCU_FULL, source, 1, force), load(&d, "force_clover", forces)),

@@ -181,14 +181,12 @@ static void check_schur_calls(const host_code *c, qcu_status status, const char 
           status, words);
 }
 
-CASE(refusals, openqcds_twisted_schur_complement_and_boundaries) {
+CASE(refusals, openqcds_boundaries_on_a_periodic_lattice) {
     host_code *c = open_code(QCU_OPENQCD, 2, 2, 2, 4);
     world *w = c->w;
-    check_schur_calls(c, QCU_ERROR_UNSUPPORTED, "twist on the even sites only");
-    c->host.dirac.twist = 0;
     check_schur_calls(c, QCU_OK, "");
     c->host.dirac.boundary[3].kind = QCU_BOUNDARY_OPEN;
-    check_schur_calls(c, QCU_ERROR_UNSUPPORTED, "openQCD's open and Schroedinger functional");
+    check_schur_calls(c, QCU_ERROR_UNSUPPORTED, "go in the context's time_boundary");
     c->host.dirac.boundary[3].kind = QCU_BOUNDARY_ANTIPERIODIC;
     for (int i = 0; i < COUNT(boundaries); ++i) {
         OK(w,
@@ -198,13 +196,9 @@ CASE(refusals, openqcds_twisted_schur_complement_and_boundaries) {
     }
 }
 
-CASE(refusals, tmlqcds_schur_sites_and_twisted_normal_operator) {
+CASE(refusals, tmlqcds_schur_sites_must_be_stated) {
     host_code *c = open_code(QCU_TMLQCD, 2, 2, 2, 4);
     c->host.schur_sites = QCU_ODD_SITES;
-    check_schur_calls(c, QCU_ERROR_UNSUPPORTED, "opposite twist");
-    OK(c->w, qcu_solver_apply(c->w->context, new_solver(c->w, &c->host), QCU_SCHUR_ASYMMETRIC,
-                              QCU_PLAIN, c->vectors[1], c->vectors[0]));
-    c->host.dirac.twist = 0;
     check_schur_calls(c, QCU_OK, "");
     c->host.schur_sites = QCU_ALL_SITES;
     check_schur_calls(c, QCU_ERROR_MISMATCH, "tmLQCD's are odd");
@@ -215,9 +209,11 @@ CASE(refusals, the_convention_check_names_a_boundary_in_the_links) {
     OK(c->w, qcu_gauge_export(c->w->context, gauge_from(c->w, links_with_boundary(c->w, true)),
                               c->block, NULL));
     FAILS(c->w,
-          qcu_check_conventions(c->w->context, &c->host,
-                                &(qcu_host_operator){apply_code, c, c->vectors[1], c->vectors[0]},
-                                NULL),
+          qcu_check_conventions(
+              c->w->context, &c->host,
+              &(qcu_host_operator){
+                  .apply = apply_code, .user = c, .out = c->vectors[1], .in = c->vectors[0]},
+              NULL),
           QCU_ERROR_UNSUPPORTED, "an open boundary");
 }
 
@@ -235,7 +231,7 @@ CASE(refusals, an_imported_term_with_a_trace_does_not_outlive_its_mass) {
         qcu_layout layout = {.order = QCU_ORDER_EVEN_ODD, .precision = k / 4 ? QCU_F32 : QCU_F64};
         qcu_dirac *dirac = new_dirac(w, gauge, light);
         void *array = case_memory((size_t)w->local.volume, sizeof(site_matrix));
-        const qcu_diagonal_array parts[] = {{array, form}, {array, form}};
+        const qcu_diagonal_array parts[] = {{array, form, NULL}, {array, form, NULL}};
         OK(w, qcu_dirac_export_diagonal(w->context, dirac, form, QCU_ALL_SITES, array, &layout));
         layout.clover_shift = traceless ? 0 : 1e-3;
         OK(w, qcu_dirac_import_diagonal(w->context, dirac, parts, &layout));
@@ -265,10 +261,10 @@ CASE(refusals, the_odd_half_of_an_even_odd_array_is_read_within_it) {
         layout.site_table = tabled ? c->table : NULL;
         OK(w, qcu_dirac_export_diagonal(w->context, dirac, QCU_DIAGONAL, QCU_ALL_SITES, array,
                                         &layout));
-        OK(w, qcu_dirac_import_diagonal(
-                  w->context, dirac,
-                  (qcu_diagonal_array[]){{array, QCU_DIAGONAL}, {array + half, QCU_DIAGONAL}},
-                  &layout));
+        OK(w, qcu_dirac_import_diagonal(w->context, dirac,
+                                        (qcu_diagonal_array[]){{array, QCU_DIAGONAL, NULL},
+                                                               {array + half, QCU_DIAGONAL, NULL}},
+                                        &layout));
         AT_MOST(operator_error(w, dirac, links_of(w, gauge), clover_params()), rounding(QCU_F64));
     }
 }

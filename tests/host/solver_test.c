@@ -215,3 +215,92 @@ CASE(hosts, loading_links_and_solving_again_allocates_nothing) {
                      (int)(allocations[3] - allocations[2]));
     }
 }
+
+/* Neither code's own operator is qcu's Schur complement at its parameters. */
+CASE(hosts, twisted_schur_complements_are_the_hosts_own) {
+    for (qcu_host_code id = QCU_OPENQCD; id <= QCU_TMLQCD; ++id) {
+        host_code *c = open_code(id, 2, 2, 2, 4);
+        const world *w = c->w;
+        c->host.schur_sites = id == QCU_TMLQCD ? QCU_ODD_SITES : QCU_EVEN_SITES;
+        qcu_solver *solver = new_solver(w, &c->host);
+        for (int step = 0; step < 2; ++step) {
+            qcu_host_system stated = c->host;
+            stated.spinor_layout.dialect = QCU_NO_DIALECT;
+            stated.dirac.twist_even = id == QCU_OPENQCD ? stated.dirac.twist : 0;
+            stated.dirac.twist *= id == QCU_OPENQCD ? 0 : -1;
+            stated.dirac.twist_odd *= id == QCU_OPENQCD ? 1 : -1;
+            const site_vector *images[2];
+            for (int i = 0; i < 2; ++i) {
+                OK(w, qcu_solver_apply(w->context, i ? new_solver(w, &stated) : solver,
+                                       QCU_SCHUR_ASYMMETRIC, QCU_NORMAL, c->vectors[1],
+                                       c->vectors[0]));
+                images[i] = code_vector(c, c->vectors[1]);
+            }
+            cr_assert(c->host.dirac.twist != 0 && same_vector_bits(w, images[0], images[1]));
+            c->host.dirac.twist_odd = 0.3;
+            OK(w, qcu_solver_set_params(w->context, solver, &c->host.dirac));
+        }
+    }
+}
+
+CASE(hosts, shifted_solutions_come_in_a_layout_of_their_own) {
+    host_code *c = open_code(QCU_HIREP, 2, 2, 2, 4);
+    const world *w = c->w;
+    const double shifts[] = {0.5, 0.01, 3};
+    const qcu_layout plain = {.site_table = w->global_site};
+    c->host.factor = 3;
+    c->host.solution_layout = &plain;
+    qcu_solver *solver = new_solver(w, &c->host);
+    const reference r =
+        reference_dirac(&w->lattice, links_of(w, qcu_solver_gauge(solver)),
+                        qcu_translate_params(&c->host.spinor_layout, c->host.dirac), NULL);
+    qcu_spinor *b = new_spinor(w, QCU_F64, QCU_ALL_SITES);
+    void *x[COUNT(shifts)];
+    for (int i = 0; i < COUNT(shifts); ++i)
+        x[i] = case_memory((size_t)w->lattice.volume, sizeof(site_vector));
+    OK(w, qcu_spinor_import(w->context, b, c->vectors[0], &c->host.spinor_layout));
+    OK(w, qcu_solver_solve_shifts(w->context, solver, COUNT(shifts), shifts, x, c->vectors[0], NULL,
+                                  NULL));
+    for (int i = 0; i < COUNT(shifts); ++i) {
+        merge_over_ranks(x[i], (size_t)w->lattice.volume * sizeof(site_vector));
+        site_vector *image = reference_apply(&r, QCU_FULL, QCU_NORMAL, QCU_ALL_SITES, x[i]);
+        for (int n = 0; n < 12 * w->lattice.volume; ++n)
+            ((number *)image)[n] = 9 * ((number *)image)[n] + shifts[i] * ((number *)x[i])[n];
+        AT_MOST(vector_distance(w, image, values_of(w, b)), 1e-10);
+    }
+    FAILS(w, qcu_solver_solve_shifts(w->context, solver, 3, NULL, x, c->vectors[0], NULL, NULL),
+          QCU_ERROR_ARGUMENT, "shifts is NULL");
+}
+
+/* As MILC keeps them: A on the even sites and its inverse on the odd ones, in two arrays. The
+ * diagonal comes without the twist of the even sites. */
+CASE(hosts, a_diagonal_comes_in_two_arrays) {
+    world *w = open_world(2, 2, 2, 4);
+    qcu_gauge *gauge = new_gauge(w, 0.5);
+    qcu_dirac_params params = clover_params();
+    params.twist_even = 0.2;
+    const qcu_layout layout = qcu_layout_preset(QCU_MILC);
+    const size_t blocks = 2 * (size_t)w->local.volume;
+    double *whole = case_memory(blocks, 36 * sizeof(double)),
+           *diagonals = case_memory(blocks, 6 * sizeof(double)),
+           *triangles = case_memory(blocks, 30 * sizeof(double));
+    const qcu_diagonal_array parts[] = {{diagonals, QCU_DIAGONAL, triangles},
+                                        {diagonals, QCU_DIAGONAL_INVERSE, triangles}};
+    qcu_dirac *dirac = new_dirac(w, gauge, params);
+    const reference plain = reference_dirac(&w->lattice, links_of(w, gauge), params, NULL);
+    for (int parity = 0; parity < 2; ++parity)
+        OK(w, qcu_dirac_export_diagonal(w->context, dirac, parts[parity].form,
+                                        (qcu_sites)(QCU_EVEN_SITES + parity), whole, &layout));
+    for (size_t n = 0; n < 36 * blocks; ++n)
+        *(n % 36 < 6 ? &diagonals[n / 36 * 6 + n % 36] : &triangles[n / 36 * 30 + n % 36 - 6]) =
+            whole[n];
+    params.csw = 0;
+    dirac = new_dirac(w, gauge, params);
+    OK(w, qcu_dirac_import_diagonal(w->context, dirac, parts, &layout));
+    const site_vector *in = random_vector(w, 1);
+    AT_MOST(vector_distance(w, applied(w, dirac, QCU_FULL, QCU_PLAIN, QCU_F64, QCU_ALL_SITES, in),
+                            reference_apply(&plain, QCU_FULL, QCU_PLAIN, QCU_ALL_SITES, in)),
+            rounding(QCU_F64));
+    FAILS(w, qcu_dirac_import_diagonal(w->context, dirac, parts, NULL), QCU_ERROR_ARGUMENT,
+          "need a packed clover_format");
+}

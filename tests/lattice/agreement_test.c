@@ -202,7 +202,8 @@ static void operator_rows(const table *t) {
     ROW("whether array is NULL", qcu_dirac_import_clover, d[0], odd ? array : NULL, NULL);
     ROW("sites", qcu_dirac_export_diagonal, d[0], QCU_DIAGONAL, 1 + odd, array, NULL);
     ROW("form", qcu_dirac_import_diagonal, d[0],
-        (qcu_diagonal_array[]){{array, QCU_DIAGONAL + odd}, {array, QCU_DIAGONAL}}, NULL);
+        (qcu_diagonal_array[]){{array, QCU_DIAGONAL + odd, NULL}, {array, QCU_DIAGONAL, NULL}},
+        NULL);
     ROW("sites", qcu_apply_hop_f64, &wilson, NULL, QCU_PLAIN, 1 + odd, out, in, in);
     ROW("mode", qcu_apply_dirac_f64, &wilson, NULL, (qcu_mode)odd, out, in, in, NULL);
     ROW("whether clover is NULL", qcu_apply_dirac_f64, &wilson, NULL, QCU_PLAIN, out, in, in,

@@ -121,14 +121,18 @@ static qcu_status hosts(kit *k) {
     THEN(qcu_gauge_export(k->c, k->gauge, k->arrays[0], &host.link_layout));
     THEN(qcu_solver_create(k->c, &host, &k->solver));
     THEN(qcu_check_conventions(
-        k->c, &host, &(qcu_host_operator){hosts_operator, k, k->arrays[2], k->arrays[1]}, NULL));
+        k->c, &host,
+        &(qcu_host_operator){
+            .apply = hosts_operator, .user = k, .out = k->arrays[2], .in = k->arrays[1]},
+        NULL));
     THEN(qcu_solver_solve(k->c, k->solver, k->arrays[2], k->arrays[1], NULL, NULL));
     THEN(qcu_dirac_export_diagonal(k->c, k->dirac, QCU_DIAGONAL_INVERSE, QCU_ODD_SITES,
                                    k->arrays[0], NULL));
-    THEN(qcu_dirac_import_diagonal(
-        k->c, k->dirac,
-        (qcu_diagonal_array[]){{k->arrays[0], QCU_DIAGONAL_INVERSE}, {k->arrays[0], QCU_DIAGONAL}},
-        NULL));
+    THEN(
+        qcu_dirac_import_diagonal(k->c, k->dirac,
+                                  (qcu_diagonal_array[]){{k->arrays[0], QCU_DIAGONAL_INVERSE, NULL},
+                                                         {k->arrays[0], QCU_DIAGONAL, NULL}},
+                                  NULL));
     THEN(qcu_solver_force(k->c, k->solver, QCU_FULL, false, k->arrays[2], 1, k->arrays[0], NULL));
     k->answer = k->arrays[0][5];
     return status;

@@ -152,8 +152,7 @@ CASE(adaptive, a_trajectory_has_bounded_iterations_and_the_krylov_solvers_energy
 }
 
 CASE(long, auto_turns_to_multigrid_where_it_pays) {
-    if (!getenv("QCU_LONG_TESTS"))
-        skip_case("QCU_LONG_TESTS is not set");
+    need_long_tests();
     world *w = open_world(24, 24, 24, 64);
     qcu_gauge *gauge = new_gauge(w, 0);
     qcu_spinor *x = new_batch(w, QCU_F64, QCU_ALL_SITES, 12),

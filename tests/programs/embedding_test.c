@@ -3,7 +3,8 @@
 
 CASE(embedding, the_c_host_is_told_of_its_sign_and_then_solves) {
     const char *text = printed_by("qcu-c-host");
-    cr_assert(strstr(text, "would agree with: dirac.boundary[3] = {0, QCU_BOUNDARY_PERIODIC, 0}\n"),
+    cr_assert(strstr(text, "would agree with: link_layout.stored_boundary[3] = {0, "
+                           "QCU_BOUNDARY_ANTIPERIODIC, 0}\n"),
               "%s", text);
     AT_MOST(number_after(text, "own operator: "), 1e-10);
 }

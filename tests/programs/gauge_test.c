@@ -122,7 +122,7 @@ CASE(gauge_program, boundaries_in_time_are_reported_kept_and_never_run_as_period
     is_refused(folder, "qcu-gauge", "info open --boundary periodic", 1,
                "open boundaries in time, not periodic");
     is_refused(folder, "qcu-gauge", formatted("convert sf sf.nersc %s", angles), 1, "would lose");
-    const char *const inputs[] = {"open", "open.lime", "sf", "sf --ignore-checksum"};
+    const char *const inputs[] = {"open --boundary periodic", "sf", "sf --ignore-checksum"};
     for (int i = 0; i < COUNT(inputs); ++i) {
         is_refused(folder, "qcu-propagator", formatted("--kappa 0.1 --gauge %s", inputs[i]), 1,
                    "boundaries in time");

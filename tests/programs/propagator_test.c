@@ -215,7 +215,7 @@ CASE(propagator, takes_the_action_that_its_file_states) {
               json_number(own, "kappa") == 0.11);
 }
 
-CASE(propagator, takes_an_open_boundary_only_as_stored_links_with_a_source_inside) {
+CASE(propagator, takes_open_links_as_stored_under_bc_with_a_source_inside) {
     world *w = open_world(2, 2, 2, 8);
     qcu_gauge *gauge = new_gauge(w, 0.3);
     matrix *links = links_of(w, gauge);
@@ -225,7 +225,7 @@ CASE(propagator, takes_an_open_boundary_only_as_stored_links_with_a_source_insid
     set_links(w, gauge, links);
     const char *file =
         formatted("--gauge '%s' --lattice 2x2x2x8 --kappa 0.1 --json", saved(w, gauge));
-    const char *const refused[][2] = {{"--source 0,0,0,3", "boundaries in time"},
+    const char *const refused[][2] = {{"--boundary periodic", "boundaries in time"},
                                       {"--bc 1,1,1,0", "a t from 1 to 6"},
                                       {"--bc 1,1,1,0 --source 0,0,0,7", "a t from 1 to 6"}};
     for (int i = 0; i < COUNT(refused); ++i) {

@@ -18,8 +18,7 @@ static void check_default_solve(const world *w, qcu_dirac *dirac, qcu_spinor *co
 }
 
 static void check_light_quarks(int extent, int seeds) {
-    if (!getenv("QCU_LONG_TESTS"))
-        skip_case("QCU_LONG_TESTS is not set");
+    need_long_tests();
     world *w = open_world(extent, extent, extent, extent);
     qcu_gauge *gauge = new_gauge(w, 0);
     qcu_dirac *dirac = new_dirac(w, gauge, clover_params());

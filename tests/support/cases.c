@@ -50,6 +50,11 @@ void skip_case(const char *reason) {
     longjmp(end_of_case, 1);
 }
 
+void need_long_tests(void) {
+    if (!getenv("QCU_LONG_TESTS"))
+        skip_case("QCU_LONG_TESTS is not set");
+}
+
 static bool run_body(const test_case *entry) {
     if (setjmp(end_of_case) != 0)
         return false;

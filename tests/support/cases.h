@@ -35,6 +35,8 @@ bool run_case(const test_case *entry);
 
 /* Ends the case on all ranks, which must all call it, and says why. */
 _Noreturn void skip_case(const char *reason);
+/* Skips unless QCU_LONG_TESTS is set. */
+void need_long_tests(void);
 
 /* The communicator, grid and halo options under which cases run; no lattice. */
 qcu_context_params case_settings(void);

@@ -103,7 +103,7 @@ static void add_plane(const reference *r, int site, int mu, int nu, site_matrix 
 }
 
 /* Gaussian elimination on (a | 1). Returns ln det a. */
-static number invert(const site_matrix *a, site_matrix *inverse) {
+number invert_site_matrix(const site_matrix *a, site_matrix *inverse) {
     number rows[12][24], log_det = 0;
     for (int n = 0; n < 144; ++n) {
         rows[n / 12][n % 12] = a->e[n / 12][n % 12];
@@ -151,6 +151,8 @@ reference reference_dirac(const lattice *l, const matrix *links, qcu_dirac_param
                 add_plane(&r, site, plane / 4, plane % 4, &r.clover[site]);
         if (clover)
             r.clover[site] = clover[site];
+        const double twist = params.twist + (is_among(l, site, QCU_ODD_SITES) ? params.twist_odd
+                                                                              : params.twist_even);
         for (int i = 0; i < 12; ++i) {
             for (int j = 0; j < 12; ++j)
                 r.diagonal[site].e[i][j] = r.hopping * r.clover[site].e[i][j];
@@ -158,9 +160,10 @@ reference reference_dirac(const lattice *l, const matrix *links, qcu_dirac_param
                 i % 3 >= case_colours()
                     ? 1
                     : (by_mass ? 4 + params.mass : 1) +
-                          2 * I * r.hopping * params.twist * gamma_matrices[4][i / 3][i / 3];
+                          2 * I * r.hopping * twist * gamma_matrices[4][i / 3][i / 3];
         }
-        r.log_det[is_among(l, site, QCU_ODD_SITES)] += invert(&r.diagonal[site], &r.inverse[site]);
+        r.log_det[is_among(l, site, QCU_ODD_SITES)] +=
+            invert_site_matrix(&r.diagonal[site], &r.inverse[site]);
     }
     return r;
 }

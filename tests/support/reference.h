@@ -45,6 +45,9 @@ double reference_plaquette(const lattice *l, const matrix *links, bool temporal)
 /* The factor that a boundary puts on the link from coordinate `at`. */
 number boundary_factor(qcu_boundary boundary, int at, int extent);
 
+/* Gives log det a. */
+number invert_site_matrix(const site_matrix *a, site_matrix *inverse);
+
 typedef struct reference {
     lattice lattice;
     const matrix *links;

@@ -1,16 +1,19 @@
 #include "fields.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void program_read_gauge_up_to(const program *self, qcu_context *context, qcu_gauge *gauge,
                               const char *path, const qcu_file_params *params, qcu_file_info *info,
                               qcu_file_boundary most) {
     const qcu_status status = qcu_gauge_read(context, gauge, path, params, info);
     const bool unverified = status == QCU_ERROR_CHECKSUM;
-    if ((status == QCU_OK || unverified) && info->boundary > most)
+    if ((status == QCU_OK || unverified) && info->boundary > most &&
+        !qcu_context_describe(context).time_boundary.kind)
         program_fail(self, EXIT_FAILURE,
-                     "%s %s %s boundaries in time, which this run would treat as periodic", path,
-                     unverified ? "seems to have" : "has", qcu_file_boundary_name(info->boundary));
+                     "%s %s %s boundaries in time, which this run would treat as periodic%s", path,
+                     unverified ? "seems to have" : "has", qcu_file_boundary_name(info->boundary),
+                     most ? "; give --boundary and the angles" : "");
     if (unverified && info->boundary >= QCU_FILE_SF && !info->has_checksum)
         program_fail(self, EXIT_FAILURE, "%s (%s)", qcu_message(context),
                      info->format == QCU_FORMAT_HIREP ? "--cg C" : "--phi-prime A,B");
@@ -23,6 +26,22 @@ void program_read_gauge_up_to(const program *self, qcu_context *context, qcu_gau
 void program_read_gauge(const program *self, qcu_context *context, qcu_gauge *gauge,
                         const char *path, const qcu_file_params *params, qcu_file_info *info) {
     program_read_gauge_up_to(self, context, gauge, path, params, info, QCU_FILE_PERIODIC);
+}
+
+bool program_is_open(const program *self, const char *path, const qcu_file_params *params,
+                     const qcu_file_info *header) {
+    qcu_context_params periodic = self->context;
+    qcu_context *context = NULL;
+    qcu_gauge *gauge = NULL;
+    qcu_file_info file;
+    memcpy(periodic.lattice, header->lattice, sizeof periodic.lattice);
+    periodic.colours = header->colours;
+    const qcu_status status = qcu_context_create(&context, &periodic);
+    program_check(self, context, status ? status : qcu_gauge_create(context, &gauge));
+    program_read_gauge_up_to(self, context, gauge, path, params, &file, QCU_FILE_OPEN);
+    qcu_gauge_destroy(gauge);
+    qcu_context_destroy(context);
+    return file.boundary == QCU_FILE_OPEN;
 }
 
 void program_thermalise(const program *self, qcu_context *context, qcu_gauge *gauge, double beta,

@@ -4,13 +4,16 @@
 
 #include "program.h"
 
-/* Refuses a file with a boundary in time. */
+/* On a periodic lattice it refuses a file with a boundary in time. */
 void program_read_gauge(const program *self, qcu_context *context, qcu_gauge *gauge,
                         const char *path, const qcu_file_params *params, qcu_file_info *info);
 /* Refuses one whose boundary comes after `most` in its enum. */
 void program_read_gauge_up_to(const program *self, qcu_context *context, qcu_gauge *gauge,
                               const char *path, const qcu_file_params *params, qcu_file_info *info,
                               qcu_file_boundary most);
+/* Reads the whole file, to see whether it has a slice of zero time links. */
+bool program_is_open(const program *self, const char *path, const qcu_file_params *params,
+                     const qcu_file_info *header);
 /* From a hot start, with four over-relaxations to each heat-bath step. */
 void program_thermalise(const program *self, qcu_context *context, qcu_gauge *gauge, double beta,
                         int sweeps, uint64_t seed);

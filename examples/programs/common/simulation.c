@@ -8,7 +8,7 @@ void simulation_check(const simulation *s, qcu_status status) {
 }
 
 stated_action action_of(const model *m) {
-    return (stated_action){.gauge = m->action, .quark = m->quark};
+    return (stated_action){.gauge = m->action, .quark = m->quark, .boundary = m->boundary};
 }
 
 simulation simulation_open(const program *self, const int lattice[4], int colours, const model *m) {
@@ -20,6 +20,7 @@ simulation simulation_open(const program *self, const int lattice[4], int colour
     qcu_context_params params = self->context;
     memcpy(params.lattice, lattice, sizeof params.lattice);
     params.colours = colours;
+    params.time_boundary = m->boundary;
     simulation_check(&s, qcu_context_create(&s.context, &params));
     simulation_check(&s, qcu_gauge_create(s.context, &s.gauge));
     simulation_check(&s, qcu_dirac_create(s.context, s.gauge, &m->quark, &s.diracs[0]));

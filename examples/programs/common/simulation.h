@@ -10,6 +10,7 @@ enum { MAX_RATIOS = 4 };
 typedef struct model {
     qcu_gauge_action action;
     qcu_dirac_params quark;
+    qcu_time_boundary boundary;
     double heavy_kappas[MAX_RATIOS]; /* Hasenbusch's, falling; zero ends the list */
     qcu_quark_term_params solver;    /* without its operators */
     qcu_integrator integrator;

@@ -1,4 +1,5 @@
 #include "stated_action.h"
+#include "time_boundary.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,6 +22,11 @@ const char *note_word(const char *note, const char *name) {
         if (strncmp(blank + 1, name, length) == 0 && blank[1 + length] == '=')
             return blank + 2 + length;
     return NULL;
+}
+
+bool note_states(const char *note, const char *name, const char *value) {
+    const char *text = note_word(note, name);
+    return text && strcspn(text, " ") == strlen(value) && strncmp(text, value, strlen(value)) == 0;
 }
 
 bool note_numbers(const char *note, const char *name, double *values, int count) {
@@ -81,7 +87,9 @@ bool read_stated_action(const program *self, const char *path, const qcu_file_in
             a.quark.boundary[mu] =
                 (qcu_boundary){.kind = (qcu_boundary_kind)kind, .angle = ends[2 * mu + 1]};
     }
-    if (!whole)
+    a.quark.clover = (qcu_clover_kind)note_states(note, "clover", "exponential");
+    read_stated_boundary(self, path, note, &a.boundary);
+    if (!whole || (note_word(note, "clover") && !a.quark.clover))
         program_fail(self, EXIT_FAILURE, "%s: the action in qcu-hmc's note is damaged", path);
     if (version == 1)
         restore_digits(&a);
@@ -107,6 +115,8 @@ line action_words(const stated_action *action) {
         used +=
             snprintf(words.text + used, sizeof words.text - (size_t)used, "%s%d:%s", mu ? "," : "",
                      (int)boundary_kind(q->boundary, mu), exact_text(q->boundary[mu].angle).text);
+    snprintf(words.text + used, sizeof words.text - (size_t)used, "%s%.400s",
+             q->clover ? " clover=exponential" : "", boundary_words(&action->boundary).text);
     return words;
 }
 

@@ -6,7 +6,8 @@
 
 typedef struct stated_action {
     qcu_gauge_action gauge;
-    qcu_dirac_params quark; /* kappa, csw, chemical_potential, diquark and boundary */
+    qcu_dirac_params quark; /* kappa, csw, chemical_potential, diquark, boundary and clover */
+    qcu_time_boundary boundary;
 } stated_action;
 
 /* False, with `action` untouched, if the file's note is not qcu-hmc's. A note of qcu-hmc's that
@@ -25,7 +26,8 @@ line action_words(const stated_action *action);
 int note_version(const char *note);
 /* What follows " name=" in the note, or NULL. */
 const char *note_word(const char *note, const char *name);
-/* Whether that is `count` finite numbers, with commas or colons between them. */
+bool note_states(const char *note, const char *name, const char *value);
+/* Whether the word is `count` finite numbers, with commas or colons between them. */
 bool note_numbers(const char *note, const char *name, double *values, int count);
 
 typedef struct number_text {

@@ -1,7 +1,7 @@
 /* qcu-gauge: checks, converts and makes gauge files. */
 #include "fields.h"
 #include "gauge_options.h"
-#include "json_line.h"
+#include "time_boundary.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -15,6 +15,7 @@ typedef struct job {
     qcu_context *context;
     qcu_gauge *gauge;
     qcu_file_info file;
+    qcu_time_boundary boundary; /* of the context; a file that states none is read as it is */
     double plaquette, link_trace, deviation;
 } job;
 
@@ -28,6 +29,11 @@ static void check_output(const job *j) {
     program_require(&j->program,
                     o->write.overwrite || stat(o->out, &old) != 0 || !S_ISREG(old.st_mode),
                     "%s exists; --overwrite replaces it", o->out);
+    program_require(&j->program,
+                    j->boundary.kind < QCU_TIME_SF || (o->write.format != QCU_FORMAT_MILC &&
+                                                       o->write.format != QCU_FORMAT_SU2HMC),
+                    "%s would lose the %s boundaries in time", o->out,
+                    qcu_time_kind_name(j->boundary.kind));
     check(j, qcu_check_write(j->context, o->out, &o->write));
 }
 
@@ -37,11 +43,11 @@ static void read_field(job *j) {
     program_read_gauge_up_to(&j->program, j->context, j->gauge, o->in, &o->file, &j->file,
                              QCU_FILE_OPEN_SF);
     const char *boundary = qcu_file_boundary_name(f->boundary);
-    program_require(&j->program, !o->has_boundary || o->boundary == f->boundary,
+    program_require(&j->program, !o->has_boundary || (int)o->boundary.kind == (int)f->boundary,
                     "%s has %s boundaries in time, not %s", o->in, boundary,
-                    qcu_file_boundary_name(o->boundary));
+                    qcu_time_kind_name(o->boundary.kind));
     program_require(&j->program,
-                    !o->out || f->boundary < QCU_FILE_SF ||
+                    !o->out || f->boundary < QCU_FILE_SF || j->boundary.kind ||
                         (f->format != QCU_FORMAT_OPENQCD && f->format != QCU_FORMAT_HIREP),
                     "%s has %s boundaries in time, which %s would lose", o->in, boundary, o->out);
 }
@@ -50,8 +56,28 @@ static void generate_field(job *j) {
     const gauge_options *o = &j->options;
     program_thermalise(&j->program, j->context, j->gauge, o->beta, o->sweeps, o->seed);
     j->file.seed = o->seed;
-    snprintf(j->file.note, sizeof j->file.note, "qcu-gauge 1: beta=%.15g sweeps=%d seed=%" PRIu64,
-             o->beta, o->sweeps, o->seed);
+    snprintf(j->file.note, sizeof j->file.note,
+             "qcu-gauge 1: beta=%.15g sweeps=%d seed=%" PRIu64 "%.400s", o->beta, o->sweeps,
+             o->seed, boundary_words(&j->boundary).text);
+    j->file.boundary = (qcu_file_boundary)j->boundary.kind;
+}
+
+/* Fixed boundaries go from openQCD's format to another if the options state all of them. */
+static qcu_time_boundary boundary_of_context(job *j) {
+    gauge_options *o = &j->options;
+    qcu_time_boundary stated = {0};
+    if (!o->in)
+        return o->boundary;
+    if (read_stated_boundary(&j->program, o->in, j->file.note, &stated) && stated.kind) {
+        stated = o->boundary;
+        take_stated_boundary(&j->program, o->in, j->file.note, &stated);
+        memset(o->file.phi, 0, sizeof o->file.phi);
+        memset(o->file.phi_prime, 0, sizeof o->file.phi_prime);
+        return stated;
+    }
+    return o->out && j->file.format == QCU_FORMAT_OPENQCD && o->boundary.kind >= QCU_TIME_SF
+               ? o->boundary
+               : stated;
 }
 
 static void create_field(job *j) {
@@ -63,6 +89,7 @@ static void create_field(job *j) {
         program_fail(&j->program, EXIT_FAILURE, "%s", j->file.message);
     memcpy(params.lattice, j->file.lattice, sizeof params.lattice);
     params.colours = j->file.colours;
+    params.time_boundary = j->boundary = boundary_of_context(j);
     const qcu_status status = qcu_context_create(&j->context, &params);
     check(j, status);
     if (o->out)
@@ -90,7 +117,9 @@ static void write_field(job *j) {
     qcu_write_params write = o->write;
     const bool holds_text = write.format == QCU_FORMAT_NERSC || write.format == QCU_FORMAT_ILDG;
     write.seed = in.seed;
-    write.note = holds_text ? in.note : NULL;
+    line note;
+    snprintf(note.text, sizeof note.text, "qcu-gauge 1:%.400s", boundary_words(&j->boundary).text);
+    write.note = !holds_text ? NULL : j->boundary.kind && !in.note[0] ? note.text : in.note;
     write.trajectory = in.trajectory;
     write.labels = &in.labels;
     check(j, qcu_gauge_write(j->context, j->gauge, o->out, &write));

@@ -1,5 +1,5 @@
 #include "gauge_options.h"
-#include "options.h"
+#include "time_boundary.h"
 
 #include <string.h>
 
@@ -30,23 +30,6 @@ static void read_output_format(const option_value *value, void *to) {
     *(qcu_format *)to = format_among(value, formats, COUNT_OF(formats));
 }
 
-static void read_boundary(const option_value *value, void *to) {
-    const char *names[QCU_FILE_BOUNDARY_COUNT];
-    for (int i = 0; i < QCU_FILE_BOUNDARY_COUNT; ++i)
-        names[i] = qcu_file_boundary_name((qcu_file_boundary)i);
-    *(qcu_file_boundary *)to = (qcu_file_boundary)option_choice(value, names, COUNT_OF(names));
-}
-
-static void read_angles(const option_value *value, void *to) {
-    double *phi = to;
-    qcu_complex_f64 both;
-    if (!strchr(value->text, ','))
-        option_refuse(value, "needs two angles, such as -1.047,0");
-    read_complex(value, &both);
-    phi[0] = both.re;
-    phi[1] = both.im;
-}
-
 enum { READING = 1 << INFO | 1 << CONVERT, WRITING = 1 << CONVERT | 1 << GENERATE };
 
 typedef gauge_options option_target;
@@ -62,14 +45,10 @@ static const option_row rows[] = {
      "read a file despite a wrong checksum, plaquette or link", .commands = READING},
     {"remove-signs", NULL, READ_FLAG(file.remove_boundary_signs),
      "take a stored antiperiodic sign out of the links", .commands = 1 << CONVERT},
-    {"boundary", "B", READ(read_boundary, qcu_file_boundary, boundary),
-     "insist on periodic, open, sf or open-sf in time (default: as found)", .commands = READING},
-    {"phi", "A,B", READ(read_angles, double *, file.phi),
-     "openQCD's boundary angles at time 0, to be checked", .commands = READING},
-    {"phi-prime", "A,B", READ(read_angles, double *, file.phi_prime),
-     "and at time T, on which the plaquette of its sf files depends", .commands = READING},
-    {"cg", "1", READ_POSITIVE(file.cg), "the boundary weight ct, on which that of HiRep's does",
-     .commands = READING},
+
+    {.help = "Boundaries. An openQCD file with fixed ones needs --phi-prime, and HiRep's its ct as "
+             "--cg"},
+    BOUNDARY_ROWS(boundary, .commands = READING | WRITING),
 
     {.help = "Writing"},
     {"format", "F", READ(read_output_format, qcu_format, write.format),
@@ -131,6 +110,9 @@ gauge_options read_gauge_options(program *self, int argc, char **argv) {
     if (o.command == GENERATE && !program_given(self, "seed"))
         o.seed = program_fresh_seed(self);
     o.has_boundary = program_given(self, "boundary");
+    memcpy(o.file.phi, o.boundary.phi, sizeof o.file.phi);
+    memcpy(o.file.phi_prime, o.boundary.phi_prime, sizeof o.file.phi_prime);
+    o.file.cg = o.boundary.cg;
     o.file.communicator = self->context.communicator;
     return o;
 }

@@ -15,7 +15,7 @@ typedef struct gauge_options {
     int sweeps;
     uint64_t seed;
     bool has_boundary;
-    qcu_file_boundary boundary;
+    qcu_time_boundary boundary;
 } gauge_options;
 
 gauge_options read_gauge_options(program *self, int argc, char **argv);

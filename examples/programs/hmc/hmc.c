@@ -1,5 +1,6 @@
 /* qcu-hmc: two flavours of Wilson or clover quarks. */
 #include "hmc_start.h"
+#include "time_boundary.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -29,10 +30,12 @@ static void print_heading(const hmc_job *job) {
         printf(", going on from trajectory %d", state->trajectory);
     printf("\nstart      %s\nseed       %" PRIu64 "\n",
            *job->file.text ? job->file.text : starts[state->start], state->seed);
-    printf(
-        "action     %s, beta %.15g, kappa %.15g, csw %.15g, mu %.15g, diquark %.15g,%.15g, bc %s\n",
-        gauge_action_name(m->action.c1), m->action.beta, q->kappa, q->csw, q->chemical_potential,
-        q->diquark.re, q->diquark.im, boundaries_text(q->boundary).text);
+    printf("action     %s, beta %.15g, kappa %.15g, csw %.15g%s, mu %.15g, diquark %.15g,%.15g, bc "
+           "%s\n",
+           gauge_action_name(m->action.c1), m->action.beta, q->kappa, q->csw,
+           q->clover ? " (exponential)" : "", q->chemical_potential, q->diquark.re, q->diquark.im,
+           boundaries_text(q->boundary).text);
+    print_boundary(&m->boundary);
     printf("algorithm  %s, length %.15g, steps %s, gauge-steps %d, force-tol %g, energy-tol %g, "
            "solver %s%s",
            qcu_integrator_name(m->integrator), m->length, state->fixed_steps ? "fixed" : "auto",
@@ -56,6 +59,8 @@ static json_t *settings_json(const hmc_job *job) {
     json_put(settings, "mu", json_of_real(q->chemical_potential));
     json_put(settings, "diquark", json_of_complex(q->diquark));
     json_put(settings, "bc", json_string(boundaries_text(q->boundary).text));
+    json_put(settings, "clover", json_string(clover_kind_name(q->clover)));
+    json_put_boundary(settings, &m->boundary);
     json_put(settings, "length", json_of_real(m->length));
     json_put(settings, "gauge_steps", json_integer(m->gauge_steps));
     json_put(settings, "solver", json_string(qcu_method_name(m->solver.method)));

@@ -1,5 +1,5 @@
 #include "hmc_options.h"
-#include "options.h"
+#include "time_boundary.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -75,6 +75,7 @@ static const option_row rows[] = {
     {"action", "wilson", READ(read_action, double, run.model.action.c1), "or symanzik, iwasaki"},
     {"kappa", "K", READ_POSITIVE(run.model.quark.kappa), "the hopping parameter"},
     {"csw", "0", READ_REAL(run.model.quark.csw), "the clover coefficient"},
+    CLOVER_ROW(run.model.quark.clover),
     {"mu", "0", READ_REAL(run.model.quark.chemical_potential),
      "with three colours an isospin chemical potential, since the weight is det M^+ M; with two it "
      "is also the quark chemical potential"},
@@ -82,6 +83,7 @@ static const option_row rows[] = {
      "the diquark source j, with two colours"},
     {"bc", "1,1,1,-1", READ_BOUNDARIES(run.model.quark.boundary),
      "1 periodic, -1 antiperiodic, 0 open, or a phase angle such as 0.5pi"},
+    BOUNDARY_ROWS(run.model.boundary, .repeats = false),
 
     {.help = "The algorithm"},
     {"trajectories", "N", READ_POSITIVE_COUNT(trajectories), "run up to trajectory N"},

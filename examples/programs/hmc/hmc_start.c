@@ -1,5 +1,6 @@
 #include "hmc_start.h"
 #include "fields.h"
+#include "time_boundary.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,10 +20,11 @@ static const char *differing_option(const model *a, const model *b) {
            : !alike(a->action.c1, b->action.c1)                   ? "action"
            : !alike(p->kappa, q->kappa)                           ? "kappa"
            : !alike(p->csw, q->csw)                               ? "csw"
+           : p->clover != q->clover                               ? "clover"
            : !alike(p->chemical_potential, q->chemical_potential) ? "mu"
            : !alike(p->diquark.re, q->diquark.re) || !alike(p->diquark.im, q->diquark.im)
                ? "diquark"
-               : NULL;
+               : differing_boundary_option(&a->boundary, &b->boundary);
 }
 
 /* The steps chosen for one serve the other. Version 1 has 10 digits of Hasenbusch's kappas. */
@@ -115,6 +117,7 @@ static run_state defaults_from(const program *self, const hmc_options *o, const 
     if (differing_option(&parent->model, &wanted.model)) {
         defaults.model.action = parent->model.action;
         defaults.model.quark = parent->model.quark;
+        defaults.model.boundary = parent->model.boundary;
     } else {
         defaults.model = parent->model;
         defaults.fixed_steps = parent->fixed_steps;
@@ -144,6 +147,15 @@ static void report_signs(const program *self, const qcu_file_info *file) {
                     self->name, "xyzt"[mu]);
 }
 
+static void find_boundary(const program *self, const hmc_options *o, const qcu_file_info *file,
+                          qcu_time_boundary *boundary) {
+    qcu_time_boundary stated;
+    if (read_stated_boundary(self, o->gauge, file->note, &stated))
+        take_stated_boundary(self, o->gauge, file->note, boundary);
+    else if (!program_given(self, "boundary") && program_is_open(self, o->gauge, &o->file, file))
+        boundary->kind = QCU_TIME_OPEN;
+}
+
 static hmc_job begin(const program *self, const hmc_options *o, bool claimed) {
     qcu_file_info file = {.colours = o->new_colours};
     memcpy(file.lattice, o->file.lattice, sizeof file.lattice);
@@ -157,6 +169,8 @@ static hmc_job begin(const program *self, const hmc_options *o, bool claimed) {
     run_state *state = &job.state;
     const simulation *s = &job.simulation;
     check_hmc_state(self, state);
+    if (o->gauge)
+        find_boundary(self, o, &file, &state->model.boundary);
     job.simulation = simulation_open(self, file.lattice, file.colours, &state->model);
     if (o->gauge)
         read_start(s, o, &file);

@@ -13,7 +13,7 @@ line note_of(const run_state *state) {
     line note;
     snprintf(note.text, sizeof note.text,
              "qcu-hmc 2: %d %d %a gauge=%.8f start=%d seed=%" PRIu64 " stream=%" PRIu64
-             " %.600s hasenbusch=%s,%s,%s,%s length=%s steps=%d tuned=%d gauge-steps=%d "
+             " %.1000s hasenbusch=%s,%s,%s,%s length=%s steps=%d tuned=%d gauge-steps=%d "
              "integrator=%s force-tol=%s energy-tol=%s solver=%s max-iter=%d keep=%d",
              state->trajectory, state->count.steps, state->count.violation, state->start_plaquette,
              (int)state->start, state->seed, state->stream, action_words(&action).text,
@@ -44,11 +44,6 @@ static bool read_key(const char *note, const char *name, uint64_t *key) {
     return text && end != text && *end == ' ';
 }
 
-static bool states(const char *note, const char *name, const char *value) {
-    const char *text = note_word(note, name);
-    return text && strcspn(text, " ") == strlen(value) && strncmp(text, value, strlen(value)) == 0;
-}
-
 static bool read_both_versions(const char *note, run_state *state) {
     model *m = &state->model;
     char *rest = strchr(note, ':') + 1;
@@ -57,7 +52,7 @@ static bool read_both_versions(const char *note, run_state *state) {
                          as_count(strtod(rest, &rest), &state->count.steps);
     state->count.violation = strtod(rest, NULL);
     while (m->integrator < QCU_INTEGRATOR_COUNT &&
-           !states(note, "integrator", qcu_integrator_name(m->integrator)))
+           !note_states(note, "integrator", qcu_integrator_name(m->integrator)))
         ++m->integrator;
     const bool whole = counted && state->count.steps > 0 && state->count.violation >= 0 &&
                        m->integrator < QCU_INTEGRATOR_COUNT &&
@@ -77,7 +72,7 @@ static bool read_both_versions(const char *note, run_state *state) {
 static bool read_version_2(const char *note, run_state *state) {
     qcu_quark_term_params *solver = &state->model.solver;
     while (solver->method < QCU_METHOD_COUNT &&
-           !states(note, "solver", qcu_method_name(solver->method)))
+           !note_states(note, "solver", qcu_method_name(solver->method)))
         ++solver->method;
     return solver->method < QCU_METHOD_COUNT && read_key(note, "stream", &state->stream) &&
            note_count(note, "tuned", &state->count.age) &&
@@ -90,7 +85,8 @@ bool read_run_state(const program *self, const char *file_name, const qcu_file_i
     stated_action action;
     if (!read_stated_action(self, file_name, file, &action))
         return false;
-    run_state found = {.model = {.action = action.gauge, .quark = action.quark}};
+    run_state found = {
+        .model = {.action = action.gauge, .quark = action.quark, .boundary = action.boundary}};
     const bool whole = read_both_versions(file->note, &found);
     /* In version 1 the seed is the stream, and the steps were chosen from trajectory 1 on. */
     found.stream = found.seed;

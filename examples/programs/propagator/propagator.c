@@ -5,6 +5,7 @@
 #include "propagator.h"
 #include "fields.h"
 #include "mesons.h"
+#include "options.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -44,6 +45,13 @@ static void create_context(job *j) {
     if (o->gauge && qcu_file_inspect(o->gauge, &o->file, &file) != QCU_OK)
         program_fail(&j->program, EXIT_FAILURE, "%s", file.message);
     complete_propagator_options(&j->program, &file, o);
+    /* These options need boundaries, so the links are asked before a context can refuse them. */
+    if (o->gauge && !o->boundary.kind && (o->boundary.cf != 0 || o->boundary.cg != 0) &&
+        program_is_open(&j->program, o->gauge, &o->file, &file)) {
+        o->boundary.kind = QCU_TIME_OPEN;
+        complete_propagator_options(&j->program, &file, o);
+    }
+    params.time_boundary = o->boundary;
     memcpy(params.lattice, file.lattice, sizeof params.lattice);
     params.colours = file.colours;
     params.memory_limit = o->memory_limit;
@@ -57,14 +65,19 @@ static void create_context(job *j) {
     j->lines = o->kind == QCU_FOUR_SPIN && o->dirac.chemical_potential != 0 ? 2 : 1;
 }
 
-/* --bc asks for the links as they are stored, and so admits those of an open boundary. */
-static void read_gauge(job *j) {
+/* False if the links are open and the lattice is not. --bc alone asks for them as they are stored.
+ */
+static bool read_gauge(job *j) {
     const propagator_options *o = &j->options;
+    const bool stated = program_given(&j->program, "boundary");
     qcu_file_info file;
     program_read_gauge_up_to(&j->program, j->context, j->gauge, o->gauge, &o->file, &file,
-                             o->has_boundaries ? QCU_FILE_OPEN : QCU_FILE_PERIODIC);
-    j->found.cut_in_time |= file.boundary == QCU_FILE_OPEN;
-    if (file.boundary == QCU_FILE_OPEN && o->source[3] % (j->info.lattice[3] - 1) == 0)
+                             stated ? QCU_FILE_PERIODIC : QCU_FILE_OPEN);
+    const bool as_stored = file.boundary == QCU_FILE_OPEN && !o->boundary.kind;
+    if (as_stored && !o->has_boundaries)
+        return false;
+    j->found.cut_in_time |= as_stored;
+    if (as_stored && o->source[3] % (j->info.lattice[3] - 1) == 0)
         program_fail(&j->program, EXIT_USAGE,
                      "%s has open boundaries in time, and the source is on one; give --source a t "
                      "from 1 to %d",
@@ -76,6 +89,7 @@ static void read_gauge(job *j) {
                          "applies on top of "
                          "the links as stored: with --bc 1,1,1,1 the stored sign alone counts",
                          j->options.gauge, "xyzt"[mu]);
+    return true;
 }
 
 /* The sum over each slice of S(mu) S(-mu)*, over all columns of a batch. */
@@ -210,24 +224,34 @@ static void check_options(const job *j) {
     qcu_spinor_destroy(source);
 }
 
+static void make_field(job *j) {
+    propagator_options *o = &j->options;
+    for (;;) {
+        create_context(j);
+        check_options(j);
+        check(j, qcu_gauge_create(j->context, &j->gauge));
+        if (!o->gauge)
+            program_thermalise(&j->program, j->context, j->gauge, o->beta, o->sweeps, o->seed);
+        if (!o->gauge || read_gauge(j))
+            return;
+        qcu_gauge_destroy(j->gauge);
+        qcu_context_destroy(j->context);
+        o->boundary.kind = QCU_TIME_OPEN;
+    }
+}
+
 int main(int argc, char **argv) {
     job j = {.program = program_start("qcu-propagator", &argc, &argv)};
     const propagator_options *o = &j.options;
     j.options = read_propagator_options(&j.program, argc, argv);
-    create_context(&j);
-    check_options(&j);
+    make_field(&j);
     j.sums = zeroed(&j, 2, sizeof *j.sums);
     j.overlaps = zeroed(&j, 1, sizeof *j.overlaps);
     j.found.slice_norms = zeroed(&j, 1, sizeof *j.found.slice_norms);
     j.found.pion = o->kind == QCU_FOUR_SPIN ? zeroed(&j, 1, sizeof *j.found.pion) : NULL;
-    j.found.cut_in_time = o->dirac.boundary[3].kind == QCU_BOUNDARY_OPEN;
+    j.found.cut_in_time |= o->dirac.boundary[3].kind == QCU_BOUNDARY_OPEN;
 
     qcu_plaquettes plaquettes;
-    check(&j, qcu_gauge_create(j.context, &j.gauge));
-    if (o->gauge)
-        read_gauge(&j);
-    else
-        program_thermalise(&j.program, j.context, j.gauge, o->beta, o->sweeps, o->seed);
     check(&j, qcu_plaquette(j.context, j.gauge, &plaquettes));
     j.found.plaquette = plaquettes.mean;
     check(&j, qcu_dirac_create(j.context, j.gauge, &o->dirac, &j.dirac));

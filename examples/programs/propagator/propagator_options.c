@@ -1,6 +1,5 @@
 #include "propagator_options.h"
-#include "options.h"
-#include "stated_action.h"
+#include "time_boundary.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -40,6 +39,7 @@ static const option_row rows[] = {
     {"seed", "1", READ_SEED(seed), "its random seed"},
     {"ignore-checksum", NULL, READ_FLAG(file.ignore_checksum),
      "read a file despite a wrong checksum or stated plaquette"},
+    BOUNDARY_ROWS(boundary, .repeats = false),
 
     {.help = "The quark (the defaults are the sea quark's, if the file is from qcu-hmc)"},
     {"kappa", "0.13", READ_POSITIVE(dirac.kappa), "the hopping parameter of M = 1 - kappa H ..."},
@@ -47,6 +47,7 @@ static const option_row rows[] = {
      "sets kappa instead, by 1/(2 kappa) = 4 + MASS; M keeps its form"},
     {"csw", "C", READ_REAL(dirac.csw),
      "clover coefficient (default: 0 with --gauge, otherwise 1.769)"},
+    CLOVER_ROW(dirac.clover),
     {"twist", "0", READ_REAL(dirac.twist), "adds 2 i kappa twist gamma_5"},
     {"mu", "0", READ_REAL(dirac.chemical_potential), "chemical potential"},
     {"diquark", "RE[,IM]", READ_ALL(read_diquark),
@@ -56,7 +57,8 @@ static const option_row rows[] = {
     {"bc", "1,1,1,-1", READ_BOUNDARIES(dirac.boundary),
      "1 periodic, -1 antiperiodic, 0 open, or a phase angle such as 0.5pi; on top of any sign that "
      "the file's links hold"},
-    {"source", "0,0,0,0", READ_SITE(source), "the source's site"},
+    {"source", "0,0,0,0", READ_SITE(source),
+     "the source's site; with boundaries, t is 1 by default"},
     {"mesons", NULL, READ_FLAG(mesons), "also print all 16 local meson channels"},
 
     {.help = "The solver"},
@@ -105,6 +107,8 @@ void complete_propagator_options(const program *self, const qcu_file_info *file,
             quark->kappa = sea.quark.kappa;
         if (!program_given(self, "csw"))
             quark->csw = sea.quark.csw;
+        if (!program_given(self, "clover"))
+            quark->clover = sea.quark.clover;
         if (!program_given(self, "mu"))
             quark->chemical_potential = sea.quark.chemical_potential;
         if (!program_given(self, "bc"))
@@ -114,6 +118,10 @@ void complete_propagator_options(const program *self, const qcu_file_info *file,
             o->kind = QCU_GORKOV;
         }
     }
+    if (o->gauge)
+        take_stated_boundary(self, o->gauge, file->note, &o->boundary);
+    if (o->boundary.kind && !program_given(self, "source"))
+        o->source[3] = 1;
     if (o->kind == QCU_GORKOV && o->mesons)
         program_fail(self, EXIT_USAGE, "--mesons needs four spins, so it excludes %s",
                      program_given(self, "diquark")

@@ -10,6 +10,7 @@ typedef struct propagator_options {
     double beta;
     int sweeps;
     uint64_t seed;
+    qcu_time_boundary boundary;
     qcu_dirac_params dirac;
     bool has_boundaries, mesons;
     qcu_spinor_kind kind;

@@ -2,7 +2,7 @@
 #include "json_line.h"
 #include "mesons.h"
 #include "propagator.h"
-#include "stated_action.h"
+#include "time_boundary.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -23,6 +23,8 @@ static void put_setting(json_t *json, const propagator_options *o) {
     if (o->kind == QCU_GORKOV)
         json_put(json, "diquark", json_of_complex(quark->diquark));
     json_put(json, "bc", json_string(boundaries_text(quark->boundary).text));
+    json_put(json, "clover", json_string(clover_kind_name(quark->clover)));
+    json_put_boundary(json, &o->boundary);
     json_put(json, "source", json_of_extents(o->source));
     json_put(json, "tolerance", json_of_real(o->solve.tolerance));
     json_put(json, "slice_tolerance", json_of_real(o->solve.slice_tolerance));
@@ -80,8 +82,11 @@ static void print_setting(const qcu_context_info *info, const propagator_options
     else
         printf("field      quenched at beta %.10g, %d steps from seed %" PRIu64 "\n", o->beta,
                o->sweeps, o->seed);
+    print_boundary(&o->boundary);
     printf("plaquette  %.12f\n", plaquette);
     printf("quark      SU(%d), kappa %.10g, csw %.10g", info->colours, quark->kappa, quark->csw);
+    if (quark->clover)
+        printf(" (exponential)");
     if (quark->twist != 0)
         printf(", twist %.10g", quark->twist);
     if (quark->chemical_potential != 0)
@@ -95,9 +100,10 @@ static void print_setting(const qcu_context_info *info, const propagator_options
 /* cosh m = (P(t-1) + P(t+1)) / 2 P(t), which has no solution at the source. */
 static double effective_mass(const measurements *found, int slices, int t) {
     const double *pion = found->pion;
-    if (found->cut_in_time && (t == 0 || t == slices - 1))
+    const double before = pion[(t + slices - 1) % slices], after = pion[(t + 1) % slices];
+    if ((found->cut_in_time && (t == 0 || t == slices - 1)) || before == 0 || after == 0)
         return NAN;
-    return acosh((pion[(t + slices - 1) % slices] + pion[(t + 1) % slices]) / (2 * pion[t]));
+    return acosh((before + after) / (2 * pion[t]));
 }
 
 static void print_pion(const measurements *found, int slices, bool with_norms) {

@@ -11,7 +11,7 @@
 #include "../../blas/run.h"
 #include "../../gauge/staple.h"
 #include "../../site/dense.h"
-#include "operator.h"
+#include "clover_ends.h"
 
 /* shift + scale blocks + i twist g_5 n twist_blocks, with n as in qcu_couplings. Missing blocks are
  * 0, missing twist_blocks 1. */
@@ -100,27 +100,52 @@ QCU_PRIVATE void qcu_round_blocks(qcu_context *context, const qcu_round_argument
                    a->sites, QCU_LIGHT_ITEMS);
 }
 
+/* Blocks in f64 as a field, whose odd sites follow the even ones if `sites` has both. */
+QCU_PRIVATE qcu_field qcu_clover_field(qcu_context *context, void *blocks, qcu_sites sites) {
+    qcu_field field = qcu_field_pattern(
+        context, qcu_shape_of(qcu_clover_reals(context->colours), 1), QCU_F64, sites, 1);
+    field.data = blocks;
+    return field;
+}
+
+QCU_PRIVATE void qcu_clear_dead_blocks(qcu_context *context, void *blocks) {
+    const qcu_field field = qcu_clover_field(context, blocks, QCU_ALL_SITES);
+    qcu_clear_dead_slices(&field);
+}
+
 QCU_PRIVATE bool qcu_renew_term(qcu_dirac *dirac) {
     qcu_context *context = dirac->context;
     qcu_derived *term = &dirac->term[QCU_F64];
+    qcu_allocation *plain = dirac->params.clover ? &dirac->plain_term : &term->memory;
+    const size_t bytes = qcu_clover_bytes(context, QCU_F64);
     if (term->epoch == dirac->term_epoch)
         return true;
-    if (!qcu_all_ok(context, qcu_pool_take(&context->pool, &term->memory,
-                                           2 * qcu_clover_bytes(context, QCU_F64))))
+    if (!qcu_all_ok(context, qcu_pool_take(&context->pool, &term->memory, 2 * bytes) &&
+                                 qcu_pool_take(&context->pool, plain, 2 * bytes)))
         return false;
-    const qcu_clover_arguments a = {
-        qcu_walk_of(dirac->gauge),
-        {term->memory.data, qcu_clover_part(context, &term->memory, QCU_F64, 1)},
-        {dirac->couplings.csw[0], dirac->couplings.csw[1]}};
+    const qcu_clover_arguments a = {qcu_walk_of(dirac->gauge),
+                                    {plain->data, (char *)plain->data + bytes},
+                                    {dirac->couplings.csw[0], dirac->couplings.csw[1]}};
+    const qcu_finish_arguments finish = {context->geometry,
+                                         qcu_exponential_of(dirac, (char *)plain->data, bytes),
+                                         {term->memory.data, (char *)term->memory.data + bytes}};
+    double refused = 0;
     QCU_WALK(context, clover_term, &a, 1);
-    term->epoch = dirac->term_epoch;
-    return true;
+    qcu_clear_dead_blocks(context, plain->data);
+    if (dirac->params.clover || qcu_is_bounded(context))
+        qcu_sum_items(context, QCU_PICK_LANES_F64(finish_term, context->colours), &finish,
+                      qcu_local_volume(context) / QCU_LANES_F64, QCU_HEAVY_ITEMS, &refused, 1);
+    term->epoch = refused == 0 ? dirac->term_epoch : 0;
+    return QCU_REQUIRE(context, refused == 0,
+                       "an exponential clover term needs unitary links, but %.0f of its blocks "
+                       "are larger than those can make them",
+                       refused);
 }
 
 /* A on one parity. */
 QCU_PRIVATE bool qcu_get_diagonal(qcu_dirac *dirac, qcu_storage storage, int copies, int parity,
                                   qcu_diagonal *diagonal) {
-    const qcu_couplings c = qcu_couplings_of(&dirac->params, copies);
+    const qcu_couplings c = qcu_couplings_on(&dirac->params, copies, parity);
     *diagonal = qcu_diagonal_without_blocks(&c, c.mass, c.twist);
     diagonal->scale = c.hop;
     if (!qcu_has_clover(dirac))
@@ -168,7 +193,7 @@ QCU_PRIVATE bool qcu_renew_inverse(qcu_dirac *dirac, qcu_storage storage, int co
     qcu_context *context = dirac->context;
     qcu_inverse *kept = qcu_inverse_of(dirac, copies, parity);
     qcu_derived *exact = &kept->blocks[QCU_F64];
-    const bool twisted = qcu_couplings_of(&dirac->params, copies).twist != 0,
+    const bool twisted = qcu_couplings_on(&dirac->params, copies, parity).twist != 0,
                stale = exact->epoch != dirac->inverse_epoch;
     qcu_invert_arguments a = QCU_ZEROED;
     if (stale && (!qcu_get_diagonal(dirac, QCU_F64, copies, parity, &a.diagonal) ||
@@ -192,7 +217,8 @@ QCU_PRIVATE bool qcu_renew_inverse(qcu_dirac *dirac, qcu_storage storage, int co
 QCU_PRIVATE bool qcu_get_inverse(qcu_dirac *dirac, qcu_storage storage, int copies, int parity,
                                  qcu_diagonal *inverse) {
     qcu_context *context = dirac->context;
-    const qcu_couplings couplings = qcu_couplings_of(&dirac->params, copies), *c = &couplings;
+    const qcu_couplings couplings = qcu_couplings_on(&dirac->params, copies, parity),
+                        *c = &couplings;
     qcu_inverse *kept = qcu_inverse_of(dirac, copies, parity);
     const double norm = c->mass * c->mass + c->twist * c->twist,
                  shift = storage == QCU_I16 && norm > 0 ? c->mass / norm : 0;
@@ -214,13 +240,18 @@ QCU_PRIVATE bool qcu_get_inverse(qcu_dirac *dirac, qcu_storage storage, int copi
     return true;
 }
 
-/* sum += log det A on these sites. */
+/* sum += log det A on these sites, without the dead slices. */
 QCU_PRIVATE bool qcu_add_log_det(qcu_dirac *dirac, qcu_sites sites, qcu_complex_f64 *sum) {
     QCU_FOR_PARITIES (parity, sites) {
         qcu_diagonal inverse;
         if (!qcu_get_inverse(dirac, QCU_F64, 1, parity, &inverse))
             return false;
+        const qcu_context *context = dirac->context;
+        const qcu_couplings c = qcu_couplings_on(&dirac->params, 1, parity);
         *sum = qcu_cadd_f64(*sum, qcu_inverse_of(dirac, 1, parity)->log_det);
+        if (qcu_is_bounded(context))
+            sum->re -= context->colours * (qcu_global_volume(context) - qcu_live_volume(context)) *
+                       log(c.mass * c.mass + c.twist * c.twist);
     }
     return true;
 }

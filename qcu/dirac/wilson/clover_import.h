@@ -33,9 +33,7 @@ QCU_INLINE const char *qcu_view_block(const qcu_view *view, const int x[4], int 
 /* Of blocks as they are, whose odd sites follow the even ones if `sites` has both. */
 QCU_PRIVATE qcu_clover_move qcu_clover_move_of(qcu_context *context, void *blocks, qcu_sites sites,
                                                qcu_flow flow) {
-    qcu_field field = qcu_field_pattern(
-        context, qcu_shape_of(qcu_clover_reals(context->colours), 1), QCU_F64, sites, 1);
-    field.data = blocks;
+    const qcu_field field = qcu_clover_field(context, blocks, sites);
     const qcu_clover_move a = {
         qcu_move_of(&field, flow), sites, {blocks, qcu_parity_view(&field, 1).data}, 0, 1};
     return a;
@@ -82,6 +80,8 @@ QCU_PRIVATE void qcu_adopt_clover(qcu_dirac *dirac, qcu_scope *scope, const void
         qcu_scope_swap(scope, term, own);
     else
         qcu_pool_park(&dirac->context->pool, own);
+    if (term)
+        qcu_clear_dead_blocks(dirac->context, own->data);
     dirac->supplied = term != NULL;
     dirac->supplied_for = dirac->couplings;
     if (!term || !qcu_has_trace(dirac, own, layout))
@@ -116,15 +116,58 @@ QCU_API qcu_status qcu_dirac_export_clover(qcu_context *context, qcu_dirac *dira
 }
 
 QCU_PRIVATE bool qcu_check_diagonal_form(qcu_context *context, const qcu_dirac *dirac,
-                                         qcu_form form) {
-    return qcu_all_ok(context,
-                      QCU_OWN(context, dirac) &&
-                          QCU_REQUIRE(context, form == QCU_DIAGONAL || form == QCU_DIAGONAL_INVERSE,
-                                      "form must be QCU_DIAGONAL or QCU_DIAGONAL_INVERSE") &&
-                          QCU_CHECK(context, dirac->params.twist == 0, QCU_ERROR_UNSUPPORTED,
-                                    "with a twist the blocks are not Hermitian; move the clover "
-                                    "term instead") &&
-                          QCU_REQUIRE_SAME(context, form));
+                                         qcu_form form, qcu_sites sites) {
+    bool ok = QCU_OWN(context, dirac) && qcu_check_sites(context, sites) &&
+              QCU_REQUIRE(context, form == QCU_DIAGONAL || form == QCU_DIAGONAL_INVERSE,
+                          "form must be QCU_DIAGONAL or QCU_DIAGONAL_INVERSE") &&
+              QCU_REQUIRE_SAME(context, form);
+    QCU_FOR_PARITIES (parity, sites)
+        ok = ok && QCU_CHECK(context,
+                             form == QCU_DIAGONAL ||
+                                 qcu_couplings_on(&dirac->params, 1, parity).twist == 0,
+                             QCU_ERROR_UNSUPPORTED,
+                             "with a twist the inverse blocks are not Hermitian; move the diagonal "
+                             "or the clover term instead");
+    return qcu_all_ok(context, ok);
+}
+
+/* Collective: joins a diagonal and its triangles into whole blocks in `scope`, in the order of
+ * sites of a zeroed layout. `layout` then describes those. */
+QCU_PRIVATE const void *qcu_join_triangles(qcu_scope *scope, const qcu_diagonal_array *part,
+                                           qcu_sites sites, qcu_layout *layout) {
+    qcu_context *context = scope->context;
+    const int n = 2 * context->colours;
+    char *joined = (char *)qcu_take_bytes(scope, qcu_clover_bytes(context, QCU_F64));
+    qcu_layout own = QCU_ZEROED, theirs = *layout;
+    own.memory = QCU_DEVICE_MEMORY;
+    own.row_stride = (int64_t)sizeof(double) * n * n;
+    theirs.scale = 1;
+    theirs.reversed_hop = false;
+    memset(theirs.spin_map, 0, sizeof theirs.spin_map);
+    bool ok = qcu_all_ok(
+        context,
+        QCU_REQUIRE(context,
+                    layout->clover_format != QCU_CLOVER_MATRICES && !layout->site_stride &&
+                        !layout->row_stride && !layout->colour_stride,
+                    "triangles need a packed clover_format, and a layout without strides"));
+    for (int off = 0; ok && off < 2; ++off) {
+        const qcu_field like = qcu_field_pattern(context, qcu_shape_of(off ? n * (n - 1) : n, 2),
+                                                 QCU_F64, sites, 1),
+                        entries = qcu_take_like(scope, &like);
+        qcu_move_field(context, &entries, off ? part->triangles : part->array, &theirs,
+                       QCU_OF_NUMBERS, QCU_IMPORT);
+        ok = qcu_all_ok(context, true);
+        if (ok)
+            qcu_move_field(context, &entries, joined + sizeof(double) * (size_t)(off * n), &own,
+                           QCU_OF_NUMBERS, QCU_EXPORT);
+    }
+    memcpy(own.spin_map, layout->spin_map, sizeof own.spin_map);
+    own.reversed_hop = layout->reversed_hop;
+    own.scale = layout->scale;
+    own.clover_shift = layout->clover_shift;
+    own.clover_format = layout->clover_format;
+    *layout = own;
+    return ok ? joined : NULL;
 }
 
 /* Collective: C on one parity. From an array of A^-1, it is (hop A^-1)^-1 - mass / hop. */
@@ -138,7 +181,12 @@ QCU_PRIVATE bool qcu_import_diagonal_part(const qcu_dirac *dirac, const qcu_diag
     qcu_clover_move a = qcu_clover_move_of(context, blocks, qcu_sites_of(parity), QCU_IMPORT);
     a.shift = inverted ? 0 : c->mass;
     a.scale = inverted ? 1 : c->hop;
-    bool ok = qcu_move_blocks(context, a, part->array, layout);
+    qcu_layout whole = QCU_ZEROED;
+    if (layout)
+        whole = *layout;
+    const void *array =
+        part->triangles ? qcu_join_triangles(&scope, part, a.sites, &whole) : part->array;
+    bool ok = qcu_all_ok(context, true) && qcu_move_blocks(context, a, array, &whole);
     if (ok && inverted) {
         qcu_invert_arguments invert = QCU_ZEROED;
         invert.diagonal.blocks = blocks;
@@ -163,7 +211,7 @@ QCU_PRIVATE qcu_diagonal_array qcu_odd_part(qcu_context *context, const qcu_diag
                                             const qcu_layout *layout) {
     qcu_diagonal_array odd = parts[1];
     qcu_view view = QCU_ZEROED;
-    if (layout && layout->order == QCU_ORDER_EVEN_ODD &&
+    if (layout && layout->order == QCU_ORDER_EVEN_ODD && !odd.triangles &&
         qcu_resolve_view(context, layout, qcu_clover_array(context, QCU_ODD_SITES), &view,
                          "layout")) {
         const int sites = context->geometry.sites;
@@ -186,7 +234,8 @@ QCU_API qcu_status qcu_dirac_import_diagonal(qcu_context *context, qcu_dirac *di
     bool ok = qcu_all_ok(context, QCU_REQUIRE_SET(context, parts));
     for (int parity = 0; ok && parity < 2; ++parity) {
         const qcu_diagonal_array part = parity ? qcu_odd_part(context, parts, layout) : parts[0];
-        ok = qcu_check_diagonal_form(context, dirac, part.form) &&
+        ok = qcu_require_same(context, !part.triangles, "whether triangles is NULL") &&
+             qcu_check_diagonal_form(context, dirac, part.form, qcu_sites_of(parity)) &&
              qcu_import_diagonal_part(dirac, &part, layout, parity, term + (size_t)parity * bytes);
     }
     if (ok)
@@ -198,9 +247,8 @@ QCU_API qcu_status qcu_dirac_import_diagonal(qcu_context *context, qcu_dirac *di
 QCU_API qcu_status qcu_dirac_export_diagonal(qcu_context *context, qcu_dirac *dirac, qcu_form form,
                                              qcu_sites sites, void *array,
                                              const qcu_layout *layout) {
-    if (!qcu_enter(context, __func__) || !qcu_check_diagonal_form(context, dirac, form) ||
-        !qcu_all_ok(context, qcu_check_sites(context, sites) && qcu_follow_gauge(dirac)) ||
-        !qcu_renew_term(dirac))
+    if (!qcu_enter(context, __func__) || !qcu_check_diagonal_form(context, dirac, form, sites) ||
+        !qcu_all_ok(context, qcu_follow_gauge(dirac)) || !qcu_renew_term(dirac))
         return qcu_leave(context);
     qcu_clover_move a =
         qcu_clover_move_of(context, dirac->term[QCU_F64].memory.data, sites, QCU_EXPORT);

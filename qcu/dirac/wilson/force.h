@@ -26,6 +26,7 @@ typedef struct qcu_quark_force_arguments {
     double csw[2];
     qcu_links force, planes;
     bool adding; /* to the planes */
+    qcu_exponential exponential;
 } qcu_quark_force_arguments;
 
 /* A part of x, or with `which` = 1 of y. */
@@ -74,7 +75,10 @@ QCU_PRIVATE bool qcu_insert(qcu_force_sum *sum, qcu_quark_force_arguments *a) {
     if (!qcu_all_ok(context, true))
         return false;
     a->planes = qcu_links_of(&sum->planes.field);
-    QCU_WALK(context, insertions, a, 1);
+    if (a->exponential.degree)
+        QCU_WALK(context, exponential_insertions, a, 1);
+    else
+        QCU_WALK(context, insertions, a, 1);
     a->inverses[0] = a->inverses[1] = NULL;
     return true;
 }
@@ -126,6 +130,7 @@ QCU_PRIVATE bool qcu_add_columns_force(qcu_force_sum *sum, const qcu_quark_actio
         qcu_prepare_wilson(&w, &scope, dirac, action->form, QCU_PLAIN, &image, QCU_EXACT_LINKS);
     if (ok) {
         const qcu_spinor own_x = qcu_fill_vectors(&w, whole, &x, action->y ? &y : NULL);
+        qcu_clear_dead_slices(&both);
         qcu_exchange_ghosts(context, &context->geometry, &a->vectors, NULL, NULL);
         for (int set = 0; set < 2; ++set)
             qcu_locate_factors(context, QCU_ROW_PER_ITEM, QCU_F64,
@@ -151,6 +156,10 @@ QCU_PRIVATE bool qcu_add_quark_force(qcu_force_sum *sum, qcu_quark_action action
                     "the operator's clover term was imported, so its derivative is unknown") &&
             qcu_follow_gauge(dirac));
     qcu_quark_force_arguments a = QCU_ZEROED;
+    ok = ok && (!dirac->params.clover || qcu_renew_term(dirac));
+    if (ok && dirac->params.clover)
+        a.exponential = qcu_exponential_of(dirac, (char *)dirac->plain_term.data,
+                                           qcu_clover_bytes(dirac->context, QCU_F64));
     a.walk = qcu_walk_of(dirac->gauge);
     a.weight = action.weight * dirac->couplings.hop;
     a.inverse_weight = copies * action.log_det * dirac->couplings.hop;

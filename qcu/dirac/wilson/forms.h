@@ -106,11 +106,16 @@ QCU_PRIVATE void qcu_apply_schur(const qcu_wilson *w, qcu_mode mode, const qcu_f
     qcu_run_last_dslash(w, &last, shifted, fused);
 }
 
-/* M or H. Without halos, both parities are one dslash; with them, all sites take no sums. */
+/* Whether both parities are one dslash. Otherwise all sites take no sums. */
+QCU_PRIVATE bool qcu_joins_parities(const qcu_dirac *dirac) {
+    return !dirac->context->geometry.split && dirac->params.twist_even == dirac->params.twist_odd;
+}
+
+/* M or H. */
 QCU_PRIVATE void qcu_apply_hops(const qcu_wilson *w, qcu_mode mode, const qcu_field *out,
                                 const qcu_field *in, const qcu_field *shifted,
                                 const qcu_fused *fused) {
-    const bool whole = out->sites == QCU_ALL_SITES && !out->context->geometry.split;
+    const bool whole = out->sites == QCU_ALL_SITES && qcu_joins_parities(w->dirac);
     QCU_FOR_PARITIES (parity, whole ? QCU_EVEN_SITES : out->sites) {
         const qcu_field target = whole ? *out : qcu_parity_view(out, parity),
                         same = whole ? *in : qcu_parity_view(in, parity),
@@ -182,7 +187,7 @@ QCU_PRIVATE bool qcu_prepare_diagonals(qcu_wilson *w) {
             needs->term[storage] |= diagonal;
             if (inverse)
                 needs->inverse_blocks[storage][parity] = needs->inverse_blocks[QCU_F64][parity] =
-                    qcu_couplings_of(&dirac->params, copies).twist != 0 ? 2 : 1;
+                    qcu_couplings_on(&dirac->params, copies, parity).twist != 0 ? 2 : 1;
         } else if ((diagonal &&
                     !qcu_get_diagonal(dirac, storage, copies, parity, &w->diagonal[parity])) ||
                    (inverse &&
@@ -217,10 +222,12 @@ QCU_PRIVATE bool qcu_prepare_wilson(qcu_wilson *w, qcu_scope *scope, qcu_dirac *
     static const qcu_blocks blocks = {qcu_wilson_diagonal, qcu_wilson_hop};
     qcu_field opposite = *like;
     opposite.sites = qcu_opposite_sites(like->sites);
+    const bool apart = like->sites == QCU_ALL_SITES && !qcu_joins_parities(dirac);
     memset(w, 0, sizeof *w);
     w->op =
         qcu_operator_of(qcu_apply_wilson, w, like,
                         QCU_HAS_ADJOINT | QCU_RECORDABLE | (form < QCU_DIAGONAL ? QCU_FUSES : 0) |
+                            (apart ? QCU_BY_PARITIES : 0) |
                             (form == QCU_SCHUR_SYMMETRIC ? QCU_SYMMETRIC_SCHUR : 0));
     w->op.blocks = qcu_is_schur(form) ? &blocks : NULL;
     w->dirac = dirac;
@@ -253,6 +260,8 @@ QCU_PRIVATE bool qcu_apply_form(qcu_dirac *dirac, qcu_form form, qcu_mode mode,
             qcu_apply_operator(&w.op, mode, &to, &from);
         qcu_scope_close(&scope);
     }
+    if (ok)
+        qcu_clear_dead_slices(out);
     return ok;
 }
 

@@ -2,7 +2,9 @@
  *
  * It depends only on the coordinate along the hop, so the table is [set][hop][row][re, im][site of
  * the row]. A row is what one item needs or, for kernels on one lane, one local coordinate. The
- * second set is the first mirrored, as H^+ and a Gor'kov field's second copy need it. */
+ * second set is the first mirrored, as H^+ and a Gor'kov field's second copy need it.
+ *
+ * No hop in time reaches or leaves a dead slice. Those within one stay, and act on zeros. */
 #ifndef QCU_DIRAC_WILSON_HOP_FACTORS_H
 #define QCU_DIRAC_WILSON_HOP_FACTORS_H
 
@@ -54,7 +56,10 @@ QCU_PRIVATE bool qcu_upload_factor_table(qcu_context *context, const qcu_dirac_p
                                 : context->geometry.extent[mu];
         for (int k = 0; k < count; ++k, ++n) {
             const int at = items ? context->tables.row_coordinates[mu][k] : k;
-            if (t.only && !qcu_in_block_term(t.only, hop, at))
+            const int time = context->geometry.origin[3] + at;
+            if ((t.only && !qcu_in_block_term(t.only, hop, at)) ||
+                (mu == 3 &&
+                 !(qcu_is_live(context, time) && qcu_is_live(context, time + (hop % 2 ? -1 : 1)))))
                 continue;
             const qcu_complex_f64 z = qcu_hop_factor(params, &context->geometry, t.hops,
                                                      t.mirrored != (i >= QCU_HOPS), hop, at);

@@ -30,6 +30,16 @@ QCU_OUT_OF_LINE_ON_CPU QCU_C(block)
     return b;
 }
 
+/* The B that does for dC what this one does for the change of the exponential term. */
+QCU_DEVICE void QCU_K(pull_back)(const qcu_quark_force_arguments *a, int parity, int site,
+                                 int chirality, QCU_C(block) *b) {
+    const qcu_exponential *x = &a->exponential;
+    const QCU_C(block) c = QCU_K(load_block)(x->plain[parity], site, chirality);
+    const QCU_REAL end = qcu_values_at(&x->ends, qcu_times_of(&a->walk.geometry, site));
+    QCU_K(exponential_series)(x, &c, b);
+    QCU_C(shift_block)(b, QCU_R(splat)(0), 1 + x->ratio * end);
+}
+
 /* Entry n of the colour matrix that is the trace over spin of sigma_k b. */
 QCU_DEVICE QCU_R(complex) QCU_K(pauli_trace)(const QCU_C(block) *b, int k, int n) {
     const int i = n / QCU_NC, j = n % QCU_NC;
@@ -40,13 +50,17 @@ QCU_DEVICE QCU_R(complex) QCU_K(pauli_trace)(const QCU_C(block) *b, int k, int n
 
 /* By clover_block, tr(C B) = sum tr(K F / i) with K a Pauli trace of B, and
  * tr(K F / i) = Re tr(-i K Q) / 4. */
-QCU_KERNEL(QCU_K(insertions), qcu_quark_force_arguments) {
-    const qcu_quark_force_arguments *a = QCU_ARGUMENTS(qcu_quark_force_arguments);
+QCU_DEVICE void QCU_K(insert)(const qcu_quark_force_arguments *a, qcu_work qcu_range,
+                              qcu_clover_kind kind) {
     QCU_FOR_ITEMS (item) {
         const int parity = qcu_item_parity(item * QCU_LANES),
                   site = qcu_item_site(item * QCU_LANES);
-        const QCU_C(block) plus = QCU_K(inserted_block)(a, parity, site, 0),
-                           minus = QCU_K(inserted_block)(a, parity, site, 1);
+        QCU_C(block) plus = QCU_K(inserted_block)(a, parity, site, 0),
+                     minus = QCU_K(inserted_block)(a, parity, site, 1);
+        if (kind == QCU_EXPONENTIAL_CLOVER) {
+            QCU_K(pull_back)(a, parity, site, 0, &plus);
+            QCU_K(pull_back)(a, parity, site, 1, &minus);
+        }
         QCU_FOR_UNROLLED (k, 3)
             QCU_FOR_COMPACT (electric, 2) {
                 void *field = qcu_links_part(
@@ -65,4 +79,12 @@ QCU_KERNEL(QCU_K(insertions), qcu_quark_force_arguments) {
                 QCU_K(store_matrix)(field, site, &l);
             }
     }
+}
+
+QCU_KERNEL(QCU_K(insertions), qcu_quark_force_arguments) {
+    QCU_K(insert)(QCU_ARGUMENTS(qcu_quark_force_arguments), qcu_range, QCU_STANDARD_CLOVER);
+}
+
+QCU_KERNEL(QCU_K(exponential_insertions), qcu_quark_force_arguments) {
+    QCU_K(insert)(QCU_ARGUMENTS(qcu_quark_force_arguments), qcu_range, QCU_EXPONENTIAL_CLOVER);
 }

@@ -48,6 +48,7 @@ struct qcu_dirac {
     uint64_t term_epoch, params_epoch, inverse_epoch;
     qcu_derived factors[QCU_STORAGE_END];
     qcu_derived term[QCU_STORAGE_END]; /* C: [parity][site] */
+    qcu_allocation plain_term;         /* C, where `term` has its exponential */
     qcu_inverse inverse[2][2];         /* [with the diquark source][parity] */
     qcu_attachment *attachments;
     qcu_dirac_needs *needs; /* only of an operator without links, which dry scopes prepare */
@@ -107,7 +108,9 @@ QCU_PRIVATE bool qcu_renew_factors(qcu_dirac *dirac, qcu_storage storage) {
 }
 
 QCU_PRIVATE bool qcu_has_clover(const qcu_dirac *dirac) {
-    return dirac->supplied || dirac->couplings.csw[0] != 0 || dirac->couplings.csw[1] != 0;
+    const qcu_time_boundary *b = &dirac->context->time_boundary;
+    return dirac->supplied || dirac->couplings.csw[0] != 0 || dirac->couplings.csw[1] != 0 ||
+           b->cf != 1 || b->cf_prime != 1;
 }
 
 QCU_PRIVATE void qcu_outdate_clover(qcu_dirac *dirac) {
@@ -123,11 +126,11 @@ QCU_PRIVATE bool qcu_check_stored_boundaries(const qcu_dirac *dirac) {
     const qcu_boundary *boundary = dirac->params.boundary;
     const bool unstated = boundary[3].kind == QCU_BOUNDARY_DEFAULT,
                open = boundary[3].kind == QCU_BOUNDARY_OPEN;
-    if (gauge->dialect == QCU_OPENQCD_DIALECT &&
-        !(qcu_check_no_boundary(gauge, "openQCD's quarks vanish on its slices, and qcu's do not") &&
+    if (gauge->dialect == QCU_OPENQCD_DIALECT && !gauge->bounded &&
+        !(qcu_check_no_boundary(gauge, "without one, quarks do not vanish where openQCD's do") &&
           QCU_CHECK(context, !open, QCU_ERROR_UNSUPPORTED,
-                    "boundary[3] is open, which only cuts the hops; openQCD's open and "
-                    "Schroedinger functional boundaries are not supported")))
+                    "boundary[3] is open, which only cuts the hops; openQCD's boundaries go in "
+                    "the context's time_boundary")))
         return false;
     for (int mu = 0; mu < 4; ++mu)
         if (gauge->phased_axes >> mu & 1 && boundary[mu].angle != 0)
@@ -174,11 +177,15 @@ QCU_PRIVATE bool qcu_follow_gauge(qcu_dirac *dirac) {
 
 QCU_PRIVATE void qcu_adopt_params(qcu_dirac *dirac, const qcu_dirac_params *params) {
     const qcu_couplings old = dirac->couplings, now = qcu_couplings_of(params, 1);
-    const bool new_term =
-        !dirac->supplied && (now.csw[0] != old.csw[0] || now.csw[1] != old.csw[1]);
+    const qcu_dirac_params *then = &dirac->params;
+    const bool new_mass = now.mass != old.mass || now.hop != old.hop,
+               new_term = !dirac->supplied &&
+                          (now.csw[0] != old.csw[0] || now.csw[1] != old.csw[1] ||
+                           params->clover != then->clover || (params->clover && new_mass));
     dirac->term_epoch += new_term;
-    dirac->inverse_epoch += new_term || now.mass != old.mass || now.hop != old.hop ||
-                            now.twist != old.twist ||
+    dirac->inverse_epoch += new_term || new_mass || now.twist != old.twist ||
+                            params->twist_even != then->twist_even ||
+                            params->twist_odd != then->twist_odd ||
                             qcu_diquark_shift(params) != qcu_diquark_shift(&dirac->params);
     ++dirac->params_epoch;
     dirac->params = *params;
@@ -231,6 +238,7 @@ QCU_API void qcu_dirac_destroy(qcu_dirac *dirac) {
         return;
     qcu_pool *pool = &dirac->context->pool;
     qcu_detach_all(dirac);
+    qcu_pool_free(pool, &dirac->plain_term);
     for (int storage = 0; storage < QCU_STORAGE_END; ++storage) {
         qcu_pool_free(pool, &dirac->factors[storage].memory);
         qcu_pool_free(pool, &dirac->term[storage].memory);

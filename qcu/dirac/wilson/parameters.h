@@ -30,10 +30,37 @@ QCU_PRIVATE qcu_couplings qcu_couplings_of(const qcu_dirac_params *p, int copies
     return c;
 }
 
+QCU_PRIVATE bool qcu_has_parity_twist(const qcu_dirac_params *p) {
+    return p->twist_even != 0 || p->twist_odd != 0;
+}
+
+/* With all of one parity's twist. */
+QCU_PRIVATE qcu_couplings qcu_couplings_on(const qcu_dirac_params *p, int copies, int parity) {
+    qcu_dirac_params own = *p;
+    own.twist += parity ? p->twist_odd : p->twist_even;
+    return qcu_couplings_of(&own, copies);
+}
+
+QCU_PRIVATE bool qcu_is_twisted(const qcu_dirac_params *p) {
+    return p->twist + p->twist_even != 0 || p->twist + p->twist_odd != 0;
+}
+
+QCU_PRIVATE qcu_dirac_params qcu_scale_twists(qcu_dirac_params params, double factor) {
+    params.twist *= factor;
+    params.twist_even *= factor;
+    params.twist_odd *= factor;
+    return params;
+}
+
+/* The largest root of tr C^2 on a block that unitary links can give. */
+QCU_PRIVATE double qcu_most_clover(const qcu_context *context, const qcu_couplings *c) {
+    return sqrt(6.0 * context->colours) * (fabs(c->csw[0]) + fabs(c->csw[1]));
+}
+
 QCU_API qcu_dirac_params qcu_translate_params(const qcu_layout *layout, qcu_dirac_params params) {
     const double sign = layout && layout->reversed_gamma5 ? -1 : 1,
                  factor = layout ? qcu_or_one(layout->csw_factor) : 1;
-    params.twist *= sign;
+    params = qcu_scale_twists(params, sign);
     params.diquark = qcu_cscale_f64(sign, params.diquark);
     params.csw *= factor;
     params.csw_temporal *= factor;
@@ -77,6 +104,17 @@ QCU_PRIVATE bool qcu_check_time_factors(qcu_context *context, const qcu_dirac_pa
     return ok;
 }
 
+/* Beyond an exponent of 10 the series would lose digits. */
+QCU_PRIVATE bool qcu_check_clover_kind(qcu_context *context, const qcu_dirac_params *p) {
+    const qcu_couplings c = qcu_couplings_of(p, 1);
+    return QCU_REQUIRE(context, (unsigned)p->clover <= QCU_EXPONENTIAL_CLOVER,
+                       "clover is %d, which is no qcu_clover_kind", (int)p->clover) &&
+           QCU_REQUIRE(context,
+                       !p->clover || fabs(c.hop) * qcu_most_clover(context, &c) < 10 * fabs(c.mass),
+                       "kappa csw is %g, too large for an exponential clover term",
+                       c.hop / c.mass * c.csw[0]);
+}
+
 #define QCU_CHECK_MEMBER(member) qcu_check_number(context, (double)p->member, #member)
 
 /* H alone needs neither kappa nor mass. */
@@ -95,7 +133,12 @@ QCU_PRIVATE bool qcu_check_dirac_members(qcu_context *context, const qcu_dirac_p
            QCU_CHECK_MEMBER(diquark.im) && QCU_CHECK_MEMBER(hop_factor[0]) &&
            QCU_CHECK_MEMBER(hop_factor[1]) && QCU_CHECK_MEMBER(hop_factor[2]) &&
            QCU_CHECK_MEMBER(hop_factor[3]) && QCU_CHECK_MEMBER(normalisation) &&
-           QCU_CHECK_MEMBER(use_csw_temporal) && (hop_only || qcu_check_strength(context, p)) &&
+           QCU_CHECK_MEMBER(use_csw_temporal) && QCU_CHECK_MEMBER(clover) &&
+           QCU_CHECK_MEMBER(twist_even) && QCU_CHECK_MEMBER(twist_odd) &&
+           qcu_check_clover_kind(context, p) &&
+           QCU_REQUIRE(context, !qcu_has_diquark(p) || !qcu_has_parity_twist(p),
+                       "twist_even and twist_odd do not go with a diquark source") &&
+           (hop_only || qcu_check_strength(context, p)) &&
            qcu_check_boundaries(context, p->boundary, "boundary") &&
            QCU_REQUIRE(context, fabs(p->chemical_potential) < 50,
                        "chemical_potential is %g, far beyond saturation", p->chemical_potential) &&

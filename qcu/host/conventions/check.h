@@ -1,20 +1,19 @@
 /* The convention check: a host code's operator and qcu's are applied to the same noise. If they
  * differ, the orders of the sites are tried in turn, and for each the rest is measured: directions
  * and gamma matrices (fit_structure.h), then couplings and boundaries (fit_numbers.h). A
- * description is offered only after the two operators have agreed under it. */
+ * description is offered only after the two operators have agreed under it. Without one,
+ * the check says where they differ (locate.h). */
 #ifndef QCU_HOST_CONVENTIONS_CHECK_H
 #define QCU_HOST_CONVENTIONS_CHECK_H
 
 #include "fit_numbers.h"
+#include "locate.h"
+#include "variants.h"
 
 /* Whether to look for a description with fewer mistakes than the best one, whose weight is 0 until
- * there is one. A wrong guess may be refused, which is no failure of the check. */
+ * there is one. */
 QCU_PRIVATE bool qcu_search_goes_on(const qcu_mending *best) {
-    qcu_error *error = &best->probing->context->comm.error;
-    if (!best->probing->host_failed &&
-        (error->status == QCU_ERROR_ARGUMENT || error->status == QCU_ERROR_NOT_FINITE))
-        error->status = QCU_OK;
-    return error->status == QCU_OK && best->weight != 1;
+    return qcu_forgive_guess(best->probing) && best->weight != 1;
 }
 
 /* Three orders of the parities, times the given order of the axes and all 24. */
@@ -101,29 +100,47 @@ QCU_PRIVATE void qcu_explain_deviation(qcu_probing *p, const qcu_host_system *ho
                                        qcu_convention_report *report) {
     const int *extent = p->context->geometry.global;
     const bool searchable = host->kind == QCU_FOUR_SPIN && extent[0] > 2 && extent[1] > 2 &&
-                            extent[2] > 2 && extent[3] > 2,
+                            extent[2] > 2 && extent[3] > 2 && !qcu_is_bounded(p->context) &&
+                            !p->op->diagonal,
                slight = report->deviation <= QCU_SINGLE_DEVIATION;
     const qcu_gauge as_given = *p->gauge;
+    const double tolerance = p->tolerance;
     qcu_mending best = {p, *host, "", 0};
-    if (searchable)
+    qcu_try_diagonals(&best);
+    if (!best.weight)
+        qcu_find_stored_boundary(&best);
+    if (searchable && !best.weight)
         qcu_search_descriptions(&best, host);
     if (searchable && !best.weight && p->tolerance < QCU_SINGLE_DEVIATION && !slight) {
         p->tolerance = QCU_SINGLE_DEVIATION;
         qcu_search_descriptions(&best, host);
     }
     report->mended = best.weight > 0;
-    report->host = report->mended ? best.host : *host;
+    report->host = best.host;
+    p->tolerance = tolerance;
+    const bool partly = report->mended || qcu_locate_difference(&best);
     if (!report->mended)
-        qcu_check_no_boundary(&as_given, "the two operators differ");
+        qcu_check_no_boundary(&as_given, best.advice);
     qcu_record_failure(
-        &p->context->comm.error, QCU_ERROR_MISMATCH, "the operators differ by %.1e%s%s",
-        report->deviation,
-        report->mended ? ", but would agree with: "
-        : slight       ? ", as if a part of the caller's were in single precision"
-        : searchable   ? ", and no site order, basis, coupling or boundary explains it; check the "
-                         "strides, the site table, the order of rows and columns, and the halos"
-                       : "; finding the cause needs four spins and extents of at least 4",
-        report->mended ? best.advice : "");
+        &p->context->comm.error, QCU_ERROR_MISMATCH, "the operators differ by %.1e%s%s%s",
+        report->deviation, report->mended ? ", but would agree with: " : ": ", best.advice,
+        report->mended ? ""
+        : slight       ? ", as if a part of the caller's were in single precision; see op.tolerance"
+        : partly && searchable ? ""
+        : searchable
+            ? ", and no site order, basis, coupling or boundary explains it; check the "
+              "strides, the site table, the grid, the order of rows and columns, and the halos"
+            : "; finding the cause needs four spins, extents of at least 4, a periodic "
+              "lattice and qcu's own clover term");
+}
+
+/* Operators may agree on links that are not in the group, which are slower and unfit for HMC. */
+QCU_PRIVATE void qcu_review_links(qcu_probing *p, qcu_convention_report *report) {
+    qcu_mending m = {p, report->host, "", 0};
+    report->other_stored_boundary = qcu_find_stored_boundary(&m);
+    report->host = m.host;
+    if (report->other_stored_boundary)
+        qcu_log(p->context, "conventions: the links are in the group with %s", m.advice);
 }
 
 QCU_PRIVATE void qcu_compare_operators(qcu_context *context, const qcu_host_system *host,
@@ -137,18 +154,22 @@ QCU_PRIVATE void qcu_compare_operators(qcu_context *context, const qcu_host_syst
     any.kappa = 1;
     p.context = context;
     p.op = op;
-    p.tolerance = single ? QCU_SINGLE_DEVIATION : 1e-12;
+    p.tolerance = op->tolerance != 0 ? op->tolerance : single ? QCU_SINGLE_DEVIATION : 1e-12;
     p.plain = QCU_NEW(context, qcu_complex_f64, QCU_STAR_ENTRIES * qcu_local_volume(context));
     if (qcu_all_ok(context, qcu_require_same(context, single, "the layouts' precision")) &&
         !qcu_spinor_create(context, &like, &p.source) &&
         !qcu_spinor_create(context, &like, &p.theirs) &&
         !qcu_spinor_create(context, &like, &p.own) && !qcu_gauge_create(context, &p.gauge) &&
         !qcu_dirac_create(context, p.gauge, &any, &p.dirac) &&
-        qcu_measure_deviation(&p, host, &report->deviation) && !(report->deviation < p.tolerance) &&
-        qcu_all_ok(context,
-                   qcu_require_same_conventions(context, &host->spinor_layout, "spinor_layout") &&
-                       qcu_require_same_conventions(context, &host->link_layout, "link_layout")))
-        qcu_explain_deviation(&p, host, report);
+        qcu_measure_deviation(&p, host, &report->deviation)) {
+        if (report->deviation < p.tolerance)
+            qcu_review_links(&p, report);
+        else if (qcu_all_ok(
+                     context,
+                     qcu_require_same_conventions(context, &host->spinor_layout, "spinor_layout") &&
+                         qcu_require_same_conventions(context, &host->link_layout, "link_layout")))
+            qcu_explain_deviation(&p, host, report);
+    }
     qcu_dirac_destroy(p.dirac);
     qcu_gauge_destroy(p.gauge);
     qcu_spinor_destroy(p.own);
@@ -170,7 +191,11 @@ QCU_API qcu_status qcu_check_conventions(qcu_context *context, const qcu_host_sy
                        qcu_check_number(context, host->factor, "factor") &&
                        QCU_REQUIRE(context,
                                    op && op->apply && op->in && op->out && op->in != op->out,
-                                   "op needs its apply function and two arrays")))
+                                   "op needs its apply function and two arrays") &&
+                       qcu_check_number(context, op->tolerance, "op.tolerance") &&
+                       QCU_REQUIRE(context, op->tolerance >= 0 && op->tolerance < 0.01,
+                                   "op.tolerance is %g, but must be below 0.01", op->tolerance) &&
+                       qcu_require_same(context, !op->diagonal, "whether op.diagonal is NULL")))
         qcu_compare_operators(context, host, op, &own);
     if (report)
         *report = own;

@@ -87,8 +87,6 @@ QCU_PRIVATE bool qcu_fit_hops(qcu_mending *m, double diagonal, qcu_phases found[
 }
 
 QCU_PRIVATE void qcu_mend_boundary(qcu_mending *m, int mu, qcu_phases found) {
-    static const char *const kinds[] = {"DEFAULT", "PERIODIC", "ANTIPERIODIC",
-                                        "OPEN",    "PHASE",    "SPREAD_PHASE"};
     const qcu_probing *p = m->probing;
     qcu_boundary *given = &m->host.dirac.boundary[mu];
     const int extent = p->context->geometry.global[mu];
@@ -108,8 +106,7 @@ QCU_PRIVATE void qcu_mend_boundary(qcu_mending *m, int mu, qcu_phases found) {
                                                    : QCU_BOUNDARY_ANTIPERIODIC;
     given->angle =
         given->kind < QCU_BOUNDARY_PHASE ? 0 : atan2(edge.im, edge.re) * (even ? extent : 1);
-    qcu_advise(m, 1, "dirac.boundary[%d] = {%.10g, QCU_BOUNDARY_%s, %d}", mu, given->angle,
-               kinds[given->kind], given->origin);
+    qcu_advise_on_boundary(m, "dirac.boundary", mu, given);
 }
 
 /* The host code's operator is diagonal (1 - kappa H ...). */

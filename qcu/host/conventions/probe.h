@@ -37,6 +37,24 @@ __attribute__((format(printf, 3, 4))) QCU_PRIVATE void qcu_advise(qcu_mending *m
     m->weight += weight;
 }
 
+QCU_PRIVATE void qcu_advise_on_boundary(qcu_mending *m, const char *name, int mu,
+                                        const qcu_boundary *b) {
+    static const char *const kinds[] = {"DEFAULT", "PERIODIC", "ANTIPERIODIC",
+                                        "OPEN",    "PHASE",    "SPREAD_PHASE"};
+    qcu_advise(m, 1, "%s[%d] = {%.10g, QCU_BOUNDARY_%s, %d}", name, mu, b->angle, kinds[b->kind],
+               b->origin);
+}
+
+/* A wrong guess may be refused, which is no failure of the check. False if it has failed. */
+QCU_PRIVATE bool qcu_forgive_guess(const qcu_probing *p) {
+    qcu_error *error = &p->context->comm.error;
+    if (!p->host_failed &&
+        (error->status == QCU_ERROR_ARGUMENT || error->status == QCU_ERROR_NOT_FINITE ||
+         (error->status == QCU_ERROR_MISMATCH && qcu_is_bounded(p->context))))
+        error->status = QCU_OK;
+    return error->status == QCU_OK;
+}
+
 /* The host code's operator on the source, if its arrays have this layout. */
 QCU_PRIVATE bool qcu_apply_hosts(qcu_probing *p, const qcu_layout *layout) {
     qcu_context *context = p->context;
@@ -55,7 +73,14 @@ QCU_PRIVATE bool qcu_apply_own(qcu_probing *p, qcu_dirac_params params, qcu_form
         params.boundary[3].kind = QCU_BOUNDARY_ANTIPERIODIC;
     p->gauge->phased_axes = 0;
     return !qcu_dirac_set_params(p->context, p->dirac, &params) &&
+           !(p->op->diagonal && qcu_dirac_import_diagonal(p->context, p->dirac, p->op->diagonal,
+                                                          p->op->diagonal_layout)) &&
            !qcu_dirac_apply(p->context, p->dirac, form, QCU_PLAIN, p->own, p->source);
+}
+
+QCU_PRIVATE bool qcu_apply_both(qcu_probing *p, const qcu_host_system *host) {
+    return qcu_apply_hosts(p, &host->spinor_layout) &&
+           qcu_apply_own(p, qcu_translate_params(&host->spinor_layout, host->dirac), QCU_FULL);
 }
 
 /* The relative difference between the two operators on noise. */
@@ -64,8 +89,7 @@ QCU_PRIVATE bool qcu_measure_deviation(qcu_probing *p, const qcu_host_system *ho
     qcu_random random = {0x636865636BU, 0};
     if (!qcu_load_host_links(p->gauge, host->links, &host->link_layout) ||
         qcu_source_noise(p->context, p->source, QCU_NOISE_GAUSSIAN, &random) ||
-        !qcu_apply_hosts(p, &host->spinor_layout) ||
-        !qcu_apply_own(p, qcu_translate_params(&host->spinor_layout, host->dirac), QCU_FULL))
+        !qcu_apply_both(p, host))
         return false;
     const double size2 = qcu_norm2_of(p->theirs);
     double gap2 = 0;

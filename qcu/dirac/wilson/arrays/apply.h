@@ -191,7 +191,11 @@ QCU_PRIVATE void qcu_run_on_arrays(qcu_context *context, qcu_array_arguments *a)
 /* Begins a typed call, whose precision, sites, copies and with_diagonal are in `a`. */
 QCU_PRIVATE bool qcu_start_array_call(qcu_context *context, const qcu_dirac_params *params,
                                       qcu_mode mode, qcu_array_arguments *a) {
-    if (!qcu_check_dirac_members(context, params, !a->with_diagonal))
+    if (!qcu_check_dirac_members(context, params, !a->with_diagonal) ||
+        !qcu_check_periodic(context, "an operator on a caller's arrays") ||
+        !QCU_CHECK(context, !a->with_diagonal || (!params->clover && !qcu_has_parity_twist(params)),
+                   QCU_ERROR_UNSUPPORTED,
+                   "an exponential clover term, twist_even and twist_odd need a qcu_dirac"))
         return false;
     a->geometry = context->geometry;
     a->order =

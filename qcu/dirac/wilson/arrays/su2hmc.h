@@ -121,7 +121,8 @@ QCU_PRIVATE qcu_status qcu_fill_su2hmc_planes(qcu_context *context, const char *
     const void *const rows[] = {arrays.u11, arrays.u12};
     qcu_scope scope = qcu_scope_open(context);
     qcu_gauge copy;
-    if (qcu_take_callers_links(&scope, &copy, rows, &layout, QCU_COLOUR_INDEX) &&
+    if (qcu_check_periodic(context, "this call") &&
+        qcu_take_callers_links(&scope, &copy, rows, &layout, QCU_COLOUR_INDEX) &&
         qcu_check_no_boundary(&copy, "the field strength is periodic")) {
         a.walk = qcu_walk_of(&copy);
         QCU_IF_SU2(qcu_launch_each(context, qcu_export_field_strength_kernel, &a,
