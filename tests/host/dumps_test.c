@@ -1,6 +1,7 @@
-/* The presets against arrays dumped from the five real codes. */
+/* The guide's code for each host against arrays dumped from the five real codes. */
 #include "codes.h"
 
+#include "guide.inc"
 #include "hmc/probe.h"
 #include "support/bounded.h"
 #include "support/text.h"
@@ -62,9 +63,7 @@ static dump open_bounded_dump(qcu_host_code id, int colours, qcu_time_boundary b
         if (own_site[position])
             d.table[time_first_number(&d.w->local, own_site[position] - 1)] = d.place[position];
     }
-    d.host.spinor_layout = qcu_layout_preset(id);
-    d.host.spinor_layout.site_table = d.forces.array.site_table = table ? d.table : NULL;
-    d.host.link_layout = d.host.spinor_layout;
+    d.forces.array.site_table = table ? d.table : NULL;
     return d;
 }
 
@@ -113,13 +112,6 @@ static double *image(const dump *d, qcu_form form, const double *source) {
     return out;
 }
 
-static double *add_quark_force(const dump *d, qcu_form form, const double *x, double coefficient,
-                               double *force) {
-    OK(d->w, qcu_solver_force(d->w->context, new_solver(d->w, &d->host), form, true, x, coefficient,
-                              force, &d->forces));
-    return force;
-}
-
 static double *gauge_force(const dump *d, qcu_gauge_action action, double coefficient) {
     qcu_algebra *force = new_algebra(d->w, QCU_F64);
     double *out = new_array(d);
@@ -132,23 +124,24 @@ static double *gauge_force(const dump *d, qcu_gauge_action action, double coeffi
 static const shape spinors = {.reals = 24}, even_spinors = {.reals = 24, .sites = QCU_EVEN_SITES},
                    paired_links = {.reals = 144, .sites = QCU_ODD_SITES};
 
+/* The solver is made for unit links and another quark, and then renewed. */
 CASE(conformance_hosts, milc) {
     dump d = open_dump(QCU_MILC, 3);
+    const world *w = d.w;
     const double *source = load(&d, "source", spinors).reals;
-    double *solution = new_array(&d);
-    d.host.links[0] = load(&d, "links", (shape){.reals = 72}).reals;
-    d.host.link_layout.stored_boundary[3].kind = QCU_BOUNDARY_ANTIPERIODIC;
-    d.host.dirac = (qcu_dirac_params){.kappa = 0.125, .csw = 1.1 / pow(0.8695, 3)};
+    double *solution = new_array(&d), *momenta = new_array(&d), *unit = new_array(&d);
+    d.host = milc_system(unit, 0, QCU_F64, 0.1, 0, 1);
+    OK(w, qcu_gauge_export(w->context, new_gauge(d.w, 0), unit, &d.host.link_layout));
+    qcu_solver *solver = new_solver(w, &d.host);
+    OK(w, milc_solve(w->context, solver, solution, source, 1e-6));
+    d.host =
+        milc_system(load(&d, "links", (shape){.reals = 72}).reals, 0, QCU_F64, 0.125, 1.1, 0.8695);
+    OK(w, milc_renew(w->context, solver, &d.host));
     AT_MOST(error(image(&d, QCU_FULL, source), load(&d, "M_source", spinors)), 1e-14);
-    OK(d.w,
-       qcu_solver_solve(d.w->context, new_solver(d.w, &d.host), solution, source,
-                        &(qcu_solve_params){
-                            .tolerance = 1e-13, .form = QCU_SCHUR_ASYMMETRIC, .mode = QCU_NORMAL},
-                        NULL));
+    OK(w, milc_solve(w->context, solver, solution, source, 1e-13));
     AT_MOST(error(solution, load(&d, "psi_even", even_spinors)), 1e-10);
-    AT_MOST(error(add_quark_force(&d, QCU_SCHUR_ASYMMETRIC, solution, -1, new_array(&d)),
-                  load(&d, "mom_fermion", (shape){.reals = 40})),
-            1e-10);
+    OK(w, milc_force(w->context, solver, solution, 1, momenta, 0, QCU_F64));
+    AT_MOST(error(momenta, load(&d, "mom_fermion", (shape){.reals = 40})), 1e-10);
 }
 
 /* By openQCD's number of the boundary type. */
@@ -161,17 +154,8 @@ static dump open_openqcd(int bc, qcu_clover_kind clover) {
                                               .phi = {0.123, -0.534},
                                               .phi_prime = {0.912, 0.078}}};
     dump d = open_bounded_dump(QCU_OPENQCD, 3, boundaries[bc]);
-    d.host.links[0] = load(&d, formatted("bc%d_links", bc), paired_links).reals;
-    d.host.dirac = (qcu_dirac_params){.mass = -0.0123,
-                                      .csw = 1.782,
-                                      .twist = 0.21,
-                                      .normalisation = QCU_MASS_NORMALISATION,
-                                      .clover = clover};
-    if (bc == 3)
-        d.host.link_layout.stored_boundary[3].kind = QCU_BOUNDARY_ANTIPERIODIC;
-    for (int k = 0; bc != 0 && k < 3; ++k)
-        d.host.dirac.boundary[k] = d.host.link_layout.stored_boundary[k] =
-            (qcu_boundary){.angle = theta[k], .kind = QCU_BOUNDARY_SPREAD_PHASE};
+    d.host = openqcd_system(load(&d, formatted("bc%d_links", bc), paired_links).reals, d.table, bc,
+                            bc ? theta : (double[3]){0}, -0.0123, 1.782, (int)clover, 0.21, 0);
     return d;
 }
 
@@ -221,14 +205,14 @@ CASE(conformance_hosts, openqcd_quark_forces) {
             if (!is_live(w, w->global_site[own]))
                 memset(source + (ptrdiff_t)24 * d.table[time_first_number(&w->local, own)], 0,
                        sizeof(site_vector));
-        OK(w, qcu_solver_solve(
-                  w->context, new_solver(w, &d.host), x, source,
-                  &(qcu_solve_params){.tolerance = 1e-13, .form = form, .mode = QCU_NORMAL}, NULL));
-        AT_MOST(error(add_quark_force(&d, form, x, 1, new_array(&d)),
-                      load(&d,
-                           formatted("bc%d_isw%d_force%d", actions[i].bc, (int)actions[i].clover,
-                                     form == QCU_FULL ? 1 : 4),
-                           paired_forces)),
+        qcu_solver *solver = new_solver(w, &d.host);
+        double *force = new_array(&d);
+        OK(w, openqcd_solve(w->context, solver, form, x, source, 1e-13));
+        OK(w, openqcd_force(w->context, solver, form, x, 1, force, d.table));
+        AT_MOST(error(force, load(&d,
+                                  formatted("bc%d_isw%d_force%d", actions[i].bc,
+                                            (int)actions[i].clover, form == QCU_FULL ? 1 : 4),
+                                  paired_forces)),
                 1e-10);
     }
 }
@@ -248,32 +232,25 @@ CASE(conformance_hosts, tmlqcd) {
     const world *w = d.w;
     const site_vector *source = dumped(&d, "source", (size_t)w->lattice.volume * sizeof *source);
     site_vector *x = (site_vector *)new_array(&d);
-    d.host.links[0] = load(&d, "links", (shape){.reals = 72}).reals;
-    d.host.dirac =
-        (qcu_dirac_params){.kappa = 0.13,
-                           .csw = 1.57,
-                           .twist = 0.21,
-                           .boundary[3] = {.angle = QCU_PI, .kind = QCU_BOUNDARY_SPREAD_PHASE}};
-    d.host.schur_sites = QCU_ODD_SITES;
+    d.host = tmlqcd_system(load(&d, "links", (shape){.reals = 72}).reals, 0.13, 1.57,
+                           2 * 0.13 * 0.21, 0, 1);
     AT_MOST(error(image(&d, QCU_FULL, load(&d, "source", spinors).reals),
                   load(&d, "Msw_full", spinors)),
             1e-14);
     for (int position = 0; position < w->lattice.volume; position += 2)
         if (d.place[position] >= 0)
             x[d.place[position] / 2] = source[position / 2];
-    AT_MOST(error(add_quark_force(&d, QCU_SCHUR_ASYMMETRIC, (double *)x, 1, new_array(&d)),
-                  load(&d, "cloverdet_derivative", (shape){.reals = 32})),
-            1e-13);
+    double *force = new_array(&d);
+    OK(w, tmlqcd_force(w->context, new_solver(w, &d.host), x, force));
+    AT_MOST(error(force, load(&d, "cloverdet_derivative", (shape){.reals = 32})), 1e-13);
 }
 
 CASE(conformance_hosts, hirep) {
     for (int n = 2; n <= 3; ++n) {
         dump d = open_dump(QCU_HIREP, n);
-        d.host.links[0] = load(&d, formatted("su%d_links_f", n), (shape){.reals = 8 * n * n}).reals;
-        d.host.dirac =
-            (qcu_dirac_params){.mass = -0.1, .csw = 1.3, .normalisation = QCU_MASS_NORMALISATION};
-        d.host.dirac.boundary[3] = d.host.link_layout.stored_boundary[3] =
-            (qcu_boundary){.kind = QCU_BOUNDARY_ANTIPERIODIC, .origin = 1};
+        d.host =
+            hirep_system(load(&d, formatted("su%d_links_f", n), (shape){.reals = 8 * n * n}).reals,
+                         d.table, 0, -0.1, 1.3);
         AT_MOST(error(gauge_force(&d, (qcu_gauge_action){.beta = 2.3}, -1),
                       load(&d, formatted("su%d_force0", n), (shape){.reals = 4 * (n * n - 1)})),
                 1e-13);
@@ -290,16 +267,39 @@ CASE(conformance_hosts, su2hmc) {
                 forces = {.reals = 1, .outer = 12};
     dump d = open_dump(QCU_SU2HMC, 2);
     const double *source = load(&d, "source", gorkov).reals;
-    d.host.links[0] = load(&d, "u11", links).reals;
-    d.host.links[1] = load(&d, "u12", links).reals;
-    d.host.dirac = (qcu_dirac_params){
+    const qcu_dirac_params quark = {
         .kappa = 0.178F, .csw = 1.3F, .chemical_potential = 0.25, .diquark.re = 0.04F};
-    d.host.kind = QCU_GORKOV;
+    qcu_layout solutions;
+    d.host = su2hmc_system(load(&d, "u11", links).reals, load(&d, "u12", links).reals,
+                           d.w->local.volume, quark, QCU_GORKOV, &solutions);
     AT_MOST(error(image(&d, QCU_FULL, source), load(&d, "Dslash_clover", gorkov)), 1e-7);
     d.host.kind = QCU_FOUR_SPIN;
     double *force = gauge_force(&d, (qcu_gauge_action){.beta = 1.7F}, 1);
     AT_MOST(error(force, load(&d, "gauge_force", forces)), 1e-6);
-    AT_MOST(
-        error(add_quark_force(&d, QCU_FULL, source, 1, force), load(&d, "force_clover", forces)),
-        1e-6);
+    OK(d.w, su2hmc_force(d.w->context, new_solver(d.w, &d.host), source, force));
+    AT_MOST(error(force, load(&d, "force_clover", forces)), 1e-6);
+}
+
+/* As MPI_Cart_rank numbers a grid of 2 x 3 x 1 x 2, the last fastest. */
+static int cartesian_rank(int *at) { return at[3] + 2 * (at[1] + 3 * at[0]); }
+
+CASE(hosts, the_guide_gives_each_codes_grid_and_rank_map) {
+    const int n[4] = {8, 6, 2, 4}, ranks[4] = {2, 3, 1, 2}, turned[4] = {6, 2, 4, 8},
+              time_first[12] = {0, 2, 4, 1, 3, 5, 6, 8, 10, 7, 9, 11},
+              time_last[12] = {0, 6, 2, 8, 4, 10, 1, 7, 3, 9, 5, 11};
+    int maps[4][12], places[12][4];
+    for (int rank = 0; rank < 12; ++rank)
+        memcpy(places[rank], (int[]){rank / 6, rank / 2 % 3, 0, rank % 2}, sizeof places[rank]);
+    const qcu_context_params all[] = {
+        openqcd_lattice(n, ranks, cartesian_rank, maps[0], 2, (qcu_time_boundary){0}),
+        tmlqcd_lattice(n, ranks, cartesian_rank, maps[1]),
+        hirep_lattice(n, ranks, cartesian_rank, maps[2], 2),
+        su2hmc_lattice(n, ranks, places[0], maps[3]), milc_lattice(n, ranks)};
+    cr_assert(all[0].time_boundary.kind == QCU_TIME_OPEN_SF && !all[4].rank_map);
+    for (int i = 0; i < COUNT(all); ++i) {
+        cr_assert_arr_eq(all[i].lattice, i < 3 ? turned : n, sizeof n);
+        cr_assert_arr_eq(all[i].grid, (i < 3 ? (const int[]){3, 1, 2, 2} : ranks), sizeof n);
+        cr_assert(i == 4 ||
+                  !memcmp(all[i].rank_map, i < 3 ? time_first : time_last, sizeof maps[0]));
+    }
 }

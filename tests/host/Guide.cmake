@@ -1,0 +1,11 @@
+# guide.inc: the code that docs/embedding.md prints for each host.
+set(guide_path ${PROJECT_SOURCE_DIR}/docs/embedding.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${guide_path})
+file(READ ${guide_path} guide)
+set(blocks "")
+foreach(host milc openqcd tmlqcd hirep su2hmc)
+    string(REGEX MATCH "```c ${host}.c\n([^`]|`[^`])*" block "${guide}")
+    string(REPLACE "```c ${host}.c" "" block "${block}")
+    string(APPEND blocks "${block}")
+endforeach()
+file(CONFIGURE OUTPUT guide.inc CONTENT "/* NOLINTBEGIN */@blocks@/* NOLINTEND */\n" @ONLY)
