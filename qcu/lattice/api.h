@@ -41,9 +41,9 @@ typedef struct qcu_time_boundary {
 } qcu_time_boundary;
 
 /* Lists are in the order x, y, z, t. Only `lattice` is required. */
-typedef struct qcu_context_params {
-    int lattice[4];           /* global extents, all even */
-    int colours;              /* 3 (the default) or 2 */
+typedef struct qcu_context_params { /* NOLINT(*.Padding): new members go last */
+    int lattice[4];                 /* global extents, all even */
+    int colours;                    /* 3 (the default) or 2 */
     const void *communicator; /* address of an MPI_Comm, which is duplicated; default: no MPI */
     int grid[4];              /* ranks along each axis; zeros are chosen */
     const int *rank_map;      /* the rank at each grid position, x fastest; default 0, 1, 2... */

@@ -159,7 +159,7 @@ CASE(ends, files_keep_the_links_and_pass_their_own_checks) {
         const qcu_time_boundary b = generic_boundary(kind);
         world *w = open_bounded(b, 4, 4, 4, 4), *periodic = open_world(4, 4, 4, 4);
         qcu_gauge *gauge = new_gauge(w, 0.3), *read = new_gauge(w, 0);
-        for (int i = 0; i < case_colours(); ++i) {
+        for (int i = 0; i < (case_colours() == 3 ? COUNT(formats) : 2); ++i) {
             const char *path = written(w, gauge, formats[i]);
             qcu_file_info info;
             qcu_file_params angles = {0};

@@ -147,7 +147,7 @@ reference bounded_dirac(const world *w, const matrix *links, qcu_dirac_params pa
 site_vector *bounded_apply(const world *w, const reference *r, qcu_form form, qcu_mode mode,
                            qcu_sites sites, const site_vector *in) {
     if (mode == QCU_NORMAL)
-        in = bounded_apply(w, r, form, QCU_PLAIN, sites, in);
+        in = reference_apply(r, form, QCU_PLAIN, sites, projected(w, in, r->lattice.volume));
     return on_live_slices(w, reference_apply(r, form, mode ? QCU_ADJOINT : QCU_PLAIN, sites,
                                              projected(w, in, r->lattice.volume)));
 }

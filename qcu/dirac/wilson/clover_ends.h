@@ -43,8 +43,9 @@ QCU_PRIVATE qcu_exponential qcu_exponential_of(const qcu_dirac *dirac, const cha
     const double most = qcu_most_clover(dirac->context, &dirac->couplings);
     x.ratio = dirac->couplings.hop / dirac->couplings.mass;
     x.most_size2 = 1.001 * most * most;
-    for (double rest = 1; rest > 1e-17; rest *= fabs(x.ratio) * most / x.degree)
-        ++x.degree;
+    double last_term = 1;
+    while (last_term > 1e-17)
+        last_term *= fabs(x.ratio) * most / ++x.degree;
     return x;
 }
 

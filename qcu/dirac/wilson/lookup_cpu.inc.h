@@ -41,10 +41,9 @@ __attribute__((noinline)) static void QCU_K(gather_hop)(const qcu_stencil_argume
                                                         const qcu_stencil_item *v, int copy,
                                                         const void *in, const int sites[QCU_BLOCK],
                                                         int hop, int reals, QCU_K(lookup) *s) {
-    const int mask = sites[0] & (QCU_BLOCK - 1);
     if (!QCU_FIXED && sites[0] < a->geometry.sites && qcu_is_exchanged_block(sites))
-        QCU_K(exchange_lanes)(s->spinor_room[hop], QCU_K(at)(in, 8 * QCU_NC, sites[0] - mask), mask,
-                              8 * QCU_NC);
+        QCU_K(exchange_lanes)(s->spinor_room[hop], QCU_K(at)(in, 8 * QCU_NC, sites[0] & -QCU_BLOCK),
+                              sites[0] & (QCU_BLOCK - 1), 8 * QCU_NC);
     else
         QCU_K(gather_spinors)(a, v, copy, sites, hop, s);
     s->spinor[hop] = s->spinor_room[hop];
