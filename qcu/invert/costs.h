@@ -6,7 +6,7 @@
 
 typedef struct qcu_costs {
     double setup;     /* of multigrid; infinite where it is not to be chosen */
-    double iteration; /* of BiCGStab, per column */
+    double iteration; /* of BiCGStab, per column, less what the same difficulty costs multigrid */
     double digit;     /* gained by multigrid's cycles, per column */
 } qcu_costs;
 
@@ -25,13 +25,15 @@ QCU_PRIVATE qcu_costs qcu_costs_of(const qcu_context *context, int together) {
     static const qcu_cost_terms terms[2][3] = {
         {{0, 0, 110e6}, {0, 20e3, 100e3}, {0, 1.5e6, 1.05e6}},
         {{10e3, 0, 350e3}, {17, 135, 385}, {600, 2600, 2050}}};
+    /* Cycles slow down towards the critical mass too, by this share of what BiCGStab takes. */
+    const double slowing = 0.07;
     const qcu_geometry *g = &context->geometry;
     const qcu_cost_terms *own = terms[QCU_ON_GPU];
     const double volume = 2.0 * g->sites / (1 << 20) * context->colours / 3;
     /* The model knows nothing of messages, which bound the coarse levels of a GPU's small share. */
     const bool can_pay = g->sites >= (QCU_ON_GPU && g->split ? 1 << 16 : 1 << 13);
     const qcu_costs costs = {can_pay ? qcu_cost_of(own[0], volume, 1) : (double)INFINITY,
-                             qcu_cost_of(own[1], volume, together),
+                             (1 - slowing) * qcu_cost_of(own[1], volume, together),
                              qcu_cost_of(own[2], volume, together)};
     return costs;
 }
