@@ -57,7 +57,6 @@ measurement bench_mg_setup(bench *b);
 measurement bench_mg_solve(bench *b);
 measurement bench_mg_solve12(bench *b);
 measurement bench_mg_propagator(bench *b);
-measurement bench_mass_scan(bench *b);
 measurement bench_default_propagator(bench *b);
 measurement bench_choice(bench *b);
 

@@ -1,4 +1,4 @@
-/* The default solver against the mass, and beside the solvers that could be named.
+/* The default solver at a given mass, and beside the solvers that could be named.
  *
  * An id is FAMILY[.VARIANT].KAPPA.EXTENT, with kappa's decimals. The variants are `second` and
  * `third` for other fields, `twisted`, and `long` for a longer lattice. */
@@ -69,19 +69,5 @@ measurement bench_choice(bench *b) {
             m.named[method] = named_solve(b, &p, method, (all ? 3 : 1.5) * m.seconds);
             m.baseline = fmin(m.baseline, m.named[method]);
         }
-    return m;
-}
-
-/* The variant is the solver. One solve on the first field, after a short one. */
-measurement bench_mass_scan(bench *b) {
-    const qcu_method method = strstr(b->id, ".mg.")   ? QCU_MULTIGRID
-                              : strstr(b->id, ".cg.") ? QCU_CG
-                                                      : QCU_BICGSTAB;
-    const problem p = bench_pose_at(b, kappa_of(b), 1, 1);
-    const double preparation = method == QCU_MULTIGRID ? bench_timed_setup(b, &p).seconds : 0;
-    bench_timed_solve(b, &p, (qcu_solve_params){.method = method, .tolerance = 0.1});
-    measurement m = bench_timed_solve(b, &p, (qcu_solve_params){.method = method});
-    m.first_seconds = m.seconds + preparation;
-    m.error = bench_verified_residual(b, &p, QCU_PLAIN);
     return m;
 }

@@ -161,7 +161,7 @@ QCU_PRIVATE qcu_field qcu_part_view(const qcu_field *field, int parity, int copy
     qcu_field view = qcu_column_view(field, 0, field->columns);
     view.sites = qcu_sites_of(parity);
     view.shape.copies = 1;
-    view.data = qcu_part_at(&parts, 0, parity, copy);
+    view.data = view.data ? qcu_part_at(&parts, 0, parity, copy) : NULL;
     return view;
 }
 

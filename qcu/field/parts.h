@@ -18,9 +18,9 @@ typedef struct qcu_parts {
     size_t column_bytes, parity_bytes, copy_bytes;
 } qcu_parts;
 
-/* NULL without data. */
+/* Without data it is no address to use. On the CPU it is then NULL, to which C forbids adding 0. */
 QCU_INLINE char *qcu_part_at(const qcu_parts *parts, int column, int parity, int copy) {
-    if (!parts->data)
+    if (!QCU_SIMT && !parts->data)
         return NULL;
     return parts->data + parts->column_bytes * (size_t)column +
            parts->parity_bytes * (size_t)parity + parts->copy_bytes * (size_t)copy;
