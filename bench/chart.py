@@ -28,6 +28,13 @@ QUDA = {
     "solve.32": 0.195,
     "clover_derivative.f64.32": 14500,
     "clover_force.f64.32": 18900,
+    "shifts12.f64.32": 3374,
+    "shifts12.f32.32": 2087,
+    "gauge_force.symanzik.32": 8337,
+    "heat_bath.32": 3816,
+    "over_relaxation.32": 1800,
+    "stout.32": 1772,
+    "mg.solve12.32": 0.88,
     "mg.setup.32": 1.13,
     "mg.solve.32": 0.113,
     "mg.propagator.32": 2.25,
@@ -57,7 +64,8 @@ def draw(results: Path, picture: Path) -> None:
     figure = Figure(figsize=(8, 1.4 + 0.28 * len(rows)), layout="constrained")
     axes = figure.add_subplot()
     bars = axes.barh(names, times, color="#7fb2dd", label=f"qcu, {rows[0]['device']}")
-    axes.barh(names, floors, height=0.3, color="#1c3d5a", label="bandwidth floor")
+    if any(floors):
+        axes.barh(names, floors, height=0.3, color="#1c3d5a", label="bandwidth floor")
     axes.axvline(1, color="#b2182b", label="QUDA, H100", zorder=0)
     axes.bar_label(bars, fmt="%.2f", padding=3, bbox={"color": "white", "pad": 0})
     axes.set(xlabel="time over QUDA's (shorter is faster)", xlim=(0, 1.1 * max(1, *times)))

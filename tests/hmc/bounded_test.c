@@ -61,14 +61,13 @@ CASE(statistics, bounded_dynamics_are_reversible) {
     }
 }
 
-/* The steps are so coarse that the mean of dH itself is well away from 0. */
 static void check_creutz(int k, int trajectories) {
     hmc_system s = open_system(k, (qcu_quark_term_params){0});
     double sum = 0, squares = 0;
     OK(s.w, qcu_gauge_heat_bath(s.w->context, s.gauge, 5, 10, 1, &s.w->random));
     for (int i = -10; i < trajectories; ++i) {
         qcu_trajectory_result result;
-        s.dynamics.levels[0].steps = i < 0 ? 4 : 3;
+        s.dynamics.levels[0].steps = i < 0 ? 4 : 2;
         OK(s.w, qcu_trajectory(s.w->context, s.gauge, &s.dynamics, &s.w->random, &result));
         sum += (i >= 0) * expm1(-result.energy_change);
         squares += (i >= 0) * pow(expm1(-result.energy_change), 2);
