@@ -9,7 +9,8 @@ static void QCU_K(exchange_lanes)(QCU_SCALAR *__restrict__ room, const QCU_SCALA
         order[lane] = lane;
     order ^= mask & (QCU_LANES - 1);
     for (int at = 0; at < QCU_BLOCK * reals; at += QCU_LANES) {
-        const QCU_REAL source = *(const QCU_REAL *)(block + (at ^ (mask & (QCU_BLOCK - QCU_LANES))));
+        const QCU_REAL source =
+            *(const QCU_REAL *)(block + (at ^ (mask & (QCU_BLOCK - QCU_LANES))));
 #if defined(__clang__) || defined(__NVCOMPILER) || defined(__INTEL_COMPILER)
         QCU_REAL permuted;
         QCU_FOR_UNROLLED (lane, QCU_LANES)
