@@ -79,6 +79,13 @@ measurement bench_import(bench *b);
 measurement bench_einsum(bench *b);
 measurement bench_einsum_mesons(bench *b);
 measurement bench_gaussian12(bench *b);
+measurement bench_flow(bench *b);
+measurement bench_charge(bench *b);
+measurement bench_link_smearing(bench *b);
+measurement bench_gauge_fix(bench *b);
+measurement bench_mesons(bench *b);
+measurement bench_nucleon(bench *b);
+measurement bench_eigen64(bench *b);
 measurement bench_file(bench *b);
 measurement bench_calls(bench *b);
 

@@ -23,7 +23,7 @@ target_include_directories(qcu-tests PRIVATE . ../examples ${CMAKE_CURRENT_BINAR
 target_compile_definitions(qcu-tests PRIVATE _POSIX_C_SOURCE=200809L
                                              QCU_BUILD_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 target_link_libraries(qcu-tests PRIVATE qcu_implementation qcu_jansson PkgConfig::CRITERION Threads::Threads)
-add_dependencies(qcu-tests qcu-propagator qcu-gauge qcu-hmc qcu-su2hmc qcu-bench qcu-examples
+add_dependencies(qcu-tests qcu-propagator qcu-gauge qcu-eigen qcu-hmc qcu-su2hmc qcu-bench qcu-examples
     qcu-c-host qcu-cpp-host qcu-own-hmc)
 if(QCU_CUDA)
     target_include_directories(qcu-tests SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})

@@ -6,7 +6,7 @@ target_compile_definitions(qcu_program PUBLIC _POSIX_C_SOURCE=200809L)
 target_link_libraries(qcu_program PUBLIC qcu_implementation qcu_jansson)
 
 # qcu-NAME is made of the folder NAME.
-foreach(name propagator gauge hmc su2hmc)
+foreach(name propagator gauge eigen hmc su2hmc)
     file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
     add_executable(qcu-${name} ${sources})
     target_link_libraries(qcu-${name} PRIVATE qcu_program)

@@ -12,6 +12,11 @@
 
 #define QCU_LANE(value, lane) (((double *)&(value))[lane])
 
+/* A GPU moves it with one instruction. */
+typedef struct __attribute__((aligned(16))) qcu_aligned_complex {
+    double re, im;
+} qcu_aligned_complex;
+
 QCU_INLINE qcu_v64 qcu_sqrt_v64(qcu_v64 a) {
 #if QCU_LANES_F64 == 8
     return _mm512_sqrt_pd(a);

@@ -53,6 +53,14 @@ typedef struct qcu_spinor_params {
     qcu_spinor_kind kind;
 } qcu_spinor_params;
 
+/* S from one source, as a batch on all sites in f64: column N s + c is for the source's spin s and
+ * colour c. <qcu/measure.h> makes and contracts it, and <qcu/io.h> stores it. */
+typedef struct qcu_propagator {
+    qcu_spinor *columns;
+    int source[4];           /* the site from which the phases of momenta count */
+    qcu_complex_f64 diquark; /* the j of a Gor'kov propagator's operator */
+} qcu_propagator;
+
 /* A zero field. NULL params give f64 on all sites. */
 QCU_API qcu_status qcu_spinor_create(qcu_context *context, const qcu_spinor_params *params,
                                      qcu_spinor **spinor);

@@ -376,6 +376,17 @@ QCU_PRIVATE bool qcu_check_single(qcu_context *context, const qcu_field *field, 
                      qcu_is_spinor(field) ? "spinor" : "field");
 }
 
+QCU_PRIVATE bool qcu_check_propagator(qcu_context *context, const qcu_propagator *p,
+                                      const char *name) {
+    return QCU_REQUIRE(context, p != NULL, "%s is NULL", name) &&
+           qcu_check_spinor(context, p->columns, name) &&
+           QCU_MATCH(context,
+                     p->columns->storage == QCU_F64 && p->columns->sites == QCU_ALL_SITES &&
+                         p->columns->columns == 4 * context->colours * p->columns->shape.copies,
+                     "%s must have an f64 column on all sites for each spin and colour", name) &&
+           QCU_SAME_BYTES(context, p->source, name) && QCU_SAME_BYTES(context, p->diquark, name);
+}
+
 /* A caller's spinor of one column. */
 QCU_PRIVATE bool qcu_check_one_column(qcu_context *context, const qcu_field *spinor,
                                       const char *name) {

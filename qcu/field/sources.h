@@ -70,6 +70,22 @@ QCU_KERNEL(qcu_noise_kernel, qcu_noise_arguments) {
     }
 }
 
+/* `name` is "source" or "sink". */
+QCU_PRIVATE bool qcu_check_source_site(qcu_context *context, const int x[4], const char *name) {
+    bool ok = true;
+    for (int mu = 0; ok && mu < 4; ++mu) {
+        const int last = context->geometry.global[mu] - 1;
+        ok = QCU_REQUIRE(context, x[mu] >= 0 && x[mu] <= last,
+                         "the %s's %c is %d, but the lattice has 0 to %d", name, "xyzt"[mu], x[mu],
+                         last) &&
+             qcu_require_same(context, x[mu], "the source's global position");
+    }
+    return ok && QCU_REQUIRE(context, qcu_is_live(context, x[3]),
+                             "the %s's t is %d, but with %s boundaries quarks live on %d to %d",
+                             name, x[3], qcu_time_kind_name(context->time_boundary.kind),
+                             qcu_live_ends(context).slice[0], qcu_live_ends(context).slice[1]);
+}
+
 /* Collective: 1 on the sites that have the coordinates x[mu] from mu = `first_axis` on. */
 QCU_PRIVATE void qcu_unit_source(qcu_context *context, const qcu_spinor *spinor, const int x[4],
                                  int first_axis, int spin, int colour) {
@@ -80,19 +96,9 @@ QCU_PRIVATE void qcu_unit_source(qcu_context *context, const qcu_spinor *spinor,
               QCU_REQUIRE(context, colour >= 0 && colour < context->colours,
                           "colour is %d, but must be 0 to %d", colour, context->colours - 1) &&
               QCU_REQUIRE_SAME(context, spin) && QCU_REQUIRE_SAME(context, colour);
-    for (int mu = 0; ok && mu < 4; ++mu) {
-        const int last = context->geometry.global[mu] - 1;
+    for (int mu = 0; ok && mu < 4; ++mu)
         a.at[mu] = mu < first_axis ? -1 : x[mu];
-        ok = QCU_REQUIRE(context, x[mu] >= 0 && x[mu] <= last,
-                         "the source's %c is %d, but the lattice has 0 to %d", "xyzt"[mu], x[mu],
-                         last) &&
-             qcu_require_same(context, x[mu], "the source's global position");
-    }
-    ok = ok &&
-         QCU_REQUIRE(context, qcu_is_live(context, x[3]),
-                     "the source's t is %d, but with %s boundaries quarks live on %d to %d", x[3],
-                     qcu_time_kind_name(context->time_boundary.kind),
-                     qcu_live_ends(context).slice[0], qcu_live_ends(context).slice[1]) &&
+    ok = ok && qcu_check_source_site(context, x, "source") &&
          QCU_MATCH(context, first_axis || spinor->sites != qcu_sites_of(!qcu_parity_of(x)),
                    "x is not among %s sites, which spinor is on", qcu_sites_name(spinor->sites));
     if (qcu_all_ok(context, ok)) {

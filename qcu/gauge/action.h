@@ -48,7 +48,7 @@ QCU_PRIVATE qcu_loop_arguments qcu_weighted_loops(const qcu_gauge *gauge,
                                                   double *missing) {
     const qcu_context *context = gauge->context;
     const double weight = qcu_loop_weight(gauge, action, loops);
-    const qcu_end_weights ends = qcu_end_weights_of(context, weight, weight / 2);
+    const qcu_end_weights ends = qcu_end_weights_of(context, QCU_IMPROVED_ENDS, weight, weight / 2);
     qcu_loop_arguments a = QCU_ZEROED;
     a.loops = loops;
     a.temporal = loops == QCU_SQUARED_PLAQUETTES ? ends.squared : ends.temporal;
@@ -82,9 +82,9 @@ QCU_PRIVATE void qcu_gauge_energy_of(const qcu_gauge *gauge, const qcu_gauge_act
 
 /* A loop has one detour, so those within an open end carry its weight. None leads on from time T.
  */
-QCU_PRIVATE void qcu_finish_detours(const qcu_field *detours) {
+QCU_PRIVATE void qcu_finish_detours(const qcu_field *detours, qcu_end_improvement improvement) {
     qcu_context *context = detours->context;
-    const qcu_end_values excess = qcu_end_weights_of(context, 1, 0).spatial;
+    const qcu_end_values excess = qcu_end_weights_of(context, improvement, 1, 0).spatial;
     int in_space = 0;
     for (int part = 0; part < 12; ++part)
         in_space |= (part % 4 != 3 && (part % 4 ^ (1 + part / 4)) != 3) << part;
@@ -98,38 +98,56 @@ QCU_PRIVATE void qcu_finish_detours(const qcu_field *detours) {
         qcu_set_slice(context, &at_end);
 }
 
-QCU_PRIVATE void qcu_add_rectangle_force(qcu_context *context, qcu_action_arguments a, double c1) {
+QCU_PRIVATE qcu_field qcu_take_detours(qcu_scope *scope) {
+    const qcu_field like =
+        qcu_link_pattern(scope->context, qcu_shape_of(qcu_matrix_reals(scope->context), 12),
+                         QCU_F64, QCU_WITH_GHOSTS);
+    return qcu_take_like(scope, &like);
+}
+
+/* Without their ghosts. Returns the walk for kernels that read them. */
+QCU_PRIVATE qcu_walk qcu_make_detours(const qcu_gauge *gauge, const qcu_field *detours) {
+    qcu_context *context = gauge->context;
+    qcu_action_arguments a = QCU_ZEROED;
+    a.walk = qcu_walk_of(gauge);
+    a.walk.order =
+        qcu_tile_order_of(&context->geometry, 32 * qcu_site_bytes(QCU_F64, gauge->links.reals));
+    a.detours = qcu_links_of(detours);
+    QCU_WALK(context, detours, &a, 12);
+    return a.walk;
+}
+
+QCU_PRIVATE void qcu_add_rectangle_force(const qcu_gauge *gauge, qcu_action_arguments a, double c1,
+                                         qcu_end_improvement improvement) {
+    qcu_context *context = gauge->context;
     qcu_scope scope = qcu_scope_open(context);
-    const int reals = a.walk.links.reals;
-    const qcu_field like = qcu_link_pattern(context, qcu_shape_of(reals, 12), QCU_F64,
-                                            QCU_WITH_GHOSTS),
-                    detours = qcu_take_like(&scope, &like);
+    const qcu_field detours = qcu_take_detours(&scope);
     a.detours = qcu_links_of(&detours);
     a.plaquette_ratio = 1 / c1 - 8;
-    a.walk.order = qcu_tile_order_of(&context->geometry, 32 * qcu_site_bytes(QCU_F64, reals));
     if (qcu_all_ok(context, true)) {
-        QCU_WALK(context, detours, &a, 12);
-        qcu_finish_detours(&detours);
+        a.walk = qcu_make_detours(gauge, &detours);
+        qcu_finish_detours(&detours, improvement);
         QCU_WALK(context, rectangle_force, &a, 4);
     }
     qcu_scope_close(&scope);
 }
 
 QCU_PRIVATE void qcu_add_gauge_force(const qcu_gauge *gauge, const qcu_gauge_action *action,
-                                     double coefficient, const qcu_algebra *force) {
+                                     qcu_end_improvement improvement, double coefficient,
+                                     const qcu_algebra *force) {
     qcu_context *context = gauge->context;
     qcu_action_arguments a = QCU_ZEROED;
     a.walk = qcu_walk_of(gauge);
     a.force = qcu_links_of(&force->field);
-    a.ends =
-        qcu_end_weights_of(context, -coefficient * qcu_loop_weight(gauge, action, QCU_PLAQUETTES),
-                           -coefficient * qcu_loop_weight(gauge, action, QCU_RECTANGLES));
+    a.ends = qcu_end_weights_of(context, improvement,
+                                -coefficient * qcu_loop_weight(gauge, action, QCU_PLAQUETTES),
+                                -coefficient * qcu_loop_weight(gauge, action, QCU_RECTANGLES));
     const int loops = fabs(action->c1) < 1e-100 ? QCU_PLAQUETTES : QCU_RECTANGLES;
     a.weight = -coefficient * qcu_loop_weight(gauge, action, loops);
     if (loops == QCU_PLAQUETTES) {
         QCU_WALK(context, plaquette_force, &a, 4);
     } else {
-        qcu_add_rectangle_force(context, a, action->c1);
+        qcu_add_rectangle_force(gauge, a, action->c1, improvement);
         a.ends.spatial.value[0] = a.ends.spatial.value[1] = 0;
     }
     if (gauge->bounded && (loops == QCU_PLAQUETTES || !qcu_is_open_end(context, 1)))
@@ -150,7 +168,7 @@ QCU_API qcu_status qcu_gauge_force(qcu_context *context, const qcu_gauge *gauge,
                                    qcu_algebra *force) {
     if (QCU_BEGIN(context, qcu_check_gauge_action(context, gauge, action) &&
                                qcu_check_force(context, coefficient, force)))
-        qcu_add_gauge_force(gauge, action, coefficient, force);
+        qcu_add_gauge_force(gauge, action, QCU_IMPROVED_ENDS, coefficient, force);
     return qcu_leave(context);
 }
 

@@ -40,8 +40,13 @@ QCU_PRIVATE void qcu_sweep_links(qcu_gauge *gauge, qcu_link_update update, doubl
             ? QCU_PICK_LANES_F64(random_links, context->colours)
         : gauge->bounded ? QCU_PICK_LANES_F64(update_bounded_links, context->colours)
                          : QCU_PICK_LANES_F64(update_links, context->colours);
-    qcu_generate_arguments a = {
-        qcu_walk_of(gauge), update, strength, 0, 0, *random, qcu_end_weights_of(context, 1, 0)};
+    qcu_generate_arguments a = {qcu_walk_of(gauge),
+                                update,
+                                strength,
+                                0,
+                                0,
+                                *random,
+                                qcu_end_weights_of(context, QCU_IMPROVED_ENDS, 1, 0)};
     for (; a.mu < 4; ++a.mu, a.random.draw += update != QCU_OVER_RELAXATION)
         for (a.parity = 0; a.parity < 2; ++a.parity) {
             qcu_launch(&context->device, kernel, &a, context->geometry.sites / QCU_LANES_F64,

@@ -130,26 +130,25 @@ QCU_PRIVATE void qcu_pack_lines(qcu_context *context, void *self) {
 
 /* Each rank multiplies its part of a line onto what the rank ahead has so far. After one turn per
  * rank along the axis, each holds the whole loop, begun at its own first slice. */
-QCU_PRIVATE void qcu_launch_lines(const qcu_gauge *gauge, int axis, int parity) {
+QCU_PRIVATE void qcu_gather_lines(const qcu_gauge *gauge, int axis, int parity,
+                                  qcu_line_arguments *a) {
     qcu_context *context = gauge->context;
     const int lines = qcu_face_sites(&context->geometry, axis), ahead = 2 * axis;
-    qcu_line_arguments a = QCU_ZEROED;
-    a.geometry = context->geometry;
-    a.links = gauge->links;
-    a.start = qcu_slice_box(&a.geometry, axis, 0);
-    a.axis = axis;
-    a.parity = parity;
+    memset(a, 0, sizeof *a);
+    a->geometry = context->geometry;
+    a->links = gauge->links;
+    a->start = qcu_slice_box(&a->geometry, axis, 0);
+    a->axis = axis;
+    a->parity = parity;
     qcu_halo_plan plan = QCU_ZEROED;
-    plan.bytes[ahead] = qcu_whole_blocks(lines) * qcu_link_bytes(QCU_F64, a.links.reals);
-    plan.buffers = &a.buffers;
+    plan.bytes[ahead] = qcu_whole_blocks(lines) * qcu_link_bytes(QCU_F64, a->links.reals);
+    plan.buffers = &a->buffers;
     plan.pack = qcu_pack_lines;
-    plan.self = &a;
+    plan.self = a;
     for (int turn = 1; turn < context->grid.shape[axis]; ++turn) {
         qcu_halo_run(context, &plan);
-        a.rest = a.buffers.in[ahead];
+        a->rest = a->buffers.in[ahead];
     }
-    qcu_launch_sums(&context->device, QCU_PICK_F64(line_trace, context->colours), &a, lines,
-                    QCU_HEAVY_ITEMS, 2);
 }
 
 QCU_API qcu_status qcu_polyakov_loop(qcu_context *context, const qcu_gauge *gauge, int axis,
@@ -157,8 +156,12 @@ QCU_API qcu_status qcu_polyakov_loop(qcu_context *context, const qcu_gauge *gaug
     if (QCU_BEGIN(context, QCU_OWN(context, gauge) && qcu_check_axis(context, axis) &&
                                QCU_REQUIRE_SET(context, loop))) {
         double sums[4];
-        qcu_launch_lines(gauge, axis, 0);
-        qcu_launch_lines(gauge, axis, 1);
+        for (int parity = 0; parity < 2; ++parity) {
+            qcu_line_arguments a;
+            qcu_gather_lines(gauge, axis, parity, &a);
+            qcu_launch_sums(&context->device, QCU_PICK_F64(line_trace, context->colours), &a,
+                            qcu_face_sites(&context->geometry, axis), QCU_HEAVY_ITEMS, 2);
+        }
         qcu_collect_sums(context, sums, 4);
         const double traces =
             qcu_global_volume(context) / context->geometry.extent[axis] * context->colours;

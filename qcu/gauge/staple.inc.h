@@ -13,18 +13,15 @@ QCU_DEVICE void QCU_K(prefetch_next)(const void *part, int reals, int wanted, in
 
 /* The CPU compiles this load and the two products once, and its kernels are calls to them. */
 
-/* From one part of a field on links, at x + i mu + j nu; or its adjoint. A last row that is not
- * among the `rows` read is made from those. */
+/* From one parity of matrices with ghosts; or the adjoint. A last row that is not among the `rows`
+ * read is made from those. */
 QCU_OUT_OF_LINE_ON_CPU QCU_C(matrix)
-    QCU_K(patch_matrix)(const qcu_links *field, int rows, int part, const qcu_patch *p, int i,
-                        int j, bool adjoint) {
-    const void *from = qcu_links_part(field, part, (p->parity + i + j) & 1);
-    const qcu_neighbour n = p->at[1 + i][1 + j];
+    QCU_K(matrix_at)(const void *from, int rows, qcu_neighbour n, int lane, bool adjoint) {
     const int reals = 2 * QCU_NC * QCU_NC, last = QCU_NC * (QCU_NC - 1);
     QCU_SCALAR room[QCU_BLOCK * 2 * QCU_NC * QCU_NC] __attribute__((aligned(64)));
     const QCU_SCALAR *place = QCU_K(neighbour_place)(
         room, qcu_whole_part(from), qcu_site_format_of(sizeof(QCU_SCALAR), reals, QCU_LINK_DATA), n,
-        p->lane, 0, 2 * QCU_NC * rows);
+        lane, 0, 2 * QCU_NC * rows);
     QCU_K(prefetch_next)(from, reals, 2 * QCU_NC * rows, n.first < 0 ? n.sites[0] : n.first);
     QCU_C(matrix) m;
     QCU_K(load)(m.e, place, 0, last, QCU_REUSED);
@@ -33,6 +30,13 @@ QCU_OUT_OF_LINE_ON_CPU QCU_C(matrix)
     else
         QCU_K(load)(m.e + last, place, last, QCU_NC, QCU_REUSED);
     return adjoint ? QCU_C(oriented)(&m, adjoint) : m;
+}
+
+/* The same from one part of a field on links, at x + i mu + j nu. */
+QCU_DEVICE QCU_C(matrix) QCU_K(patch_matrix)(const qcu_links *field, int rows, int part,
+                                             const qcu_patch *p, int i, int j, bool adjoint) {
+    return QCU_K(matrix_at)(qcu_links_part(field, part, (p->parity + i + j) & 1), rows,
+                            p->at[1 + i][1 + j], p->lane, adjoint);
 }
 
 QCU_OUT_OF_LINE_ON_CPU QCU_C(matrix)
@@ -61,15 +65,18 @@ QCU_DEVICE QCU_C(matrix) QCU_K(staple_factor)(const qcu_links *field, int rows, 
                                      out == (side == QCU_BELOW));
 }
 
-QCU_DEVICE QCU_C(matrix) QCU_K(staple)(const qcu_walk *walk, const qcu_patch *p, int i, int side) {
-    const QCU_C(matrix) out = QCU_K(staple_factor)(&walk->links, walk->rows, p, i, side,
-                                                   QCU_STAPLE_OUT),
-                        over = QCU_K(staple_factor)(&walk->links, walk->rows, p, i, side,
-                                                    QCU_STAPLE_OVER),
+/* With the link along mu from one field, and those across from another. */
+QCU_DEVICE QCU_C(matrix) QCU_K(staple_of)(const qcu_links *along, const qcu_links *across, int rows,
+                                          const qcu_patch *p, int i, int side) {
+    const QCU_C(matrix) out = QCU_K(staple_factor)(across, rows, p, i, side, QCU_STAPLE_OUT),
+                        over = QCU_K(staple_factor)(along, rows, p, i, side, QCU_STAPLE_OVER),
                         corner = QCU_K(multiply)(&out, &over),
-                        back = QCU_K(staple_factor)(&walk->links, walk->rows, p, i, side,
-                                                    QCU_STAPLE_BACK);
+                        back = QCU_K(staple_factor)(across, rows, p, i, side, QCU_STAPLE_BACK);
     return QCU_K(multiply)(&corner, &back);
+}
+
+QCU_DEVICE QCU_C(matrix) QCU_K(staple)(const qcu_walk *walk, const qcu_patch *p, int i, int side) {
+    return QCU_K(staple_of)(&walk->links, &walk->links, walk->rows, p, i, side);
 }
 
 /* The staple above, plus `sign` times that below. */

@@ -23,7 +23,7 @@ QCU_PRIVATE qcu_status qcu_gauge_term_force(qcu_context *context, void *self, do
                                             qcu_force_sum *sum) {
     const qcu_gauge_term *t = (const qcu_gauge_term *)self;
     if (qcu_check_periodic_action(t->gauge))
-        qcu_add_gauge_force(t->gauge, &t->action, coefficient, sum->force);
+        qcu_add_gauge_force(t->gauge, &t->action, QCU_IMPROVED_ENDS, coefficient, sum->force);
     return context->comm.error.status;
 }
 

@@ -1,4 +1,5 @@
-/* Reading and writing gauge configurations. All ranks pass the same path and params. */
+/* Reading and writing gauge fields, propagators and eigenvectors. All ranks pass the same path and
+ * params. */
 #ifndef QCU_IO_API_H
 #define QCU_IO_API_H
 
@@ -122,5 +123,36 @@ QCU_API qcu_status qcu_gauge_write(qcu_context *context, const qcu_gauge *gauge,
  * the slow work. It knows nothing of the links, or of the room on the disk. */
 QCU_API qcu_status qcu_check_write(qcu_context *context, const char *path,
                                    const qcu_write_params *params);
+
+typedef enum qcu_field_content { QCU_PROPAGATOR_FILE, QCU_EIGENVECTOR_FILE } qcu_field_content;
+
+typedef struct qcu_field_file_info {
+    qcu_field_content content;
+    int lattice[4], colours;
+    qcu_field_params field; /* its storage is the file's precision */
+    int values;             /* how many eigenvalues it has */
+    int source[4];
+    qcu_complex_f64 diquark;
+    char note[QCU_NOTE_SIZE];
+    char message[QCU_MESSAGE_SIZE]; /* why qcu_field_file_inspect failed */
+} qcu_field_file_info;
+
+/* SciDAC files, with a record and a checksum for each column. They appear as gauge files do. Of
+ * params, which may be NULL, `overwrite`, `precision` and `note` count. */
+QCU_API qcu_status qcu_propagator_write(qcu_context *context, const qcu_propagator *propagator,
+                                        const char *path, const qcu_write_params *params);
+/* There are `count` values: one for each vector, or for each time slice of each. */
+QCU_API qcu_status qcu_eigenpairs_write(qcu_context *context, const qcu_field *vectors, int count,
+                                        const double *values, const char *path,
+                                        const qcu_write_params *params);
+
+/* A file that is damaged, or does not fit the field, leaves it as it was. info may be NULL. */
+QCU_API qcu_status qcu_propagator_read(qcu_context *context, qcu_propagator *propagator,
+                                       const char *path, qcu_field_file_info *info);
+QCU_API qcu_status qcu_eigenpairs_read(qcu_context *context, qcu_field *vectors, int count,
+                                       double *values, const char *path, qcu_field_file_info *info);
+
+/* Describes such a file, so that a field can be made to fit. Each rank calls it by itself. */
+QCU_API qcu_status qcu_field_file_inspect(const char *path, qcu_field_file_info *info);
 
 #endif

@@ -19,6 +19,7 @@ typedef struct qcu_file {
     qcu_file_info info;
     int64_t data_offset;
     int rows;
+    int site_reals; /* of a field that is not links */
     bool big_endian;
 
     bool format_in_doubt; /* the whole plaquette decides between openQCD and DDalphaAMG */
@@ -129,10 +130,11 @@ QCU_PRIVATE double qcu_file_volume(const qcu_file *file) {
 }
 
 QCU_PRIVATE int qcu_file_site_bytes(const qcu_file *file) {
-    return 8 * file->rows * file->info.colours * qcu_storage_bytes(file->info.precision);
+    return (file->site_reals ? file->site_reals : 8 * file->rows * file->info.colours) *
+           qcu_storage_bytes(file->info.precision);
 }
 
-QCU_PRIVATE int64_t qcu_file_link_bytes(const qcu_file *file) {
+QCU_PRIVATE int64_t qcu_file_data_bytes(const qcu_file *file) {
     return (int64_t)qcu_file_volume(file) * qcu_file_site_bytes(file);
 }
 

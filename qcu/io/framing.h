@@ -30,17 +30,17 @@ QCU_PRIVATE void qcu_frame_nersc(const qcu_file *file, qcu_frame *head) {
 /* A record's place in its message. */
 enum { QCU_LIME_INNER = 0, QCU_LIME_FIRST = 0x8000, QCU_LIME_LAST = 0x4000 };
 
-/* Makes a record of the text since the last one, and of `links` bytes that are to follow. As QIO
- * does, SciDAC's own records count a closing NUL. */
-QCU_PRIVATE void qcu_wrap_record(qcu_frame *frame, const char *type, int flags, int64_t links) {
-    const size_t bytes = frame->length - frame->record + qcu_begins_with(type, "scidac");
+/* Makes a record of the text since the last one, and of `data` bytes that are to follow. As QIO
+ * does, SciDAC's records of text count a closing NUL. */
+QCU_PRIVATE void qcu_wrap_record(qcu_frame *frame, const char *type, int flags, int64_t data) {
+    const size_t bytes = frame->length - frame->record + (!data && qcu_begins_with(type, "scidac"));
     char *header = frame->bytes + frame->record;
     memmove(header + QCU_LIME_HEADER, header, bytes);
     memset(header, 0, QCU_LIME_HEADER);
     frame->length = frame->record;
     qcu_frame_integer(frame, (uint64_t)QCU_LIME_MAGIC << 32 | 0x10000U | (unsigned)flags, 8,
                       QCU_BIG_ENDIAN);
-    qcu_frame_integer(frame, bytes + (uint64_t)links, 8, QCU_BIG_ENDIAN);
+    qcu_frame_integer(frame, bytes + (uint64_t)data, 8, QCU_BIG_ENDIAN);
     qcu_frame_text(frame, "%s", type);
     frame->length = frame->record += QCU_LIME_HEADER + (bytes + 7) / 8 * 8;
 }
@@ -51,26 +51,45 @@ QCU_PRIVATE void qcu_frame_label(const qcu_file *file, qcu_frame *frame, int lab
         qcu_wrap_record(frame, qcu_label_places[label].record, flags, 0);
 }
 
-/* QIO verifies the checksum, and believes in two colours, only with just these records in just this
- * order. Grid needs the logical file name. There is no date, so that reruns give the same bytes. */
-QCU_PRIVATE size_t qcu_frame_ildg(const qcu_file *file, qcu_frame *frame) {
-    const int *lattice = file->info.lattice, colours = file->info.colours,
-              whole = QCU_LIME_FIRST | QCU_LIME_LAST;
-    const char precision = file->info.precision == QCU_F32 ? 'F' : 'D';
+QCU_PRIVATE void qcu_frame_scidac_file(const qcu_file *file, qcu_frame *frame) {
     qcu_frame_text(frame,
                    QCU_XML_DECLARATION "<scidacFile><version>1.1</version><spacetime>4</spacetime>"
                                        "<dims>%d %d %d %d </dims><volfmt>0</volfmt></scidacFile>",
-                   QCU_EXTENTS(lattice));
+                   QCU_EXTENTS(file->info.lattice));
     qcu_wrap_record(frame, "scidac-private-file-xml", QCU_LIME_FIRST, 0);
-    qcu_frame_label(file, frame, QCU_LABEL_FILE_XML, QCU_LIME_LAST);
+}
+
+/* A site has `items` of this type. There is no date, so that reruns give the same bytes. */
+QCU_PRIVATE void qcu_frame_scidac_record(const qcu_file *file, const char *type, int spins,
+                                         int items, qcu_frame *frame) {
+    const char precision = file->info.precision == QCU_F32 ? 'F' : 'D';
     qcu_frame_text(frame,
                    QCU_XML_DECLARATION
                    "<scidacRecord><version>1.1</version><date>unknown</date>"
-                   "<recordtype>0</recordtype><datatype>QDP_%c%d_ColorMatrix</datatype>"
-                   "<precision>%c</precision><colors>%d</colors><spins>1</spins>"
-                   "<typesize>%d</typesize><datacount>4</datacount></scidacRecord>",
-                   precision, colours, precision, colours, qcu_file_site_bytes(file) / 4);
+                   "<recordtype>0</recordtype><datatype>QDP_%c%d_%s</datatype>"
+                   "<precision>%c</precision><colors>%d</colors><spins>%d</spins>"
+                   "<typesize>%d</typesize><datacount>%d</datacount></scidacRecord>",
+                   precision, file->info.colours, type, precision, file->info.colours, spins,
+                   qcu_file_site_bytes(file) / items, items);
     qcu_wrap_record(frame, "scidac-private-record-xml", QCU_LIME_FIRST, 0);
+}
+
+QCU_PRIVATE void qcu_frame_scidac_checksum(const qcu_file *file, qcu_frame *frame) {
+    qcu_frame_text(frame,
+                   QCU_XML_DECLARATION "<scidacChecksum><version>1.0</version>"
+                                       "<suma>%08x</suma><sumb>%08x</sumb></scidacChecksum>",
+                   (unsigned)file->checksum[0], (unsigned)file->checksum[1]);
+    qcu_wrap_record(frame, "scidac-checksum", QCU_LIME_LAST, 0);
+}
+
+/* QIO verifies the checksum, and believes in two colours, only with just these records in just this
+ * order. Grid needs the logical file name. */
+QCU_PRIVATE size_t qcu_frame_ildg(const qcu_file *file, qcu_frame *frame) {
+    const int *lattice = file->info.lattice, colours = file->info.colours,
+              whole = QCU_LIME_FIRST | QCU_LIME_LAST;
+    qcu_frame_scidac_file(file, frame);
+    qcu_frame_label(file, frame, QCU_LABEL_FILE_XML, QCU_LIME_LAST);
+    qcu_frame_scidac_record(file, "ColorMatrix", 1, 4, frame);
     qcu_frame_label(file, frame, QCU_LABEL_RECORD_XML, QCU_LIME_INNER);
     qcu_frame_text(frame,
                    QCU_XML_DECLARATION
@@ -80,13 +99,9 @@ QCU_PRIVATE size_t qcu_frame_ildg(const qcu_file *file, qcu_frame *frame) {
                    colours, 8 * qcu_storage_bytes(file->info.precision), QCU_EXTENTS(lattice));
     qcu_wrap_record(frame, "ildg-format", QCU_LIME_INNER, 0);
     qcu_frame_label(file, frame, QCU_LABEL_LFN, QCU_LIME_INNER);
-    qcu_wrap_record(frame, "ildg-binary-data", QCU_LIME_INNER, qcu_file_link_bytes(file));
+    qcu_wrap_record(frame, "ildg-binary-data", QCU_LIME_INNER, qcu_file_data_bytes(file));
     const size_t head = frame->length;
-    qcu_frame_text(frame,
-                   QCU_XML_DECLARATION "<scidacChecksum><version>1.0</version>"
-                                       "<suma>%08x</suma><sumb>%08x</sumb></scidacChecksum>",
-                   (unsigned)file->checksum[0], (unsigned)file->checksum[1]);
-    qcu_wrap_record(frame, "scidac-checksum", QCU_LIME_LAST, 0);
+    qcu_frame_scidac_checksum(file, frame);
     qcu_frame_label(file, frame, QCU_LABEL_XLF_INFO, whole);
     qcu_frame_provenance(file, frame);
     qcu_wrap_record(frame, "qcu-keys", whole, 0);

@@ -38,30 +38,43 @@ QCU_PRIVATE void qcu_note_record(qcu_file *file, qcu_lime *lime, const char *typ
     }
 }
 
-/* Those up to the second binary field. Some writers leave a newline after the last record. */
+/* Where a record's content lies. */
+typedef struct qcu_lime_record {
+    char type[QCU_LIME_HEADER - 15];
+    int64_t offset, bytes;
+} qcu_lime_record;
+
+/* Steps from a zeroed record through the file. Some writers leave a newline after the last. */
+QCU_PRIVATE bool qcu_next_record(const qcu_file *file, qcu_lime_record *r) {
+    unsigned char header[QCU_LIME_HEADER];
+    const int64_t start = r->offset + (r->bytes + 7) / 8 * 8;
+    if (file->size - start <= 2 || !qcu_file_read(file, start, header, QCU_LIME_HEADER))
+        return false;
+    const uint64_t bytes = qcu_decode_integer(header + 8, 8, QCU_BIG_ENDIAN);
+    memcpy(r->type, header + 16, sizeof r->type - 1);
+    r->offset = start + QCU_LIME_HEADER;
+    r->bytes = (int64_t)bytes;
+    return QCU_WELL_FORMED(file, qcu_decode_integer(header, 4, QCU_BIG_ENDIAN) == QCU_LIME_MAGIC,
+                           "no LIME record begins at byte %lld", (long long)start) &&
+           QCU_WELL_FORMED(file, bytes <= (uint64_t)(file->size - r->offset),
+                           "the file is cut short: a LIME record of %llu bytes has only %lld",
+                           (unsigned long long)bytes, (long long)(file->size - r->offset));
+}
+
+/* Those up to the second binary field. */
 QCU_PRIVATE void qcu_scan_records(qcu_file *file, qcu_lime *lime) {
-    unsigned char header[QCU_LIME_HEADER + 1] = {0};
-    for (int64_t offset = 0;
-         file->size - offset > 2 && qcu_file_read(file, offset, header, QCU_LIME_HEADER);) {
-        const char *type = (const char *)header + 16;
-        const uint64_t bytes = qcu_decode_integer(header + 8, 8, QCU_BIG_ENDIAN);
+    for (qcu_lime_record r = QCU_ZEROED; qcu_next_record(file, &r);) {
         const bool binary =
-            strcmp(type, "ildg-binary-data") == 0 || strcmp(type, "scidac-binary-data") == 0;
-        QCU_WELL_FORMED(file, qcu_decode_integer(header, 4, QCU_BIG_ENDIAN) == QCU_LIME_MAGIC,
-                        "no LIME record begins at byte %lld", (long long)offset);
-        offset += QCU_LIME_HEADER;
-        if (!QCU_WELL_FORMED(file, bytes <= (uint64_t)(file->size - offset),
-                             "the file is cut short: a LIME record of %llu bytes has only %lld",
-                             (unsigned long long)bytes, (long long)(file->size - offset)) ||
-            (binary && file->data_offset))
+            strcmp(r.type, "ildg-binary-data") == 0 || strcmp(r.type, "scidac-binary-data") == 0;
+        if (binary && file->data_offset)
             break;
         if (binary) {
-            file->info.format = qcu_begins_with(type, "ildg") ? QCU_FORMAT_ILDG : QCU_FORMAT_SCIDAC;
-            file->data_offset = offset;
-            lime->data_bytes = (int64_t)bytes;
+            file->info.format =
+                qcu_begins_with(r.type, "ildg") ? QCU_FORMAT_ILDG : QCU_FORMAT_SCIDAC;
+            file->data_offset = r.offset;
+            lime->data_bytes = r.bytes;
         }
-        qcu_note_record(file, lime, type, offset, (int64_t)bytes);
-        offset += (int64_t)(bytes + 7) / 8 * 8;
+        qcu_note_record(file, lime, r.type, r.offset, r.bytes);
     }
     QCU_WELL_FORMED(file, file->data_offset,
                     "the LIME file has no ildg-binary-data or scidac-binary-data record");
@@ -135,18 +148,24 @@ QCU_PRIVATE void qcu_parse_xlf_info(qcu_file *file, const char *text) {
         qcu_parse_trajectory(file, strchr(line, '=') + 1);
 }
 
+QCU_PRIVATE void qcu_parse_scidac_checksum(const qcu_file *file, const char *xml,
+                                           uint32_t sums[2]) {
+    for (int i = 0; i < 2; ++i) {
+        const char *element = i ? "<sumb>" : "<suma>";
+        qcu_value sum = qcu_value_after(xml, element, "<");
+        sum.found = true;
+        sums[i] = qcu_whole_number(file, element, sum, 16, 0);
+    }
+}
+
 QCU_PRIVATE void qcu_parse_lime(qcu_file *file, const qcu_file_params *params) {
     qcu_lime lime = QCU_ZEROED;
     qcu_scan_records(file, &lime);
     qcu_lime_lattice(file, &lime, params->lattice);
     qcu_lime_links(file, &lime, params->colours);
     file->info.has_checksum = lime.checksum != NULL;
-    for (int i = 0; lime.checksum && i < 2; ++i) {
-        const char *element = i ? "<sumb>" : "<suma>";
-        qcu_value sum = qcu_value_after(lime.checksum, element, "<");
-        sum.found = true;
-        file->checksum[i] = qcu_whole_number(file, element, sum, 16, 0);
-    }
+    if (lime.checksum)
+        qcu_parse_scidac_checksum(file, lime.checksum, file->checksum);
     /* In qcu's files xlf-info is handed down from an input, and vouches for nothing. */
     if (lime.keys)
         qcu_parse_provenance(file, lime.keys);

@@ -91,15 +91,19 @@ QCU_PRIVATE bool qcu_verify_links(qcu_gauge *gauge, qcu_file *file, const qcu_fi
            qcu_matches_boundary(gauge->context, file, params);
 }
 
+QCU_PRIVATE void qcu_read_piece(qcu_slices *s, const qcu_piece *p, unsigned char *data) {
+    qcu_file_move(s->file, QCU_FROM_DISK, p->offset, data, p->bytes);
+    qcu_swap_bytes(s->file, data, p->bytes);
+    qcu_add_to_checksum(&s->checksum, s->file, p->site, data, p->bytes);
+}
+
 /* A piece travels to the GPU while the next is read. The import waits for all of them. */
 QCU_PRIVATE void qcu_read_slice(qcu_slices *s, int t, qcu_arrival *arrival) {
     qcu_context *context = s->scope.context;
     const qcu_file *file = s->file;
     for (qcu_piece p = QCU_ZEROED; qcu_next_piece(s, context->geometry.origin, t, &p);) {
         unsigned char *data = s->data + p.start;
-        qcu_file_move(file, QCU_FROM_DISK, p.offset, data, p.bytes);
-        qcu_swap_bytes(file, data, p.bytes);
-        qcu_add_to_checksum(&s->checksum, file, p.site, data, p.bytes);
+        qcu_read_piece(s, &p, data);
         if (file->info.format == QCU_FORMAT_HIREP && file->rows == 1)
             qcu_rows_from_quaternions((double *)data, p.bytes);
         if (s->copy)

@@ -82,19 +82,15 @@ QCU_PRIVATE bool qcu_check_links_fit(const qcu_gauge *gauge, qcu_file *file) {
 }
 
 /* Rank 0 writes its own part of a slice as it converts it, and then each other rank's in turn. */
-QCU_PRIVATE void qcu_write_slice(qcu_slices *s, const qcu_gauge *gauge, int t,
-                                 qcu_fingerprint *print) {
-    qcu_context *context = gauge->context;
-    qcu_comm *comm = &context->comm;
+QCU_PRIVATE void qcu_send_slice(qcu_slices *s, int t, qcu_fingerprint *print) {
+    qcu_comm *comm = s->file->comm;
     int origin[4];
-    memcpy(origin, context->geometry.origin, sizeof origin);
-    qcu_launch_link_move(gauge, &s->view, t, QCU_EXPORT);
-    qcu_device_copy(&context->device, s->data, s->copy, s->copy ? s->bytes : 0);
-    qcu_device_wait(&context->device);
+    memcpy(origin, s->scope.context->geometry.origin, sizeof origin);
     for (qcu_piece p = QCU_ZEROED; qcu_next_piece(s, origin, t, &p);) {
         qcu_add_to_checksum(&s->checksum, s->file, p.site, s->data + p.start, p.bytes);
         qcu_swap_bytes(s->file, s->data + p.start, p.bytes);
-        *print = qcu_add_to_fingerprint(*print, s->data + p.start, p.bytes);
+        if (print)
+            *print = qcu_add_to_fingerprint(*print, s->data + p.start, p.bytes);
         if (comm->rank == 0)
             qcu_file_move(s->file, QCU_TO_DISK, p.offset, s->data + p.start, p.bytes);
     }
@@ -110,6 +106,14 @@ QCU_PRIVATE void qcu_write_slice(qcu_slices *s, const qcu_gauge *gauge, int t,
     }
 }
 
+QCU_PRIVATE void qcu_write_slice(qcu_slices *s, const qcu_gauge *gauge, int t,
+                                 qcu_fingerprint *print) {
+    qcu_launch_link_move(gauge, &s->view, t, QCU_EXPORT);
+    qcu_device_copy(&gauge->context->device, s->data, s->copy, s->copy ? s->bytes : 0);
+    qcu_device_wait(&gauge->context->device);
+    qcu_send_slice(s, t, print);
+}
+
 /* Rank 0 moves head and foot, and adds them to its fingerprint. */
 QCU_PRIVATE qcu_fingerprint qcu_move_frame(const qcu_file *file, qcu_frame *frame,
                                            qcu_disk_direction direction, qcu_fingerprint print) {
@@ -117,7 +121,7 @@ QCU_PRIVATE qcu_fingerprint qcu_move_frame(const qcu_file *file, qcu_frame *fram
     if (file->comm->rank != 0)
         return print;
     qcu_file_move(file, direction, 0, frame->bytes, head);
-    qcu_file_move(file, direction, file->data_offset + qcu_file_link_bytes(file),
+    qcu_file_move(file, direction, file->data_offset + qcu_file_data_bytes(file),
                   frame->bytes + head, frame->length - head);
     return qcu_add_to_fingerprint(print, frame->bytes, frame->length);
 }

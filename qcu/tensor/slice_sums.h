@@ -3,25 +3,11 @@
 #ifndef QCU_TENSOR_SLICE_SUMS_H
 #define QCU_TENSOR_SLICE_SUMS_H
 
+#include "../blas/fold.h"
 #include "einsum.h"
 
 /* A GPU needs this many items. On the CPU, the operands of so many turns stay in the cache. */
-enum { QCU_SUMMING_ITEMS = 1 << 15, QCU_CACHED_TURNS = 16, QCU_FOLDS = 32 };
-
-typedef struct qcu_fold_arguments {
-    double *numbers;
-    int64_t before, after; /* how many there are */
-} qcu_fold_arguments;
-
-QCU_KERNEL(qcu_fold_kernel, qcu_fold_arguments) {
-    const qcu_fold_arguments *a = QCU_ARGUMENTS(qcu_fold_arguments);
-    QCU_FOR_ITEMS (item) {
-        double sum = 0;
-        QCU_FOR_UNROLLED (fold, QCU_FOLDS)
-            sum += item + fold * a->after < a->before ? a->numbers[item + fold * a->after] : 0;
-        a->numbers[item] = sum;
-    }
-}
+enum { QCU_SUMMING_ITEMS = 1 << 15, QCU_CACHED_TURNS = 16 };
 
 /* Not collective: this rank's sums over each of `slices` equal parts of its sites. */
 QCU_PRIVATE void qcu_sum_last_step(qcu_einsum_job *job, int slices, qcu_complex_f64 *sums) {
@@ -40,18 +26,13 @@ QCU_PRIVATE void qcu_sum_last_step(qcu_einsum_job *job, int slices, qcu_complex_
     }
     c.out_sites = (int)qcu_whole_blocks((c.sites - 1) / c.turns + 1);
     c.out_slice_stride = bytes / slices;
-    int parts = parities * c.out_sites;
+    const int parts = parities * c.out_sites;
     double *numbers = (double *)qcu_take_bytes(&job->scope, (size_t)(parts * bytes));
     const qcu_entries partial = {
         (char *)numbers, (parities - 1) * c.out_sites * bytes, sizeof *sums, bytes, false, false};
     c.operand[2] = partial;
     qcu_contract(c, job->subscripts.extent, three);
-    while (parts > 1) {
-        const int fewer = (parts + QCU_FOLDS - 1) / QCU_FOLDS;
-        const qcu_fold_arguments a = {numbers, parts * bytes / 8, fewer * bytes / 8};
-        qcu_launch(&context->device, qcu_fold_kernel, &a, a.after, QCU_LIGHT_ITEMS);
-        parts = fewer;
-    }
+    qcu_fold_parts(context, numbers, parts, bytes / 8);
     qcu_device_copy(&context->device, sums, numbers, (size_t)bytes);
     qcu_device_wait(&context->device);
 }

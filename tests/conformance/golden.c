@@ -4,6 +4,8 @@
 
 #include <qcu/io.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <zlib.h>
 
 golden open_golden(bool clover) {
     const char *values = file_text(reference_path("su2/golden/values.json"));
@@ -44,4 +46,17 @@ pair golden_spinors(const golden *g, const char *name, int halves) {
             spin % 2 ? -data[n] : data[n];
     }
     return values;
+}
+
+qcu_gauge *bridge_field(world *w) {
+    const int count = 72 * w->lattice.volume;
+    double *reals = case_memory((size_t)count, sizeof *reals);
+    gzFile file = gzopen(reference_path("su3/data/bridge_4x4x4x8.txt.gz"), "r");
+    char line[100];
+    for (int i = 0; file && i < count && gzgets(file, line, sizeof line); ++i)
+        reals[i] = strtod(line, NULL);
+    gzclose(file);
+    qcu_gauge *gauge = new_gauge(w, 0);
+    set_links(w, gauge, (matrix *)reals);
+    return gauge;
 }

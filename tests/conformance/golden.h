@@ -1,4 +1,4 @@
-/* su2hmc's own outputs in the reference data, in qcu's basis. */
+/* Arrays of the reference data: su2hmc's own outputs in qcu's basis, and Bridge++'s links. */
 #ifndef TESTS_CONFORMANCE_GOLDEN_H
 #define TESTS_CONFORMANCE_GOLDEN_H
 
@@ -16,5 +16,8 @@ golden open_golden(bool clover);
 /* The data of an .npy file, which must have `bytes` of it. */
 void *golden_array(const char *name, size_t bytes);
 pair golden_spinors(const golden *g, const char *name, int halves);
+
+/* On 4x4x4x8. */
+qcu_gauge *bridge_field(world *w);
 
 #endif

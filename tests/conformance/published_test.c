@@ -1,11 +1,11 @@
 /* Files and numbers from other lattice codes, read from QCU_REFERENCE_DIR. */
+#include "golden.h"
 #include "support/text.h"
 #include "support/world.h"
 
 #include <qcu/io.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 static void check_within(const char *key, const double *found, int count, double tolerance) {
     double published[8];
@@ -39,19 +39,6 @@ static double *pion_along(const world *w, qcu_dirac *dirac, int axis, double fac
             pion[i] += factor * norms[i];
     }
     return pion;
-}
-
-static qcu_gauge *bridge_field(world *w) {
-    const int count = 72 * w->lattice.volume;
-    double *reals = case_memory((size_t)count, sizeof *reals);
-    gzFile file = gzopen(reference_path("su3/data/bridge_4x4x4x8.txt.gz"), "r");
-    char line[100];
-    for (int i = 0; file && i < count && gzgets(file, line, sizeof line); ++i)
-        reals[i] = strtod(line, NULL);
-    gzclose(file);
-    qcu_gauge *gauge = new_gauge(w, 0);
-    set_links(w, gauge, (matrix *)reals);
-    return gauge;
 }
 
 /* Bridge++'s Dirac basis has g_k = ((0, -i s_k), (i s_k, 0)) and g_t = diag(1, -1). Averaging over

@@ -271,5 +271,5 @@ CASE(programs, propagator_prints_all_sixteen_meson_channels) {
                   strstr(table, formatted(" %s", names[k])));
         AT_MOST(distance(found, expected, 2), 1e-8);
     }
-    is_refused(".", "qcu-propagator", "--mesons --diquark 0.1", 2, "excludes --diquark");
+    is_refused(".", "qcu-propagator", "--channels nucleon --diquark 0.1", 2, "needs three colours");
 }

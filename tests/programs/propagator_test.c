@@ -141,7 +141,7 @@ CASE(propagator, failures_name_their_cause) {
         {"--tol 1", "below 1"},
         {"--kappa 0.1 --kappa 0.12", "--kappa"},
         {"--memory 1GB/s", "--memory needs"},
-        {"--diquark 0.1 --mesons", "four spins"},
+        {"--colours 2 --channels higgs", "needs --diquark"},
         {"--tol 0", "--tol must be"},
         {"--bc 1,1,1,2", "--bc needs"},
         {"--seed -1", "--seed needs"},

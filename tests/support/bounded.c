@@ -50,7 +50,7 @@ matrix boundary_link(const world *w, const double phi[2], int mu) {
                                : (matrix){{{a}, {0, b}, {0, 0, conj(a * b)}}};
 }
 
-static const matrix *lengthened(const world *w, const matrix *links, lattice *l) {
+const matrix *lengthened(const world *w, const matrix *links, lattice *l) {
     const int slice = w->lattice.volume / w->lattice.extent[3];
     *l = w->lattice;
     if (!w->info.time_boundary.kind)

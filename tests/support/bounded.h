@@ -14,6 +14,9 @@ bool is_live(const world *w, int site);
 site_vector *on_live_slices(const world *w, const site_vector *in);
 matrix boundary_link(const world *w, const double phi[2], int mu);
 
+/* The links on that lattice, which goes into *l. */
+const matrix *lengthened(const world *w, const matrix *links, lattice *l);
+
 /* Loop by loop. `state` is a qcu_gauge_action. */
 double bounded_action(const world *w, const matrix *links, void *state);
 

@@ -37,6 +37,17 @@ void *case_owns(void *object, void (*destroy)(void *)) {
     return object;
 }
 
+const void *case_mark(void) { return possessions; }
+
+void case_release_to(const void *mark) {
+    while (possessions != mark) {
+        possession *done = possessions;
+        possessions = done->next;
+        done->destroy(done->object);
+        free(done);
+    }
+}
+
 void *case_memory(size_t count, size_t size) {
     void *memory = calloc(count + 1, size);
     if (!memory)
@@ -66,12 +77,7 @@ bool run_case(const test_case *entry) {
     const int colours = settings.colours;
     const bool ran = run_body(entry);
     settings.colours = colours;
-    while (possessions) {
-        possession *done = possessions;
-        possessions = done->next;
-        done->destroy(done->object);
-        free(done);
-    }
+    case_release_to(NULL);
     return ran;
 }
 

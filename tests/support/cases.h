@@ -52,6 +52,9 @@ void merge_over_ranks(void *data, size_t bytes);
 /* Zeroed memory, and objects, that last until the case ends. */
 void *case_memory(size_t count, size_t size);
 void *case_owns(void *object, void (*destroy)(void *));
+/* Ends what was made since the mark earlier. */
+const void *case_mark(void);
+void case_release_to(const void *mark);
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 

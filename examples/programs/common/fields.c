@@ -2,6 +2,23 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+void program_create_context(const program *self, const qcu_file_info *file,
+                            qcu_time_boundary boundary, size_t memory_limit,
+                            qcu_context **context) {
+    qcu_context_params params = self->context;
+    memcpy(params.lattice, file->lattice, sizeof params.lattice);
+    params.colours = file->colours;
+    params.time_boundary = boundary;
+    params.memory_limit = memory_limit;
+    const qcu_status status = qcu_context_create(context, &params);
+    program_check(self, *context, status);
+    if (!memory_limit && !qcu_context_describe(*context).cuda)
+        program_check(self, *context,
+                      qcu_context_set_memory_limit(*context, (size_t)sysconf(_SC_PHYS_PAGES) *
+                                                                 (size_t)sysconf(_SC_PAGESIZE)));
+}
 
 void program_read_gauge_up_to(const program *self, qcu_context *context, qcu_gauge *gauge,
                               const char *path, const qcu_file_params *params, qcu_file_info *info,
@@ -30,14 +47,11 @@ void program_read_gauge(const program *self, qcu_context *context, qcu_gauge *ga
 
 bool program_is_open(const program *self, const char *path, const qcu_file_params *params,
                      const qcu_file_info *header) {
-    qcu_context_params periodic = self->context;
     qcu_context *context = NULL;
     qcu_gauge *gauge = NULL;
     qcu_file_info file;
-    memcpy(periodic.lattice, header->lattice, sizeof periodic.lattice);
-    periodic.colours = header->colours;
-    const qcu_status status = qcu_context_create(&context, &periodic);
-    program_check(self, context, status ? status : qcu_gauge_create(context, &gauge));
+    program_create_context(self, header, (qcu_time_boundary){0}, 0, &context);
+    program_check(self, context, qcu_gauge_create(context, &gauge));
     program_read_gauge_up_to(self, context, gauge, path, params, &file, QCU_FILE_OPEN);
     qcu_gauge_destroy(gauge);
     qcu_context_destroy(context);

@@ -99,6 +99,7 @@ void program_read_options(program *self, const command_line *syntax, int argc, c
     self->syntax = syntax;
     assert(row_count(self) <= MAX_OPTION_ROWS);
     list_spellings(self, spellings);
+    char *first_value = NULL;
     for (int code, which = 0; (code = getopt_long(argc, argv, ":h", spellings, &which)) != -1;) {
         if (code == 'h')
             read_help(&(option_value){.program = self}, NULL);
@@ -109,11 +110,17 @@ void program_read_options(program *self, const command_line *syntax, int argc, c
             program_fail(self, EXIT_USAGE, "--%s is given twice; give it once",
                          spellings[which].name);
         self->typed[n] = optarg ? optarg : "";
+        if (syntax->more_values_of && strcmp(row_at(self, n)->name, syntax->more_values_of) == 0)
+            first_value = optarg;
         read_row(self, n, n < syntax->count ? target : self);
     }
     self->operands = argv + optind;
     self->operand_count = argc - optind;
-    if (self->operand_count > syntax->most_operands)
+    if (first_value) {
+        /* In the place of the last option, which has been read. */
+        *--self->operands = first_value;
+        ++self->operand_count;
+    } else if (self->operand_count > syntax->most_operands)
         program_fail(self, EXIT_USAGE, "unexpected argument \"%s\"",
                      self->operands[syntax->most_operands]);
 }

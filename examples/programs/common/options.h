@@ -40,6 +40,8 @@ typedef struct command_line {
     const option_row *rows;
     int count;
     int most_operands; /* arguments that are no options */
+    /* An option that takes several values, or NULL. Those are then the only operands. */
+    const char *more_values_of;
 } command_line;
 
 /* Reads the program's options into `target`, and those that all programs have into `self`. */

@@ -67,15 +67,18 @@ void program_exit(const program *self, int status) {
 }
 
 void program_fail(const program *self, int status, const char *format, ...) {
-    program_progress(self, "", 0, 0, 0);
-    if (self->prints) {
-        va_list arguments;
-        va_start(arguments, format);
-        fprintf(stderr, "%s: ", self->name);
-        vfprintf(stderr, format, arguments);
-        fputs(status == EXIT_USAGE ? " (see --help)\n" : "\n", stderr);
-        va_end(arguments);
-    }
+    char message[4 * QCU_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    program_status(self, "");
+    const bool unnamed = self->files.failure && !strstr(message, self->files.path);
+    if (self->prints)
+        fprintf(stderr, "%s: %s%s%s%s\n", self->name, unnamed ? self->files.path : "",
+                unnamed ? ": " : "", message, status == EXIT_USAGE ? " (see --help)" : "");
+    if (self->files.failure)
+        longjmp(*self->files.failure, 1);
     program_exit(self, status);
 }
 
@@ -134,12 +137,38 @@ double program_seconds(void) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+void program_status(const program *self, const char *text) {
+    if (self->prints && isatty(STDERR_FILENO))
+        fprintf(stderr, "\r\033[K%.79s", text);
+}
+
+static void describe_progress(char text[64], const char *what, int done, int total,
+                              double started) {
+    const int used = snprintf(text, 64, "%.20s: %d of %d", what, done, total);
+    if (done > 0)
+        snprintf(text + used, 64 - (size_t)used, ", %.0f s left",
+                 (program_seconds() - started) / done * (total - done));
+}
+
+static void show_among_files(const program *self, const char *text) {
+    char files[64] = "", both[160];
+    if (self->files.count > 1)
+        describe_progress(files, "files", self->files.done, self->files.count, self->files.started);
+    snprintf(both, sizeof both, "%s%s%s", files, *files && *text ? "; " : "", text);
+    program_status(self, both);
+}
+
 void program_progress(const program *self, const char *what, int done, int total, double started) {
-    if (!self->prints || !isatty(STDERR_FILENO))
-        return;
-    fputs("\r\033[K", stderr);
+    char text[64] = "";
+    if (what)
+        describe_progress(text, what, done, total, started);
     if (done < total)
-        fprintf(stderr, "%s: %d of %d", what, done, total);
-    if (done > 0 && done < total)
-        fprintf(stderr, ", %.0f s left", (program_seconds() - started) / done * (total - done));
+        show_among_files(self, text);
+    else
+        program_status(self, "");
+}
+
+void program_show_log(void *self, qcu_log_level level, const char *text) {
+    if (level == QCU_LOG_PROGRESS)
+        show_among_files(self, text);
 }

@@ -3,6 +3,7 @@
 #define PROGRAM_H
 
 #include <qcu/io.h>
+#include <setjmp.h>
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
 
@@ -19,11 +20,20 @@ typedef struct program {
     const char *typed[MAX_OPTION_ROWS]; /* the value of each row; NULL if it was not given */
     char **operands;
     int operand_count;
+
+    /* From program_run_on_files. */
+    struct {
+        const char *path;
+        int done, count;
+        double started;
+        jmp_buf *failure; /* where program_fail goes on */
+    } files;
 } program;
 
 program program_start(const char *name, int *argc, char ***argv);
 
-/* These end the process, and must be called on all ranks. */
+/* These end the process, and must be called on all ranks. Among many files, a failure ends only the
+ * work on one. */
 _Noreturn void program_exit(const program *self, int status);
 __attribute__((format(printf, 3, 4))) _Noreturn void program_fail(const program *self, int status,
                                                                   const char *format, ...);
@@ -47,7 +57,12 @@ uint64_t program_sum(uint64_t part);
 
 double program_seconds(void);
 
-/* A line on a terminal's standard error, which done == total clears. */
+/* A line on a terminal's standard error, which an empty text clears. */
+void program_status(const program *self, const char *text);
+/* The same with the time that is left, cleared by done == total. Without `what` it shows only the
+ * progress over the files. */
 void program_progress(const program *self, const char *what, int done, int total, double started);
+/* A qcu_logger's function that shows a program's progress so. */
+void program_show_log(void *self, qcu_log_level level, const char *text);
 
 #endif

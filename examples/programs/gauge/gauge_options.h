@@ -2,13 +2,22 @@
 #ifndef GAUGE_OPTIONS_H
 #define GAUGE_OPTIONS_H
 
-#include "program.h"
+#include "measure_values.h"
 
-typedef enum gauge_command { INFO, CONVERT, GENERATE } gauge_command;
+typedef enum gauge_command { INFO, CONVERT, GENERATE, FLOW, SMEAR, LOOPS, FIX } gauge_command;
+
+enum { UNTIL_T0 = 1, UNTIL_W0 = 2 };
+
+typedef struct flow_end {
+    double time;
+    unsigned scales;
+} flow_end;
 
 typedef struct gauge_options {
     gauge_command command;
-    const char *in, *out; /* NULL where the command has none */
+    const char *const *inputs; /* one NULL for generate */
+    int input_count;
+    const char *out; /* NULL where the command has none */
     qcu_file_params file;
     qcu_write_params write;
     double beta;
@@ -16,8 +25,22 @@ typedef struct gauge_options {
     uint64_t seed;
     bool has_boundary;
     qcu_time_boundary boundary;
+    size_t memory_limit;
+    int count, every; /* of an ensemble; the first is 0 for a single field */
+    double c1, tolerance;
+
+    double step, reference;
+    int steps; /* or -1 */
+    flow_end until;
+    bool slices;
+
+    links_option links;
+    int max[2];
+    bool landau, coulomb;
+    int max_iterations;
 } gauge_options;
 
 gauge_options read_gauge_options(program *self, int argc, char **argv);
+const char *action_name(double c1);
 
 #endif

@@ -1,18 +1,41 @@
 #include "propagator_options.h"
-#include "time_boundary.h"
+#include "channels.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static const char usage[] =
-    "Usage: qcu-propagator [options]\n"
+    "Usage: qcu-propagator [--gauge FILE...] [options]\n"
     "\n"
     "Solves M S = point source for every spin and colour, and prints the pion correlator\n"
     "P(t) = Re sum of tr[S(mu) S(-mu)^+] over slice t, with t counted from the lattice's origin.\n"
     "Lists are in the order x, y, z, t.\n";
 
-static void read_mass(const option_value *value, void *kappa) {
-    *(double *)kappa = 0.5 / (4 + option_above(value, -4));
+static void read_smear(const option_value *value, void *options) {
+    static const char example[] = "a width and a number of steps, both positive, such as 2,10";
+    propagator_options *o = options;
+    double numbers[2];
+    option_numbers(value, 2, 2, example, numbers);
+    if (numbers[0] <= 0 || numbers[1] < 1)
+        option_refuse(value, "needs %s", example);
+    o->smear_width = numbers[0];
+    o->smear_steps = (int)numbers[1];
+}
+
+static void read_channels(const option_value *value, void *to) {
+    *(unsigned *)to = option_set(value, channel_names, CHANNELS);
+}
+
+static void read_momentum(const option_value *value, void *options) {
+    propagator_options *o = options;
+    double n[3];
+    option_numbers(value, 3, 7, "three whole numbers, such as 0,0,1", n);
+    if (o->momentum_count == MOST_MOMENTA)
+        program_fail(value->program, EXIT_USAGE, "--momentum can be given %d times at most",
+                     MOST_MOMENTA);
+    for (int k = 0; k < 3; ++k)
+        o->momenta[o->momentum_count][k] = (int)n[k];
+    ++o->momentum_count;
 }
 
 static void read_diquark(const option_value *value, void *options) {
@@ -25,7 +48,7 @@ static void read_diquark(const option_value *value, void *options) {
 typedef propagator_options option_target;
 static const option_row rows[] = {
     {.help = "The gauge field"},
-    {"gauge", "FILE", READ_TEXT(gauge),
+    {"gauge", "FILE...", READ_TEXT(gauge),
      "NERSC, ILDG, SciDAC, MILC, openQCD, DDalphaAMG, HiRep or su2hmc; without it, a quenched "
      "field is thermalised"},
     {"lattice", "8x8x8x16", READ_EXTENTS(file.lattice),
@@ -42,24 +65,36 @@ static const option_row rows[] = {
     BOUNDARY_ROWS(boundary, .repeats = false),
 
     {.help = "The quark (the defaults are the sea quark's, if the file is from qcu-hmc)"},
-    {"kappa", "0.13", READ_POSITIVE(dirac.kappa), "the hopping parameter of M = 1 - kappa H ..."},
-    {"mass", "MASS", READ(read_mass, double, dirac.kappa),
-     "sets kappa instead, by 1/(2 kappa) = 4 + MASS; M keeps its form"},
-    {"csw", "C", READ_REAL(dirac.csw),
-     "clover coefficient (default: 0 with --gauge, otherwise 1.769)"},
-    CLOVER_ROW(dirac.clover),
+    VALENCE_ROWS(dirac, quark_links, "0 with --gauge, otherwise 1.769"),
     {"twist", "0", READ_REAL(dirac.twist), "adds 2 i kappa twist gamma_5"},
     {"mu", "0", READ_REAL(dirac.chemical_potential), "chemical potential"},
     {"diquark", "RE[,IM]", READ_ALL(read_diquark),
      "the diquark source j: solves the Gor'kov operator G for all eight spins, with two colours. "
-     "That gives sums of |S|^2, and no pion. `none` solves M on a field that was made with such a "
+     "Its hadrons are those of --channels. `none` solves M on a field that was made with such a "
      "source"},
-    {"bc", "1,1,1,-1", READ_BOUNDARIES(dirac.boundary),
-     "1 periodic, -1 antiperiodic, 0 open, or a phase angle such as 0.5pi; on top of any sign that "
-     "the file's links hold"},
+
+    {.help = "Source and sink"},
     {"source", "0,0,0,0", READ_SITE(source),
      "the source's site; with boundaries, t is 1 by default"},
-    {"mesons", NULL, READ_FLAG(mesons), "also print all 16 local meson channels"},
+    {"smear", "WIDTH,STEPS", READ_ALL(read_smear), "Gaussian smearing of the source"},
+    {"smear-links", "LINKS", READ_LINKS(smear_links),
+     "the links of that smearing (default: the file's)"},
+    {"smear-sink", NULL, READ_FLAG(smear_sink), "smear the sink likewise"},
+
+    {.help = "Correlators"},
+    {"channels", "pion,rho", READ(read_channels, unsigned, channels),
+     "any of pion, rho, axial, scalar, a1; with three colours nucleon, delta; with two diquark, "
+     "antidiquark, "
+     "and with --diquark goldstone, higgs"},
+    {"momentum", "0,0,0", READ_ALL(read_momentum),
+     "of the channels, in units of 2 pi / L; give it once for each", .repeats = true},
+    {"pcac", NULL, READ_FLAG(pcac), "the PCAC mass on each slice"},
+    {"mesons", NULL, READ_FLAG(mesons), "all 16 local meson channels at rest"},
+    {"save", "FILE", READ_TEXT(save),
+     "a SciDAC file for the propagator, or a folder for one of each gauge file"},
+    {"overwrite", NULL, READ_FLAG(overwrite), "replace that file if it exists"},
+    {"load", "FILE", READ_TEXT(load),
+     "such a file or folder in place of the solves; the other options must be those that made it"},
 
     {.help = "The solver"},
     {"tol", "1e-10", READ_POSITIVE(solve.tolerance),
@@ -73,14 +108,24 @@ static const option_row rows[] = {
      "use at most this much per rank, in smaller batches of columns"},
 
     {.help = "Running"}};
-static const command_line syntax = {.usage = usage, .rows = rows, .count = COUNT_OF(rows)};
+static const command_line syntax = {
+    .usage = usage, .rows = rows, .count = COUNT_OF(rows), .more_values_of = "gauge"};
 
 propagator_options read_propagator_options(program *self, int argc, char **argv) {
-    propagator_options o = {
-        .beta = 6.0, .sweeps = 60, .seed = 1, .dirac.kappa = 0.13, .solve.tolerance = 1e-10};
+    propagator_options o = {.beta = 6.0,
+                            .sweeps = 60,
+                            .seed = 1,
+                            .dirac.kappa = 0.13,
+                            .solve.tolerance = 1e-10,
+                            .quark_links = NO_SMEARING,
+                            .smear_links = NO_SMEARING};
     program_read_options(self, &syntax, argc, argv, &o);
-    if (program_given(self, "kappa") && program_given(self, "mass"))
-        program_fail(self, EXIT_USAGE, "give --kappa or --mass, not both");
+    check_valence_options(self);
+    if (!o.smear_steps && (o.smear_sink || program_given(self, "smear-links")))
+        program_fail(self, EXIT_USAGE, "--%s needs --smear",
+                     o.smear_sink ? "smear-sink" : "smear-links");
+    o.channels |= o.momentum_count && !o.channels;
+    o.momentum_count += !o.momentum_count;
     if (o.solve.tolerance >= 1)
         program_fail(self, EXIT_USAGE,
                      "--tol is a relative residual, so it must be below 1, such as 1e-10");
@@ -102,17 +147,9 @@ void complete_propagator_options(const program *self, const qcu_file_info *file,
                                  propagator_options *o) {
     qcu_dirac_params *quark = &o->dirac;
     stated_action sea;
-    if (o->gauge && read_stated_action(self, o->gauge, file, &sea)) {
-        if (!program_given(self, "kappa") && !program_given(self, "mass"))
-            quark->kappa = sea.quark.kappa;
-        if (!program_given(self, "csw"))
-            quark->csw = sea.quark.csw;
-        if (!program_given(self, "clover"))
-            quark->clover = sea.quark.clover;
+    if (o->gauge && take_sea_quark(self, o->gauge, file, quark, &sea)) {
         if (!program_given(self, "mu"))
             quark->chemical_potential = sea.quark.chemical_potential;
-        if (!program_given(self, "bc"))
-            memcpy(quark->boundary, sea.quark.boundary, sizeof quark->boundary);
         if (!program_given(self, "diquark") && qcu_cnorm_f64(sea.quark.diquark) != 0) {
             quark->diquark = sea.quark.diquark;
             o->kind = QCU_GORKOV;
@@ -122,9 +159,4 @@ void complete_propagator_options(const program *self, const qcu_file_info *file,
         take_stated_boundary(self, o->gauge, file->note, &o->boundary);
     if (o->boundary.kind && !program_given(self, "source"))
         o->source[3] = 1;
-    if (o->kind == QCU_GORKOV && o->mesons)
-        program_fail(self, EXIT_USAGE, "--mesons needs four spins, so it excludes %s",
-                     program_given(self, "diquark")
-                         ? "--diquark"
-                         : "the file's diquark source; add --diquark none");
 }

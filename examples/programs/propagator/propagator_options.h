@@ -2,7 +2,9 @@
 #ifndef PROPAGATOR_OPTIONS_H
 #define PROPAGATOR_OPTIONS_H
 
-#include "program.h"
+#include "valence.h"
+
+enum { MOST_MOMENTA = 1024 };
 
 typedef struct propagator_options {
     const char *gauge; /* or NULL to thermalise a field */
@@ -17,6 +19,14 @@ typedef struct propagator_options {
     qcu_solve_params solve;
     int source[4];
     size_t memory_limit;
+
+    links_option quark_links, smear_links;
+    double smear_width;
+    int smear_steps;
+    bool smear_sink, pcac, overwrite;
+    unsigned channels; /* a bit for each of channel_names */
+    int momentum_count, momenta[MOST_MOMENTA][3];
+    const char *save, *load;
 } propagator_options;
 
 propagator_options read_propagator_options(program *self, int argc, char **argv);

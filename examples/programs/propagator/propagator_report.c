@@ -1,6 +1,5 @@
 /* qcu-propagator's output, as JSON and as a table. */
 #include "json_line.h"
-#include "mesons.h"
 #include "propagator.h"
 #include "time_boundary.h"
 
@@ -16,26 +15,51 @@ static void put_setting(json_t *json, const propagator_options *o) {
         json_put(json, "sweeps", json_integer(o->sweeps));
         json_put_seed(json, o->seed);
     }
-    json_put(json, "kappa", json_of_real(quark->kappa));
-    json_put(json, "csw", json_of_real(quark->csw));
+    json_put_valence(json, quark, &o->quark_links);
     json_put(json, "twist", json_of_real(quark->twist));
     json_put(json, "mu", json_of_real(quark->chemical_potential));
     if (o->kind == QCU_GORKOV)
         json_put(json, "diquark", json_of_complex(quark->diquark));
-    json_put(json, "bc", json_string(boundaries_text(quark->boundary).text));
-    json_put(json, "clover", json_string(clover_kind_name(quark->clover)));
     json_put_boundary(json, &o->boundary);
     json_put(json, "source", json_of_extents(o->source));
+    if (o->smear_steps) {
+        json_put(json, "smear", json_of_reals((double[]){o->smear_width, o->smear_steps}, 2));
+        json_put(json, "smear_links", json_string(o->smear_links.text));
+        json_put(json, "smear_sink", json_boolean(o->smear_sink));
+    }
     json_put(json, "tolerance", json_of_real(o->solve.tolerance));
     json_put(json, "slice_tolerance", json_of_real(o->solve.slice_tolerance));
     json_put(json, "version", json_string(QCU_VERSION));
 }
 
-static json_t *mesons_json(const double *mesons, int slices) {
+static json_t *json_of_parts(const qcu_complex_f64 *values, int count, bool imaginary) {
+    json_t *list = json_array();
+    for (int i = 0; i < count; ++i)
+        json_array_append_new(list, json_of_real(imaginary ? values[i].im : values[i].re));
+    return list;
+}
+
+static json_t *mesons_json(const qcu_complex_f64 *mesons, int slices) {
     json_t *channels = json_object();
     for (int i = 0; i < MESONS; ++i)
-        json_put(channels, meson_names[i], json_of_reals(mesons + (ptrdiff_t)i * slices, slices));
+        json_put(channels, meson_names[i],
+                 json_of_parts(mesons + (ptrdiff_t)i * slices, slices, false));
     return channels;
+}
+
+static json_t *correlators_json(const propagator_options *o, const measurements *found,
+                                int slices) {
+    json_t *list = json_array();
+    for (int i = 0; i < CHANNELS; ++i)
+        for (int p = 0; found->correlators[i] && p < o->momentum_count; ++p) {
+            const qcu_complex_f64 *values = found->correlators[i] + (ptrdiff_t)p * slices;
+            const int *n = o->momenta[p];
+            json_array_append_new(list, json_pack("{ss s[iii] so so}", "name", channel_names[i],
+                                                  "momentum", n[0], n[1], n[2], "re",
+                                                  json_of_parts(values, slices, false), "im",
+                                                  json_of_parts(values, slices, true)));
+        }
+    return list;
 }
 
 void print_propagator_json(const qcu_context *context, const propagator_options *options,
@@ -58,6 +82,10 @@ void print_propagator_json(const qcu_context *context, const propagator_options 
     put_setting(json, options);
     if (found->mesons)
         json_put(json, "mesons", mesons_json(found->mesons, slices));
+    if (options->channels)
+        json_put(json, "correlators", correlators_json(options, found, slices));
+    if (found->pcac)
+        json_put(json, "pcac", json_of_reals(found->pcac, slices));
     json_put(json, "colours", json_integer(info.colours));
     json_put(json, "lattice", json_of_extents(info.lattice));
     json_put(json, "grid", json_of_extents(info.grid));
@@ -95,6 +123,12 @@ static void print_setting(const qcu_context_info *info, const propagator_options
         printf(", diquark %.10g%+.10gi", quark->diquark.re, quark->diquark.im);
     printf(", bc %s\nsource     %d,%d,%d,%d\n", boundaries_text(quark->boundary).text, o->source[0],
            o->source[1], o->source[2], o->source[3]);
+    if (o->smear_steps)
+        printf("smearing   of the source%s: width %g in %d steps; link smearing %s\n",
+               o->smear_sink ? " and the sink" : "", o->smear_width, o->smear_steps,
+               o->smear_links.text);
+    if (o->quark_links.smearing.steps)
+        printf("links      %s in the operator\n", o->quark_links.text);
 }
 
 /* cosh m = (P(t-1) + P(t+1)) / 2 P(t), which has no solution at the source. */
@@ -128,7 +162,7 @@ static void print_slice_norms(const double *norms, int slices) {
         printf("%4d  %18.12e\n", t, norms[t]);
 }
 
-static void print_mesons(const double *mesons, int slices) {
+static void print_mesons(const qcu_complex_f64 *mesons, int slices) {
     for (int first = 0; first < MESONS; first += 4) {
         printf("\n%4s", "t");
         for (int i = first; i < first + 4; ++i)
@@ -136,10 +170,25 @@ static void print_mesons(const double *mesons, int slices) {
         for (int t = 0; t < slices; ++t) {
             printf("\n%4d", t);
             for (int i = first; i < first + 4; ++i)
-                printf("  %19.12e", mesons[i * slices + t]);
+                printf("  %19.12e", mesons[i * slices + t].re);
         }
         puts("");
     }
+}
+
+static void print_correlators(const propagator_options *o, const measurements *found, int slices) {
+    for (int i = 0; i < CHANNELS; ++i)
+        for (int n = 0; found->correlators[i] && n < o->momentum_count * slices; ++n) {
+            const int *p = o->momenta[n / slices];
+            if (n % slices == 0)
+                printf("\n%s at momentum %d,%d,%d\n%4s  %19s  %19s\n", channel_names[i], p[0], p[1],
+                       p[2], "t", "re", "im");
+            printf("%4d  %19.12e  %19.12e\n", n % slices, found->correlators[i][n].re,
+                   found->correlators[i][n].im);
+        }
+    for (int t = 0; found->pcac && t < slices; ++t)
+        printf(isfinite(found->pcac[t]) ? "%s%4d  %19.12e\n" : "%s%4d                    -\n",
+               t ? "" : "\n   t            PCAC mass\n", t, found->pcac[t]);
 }
 
 void print_propagator_table(const qcu_context *context, const propagator_options *options,
@@ -162,4 +211,5 @@ void print_propagator_table(const qcu_context *context, const propagator_options
         print_slice_norms(found->slice_norms, info.lattice[3]);
     if (found->mesons)
         print_mesons(found->mesons, info.lattice[3]);
+    print_correlators(options, found, info.lattice[3]);
 }
