@@ -10,6 +10,7 @@
 #define QCU_BLAS_BLOCK_PRODUCTS_H
 
 #include "../backend/lane_functions.h"
+#include "../backend/prefetch.h"
 #include "../field/field.h"
 #include "fold.h"
 
@@ -133,31 +134,52 @@ typedef struct qcu_combination_arguments {
     bool adding;
 } qcu_combination_arguments;
 
+/* An item takes a run of numbers, which on the CPU is long enough for prefetchers to follow. */
+enum { QCU_PIECE_NUMBERS = 128, QCU_LONGEST_RUN = QCU_SIMT ? 1 : QCU_PIECE_NUMBERS };
+
+QCU_INLINE int qcu_run_within(int64_t length) {
+    return (length & -length) < QCU_LONGEST_RUN ? (int)(length & -length) : (int)QCU_LONGEST_RUN;
+}
+
 /* The batch counts groups of results. */
 QCU_KERNEL(qcu_combination_kernel, qcu_combination_arguments) {
     const qcu_combination_arguments *a = QCU_ARGUMENTS(qcu_combination_arguments);
-    const int group = QCU_BATCH_INDEX * QCU_COMBINED;
+    const int group = QCU_BATCH_INDEX * QCU_COMBINED,
+              run = QCU_SIMT ? 1 : qcu_run_within(a->length);
     QCU_FOR_ITEMS (item) {
-        const int64_t n = a->first + item * QCU_LANES_F64, to = a->out_first + item * QCU_LANES_F64,
+        const int64_t n = a->first + item * run, to = a->out_first + item * run,
                       columns = n / a->length * a->out.count;
-        qcu_complex_v64 sums[QCU_COMBINED] = QCU_ZEROED;
+        qcu_complex_v64 sums[QCU_LONGEST_RUN / QCU_LANES_F64][QCU_COMBINED];
         QCU_FOR_UNROLLED (j, QCU_COMBINED)
-            if (a->adding || !a->coefficients)
-                sums[j] = qcu_get_numbers(a->adding ? qcu_numbers_at(&a->out, group + j, to)
-                                                    : qcu_numbers_at(&a->in, group + j, n));
+            for (int k = 0; k < run; k += QCU_LANES_F64)
+                sums[k / QCU_LANES_F64][j] =
+                    a->adding          ? qcu_get_numbers(qcu_numbers_at(&a->out, group + j, to + k))
+                    : !a->coefficients ? qcu_get_numbers(qcu_numbers_at(&a->in, group + j, n + k))
+                                       : qcu_csplat_v64(0, 0);
         for (int i = 0; a->coefficients && i < a->in.count; ++i) {
-            const qcu_complex_v64 x = qcu_get_numbers(qcu_numbers_at(&a->in, i, n));
+            const double *in = qcu_numbers_at(&a->in, i, n);
+            qcu_complex_v64 c[QCU_COMBINED];
             QCU_FOR_UNROLLED (j, QCU_COMBINED) {
-                const qcu_complex_f64 c =
+                const qcu_complex_f64 z =
                     a->coefficients[(columns + (group + j < a->out.count ? group + j : 0)) *
                                         a->in.count +
                                     i];
-                sums[j] = qcu_cmul_add_v64(qcu_csplat_v64(c.re, c.im), x, sums[j]);
+                c[j] = qcu_csplat_v64(z.re, z.im);
+            }
+            const double *next = qcu_numbers_at(&a->in, i + 1, n);
+            for (ptrdiff_t k = 0; k < run; k += QCU_LANES_F64) {
+                const qcu_complex_v64 x = qcu_get_numbers(in + 2 * k - k % QCU_BLOCK);
+                if (!QCU_SIMT)
+                    qcu_prefetch(next + 2 * k);
+                QCU_FOR_UNROLLED (j, QCU_COMBINED)
+                    sums[k / QCU_LANES_F64][j] =
+                        qcu_cmul_add_v64(c[j], x, sums[k / QCU_LANES_F64][j]);
             }
         }
         QCU_FOR_UNROLLED (j, QCU_COMBINED)
-            if (group + j < a->out.count)
-                qcu_set_numbers(qcu_numbers_at(&a->out, group + j, to), sums[j]);
+            for (int k = 0; k < run && group + j < a->out.count; k += QCU_LANES_F64)
+                qcu_set_numbers(qcu_numbers_at(&a->out, group + j, to + k),
+                                sums[k / QCU_LANES_F64][j]);
     }
 }
 
@@ -197,8 +219,8 @@ QCU_PRIVATE qcu_block_products qcu_take_block_products(qcu_scope *scope, const q
     p.coefficients = (qcu_complex_f64 *)qcu_take_bytes(scope, number * width * (size_t)rows *
                                                                   (size_t)p.own_segments);
     p.packed = QCU_NEW(p.context, qcu_complex_f64, width * (size_t)rows * (size_t)p.segments);
-    p.spare.stride =
-        number * (size_t)fmax(2.0 * (double)p.length * p.own_segments, QCU_BLOCK * columns);
+    p.spare.stride = number * (size_t)fmax(2.0 * (double)p.length * p.own_segments,
+                                           (double)QCU_PIECE_NUMBERS * columns);
     p.spare.data = (char *)qcu_take_bytes(scope, p.spare.stride);
     return p;
 }
@@ -253,9 +275,8 @@ QCU_PRIVATE qcu_combination_arguments qcu_upload_coefficients(const qcu_block_pr
 
 QCU_PRIVATE void qcu_launch_combination(qcu_context *context, const qcu_combination_arguments *a,
                                         int64_t numbers) {
-    qcu_batch groups = qcu_plain_batch((a->out.count + QCU_COMBINED - 1) / QCU_COMBINED);
-    groups.weight = QCU_LIGHT_ITEMS;
-    qcu_launch_batch(&context->device, qcu_combination_kernel, a, numbers / QCU_LANES_F64, groups);
+    qcu_launch_each(context, qcu_combination_kernel, a, numbers / qcu_run_within(a->length),
+                    (a->out.count + QCU_COMBINED - 1) / QCU_COMBINED);
 }
 
 QCU_PRIVATE void qcu_copy_vectors(const qcu_block_products *p, qcu_vectors out, qcu_vectors in) {
@@ -276,8 +297,8 @@ QCU_PRIVATE void qcu_combine(const qcu_block_products *p, qcu_vectors out, qcu_v
                              qcu_matrices m) {
     qcu_combination_arguments a = qcu_upload_coefficients(p, out, in, 1, m), back = a;
     const int64_t numbers = p->length * p->own_segments,
-                  piece = (int64_t)(p->spare.stride / sizeof *m.first) / out.count / QCU_BLOCK *
-                          QCU_BLOCK;
+                  piece = (int64_t)(p->spare.stride / sizeof *m.first) / out.count /
+                          QCU_PIECE_NUMBERS * QCU_PIECE_NUMBERS;
     if (!qcu_overlap(out.data, out.stride * (size_t)out.count, in.data,
                      in.stride * (size_t)in.count)) {
         qcu_launch_combination(p->context, &a, numbers);

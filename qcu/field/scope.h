@@ -65,7 +65,7 @@ QCU_PRIVATE void *qcu_take_bytes(qcu_scope *scope, size_t bytes) {
 /* A copy of host data, which may be changed or freed on return. */
 QCU_PRIVATE void *qcu_take_upload(qcu_scope *scope, const void *data, size_t bytes) {
     void *copy = qcu_take_bytes(scope, bytes);
-    if (copy)
+    if (copy && data)
         qcu_device_upload(&scope->context->device, copy, data, bytes);
     return copy;
 }

@@ -21,6 +21,17 @@ QCU_KERNEL(QCU_K(random_links), qcu_generate_arguments) {
     }
 }
 
+/* Multiplies rows i and j from the left. */
+QCU_OUT_OF_LINE_ON_CPU void QCU_K(rotate_rows)(QCU_C(matrix) *m, const qcu_quaternion *r, int i,
+                                               int j) {
+    QCU_FOR_UNROLLED (k, QCU_NC) {
+        const QCU_R(complex) upper = m->e[QCU_NC * i + k], lower = m->e[QCU_NC * j + k];
+        m->e[QCU_NC * i + k] = QCU_R(cmul_add)(r->b, lower, QCU_R(cmul)(r->a, upper));
+        m->e[QCU_NC * j + k] = QCU_R(cmul_add)(QCU_R(cmake)(-r->b.re, r->b.im), upper,
+                                               QCU_R(cmul)(QCU_R(conj)(r->a), lower));
+    }
+}
+
 /* Cabibbo and Marinari's update: each SU(2) subgroup in turn is drawn afresh or reflected. */
 QCU_DEVICE void QCU_K(update)(const qcu_generate_arguments *a, qcu_work qcu_range,
                               const qcu_end_weights *ends) {
@@ -38,7 +49,9 @@ QCU_DEVICE void QCU_K(update)(const qcu_generate_arguments *a, qcu_work qcu_rang
         QCU_FOR_COMPACT (pair, QCU_NC * (QCU_NC - 1) / 2) {
             const int i = pair % 2, j = pair == 0 ? 1 : QCU_NC - 1;
             /* The adjoint of w's part in this subgroup, and its length. Without one, it is 1. */
-            qcu_quaternion back = QCU_K(subgroup_part)(&w, i, j);
+            qcu_quaternion back = {
+                QCU_R(cadd)(QCU_R(conj)(w.e[QCU_NC * i + i]), w.e[QCU_NC * j + j]),
+                QCU_R(csub)(QCU_R(conj)(w.e[QCU_NC * j + i]), w.e[QCU_NC * i + j])};
             QCU_REAL length = qcu_sqrt_v64(QCU_R(cnorm_add)(back.a, QCU_R(cnorm)(back.b)));
             const QCU_REAL alpha = a->strength * length / QCU_NC;
             for (int lane = 0; lane < QCU_LANES; ++lane)

@@ -49,22 +49,3 @@ QCU_OUT_OF_LINE_ON_CPU QCU_C(matrix) QCU_C(rotation)(const QCU_C(algebra) *p, do
     }
     return m;
 }
-
-/* The adjoint of w's part in the SU(2) subgroup of rows i and j, times 2. */
-QCU_DEVICE qcu_quaternion QCU_K(subgroup_part)(const QCU_C(matrix) *w, int i, int j) {
-    const qcu_quaternion part = {
-        QCU_R(cadd)(QCU_R(conj)(w->e[QCU_NC * i + i]), w->e[QCU_NC * j + j]),
-        QCU_R(csub)(QCU_R(conj)(w->e[QCU_NC * j + i]), w->e[QCU_NC * i + j])};
-    return part;
-}
-
-/* Multiplies rows i and j from the left. */
-QCU_OUT_OF_LINE_ON_CPU void QCU_K(rotate_rows)(QCU_C(matrix) *m, const qcu_quaternion *r, int i,
-                                               int j) {
-    QCU_FOR_UNROLLED (k, QCU_NC) {
-        const QCU_R(complex) upper = m->e[QCU_NC * i + k], lower = m->e[QCU_NC * j + k];
-        m->e[QCU_NC * i + k] = QCU_R(cmul_add)(r->b, lower, QCU_R(cmul)(r->a, upper));
-        m->e[QCU_NC * j + k] = QCU_R(cmul_add)(QCU_R(cmake)(-r->b.re, r->b.im), upper,
-                                               QCU_R(cmul)(QCU_R(conj)(r->a), lower));
-    }
-}

@@ -3,7 +3,10 @@
 #define QCU_GAUGE_SU2_SAMPLING_H
 
 #include "../field/streams.h"
-#include "rotation.h"
+
+typedef struct qcu_quaternion {
+    qcu_complex_v64 a, b;
+} qcu_quaternion;
 
 QCU_DEVICE qcu_quaternion qcu_quaternion_mul(qcu_quaternion p, qcu_quaternion q) {
     const qcu_quaternion product = {

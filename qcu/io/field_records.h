@@ -149,7 +149,10 @@ QCU_PRIVATE bool qcu_scan_field_file(qcu_field_file *f) {
     int columns = 0, sums = 0;
     int64_t data_bytes = 0;
     bool described = false, own = false;
-    while (!described && qcu_next_record(file, &r)) {
+    unsigned char magic[4] = {0};
+    qcu_file_read(file, 0, magic, qcu_at_most(file->size, sizeof magic));
+    const bool lime = qcu_decode_integer(magic, 4, QCU_BIG_ENDIAN) == QCU_LIME_MAGIC;
+    while (lime && !described && qcu_next_record(file, &r)) {
         const bool data = strcmp(r.type, "scidac-binary-data") == 0;
         described = strcmp(r.type, "qcu-fields") == 0 && r.bytes >= qcu_fields_record_bytes(0);
         char *text = data || (r.bytes > 1 << 16 && !described)

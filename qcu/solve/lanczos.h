@@ -49,12 +49,12 @@ typedef struct qcu_lanczos {
 } qcu_lanczos;
 
 /* The filters' amplifications of the lowest mode are the cosh of these. The second begins this many
- * times further up, and lowers the residual by about QCU_CLEANING_GAIN. */
+ * times further up, and lowers the residual by up to QCU_CLEANING_GAIN. */
 enum {
-    QCU_FILTER_STRENGTH = 3,
+    QCU_FILTER_STRENGTH = 4,
     QCU_CLEANING_STRENGTH = 8,
     QCU_CLEANING_REACH = 64,
-    QCU_CLEANING_GAIN = 300
+    QCU_CLEANING_GAIN = 500
 };
 
 /* Rounding hides a smaller relative residual in B. */
@@ -122,7 +122,7 @@ QCU_PRIVATE qcu_lanczos_outcome qcu_try_ritz_vectors(qcu_lanczos *l, double esti
     if (!(residual > p->tolerance))
         return QCU_LANCZOS_ENDED;
     l->threshold = estimate * fmax(0.5 * p->tolerance / residual, 1e-3);
-    if (l->in_f32 && l->threshold < 1e-6)
+    if (l->in_f32 && l->threshold < 1e-7)
         return QCU_NEEDS_F64;
     return QCU_CHECK(context, estimate > QCU_LEAST_ESTIMATE, QCU_ERROR_STAGNATED,
                      "the eigensolver has not converged: rounding holds the residual at %.2g, and "
@@ -269,10 +269,11 @@ QCU_PRIVATE bool qcu_prepare_filter(qcu_lanczos *l) {
                          segments * p->dimension, &l->space.random, &l->bounds))
         return false;
     const double range = l->bounds.top - l->bounds.lowest;
-    l->threshold =
-        fmin(1e-3, p->tolerance / (p->root.op ? sqrt(l->bounds.top) : range) *
-                       (p->root.op || !qcu_filter_pays(l->bounds) ? 10 : QCU_CLEANING_GAIN));
-    l->in_f32 = p->rough.op && l->threshold > 2e-5 * qcu_rounding_gain(l->bounds);
+    const double per_error = p->root.op
+                                 ? sqrt(l->bounds.top) / 10
+                                 : l->bounds.cut - l->bounds.lowest + range / QCU_CLEANING_GAIN;
+    l->threshold = fmin(1e-3, p->tolerance / per_error);
+    l->in_f32 = p->rough.op && l->threshold > 1e-6 * qcu_rounding_gain(l->bounds);
     return true;
 }
 

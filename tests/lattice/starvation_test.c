@@ -3,6 +3,7 @@
 #include "support/text.h"
 
 #include <qcu/io.h>
+#include <qcu/measure.h>
 #include <string.h>
 
 /* All that a job makes; `answer` is what it found. */
@@ -16,6 +17,8 @@ typedef struct kit {
     qcu_term *terms[2];
     qcu_tensor *tensors[3];
     qcu_solver *solver;
+    qcu_propagator quarks[2];
+    qcu_field *field;
     qcu_random random;
     const char *path;
     double *arrays[3], answer;
@@ -108,6 +111,55 @@ static qcu_status files(kit *k) {
     return status;
 }
 
+static qcu_status links(kit *k) {
+    qcu_topology found = {0};
+    double loops[2] = {0};
+    qcu_status status = start(k, 1);
+    THEN(qcu_smear_links(k->c, k->gauge, &(qcu_link_smearing){QCU_HYP, 1, .alpha = {0.1, 0.1, 0.1}},
+                         k->gauge));
+    THEN(qcu_flow_step(k->c, k->gauge, &(qcu_gradient_flow){0}, 1));
+    THEN(qcu_flow_step(k->c, k->gauge, &(qcu_gradient_flow){.c1 = QCU_SYMANZIK}, 1));
+    THEN(qcu_transformation_create(k->c, &k->field));
+    THEN(qcu_gauge_fix(k->c, k->gauge, &(qcu_fixing_params){.tolerance = 0.05}, k->field, NULL));
+    THEN(qcu_transform_gauge(k->c, k->field, QCU_ADJOINT, k->gauge));
+    THEN(qcu_polyakov_correlator(k->c, k->gauge, 1, loops));
+    THEN(qcu_wilson_loops(k->c, k->gauge, 1, 1, loops));
+    THEN(qcu_measure_topology(k->c, k->gauge, QCU_IMPROVED_LEAVES, &found, NULL));
+    k->answer = found.improved.energy + loops[0] + loops[1];
+    return status;
+}
+
+static qcu_status hadrons(kit *k) {
+    const qcu_propagator *s = k->quarks, *const three[] = {s, s, s};
+    const qcu_baryon nucleon = qcu_nucleon();
+    const qcu_meson scalar = qcu_meson_of("1", "1");
+    qcu_complex_f64 *found = (qcu_complex_f64 *)k->arrays[0];
+    qcu_status status = start(k, 1);
+    for (int i = 0; i < 2; ++i)
+        THEN(qcu_propagator_create(k->c, QCU_FOUR_SPIN, &k->quarks[i]));
+    THEN(qcu_propagator_source(k->c, k->quarks, &(qcu_source_params){.shape = QCU_WALL_SOURCE}));
+    THEN(qcu_pcac_mass(k->c, s, s, k->arrays[1]));
+    THEN(qcu_contract_baryon(k->c, three, &nucleon, NULL, found));
+    THEN(qcu_baryon_sequential_source(k->c, k->quarks + 1, three, &nucleon, 7, &(qcu_sink){0}));
+    THEN(qcu_contract_current(k->c, k->dirac, s, s + 1, 0, qcu_gamma_of("x"), NULL, found + 8));
+    THEN(qcu_quark_loops(k->c, k->dirac, &(qcu_quark_loop_params){.vectors = 2}, &k->random, 1,
+                         &scalar, NULL, found + 16, found + 24));
+    k->answer = found[0].re + found[8].re + found[16].re;
+    return status;
+}
+
+static qcu_status eigenpairs(kit *k) {
+    qcu_status status = start(k, 1);
+    THEN(qcu_dirac_eigenpairs(k->c, k->dirac, k->x, &(qcu_eigen_params){.tolerance = 0.1},
+                              &k->answer, NULL, NULL));
+    k->answer *= k->answer;
+    THEN(qcu_eigenpairs_write(k->c, k->x, 1, &k->answer, k->path,
+                              &(qcu_write_params){.overwrite = true}));
+    THEN(qcu_eigenpairs_read(k->c, k->b, 1, &k->answer, k->path, NULL));
+    THEN(qcu_deflate(k->c, &(qcu_deflation){k->x, .values = &k->answer}, k->b, k->b));
+    return status;
+}
+
 static qcu_status hosts_operator(void *user, void *out, const void *in) {
     const kit *k = user;
     return qcu_solver_apply(k->c, k->solver, QCU_FULL, QCU_PLAIN, out, in);
@@ -144,7 +196,9 @@ static qcu_status run_job(qcu_status (*job)(kit *), kit k, double *answer) {
     for (int i = 0; i < 2; ++i) {
         qcu_tensor_destroy(k.tensors[i]);
         qcu_term_destroy(k.terms[i]);
+        qcu_propagator_destroy(&k.quarks[i]);
     }
+    qcu_field_destroy(k.field);
     qcu_planes_destroy(k.planes);
     qcu_algebra_destroy(k.force);
     qcu_spinor_destroy(k.x);
@@ -202,3 +256,6 @@ CASE(starvation, dynamics) { starve_in_turn(dynamics); }
 CASE(starvation, tensors) { starve_in_turn(tensors); }
 CASE(starvation, files) { starve_in_turn(files); }
 CASE(starvation, hosts) { starve_in_turn(hosts); }
+CASE(starvation, links) { starve_in_turn(links); }
+CASE(starvation, hadrons) { starve_in_turn(hadrons); }
+CASE(starvation, eigenpairs) { starve_in_turn(eigenpairs); }

@@ -142,7 +142,8 @@ CASE(flow, adaptive_steps_reach_the_flow_of_tiny_fixed_ones) {
         qcu_gauge *gauge = gauge_copy_of(w, start);
         qcu_gradient_flow flow = {.tolerance = tight ? 1e-7 : 0, .next_step = tight ? 0.15 : 0};
         OK(w, qcu_flow_until(w->context, gauge, &flow, 1));
-        AT_MOST(link_distance(w, links_of(w, gauge), links_of(w, exact)), tight ? 1e-7 : 1e-4);
+        AT_MOST(link_distance(w, links_of(w, gauge), links_of(w, exact)),
+                tight ? 1e-7 : QCU_FLOW_TOLERANCE);
         cr_assert(flow.time == 1 && (tight ? flow.steps > 4 * steps : flow.steps < 50));
         steps = flow.steps;
     }

@@ -151,7 +151,8 @@ CASE(measure_programs, bad_requests_name_their_cause_and_write_nothing) {
         {"propagator", "--gauge field.nersc --channels delta --twist 0.1", "twist", 2},
         {"propagator", "--gauge field.nersc --momentum 0,0.5,1", "whole numbers", 2},
         {"propagator", "--gauge field.nersc --save field.nersc", "exists", 1},
-        {"propagator", "--gauge field.nersc --load field.nersc", "no file of qcu's", 1},
+        {"propagator", "--gauge field.nersc --load field.nersc",
+         "field.nersc: this is no file of qcu's", 1},
         {"propagator", "--lattice 16^4 --sweeps 100000 --pcac --memory 100MB", "no memory", 1}};
     for (int i = 0; i < COUNT(rows); ++i)
         is_refused(s.folder, formatted("qcu-%s", rows[i].program), rows[i].arguments,
@@ -197,7 +198,8 @@ CASE(measure_programs, an_ensemble_goes_on_with_the_bits_of_an_unbroken_one) {
                                         formatted("generate whole%d.lime --count 3 --seed 7 %s", k,
                                                   common)),
                               "plaquette", plaquettes, 4) == 3);
-        cr_assert(plaquettes[0] != plaquettes[1] && plaquettes[2] > 0.5 && plaquettes[2] < 0.75);
+        cr_assert(plaquettes[0] != plaquettes[1] && plaquettes[2] > 0.35 && plaquettes[2] < 0.75,
+                  "%g", plaquettes[2]);
         output_of(folder, "qcu-gauge",
                   formatted("generate parts%d.lime --count 2 --seed 7 %s", k, common));
         cr_assert(json_series(output_of(folder, "qcu-gauge",

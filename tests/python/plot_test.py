@@ -68,3 +68,31 @@ class PlotTest(unittest.TestCase):
             np.testing.assert_array_equal(line.get_ydata(), values)
             if has_mass:
                 np.testing.assert_allclose(figure.axes[1].lines[0].get_ydata()[1:], 0.4)
+
+    def test_an_ensemble_gives_its_known_scale_and_masses(self):
+        t = np.arange(16)
+        flows, hadrons = [], []
+        for k, factor in enumerate((0.9, 1.0, 1.1)):
+            times = np.linspace(0.01, 4, 30 + k)
+            energy = 0.12 * factor / times
+            flows.append({"t": times.tolist(), "energy": energy.tolist(), "reference": 0.3})
+            pion = np.roll(factor * np.cosh(0.4 * (t - 8)), 6 * k)
+            nucleon = np.roll(factor * np.exp(-0.9 * t), 6 * k) * np.where(t < 6 * k, -1, 1)
+            correlators = [
+                {"name": name, "momentum": [0, 0, 0], "re": values.tolist()}
+                for name, values in (("pion", pion), ("nucleon", nucleon))
+            ]
+            hadrons.append({"correlators": correlators, "source": [0, 0, 0, 6 * k], "bc": "1,-1"})
+        with tempfile.TemporaryDirectory() as folder:
+            source, picture = Path(folder, "a.jsonl"), Path(folder, "plot.svg")
+            command = [sys.executable, "-B", TOP / "examples/python/ensemble.py", source, picture]
+            for records, printed in (
+                (flows, "t0 2.5000 +- 0.1448\n"),
+                (hadrons, "pion 0.4000 +- 0.0000\nnucleon 0.9000 +- 0.0000\n"),
+            ):
+                lines = [json.dumps(record | {"boundary": "periodic"}) for record in records]
+                source.write_text("\n".join(lines))
+                done = subprocess.run(
+                    [*command, "--plateau", "2", "6"], capture_output=True, text=True, check=True
+                )
+                self.assertEqual(done.stdout, printed)

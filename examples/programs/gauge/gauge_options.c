@@ -135,7 +135,7 @@ static const option_row rows[] = {
     {"landau", NULL, READ_FLAG(landau), "maximise the trace of all links", .commands = 1 << FIX},
     {"coulomb", NULL, READ_FLAG(coulomb), "or of those in space", .commands = 1 << FIX},
     {"tol", "1e-14", READ_POSITIVE(tolerance),
-     "on theta; for the flow 1e-4, on a link's error in an adaptive step",
+     "on theta; for the flow 5e-4, on a link's error in an adaptive step",
      .commands = 1 << FIX | 1 << FLOW},
     {"max-iter", "100000", READ_POSITIVE_COUNT(max_iterations), "of the gauge fixing",
      .commands = 1 << FIX},
@@ -186,7 +186,7 @@ static void check_measurement(const program *self, gauge_options *o) {
     if (program_given(self, "every") && !o->count)
         program_fail(self, EXIT_USAGE, "--every needs --count");
     if (!program_given(self, "tol"))
-        o->tolerance = o->command == FIX ? 1e-14 : 1e-4;
+        o->tolerance = o->command == FIX ? 1e-14 : QCU_FLOW_TOLERANCE;
     if (!program_given(self, "until"))
         o->until = o->steps < 0 ? (flow_end){0, UNTIL_T0 | UNTIL_W0} : (flow_end){INFINITY, 0};
 }

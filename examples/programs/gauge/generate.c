@@ -31,7 +31,7 @@ static void run_trajectories(chain *c, int count, int unchecked) {
     const double volume = (double)l[0] * l[1] * l[2] * l[3],
                  stiffness = sqrt(fabs(o->beta) * (1 - 8 * o->c1) / j->field.info.colours);
     qcu_dynamics dynamics = {
-        2, {{QCU_OMF4, (int)ceil(2 + 1.25 * stiffness * pow(volume, 0.125)), {NULL}}}};
+        2, {{QCU_OMF4, (int)ceil(2 + 0.8 * stiffness * pow(volume, 0.125)), {NULL}}}};
     qcu_algebra *momenta = NULL;
     check(j, qcu_gauge_term_create(context, j->field.gauge, &(qcu_gauge_action){o->beta, o->c1},
                                    dynamics.levels[0].terms));

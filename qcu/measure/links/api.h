@@ -6,13 +6,14 @@
 #include "../../gauge/api.h"
 #include "../../solve/api.h"
 
+#define QCU_FLOW_TOLERANCE 5e-4
+
 /* A gradient flow and how far it has come. Zeroed, it is the Wilson flow with an adaptive step. */
 typedef struct qcu_gradient_flow {
-    double c1;   /* of its action: 0, QCU_SYMANZIK or QCU_IWASAKI */
-    double step; /* if set, a fixed one */
-    bool euler;  /* first order at a fixed step, in place of third */
-    double
-        tolerance; /* on the root mean square error of a link in an adaptive step; default 1e-4 */
+    double c1;        /* of its action: 0, QCU_SYMANZIK or QCU_IWASAKI */
+    double step;      /* if set, a fixed one */
+    bool euler;       /* first order at a fixed step, in place of third */
+    double tolerance; /* on a link's error in an adaptive step; default QCU_FLOW_TOLERANCE */
 
     /* The calls keep these up. */
     double time, next_step;

@@ -9,6 +9,7 @@
 #define QCU_MEASURE_LINKS_FIXING_H
 
 #include "../../gauge/observables.h"
+#include "projection.h"
 #include "transformations.h"
 
 typedef struct qcu_fixing_arguments {

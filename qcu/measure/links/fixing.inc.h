@@ -18,21 +18,13 @@ QCU_DEVICE QCU_C(matrix) QCU_K(fixing_sum)(const qcu_fixing_arguments *a, const 
     return sum;
 }
 
-/* In each SU(2) subgroup the best step is (c, s), with c its real part. It becomes
- * (1 + omega (c - 1), omega s), normalised, which has omega times the angle if that is small. */
-QCU_DEVICE void QCU_K(relax_subgroups)(QCU_C(matrix) *g, QCU_C(matrix) *w, QCU_REAL omega) {
-    QCU_FOR_COMPACT (pair, QCU_NC * (QCU_NC - 1) / 2) {
-        const int i = pair % 2, j = pair == 0 ? 1 : QCU_NC - 1;
-        qcu_quaternion r = QCU_K(subgroup_part)(w, i, j);
-        const QCU_REAL length = qcu_sqrt_v64(QCU_R(cnorm_add)(r.a, QCU_R(cnorm)(r.b))) + 1e-100;
-        r.a = QCU_R(cmake)(length + omega * (r.a.re - length), omega * r.a.im);
-        r.b = QCU_R(cscale)(omega, r.b);
-        const QCU_REAL scale = 1 / qcu_sqrt_v64(QCU_R(cnorm_add)(r.a, QCU_R(cnorm)(r.b)));
-        r.a = QCU_R(cscale)(scale, r.a);
-        r.b = QCU_R(cscale)(scale, r.b);
-        QCU_K(rotate_rows)(g, &r, i, j);
-        QCU_K(rotate_rows)(w, &r, i, j);
-    }
+/* The step goes omega times as far as to the best g. Over-relaxing SU(2) subgroups one by one would
+ * leave a diagonal generator all but unrelaxed. */
+QCU_DEVICE void QCU_K(over_relax)(QCU_C(matrix) *g, const QCU_C(matrix) *k, QCU_REAL omega) {
+    const QCU_C(matrix) wanted = QCU_C(oriented)(k, true);
+    QCU_C(matrix) step = QCU_C(nearest_in_group)(&wanted, g);
+    QCU_C(add_scaled)(&step, QCU_R(splat)(-1), g);
+    QCU_C(add_scaled)(g, omega, &step);
     QCU_C(reunitarise)(g);
 }
 
@@ -43,7 +35,8 @@ QCU_STAPLE_KERNEL(QCU_K(relax_gauge), qcu_fixing_arguments) {
     QCU_FOR_SUMMED_ITEMS (n) {
         const qcu_item item = qcu_walk_parity(&a->walk, a->parity, (int)n * QCU_LANES);
         const QCU_C(matrix) k = QCU_K(fixing_sum)(a, &item);
-        QCU_C(matrix) g = QCU_K(own_matrix)(&a->g, 0, &item), w = QCU_K(multiply)(&g, &k);
+        QCU_C(matrix) g = QCU_K(own_matrix)(&a->g, 0, &item);
+        const QCU_C(matrix) w = QCU_K(multiply)(&g, &k);
         const QCU_C(algebra) d = QCU_C(algebra_part)(&w);
         QCU_REAL trace = QCU_C(trace)(&w).re, square = QCU_R(splat)(0), moving = QCU_R(splat)(1);
         QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC / 2)
@@ -58,7 +51,7 @@ QCU_STAPLE_KERNEL(QCU_K(relax_gauge), qcu_fixing_arguments) {
             sums[1] += QCU_LANE(square, lane);
         }
         if (a->omega != 0) {
-            QCU_K(relax_subgroups)(&g, &w, a->omega * moving);
+            QCU_K(over_relax)(&g, &k, a->omega * moving);
             QCU_K(store_matrix)(qcu_links_part(&a->g, 0, a->parity), item.site, &g);
         }
     }

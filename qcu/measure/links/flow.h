@@ -124,10 +124,13 @@ QCU_PRIVATE double qcu_try_flow_step(qcu_flow_work *w, double step) {
                     : 0;
 }
 
+QCU_PRIVATE double qcu_flow_tolerance(const qcu_gradient_flow *flow) {
+    return flow->tolerance != 0 ? flow->tolerance : QCU_FLOW_TOLERANCE;
+}
+
 /* Steps are rounded to three digits, so that they do not depend on the last bits of a sum. */
 QCU_PRIVATE double qcu_next_flow_step(const qcu_gradient_flow *flow, double step, double error) {
-    const double tolerance = flow->tolerance != 0 ? flow->tolerance : 1e-4,
-                 wanted = step * fmin(0.9 * cbrt(tolerance / error), 2),
+    const double wanted = step * fmin(0.9 * cbrt(qcu_flow_tolerance(flow) / error), 2),
                  unit = pow(10, floor(log10(wanted)) - 2);
     return fmin(unit * floor(wanted / unit + 0.25), 2.4 / qcu_flow_stiffness(flow->c1));
 }
@@ -149,7 +152,7 @@ QCU_PRIVATE bool qcu_advance_flow(qcu_flow_work *w, double until) {
         if (!qcu_check_finite(context, &error, 1, "gauge") || !qcu_all_ok(context, true))
             return false;
         const double next = flow->step == 0 ? qcu_next_flow_step(flow, step, error) : 0;
-        const bool accepted = error <= (flow->tolerance != 0 ? flow->tolerance : 1e-4);
+        const bool accepted = error <= qcu_flow_tolerance(flow);
         flow->next_step = accepted && last ? fmax(next, flow->next_step) : next;
         if (accepted) {
             ++flow->steps;

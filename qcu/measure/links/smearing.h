@@ -11,6 +11,7 @@
 #include "../../gauge/observables.h"
 #include "../../gauge/stout.h"
 #include "api.h"
+#include "projection.h"
 
 typedef enum qcu_level_planes { QCU_ONE_PLANE, QCU_OTHER_PLANES, QCU_ALL_PLANES } qcu_level_planes;
 

@@ -1,5 +1,3 @@
-#include "projection.inc.h"
-
 /* The staples of a link of `set`, in the level's planes. */
 QCU_DEVICE QCU_C(matrix)
     QCU_K(level_staples)(const qcu_smearing_arguments *a, const qcu_item *item, int mu, int set) {

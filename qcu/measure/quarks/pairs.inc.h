@@ -60,7 +60,7 @@ QCU_KERNEL(QCU_K(contract_pairs), qcu_pair_arguments) {
                                         site);
             QCU_FOR_COMPACT (group, 4 / QCU_MASKS_TOGETHER) {
                 QCU_R(complex) products[QCU_MASKS_TOGETHER][4];
-                if (!QCU_SIMT && a->terms[group] == 0)
+                if (QCU_MASKS_TOGETHER == 1 && a->terms[group] == 0)
                     continue;
                 QCU_K(colour_products)(a, parity, site, d, group, products);
                 QCU_FOR_UNROLLED (k, QCU_MASKS_TOGETHER)
