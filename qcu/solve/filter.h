@@ -67,14 +67,15 @@ QCU_PRIVATE const qcu_field *qcu_apply_filter(const qcu_hermitian_operator *a, q
  * all eigenvalues. `room` has 3 steps. */
 QCU_PRIVATE qcu_spectrum_bounds qcu_read_bounds(const double *alpha, const double *beta, int steps,
                                                 double share, double *room) {
-    const qcu_tridiagonal t = {room, room + steps, room + 2 * (ptrdiff_t)steps, steps, 1};
+    double *node = room;
+    const qcu_tridiagonal t = {node, room + steps, room + 2 * (ptrdiff_t)steps, steps, 1};
     for (int i = 0; i < steps; ++i) {
         t.diagonal[i] = alpha[i];
         t.beside[i] = beta[i];
         t.rows[i] = i == 0;
     }
     qcu_diagonalise_tridiagonal(t, QCU_RISING);
-    const double *node = t.diagonal, highest = node[steps - 1],
+    const double highest = node[steps - 1],
                  range = fmax(highest - node[0], fmax(1e-6 * fabs(highest), 1e-100));
     int last = 0, next = 0;
     for (; last < steps - 1 && (share -= t.rows[last] * t.rows[last]) > 0; ++last)

@@ -145,8 +145,8 @@ static void measure_hadron(world *w, const qcu_gauge *gauge, qcu_dirac *dirac, c
 
     int n[18] = {0};
     qcu_meson mesons[3];
-    qcu_complex_f64 all[3 * 6 * 8];
-    double mass[8];
+    qcu_complex_f64 all[3 * 6 * 8] = {0};
+    double mass[8] = {0};
     const qcu_momentum_list list = {momenta ? length(momenta) : 1, n};
     const int slices = w->lattice.extent[3], terms = list.count * (gammas ? length(gammas) : 1);
     for (int i = 0; i < 3 * length(momenta); ++i)

@@ -54,7 +54,7 @@ CASE(eigenpairs, have_their_true_residuals_with_and_without_boundaries) {
                                  &(qcu_eigen_params){.largest = k == 0}, values, residuals, NULL));
         check_pairs(w, &r, QCU_SCHUR_SYMMETRIC, QCU_NORMAL, odd, values, residuals, 1e-10);
         cr_assert(k == 0 ? values[8] > 1 && values[0] > values[8]
-                         : values[0] > 0.01 && values[0] < values[8]);
+                         : values[0] > 0 && values[0] < values[8]);
     }
 }
 

@@ -32,8 +32,8 @@ static bool is_static(const world *w, int site, int mu) {
 }
 
 /* The links along mu, smeared in the directions that are `free`. */
-static const matrix *smeared_in(plain_smearing *s, int mu,
-                                int free) { /* NOLINT(misc-no-recursion) */
+/* NOLINTNEXTLINE(misc-no-recursion): once for each direction */
+static const matrix *smeared_in(plain_smearing *s, int mu, int free) {
     if (s->known[mu][free])
         return s->known[mu][free];
     matrix *out = s->known[mu][free] = case_memory((size_t)s->l.volume, sizeof *out);

@@ -15,14 +15,14 @@ typedef struct flow_end {
 
 typedef struct gauge_options {
     gauge_command command;
-    const char *const *inputs; /* one NULL for generate */
     int input_count;
-    const char *out; /* NULL where the command has none */
+    const char *const *inputs; /* one NULL for generate */
+    const char *out;           /* NULL where the command has none */
     qcu_file_params file;
     qcu_write_params write;
     double beta;
-    int sweeps;
     uint64_t seed;
+    int sweeps;
     bool has_boundary;
     qcu_time_boundary boundary;
     size_t memory_limit;
@@ -31,8 +31,8 @@ typedef struct gauge_options {
 
     double step, reference;
     int steps; /* or -1 */
-    flow_end until;
     bool slices;
+    flow_end until;
 
     links_option links;
     int max[2];
