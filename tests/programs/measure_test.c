@@ -1,6 +1,7 @@
 /* What the programs measure, against the library's calls on the same files. */
 #include "measure/fields.h"
 #include "runs.h"
+#include "io/writers.h"
 
 #include <jansson.h>
 #include <qcu/io.h>
@@ -324,4 +325,35 @@ CASE(measure_programs, the_saved_eigenvectors_are_those_of_the_printed_values) {
     cr_assert(sqrt(square) < 1e-9 && values[2] == printed[2] && fabs(values[0]) < fabs(values[2]));
     cr_assert(strstr(output_of(s.folder, "qcu-eigen", "--gauge field.nersc --kappa 0.1 --count 1"),
                      "eigenvalue"));
+}
+
+CASE(measure_programs, stored_propagators_and_eigenvectors_still_read) {
+    const char *folder = new_folder(),
+               *quark = formatted("--gauge %s --kappa 0.11 --csw 1 --source 1,0,0,1 --json",
+                                  built_file("stored/su2.nersc"));
+    const json_t *solved_now = parsed(output_of(folder, "qcu-propagator", quark)),
+                 *loaded = parsed(output_of(
+                     folder, "qcu-propagator",
+                     formatted("%s --load %s", quark, built_file("stored/su2.propagator"))));
+    for (int t = 0; t < 2; ++t)
+        AT_MOST(fabs(entry(loaded, "pion", t) / entry(solved_now, "pion", t) - 1), 1e-9);
+
+    use_colours(3);
+    world *w = open_single(&(world){.lattice.extent = {2, 2, 2, 2}});
+    qcu_gauge *gauge = new_gauge(w, 0);
+    qcu_spinor *vectors = new_batch(w, QCU_F64, QCU_ALL_SITES, 2),
+               *image = new_batch(w, QCU_F64, QCU_ALL_SITES, 1);
+    double values[2], norm = 0, miss = 1;
+    OK(w, qcu_gauge_read(w->context, gauge, built_file("stored/su3.nersc"), NULL, NULL));
+    OK(w, qcu_eigenpairs_read(w->context, vectors, 2, values, built_file("stored/su3.eigenvectors"),
+                              NULL));
+    qcu_dirac *dirac = new_dirac(w, gauge, (qcu_dirac_params){.kappa = 0.11});
+    for (int i = 0; i < 2; ++i) {
+        OK(w, qcu_dirac_apply(w->context, dirac, QCU_FULL, QCU_NORMAL, image,
+                              qcu_spinor_column(vectors, i)));
+        OK(w, qcu_norm2(w->context, image, &norm));
+        OK(w, qcu_axpy(w->context, -values[i] * values[i], qcu_spinor_column(vectors, i), image));
+        OK(w, qcu_norm2(w->context, image, &miss));
+        AT_MOST(sqrt(miss / norm), 1e-8);
+    }
 }
