@@ -73,6 +73,7 @@ measurement bench_link_update(bench *b);
 measurement bench_heat_bath(bench *b);
 measurement bench_over_relaxation(bench *b);
 measurement bench_stout(bench *b);
+measurement bench_stout_force(bench *b);
 measurement bench_su2_half_gain(bench *b);
 measurement bench_su2_gorkov_gain(bench *b);
 measurement bench_import(bench *b);

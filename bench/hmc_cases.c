@@ -7,6 +7,7 @@
 
 typedef struct forcing {
     qcu_gauge *gauge, *smeared;
+    qcu_stout_links *stout;
     qcu_dirac *dirac;
     qcu_planes *planes;
     qcu_spinor *x, *image;
@@ -155,6 +156,37 @@ measurement bench_stout(bench *b) {
     bench_check(b, qcu_gauge_evolve(b->context, f.gauge, -0.1, f.force));
     qcu_algebra_destroy(f.force);
     m.error = bench_verify(b, fabs(plaquette(b, f.smeared) - plaquette(b, f.gauge)), 1e-14);
+    return m;
+}
+
+static void chain(const bench *b, void *state, int turn) {
+    const forcing *f = state;
+    (void)turn;
+    bench_check(b, qcu_stout_links_update(b->context, f->stout));
+    bench_check(b, qcu_stout_force(b->context, f->stout, f->force));
+}
+
+static void push_stout_links(const bench *b, void *state, int turn) {
+    const forcing *f = state;
+    bench_check(b, qcu_stout_links_update(b->context, f->stout));
+    bench_check(
+        b, qcu_gauge_force(b->context, qcu_stout_links_gauge(f->stout), &f->action, 1, f->force));
+    chain(b, state, turn);
+}
+
+static double stout_action(const bench *b, const forcing *f) {
+    bench_check(b, qcu_stout_links_update(b->context, f->stout));
+    return gauge_action(b,
+                        &(forcing){.gauge = qcu_stout_links_gauge(f->stout), .action = f->action});
+}
+
+/* The chain rule through one step. */
+measurement bench_stout_force(bench *b) {
+    forcing f = {.gauge = bench_gaussian_links(b, 0.3), .action.beta = 6};
+    bench_check(b, qcu_stout_links_create(b->context, f.gauge, 0.1, 1, &f.stout));
+    measurement m = measure(b, &f, push_stout_links, chain, stout_action);
+    m.least_bytes = 4 * (144 + 2 * 64) * bench_volume(b);
+    qcu_stout_links_destroy(f.stout);
     return m;
 }
 

@@ -87,6 +87,8 @@
 #include "hmc/trajectory.h"
 #include "hmc/gauge_term.h"
 #include "hmc/quark_term.h"
+#include "hmc/rational_term.h"
+#include "hmc/stout_term.h"
 #include "host/force.h"
 #endif
 #endif

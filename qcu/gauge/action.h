@@ -15,6 +15,7 @@ typedef struct qcu_action_arguments {
         detours;            /* part mu + 4 k of the second is in the plane of mu and mu ^ (1 + k) */
     double weight;          /* of Re tr of a rectangle, or else of a plaquette */
     double plaquette_ratio; /* a plaquette's weight over a rectangle's */
+    int parts_per_round;    /* of the detours: 4, or 0 if a link has the same in all planes */
     qcu_end_weights ends;
 } qcu_action_arguments;
 
@@ -80,8 +81,17 @@ QCU_PRIVATE void qcu_gauge_energy_of(const qcu_gauge *gauge, const qcu_gauge_act
     }
 }
 
-/* A loop has one detour, so those within an open end carry its weight. None leads on from time T.
- */
+/* None leads on from time T. */
+QCU_PRIVATE void qcu_exchange_detours(const qcu_field *detours) {
+    qcu_context *context = detours->context;
+    qcu_exchange_parts(detours);
+    const qcu_static_arguments at_end =
+        qcu_static_slice(detours, context->geometry.global[3], (1 << detours->shape.copies) - 1);
+    if (qcu_is_bounded(context))
+        qcu_set_slice(context, &at_end);
+}
+
+/* A loop has one detour, so those within an open end carry its weight. */
 QCU_PRIVATE void qcu_finish_detours(const qcu_field *detours, qcu_end_improvement improvement) {
     qcu_context *context = detours->context;
     const qcu_end_values excess = qcu_end_weights_of(context, improvement, 1, 0).spatial;
@@ -91,11 +101,7 @@ QCU_PRIVATE void qcu_finish_detours(const qcu_field *detours, qcu_end_improvemen
     for (int end = 0; end < 2; ++end)
         if (excess.value[end] != 0)
             qcu_scale_slice(detours, excess.ends.slice[end], in_space, 1 + excess.value[end]);
-    qcu_exchange_parts(detours);
-    const qcu_static_arguments at_end =
-        qcu_static_slice(detours, context->geometry.global[3], (1 << 12) - 1);
-    if (qcu_is_bounded(context))
-        qcu_set_slice(context, &at_end);
+    qcu_exchange_detours(detours);
 }
 
 QCU_PRIVATE qcu_field qcu_take_detours(qcu_scope *scope) {
@@ -124,6 +130,7 @@ QCU_PRIVATE void qcu_add_rectangle_force(const qcu_gauge *gauge, qcu_action_argu
     const qcu_field detours = qcu_take_detours(&scope);
     a.detours = qcu_links_of(&detours);
     a.plaquette_ratio = 1 / c1 - 8;
+    a.parts_per_round = 4;
     if (qcu_all_ok(context, true)) {
         a.walk = qcu_make_detours(gauge, &detours);
         qcu_finish_detours(&detours, improvement);

@@ -69,7 +69,7 @@ QCU_KERNEL(QCU_K(rectangle_force), qcu_action_arguments) {
             QCU_NO_UNROLL
             for (int round = 0; round < 3; ++round) {
                 qcu_links detours = a->detours;
-                detours.data = qcu_links_part(&a->detours, 4 * round, 0);
+                detours.data = qcu_links_part(&a->detours, a->parts_per_round * round, 0);
                 qcu_patch p;
                 qcu_find_patch(&p, &a->walk, &item, mu, mu ^ (1 + round));
                 const QCU_C(matrix) own = QCU_K(patch_matrix)(&detours, QCU_NC, mu, &p, 0, 0, true);

@@ -184,6 +184,20 @@ QCU_API qcu_status qcu_clover_derivative_f32(qcu_context *context,
                                              const float *links, const float *planes,
                                              qcu_sites sites, double coefficient, float *force);
 
+/* Links that follow `thin` through 1 to 1000 steps of stout smearing in four dimensions. They keep
+ * `thin` alive, and the links of every step. */
+typedef struct qcu_stout_links qcu_stout_links;
+QCU_API qcu_status qcu_stout_links_create(qcu_context *context, qcu_gauge *thin, double rho,
+                                          int steps, qcu_stout_links **links);
+QCU_API void qcu_stout_links_destroy(qcu_stout_links *links);
+/* The smeared links, for operators and terms. They belong to `links`. */
+QCU_API qcu_gauge *qcu_stout_links_gauge(qcu_stout_links *links);
+/* Smears again if the thin links have changed. */
+QCU_API qcu_status qcu_stout_links_update(qcu_context *context, qcu_stout_links *links);
+/* Turns a force on the smeared links into that on the thin ones. */
+QCU_API qcu_status qcu_stout_force(qcu_context *context, qcu_stout_links *links,
+                                   qcu_algebra *force);
+
 /* The forces of one momentum step, on their way into an algebra field. Clover terms wait in it for
  * one derivative that they share; any other force is added straight to the field. */
 typedef struct qcu_force_sum qcu_force_sum;

@@ -62,10 +62,53 @@ QCU_API qcu_status qcu_gauge_term_create(qcu_context *context, qcu_gauge *gauge,
                                          const qcu_gauge_action *action, qcu_term **term);
 QCU_API qcu_status qcu_quark_term_create(qcu_context *context, const qcu_quark_term_params *params,
                                          qcu_term **term);
+
+/* x^power = constant + sum residues[k] / (x + shifts[k]), within a relative `error` from `lowest`
+ * to `highest`. The shifts are positive and rise. */
+enum { QCU_MAX_POLES = 48 };
+typedef struct qcu_rational {
+    double power, lowest, highest, error;
+    int poles;
+    double constant, shifts[QCU_MAX_POLES], residues[QCU_MAX_POLES];
+} qcu_rational;
+/* The best one with the fewest poles, for a power between -1 and 1. It needs no other rank. */
+QCU_API qcu_status qcu_rational_approximate(qcu_context *context, double power, double lowest,
+                                            double highest, double error, qcu_rational *rational);
+QCU_API double qcu_rational_value(const qcu_rational *rational, double x);
+
+/* Fewer flavours than two: the weight of a quark term to the power flavours / 2. The term measures
+ * the spectrum at every refresh and energy, and widens its range to hold it. */
+typedef struct qcu_rational_term_params {
+    qcu_dirac *quark;
+    double flavours;         /* default 1 */
+    double error;            /* of the action's rational function; default 1e-10 */
+    double force_error;      /* of the force's, which only the acceptance feels; default 1e-6 */
+    double lowest, highest;  /* the range to start with; by default from the first links */
+    double force_tolerance;  /* default 1e-8 */
+    double energy_tolerance; /* default 1e-11; also of the refresh */
+    int max_iterations;
+    bool whole_lattice;
+} qcu_rational_term_params;
+QCU_API qcu_status qcu_rational_term_create(qcu_context *context,
+                                            const qcu_rational_term_params *params,
+                                            qcu_term **term);
+/* Moves the force of the poles below `shift` into a new term, for another time scale. The
+ * pseudofermion and all the energy stay. Either term can be split again. */
+QCU_API qcu_status qcu_rational_term_split(qcu_context *context, qcu_term *term, double shift,
+                                           qcu_term **low_poles);
+/* The action's function, without poles before the first use; NULL unless it is a rational term. A
+ * term made with its range goes on with the same bits. */
+QCU_API const qcu_rational *qcu_rational_of_term(const qcu_term *term);
+
+/* Up to QCU_LEVEL_TERMS terms on qcu_stout_links_gauge(links), as one on the thin links. It keeps
+ * them and `links` alive, and the smeared links up to date. */
+QCU_API qcu_status qcu_stout_term_create(qcu_context *context, qcu_stout_links *links,
+                                         qcu_term *const *terms, int count, qcu_term **term);
+
 QCU_API void qcu_term_destroy(qcu_term *term);
 /* Draws the pseudofermion, and forgets all that earlier solves have left. */
 QCU_API qcu_status qcu_term_refresh(qcu_context *context, qcu_term *term, qcu_random *random);
-/* The pseudofermion, on the even sites or on all; NULL unless it is a quark term. */
+/* The pseudofermion, on the even sites or on all; NULL unless it is a quark or rational term. */
 QCU_API qcu_spinor *qcu_term_pseudofermion(qcu_term *term);
 QCU_API qcu_status qcu_term_energy(qcu_context *context, qcu_term *term, qcu_energy *energy);
 QCU_API qcu_status qcu_term_force(qcu_context *context, qcu_term *term, double coefficient,

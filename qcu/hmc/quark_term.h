@@ -29,6 +29,17 @@ QCU_PRIVATE bool qcu_check_quark_term(qcu_context *context, const qcu_quark_term
                        p->force_tolerance, p->energy_tolerance);
 }
 
+QCU_PRIVATE qcu_form qcu_term_form(const qcu_quark_term_params *p) {
+    return p->whole_lattice || qcu_has_diquark(&p->quark->params) ? QCU_FULL : QCU_SCHUR_ASYMMETRIC;
+}
+
+/* Collective. */
+QCU_PRIVATE bool qcu_new_pseudofermion(qcu_term *term, qcu_form form) {
+    const qcu_spinor_params kind = {QCU_F64, form == QCU_FULL ? QCU_ALL_SITES : QCU_EVEN_SITES, 1,
+                                    QCU_FOUR_SPIN};
+    return qcu_spinor_create(term->context, &kind, &term->pseudofermion) == QCU_OK;
+}
+
 QCU_API qcu_status qcu_quark_term_create(qcu_context *context, const qcu_quark_term_params *params,
                                          qcu_term **term) {
     const qcu_term_functions functions = {qcu_refresh_flavours, qcu_flavours_energy,
@@ -50,12 +61,8 @@ QCU_API qcu_status qcu_quark_term_create(qcu_context *context, const qcu_quark_t
     f->params.energy_tolerance = params->energy_tolerance != 0 ? params->energy_tolerance : 1e-11;
     f->history.depth = params->zero_guesses ? 0 : params->history ? params->history : 4;
     f->method = params->method;
-    f->form = params->whole_lattice || qcu_has_diquark(&params->quark->params)
-                  ? QCU_FULL
-                  : QCU_SCHUR_ASYMMETRIC;
-    const qcu_spinor_params kind = {QCU_F64, f->form == QCU_FULL ? QCU_ALL_SITES : QCU_EVEN_SITES,
-                                    1, QCU_FOUR_SPIN};
-    if (qcu_spinor_create(context, &kind, &f->term->pseudofermion) != QCU_OK) {
+    f->form = qcu_term_form(params);
+    if (!qcu_new_pseudofermion(*term, f->form)) {
         qcu_term_destroy(*term);
         *term = NULL;
     }

@@ -10,6 +10,8 @@
 struct qcu_term {
     qcu_context *context;
     uint64_t serial;
+    int references;
+    bool wrapped; /* by a stout term */
     qcu_gauge *gauge;
     qcu_term_functions functions;
     void *self;
@@ -34,6 +36,7 @@ QCU_PRIVATE bool qcu_new_term(qcu_gauge *gauge, const qcu_term_functions *functi
     }
     created->context = context;
     created->serial = qcu_next_serial(context);
+    created->references = 1;
     created->gauge = qcu_gauge_retain(gauge);
     created->functions = *functions;
     created->self = created + 1;
@@ -56,8 +59,13 @@ QCU_API qcu_status qcu_term_create(qcu_context *context, qcu_gauge *gauge,
     return qcu_leave(context);
 }
 
+QCU_PRIVATE qcu_term *qcu_retain_term(qcu_term *term) {
+    ++term->references;
+    return term;
+}
+
 QCU_API void qcu_term_destroy(qcu_term *term) {
-    if (!term)
+    if (!term || --term->references > 0)
         return;
     if (term->functions.destroy)
         term->functions.destroy(term->self);

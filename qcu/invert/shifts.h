@@ -48,7 +48,9 @@ QCU_PRIVATE bool qcu_solve_shifted(const qcu_problem *problem, const qcu_field *
     const qcu_field base = qcu_take_field(&scope, b, QCU_F64, n),
                     guesses = qcu_take_like(&scope, &base),
                     shifted = qcu_take_field(&scope, b, storage, count * n);
-    qcu_shift *shifts = QCU_NEW(b->context, qcu_shift, (size_t)shifted.columns);
+    qcu_shift few[64] = QCU_ZEROED; /* a rational term's, which must not allocate */
+    qcu_shift *shifts =
+        shifted.columns <= 64 ? few : QCU_NEW(b->context, qcu_shift, (size_t)shifted.columns);
     qcu_problem one = *problem;
     double scales[QCU_MAX_BATCH];
     one.shift = INFINITY;
@@ -76,7 +78,7 @@ QCU_PRIVATE bool qcu_solve_shifted(const qcu_problem *problem, const qcu_field *
         ok = qcu_solve_batch(&one, &solutions, b, &guesses, results);
     }
     qcu_scope_close(&scope);
-    qcu_host_free(shifts);
+    qcu_host_free(shifts == few ? NULL : shifts);
     return ok;
 }
 

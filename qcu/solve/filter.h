@@ -87,15 +87,15 @@ QCU_PRIVATE qcu_spectrum_bounds qcu_read_bounds(const double *alpha, const doubl
     return b;
 }
 
-enum { QCU_MOST_BOUND_STEPS = 8192 };
+enum { QCU_MOST_BOUND_STEPS = 8192, QCU_BOUNDS_ROOM = 5 * QCU_MOST_BOUND_STEPS };
 
 /* Collective. `fields` are three single columns in f64. It runs until half as many steps again
  * leave the cut where it was. */
 QCU_PRIVATE bool qcu_find_bounds(const qcu_hermitian_operator *a, const qcu_field fields[3],
                                  double wanted, double dimension, qcu_random *random,
-                                 qcu_spectrum_bounds *bounds) {
+                                 double room[QCU_BOUNDS_ROOM], qcu_spectrum_bounds *bounds) {
     qcu_context *context = fields->context;
-    double *alpha = QCU_NEW(context, double, 5 * QCU_MOST_BOUND_STEPS), size = 0, former = INFINITY;
+    double *alpha = room, size = 0, former = INFINITY;
     bool ok = qcu_all_ok(context, alpha != NULL);
     if (ok) {
         qcu_fill_noise(&fields[0], QCU_NOISE_COMPLEX_Z2, random);
@@ -127,7 +127,6 @@ QCU_PRIVATE bool qcu_find_bounds(const qcu_hermitian_operator *a, const qcu_fiel
         }
         QCU_BLAS(ax, qcu_reals(1 / beta[k], 0, 0), w);
     }
-    qcu_host_free(alpha);
     return qcu_all_ok(context, ok);
 }
 

@@ -265,8 +265,12 @@ QCU_PRIVATE bool qcu_prepare_filter(qcu_lanczos *l) {
     qcu_field singles[3];
     for (int i = 0; i < 3; ++i)
         singles[i] = qcu_column_view(&l->space.fields[i], 0, 1);
-    if (!qcu_find_bounds(&p->exact, singles, segments * (1.2 * count + 3 * sqrt(count) + 6),
-                         segments * p->dimension, &l->space.random, &l->bounds))
+    double *room = QCU_NEW(singles->context, double, QCU_BOUNDS_ROOM);
+    const bool bounded =
+        qcu_find_bounds(&p->exact, singles, segments * (1.2 * count + 3 * sqrt(count) + 6),
+                        segments * p->dimension, &l->space.random, room, &l->bounds);
+    qcu_host_free(room);
+    if (!bounded)
         return false;
     const double range = l->bounds.top - l->bounds.lowest;
     const double per_error = p->root.op

@@ -43,6 +43,33 @@ qcu_term *new_quark_term(const world *w, qcu_quark_term_params params) {
     return case_owns(term, destroy_term);
 }
 
+qcu_term *new_rational_term(const world *w, qcu_rational_term_params params) {
+    qcu_term *term = NULL;
+    OK(w, qcu_rational_term_create(w->context, &params, &term));
+    return case_owns(term, destroy_term);
+}
+
+qcu_term *low_poles_of(const world *w, qcu_term *term, double shift) {
+    qcu_term *low = NULL;
+    OK(w, qcu_rational_term_split(w->context, term, shift, &low));
+    return case_owns(low, destroy_term);
+}
+
+static void destroy_stout_links(void *links) { qcu_stout_links_destroy(links); }
+
+qcu_stout_links *new_stout_links(const world *w, qcu_gauge *thin, double rho, int steps) {
+    qcu_stout_links *links = NULL;
+    OK(w, qcu_stout_links_create(w->context, thin, rho, steps, &links));
+    return case_owns(links, destroy_stout_links);
+}
+
+qcu_term *new_stout_term(const world *w, qcu_stout_links *links, qcu_term *const *terms,
+                         int count) {
+    qcu_term *term = NULL;
+    OK(w, qcu_stout_term_create(w->context, links, terms, count, &term));
+    return case_owns(term, destroy_term);
+}
+
 matrix plain_generator(int a) {
     const double r = 0.5 / sqrt(3);
     const matrix all[8] = {{{{0, 0.5}, {0.5, 0}}},

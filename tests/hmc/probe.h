@@ -11,6 +11,10 @@ double *components_of(const world *w, const qcu_algebra *algebra);
 double algebra_distance(const world *w, const qcu_algebra *a, const qcu_algebra *b);
 qcu_term *new_gauge_term(const world *w, qcu_gauge *gauge, qcu_gauge_action action);
 qcu_term *new_quark_term(const world *w, qcu_quark_term_params params);
+qcu_term *new_rational_term(const world *w, qcu_rational_term_params params);
+qcu_term *low_poles_of(const world *w, qcu_term *term, double shift);
+qcu_stout_links *new_stout_links(const world *w, qcu_gauge *thin, double rho, int steps);
+qcu_term *new_stout_term(const world *w, qcu_stout_links *links, qcu_term *const *terms, int count);
 
 /* T_a as the textbooks write them. */
 matrix plain_generator(int a);

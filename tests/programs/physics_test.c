@@ -1,39 +1,20 @@
 /* Long runs against other codes' averages, each within three standard errors. */
 #include "runs.h"
+#include "support/averages.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { WARM_UP = 100, TRAJECTORIES = 8100, BINS = 40 };
-
-typedef struct stated {
-    const char *key;
-    double mean, error;
-} stated;
-
-static void require_opt_in(void) {
-    if (!getenv("QCU_PHYSICS_TESTS"))
-        skip_case("QCU_PHYSICS_TESTS is not set");
-}
+enum { WARM_UP = 100, TRAJECTORIES = 8100 };
 
 /* For the key dH it takes exp(sign dH). Errors are from bins of 200 trajectories. */
 static void compare(const char *lines, stated expected, double sign) {
-    double *values = case_memory(TRAJECTORIES, sizeof *values), sum = 0, squares = 0;
-    const int width = (TRAJECTORIES - WARM_UP) / BINS;
+    double *values = case_memory(TRAJECTORIES, sizeof *values);
     cr_assert_eq(json_series(lines, expected.key, values, TRAJECTORIES), TRAJECTORIES);
-    for (int bin = 0; bin < BINS; ++bin) {
-        double mean = 0;
-        for (int i = WARM_UP + bin * width; i < WARM_UP + (bin + 1) * width; ++i)
-            mean += (sign != 0 ? exp(sign * values[i]) : values[i]) / width;
-        sum += mean / BINS;
-        squares += mean * mean / BINS;
-    }
-    const double error = sqrt((squares - sum * sum) / (BINS - 1)),
-                 deviations = (sum - expected.mean) / hypot(error, expected.error);
-    fprintf(stderr, "%-10s %.6f +- %.6f against %.6f +- %.6f: %+.1f\n",
-            sign != 0 ? "exp(-dH)" : expected.key, sum, error, expected.mean, expected.error,
-            deviations);
-    cr_expect(fabs(deviations) <= 3, "%s", expected.key);
+    for (int i = 0; sign != 0 && i < TRAJECTORIES; ++i)
+        values[i] = exp(sign * values[i]);
+    expected.key = sign != 0 ? "exp(-dH)" : expected.key;
+    compare_mean(values + WARM_UP, TRAJECTORIES - WARM_UP, expected);
 }
 
 CASE(physics, tmlqcds_plaquette) {

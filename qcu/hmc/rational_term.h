@@ -1,0 +1,276 @@
+/* A fraction of a pair of flavours (RHMC). With K = F^+ F as in flavours.h, and p half the
+ * flavours,
+ *
+ *     S = phi^+ K^-p phi - 2 p ln |det A_oo|,    phi = K^(p/2) eta.
+ *
+ * Both powers are rational functions to the stated error, on a range that every refresh and energy
+ * holds against K's spectrum. The force has a coarser one, which the accept step corrects. All
+ * functions here are collective. */
+#ifndef QCU_HMC_RATIONAL_TERM_H
+#define QCU_HMC_RATIONAL_TERM_H
+
+#include "../solve/filter.h"
+#include "quark_term.h"
+#include "rational.h"
+
+/* The poles of the force with shifts in [from, below), in a whole term or one split off it. */
+typedef struct qcu_poles {
+    qcu_term *term, *whole;
+    double from, below;
+} qcu_poles;
+
+typedef struct qcu_rational_flavours {
+    qcu_poles poles;
+    qcu_quark_term_params solves;
+    qcu_form form;
+    double power, error, force_error;
+    qcu_rational energy, refresh, force; /* without poles until they are made */
+    double room[QCU_BOUNDS_ROOM];
+} qcu_rational_flavours;
+
+QCU_PRIVATE bool qcu_set_range(qcu_rational_flavours *f, double lowest, double highest) {
+    qcu_context *context = f->poles.term->context;
+    qcu_rational energy = QCU_ZEROED;
+    const bool ok =
+        qcu_approximate_power(context, -f->power, lowest, highest, f->error, &energy) &&
+        qcu_approximate_power(context, f->power / 2, lowest, highest, f->error / 2, &f->refresh);
+    if (ok)
+        f->energy = energy;
+    return qcu_all_ok(context, ok);
+}
+
+/* Ritz values lie above the lowest eigenvalue, so the range widens before they reach its end. */
+QCU_PRIVATE bool qcu_watch_spectrum(qcu_rational_flavours *f, qcu_term *term) {
+    const qcu_spinor *phi = f->poles.term->pseudofermion;
+    qcu_context *context = phi->context;
+    qcu_scope scope = qcu_scope_open(context);
+    const qcu_field fields[3] = {qcu_take_like(&scope, phi), qcu_take_like(&scope, phi),
+                                 qcu_take_like(&scope, phi)};
+    const double dimension =
+        qcu_live_volume(context) * qcu_parities_of(phi->sites) * phi->shape.reals / 4;
+    qcu_wilson w;
+    int64_t steps = 0;
+    const qcu_hermitian_operator normal = {&w.op, QCU_NORMAL, 1, &steps};
+    qcu_random random = QCU_ZEROED;
+    qcu_spectrum_bounds b = QCU_ZEROED;
+    const bool ok =
+        qcu_all_ok(context, qcu_check_term_operators(context, &f->solves, f->form)) &&
+        qcu_prepare_wilson(&w, &scope, f->solves.quark, f->form, QCU_NORMAL, phi,
+                           QCU_EXACT_LINKS) &&
+        qcu_find_bounds(&normal, fields, 1, dimension, &random, f->room, &b) &&
+        QCU_REQUIRE(context, steps < QCU_MOST_BOUND_STEPS && b.lowest > 1e-12 * b.top,
+                    "the quark operator is too near singular for a rational term: F^+ F has "
+                    "eigenvalues from below %.3g to %.3g",
+                    b.lowest, b.top);
+    qcu_scope_close(&scope);
+    qcu_term_count_iterations(term, steps);
+    const bool low = !f->energy.poles || b.lowest / 2 < f->energy.lowest,
+               high = !f->energy.poles || b.top > f->energy.highest;
+    return ok && (!(low || high) || qcu_set_range(f, low ? b.lowest / 16 : f->energy.lowest,
+                                                  high ? 1.25 * b.top : f->energy.highest));
+}
+
+/* Column k is (K + shifts[k])^-1 b, or there is an error. */
+QCU_PRIVATE qcu_spinor qcu_solve_poles(const qcu_rational_flavours *f, qcu_term *term,
+                                       qcu_scope *scope, const double *shifts, int count,
+                                       const qcu_spinor *b, double tolerance) {
+    qcu_context *context = term->context;
+    const qcu_spinor x = qcu_take_field(scope, b, QCU_F64, count);
+    const qcu_solve_params solver = qcu_term_solver(&f->solves, f->form, tolerance);
+    qcu_solve_result results[QCU_MAX_POLES] = QCU_ZEROED;
+    if (qcu_all_ok(context, qcu_check_term_operators(context, &f->solves, f->form)))
+        qcu_call_solver(context, context->comm.error.call,
+                        qcu_with_shifts(qcu_problem_of(f->solves.quark, NULL, &solver), shifts), &x,
+                        b, results);
+    qcu_term_count_iterations(term, results[0].iterations);
+    return x;
+}
+
+QCU_PRIVATE qcu_status qcu_refresh_rational(qcu_context *context, void *self, qcu_random *random) {
+    qcu_rational_flavours *f = (qcu_rational_flavours *)self;
+    qcu_term *term = f->poles.term;
+    qcu_reset_solver(f->solves.quark);
+    if (!qcu_watch_spectrum(f, term))
+        return context->comm.error.status;
+    if (f->force.lowest != f->energy.lowest || f->force.highest != f->energy.highest)
+        f->force.poles = 0;
+    const qcu_rational *r = &f->refresh;
+    qcu_scope scope = qcu_scope_open(context);
+    const qcu_spinor sum = qcu_take_like(&scope, term->pseudofermion);
+    if (qcu_all_ok(context, true))
+        qcu_fill_noise(&sum, QCU_NOISE_GAUSSIAN, random);
+    const qcu_spinor x =
+        qcu_solve_poles(f, term, &scope, r->shifts, r->poles, &sum, f->solves.energy_tolerance);
+    if (qcu_all_ok(context, true)) {
+        QCU_BLAS(ax, qcu_reals(r->constant, 0, 0), &sum);
+        for (int k = r->poles - 1; k >= 0; --k) {
+            const qcu_spinor column = qcu_column_view(&x, k, 1);
+            QCU_BLAS(axpy, qcu_reals(r->residues[k], 0, 0), &column, &sum);
+        }
+        qcu_convert(&sum, term->pseudofermion);
+    }
+    qcu_scope_close(&scope);
+    return context->comm.error.status;
+}
+
+/* Each phi^+ x is taken as 2 Re phi^+ x - x^+ (K + shift) x. */
+QCU_PRIVATE qcu_status qcu_rational_energy(qcu_context *context, void *self, qcu_energy *energy) {
+    qcu_rational_flavours *f = (qcu_rational_flavours *)self;
+    qcu_term *term = f->poles.term;
+    if (!qcu_watch_spectrum(f, term))
+        return context->comm.error.status;
+    const qcu_spinor *phi = term->pseudofermion;
+    const qcu_rational *r = &f->energy;
+    qcu_scope scope = qcu_scope_open(context);
+    const qcu_spinor x = qcu_solve_poles(f, term, &scope, r->shifts, r->poles, phi,
+                                         f->solves.energy_tolerance),
+                     image = qcu_take_like(&scope, phi);
+    bool ok = qcu_all_ok(context, true) &&
+              qcu_quadratic_energy(r->constant, phi, phi, phi, "the pseudofermion", energy);
+    for (int k = 0; ok && k < r->poles; ++k) {
+        const qcu_spinor column = qcu_column_view(&x, k, 1);
+        qcu_energy part = {0, 0};
+        ok = qcu_apply_exactly(f->solves.quark, f->form, QCU_NORMAL, &image, &column);
+        if (ok)
+            QCU_BLAS(axpy, qcu_reals(r->shifts[k], 0, 0), &column, &image);
+        ok = ok && qcu_quadratic_energy(r->residues[k], &column, phi, &image, "a solution", &part);
+        *energy = qcu_energy_sum(*energy, part);
+    }
+    if (ok && f->form != QCU_FULL)
+        qcu_add_odd_determinant(f->solves.quark, -2 * f->power, energy);
+    qcu_scope_close(&scope);
+    return context->comm.error.status;
+}
+
+/* dS = -2 Re (F x)^+ dF x for each pole, with the root of its residue in x. The determinant goes
+ * with the whole term. */
+QCU_PRIVATE qcu_status qcu_poles_force(qcu_context *context, void *self, double coefficient,
+                                       qcu_force_sum *sum) {
+    const qcu_poles *poles = (const qcu_poles *)self;
+    qcu_rational_flavours *f = (qcu_rational_flavours *)poles->whole->self;
+    qcu_rational *r = &f->force;
+    if (!f->energy.poles && !qcu_watch_spectrum(f, poles->term))
+        return context->comm.error.status;
+    if (!r->poles &&
+        !qcu_all_ok(context, qcu_approximate_power(context, -f->power, f->energy.lowest,
+                                                   f->energy.highest, f->force_error, r)))
+        return context->comm.error.status;
+    int first = 0, count = 0;
+    for (int k = 0; k < r->poles; ++k) {
+        first += r->shifts[k] < poles->from;
+        count += r->shifts[k] >= poles->from && r->shifts[k] < poles->below;
+    }
+    const bool determinant = poles->term == poles->whole && f->form != QCU_FULL;
+    qcu_scope scope = qcu_scope_open(context);
+    qcu_spinor x = QCU_ZEROED;
+    if (count)
+        x = qcu_solve_poles(f, poles->term, &scope, r->shifts + first, count,
+                            poles->whole->pseudofermion, f->solves.force_tolerance);
+    const bool ok = qcu_all_ok(context, true);
+    for (int k = 0; ok && k < count; ++k) {
+        const qcu_spinor column = qcu_column_view(&x, k, 1);
+        QCU_BLAS(ax, qcu_reals(sqrt(r->residues[first + k]), 0, 0), &column);
+    }
+    const qcu_quark_action action = {
+        f->solves.quark,   f->form,      NULL,
+        count ? &x : NULL, -coefficient, determinant ? -2 * f->power * coefficient : 0,
+        QCU_ODD_SITES};
+    if (ok && (count || determinant))
+        qcu_add_quark_force(sum, action);
+    qcu_scope_close(&scope);
+    return context->comm.error.status;
+}
+
+QCU_PRIVATE void qcu_destroy_rational(void *self) {
+    qcu_rational_flavours *f = (qcu_rational_flavours *)self;
+    qcu_spinor_destroy(f->poles.term->pseudofermion);
+    qcu_dirac_destroy(f->solves.quark);
+}
+
+/* Also says how the term solves. */
+QCU_PRIVATE bool qcu_check_rational_term(qcu_context *context, const qcu_rational_term_params *p,
+                                         qcu_quark_term_params *solves) {
+    if (!QCU_REQUIRE(context, p != NULL, "params is NULL"))
+        return false;
+    solves->quark = p->quark;
+    solves->whole_lattice = p->whole_lattice;
+    solves->force_tolerance = p->force_tolerance != 0 ? p->force_tolerance : 1e-8;
+    solves->energy_tolerance = p->energy_tolerance != 0 ? p->energy_tolerance : 1e-11;
+    solves->max_iterations = p->max_iterations;
+    const double numbers[] = {p->flavours, p->error, p->force_error, p->lowest, p->highest};
+    return qcu_check_quark_term(context, solves) && QCU_SAME_NUMBERS(context, numbers, "params") &&
+           QCU_REQUIRE(context, p->flavours == 0 || (p->flavours >= 0.01 && p->flavours <= 1.99),
+                       "flavours is %g, but must be from 0.01 to 1.99; a pair is a quark term",
+                       p->flavours) &&
+           (p->error == 0 || qcu_check_rational_error(context, p->error, "error")) &&
+           (p->force_error == 0 ||
+            qcu_check_rational_error(context, p->force_error, "force_error")) &&
+           ((p->lowest == 0 && p->highest == 0) ||
+            qcu_check_rational_range(context, p->lowest, p->highest));
+}
+
+QCU_API qcu_status qcu_rational_term_create(qcu_context *context,
+                                            const qcu_rational_term_params *params,
+                                            qcu_term **term) {
+    const qcu_term_functions functions = {qcu_refresh_rational, qcu_rational_energy,
+                                          qcu_poles_force, qcu_destroy_rational};
+    qcu_quark_term_params solves = QCU_ZEROED;
+    if (term)
+        *term = NULL;
+    if (!QCU_BEGIN(context, qcu_check_rational_term(context, params, &solves)) ||
+        !qcu_new_term(params->quark->gauge, &functions, sizeof(qcu_rational_flavours), term))
+        return qcu_leave(context);
+    qcu_rational_flavours *f = (qcu_rational_flavours *)(*term)->self;
+    const qcu_poles all = {*term, *term, 0, INFINITY};
+    f->poles = all;
+    f->solves = solves;
+    ++solves.quark->references;
+    f->form = qcu_term_form(&solves);
+    f->power = qcu_or_one(params->flavours) / 2;
+    f->error = params->error != 0 ? params->error : 1e-10;
+    f->force_error = params->force_error != 0 ? params->force_error : 1e-6;
+    if (!qcu_new_pseudofermion(*term, f->form) ||
+        (params->lowest != 0 && !qcu_set_range(f, params->lowest, params->highest))) {
+        qcu_term_destroy(*term);
+        *term = NULL;
+    }
+    return qcu_leave(context);
+}
+
+QCU_PRIVATE qcu_status qcu_no_energy(qcu_context *context, void *self, qcu_energy *energy) {
+    (void)context, (void)self, (void)energy;
+    return QCU_OK;
+}
+
+QCU_PRIVATE void qcu_destroy_poles(void *self) { qcu_term_destroy(((qcu_poles *)self)->whole); }
+
+QCU_API qcu_status qcu_rational_term_split(qcu_context *context, qcu_term *term, double shift,
+                                           qcu_term **low_poles) {
+    const qcu_term_functions functions = {NULL, qcu_no_energy, qcu_poles_force, qcu_destroy_poles};
+    if (low_poles)
+        *low_poles = NULL;
+    if (!QCU_BEGIN(context, QCU_OWN(context, term) &&
+                                QCU_REQUIRE(context, term->functions.force == qcu_poles_force,
+                                            "term is not a rational term") &&
+                                QCU_REQUIRE_SAME(context, shift)))
+        return qcu_leave(context);
+    qcu_poles *high = (qcu_poles *)term->self;
+    if (QCU_REQUIRE(context, shift > high->from && shift < high->below,
+                    "shift is %g, but the term's poles lie between %g and %g", shift, high->from,
+                    high->below) &&
+        qcu_new_term(term->gauge, &functions, sizeof *high, low_poles)) {
+        const qcu_poles low = {*low_poles, qcu_retain_term(high->whole), high->from, shift};
+        *(qcu_poles *)(*low_poles)->self = low;
+        high->from = shift;
+    }
+    return qcu_leave(context);
+}
+
+QCU_API const qcu_rational *qcu_rational_of_term(const qcu_term *term) {
+    return term && term->functions.force == qcu_poles_force
+               ? &((const qcu_rational_flavours *)((const qcu_poles *)term->self)->whole->self)
+                      ->energy
+               : NULL;
+}
+
+#endif
