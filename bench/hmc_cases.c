@@ -17,25 +17,28 @@ typedef struct forcing {
     int over_relaxations;
 } forcing;
 
-/* The force along a random direction, against the slope of `action`. `timed` then runs on
- * reunitarised links, as a trajectory has them. */
+/* The force along a random direction, against the slope of `action`. The error is over the force's
+ * norm, as the slope may be near zero by chance. `timed` then runs on reunitarised links, as a
+ * trajectory has them. */
 static measurement measure(bench *b, forcing *f, bench_work work, bench_work timed,
                            double (*action)(const bench *, const forcing *)) {
     const double step = 1e-4;
     qcu_algebra *direction = NULL;
-    double along = 0, ends[2];
+    double along = 0, norm2 = 0, ends[2];
     bench_check(b, qcu_algebra_create(b->context, QCU_F64, &f->force));
     bench_check(b, qcu_algebra_create(b->context, QCU_F64, &direction));
     bench_check(b, qcu_momenta_refresh(b->context, direction, &b->random));
     work(b, f, 0);
     bench_check(b, qcu_algebra_dot(b->context, f->force, direction, &along));
+    bench_check(b, qcu_algebra_dot(b->context, f->force, f->force, &norm2));
     for (int i = 0; i < 2; ++i) {
         bench_check(b, qcu_gauge_evolve(b->context, f->gauge, i ? -2 * step : step, direction));
         ends[i] = action(b, f);
     }
     bench_check(b, qcu_gauge_reunitarise(b->context, f->gauge));
     const measurement m = {
-        .error = bench_verify(b, fabs((ends[0] - ends[1]) / (2 * step * along) - 1), 1e-5),
+        .error =
+            bench_verify(b, fabs((ends[0] - ends[1]) / (2 * step) - along) / sqrt(norm2), 1e-5),
         .seconds = bench_time(b, timed, f)};
     qcu_algebra_destroy(direction);
     qcu_algebra_destroy(f->force);

@@ -110,7 +110,7 @@ QCU_API qcu_status qcu_stout_links_create(qcu_context *context, qcu_gauge *thin,
     for (int step = 1; step <= steps && qcu_gauge_create(context, &s->levels[step]) == QCU_OK;
          ++step)
         continue;
-    if (qcu_follow_thin_links(s))
+    if (s->levels[steps] && qcu_follow_thin_links(s))
         *links = s;
     else
         qcu_stout_links_destroy(s);

@@ -58,6 +58,7 @@ CASE(rational_functions, the_inverse_root_has_zolotarevs_error) {
         qcu_rational r;
         OK(w, qcu_rational_approximate(w->context, -0.5, 3 * ratio, 3, 1e-8, &r));
         AT_MOST(fabs(r.error / (4 * pow(q, 2 * r.poles + 1)) - 1), 0.03);
+        AT_MOST(fabs(qcu_rational_value(&r, 2.25) * 1.5 - 1), r.error);
         cr_assert(4 * pow(q, 2 * r.poles - 1) > 0.97e-8);
     }
 }

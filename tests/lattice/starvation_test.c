@@ -77,6 +77,28 @@ static qcu_status dynamics(kit *k) {
     return status;
 }
 
+static qcu_status single_flavour(kit *k) {
+    qcu_stout_links *links = NULL;
+    qcu_term *term = NULL;
+    qcu_trajectory_result result = {0};
+    qcu_status status = qcu_gauge_create(k->c, &k->gauge);
+    THEN(qcu_gauge_gaussian(k->c, k->gauge, 0.3, &k->random));
+    THEN(qcu_stout_links_create(k->c, k->gauge, 0.1, 2, &links));
+    THEN(qcu_dirac_create(k->c, qcu_stout_links_gauge(links),
+                          &(qcu_dirac_params){.kappa = 0.03, .csw = 1}, &k->dirac));
+    THEN(qcu_rational_term_create(
+        k->c, &(qcu_rational_term_params){k->dirac, .error = 1e-2, .force_error = 1e-2},
+        &k->terms[0]));
+    THEN(qcu_rational_term_split(k->c, k->terms[0], 0.5, &k->terms[1]));
+    THEN(qcu_stout_term_create(k->c, links, k->terms, 2, &term));
+    THEN(qcu_trajectory(k->c, k->gauge, &(qcu_dynamics){0.01, {{QCU_LEAPFROG, 1, {term}}}},
+                        &k->random, &result));
+    qcu_term_destroy(term);
+    qcu_stout_links_destroy(links);
+    k->answer = result.action;
+    return status;
+}
+
 static qcu_status tensors(kit *k) {
     const int n = case_colours();
     qcu_complex_f64 sum = {0, 0};
@@ -253,6 +275,7 @@ static void starve_in_turn(qcu_status (*job)(kit *)) {
 CASE(starvation, solves) { starve_in_turn(solves); }
 CASE(starvation, multigrid) { starve_in_turn(multigrid); }
 CASE(starvation, dynamics) { starve_in_turn(dynamics); }
+CASE(starvation, single_flavour) { starve_in_turn(single_flavour); }
 CASE(starvation, tensors) { starve_in_turn(tensors); }
 CASE(starvation, files) { starve_in_turn(files); }
 CASE(starvation, hosts) { starve_in_turn(hosts); }
