@@ -1,21 +1,10 @@
 /* The values of the measurements' options. A refusal, which ends the program, here jumps back. */
+#include "refusal.h"
+
 #include <measure_values.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static jmp_buf refused;
-
-void program_fail(const program *self, int status, const char *format, ...) {
-    char message[QCU_MESSAGE_SIZE];
-    va_list arguments;
-    (void)self;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    longjmp(refused, status);
-}
 
 /* A smearing's own spelling must read as itself. */
 static void read_twice(const option_value *value) {

@@ -1,21 +1,9 @@
 /* su2hmc's input file. A refusal, which ends the program, here jumps back. */
 #include "input_file.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
+#include "refusal.h"
+
 #include <su2hmc_input.h>
-
-static jmp_buf refused;
-
-void program_fail(const program *self, int status, const char *format, ...) {
-    char message[QCU_MESSAGE_SIZE];
-    va_list arguments;
-    (void)self;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    longjmp(refused, status);
-}
 
 void program_require(const program *self, bool holds, const char *format, ...) {
     (void)self, (void)format;

@@ -1,26 +1,13 @@
 /* qcu-gauge, and what qcu-propagator makes of awkward files. */
 #include "io/bounded.h"
-#include "support/text.h"
+#include "runs.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static char *output_of(const char *folder, const char *program, const char *arguments) {
-    const outcome result = run_program_in(folder, 0, program, arguments);
-    cr_assert(result.status == 0, "%s: %s", arguments, result.errors);
-    return result.output;
-}
-
-static void is_refused(const char *folder, const char *program, const char *arguments, int status,
-                       const char *words) {
-    const outcome result = run_program_in(folder, 0, program, arguments);
-    cr_assert(result.status == status && strstr(result.errors, words) && !*result.output,
-              "%s: status %d: %s", arguments, result.status, result.errors);
-}
-
 CASE(gauge_program, a_generated_field_goes_through_every_format) {
     const char *folder = new_folder(), *const formats[] = {"ildg", "openqcd", "nersc", "milc"};
-    const char *made = output_of(
+    const char *made = output_in(
         folder, "qcu-gauge", "generate 0 --lattice 4x2x6x4 --beta 5.7 --sweeps 3 --seed 5 --json");
     world *w = open_single(&(world){.lattice.extent = {4, 2, 6, 4}});
     qcu_gauge *gauge = new_gauge(w, 0);
@@ -30,9 +17,9 @@ CASE(gauge_program, a_generated_field_goes_through_every_format) {
     cr_assert(fabs(json_number(made, "plaquette") - plaquette) < 1e-14 && plaquette > 0.4 &&
               plaquette < 0.65);
     for (int i = 0; i < COUNT(formats); ++i) {
-        output_of(folder, "qcu-gauge",
+        output_in(folder, "qcu-gauge",
                   formatted("convert %d %d --format %s", i, i + 1, formats[i]));
-        const char *info = output_of(folder, "qcu-gauge", formatted("--json info %d", i + 1));
+        const char *info = output_in(folder, "qcu-gauge", formatted("--json info %d", i + 1));
         cr_assert(
             json_holds(info,
                        formatted("\"format\": \"%s\", \"lattice\": [4, 2, 6, 4], \"colours\": 3",
@@ -44,27 +31,27 @@ CASE(gauge_program, a_generated_field_goes_through_every_format) {
     }
     OK(w, qcu_gauge_read(w->context, gauge, formatted("%s/3", folder), NULL, NULL));
     cr_assert(same_link_bits(w, links_of(w, gauge), links));
-    output_of(folder, "qcu-gauge",
+    output_in(folder, "qcu-gauge",
               "generate con --lattice 2x2x4x4 --beta 2 --sweeps 1 --format su2hmc");
-    is_refused(folder, "qcu-gauge", "info con", 1, "must be given");
+    is_refused_in(folder, "qcu-gauge", "info con", 1, "must be given");
     cr_assert(
-        strstr(output_of(folder, "qcu-gauge", "info con --lattice 2x2x4x4"), "colours     2"));
+        strstr(output_in(folder, "qcu-gauge", "info con --lattice 2x2x4x4"), "colours     2"));
 }
 
 CASE(gauge_program, each_field_has_a_fresh_seed_that_repeats_it) {
     const char *folder = new_folder(),
                *command = "generate --lattice 2x2x2x4 --beta 5.7 --sweeps 1 --json";
-    const char *first = output_of(folder, "qcu-gauge", formatted("%s a", command)),
-               *second = output_of(folder, "qcu-gauge", formatted("%s b", command));
+    const char *first = output_in(folder, "qcu-gauge", formatted("%s a", command)),
+               *second = output_in(folder, "qcu-gauge", formatted("%s b", command));
     const double seed = json_number(first, "seed");
     cr_assert(seed != json_number(second, "seed") &&
               json_number(first, "plaquette") != json_number(second, "plaquette"));
-    cr_assert(strstr(output_of(folder, "qcu-gauge", "info a"),
+    cr_assert(strstr(output_in(folder, "qcu-gauge", "info a"),
                      formatted("qcu-gauge 1: beta=5.7 sweeps=1 seed=%.0f\n", seed)));
-    output_of(folder, "qcu-gauge", formatted("%s c --seed %.0f", command, seed));
+    output_in(folder, "qcu-gauge", formatted("%s c --seed %.0f", command, seed));
     cr_assert(same_files(formatted("%s/a", folder), formatted("%s/c", folder)));
     /* As version 0.1.0 gave it. Over-relaxation magnifies the compilers' different rounding. */
-    const char *fixed = output_of(folder, "qcu-gauge", formatted("%s d --seed 1", command));
+    const char *fixed = output_in(folder, "qcu-gauge", formatted("%s d --seed 1", command));
     AT_MOST(fabs(json_number(fixed, "plaquette") - 0.3470017632234586) +
                 fabs(json_number(fixed, "link_trace") - 0.0032013110842669204),
             1e-10);
@@ -77,9 +64,9 @@ CASE(gauge_program, conversion_keeps_provenance_and_reports_the_file_as_written)
     const file_image image = write_image(&w->lattice, links_of(w, new_gauge(w, 0.4)),
                                          (file_style){QCU_FORMAT_ILDG, .xlf_info = xlf_info});
     save_bytes(formatted("%s/tm", folder), image.bytes, image.size);
-    cr_assert(strstr(output_of(folder, "qcu-gauge", "convert tm tm.nersc"), "format      nersc"));
+    cr_assert(strstr(output_in(folder, "qcu-gauge", "convert tm tm.nersc"), "format      nersc"));
     cr_assert(strstr(file_text(formatted("%s/tm.nersc", folder)), "\nSEQUENCE_NUMBER = 200\n"));
-    output_of(folder, "qcu-gauge", "convert tm.nersc tm.lime");
+    output_in(folder, "qcu-gauge", "convert tm.nersc tm.lime");
     qcu_file_info info;
     cr_assert(qcu_file_inspect(formatted("%s/tm.lime", folder), NULL, &info) == QCU_OK &&
               info.format == QCU_FORMAT_ILDG && info.trajectory == 200);
@@ -87,18 +74,18 @@ CASE(gauge_program, conversion_keeps_provenance_and_reports_the_file_as_written)
 
     OK(w, qcu_gauge_write(w->context, new_gauge(w, 0.4), formatted("%s/own", folder),
                           &(qcu_write_params){.note = note, .trajectory = 12}));
-    cr_assert(json_holds(output_of(folder, "qcu-gauge", "convert own own.lime --json"),
+    cr_assert(json_holds(output_in(folder, "qcu-gauge", "convert own own.lime --json"),
                          "\"trajectory\": 12, \"note\": \"run \\\"7\\\": kappa=0.135\""));
-    output_of(folder, "qcu-gauge", "convert own.lime own.nersc");
+    output_in(folder, "qcu-gauge", "convert own.lime own.nersc");
     cr_assert(same_files(formatted("%s/own", folder), formatted("%s/own.nersc", folder)));
 
     const outcome rounded = run_program_in(folder, 0, "qcu-gauge", "convert own own.milc --json");
-    const char *found = output_of(folder, "qcu-gauge", "info own.milc --json");
+    const char *found = output_in(folder, "qcu-gauge", "info own.milc --json");
     cr_assert(strstr(rounded.errors, "note") && json_number(found, "deviation") > 1e-9);
     cr_assert(json_number(rounded.output, "deviation") == json_number(found, "deviation") &&
               json_number(rounded.output, "plaquette") == json_number(found, "plaquette"));
     cr_assert(strstr(
-        output_of(folder, "qcu-gauge", "generate x.lime --lattice 2x2x2x4 --beta 6 --sweeps 0"),
+        output_in(folder, "qcu-gauge", "generate x.lime --lattice 2x2x2x4 --beta 6 --sweeps 0"),
         "format      ildg"));
 }
 
@@ -109,26 +96,27 @@ CASE(gauge_program, boundaries_in_time_are_reported_kept_and_never_run_as_period
                         sf = new_bounded_field(w, QCU_FORMAT_OPENQCD, QCU_FILE_SF);
     save_bytes(formatted("%s/open", folder), open.image.bytes, open.image.size);
     save_bytes(formatted("%s/sf", folder), sf.image.bytes, sf.image.size);
-    output_of(folder, "qcu-gauge", "convert open open.lime");
-    cr_assert(json_holds(output_of(folder, "qcu-gauge", "info open.lime --json"),
+    output_in(folder, "qcu-gauge", "convert open open.lime");
+    cr_assert(json_holds(output_in(folder, "qcu-gauge", "info open.lime --json"),
                          "\"boundary\": \"open\""));
     const char *angles =
         formatted("--phi %g,%g --phi-prime %g,%g", sf.params.phi[0], sf.params.phi[1],
                   sf.params.phi_prime[0], sf.params.phi_prime[1]);
-    cr_assert(strstr(output_of(folder, "qcu-gauge", formatted("info sf --boundary sf %s", angles)),
+    cr_assert(strstr(output_in(folder, "qcu-gauge", formatted("info sf --boundary sf %s", angles)),
                      "boundary    sf in time"));
-    is_refused(folder, "qcu-gauge", "info sf --from openqcd", 1, "--phi-prime");
-    is_refused(folder, "qcu-gauge", "info sf --phi-prime 1", 2, "two angles");
-    is_refused(folder, "qcu-gauge", "info open --boundary periodic", 1,
-               "open boundaries in time, not periodic");
-    is_refused(folder, "qcu-gauge", formatted("convert sf sf.nersc %s", angles), 1, "would lose");
+    is_refused_in(folder, "qcu-gauge", "info sf --from openqcd", 1, "--phi-prime");
+    is_refused_in(folder, "qcu-gauge", "info sf --phi-prime 1", 2, "two angles");
+    is_refused_in(folder, "qcu-gauge", "info open --boundary periodic", 1,
+                  "open boundaries in time, not periodic");
+    is_refused_in(folder, "qcu-gauge", formatted("convert sf sf.nersc %s", angles), 1,
+                  "would lose");
     const char *const inputs[] = {"open --boundary periodic", "sf", "sf --ignore-checksum"};
     for (int i = 0; i < COUNT(inputs); ++i) {
-        is_refused(folder, "qcu-propagator", formatted("--kappa 0.1 --gauge %s", inputs[i]), 1,
-                   "boundaries in time");
-        is_refused(folder, "qcu-hmc",
-                   formatted("--beta 5 --kappa 0.05 --trajectories 1 --gauge %s", inputs[i]), 1,
-                   "boundaries in time");
+        is_refused_in(folder, "qcu-propagator", formatted("--kappa 0.1 --gauge %s", inputs[i]), 1,
+                      "boundaries in time");
+        is_refused_in(folder, "qcu-hmc",
+                      formatted("--beta 5 --kappa 0.05 --trajectories 1 --gauge %s", inputs[i]), 1,
+                      "boundaries in time");
     }
 }
 
@@ -159,8 +147,8 @@ CASE(gauge_program, failures_name_their_cause_and_lose_nothing) {
                 {"convert bad kept --format milc --overwrite", "checksum", 1},
                 {"convert good kept --format su2hmc --overwrite", "two colours", 1}};
     for (int i = 0; i < COUNT(rows); ++i)
-        is_refused(folder, "qcu-gauge", rows[i].arguments, rows[i].status, rows[i].words);
-    cr_assert(strstr(output_of(folder, "qcu-gauge", "info bad --ignore-checksum"),
+        is_refused_in(folder, "qcu-gauge", rows[i].arguments, rows[i].status, rows[i].words);
+    cr_assert(strstr(output_in(folder, "qcu-gauge", "info bad --ignore-checksum"),
                      "checksum    ignored"));
 
     /* SIGXFSZ kills the writer when its file reaches 100 kB; under CUDA the write fails instead. */
@@ -186,7 +174,7 @@ CASE(gauge_program, an_output_that_cannot_be_written_is_refused_before_the_sweep
                                            {"out --format openqcd --precision f32",
                                             "cannot hold f32"}};
     for (int i = 0; i < COUNT(rows); ++i)
-        is_refused(
+        is_refused_in(
             folder, "qcu-gauge",
             formatted("generate %s --lattice 4x4x4x4 --beta 6 --sweeps 1000000000", rows[i][0]), 1,
             rows[i][1]);
@@ -201,17 +189,17 @@ CASE(gauge_program, a_stored_sign_is_reported_and_needs_explicit_boundaries) {
     const file_image image =
         write_image(&w->lattice, links, (file_style){.format = QCU_FORMAT_SCIDAC});
     save_bytes(formatted("%s/signed", folder), image.bytes, image.size);
-    cr_assert(strstr(output_of(folder, "qcu-gauge", "info signed"),
+    cr_assert(strstr(output_in(folder, "qcu-gauge", "info signed"),
                      "the t links hold an antiperiodic sign"));
-    cr_assert(json_holds(output_of(folder, "qcu-gauge", "convert signed copy --format ildg --json"),
+    cr_assert(json_holds(output_in(folder, "qcu-gauge", "convert signed copy --format ildg --json"),
                          "\"boundary_sign\": [1, 1, 1, -1]"));
-    output_of(folder, "qcu-gauge", "convert copy clean --format nersc --two-rows --remove-signs");
-    is_refused(folder, "qcu-propagator", "--gauge copy", 2, "--bc must be given");
+    output_in(folder, "qcu-gauge", "convert copy clean --format nersc --two-rows --remove-signs");
+    is_refused_in(folder, "qcu-propagator", "--gauge copy", 2, "--bc must be given");
     const char *const runs[] = {"copy --bc 1,1,1,1", "clean", "copy --bc 1,1,1,-1",
                                 "clean --bc 1,1,1,1"};
     double pions[4][4];
     for (int i = 0; i < 4; ++i)
-        cr_assert_eq(json_numbers(output_of(folder, "qcu-propagator",
+        cr_assert_eq(json_numbers(output_in(folder, "qcu-propagator",
                                             formatted("--kappa 0.1 --json --gauge %s", runs[i])),
                                   "pion", pions[i], 4),
                      4);
@@ -252,8 +240,8 @@ CASE(programs, propagator_prints_all_sixteen_meson_channels) {
         formatted("--gauge '%s' --kappa 0.11 --csw 1 --mesons",
                   save_image(write_image(&w->lattice, links_of(w, gauge),
                                          (file_style){.format = QCU_FORMAT_NERSC})));
-    const char *json = output_of(".", "qcu-propagator", formatted("%s --json", options)),
-               *table = output_of(".", "qcu-propagator", options);
+    const char *json = output_in(".", "qcu-propagator", formatted("%s --json", options)),
+               *table = output_in(".", "qcu-propagator", options);
     const char *const names[] = {"1",    "gx",   "gy",   "gz",   "gt",   "g5",   "gxg5", "gyg5",
                                  "gzg5", "gtg5", "gxgy", "gxgz", "gygz", "gxgt", "gygt", "gzgt"};
     for (int k = 0; k < COUNT(names); ++k) {
@@ -271,5 +259,6 @@ CASE(programs, propagator_prints_all_sixteen_meson_channels) {
                   strstr(table, formatted(" %s", names[k])));
         AT_MOST(distance(found, expected, 2), 1e-8);
     }
-    is_refused(".", "qcu-propagator", "--channels nucleon --diquark 0.1", 2, "needs three colours");
+    is_refused_in(".", "qcu-propagator", "--channels nucleon --diquark 0.1", 2,
+                  "needs three colours");
 }

@@ -7,19 +7,6 @@
 #include <qcu/io.h>
 #include <stdlib.h>
 
-static char *output_of(const char *folder, const char *program, const char *arguments) {
-    const outcome result = run_program_in(folder, 0, program, arguments);
-    cr_assert(result.status == 0, "%s: %s", arguments, result.errors);
-    return result.output;
-}
-
-static void is_refused(const char *folder, const char *program, const char *arguments, int status,
-                       const char *words) {
-    const outcome result = run_program_in(folder, 0, program, arguments);
-    cr_assert(result.status == status && strstr(result.errors, words) && !*result.output,
-              "%s: status %d: %s", arguments, result.status, result.errors);
-}
-
 static void release_json(void *json) { json_decref(json); }
 
 static json_t *parsed(const char *text) {
@@ -54,7 +41,7 @@ CASE(measure_programs, the_flow_of_a_periodic_and_an_open_file) {
     for (qcu_time_kind kind = 0; kind <= QCU_TIME_OPEN; ++kind) {
         const stored s = store_field(kind, 8);
         const json_t *json = parsed(
-            output_of(s.folder, "qcu-gauge",
+            output_in(s.folder, "qcu-gauge",
                       "flow field.nersc --action Symanzik --step 0.02 --steps 3 --slices --json"));
         qcu_topology total, slices[8];
         OK(s.w, qcu_flow_until(s.w->context, s.gauge,
@@ -77,9 +64,9 @@ CASE(measure_programs, the_flow_of_a_periodic_and_an_open_file) {
 
 CASE(measure_programs, adaptive_steps_give_the_scales_of_fixed_ones) {
     const char *folder = new_folder();
-    output_of(folder, "qcu-gauge", "generate a --lattice 6^4 --beta 5.6 --sweeps 10 --seed 1");
-    const char *adaptive = output_of(folder, "qcu-gauge", "flow a --json"),
-               *fixed = output_of(folder, "qcu-gauge", "flow a --json --step 0.02 --until 1.2");
+    output_in(folder, "qcu-gauge", "generate a --lattice 6^4 --beta 5.6 --sweeps 10 --seed 1");
+    const char *adaptive = output_in(folder, "qcu-gauge", "flow a --json"),
+               *fixed = output_in(folder, "qcu-gauge", "flow a --json --step 0.02 --until 1.2");
     AT_MOST(fabs(json_number(adaptive, "t0") / json_number(fixed, "t0") - 1), 3e-4);
     AT_MOST(fabs(json_number(adaptive, "w0") / json_number(fixed, "w0") - 1), 3e-4);
     const outcome far =
@@ -93,7 +80,7 @@ CASE(measure_programs, smearing_loops_and_gauge_fixing) {
     world *w = s.w;
     qcu_gauge *smeared = new_gauge(w, 0);
     double loops[6], polyakov[3];
-    cr_assert(json_holds(output_of(s.folder, "qcu-gauge",
+    cr_assert(json_holds(output_in(s.folder, "qcu-gauge",
                                    "smear field.nersc hyp.lime --links 'HYP3: 0.6, .3' --json"),
                          "\"links\": \"hyp3:0.6,0.3\", \"format\": \"ildg\""));
     OK(w, qcu_smear_links(w->context, s.gauge,
@@ -101,7 +88,7 @@ CASE(measure_programs, smearing_loops_and_gauge_fixing) {
     AT_MOST(link_distance(w, links_of(w, read_back(&s, "hyp.lime")), links_of(w, smeared)), 1e-14);
 
     const json_t *json = parsed(
-        output_of(s.folder, "qcu-gauge", "loops field.nersc --links ape3:2x0.4 --max 2,3 --json"));
+        output_in(s.folder, "qcu-gauge", "loops field.nersc --links ape3:2x0.4 --max 2,3 --json"));
     OK(w, qcu_smear_links(w->context, s.gauge,
                           &(qcu_link_smearing){QCU_APE, 2, 0.4, .spatial = true}, smeared));
     OK(w, qcu_wilson_loops(w->context, smeared, 2, 3, loops));
@@ -111,11 +98,11 @@ CASE(measure_programs, smearing_loops_and_gauge_fixing) {
                  loops[3]) +
                 fabs(entry(json, "polyakov_correlator", 2) - polyakov[2]),
             1e-14);
-    cr_assert(strstr(output_of(s.folder, "qcu-gauge", "loops field.nersc --max 1,1"),
+    cr_assert(strstr(output_in(s.folder, "qcu-gauge", "loops field.nersc --max 1,1"),
                      "Polyakov correlator"));
 
     const char *fixed =
-        output_of(s.folder, "qcu-gauge", "fix field.nersc coulomb.nersc --coulomb --json");
+        output_in(s.folder, "qcu-gauge", "fix field.nersc coulomb.nersc --coulomb --json");
     qcu_fixing_result again;
     OK(w, qcu_gauge_fix(w->context, read_back(&s, "coulomb.nersc"),
                         &(qcu_fixing_params){QCU_COULOMB, .tolerance = 1.1e-14}, NULL, &again));
@@ -156,8 +143,8 @@ CASE(measure_programs, bad_requests_name_their_cause_and_write_nothing) {
          "field.nersc: this is no file of qcu's", 1},
         {"propagator", "--lattice 16^4 --sweeps 100000 --pcac --memory 100MB", "no memory", 1}};
     for (int i = 0; i < COUNT(rows); ++i)
-        is_refused(s.folder, formatted("qcu-%s", rows[i].program), rows[i].arguments,
-                   rows[i].status, rows[i].words);
+        is_refused_in(s.folder, formatted("qcu-%s", rows[i].program), rows[i].arguments,
+                      rows[i].status, rows[i].words);
     cr_assert_str_eq(shell(s.folder, "ls"), "field.nersc\n");
 }
 
@@ -195,22 +182,22 @@ CASE(measure_programs, an_ensemble_goes_on_with_the_bits_of_an_unbroken_one) {
             k ? "--lattice 2x2x2x4 --beta 2.6 --action iwasaki --sweeps 12 --every 3 --json"
               : "--lattice 4x2x2x4 --beta 5.8 --boundary open --sweeps 3 --every 2 --json";
         double plaquettes[4];
-        cr_assert(json_series(output_of(folder, "qcu-gauge",
+        cr_assert(json_series(output_in(folder, "qcu-gauge",
                                         formatted("generate whole%d.lime --count 3 --seed 7 %s", k,
                                                   common)),
                               "plaquette", plaquettes, 4) == 3);
         cr_assert(plaquettes[0] != plaquettes[1] && plaquettes[2] > 0.35 && plaquettes[2] < 0.75,
                   "%g", plaquettes[2]);
-        output_of(folder, "qcu-gauge",
+        output_in(folder, "qcu-gauge",
                   formatted("generate parts%d.lime --count 2 --seed 7 %s", k, common));
-        cr_assert(json_series(output_of(folder, "qcu-gauge",
+        cr_assert(json_series(output_in(folder, "qcu-gauge",
                                         formatted("generate parts%d.lime --count 3 %s", k, common)),
                               "plaquette", plaquettes, 4) == 1);
         cr_assert(same_files(formatted("%s/whole%d.000003.lime", folder, k),
                              formatted("%s/parts%d.000003.lime", folder, k)));
-        is_refused(folder, "qcu-gauge",
-                   formatted("generate parts%d.lime --count 4 --seed 8 %s", k, common), 1,
-                   "of this ensemble");
+        is_refused_in(folder, "qcu-gauge",
+                      formatted("generate parts%d.lime --count 4 --seed 8 %s", k, common), 1,
+                      "of this ensemble");
     }
 }
 
@@ -262,7 +249,7 @@ CASE(measure_programs, smeared_hadrons_with_momenta_solved_and_loaded) {
         c[1][n] = qcu_cscale_f64(1.0 / 3, qcu_cadd_f64(c[1][n], qcu_cadd_f64(c[2][n], c[3][n])));
     for (int loading = 0; loading < 2; ++loading) {
         const json_t *json = parsed(
-            output_of(s.folder, "qcu-propagator",
+            output_in(s.folder, "qcu-propagator",
                       formatted("%s --json --%s s.lime", common, loading ? "load" : "save")));
         check_correlator(json, 1, "pion", c[0] + 6, 6);
         check_correlator(json, 2, "rho", c[1], 6);
@@ -271,10 +258,10 @@ CASE(measure_programs, smeared_hadrons_with_momenta_solved_and_loaded) {
                     fabs(entry(json, "pcac", 2) - pcac[2]),
                 1e-8);
     }
-    cr_assert(strstr(output_of(s.folder, "qcu-propagator", formatted("%s --load s.lime", common)),
+    cr_assert(strstr(output_in(s.folder, "qcu-propagator", formatted("%s --load s.lime", common)),
                      "nucleon at momentum -1,0,1"));
-    is_refused(s.folder, "qcu-propagator", "--gauge field.nersc --load s.lime", 1,
-               "Its note is: qcu-propagator 1: kappa=0.11");
+    is_refused_in(s.folder, "qcu-propagator", "--gauge field.nersc --load s.lime", 1,
+                  "Its note is: qcu-propagator 1: kappa=0.11");
 }
 
 CASE(measure_programs, two_colours_have_diquarks_with_and_without_a_source) {
@@ -287,7 +274,7 @@ CASE(measure_programs, two_colours_have_diquarks_with_and_without_a_source) {
         const qcu_propagator *p =
             from_point(w, new_dirac(w, s.gauge, params), QCU_GORKOV, (int[4]){0});
         const json_t *json =
-            parsed(output_of(s.folder, "qcu-propagator",
+            parsed(output_in(s.folder, "qcu-propagator",
                              formatted("--gauge field.nersc --kappa 0.12 --mu 0.3 --json "
                                        "--channels pion,diquark,antidiquark%s",
                                        sourced ? ",higgs,goldstone --diquark 0.1,0.2" : "")));
@@ -310,7 +297,7 @@ CASE(measure_programs, the_saved_eigenvectors_are_those_of_the_printed_values) {
     world *w = s.w;
     double printed[3], values[3], square = 1;
     json_numbers(
-        output_of(s.folder, "qcu-eigen",
+        output_in(s.folder, "qcu-eigen",
                   "--gauge field.nersc --mass -0.5 --csw 1 --count 3 --save v.lime --json"),
         "eigenvalues", printed, 3);
     qcu_spinor *vectors = new_batch(w, QCU_F64, QCU_ALL_SITES, 3),
@@ -323,7 +310,7 @@ CASE(measure_programs, the_saved_eigenvectors_are_those_of_the_printed_values) {
     OK(w, qcu_axpy_norm2(w->context, -printed[2] * printed[2], qcu_spinor_column(vectors, 2), image,
                          &square));
     cr_assert(sqrt(square) < 1e-9 && values[2] == printed[2] && fabs(values[0]) < fabs(values[2]));
-    cr_assert(strstr(output_of(s.folder, "qcu-eigen", "--gauge field.nersc --kappa 0.1 --count 1"),
+    cr_assert(strstr(output_in(s.folder, "qcu-eigen", "--gauge field.nersc --kappa 0.1 --count 1"),
                      "eigenvalue"));
 }
 
@@ -331,8 +318,8 @@ CASE(measure_programs, stored_propagators_and_eigenvectors_still_read) {
     const char *folder = new_folder(),
                *quark = formatted("--gauge %s --kappa 0.11 --csw 1 --source 1,0,0,1 --json",
                                   built_file("stored/su2.nersc"));
-    const json_t *solved_now = parsed(output_of(folder, "qcu-propagator", quark)),
-                 *loaded = parsed(output_of(
+    const json_t *solved_now = parsed(output_in(folder, "qcu-propagator", quark)),
+                 *loaded = parsed(output_in(
                      folder, "qcu-propagator",
                      formatted("%s --load %s", quark, built_file("stored/su2.propagator"))));
     for (int t = 0; t < 2; ++t)

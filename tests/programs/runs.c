@@ -5,6 +5,19 @@
 const char su2hmc_suffix[] = "b170k1500mu0250j040c050s02t04";
 const char *const su2hmc_series[3] = {"bose", "fermi", "diq"};
 
+char *output_in(const char *folder, const char *program, const char *arguments) {
+    const outcome result = run_program_in(folder, 0, program, arguments);
+    cr_assert(result.status == 0, "%s: %s", arguments, result.errors);
+    return result.output;
+}
+
+void is_refused_in(const char *folder, const char *program, const char *arguments, int status,
+                   const char *words) {
+    const outcome result = run_program_in(folder, 0, program, arguments);
+    cr_assert(result.status == status && strstr(result.errors, words) && !*result.output,
+              "%s: status %d: %s", arguments, result.status, result.errors);
+}
+
 const char *printed_by(const char *program) {
     const outcome result = run_program(program, "");
     cr_assert(result.status == 0, "%s: %s", program, result.errors);

@@ -1,4 +1,4 @@
-/* Runs of the examples, and jobs of qcu-hmc and qcu-su2hmc in a folder. */
+/* Runs of programs and examples, and jobs of qcu-hmc and qcu-su2hmc in a folder. */
 #ifndef TESTS_PROGRAMS_RUNS_H
 #define TESTS_PROGRAMS_RUNS_H
 
@@ -6,6 +6,12 @@
 #include "support/world.h"
 
 #include <string.h>
+
+/* The output of a program that must succeed; and one that must fail with these words, and no
+ * output. */
+char *output_in(const char *folder, const char *program, const char *arguments);
+void is_refused_in(const char *folder, const char *program, const char *arguments, int status,
+                   const char *words);
 
 /* The output of an example that must succeed. */
 const char *printed_by(const char *program);
