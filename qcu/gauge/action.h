@@ -104,12 +104,7 @@ QCU_PRIVATE void qcu_finish_detours(const qcu_field *detours, qcu_end_improvemen
     qcu_exchange_detours(detours);
 }
 
-QCU_PRIVATE qcu_field qcu_take_detours(qcu_scope *scope) {
-    const qcu_field like =
-        qcu_link_pattern(scope->context, qcu_shape_of(qcu_matrix_reals(scope->context), 12),
-                         QCU_F64, QCU_WITH_GHOSTS);
-    return qcu_take_like(scope, &like);
-}
+QCU_PRIVATE qcu_field qcu_take_detours(qcu_scope *scope) { return qcu_take_matrices(scope, 12); }
 
 /* Without their ghosts. Returns the walk for kernels that read them. */
 QCU_PRIVATE qcu_walk qcu_make_detours(const qcu_gauge *gauge, const qcu_field *detours) {

@@ -51,9 +51,7 @@ QCU_PRIVATE bool qcu_follow_thin_links(qcu_stout_links *s) {
 QCU_PRIVATE bool qcu_chain_stout_force(const qcu_stout_links *s, const qcu_algebra *force) {
     qcu_context *context = s->context;
     qcu_scope scope = qcu_scope_open(context);
-    const qcu_field like = qcu_link_pattern(context, qcu_shape_of(qcu_matrix_reals(context), 4),
-                                            QCU_F64, QCU_WITH_GHOSTS),
-                    marked = qcu_take_like(&scope, &like);
+    const qcu_field marked = qcu_take_matrices(&scope, 4);
     qcu_stout_force_arguments a = QCU_ZEROED;
     qcu_action_arguments plaquettes = QCU_ZEROED;
     a.force = plaquettes.force = qcu_links_of(&force->field);

@@ -26,6 +26,13 @@ QCU_PRIVATE qcu_walk qcu_walk_of(const qcu_gauge *gauge) {
     return walk;
 }
 
+QCU_PRIVATE qcu_field qcu_take_matrices(qcu_scope *scope, int parts) {
+    const qcu_field like =
+        qcu_link_pattern(scope->context, qcu_shape_of(qcu_matrix_reals(scope->context), parts),
+                         QCU_F64, QCU_WITH_GHOSTS);
+    return qcu_take_like(scope, &like);
+}
+
 /* Launches an f64 kernel over both parities, once for each of `count` batch indices. */
 #define QCU_WALK(context, kernel, arguments, count)                                                \
     qcu_launch_each(context, QCU_PICK_LANES_F64(kernel, (context)->colours), arguments,            \

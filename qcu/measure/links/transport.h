@@ -47,13 +47,6 @@ QCU_PRIVATE qcu_transport_arguments qcu_transport_along(const qcu_gauge *gauge, 
     return a;
 }
 
-QCU_PRIVATE qcu_field qcu_take_matrices(qcu_scope *scope, int parts) {
-    const qcu_field like =
-        qcu_link_pattern(scope->context, qcu_shape_of(qcu_matrix_reals(scope->context), parts),
-                         QCU_F64, QCU_WITH_GHOSTS);
-    return qcu_take_like(scope, &like);
-}
-
 /* Collective. Beyond a fixed boundary in time, the ghosts become `beyond` times 1. */
 QCU_PRIVATE void qcu_renew_matrix_ghosts(const qcu_field *field, double beyond) {
     qcu_context *context = field->context;
