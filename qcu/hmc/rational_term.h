@@ -57,7 +57,7 @@ QCU_PRIVATE bool qcu_watch_spectrum(qcu_rational_flavours *f, qcu_term *term) {
         qcu_all_ok(context, qcu_check_term_operators(context, &f->solves, f->form)) &&
         qcu_prepare_wilson(&w, &scope, f->solves.quark, f->form, QCU_NORMAL, phi,
                            QCU_EXACT_LINKS) &&
-        qcu_find_bounds(&normal, fields, 1, dimension, &random, f->room, &b) &&
+        qcu_find_bounds(&normal, fields, 0, dimension, &random, f->room, &b) &&
         QCU_REQUIRE(context, steps < QCU_MOST_BOUND_STEPS && b.lowest > 1e-12 * b.top,
                     "the quark operator is too near singular for a rational term: F^+ F has "
                     "eigenvalues from below %.3g to %.3g",

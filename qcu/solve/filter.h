@@ -10,6 +10,7 @@
 #include "../field/sources.h"
 #include "../site/hermitian.h"
 #include "linear_operator.h"
+#include "vectors.h"
 
 /* sign A, with A an operator in a mode. It counts the columns that it is applied to. */
 typedef struct qcu_hermitian_operator {
@@ -42,24 +43,35 @@ QCU_PRIVATE qcu_filter qcu_filter_for(qcu_spectrum_bounds b, double strength) {
     return filter;
 }
 
-/* Filters fields[0], and returns the one of the three that holds the result, up to a sign. With
- * signs + + - - ... on the T_k, the recurrence adds to the term before the last. */
+/* t = of_t t + of_v v + of_p p, on all columns in one launch. */
+QCU_PRIVATE void qcu_combine_three(double of_t, const qcu_field *t, double of_v, const qcu_field *v,
+                                   double of_p, const qcu_field *p) {
+    qcu_vector_arguments a = QCU_ZEROED;
+    a.sites = (int)qcu_field_sites(t);
+    a.reals = t->shape.reals;
+    a.portions = (a.reals / 2 - 1) / QCU_MAX_SITE_NUMBERS + 1;
+    a.t = qcu_columns_of(t);
+    a.v = qcu_columns_of(v);
+    a.p = qcu_columns_of(p);
+    a.weights[0] = of_t;
+    a.weights[1] = of_v;
+    a.weights[2] = of_p;
+    qcu_launch_each(t->context, QCU_PICK_VECTORS(QCU_PICK_ALL, combine, t->storage), &a,
+                    a.sites / qcu_lanes_of(t->storage), t->columns);
+}
+
+/* Filters fields[0], and returns the one of the three that holds the result. */
 QCU_PRIVATE const qcu_field *qcu_apply_filter(const qcu_hermitian_operator *a, qcu_filter f,
-                                              const qcu_field fields[3], double *sign) {
+                                              const qcu_field fields[3]) {
     const double slope = -2 * a->sign / (f.top - f.cut), offset = (f.top + f.cut) / (f.top - f.cut);
     for (int k = 0; k < f.degree; ++k) {
         const qcu_field *last = &fields[k % 2], *next = &fields[1 - k % 2];
-        const double twice = k % 2 ? -2 : 2;
         qcu_apply_hermitian(a, k ? &fields[2] : next, last);
         if (k == 0)
-            QCU_BLAS(axpby, qcu_reals(offset, slope, 0), last, next);
+            qcu_combine_three(slope, next, offset, last, 0, last);
         else
-            QCU_BLAS(caxpbypz,
-                     qcu_two_complexes(qcu_cmake_f64(twice * slope, 0),
-                                       qcu_cmake_f64(twice * offset, 0)),
-                     &fields[2], last, next);
+            qcu_combine_three(-1, next, 2 * slope, &fields[2], 2 * offset, last);
     }
-    *sign = f.degree & 2 ? -1 : 1;
     return &fields[f.degree % 2];
 }
 
@@ -87,15 +99,30 @@ QCU_PRIVATE qcu_spectrum_bounds qcu_read_bounds(const double *alpha, const doubl
     return b;
 }
 
-enum { QCU_MOST_BOUND_STEPS = 8192, QCU_BOUNDS_ROOM = 5 * QCU_MOST_BOUND_STEPS };
+/* An eigenvalue below x has a weight of at most 1 / sum p_k(x)^2 in the starting vector, with
+ * Lanczos' polynomials p_k and x below all Ritz values. Its mean weight is 1 / dimension, so this
+ * is wrong once in a million times that there is one. */
+QCU_PRIVATE bool qcu_nothing_below(double x, const double *alpha, const double *beta, int steps,
+                                   double dimension) {
+    double p = 1, former = 0, sum = 1;
+    for (int k = 0; k < steps && sum < 1e6 * dimension; ++k) {
+        const double next = ((x - alpha[k]) * p - (k ? beta[k - 1] * former : 0)) / beta[k];
+        former = p;
+        p = next;
+        sum += p * p;
+    }
+    return sum >= 1e6 * dimension;
+}
 
-/* Collective. `fields` are three single columns in f64. It runs until half as many steps again
- * leave the cut where it was. */
+enum { QCU_MOST_BOUND_STEPS = 32768, QCU_BOUNDS_ROOM = 5 * QCU_MOST_BOUND_STEPS };
+
+/* Collective. `fields` are three single columns. It runs until no eigenvalue can lie below `lowest`
+ * by a third of the way to the cut; or, if none are wanted, below half of `lowest`. */
 QCU_PRIVATE bool qcu_find_bounds(const qcu_hermitian_operator *a, const qcu_field fields[3],
                                  double wanted, double dimension, qcu_random *random,
                                  double room[QCU_BOUNDS_ROOM], qcu_spectrum_bounds *bounds) {
     qcu_context *context = fields->context;
-    double *alpha = room, size = 0, former = INFINITY;
+    double *alpha = room, size = 0;
     bool ok = qcu_all_ok(context, alpha != NULL);
     if (ok) {
         qcu_fill_noise(&fields[0], QCU_NOISE_COMPLEX_Z2, random);
@@ -114,16 +141,21 @@ QCU_PRIVATE bool qcu_find_bounds(const qcu_hermitian_operator *a, const qcu_fiel
         beta[k] = sqrt(qcu_real_sum(context));
         size = fmax(size, fabs(alpha[k]) + beta[k]);
         ok = qcu_check_finite(context, &beta[k], 1, "the operator's result") &&
-             QCU_REQUIRE(context, fabs(sums[1]) <= 1e-6 * size / sqrt(dimension),
+             QCU_REQUIRE(context,
+                         fabs(sums[1]) <=
+                             (v->storage == QCU_F64 ? 1e-6 : 1e-4) * size / sqrt(dimension),
                          "the operator is not Hermitian");
-        const bool exhausted = beta[k] <= 1e-10 * size || k + 1 == QCU_MOST_BOUND_STEPS;
+        const bool exhausted = beta[k] <= (v->storage == QCU_F64 ? 1e-10 : 1e-6) * size ||
+                               k + 1 == QCU_MOST_BOUND_STEPS;
         if (ok && (exhausted || k + 1 == check)) {
             *bounds = qcu_read_bounds(alpha, beta, k + 1, wanted / dimension,
                                       beta + QCU_MOST_BOUND_STEPS);
-            if (exhausted || fabs(bounds->cut - former) < 0.3 * (bounds->cut - bounds->lowest))
+            const double limit = wanted > 0 ? bounds->lowest - (bounds->cut - bounds->lowest) / 3
+                                            : bounds->lowest / 2;
+            if (exhausted || (wanted == 0 && limit < 1e-13 * size) ||
+                qcu_nothing_below(limit, alpha, beta, k + 1, dimension))
                 break;
-            former = bounds->cut;
-            check += check / 2;
+            check += check / 4;
         }
         QCU_BLAS(ax, qcu_reals(1 / beta[k], 0, 0), w);
     }

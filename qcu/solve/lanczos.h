@@ -2,8 +2,8 @@
  * filter B of A that makes them its largest.
  *
  * The error that Lanczos leaves is spread over the whole spectrum, so most of the residual in A
- * comes from high modes. A short second filter removes those, and Lanczos can stop early, or run in
- * f32. Only the true residual decides on success.
+ * comes from high modes. Two short filters remove those, and Lanczos can stop early, or run in
+ * fewer bits. Only the true residual decides on success.
  *
  * A block of b vectors sees at most b of a degenerate level. So if b converged values cannot be
  * told apart, it starts again with a wider block. */
@@ -13,7 +13,8 @@
 #include "subspace.h"
 
 typedef struct qcu_eigenproblem {
-    qcu_hermitian_operator exact, rough; /* the second in f32; its op may be NULL */
+    qcu_hermitian_operator in[QCU_STORAGE_END]; /* A; its op may be NULL below f64 */
+    qcu_storage precision;                      /* that the filter starts in; 0 leaves the choice */
     qcu_hermitian_operator root; /* if its op is set, A is its square, and its pairs are wanted */
     qcu_segments segments;
     double dimension; /* of a segment */
@@ -32,7 +33,7 @@ typedef enum qcu_lanczos_outcome {
     QCU_NEEDS_WIDER_BLOCK,
     QCU_NEEDS_HIGHER_CUT,
     QCU_NEEDS_HIGHER_TOP,
-    QCU_NEEDS_F64
+    QCU_NEEDS_MORE_BITS
 } qcu_lanczos_outcome;
 
 typedef struct qcu_lanczos {
@@ -40,21 +41,23 @@ typedef struct qcu_lanczos {
     qcu_subspace space;
     qcu_vectors basis, found; /* the first has one more block than `size` */
     qcu_matrices remainder;
-    int block, kept, size;
+    int block, kept, size, filled; /* the last is `size`, unless a cycle has ended early */
     qcu_spectrum_bounds bounds;
-    bool in_f32;
-    double threshold; /* on a Ritz pair's relative residual in B */
+    qcu_storage storage; /* of the filter */
+    double threshold;    /* on a Ritz pair's relative residual in B */
     double *estimates;
     int amplified; /* the least number of Ritz values above 1 */
 } qcu_lanczos;
 
 /* The filters' amplifications of the lowest mode are the cosh of these. The second begins this many
- * times further up, and lowers the residual by up to QCU_CLEANING_GAIN. */
+ * times further up, and the third an eighth of the way to the top. These two lower the residual by
+ * up to QCU_CLEANING_GAIN. */
 enum {
-    QCU_FILTER_STRENGTH = 4,
-    QCU_CLEANING_STRENGTH = 8,
+    QCU_FILTER_STRENGTH = 3,
+    QCU_CLEANING_STRENGTH = 7,
+    QCU_FINISHING_STRENGTH = 2,
     QCU_CLEANING_REACH = 64,
-    QCU_CLEANING_GAIN = 500
+    QCU_CLEANING_GAIN = 2000
 };
 
 /* Rounding hides a smaller relative residual in B. */
@@ -68,18 +71,29 @@ QCU_PRIVATE double qcu_rounding_gain(qcu_spectrum_bounds b) {
     return fmax(fabs(b.lowest), fabs(b.top)) / (b.top - b.lowest);
 }
 
-QCU_PRIVATE void qcu_clean_vectors(qcu_lanczos *l) {
+/* Of a filter in a storage: the least threshold that is worth asking of it, and by how much it
+ * may split a level of B. */
+static const double qcu_least_threshold[QCU_STORAGE_END] = {0, 0, 1e-7, 3e-5},
+                    qcu_level_noise[QCU_STORAGE_END] = {0, 1e-11, 1e-5, 1e-4};
+
+/* Most modes are near the top, so a few steps in f64 take out the rounding of f32. */
+QCU_PRIVATE void qcu_clean_vectors(qcu_lanczos *l, qcu_storage storage) {
+    const qcu_hermitian_operator *in = l->problem->in;
     qcu_spectrum_bounds b = l->bounds;
+    if (!qcu_filter_pays(b))
+        return;
     b.cut = fmin(b.lowest + QCU_CLEANING_REACH * (b.cut - b.lowest), (b.cut + b.top) / 2);
-    const qcu_filter filter = qcu_filter_for(b, QCU_CLEANING_STRENGTH);
-    if (qcu_filter_pays(l->bounds))
-        qcu_apply_to_vectors(&l->space, &l->problem->exact, &filter, l->found, l->found);
+    qcu_filter filter = qcu_filter_for(b, QCU_CLEANING_STRENGTH);
+    qcu_apply_to_vectors(&l->space, &in[storage], &filter, l->found, l->found);
+    b.cut = fmax(b.cut, b.lowest + (b.top - b.lowest) / 8);
+    filter = qcu_filter_for(b, QCU_FINISHING_STRENGTH);
+    qcu_apply_to_vectors(&l->space, &in[QCU_F64], &filter, l->found, l->found);
 }
 
 /* Collective: the pairs in the span of `v`. Returns the largest true residual. */
 QCU_PRIVATE double qcu_extract_pairs(qcu_lanczos *l, qcu_vectors v) {
     qcu_eigenproblem *p = l->problem;
-    const qcu_hermitian_operator *a = p->root.op ? &p->root : &p->exact;
+    const qcu_hermitian_operator *a = p->root.op ? &p->root : &p->in[QCU_F64];
     const int count = l->found.count;
     if (!qcu_rayleigh_ritz(&l->space, a, v, p->root.op ? QCU_BY_MAGNITUDE : QCU_RISING, count))
         return NAN;
@@ -107,14 +121,16 @@ QCU_PRIVATE qcu_lanczos_outcome qcu_try_ritz_vectors(qcu_lanczos *l, double esti
     qcu_eigenproblem *p = l->problem;
     qcu_context *context = p->vectors->context;
     qcu_copy_vectors(&l->space.products, l->found, l->basis);
-    qcu_clean_vectors(l);
+    const bool rough = l->storage != QCU_F64 && p->tolerance > 1e-7 * l->bounds.top;
+    qcu_clean_vectors(l, rough ? QCU_F32 : QCU_F64);
     double residual = qcu_extract_pairs(l, l->found);
     for (int n = 0; !isnan(residual) && n < l->space.products.segments * l->found.count; ++n)
         if ((p->root.op ? p->values[n] * p->values[n] : p->values[n]) > l->bounds.top)
             return QCU_NEEDS_HIGHER_TOP;
-    if (p->root.op && residual > p->tolerance) {
-        qcu_separate_signs(l);
-        qcu_clean_vectors(l);
+    if ((p->root.op || rough) && residual > p->tolerance) {
+        if (p->root.op)
+            qcu_separate_signs(l);
+        qcu_clean_vectors(l, QCU_F64);
         const double mixed = residual;
         residual = qcu_extract_pairs(l, l->found);
         residual = residual > mixed ? mixed : residual;
@@ -122,8 +138,8 @@ QCU_PRIVATE qcu_lanczos_outcome qcu_try_ritz_vectors(qcu_lanczos *l, double esti
     if (!(residual > p->tolerance))
         return QCU_LANCZOS_ENDED;
     l->threshold = estimate * fmax(0.5 * p->tolerance / residual, 1e-3);
-    if (l->in_f32 && l->threshold < 1e-7)
-        return QCU_NEEDS_F64;
+    if (l->threshold < qcu_least_threshold[l->storage])
+        return QCU_NEEDS_MORE_BITS;
     return QCU_CHECK(context, estimate > QCU_LEAST_ESTIMATE, QCU_ERROR_STAGNATED,
                      "the eigensolver has not converged: rounding holds the residual at %.2g, and "
                      "the tolerance is %.2g",
@@ -136,7 +152,7 @@ QCU_PRIVATE qcu_lanczos_outcome qcu_try_ritz_vectors(qcu_lanczos *l, double esti
 QCU_PRIVATE void qcu_estimate_residuals(const qcu_lanczos *l, int segment) {
     for (int k = 0; k < l->found.count; ++k) {
         const qcu_complex_f64 *y =
-            qcu_matrix_column(l->space.rotation, segment, k) + l->size - l->block;
+            qcu_matrix_column(l->space.rotation, segment, k) + l->filled - l->block;
         double square = 0;
         for (int j = 0; j < l->block; ++j)
             square +=
@@ -157,7 +173,7 @@ typedef struct qcu_lanczos_survey {
 /* The level of the last wanted pair need not be whole. */
 QCU_PRIVATE qcu_lanczos_survey qcu_survey_ritz_pairs(const qcu_lanczos *l) {
     const int count = l->found.count;
-    const double noise = (l->in_f32 ? 1e-5 : 1e-11) * qcu_rounding_gain(l->bounds);
+    const double noise = qcu_level_noise[l->storage] * qcu_rounding_gain(l->bounds);
     qcu_lanczos_survey s = {0, count, false, false};
     for (int segment = 0; segment < l->space.products.segments; ++segment) {
         const double *values = qcu_ritz_values(&l->space, segment);
@@ -179,26 +195,42 @@ QCU_PRIVATE qcu_lanczos_survey qcu_survey_ritz_pairs(const qcu_lanczos *l) {
     return s;
 }
 
-/* Collective: grows the basis from `start` vectors and a block to its full size, and restarts it.
- */
+/* Collective: grows the basis from `start` vectors and a block, and finds the Ritz pairs of B.
+ * Where that costs little beside a block, it looks after each whether they will do. */
+QCU_PRIVATE bool qcu_grow_basis(qcu_lanczos *l, qcu_filter filter, int start) {
+    const qcu_eigenproblem *p = l->problem;
+    qcu_subspace *s = &l->space;
+    const bool watches = (double)filter.degree * l->block * p->dimension > 300 * pow(l->size, 3);
+    for (l->filled = start + l->block;; l->filled += l->block) {
+        const int n = l->filled;
+        const qcu_vectors next = qcu_some_vectors(l->basis, n, l->block);
+        const qcu_matrices projection = qcu_columns_from(s->projected, n - l->block);
+        qcu_apply_to_vectors(s, &p->in[l->storage], &filter, next,
+                             qcu_some_vectors(l->basis, n - l->block, l->block));
+        if (!qcu_orthonormalise_block(s, qcu_some_vectors(l->basis, 0, n), next, &projection,
+                                      &l->remainder))
+            return false;
+        if (n < l->size && !(watches && n > l->kept))
+            continue;
+        qcu_find_ritz_pairs(s, n, QCU_FALLING, l->kept);
+        if (n == l->size || qcu_survey_ritz_pairs(l).estimate <= l->threshold)
+            return true;
+    }
+}
+
+/* Collective: grows the basis, and restarts it. */
 QCU_PRIVATE qcu_lanczos_outcome qcu_lanczos_cycle(qcu_lanczos *l, int start) {
     qcu_eigenproblem *p = l->problem;
     qcu_subspace *s = &l->space;
     qcu_filter filter = qcu_filter_for(l->bounds, QCU_FILTER_STRENGTH);
     if (!qcu_filter_pays(l->bounds))
         filter.cut = l->bounds.lowest, filter.degree = 1;
-    for (int n = start + l->block; n <= l->size; n += l->block) {
-        const qcu_vectors next = qcu_some_vectors(l->basis, n, l->block);
-        const qcu_matrices projection = qcu_columns_from(s->projected, n - l->block);
-        qcu_apply_to_vectors(s, l->in_f32 ? &p->rough : &p->exact, &filter, next,
-                             qcu_some_vectors(l->basis, n - l->block, l->block));
-        if (!qcu_orthonormalise_block(s, qcu_some_vectors(l->basis, 0, n), next, &projection,
-                                      &l->remainder))
-            return QCU_LANCZOS_ENDED;
-    }
-    qcu_rotate_to_ritz(s, qcu_some_vectors(l->basis, 0, l->size), QCU_FALLING, l->kept);
+    if (!qcu_grow_basis(l, filter, start))
+        return QCU_LANCZOS_ENDED;
+    qcu_combine(&s->products, qcu_some_vectors(l->basis, 0, l->kept),
+                qcu_some_vectors(l->basis, 0, l->filled), s->rotation);
     qcu_copy_vectors(&s->products, qcu_some_vectors(l->basis, l->kept, l->block),
-                     qcu_some_vectors(l->basis, l->size, l->block));
+                     qcu_some_vectors(l->basis, l->filled, l->block));
     const qcu_lanczos_survey survey = qcu_survey_ritz_pairs(l);
     const bool starved = qcu_filter_pays(l->bounds) && survey.amplified < l->found.count,
                stuck = starved && survey.amplified <= l->amplified;
@@ -214,7 +246,9 @@ QCU_PRIVATE qcu_lanczos_outcome qcu_lanczos_cycle(qcu_lanczos *l, int start) {
     for (int n = 0; n < s->products.segments * l->kept; ++n)
         l->estimates[l->size + n] = qcu_ritz_values(s, n / l->kept)[n % l->kept];
     const qcu_lanczos_outcome outcome =
-        survey.estimate <= fmax(l->threshold, QCU_LEAST_ESTIMATE) && !starved && !survey.unresolved
+        survey.estimate <=
+                    fmax(l->threshold, fmax(qcu_least_threshold[l->storage], QCU_LEAST_ESTIMATE)) &&
+                !starved && !survey.unresolved
             ? qcu_try_ritz_vectors(l, survey.estimate)
             : QCU_LANCZOS_GOES_ON;
     for (int n = 0; n < s->products.segments * l->kept; ++n) {
@@ -258,17 +292,28 @@ QCU_PRIVATE void qcu_diagonalise_whole_space(qcu_lanczos *l) {
                   residual, p->tolerance);
 }
 
+/* What 16 bits mix in from just above the cut, no cleaning takes out. */
+QCU_PRIVATE bool qcu_has_bits_enough(const qcu_lanczos *l) {
+    return l->threshold >= 10 * qcu_least_threshold[l->storage] * qcu_rounding_gain(l->bounds) &&
+           (l->storage != QCU_I16 ||
+            l->problem->tolerance > 5e-4 * (l->bounds.cut - l->bounds.lowest));
+}
+
 /* Collective. The count is padded for the scatter of a one-vector estimate. */
 QCU_PRIVATE bool qcu_prepare_filter(qcu_lanczos *l) {
     const qcu_eigenproblem *p = l->problem;
     const double count = l->found.count, segments = l->space.products.segments;
-    qcu_field singles[3];
-    for (int i = 0; i < 3; ++i)
-        singles[i] = qcu_column_view(&l->space.fields[i], 0, 1);
-    double *room = QCU_NEW(singles->context, double, QCU_BOUNDS_ROOM);
-    const bool bounded =
-        qcu_find_bounds(&p->exact, singles, segments * (1.2 * count + 3 * sqrt(count) + 6),
-                        segments * p->dimension, &l->space.random, room, &l->bounds);
+    double *room = QCU_NEW(p->vectors->context, double, QCU_BOUNDS_ROOM);
+    const double wanted = segments * (1.2 * count + 3 * sqrt(count) + 6);
+    bool bounded = true, resolved = false;
+    for (int storage = p->in[QCU_F32].op ? QCU_F32 : QCU_F64; bounded && !resolved; --storage) {
+        qcu_field singles[3];
+        qcu_work_fields(&l->space, (qcu_storage)storage, 1, singles);
+        bounded = qcu_find_bounds(&p->in[storage], singles, wanted, segments * p->dimension,
+                                  &l->space.random, room, &l->bounds);
+        resolved =
+            storage == QCU_F64 || l->bounds.cut - l->bounds.lowest > 1e-5 * fabs(l->bounds.top);
+    }
     qcu_host_free(room);
     if (!bounded)
         return false;
@@ -277,7 +322,9 @@ QCU_PRIVATE bool qcu_prepare_filter(qcu_lanczos *l) {
                                  ? sqrt(l->bounds.top) / 10
                                  : l->bounds.cut - l->bounds.lowest + range / QCU_CLEANING_GAIN;
     l->threshold = fmin(1e-3, p->tolerance / per_error);
-    l->in_f32 = p->rough.op && l->threshold > 1e-6 * qcu_rounding_gain(l->bounds);
+    l->storage = p->precision ? p->precision : qcu_fastest_storage(p->vectors->context);
+    while (!p->in[l->storage].op || (!p->precision && !qcu_has_bits_enough(l)))
+        l->storage = (qcu_storage)(l->storage - 1);
     return true;
 }
 
@@ -286,7 +333,7 @@ QCU_PRIVATE bool qcu_prepare_filter(qcu_lanczos *l) {
 QCU_PRIVATE qcu_lanczos_outcome qcu_attempt_lanczos(qcu_lanczos *l) {
     qcu_eigenproblem *p = l->problem;
     qcu_context *context = p->vectors->context;
-    const qcu_field *like = &p->exact.op->like;
+    const qcu_field *like = &p->in[QCU_F64].op->like;
     const int count = l->found.count, b = l->block;
     l->kept = count + (int)fmax(b, 0.25 * count);
     l->kept += (b - l->kept % b) % b;
@@ -334,7 +381,7 @@ QCU_PRIVATE bool qcu_solve_eigenproblem(qcu_eigenproblem *p) {
         else if (outcome == QCU_NEEDS_HIGHER_TOP)
             b->top += (b->top - b->lowest) / 2;
         else
-            l.in_f32 = false;
+            l.storage = (qcu_storage)(l.storage - 1);
     }
     return qcu_all_ok(p->vectors->context, true);
 }

@@ -95,6 +95,13 @@ QCU_PRIVATE void qcu_apply_operator(const qcu_linear_operator *op, qcu_mode mode
     qcu_apply_masked(op, mode, out, in, qcu_all_columns());
 }
 
+/* The storage of a solver's iteration unless the caller names one. 16 bits gain only where memory
+ * traffic is the limit: not on the CPU, and not on a lattice too small to fill a GPU. */
+QCU_PRIVATE qcu_storage qcu_fastest_storage(const qcu_context *context) {
+    const bool traffic_bound = QCU_ON_GPU && context->geometry.sites >= 16384;
+    return QCU_WITH_I16 && traffic_bound ? QCU_I16 : QCU_WITH_F32 ? QCU_F32 : QCU_F64;
+}
+
 /* Whether a device loop can hold it. A missing operator is no obstacle. */
 QCU_PRIVATE bool qcu_can_record(const qcu_linear_operator *op) {
     return !op || (op->traits & QCU_RECORDABLE && qcu_loops_span_ranks(op->like.context));

@@ -115,22 +115,27 @@ QCU_PRIVATE void qcu_draw_vectors(qcu_subspace *s, qcu_vectors v) {
     }
 }
 
+QCU_PRIVATE void qcu_work_fields(const qcu_subspace *s, qcu_storage storage, int columns,
+                                 qcu_field fields[3]) {
+    for (int i = 0; i < 3; ++i) {
+        fields[i] = qcu_pattern_like(&s->fields[i], storage, columns);
+        fields[i].data = s->fields[i].data;
+    }
+}
+
 /* out = the filter on `in`, or without one sign A in. The two may be the same. */
 QCU_PRIVATE void qcu_apply_to_vectors(const qcu_subspace *s, const qcu_hermitian_operator *a,
                                       const qcu_filter *filter, qcu_vectors out, qcu_vectors in) {
     for (int first = 0; first < in.count; first += s->images.count) {
         const qcu_vectors from = qcu_some_vectors(in, first, s->images.count);
         qcu_field fields[3];
-        for (int i = 0; i < 3; ++i) {
-            fields[i] = qcu_pattern_like(&s->fields[i], a->op->like.storage, from.count);
-            fields[i].data = s->fields[i].data;
-        }
+        qcu_work_fields(s, a->op->like.storage, from.count, fields);
         qcu_move_vectors(s->segments, QCU_TO_FIELD, from, &fields[0]);
-        double sign = a->sign;
-        const qcu_field *result = filter ? qcu_apply_filter(a, *filter, fields, &sign) : &fields[1];
+
+        const qcu_field *result = filter ? qcu_apply_filter(a, *filter, fields) : &fields[1];
         if (!filter)
             qcu_apply_hermitian(a, result, &fields[0]);
-        if (sign < 0)
+        if (!filter && a->sign < 0)
             QCU_BLAS(ax, qcu_reals(-1, 0, 0), result);
         qcu_move_vectors(s->segments, QCU_TO_VECTORS, qcu_some_vectors(out, first, from.count),
                          result);
@@ -196,17 +201,16 @@ QCU_PRIVATE bool qcu_orthonormalise_all(qcu_subspace *s, qcu_vectors v) {
     return ok;
 }
 
-/* The first `wanted` of `v` become the Ritz vectors of s->projected. */
-QCU_PRIVATE void qcu_rotate_to_ritz(const qcu_subspace *s, qcu_vectors v,
-                                    qcu_eigenvalue_order order, int wanted) {
+/* The first `wanted` eigenpairs of s->projected, of this size, in s->values and s->rotation. */
+QCU_PRIVATE void qcu_find_ritz_pairs(const qcu_subspace *s, int size, qcu_eigenvalue_order order,
+                                     int wanted) {
     for (int segment = 0; segment < s->products.segments; ++segment)
-        qcu_diagonalise_hermitian(qcu_matrix_column(s->projected, segment, 0), v.count,
+        qcu_diagonalise_hermitian(qcu_matrix_column(s->projected, segment, 0), size,
                                   s->projected.stride, order, wanted, qcu_ritz_values(s, segment),
                                   qcu_matrix_column(s->rotation, segment, 0), s->room);
-    qcu_combine(&s->products, qcu_some_vectors(v, 0, wanted), v, s->rotation);
 }
 
-/* Collective: the same for an operator, in the span of any vectors. */
+/* Collective: the first `wanted` of `v` become the Ritz vectors of an operator in their span. */
 QCU_PRIVATE bool qcu_rayleigh_ritz(qcu_subspace *s, const qcu_hermitian_operator *a, qcu_vectors v,
                                    qcu_eigenvalue_order order, int wanted) {
     bool ok = qcu_orthonormalise_all(s, v);
@@ -217,8 +221,10 @@ QCU_PRIVATE bool qcu_rayleigh_ritz(qcu_subspace *s, const qcu_hermitian_operator
         ok = qcu_inner_products(&s->products, qcu_some_vectors(v, 0, first + some.count), images,
                                 qcu_columns_from(s->projected, first));
     }
-    if (ok)
-        qcu_rotate_to_ritz(s, v, order, wanted);
+    if (ok) {
+        qcu_find_ritz_pairs(s, v.count, order, wanted);
+        qcu_combine(&s->products, qcu_some_vectors(v, 0, wanted), v, s->rotation);
+    }
     return ok;
 }
 

@@ -14,6 +14,7 @@ typedef struct qcu_vector_arguments {
     qcu_columns z, p, v, t, shadow, recent; /* v and shadow are BiCGStab's */
     qcu_columns step, kept;  /* in the storage of the arithmetic; `kept` gets the old z */
     qcu_columns x, b, image; /* f64; image = A x */
+    double weights[3];       /* of t, v and p in a combination */
 } qcu_vector_arguments;
 
 /* `count` complex numbers of a site, from `first` on. */

@@ -122,6 +122,24 @@ QCU_KERNEL(QCU_S(move), qcu_vector_arguments) {
                 qcu_portion_of(a->sites, a->reals, QCU_COLUMN, item * QCU_LANES, k));
 }
 
+/* t = a combination of t, v and p */
+QCU_KERNEL(QCU_S(combine), qcu_vector_arguments) {
+    const qcu_vector_arguments *a = QCU_ARGUMENTS(qcu_vector_arguments);
+    QCU_FOR_ITEMS (item)
+        for (int k = 0; k < a->portions; ++k) {
+            const qcu_portion at =
+                qcu_portion_of(a->sites, a->reals, QCU_COLUMN, item * QCU_LANES, k);
+            const QCU_R(values) v = QCU_S(get)(a->v, at), p = QCU_S(get)(a->p, at);
+            QCU_R(values) t = QCU_S(get)(a->t, at);
+            QCU_FOR_NUMBERS (i, at)
+                t.e[i] = QCU_R(cscale_add)(
+                    QCU_R(splat)(a->weights[2]), p.e[i],
+                    QCU_R(cscale_add)(QCU_R(splat)(a->weights[1]), v.e[i],
+                                      QCU_R(cscale)(QCU_R(splat)(a->weights[0]), t.e[i])));
+            QCU_S(put)(a->t, at, &t);
+        }
+}
+
 /* The sums of a qcu_reduction, for an operator that does not take them itself; z stands for a, and
  * p for b. A portion's terms are added in the working precision. */
 QCU_KERNEL(QCU_S(reduce), qcu_vector_arguments) {

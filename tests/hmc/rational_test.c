@@ -3,6 +3,8 @@
 
 #include "support/bounded.h"
 
+#include <qcu/measure.h>
+
 /* The number of times that the relative error swings to within 5% of its stated bound. */
 static int swings_of(const qcu_rational *r) {
     int swings = 0, side = 0;
@@ -213,4 +215,23 @@ CASE(rational_terms, the_range_widens_when_the_spectrum_leaves_it) {
     AT_MOST(fabs(energy_of(w, narrow) / energy_of(w, wide) - 1), 2e-10);
     cr_assert(qcu_rational_of_term(narrow)->lowest < least &&
               qcu_rational_of_term(wide)->lowest == 1e-7);
+}
+
+/* Where the spectrum thins out, a short Lanczos run ends well above its lowest eigenvalue. */
+CASE(rational_terms, the_range_holds_the_true_lowest_eigenvalue) {
+    world *w = open_world(4, 4, 4, 8);
+    qcu_gauge *gauge = new_gauge(w, 0.6);
+    for (int k = 0; k < 3; ++k) {
+        qcu_dirac *quark =
+            new_dirac(w, gauge, (qcu_dirac_params){.kappa = 0.15 + 0.01 * k, .csw = 1.5});
+        double least = 0;
+        OK(w, qcu_normal_eigenpairs(w->context, quark, QCU_SCHUR_ASYMMETRIC,
+                                    new_spinor(w, QCU_F64, QCU_EVEN_SITES),
+                                    &(qcu_eigen_params){.tolerance = 1e-7}, &least, NULL, NULL));
+        qcu_term *term = new_rational_term(
+            w, (qcu_rational_term_params){quark, .error = 1e-3, .lowest = 1.05 * least,
+                                          .highest = 30, .energy_tolerance = 0.1});
+        OK(w, qcu_term_refresh(w->context, term, &w->random));
+        cr_assert(qcu_rational_of_term(term)->lowest < least / 2);
+    }
 }

@@ -58,6 +58,29 @@ CASE(eigenpairs, have_their_true_residuals_with_and_without_boundaries) {
     }
 }
 
+/* Too few bits cost time, and no accuracy. */
+CASE(eigenpairs, a_filter_in_any_precision_gives_the_same) {
+    world *w = open_world(4, 4, 4, 4);
+    qcu_gauge *gauge = new_gauge(w, 0.4);
+    const qcu_dirac_params params = {.kappa = 0.13, .csw = 1.2};
+    qcu_dirac *dirac = new_dirac(w, gauge, params);
+    const reference r = bounded_dirac(w, links_of(w, gauge), params);
+    qcu_spinor *vectors = new_batch(w, QCU_F64, QCU_EVEN_SITES, 6);
+    const qcu_eigen_params ways[] = {{1e-9, .precision = QCU_F64},
+                                     {1e-6, .precision = QCU_F32},
+                                     {1e-4, .precision = QCU_I16},
+                                     {1e-9, .precision = QCU_I16}};
+    double values[COUNT(ways)][6], residuals[6];
+    for (int k = 0; k < COUNT(ways); ++k) {
+        OK(w, qcu_normal_eigenpairs(w->context, dirac, QCU_SCHUR_SYMMETRIC, vectors, &ways[k],
+                                    values[k], residuals, NULL));
+        check_pairs(w, &r, QCU_SCHUR_SYMMETRIC, QCU_NORMAL, vectors, values[k], residuals,
+                    ways[k].tolerance);
+        for (int i = 0; i < 6; ++i)
+            AT_MOST(fabs(values[k][i] - values[0][i]), ways[k].tolerance);
+    }
+}
+
 /* On unit links M^+ M is (1 - 2 kappa sum cos p)^2 + 4 kappa^2 sum sin^2 p, twelve times over. */
 CASE(eigenpairs, none_is_missed_on_unit_links) {
     world *w = open_world(4, 2, 2, 4);

@@ -303,13 +303,6 @@ QCU_API qcu_status qcu_dirac_apply(qcu_context *context, qcu_dirac *dirac, qcu_f
     return qcu_leave(context);
 }
 
-/* The storage of a solver's iteration unless the caller names one. 16 bits gain only where memory
- * traffic is the limit: not on the CPU, and not on a lattice too small to fill a GPU. */
-QCU_PRIVATE qcu_storage qcu_fastest_storage(const qcu_context *context) {
-    const bool traffic_bound = QCU_ON_GPU && context->geometry.sites >= 16384;
-    return QCU_WITH_I16 && traffic_bound ? QCU_I16 : QCU_WITH_F32 ? QCU_F32 : QCU_F64;
-}
-
 QCU_API qcu_status qcu_dirac_prepare(qcu_context *context, qcu_dirac *dirac, qcu_storage storage,
                                      int *link_reals) {
     if (!qcu_enter(context, __func__))

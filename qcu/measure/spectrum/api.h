@@ -9,10 +9,11 @@
 #include "../../invert/api.h"
 
 typedef struct qcu_eigen_params {
-    double tolerance; /* default 1e-10 */
-    bool largest;     /* the largest eigenvalues, falling, in place of the lowest */
-    int block;        /* vectors that go through the operator together; default 4 */
-    int max_restarts; /* default 300 */
+    double tolerance;      /* default 1e-10 */
+    bool largest;          /* the largest eigenvalues, falling, in place of the lowest */
+    int block;             /* vectors that go through the operator together; default 4 */
+    int max_restarts;      /* default 300 */
+    qcu_storage precision; /* that the filter starts in; default: the fastest for the tolerance */
 } qcu_eigen_params;
 
 typedef struct qcu_eigen_result {

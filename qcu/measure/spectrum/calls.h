@@ -18,12 +18,13 @@ typedef struct qcu_eigen_call {
 
 QCU_PRIVATE bool qcu_check_eigen_params(qcu_context *context, const qcu_eigen_params *p) {
     const double numbers[] = {p->tolerance, (double)p->largest, (double)p->block,
-                              (double)p->max_restarts};
+                              (double)p->max_restarts, (double)p->precision};
     return QCU_REQUIRE(context, p->tolerance >= 0 && isfinite(p->tolerance), "tolerance is %g",
                        p->tolerance) &&
            QCU_REQUIRE(context, p->block == 0 || (p->block >= 2 && p->block <= QCU_MAX_COLUMNS),
                        "block is %d, but must be 2 to %d", p->block, QCU_MAX_COLUMNS) &&
            QCU_REQUIRE(context, p->max_restarts >= 0, "max_restarts is %d", p->max_restarts) &&
+           qcu_check_storage(context, p->precision, "precision") &&
            QCU_SAME_NUMBERS(context, numbers, "params");
 }
 
@@ -49,9 +50,13 @@ QCU_PRIVATE bool qcu_begin_eigen_call(qcu_eigen_call *c, const qcu_field *vector
     p->values = values;
     p->residuals =
         QCU_NEW(context, double, vectors->columns *(segments ? context->geometry.global[3] : 1));
-    p->exact.sign = p->rough.sign = params->largest ? -1 : 1;
+    p->precision = params->precision;
+    for (int storage = QCU_F64; storage < QCU_STORAGE_END; ++storage) {
+        p->in[storage].sign = params->largest ? -1 : 1;
+        p->in[storage].applications = &c->applications;
+    }
     p->root.sign = 1;
-    p->exact.applications = p->rough.applications = p->root.applications = &c->applications;
+    p->root.applications = &c->applications;
     c->like = qcu_pattern_like(vectors, QCU_F64, (int)fmin(p->block, qcu_batch_limit(vectors)));
     return qcu_check_eigen_params(context, params) && QCU_REQUIRE_SET(context, values) &&
            QCU_MATCH(context, vectors->storage == QCU_F64, "vectors must be f64") &&
@@ -67,7 +72,7 @@ QCU_PRIVATE qcu_status qcu_end_eigen_call(qcu_context *context, qcu_eigen_call *
     const bool solved = ready && qcu_solve_eigenproblem(p);
     for (int n = 0;
          solved && n < p->vectors->columns * (p->segments ? context->geometry.global[3] : 1); ++n) {
-        p->values[n] *= p->exact.sign;
+        p->values[n] *= p->in[QCU_F64].sign;
         if (residuals)
             residuals[n] = p->residuals[n];
     }
@@ -79,18 +84,27 @@ QCU_PRIVATE qcu_status qcu_end_eigen_call(qcu_context *context, qcu_eigen_call *
     return qcu_leave(context);
 }
 
-QCU_PRIVATE bool qcu_prepare_normal(qcu_eigen_call *c, qcu_wilson w[2], qcu_dirac *dirac,
-                                    qcu_form form) {
+/* The lowest storage that may be of use, before the spectrum is known. */
+QCU_PRIVATE int qcu_lowest_filter_storage(const qcu_eigenproblem *p) {
+    return !QCU_WITH_F32         ? QCU_F64
+           : p->precision        ? p->precision
+           : p->tolerance > 1e-7 ? qcu_fastest_storage(p->vectors->context)
+           : p->tolerance > 1e-8 ? QCU_F32
+                                 : QCU_F64;
+}
+
+QCU_PRIVATE bool qcu_prepare_normal(qcu_eigen_call *c, qcu_wilson w[QCU_STORAGE_END],
+                                    qcu_dirac *dirac, qcu_form form) {
     qcu_eigenproblem *p = &c->problem;
-    const qcu_field rough = qcu_pattern_like(&c->like, QCU_F32, c->like.columns);
-    const bool both = QCU_WITH_F32 && p->tolerance > 1e-8;
-    p->exact.op = &w[0].op;
-    p->rough.op = both ? &w[1].op : NULL;
-    p->exact.mode = p->rough.mode = QCU_NORMAL;
-    return qcu_prepare_wilson(&w[0], &c->scope, dirac, form, QCU_NORMAL, &c->like,
-                              QCU_FAST_LINKS) &&
-           (!both ||
-            qcu_prepare_wilson(&w[1], &c->scope, dirac, form, QCU_NORMAL, &rough, QCU_FAST_LINKS));
+    bool ok = true;
+    for (int storage = QCU_F64; ok && storage <= qcu_lowest_filter_storage(p); ++storage) {
+        const qcu_field like = qcu_pattern_like(&c->like, (qcu_storage)storage, c->like.columns);
+        p->in[storage].op = &w[storage].op;
+        p->in[storage].mode = QCU_NORMAL;
+        ok = qcu_prepare_wilson(&w[storage], &c->scope, dirac, form, QCU_NORMAL, &like,
+                                QCU_FAST_LINKS);
+    }
+    return ok;
 }
 
 QCU_API qcu_status qcu_normal_eigenpairs(qcu_context *context, qcu_dirac *dirac, qcu_form form,
@@ -98,7 +112,7 @@ QCU_API qcu_status qcu_normal_eigenpairs(qcu_context *context, qcu_dirac *dirac,
                                          double *values, double *residuals,
                                          qcu_eigen_result *result) {
     qcu_eigen_call c = QCU_ZEROED;
-    qcu_wilson w[2];
+    qcu_wilson w[QCU_STORAGE_END];
     const bool ready =
         QCU_BEGIN(context,
                   QCU_OWN(context, dirac) && qcu_check_spinor(context, vectors, "vectors") &&
@@ -139,14 +153,14 @@ QCU_API qcu_status qcu_dirac_eigenpairs(qcu_context *context, qcu_dirac *dirac, 
                                         const qcu_eigen_params *params, double *values,
                                         double *residuals, qcu_eigen_result *result) {
     qcu_eigen_call c = QCU_ZEROED;
-    qcu_wilson w[2];
+    qcu_wilson w[QCU_STORAGE_END];
     const bool ready =
         QCU_BEGIN(context,
                   QCU_OWN(context, dirac) && qcu_check_spinor(context, vectors, "vectors") &&
                       qcu_check_g5_hermitian(context, dirac, vectors, params) &&
                       qcu_begin_eigen_call(&c, vectors, params, QCU_WHOLE_VECTORS, values)) &&
         qcu_prepare_normal(&c, w, dirac, QCU_FULL);
-    const qcu_linear_operator root = qcu_operator_of(qcu_apply_g5_m, &w[0].op, &c.like, 0);
+    const qcu_linear_operator root = qcu_operator_of(qcu_apply_g5_m, &w[QCU_F64].op, &c.like, 0);
     c.problem.root.op = &root;
     return qcu_end_eigen_call(context, &c, ready, residuals, result);
 }
@@ -167,7 +181,7 @@ QCU_API qcu_status qcu_operator_eigenpairs(qcu_context *context, const qcu_opera
         const qcu_field like = qcu_pattern_like(&c.like, i ? QCU_F32 : QCU_F64,
                                                 op->takes_batches ? c.like.columns : 1);
         ready = qcu_prepare_callback(&callbacks[i], &c.scope, op, QCU_CALLERS_OPERATOR, &like);
-        (i ? &c.problem.rough : &c.problem.exact)->op = &callbacks[i].op;
+        c.problem.in[like.storage].op = &callbacks[i].op;
     }
     return qcu_end_eigen_call(context, &c, ready, residuals, result);
 }
@@ -195,7 +209,7 @@ QCU_API qcu_status qcu_laplacian_eigenpairs(qcu_context *context, const qcu_gaug
                      qcu_begin_eigen_call(&c, vectors, params, QCU_TIME_SLICES, values));
     const qcu_linear_operator op =
         qcu_operator_of(qcu_apply_minus_laplacian, (void *)gauge, &c.like, 0);
-    c.problem.exact.op = &op;
+    c.problem.in[QCU_F64].op = &op;
     return qcu_end_eigen_call(context, &c, ready, residuals, result);
 }
 
