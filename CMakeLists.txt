@@ -16,7 +16,7 @@ endif()
 
 include(cmake/Install.cmake)
 include(cmake/BackEnd.cmake)
-include(cmake/Jansson.cmake)
+include(cmake/ProgramLibraries.cmake)
 add_subdirectory(examples)
 if(NOT TARGET qcu_jansson)
     return()

@@ -29,7 +29,7 @@ typedef struct measurement {
     double first_seconds; /* of the first solve, with its set-up */
     double bytes_per_site;
     double named[QCU_METHOD_COUNT]; /* seconds of the same work by each solver, or 0 */
-    int iterations, f64_iterations;
+    int iterations, f64_iterations, steps;
     bool cut_short;           /* by a max_iterations that the case set */
     bool too_many_iterations; /* for the time per iteration to count */
 } measurement;
@@ -66,6 +66,7 @@ measurement bench_su2_half_arrays(bench *b);
 measurement bench_su2_gorkov_arrays(bench *b);
 measurement bench_su2_cg(bench *b);
 measurement bench_su2_trajectory(bench *b);
+measurement bench_two_plus_one(bench *b);
 measurement bench_clover_derivative(bench *b);
 measurement bench_clover_force(bench *b);
 measurement bench_gauge_force(bench *b);

@@ -1,6 +1,5 @@
 /* Forces, checked against a finite difference; updates of the links; a two-colour trajectory. */
 #include "bench.h"
-#include "simulation.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -225,29 +224,4 @@ measurement bench_over_relaxation(bench *b) {
     bench_verify(b, 1e-8 / fabs(traces[1] - traces[0]), 1);
     return (measurement){.seconds = (seconds[1] - seconds[0]) / 4,
                          .error = bench_verify(b, fabs(plaquettes[1] - plaquettes[0]), 1e-13)};
-}
-
-/* The tenth update from a hot start, with 20 steps of 0.05 in su2hmc's units. In the first the
- * energy change must be tiny beside the action's. Away from equilibrium it grows with the volume,
- * so in the tenth it must be tiny for each of the momenta. */
-measurement bench_su2_trajectory(bench *b) {
-    const model dense = {.action.beta = 1.7,
-                         .quark = {.kappa = 0.178, .diquark = {0.04, 0}},
-                         .solver = {.force_tolerance = 1e-7, .energy_tolerance = 1e-10},
-                         .length = 2};
-    simulation s = simulation_open(b->program, b->params.lattice, 2, &dense);
-    measurement m = {0};
-    simulation_check(&s, qcu_gauge_haar(s.context, s.gauge, &b->random));
-    for (int trajectory = 1; trajectory <= 10; ++trajectory) {
-        const double started = program_seconds();
-        const qcu_trajectory_result result = simulation_update(&s, trajectory, 20, &b->random);
-        m = (measurement){.seconds = program_seconds() - started,
-                          .iterations = result.force_iterations + result.energy_iterations,
-                          .error = fabs(result.energy_change) / (12 * bench_volume(b))};
-        if (trajectory == 1)
-            bench_verify(b, fabs(result.energy_change / result.action_change), 1e-2);
-    }
-    simulation_close(&s);
-    bench_verify(b, m.error, 1e-4);
-    return m;
 }

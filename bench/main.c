@@ -95,6 +95,8 @@ static const row rows[] = {
     {"stout", "us", bench_stout, QCU_F64, 32},
     {"stout_force", "us", bench_stout_force, QCU_F64, 32},
     {"su2.trajectory", "s", bench_su2_trajectory, QCU_F64, 16},
+    {"trajectory", "s", bench_two_plus_one, QCU_F64, 24},
+    {"trajectory.unsplit", "s", bench_two_plus_one, QCU_F64, 24},
     {"import.links", "us", bench_import, QCU_F64, 32},
     {"import.links.tmlqcd", "us", bench_import, QCU_F64, 32},
     {"import.links.openqcd", "us", bench_import, QCU_F64, 32},
@@ -208,6 +210,8 @@ static void report(const bench *b, const row *r, measurement m, double bandwidth
             json_put(json, "f64_iterations", json_integer(m.f64_iterations));
             json_put(json, "counts", json_boolean(!m.too_many_iterations));
         }
+        if (m.steps > 0)
+            json_put(json, "steps", json_integer(m.steps));
         if (m.first_seconds > 0)
             json_put(json, "first_seconds", json_of_real(m.first_seconds));
         if (m.bytes_per_site > 0)

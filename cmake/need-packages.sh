@@ -19,4 +19,4 @@ need_packages() {
 }
 
 # What the programs need.
-program_packages=(cmake make gcc g++ libc6-dev zlib1g-dev libjansson-dev libopenmpi-dev openmpi-bin)
+program_packages=(cmake make gcc g++ libc6-dev zlib1g-dev libjansson-dev libinih-dev libopenmpi-dev openmpi-bin)

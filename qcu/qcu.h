@@ -89,6 +89,7 @@
 #include "hmc/quark_term.h"
 #include "hmc/rational_term.h"
 #include "hmc/stout_term.h"
+#include "hmc/reweighting.h"
 #include "host/force.h"
 #endif
 #endif

@@ -88,6 +88,10 @@ typedef struct qcu_rational_term_params {
     double energy_tolerance; /* default 1e-11; also of the refresh */
     int max_iterations;
     bool whole_lattice;
+    /* M + 2 kappa (i mubar g_5 tau_3 - epsbar tau_1) in place of `quark`, which has no twist. The
+     * default flavours then give the doublet once. The pseudofermion has a copy for each half. */
+    bool doublet;
+    double mubar, epsbar;
 } qcu_rational_term_params;
 QCU_API qcu_status qcu_rational_term_create(qcu_context *context,
                                             const qcu_rational_term_params *params,
@@ -118,7 +122,13 @@ QCU_API qcu_status qcu_term_force(qcu_context *context, qcu_term *term, double c
 typedef struct qcu_term_counts {
     int64_t forces, force_iterations;
     int64_t energy_iterations; /* the refresh's included */
+    double action_change;      /* from its first energy to its last */
+    /* Of a monitored term; otherwise 0: */
+    double force;   /* the root mean square over links of |F|, at its first force */
+    double seconds; /* without the clover derivative that terms share */
 } qcu_term_counts;
+/* It costs a wait for the device at each call, and one clover derivative in a trajectory. */
+QCU_API void qcu_term_monitor(qcu_term *term, bool monitored);
 QCU_API qcu_term_counts qcu_term_usage(const qcu_term *term);
 /* How a term's function reports the iterations of its solves. */
 QCU_API void qcu_term_count_iterations(qcu_term *term, int64_t iterations);
@@ -132,7 +142,7 @@ typedef enum qcu_integrator {
 } qcu_integrator;
 QCU_API const char *qcu_integrator_name(qcu_integrator integrator);
 
-enum { QCU_MAX_LEVELS = 4, QCU_LEVEL_TERMS = 8 };
+enum { QCU_MAX_LEVELS = 4, QCU_LEVEL_TERMS = 24 };
 
 /* A time scale. The first divides the trajectory into its steps, and each further one every link
  * move of the one before. */
@@ -167,5 +177,26 @@ typedef struct qcu_trajectory_result {
 QCU_API qcu_status qcu_trajectory(qcu_context *context, qcu_gauge *gauge,
                                   const qcu_dynamics *dynamics, qcu_random *random,
                                   qcu_trajectory_result *result);
+
+/* What a trajectory and its way back leave changed; the last two are root mean squares over links.
+ */
+typedef struct qcu_reversal {
+    double energy_change, links, momenta;
+} qcu_reversal;
+/* Of the trajectory that `random` would give. It leaves the links as they are. */
+QCU_API qcu_status qcu_check_reversibility(qcu_context *context, qcu_gauge *gauge,
+                                           const qcu_dynamics *dynamics, qcu_random random,
+                                           qcu_reversal *reversal);
+
+typedef struct qcu_reweighting_params {
+    double ratio;     /* of the wanted twists to the operator's; 0 takes them out */
+    int factors;      /* into which the determinant is split; default 1 */
+    int noise;        /* vectors for each; default 24 */
+    double tolerance; /* of the solves; default 1e-10 */
+} qcu_reweighting_params;
+/* ln W, where W estimates det(M'^+ M') / det(M^+ M) without bias, and M' has the wanted twists. */
+QCU_API qcu_status qcu_twist_reweighting(qcu_context *context, qcu_dirac *dirac,
+                                         const qcu_reweighting_params *params, qcu_random *random,
+                                         qcu_estimate *log_factor);
 
 #endif

@@ -84,7 +84,7 @@ QCU_PRIVATE bool qcu_apply_exactly(qcu_dirac *dirac, qcu_form form, qcu_mode mod
 QCU_PRIVATE bool qcu_draw_flavours(qcu_flavours *f, qcu_random *random) {
     qcu_dirac *quark = f->params.quark;
     qcu_forget(&f->history);
-    qcu_reset_solver(quark);
+    qcu_begin_trajectory_solves(quark);
     f->method = f->params.method;
     qcu_fill_noise(&f->x, QCU_NOISE_GAUSSIAN, random);
     const bool ok = qcu_apply_exactly(quark, f->form, QCU_ADJOINT, &f->b, &f->x);
@@ -104,7 +104,7 @@ QCU_PRIVATE qcu_status qcu_refresh_flavours(qcu_context *context, void *self, qc
         qcu_solve_result result = QCU_ZEROED;
         solver.mode = QCU_ADJOINT;
         solver.method = p->method == QCU_MULTIGRID ? QCU_AUTO : p->method;
-        qcu_reset_solver(p->heavy);
+        qcu_begin_trajectory_solves(p->heavy);
         if (qcu_solve_inside(p->heavy, &f->x, &f->b, &solver, &result))
             qcu_convert(&f->x, f->term->pseudofermion);
         qcu_term_count_iterations(f->term, result.iterations);
@@ -127,14 +127,18 @@ QCU_PRIVATE bool qcu_solve_flavours(qcu_flavours *f, double tolerance) {
     return ok;
 }
 
+QCU_PRIVATE void qcu_add_to_energy(qcu_energy *energy, double term) {
+    double sums[2] = {energy->coarse, energy->fine};
+    qcu_add_energy(sums, term);
+    energy->coarse = sums[0];
+    energy->fine = sums[1];
+}
+
 /* energy += weight ln |det A_oo| */
 QCU_PRIVATE bool qcu_add_odd_determinant(qcu_dirac *dirac, double weight, qcu_energy *energy) {
     qcu_complex_f64 log_det = {0, 0};
     const bool ok = qcu_add_log_det(dirac, QCU_ODD_SITES, &log_det);
-    double sums[2] = {energy->coarse, energy->fine};
-    qcu_add_energy(sums, weight * log_det.re);
-    energy->coarse = sums[0];
-    energy->fine = sums[1];
+    qcu_add_to_energy(energy, weight * log_det.re);
     return ok;
 }
 
@@ -156,10 +160,10 @@ QCU_PRIVATE qcu_status qcu_flavours_energy(qcu_context *context, void *self, qcu
 QCU_PRIVATE qcu_status qcu_flavours_force(qcu_context *context, void *self, double coefficient,
                                           qcu_force_sum *sum) {
     qcu_flavours *f = (qcu_flavours *)self;
-    const qcu_quark_action light = {f->params.quark, f->form, NULL,         &f->x,
-                                    -coefficient,    0,       QCU_ALL_SITES},
+    const qcu_quark_action light = {f->params.quark, f->form, NULL,          &f->x,
+                                    -coefficient,    0,       QCU_ALL_SITES, NULL},
                            heavy = {f->params.heavy, f->form, f->term->pseudofermion, &f->x,
-                                    coefficient,     0,       QCU_ALL_SITES};
+                                    coefficient,     0,       QCU_ALL_SITES,          NULL};
     if (qcu_solve_flavours(f, f->params.force_tolerance) &&
         qcu_add_quark_force(sum, qcu_with_log_det(light)) && heavy.dirac)
         qcu_add_quark_force(sum, qcu_with_log_det(heavy));

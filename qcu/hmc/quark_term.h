@@ -34,10 +34,10 @@ QCU_PRIVATE qcu_form qcu_term_form(const qcu_quark_term_params *p) {
 }
 
 /* Collective. */
-QCU_PRIVATE bool qcu_new_pseudofermion(qcu_term *term, qcu_form form) {
-    const qcu_spinor_params kind = {QCU_F64, form == QCU_FULL ? QCU_ALL_SITES : QCU_EVEN_SITES, 1,
-                                    QCU_FOUR_SPIN};
-    return qcu_spinor_create(term->context, &kind, &term->pseudofermion) == QCU_OK;
+QCU_PRIVATE bool qcu_new_pseudofermion(qcu_term *term, qcu_form form, int copies) {
+    const qcu_field_params kind = {qcu_spinor_shape(term->context, copies), QCU_F64,
+                                   form == QCU_FULL ? QCU_ALL_SITES : QCU_EVEN_SITES, 1};
+    return qcu_field_create(term->context, &kind, &term->pseudofermion) == QCU_OK;
 }
 
 QCU_API qcu_status qcu_quark_term_create(qcu_context *context, const qcu_quark_term_params *params,
@@ -62,7 +62,7 @@ QCU_API qcu_status qcu_quark_term_create(qcu_context *context, const qcu_quark_t
     f->history.depth = params->zero_guesses ? 0 : params->history ? params->history : 4;
     f->method = params->method;
     f->form = qcu_term_form(params);
-    if (!qcu_new_pseudofermion(*term, f->form)) {
+    if (!qcu_new_pseudofermion(*term, f->form, 1)) {
         qcu_term_destroy(*term);
         *term = NULL;
     }

@@ -3,12 +3,15 @@
  *
  *     S = phi^+ K^-p phi - 2 p ln |det A_oo|,    phi = K^(p/2) eta.
  *
+ * For a doublet, F and A are those of dirac/wilson/doublet.h.
+ *
  * Both powers are rational functions to the stated error, on a range that every refresh and energy
  * holds against K's spectrum. The force has a coarser one, which the accept step corrects. All
  * functions here are collective. */
 #ifndef QCU_HMC_RATIONAL_TERM_H
 #define QCU_HMC_RATIONAL_TERM_H
 
+#include "../dirac/wilson/doublet_force.h"
 #include "../solve/filter.h"
 #include "quark_term.h"
 #include "rational.h"
@@ -23,6 +26,8 @@ typedef struct qcu_rational_flavours {
     qcu_poles poles;
     qcu_quark_term_params solves;
     qcu_form form;
+    qcu_doublet doublet; /* without an operator for single flavours */
+    uint64_t watched[2]; /* the links and parameters whose spectrum is in the range */
     double power, error, force_error;
     qcu_rational energy, refresh, force; /* without poles until they are made */
     double room[QCU_BOUNDS_ROOM];
@@ -39,49 +44,67 @@ QCU_PRIVATE bool qcu_set_range(qcu_rational_flavours *f, double lowest, double h
     return qcu_all_ok(context, ok);
 }
 
+/* K, which takes shifts. */
+QCU_PRIVATE qcu_problem qcu_rational_problem(qcu_rational_flavours *f, double tolerance) {
+    const qcu_solve_params solver = qcu_term_solver(&f->solves, f->form, tolerance);
+    qcu_problem problem = qcu_problem_of(f->solves.quark, NULL, &solver);
+    problem.doublet = f->doublet.dirac ? &f->doublet : NULL;
+    return problem;
+}
+
+QCU_PRIVATE bool qcu_prepare_exactly(qcu_rational_flavours *f, qcu_system *k, qcu_scope *scope) {
+    const qcu_problem problem = qcu_rational_problem(f, 0);
+    return qcu_all_ok(scope->context,
+                      qcu_check_term_operators(scope->context, &f->solves, f->form)) &&
+           qcu_prepare_system(k, scope, &problem, f->form, f->poles.term->pseudofermion,
+                              QCU_EXACT_LINKS);
+}
+
 /* Ritz values lie above the lowest eigenvalue, so the range widens before they reach its end. */
 QCU_PRIVATE bool qcu_watch_spectrum(qcu_rational_flavours *f, qcu_term *term) {
     const qcu_spinor *phi = f->poles.term->pseudofermion;
     qcu_context *context = phi->context;
+    const uint64_t now[2] = {qcu_gauge_version(term->gauge), f->solves.quark->params_epoch};
+    if (memcmp(now, f->watched, sizeof now) == 0)
+        return true;
     qcu_scope scope = qcu_scope_open(context);
     const qcu_field fields[3] = {qcu_take_like(&scope, phi), qcu_take_like(&scope, phi),
                                  qcu_take_like(&scope, phi)};
-    const double dimension =
-        qcu_live_volume(context) * qcu_parities_of(phi->sites) * phi->shape.reals / 4;
-    qcu_wilson w;
+    const double dimension = qcu_live_volume(context) * qcu_parities_of(phi->sites) *
+                             phi->shape.copies * phi->shape.reals / 4;
+    qcu_system k;
     int64_t steps = 0;
-    const qcu_hermitian_operator normal = {&w.op, QCU_NORMAL, 1, &steps};
+    const qcu_hermitian_operator normal = {&k.op, QCU_NORMAL, 1, &steps};
     qcu_random random = QCU_ZEROED;
     qcu_spectrum_bounds b = QCU_ZEROED;
-    const bool ok =
-        qcu_all_ok(context, qcu_check_term_operators(context, &f->solves, f->form)) &&
-        qcu_prepare_wilson(&w, &scope, f->solves.quark, f->form, QCU_NORMAL, phi,
-                           QCU_EXACT_LINKS) &&
-        qcu_find_bounds(&normal, fields, 0, dimension, &random, f->room, &b) &&
-        QCU_REQUIRE(context, steps < QCU_MOST_BOUND_STEPS && b.lowest > 1e-12 * b.top,
-                    "the quark operator is too near singular for a rational term: F^+ F has "
-                    "eigenvalues from below %.3g to %.3g",
-                    b.lowest, b.top);
+    bool ok = qcu_prepare_exactly(f, &k, &scope) &&
+              qcu_find_bounds(&normal, fields, 0, dimension, &random, f->room, &b) &&
+              QCU_REQUIRE(context, steps < QCU_MOST_BOUND_STEPS && b.lowest > 1e-12 * b.top,
+                          "the quark operator is too near singular for a rational term: F^+ F has "
+                          "eigenvalues from below %.3g to %.3g",
+                          b.lowest, b.top);
     qcu_scope_close(&scope);
-    qcu_term_count_iterations(term, steps);
+
     const bool low = !f->energy.poles || b.lowest / 2 < f->energy.lowest,
                high = !f->energy.poles || b.top > f->energy.highest;
-    return ok && (!(low || high) || qcu_set_range(f, low ? b.lowest / 16 : f->energy.lowest,
-                                                  high ? 1.25 * b.top : f->energy.highest));
+    ok = ok && (!(low || high) || qcu_set_range(f, low ? b.lowest / 16 : f->energy.lowest,
+                                                high ? 1.25 * b.top : f->energy.highest));
+    if (ok)
+        memcpy(f->watched, now, sizeof now);
+    return ok;
 }
 
 /* Column k is (K + shifts[k])^-1 b, or there is an error. */
-QCU_PRIVATE qcu_spinor qcu_solve_poles(const qcu_rational_flavours *f, qcu_term *term,
-                                       qcu_scope *scope, const double *shifts, int count,
-                                       const qcu_spinor *b, double tolerance) {
+QCU_PRIVATE qcu_spinor qcu_solve_poles(qcu_rational_flavours *f, qcu_term *term, qcu_scope *scope,
+                                       const double *shifts, int count, const qcu_spinor *b,
+                                       double tolerance) {
     qcu_context *context = term->context;
     const qcu_spinor x = qcu_take_field(scope, b, QCU_F64, count);
-    const qcu_solve_params solver = qcu_term_solver(&f->solves, f->form, tolerance);
     qcu_solve_result results[QCU_MAX_POLES] = QCU_ZEROED;
     if (qcu_all_ok(context, qcu_check_term_operators(context, &f->solves, f->form)))
         qcu_call_solver(context, context->comm.error.call,
-                        qcu_with_shifts(qcu_problem_of(f->solves.quark, NULL, &solver), shifts), &x,
-                        b, results);
+                        qcu_with_shifts(qcu_rational_problem(f, tolerance), shifts), &x, b,
+                        results);
     qcu_term_count_iterations(term, results[0].iterations);
     return x;
 }
@@ -89,7 +112,7 @@ QCU_PRIVATE qcu_spinor qcu_solve_poles(const qcu_rational_flavours *f, qcu_term 
 QCU_PRIVATE qcu_status qcu_refresh_rational(qcu_context *context, void *self, qcu_random *random) {
     qcu_rational_flavours *f = (qcu_rational_flavours *)self;
     qcu_term *term = f->poles.term;
-    qcu_reset_solver(f->solves.quark);
+    qcu_begin_trajectory_solves(f->solves.quark);
     if (!qcu_watch_spectrum(f, term))
         return context->comm.error.status;
     if (f->force.lowest != f->energy.lowest || f->force.highest != f->energy.highest)
@@ -97,8 +120,10 @@ QCU_PRIVATE qcu_status qcu_refresh_rational(qcu_context *context, void *self, qc
     const qcu_rational *r = &f->refresh;
     qcu_scope scope = qcu_scope_open(context);
     const qcu_spinor sum = qcu_take_like(&scope, term->pseudofermion);
-    if (qcu_all_ok(context, true))
+    if (qcu_all_ok(context, true)) {
         qcu_fill_noise(&sum, QCU_NOISE_GAUSSIAN, random);
+        qcu_clear_dead_slices(&sum);
+    }
     const qcu_spinor x =
         qcu_solve_poles(f, term, &scope, r->shifts, r->poles, &sum, f->solves.energy_tolerance);
     if (qcu_all_ok(context, true)) {
@@ -125,18 +150,20 @@ QCU_PRIVATE qcu_status qcu_rational_energy(qcu_context *context, void *self, qcu
     const qcu_spinor x = qcu_solve_poles(f, term, &scope, r->shifts, r->poles, phi,
                                          f->solves.energy_tolerance),
                      image = qcu_take_like(&scope, phi);
-    bool ok = qcu_all_ok(context, true) &&
+    qcu_system system;
+    bool ok = qcu_prepare_exactly(f, &system, &scope) &&
               qcu_quadratic_energy(r->constant, phi, phi, phi, "the pseudofermion", energy);
     for (int k = 0; ok && k < r->poles; ++k) {
         const qcu_spinor column = qcu_column_view(&x, k, 1);
         qcu_energy part = {0, 0};
-        ok = qcu_apply_exactly(f->solves.quark, f->form, QCU_NORMAL, &image, &column);
-        if (ok)
-            QCU_BLAS(axpy, qcu_reals(r->shifts[k], 0, 0), &column, &image);
-        ok = ok && qcu_quadratic_energy(r->residues[k], &column, phi, &image, "a solution", &part);
+        qcu_apply_operator(&system.op, QCU_NORMAL, &image, &column);
+        QCU_BLAS(axpy, qcu_reals(r->shifts[k], 0, 0), &column, &image);
+        ok = qcu_quadratic_energy(r->residues[k], &column, phi, &image, "a solution", &part);
         *energy = qcu_energy_sum(*energy, part);
     }
-    if (ok && f->form != QCU_FULL)
+    if (ok && f->doublet.dirac)
+        qcu_add_to_energy(energy, -2 * f->power * f->doublet.log_det);
+    else if (ok && f->form != QCU_FULL)
         qcu_add_odd_determinant(f->solves.quark, -2 * f->power, energy);
     qcu_scope_close(&scope);
     return context->comm.error.status;
@@ -174,8 +201,10 @@ QCU_PRIVATE qcu_status qcu_poles_force(qcu_context *context, void *self, double 
     const qcu_quark_action action = {
         f->solves.quark,   f->form,      NULL,
         count ? &x : NULL, -coefficient, determinant ? -2 * f->power * coefficient : 0,
-        QCU_ODD_SITES};
-    if (ok && (count || determinant))
+        QCU_ODD_SITES,     NULL};
+    if (ok && (count || determinant) && f->doublet.dirac)
+        qcu_add_doublet_force(sum, &f->doublet, action);
+    else if (ok && (count || determinant))
         qcu_add_quark_force(sum, action);
     qcu_scope_close(&scope);
     return context->comm.error.status;
@@ -183,6 +212,8 @@ QCU_PRIVATE qcu_status qcu_poles_force(qcu_context *context, void *self, double 
 
 QCU_PRIVATE void qcu_destroy_rational(void *self) {
     qcu_rational_flavours *f = (qcu_rational_flavours *)self;
+    if (f->doublet.dirac)
+        qcu_free_doublet(&f->doublet);
     qcu_spinor_destroy(f->poles.term->pseudofermion);
     qcu_dirac_destroy(f->solves.quark);
 }
@@ -197,8 +228,14 @@ QCU_PRIVATE bool qcu_check_rational_term(qcu_context *context, const qcu_rationa
     solves->force_tolerance = p->force_tolerance != 0 ? p->force_tolerance : 1e-8;
     solves->energy_tolerance = p->energy_tolerance != 0 ? p->energy_tolerance : 1e-11;
     solves->max_iterations = p->max_iterations;
-    const double numbers[] = {p->flavours, p->error, p->force_error, p->lowest, p->highest};
-    return qcu_check_quark_term(context, solves) && QCU_SAME_NUMBERS(context, numbers, "params") &&
+    const double numbers[] = {p->flavours, p->error,           p->force_error, p->lowest,
+                              p->highest,  (double)p->doublet, p->mubar,       p->epsbar};
+    return qcu_check_quark_term(context, solves) &&
+           qcu_check_number(context, p->mubar + p->epsbar, "mubar or epsbar") &&
+           QCU_REQUIRE(context, p->doublet ? !p->whole_lattice : p->mubar == 0 && p->epsbar == 0,
+                       "mubar and epsbar need doublet, which excludes whole_lattice") &&
+           (!p->doublet || qcu_check_doublet_quark(context, p->quark)) &&
+           QCU_SAME_NUMBERS(context, numbers, "params") &&
            QCU_REQUIRE(context, p->flavours == 0 || (p->flavours >= 0.01 && p->flavours <= 1.99),
                        "flavours is %g, but must be from 0.01 to 1.99; a pair is a quark term",
                        p->flavours) &&
@@ -226,10 +263,13 @@ QCU_API qcu_status qcu_rational_term_create(qcu_context *context,
     f->solves = solves;
     ++solves.quark->references;
     f->form = qcu_term_form(&solves);
+    f->doublet.dirac = params->doublet ? solves.quark : NULL;
+    f->doublet.mubar = params->mubar;
+    f->doublet.epsbar = params->epsbar;
     f->power = qcu_or_one(params->flavours) / 2;
     f->error = params->error != 0 ? params->error : 1e-10;
     f->force_error = params->force_error != 0 ? params->force_error : 1e-6;
-    if (!qcu_new_pseudofermion(*term, f->form) ||
+    if (!qcu_new_pseudofermion(*term, f->form, 1 + params->doublet) ||
         (params->lowest != 0 && !qcu_set_range(f, params->lowest, params->highest))) {
         qcu_term_destroy(*term);
         *term = NULL;

@@ -70,16 +70,22 @@ QCU_API qcu_status qcu_accept(qcu_context *context, double change, qcu_random *r
     return qcu_leave(context);
 }
 
+/* Collective: draws all that a trajectory starts with, and gives its energies. */
+QCU_PRIVATE bool qcu_start_trajectory(qcu_algebra *momenta, const qcu_dynamics *dynamics,
+                                      qcu_random *random, qcu_energy *kinetic, qcu_energy *action) {
+    qcu_draw_momenta(momenta, random);
+    for (int n = 0; n < QCU_ALL_TERMS; ++n)
+        if (qcu_term_at(dynamics, n) && !qcu_refresh_term(qcu_term_at(dynamics, n), random))
+            return false;
+    return qcu_kinetic_energy_of(momenta, kinetic) && qcu_total_action(dynamics, action);
+}
+
 /* Collective: the whole trajectory, but for putting rejected links back. */
 QCU_PRIVATE bool qcu_propose(qcu_gauge *gauge, qcu_algebra *momenta, const qcu_dynamics *dynamics,
                              qcu_random *random, qcu_trajectory_result *result) {
     const qcu_energy none = {0, 0};
     qcu_energy kinetic[2], action[2];
-    qcu_draw_momenta(momenta, random);
-    for (int n = 0; n < QCU_ALL_TERMS; ++n)
-        if (qcu_term_at(dynamics, n) && !qcu_refresh_term(qcu_term_at(dynamics, n), random))
-            return false;
-    if (!qcu_kinetic_energy_of(momenta, &kinetic[0]) || !qcu_total_action(dynamics, &action[0]) ||
+    if (!qcu_start_trajectory(momenta, dynamics, random, &kinetic[0], &action[0]) ||
         !qcu_run_dynamics(gauge, momenta, dynamics) ||
         !qcu_kinetic_energy_of(momenta, &kinetic[1]) || !qcu_total_action(dynamics, &action[1]))
         return false;
@@ -116,6 +122,51 @@ QCU_API qcu_status qcu_trajectory(qcu_context *context, qcu_gauge *gauge,
             *random = advanced;
         if (!ok || !result->accepted)
             qcu_restore_links(gauge, &scope, &former);
+    }
+    qcu_scope_close(&scope);
+    return qcu_leave(context);
+}
+
+/* Collective: the root mean square over links of y - x, without the ghosts. It overwrites y. */
+QCU_PRIVATE double qcu_distance_per_link(const qcu_field *x, const qcu_field *y) {
+    qcu_context *context = x->context;
+    double sum = 0;
+    for (int n = 0; n < 8; ++n) {
+        qcu_field parts[2] = {qcu_part_view(x, n % 2, n / 2), qcu_part_view(y, n % 2, n / 2)};
+        parts[0].part_sites[n % 2] = parts[1].part_sites[n % 2] = context->geometry.sites;
+        QCU_BLAS(residual, qcu_reals(1, 0, 0), &parts[0], &parts[1]);
+        sum += qcu_real_sum(context);
+    }
+    return sqrt(sum / 4 / qcu_global_volume(context));
+}
+
+QCU_API qcu_status qcu_check_reversibility(qcu_context *context, qcu_gauge *gauge,
+                                           const qcu_dynamics *dynamics, qcu_random random,
+                                           qcu_reversal *reversal) {
+    if (!qcu_enter(context, __func__) || !qcu_check_dynamics(context, gauge, dynamics))
+        return qcu_leave(context);
+    qcu_scope scope = qcu_scope_open(context);
+    qcu_field former;
+    qcu_algebra momenta = qcu_take_algebra_field(&scope), first = qcu_take_algebra_field(&scope);
+    if (qcu_all_ok(context,
+                   qcu_check_random(context, &random) && QCU_REQUIRE_SET(context, reversal)) &&
+        qcu_set_links_aside(gauge, &scope, &former)) {
+        qcu_dynamics back = *dynamics;
+        qcu_energy kinetic[2], action[2];
+        qcu_random same = random;
+        back.length = -qcu_or_one(dynamics->length);
+        qcu_draw_momenta(&first, &same);
+        if (qcu_start_trajectory(&momenta, dynamics, &random, &kinetic[0], &action[0]) &&
+            qcu_run_dynamics(gauge, &momenta, dynamics) &&
+            qcu_run_dynamics(gauge, &momenta, &back) &&
+            qcu_kinetic_energy_of(&momenta, &kinetic[1]) &&
+            qcu_total_action(dynamics, &action[1])) {
+            reversal->energy_change = qcu_energy_difference(qcu_energy_sum(action[1], kinetic[1]),
+                                                            qcu_energy_sum(action[0], kinetic[0]));
+            reversal->momenta = qcu_distance_per_link(&first.field, &momenta.field);
+            reversal->links = qcu_distance_per_link(&former, &gauge->field);
+        }
+        qcu_restore_links(gauge, &scope, &former);
     }
     qcu_scope_close(&scope);
     return qcu_leave(context);

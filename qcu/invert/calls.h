@@ -109,7 +109,7 @@ QCU_PRIVATE qcu_status qcu_call_solver(qcu_context *context, const char *name, q
         problem.results[i] = qcu_unknown_result();
     const bool ok =
         problem.results && qcu_check_solve_fields(context, x, b, problem.sources) &&
-        (problem.callers || qcu_check_spinor(context, b, "b")) &&
+        (problem.callers || problem.doublet || qcu_check_spinor(context, b, "b")) &&
         qcu_check_problem(context, &problem, b) &&
         QCU_REQUIRE(context, problem.params.slice_tolerance == 0 || x->storage == QCU_F64,
                     "slice_tolerance needs x in f64") &&
@@ -117,7 +117,9 @@ QCU_PRIVATE qcu_status qcu_call_solver(qcu_context *context, const char *name, q
          qcu_check_shifts(context, &problem, x->columns / b->columns));
     if (qcu_all_ok(context, ok) && qcu_keep_off_dead_slices(&problem, x, b)) {
         qcu_fill_solve_defaults(&problem.params, x->storage);
+        const double before = context->solver_seconds, started = qcu_waited_seconds(context);
         qcu_solve_columns(&problem, x, b);
+        context->solver_seconds = before + qcu_seconds() - started;
         if (qcu_all_ok(context, true) && shortfall.status != QCU_OK)
             context->comm.error = shortfall;
     }

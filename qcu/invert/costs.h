@@ -6,6 +6,7 @@
 
 typedef struct qcu_costs {
     double setup;     /* of multigrid; infinite where it is not to be chosen */
+    double upkeep;    /* of its levels and null vectors, for each step of the links */
     double iteration; /* of BiCGStab, per column, less what the same difficulty costs multigrid */
     double digit;     /* gained by multigrid's cycles, per column */
 } qcu_costs;
@@ -33,6 +34,7 @@ QCU_PRIVATE qcu_costs qcu_costs_of(const qcu_context *context, int together) {
     /* The model knows nothing of messages, which bound the coarse levels of a GPU's small share. */
     const bool can_pay = g->sites >= (QCU_ON_GPU && g->split ? 1 << 16 : 1 << 13);
     const qcu_costs costs = {can_pay ? qcu_cost_of(own[0], volume, 1) : (double)INFINITY,
+                             0.2 * qcu_cost_of(own[0], volume, 1),
                              (1 - slowing) * qcu_cost_of(own[1], volume, together),
                              qcu_cost_of(own[2], volume, together)};
     return costs;

@@ -29,6 +29,7 @@ typedef struct qcu_experience {
     int iterations;         /* ... and what that took */
     double excess;          /* what Krylov methods have cost beyond multigrid's cycles */
     bool chosen, useless;   /* multigrid is worth its set-up; it stalls or cannot be had */
+    bool in_trajectory;     /* new links are near the last, and a set-up serves them too */
 } qcu_experience;
 
 QCU_PRIVATE void qcu_forget_experience(qcu_context *context, void *experience) {
@@ -36,15 +37,18 @@ QCU_PRIVATE void qcu_forget_experience(qcu_context *context, void *experience) {
     memset(experience, 0, sizeof(qcu_experience));
 }
 
-/* It starts again with new links, and BiCGStab's pace also with new parameters. NULL on all ranks
- * if one has no room. */
+/* It starts again with new links outside a trajectory, and BiCGStab's pace also with new
+ * parameters. NULL on all ranks if one has no room. */
 QCU_PRIVATE qcu_experience *qcu_experience_of(qcu_dirac *dirac) {
     qcu_experience *known =
         (qcu_experience *)qcu_attach(dirac, sizeof *known, qcu_forget_experience);
     if (!known)
         return NULL;
-    if (known->links != qcu_gauge_version(dirac->gauge))
+    const bool moved = known->links != qcu_gauge_version(dirac->gauge);
+    if (moved && !known->in_trajectory)
         qcu_forget_experience(dirac->context, known);
+    if (moved)
+        known->excess = fmax(known->excess - qcu_costs_of(dirac->context, 1).upkeep, 0);
     if (known->params != dirac->params_epoch)
         known->digits = 0;
     known->links = qcu_gauge_version(dirac->gauge);
@@ -52,11 +56,14 @@ QCU_PRIVATE qcu_experience *qcu_experience_of(qcu_dirac *dirac) {
     return known;
 }
 
-/* Makes the next solves independent of the earlier ones. Multigrid keeps its parameters. */
-QCU_PRIVATE void qcu_reset_solver(qcu_dirac *dirac) {
-    void *known = qcu_attached(dirac, qcu_forget_experience);
-    if (known)
+/* Collective: the next solves are those of a trajectory, and independent of the earlier ones.
+ * Multigrid keeps its parameters. */
+QCU_PRIVATE void qcu_begin_trajectory_solves(qcu_dirac *dirac) {
+    qcu_experience *known = qcu_experience_of(dirac);
+    if (known) {
         qcu_forget_experience(dirac->context, known);
+        known->in_trajectory = true;
+    }
 #if QCU_WITH_MULTIGRID
     if (qcu_multigrid_in(dirac))
         qcu_forget_vectors(qcu_multigrid_in(dirac));

@@ -3,7 +3,7 @@
 #ifndef QCU_INVERT_PROBLEM_H
 #define QCU_INVERT_PROBLEM_H
 
-#include "../dirac/wilson/forms.h"
+#include "../dirac/wilson/doublet.h"
 #include "../solve/callback.h"
 #include "api.h"
 
@@ -12,6 +12,7 @@ typedef enum qcu_sources { QCU_SOURCE_PER_COLUMN, QCU_SOURCES_PER_SHIFT } qcu_so
 typedef struct qcu_problem {
     qcu_dirac *dirac; /* one of these two is NULL */
     const qcu_operator *callers;
+    qcu_doublet *doublet;    /* of `dirac`, in its place; only with shifts */
     qcu_solve_params params; /* with the defaults filled in */
     double shift;            /* added to a Hermitian operator */
     qcu_sources sources;
@@ -35,6 +36,7 @@ typedef union qcu_system {
     qcu_linear_operator op;
     qcu_wilson wilson;
     qcu_callback callback;
+    qcu_doublet_schur doublet;
 } qcu_system;
 
 /* The problem's operator or a Schur complement of it, for the storage and batch of `like`. */
@@ -46,6 +48,11 @@ QCU_PRIVATE bool qcu_prepare_system(qcu_system *system, qcu_scope *scope,
             &system->callback, scope, problem->callers,
             qcu_is_schur(form) ? QCU_CALLERS_COMPLEMENT : QCU_CALLERS_OPERATOR, like);
         system->callback.shift = problem->shift;
+        return ok;
+    }
+    if (problem->doublet) {
+        const bool ok = qcu_prepare_doublet(&system->doublet, scope, problem->doublet, like, links);
+        system->doublet.hop.shift = problem->shift;
         return ok;
     }
     const bool ok = qcu_prepare_wilson(&system->wilson, scope, problem->dirac, form,

@@ -78,6 +78,7 @@ typedef struct qcu_usage {
     size_t memory, cached_memory, peak_memory; /* bytes; `memory` includes the cached work space */
     int64_t allocations, all_reduces;          /* all-reduces of sums, also on one rank */
     double flops, bytes;                       /* of BLAS and Dirac kernels; the least bytes */
+    double solver_seconds; /* by the clock, with what a solve derives from new links */
 } qcu_usage;
 
 /* After a failure *context still holds the message (or is NULL if memory ran out): destroy it. */

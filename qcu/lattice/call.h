@@ -12,6 +12,8 @@
 #include "halo_buffers.h"
 #include "index_table.h"
 
+#include <time.h>
+
 typedef struct qcu_buffer {
     struct qcu_buffer *next;
     qcu_allocation memory;
@@ -33,6 +35,7 @@ struct qcu_context {
     qcu_buffer *buffers;
     uint64_t serials; /* given to objects so far; all ranks count alike */
     int64_t all_reduces;
+    double solver_seconds;
     double flops, bytes;
 };
 
@@ -193,6 +196,19 @@ QCU_PRIVATE double qcu_or_one(double factor) { return factor != 0 ? factor : 1; 
 
 QCU_PRIVATE double qcu_global_volume(const qcu_context *context) {
     return 2.0 * context->geometry.sites * context->comm.size;
+}
+
+QCU_PRIVATE double qcu_seconds(void) {
+    struct timespec now = QCU_ZEROED;
+    timespec_get(&now, TIME_UTC);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* The clock, once the queued work is done. */
+QCU_PRIVATE double qcu_waited_seconds(qcu_context *context) {
+    if (!qcu_is_recording(&context->device))
+        qcu_device_wait(&context->device);
+    return qcu_seconds();
 }
 
 #endif

@@ -44,6 +44,7 @@ QCU_API qcu_usage qcu_context_usage(const qcu_context *context) {
         usage.all_reduces = context->all_reduces;
         usage.flops = context->flops;
         usage.bytes = context->bytes;
+        usage.solver_seconds = context->solver_seconds;
     }
     return usage;
 }

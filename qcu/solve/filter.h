@@ -43,23 +43,6 @@ QCU_PRIVATE qcu_filter qcu_filter_for(qcu_spectrum_bounds b, double strength) {
     return filter;
 }
 
-/* t = of_t t + of_v v + of_p p, on all columns in one launch. */
-QCU_PRIVATE void qcu_combine_three(double of_t, const qcu_field *t, double of_v, const qcu_field *v,
-                                   double of_p, const qcu_field *p) {
-    qcu_vector_arguments a = QCU_ZEROED;
-    a.sites = (int)qcu_field_sites(t);
-    a.reals = t->shape.reals;
-    a.portions = (a.reals / 2 - 1) / QCU_MAX_SITE_NUMBERS + 1;
-    a.t = qcu_columns_of(t);
-    a.v = qcu_columns_of(v);
-    a.p = qcu_columns_of(p);
-    a.weights[0] = of_t;
-    a.weights[1] = of_v;
-    a.weights[2] = of_p;
-    qcu_launch_each(t->context, QCU_PICK_VECTORS(QCU_PICK_ALL, combine, t->storage), &a,
-                    a.sites / qcu_lanes_of(t->storage), t->columns);
-}
-
 /* Filters fields[0], and returns the one of the three that holds the result. */
 QCU_PRIVATE const qcu_field *qcu_apply_filter(const qcu_hermitian_operator *a, qcu_filter f,
                                               const qcu_field fields[3]) {

@@ -53,4 +53,21 @@ QCU_INLINE qcu_portion qcu_portion_of(int sites, int reals, int column, int64_t 
 #define QCU_PICK_VECTORS(lanes, name, storage)                                                     \
     (QCU_BUILT_STORAGE_LIST(lanes, any, _##name##_, storage) NULL)
 
+/* t = of_t t + of_v v + of_p p, on all columns in one launch. */
+QCU_PRIVATE void qcu_combine_three(double of_t, const qcu_field *t, double of_v, const qcu_field *v,
+                                   double of_p, const qcu_field *p) {
+    qcu_vector_arguments a = QCU_ZEROED;
+    a.sites = (int)qcu_field_sites(t);
+    a.reals = t->shape.reals;
+    a.portions = (a.reals / 2 - 1) / QCU_MAX_SITE_NUMBERS + 1;
+    a.t = qcu_columns_of(t);
+    a.v = qcu_columns_of(v);
+    a.p = qcu_columns_of(p);
+    a.weights[0] = of_t;
+    a.weights[1] = of_v;
+    a.weights[2] = of_p;
+    qcu_launch_each(t->context, QCU_PICK_VECTORS(QCU_PICK_ALL, combine, t->storage), &a,
+                    a.sites / qcu_lanes_of(t->storage), t->columns);
+}
+
 #endif

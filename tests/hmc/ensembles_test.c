@@ -1,4 +1,4 @@
-/* Single flavours and stout links on 4^4, against other codes' plaquettes. */
+/* Single flavours, doublets and stout links on 4^4, against other codes' plaquettes. */
 #include "probe.h"
 
 #include "support/averages.h"
@@ -85,4 +85,25 @@ CASE(physics, hireps_two_flavours_on_stout_links) {
     check_ensemble(
         w, (ensemble){gauge, links, {.beta = 3}, {new_stout_term(w, links, &flavours, 1)}, 4, 2000},
         (stated[]){{"plaquette", 0.72825, 0.00081}, {"stout plaquette", 0.94640, 0.00021}});
+}
+
+static void check_doublet(double beta, qcu_dirac_params quark, double mubar, stated plaquette) {
+    require_opt_in();
+    world *w = open_world(4, 4, 4, 4);
+    qcu_gauge *gauge = new_gauge(w, 0.4);
+    qcu_term *doublet = new_rational_term(
+        w, (qcu_rational_term_params){new_dirac(w, gauge, quark), .error = 1e-8,
+                                      .force_error = 1e-4, .force_tolerance = 1e-6,
+                                      .energy_tolerance = 1e-9, .doublet = true, .mubar = mubar});
+    check_ensemble(w, (ensemble){gauge, NULL, {.beta = beta}, {doublet}, 5, 2000}, &plaquette);
+}
+
+CASE(physics, a_degenerate_doublet_is_tmlqcds_twisted_pair) {
+    check_doublet(6, (qcu_dirac_params){.kappa = 0.177}, 0.5,
+                  (stated){"plaquette", 0.62457, 0.00007});
+}
+
+CASE(physics, a_degenerate_doublet_is_tmlqcds_twisted_clover_pair) {
+    check_doublet(5.6, (qcu_dirac_params){.kappa = 0.138, .csw = 1}, 0.036231884058,
+                  (stated){"plaquette", 0.57375, 0.00007});
 }

@@ -121,3 +121,57 @@ double term_energy(const world *w, const matrix *links, void *state) {
     OK(w, qcu_term_energy(w->context, t->term, &energy));
     return energy.coarse + energy.fine;
 }
+
+double energy_of_term(const world *w, qcu_term *term) {
+    qcu_energy energy;
+    OK(w, qcu_term_energy(w->context, term, &energy));
+    return energy.coarse + energy.fine;
+}
+
+double dense_log_det(const world *w, const matrix *links, qcu_dirac_params params, int flavours,
+                     double mubar, double epsbar) {
+    const int colours = case_colours(), one = 4 * colours * w->lattice.volume, n = flavours * one;
+    number **rows = (number **)case_memory((size_t)n, sizeof *rows);
+    for (int flavour = 0; flavour < flavours; ++flavour) {
+        params.twist += flavour ? -2 * mubar : mubar;
+        const reference r = reference_dirac(&w->lattice, links, params, NULL);
+        for (int i = 0; i < one; ++i) {
+            site_vector *unit = case_memory((size_t)w->lattice.volume, sizeof *unit);
+            unit[i / colours / 4].e[i / colours % 4][i % colours] = 1;
+            const site_vector *image =
+                reference_apply(&r, QCU_FULL, QCU_PLAIN, QCU_ALL_SITES, unit);
+            number *row = rows[flavour * one + i] = case_memory((size_t)n, sizeof **rows);
+            for (int j = 0; j < one; ++j)
+                row[flavour * one + j] = image[j / colours / 4].e[j / colours % 4][j % colours];
+            if (flavours == 2)
+                row[(1 - flavour) * one + i] = -2 * params.kappa * epsbar;
+        }
+    }
+    double sum = 0; /* M is dominated by its diagonal, so the pivots are large */
+    for (int i = 0; i < n; ++i) {
+        sum += log(cabs(rows[i][i]));
+        for (int below = i + 1; below < n; ++below) {
+            const number factor = rows[below][i] / rows[i][i];
+            for (int j = i; j < n; ++j)
+                rows[below][j] -= factor * rows[i][j];
+        }
+    }
+    return sum;
+}
+
+void check_weight_ratio(world *w, qcu_term *const terms[2], double log_ratio) {
+    const int samples = 100;
+    double mean = 0, squares = 0;
+    for (int i = 0; i < samples; ++i) {
+        OK(w, qcu_term_refresh(w->context, terms[0], &w->random));
+        OK(w, qcu_copy(w->context, qcu_term_pseudofermion(terms[0]),
+                       qcu_term_pseudofermion(terms[1])));
+        const double ratio =
+            exp(energy_of_term(w, terms[0]) - energy_of_term(w, terms[1]) - log_ratio);
+        mean += ratio / samples;
+        squares += ratio * ratio / samples;
+    }
+    const double error = sqrt((squares - mean * mean) / samples);
+    cr_assert(fabs(mean - 1) < 3 * error && 8 * error < fabs(log_ratio), "%g +- %g of exp(%g)",
+              mean, error, log_ratio);
+}

@@ -33,4 +33,11 @@ typedef struct term_on_links {
 } term_on_links;
 double term_energy(const world *w, const matrix *links, void *state);
 
+double energy_of_term(const world *w, qcu_term *term);
+/* ln |det| of the plain M, or with two flavours of the doublet, by Gaussian elimination. */
+double dense_log_det(const world *w, const matrix *links, qcu_dirac_params params, int flavours,
+                     double mubar, double epsbar);
+/* With phi drawn for the first term, the mean of exp(S - S') must be the ratio of their weights. */
+void check_weight_ratio(world *w, qcu_term *const terms[2], double log_ratio);
+
 #endif

@@ -97,12 +97,6 @@ CASE(rational_functions, what_cannot_be_made_is_refused) {
           QCU_ERROR_ARGUMENT, "too near singular");
 }
 
-static double energy_of(const world *w, qcu_term *term) {
-    qcu_energy energy;
-    OK(w, qcu_term_energy(w->context, term, &energy));
-    return energy.coarse + energy.fine;
-}
-
 CASE(rational_terms, a_fresh_pseudofermion_has_the_action_of_its_noise) {
     world *w = open_world(4, 2, 2, 4);
     qcu_gauge *gauge = new_gauge(w, 0.5);
@@ -121,7 +115,7 @@ CASE(rational_terms, a_fresh_pseudofermion_has_the_action_of_its_noise) {
         OK(w, qcu_source_noise(w->context, eta, QCU_NOISE_GAUSSIAN, &same));
         OK(w, qcu_norm2(w->context, eta, &norm));
         OK(w, qcu_term_refresh(w->context, term, &w->random));
-        AT_MOST(fabs(energy_of(w, term) / norm - 1), 2e-10);
+        AT_MOST(fabs(energy_of_term(w, term) / norm - 1), 2e-10);
     }
 }
 
@@ -140,38 +134,14 @@ CASE(rational_terms, the_forces_of_all_poles_add_up_to_the_slope_with_every_boun
         OK(w, qcu_term_refresh(w->context, terms[0], &w->random));
         for (int i = 0; i < 3; ++i)
             OK(w, qcu_term_force(w->context, terms[i], 1, force));
-        cr_assert(energy_of(w, terms[1]) == 0);
+        cr_assert(energy_of_term(w, terms[1]) == 0);
         AT_MOST(force_error(w, links_of(w, gauge), force, term_energy,
                             &(term_on_links){terms[0], gauge}),
                 1e-7);
     }
 }
 
-/* ln |det M| of the plain operator, by Gaussian elimination. */
-static double plain_log_det(const world *w, const matrix *links, qcu_dirac_params params) {
-    const reference r = reference_dirac(&w->lattice, links, params, NULL);
-    const int colours = case_colours(), n = 4 * colours * w->lattice.volume;
-    number **rows = (number **)case_memory((size_t)n, sizeof *rows);
-    for (int i = 0; i < n; ++i) {
-        site_vector *unit = case_memory((size_t)w->lattice.volume, sizeof *unit);
-        unit[i / colours / 4].e[i / colours % 4][i % colours] = 1;
-        const site_vector *image = reference_apply(&r, QCU_FULL, QCU_PLAIN, QCU_ALL_SITES, unit);
-        rows[i] = case_memory((size_t)n, sizeof **rows);
-        for (int j = 0; j < n; ++j)
-            rows[i][j] = image[j / colours / 4].e[j / colours % 4][j % colours];
-    }
-    double sum = 0; /* M is dominated by its diagonal, so the pivots are large */
-    for (int i = 0; i < n; ++i) {
-        sum += log(cabs(rows[i][i]));
-        for (int below = i + 1; below < n; ++below)
-            for (int j = n - 1; j >= i; --j)
-                rows[below][j] -= rows[below][i] / rows[i][i] * rows[i][j];
-    }
-    return sum;
-}
-
-/* With phi drawn for one operator, the mean of exp(S - S') is the ratio of the weights. */
-CASE(rational_terms, pseudofermions_estimate_the_exact_determinant) {
+CASE(determinants, pseudofermions_estimate_a_single_flavours) {
     world *w = open_world(2, 2, 2, 2);
     qcu_gauge *gauge = new_gauge(w, 0.4);
     const qcu_dirac_params params[2] = {{.kappa = 0.11, .csw = 1}, {.kappa = 0.118, .csw = 1.5}};
@@ -180,21 +150,9 @@ CASE(rational_terms, pseudofermions_estimate_the_exact_determinant) {
         terms[i] = new_rational_term(w, (qcu_rational_term_params){new_dirac(w, gauge, params[i]),
                                                                    .error = 1e-5,
                                                                    .energy_tolerance = 1e-5});
-    const double exact = plain_log_det(w, links_of(w, gauge), params[1]) -
-                         plain_log_det(w, links_of(w, gauge), params[0]);
-    const int samples = 100;
-    double mean = 0, squares = 0;
-    for (int i = 0; i < samples; ++i) {
-        OK(w, qcu_term_refresh(w->context, terms[0], &w->random));
-        OK(w, qcu_copy(w->context, qcu_term_pseudofermion(terms[0]),
-                       qcu_term_pseudofermion(terms[1])));
-        const double ratio = exp(energy_of(w, terms[0]) - energy_of(w, terms[1]) - exact);
-        mean += ratio / samples;
-        squares += ratio * ratio / samples;
-    }
-    const double error = sqrt((squares - mean * mean) / samples);
-    cr_assert(fabs(mean - 1) < 3 * error && 8 * error < fabs(exact), "%g +- %g of exp(%g)", mean,
-              error, exact);
+    check_weight_ratio(w, terms,
+                       dense_log_det(w, links_of(w, gauge), params[1], 1, 0, 0) -
+                           dense_log_det(w, links_of(w, gauge), params[0], 1, 0, 0));
 }
 
 CASE(rational_terms, the_range_widens_when_the_spectrum_leaves_it) {
@@ -212,13 +170,13 @@ CASE(rational_terms, the_range_widens_when_the_spectrum_leaves_it) {
     const double least = pow(1 - pow(8 * 0.124, 2), 2);
     cr_assert(qcu_rational_of_term(narrow)->lowest > 10 * least);
     set_links(w, gauge, links_of(w, new_gauge(w, 0)));
-    AT_MOST(fabs(energy_of(w, narrow) / energy_of(w, wide) - 1), 2e-10);
+    AT_MOST(fabs(energy_of_term(w, narrow) / energy_of_term(w, wide) - 1), 2e-10);
     cr_assert(qcu_rational_of_term(narrow)->lowest < least &&
               qcu_rational_of_term(wide)->lowest == 1e-7);
 }
 
 /* Where the spectrum thins out, a short Lanczos run ends well above its lowest eigenvalue. */
-CASE(rational_terms, the_range_holds_the_true_lowest_eigenvalue) {
+CASE(determinants, the_range_holds_the_true_lowest_eigenvalue) {
     world *w = open_world(4, 4, 4, 8);
     qcu_gauge *gauge = new_gauge(w, 0.6);
     for (int k = 0; k < 3; ++k) {

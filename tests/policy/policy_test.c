@@ -5,10 +5,10 @@ static double setup_cost;
 
 #define QCU_INVERT_COSTS_H
 typedef struct qcu_costs {
-    double setup, iteration, digit;
+    double setup, upkeep, iteration, digit;
 } qcu_costs;
 #define qcu_costs_of(context, together)                                                            \
-    ((qcu_costs){.setup = setup_cost, .iteration = 1, .digit = 1})
+    ((qcu_costs){.setup = setup_cost, .upkeep = setup_cost / 20, .iteration = 1, .digit = 1})
 
 #define QCU_STATIC
 #define QCU_WITHOUT_SU3
@@ -94,6 +94,20 @@ Test(policy, single_solves_turn_once_they_have_cost_a_set_up_and_new_links_start
     OK(qcu_dirac_set_params(context, dirac, &(qcu_dirac_params){.kappa = 0.1}));
     solve_column(0, QCU_AUTO);
     cr_assert_eq(results[0].method, QCU_BICGSTAB);
+}
+
+Test(policy, a_trajectory_sets_up_once_and_the_next_starts_afresh) {
+    setup_cost = 3 * alone;
+    for (int i = 0; i < 12; ++i) {
+        if (i % 6 == 0)
+            qcu_begin_trajectory_solves(dirac);
+        qcu_gauge_changed(gauge);
+        solve_column(0, QCU_AUTO);
+        cr_assert(i % 6 < 2 ? results[0].method == QCU_BICGSTAB
+                            : i % 6 < 4 || results[0].method == QCU_MULTIGRID,
+                  "solve %d", i);
+    }
+    cr_assert_eq(qcu_multigrid_describe(dirac).setups, 2);
 }
 
 Test(policy, bicgstab_takes_over_where_multigrid_does_not_fit) {

@@ -28,6 +28,28 @@ CASE(physics, tmlqcds_plaquette) {
     compare(run.output, (stated){"dH", 1, 0}, -1);
 }
 
+CASE(physics, tmlqcds_twisted_two_plus_one_plus_one_flavours) {
+    enum { COUNTED = 3000 };
+    require_opt_in();
+    const char *lines = hmc(
+        new_folder(),
+        formatted(
+            "--lattice 4x4x4x4 --beta 3.3 --action symanzik --kappa 0.17 --twist 0.029411764706 "
+            "--doublet 0.325,0.275 --trajectories %d --seed 1 --json",
+            WARM_UP + COUNTED));
+    const stated expected[] = {
+        {"plaquette", 0.53347, 0.00017}, {"rectangle", 0.30393, 0.00022}, {"dH", 1, 0}};
+    double *values = case_memory(WARM_UP + COUNTED, sizeof *values);
+    for (int k = 0; k < 3; ++k) {
+        cr_assert_eq(json_series(lines, expected[k].key, values, WARM_UP + COUNTED),
+                     WARM_UP + COUNTED);
+        for (int i = 0; k == 2 && i < WARM_UP + COUNTED; ++i)
+            values[i] = exp(-values[i]);
+        const double error = compare_mean(values + WARM_UP, COUNTED, expected[k]);
+        AT_MOST(error, k == 0 ? 5e-4 : 0.02);
+    }
+}
+
 static void compare_with_su2hmc(double mu, const stated rows[8]) {
     require_opt_in();
     const char *folder = new_folder(),

@@ -87,7 +87,9 @@ const char *shell(const char *folder, const char *command) {
 }
 
 double last_number(const char *lines, const char *key) {
-    const char *last = strrchr(lines, '{');
+    const char *last = strchr(lines, '{');
+    while (last && strstr(last, "\n{"))
+        last = strstr(last, "\n{") + 1;
     cr_assert(last, "no line in \"%s\"", lines);
     return json_number(last, key);
 }

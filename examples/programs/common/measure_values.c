@@ -40,8 +40,30 @@ static const char *parse_steps(const char *text, long *steps) {
     return sign + length;
 }
 
+static const char *const kinds[] = {"stout", "ape", "hyp"};
+
+static void spell_links(links_option *links) {
+    const qcu_link_smearing *s = &links->smearing;
+    const bool hyp = s->kind == QCU_HYP;
+    int used =
+        snprintf(links->text, sizeof links->text, hyp && s->steps == 1 ? "%s%s:" : "%s%s:%dx",
+                 kinds[s->kind], s->spatial ? "3" : "", s->steps);
+    for (int i = 0; i < (hyp ? 3 - s->spatial : 1); ++i)
+        used += snprintf(links->text + used, sizeof links->text - (size_t)used, "%s%.15g",
+                         i ? "," : "", hyp ? s->alpha[i] : s->weight);
+}
+
+links_option quark_links_of(const further_quarks *sea) {
+    links_option links = NO_SMEARING;
+    links.smearing.steps = sea->stout_steps;
+    links.smearing.weight = sea->stout_rho;
+    if (sea->stout_steps > 0)
+        spell_links(&links);
+    return links;
+}
+
 void read_links(const option_value *value, void *to) {
-    static const char *const kinds[] = {"stout", "ape", "hyp"};
+
     links_option *links = to;
     qcu_link_smearing *s = &links->smearing;
     const char *text = value->text + strspn(value->text, blanks);
@@ -63,12 +85,7 @@ void read_links(const option_value *value, void *to) {
         steps > 1000000)
         option_refuse(value, "needs " LINKS_HELP);
     s->steps = (int)steps;
-    int used = snprintf(links->text, sizeof links->text,
-                        kind == QCU_HYP && steps == 1 ? "%s%s:" : "%s%s:%ldx", kinds[kind],
-                        s->spatial ? "3" : "", steps);
-    for (int i = 0; i < count; ++i)
-        used += snprintf(links->text + used, sizeof links->text - (size_t)used, "%s%.15g",
-                         i ? "," : "", numbers[i]);
+    spell_links(links);
 }
 
 unsigned option_set(const option_value *value, const char *const *names, int count) {

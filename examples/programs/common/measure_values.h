@@ -3,6 +3,7 @@
 #define MEASURE_VALUES_H
 
 #include "options.h"
+#include "stated_action.h"
 
 #include <qcu/measure.h>
 
@@ -17,6 +18,8 @@ typedef struct links_option {
     "hyp3:A2,A3"
 #define READ_LINKS(member) READ(read_links, links_option, member)
 option_reader read_links;
+/* The sea quarks'. */
+links_option quark_links_of(const further_quarks *sea);
 
 /* `count` finite numbers with commas between them, those with a bit in `whole` whole. Otherwise
  * it ends the process, showing the example. */

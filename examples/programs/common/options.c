@@ -66,12 +66,67 @@ static void read_help(const option_value *value, void *to) {
     program_exit(self, EXIT_SUCCESS);
 }
 
-static void read_row(const program *self, int n, void *target) {
-    const option_row *row = row_at(self, n);
-    char name[64];
-    snprintf(name, sizeof name, "--%s", row->name);
-    row->read(&(option_value){.program = self, .name = name, .text = self->typed[n]},
-              (char *)target + row->offset);
+typedef struct given_option {
+    const option_row *row;
+    char *name, *text;
+} given_option;
+
+static bool is_shared(const option_row *row) {
+    bool found = false;
+    for (int n = 0; n < COUNT_OF(shared_rows); ++n)
+        found = found || row == &shared_rows[n];
+    return found;
+}
+
+static void read_given(const program *self, const given_option *given, void *target) {
+    given->row->read(&(option_value){.program = self, .name = given->name, .text = given->text},
+                     (char *)target + given->row->offset);
+}
+
+/* The shared options are read at once. */
+static const given_option *insert_option(program *self, int at, const option_row *row,
+                                         const char *name, const char *text) {
+    const given_option added = {row, strdup(name), strdup(text)};
+    given_option *all = realloc(self->given, sizeof added * (size_t)(self->given_count + 1));
+    if (!all || !added.name || !added.text)
+        program_fail(self, EXIT_FAILURE, "no memory for the options");
+    memmove(all + at + 1, all + at, sizeof added * (size_t)(self->given_count++ - at));
+    all[at] = added;
+    self->given = all;
+    if (is_shared(row))
+        read_given(self, &added, self);
+    return all + at;
+}
+
+void program_add_option(program *self, const option_row *row, const char *name, const char *text) {
+    insert_option(self, self->file_count++, row, name, text);
+}
+
+const option_row *program_option(const program *self, const char *name) {
+    for (int n = 0; n < row_count(self); ++n) {
+        const option_row *row = row_at(self, n);
+        if ((row->name && strcmp(row->name, name) == 0) ||
+            (row->alias && strcmp(row->alias, name) == 0))
+            return row;
+    }
+    return NULL;
+}
+
+static bool is_given_from(const program *self, int first, const char *name) {
+    const option_row *row = program_option(self, name);
+    if (!row) {
+        fprintf(stderr, "%s: the table of options has no --%s\n", self->name, name);
+        abort();
+    }
+    while (first < self->given_count && self->given[first].row != row)
+        ++first;
+    return first < self->given_count;
+}
+
+bool program_given(const program *self, const char *name) { return is_given_from(self, 0, name); }
+
+bool program_typed(const program *self, const char *name) {
+    return is_given_from(self, self->file_count, name);
 }
 
 static void list_spellings(const program *self, struct option *spelling) {
@@ -105,14 +160,18 @@ void program_read_options(program *self, const command_line *syntax, int argc, c
             read_help(&(option_value){.program = self}, NULL);
         if (code < FIRST_CODE)
             refuse_word(self, code, argv[optind - 1]);
-        const int n = code - FIRST_CODE;
-        if (self->typed[n] && !row_at(self, n)->repeats)
+        const option_row *row = row_at(self, code - FIRST_CODE);
+        char name[64];
+        if (program_given(self, row->name) && !row->repeats)
             program_fail(self, EXIT_USAGE, "--%s is given twice; give it once",
                          spellings[which].name);
-        self->typed[n] = optarg ? optarg : "";
-        if (syntax->more_values_of && strcmp(row_at(self, n)->name, syntax->more_values_of) == 0)
+        if (syntax->more_values_of && strcmp(row->name, syntax->more_values_of) == 0)
             first_value = optarg;
-        read_row(self, n, n < syntax->count ? target : self);
+        snprintf(name, sizeof name, "--%s", row->name);
+        const given_option *given =
+            insert_option(self, self->given_count, row, name, optarg ? optarg : "");
+        if (!is_shared(row))
+            read_given(self, given, target);
     }
     self->operands = argv + optind;
     self->operand_count = argc - optind;
@@ -126,15 +185,7 @@ void program_read_options(program *self, const command_line *syntax, int argc, c
 }
 
 void program_reread_options(const program *self, void *target) {
-    for (int n = 0; n < self->syntax->count; ++n)
-        if (self->typed[n])
-            read_row(self, n, target);
-}
-
-bool program_given(const program *self, const char *name) {
-    for (int n = 0; n < row_count(self); ++n)
-        if (row_at(self, n)->name && strcmp(row_at(self, n)->name, name) == 0)
-            return self->typed[n] != NULL;
-    fprintf(stderr, "%s: the table of options has no --%s\n", self->name, name);
-    abort();
+    for (int i = 0; i < self->given_count; ++i)
+        if (!is_shared(self->given[i].row))
+            read_given(self, &self->given[i], target);
 }

@@ -47,9 +47,15 @@ typedef struct command_line {
 /* Reads the program's options into `target`, and those that all programs have into `self`. */
 void program_read_options(program *self, const command_line *syntax, int argc, char **argv,
                           void *target);
-/* Reads the program's options once more, over other defaults. */
+/* The row with this name or alias, or NULL. */
+const option_row *program_option(const program *self, const char *name);
+/* An option from a file, with its name for messages. The texts are copied. */
+void program_add_option(program *self, const option_row *row, const char *name, const char *text);
+/* Reads all that were given once more, over other defaults. */
 void program_reread_options(const program *self, void *target);
+/* In any way; and on the command line. */
 bool program_given(const program *self, const char *name);
+bool program_typed(const program *self, const char *name);
 
 /* `type` is the member's, or for an array that of a pointer to its entries. */
 #define READ(reader, type, member)                                                                 \

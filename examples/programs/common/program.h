@@ -17,7 +17,8 @@ typedef struct program {
 
     /* The command line, from program_read_options. */
     const struct command_line *syntax;
-    const char *typed[MAX_OPTION_ROWS]; /* the value of each row; NULL if it was not given */
+    struct given_option *given; /* those of an input file, and then those typed */
+    int given_count, file_count;
     char **operands;
     int operand_count;
 

@@ -7,48 +7,37 @@ void simulation_check(const simulation *s, qcu_status status) {
     program_check(s->program, s->context, status);
 }
 
-stated_action action_of(const model *m) {
-    return (stated_action){.gauge = m->action, .quark = m->quark, .boundary = m->boundary};
+void simulation_check_in(const simulation *s, int trajectory, qcu_status status) {
+    if (status != QCU_OK)
+        program_fail(s->program, EXIT_FAILURE, "trajectory %d: %s", trajectory,
+                     qcu_message(s->context));
 }
 
-simulation simulation_open(const program *self, const int lattice[4], int colours, const model *m) {
-    simulation s = {.program = self,
-                    .action = action_of(m),
-                    .dynamics = {m->length,
-                                 {{.integrator = m->integrator},
-                                  {.integrator = m->integrator, .steps = m->gauge_steps}}}};
+simulation simulation_open(const program *self, const int lattice[4], int colours, const model *m,
+                           monitoring terms) {
+    simulation s = {.program = self, .action = action_of(m), .monitored = terms == MONITORED};
     qcu_context_params params = self->context;
     memcpy(params.lattice, lattice, sizeof params.lattice);
     params.colours = colours;
     params.time_boundary = m->boundary;
     simulation_check(&s, qcu_context_create(&s.context, &params));
     simulation_check(&s, qcu_gauge_create(s.context, &s.gauge));
-    simulation_check(&s, qcu_dirac_create(s.context, s.gauge, &m->quark, &s.diracs[0]));
-    int ratios = 0;
-    for (; ratios < MAX_RATIOS && m->heavy_kappas[ratios] != 0; ++ratios) {
-        qcu_dirac_params heavy = m->quark;
-        heavy.kappa = m->heavy_kappas[ratios];
-        heavy.diquark = qcu_cmake_f64(0, 0);
-        simulation_check(&s, qcu_dirac_create(s.context, s.gauge, &heavy, &s.diracs[1 + ratios]));
-    }
-    for (int i = 0; i <= ratios; ++i) {
-        qcu_quark_term_params term = m->solver;
-        term.quark = s.diracs[i];
-        term.heavy = i < ratios ? s.diracs[i + 1] : NULL;
-        simulation_check(&s,
-                         qcu_quark_term_create(s.context, &term, &s.dynamics.levels[0].terms[i]));
-    }
-    simulation_check(
-        &s, qcu_gauge_term_create(s.context, s.gauge, &m->action,
-                                  &s.dynamics.levels[m->gauge_steps > 0].terms[ratios + 1]));
+    if (m->further.stout_steps > 0)
+        simulation_check(&s, qcu_stout_links_create(s.context, s.gauge, m->further.stout_rho,
+                                                    m->further.stout_steps, &s.stout));
+    simulation_make_terms(&s, m);
     return s;
 }
 
+void simulation_update_stout(const simulation *s) {
+    if (s->stout)
+        simulation_check(s, qcu_stout_links_update(s->context, s->stout));
+}
+
 void simulation_close(simulation *s) {
-    for (int n = 0; n < 2 * QCU_LEVEL_TERMS; ++n)
-        qcu_term_destroy(s->dynamics.levels[n % 2].terms[n / 2]);
-    for (int i = 0; i <= MAX_RATIOS; ++i)
-        qcu_dirac_destroy(s->diracs[i]);
+    simulation_drop_terms(s);
+    qcu_dirac_destroy(s->pair);
+    qcu_stout_links_destroy(s->stout);
     qcu_gauge_destroy(s->gauge);
     qcu_context_destroy(s->context);
 }
@@ -67,9 +56,8 @@ qcu_trajectory_result simulation_update(simulation *s, int trajectory, int steps
                                         qcu_random *random) {
     qcu_trajectory_result result;
     s->dynamics.levels[0].steps = steps;
-    if (qcu_trajectory(s->context, s->gauge, &s->dynamics, random, &result) != QCU_OK)
-        program_fail(s->program, EXIT_FAILURE, "trajectory %d: %s", trajectory,
-                     qcu_message(s->context));
+    simulation_check_in(s, trajectory,
+                        qcu_trajectory(s->context, s->gauge, &s->dynamics, random, &result));
     return result;
 }
 
@@ -87,7 +75,7 @@ json_t *trajectory_json(int trajectory, double energy_change, bool accepted, dou
 void put_simulation_settings(json_t *settings, const simulation *s, const model *m,
                              const char *file, uint64_t seed) {
     const qcu_context_info info = qcu_context_describe(s->context);
-    json_put(settings, "integrator", json_string(qcu_integrator_name(m->integrator)));
+    json_put(settings, "integrator", json_string(qcu_integrator_name(m->integrators[OUTER_SCALE])));
     json_put(settings, "force_tol", json_of_real(m->solver.force_tolerance));
     json_put(settings, "energy_tol", json_of_real(m->solver.energy_tolerance));
     json_put(settings, "lattice", json_of_extents(info.lattice));

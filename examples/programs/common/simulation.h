@@ -1,40 +1,49 @@
-/* Two flavours with a gauge action: what qcu-hmc and qcu-su2hmc both run. */
+/* A model on a lattice: what qcu-hmc and qcu-su2hmc both run. */
 #ifndef SIMULATION_H
 #define SIMULATION_H
 
 #include "json_line.h"
-#include "stated_action.h"
+#include "model.h"
 
-enum { MAX_RATIOS = 4 };
-
-typedef struct model {
-    qcu_gauge_action action;
-    qcu_dirac_params quark;
-    qcu_time_boundary boundary;
-    double heavy_kappas[MAX_RATIOS]; /* Hasenbusch's, falling; zero ends the list */
-    qcu_quark_term_params solver;    /* without its operators */
-    qcu_integrator integrator;
-    int gauge_steps; /* per link move of the quarks' level; 0 puts the gauge force on that level */
-    double length;
-} model;
+typedef struct named_term {
+    term_name name;
+    time_scale scale;
+    qcu_term *term;
+} named_term;
 
 typedef struct simulation {
     const program *program;
     stated_action action;
+    bool monitored; /* the terms measure their forces and times */
     qcu_context *context;
     qcu_gauge *gauge;
-    qcu_dirac *diracs[1 + MAX_RATIOS];
+    qcu_stout_links *stout; /* or NULL */
+    qcu_dirac *pair;        /* or NULL */
+
+    named_term terms[2 * QUARK_TERMS]; /* the gauge action is the last */
+    int term_count;
+    qcu_term *rational_terms[QUARK_TERMS], *stout_terms[TIME_SCALES];
     qcu_dynamics dynamics;
 } simulation;
 
-stated_action action_of(const model *m);
-simulation simulation_open(const program *self, const int lattice[4], int colours, const model *m);
+typedef enum monitoring { UNMONITORED, MONITORED } monitoring;
+
+simulation simulation_open(const program *self, const int lattice[4], int colours, const model *m,
+                           monitoring terms);
+/* Anew, for another algorithm on the same action. */
+void simulation_make_terms(simulation *s, const model *m);
+void simulation_drop_terms(simulation *s);
+void simulation_note_ranges(const simulation *s, model *m);
+/* Before any use of `pair` outside a trajectory. */
+void simulation_update_stout(const simulation *s);
 void simulation_close(simulation *s);
 void simulation_check(const simulation *s, qcu_status status);
+/* A failure names the trajectory. */
+void simulation_check_in(const simulation *s, int trajectory, qcu_status status);
 qcu_plaquettes simulation_plaquettes(const simulation *s);
 /* Each trajectory has its own draws, so that a run can go on from any of them. 0 is the start. */
 qcu_random simulation_random(uint64_t stream, int trajectory);
-/* A failure names the trajectory and ends the process. */
+
 qcu_trajectory_result simulation_update(simulation *s, int trajectory, int steps,
                                         qcu_random *random);
 /* The JSON keys that both programs have. `file` is empty for a new field. */

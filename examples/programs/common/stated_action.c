@@ -1,11 +1,12 @@
 #include "stated_action.h"
 #include "time_boundary.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { NEWEST_VERSION = 2 };
+enum { NEWEST_VERSION = 3 };
 
 int note_version(const char *note) {
     static const char start[] = "qcu-hmc ";
@@ -38,6 +39,64 @@ bool note_numbers(const char *note, const char *name, double *values, int count)
         text = end != text && ends && isfinite(values[i]) ? end + 1 : NULL;
     }
     return text != NULL;
+}
+
+bool optional_numbers(const char *note, const char *name, double *values, int count) {
+    return !note_word(note, name) || note_numbers(note, name, values, count);
+}
+
+void add_text(line *words, const char *format, ...) {
+    const size_t used = strlen(words->text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(words->text + used, sizeof words->text - used, format, arguments);
+    va_end(arguments);
+}
+
+void add_numbers(line *words, const char *name, const double *values, int count) {
+    add_text(words, " %s=", name);
+    for (int i = 0; i < count; ++i)
+        add_text(words, "%s%s", i ? "," : "", exact_text(values[i]).text);
+}
+
+/* Of a list, such as "single=0.13,0.12"; 0 if the word is missing. */
+static int list_length(const char *note, const char *name) {
+    const char *text = note_word(note, name);
+    int count = text != NULL;
+    for (; text && *text && *text != ' '; ++text)
+        count += *text == ',';
+    return count;
+}
+
+static bool read_further_words(const char *note, stated_action *a) {
+    further_quarks *f = &a->further;
+    double stout[2] = {0, 0}, masses[2 * MAX_DOUBLETS] = {0};
+    f->single_count = list_length(note, "single");
+    f->doublet_count = (list_length(note, "doublet") + 1) / 2;
+    const bool whole = f->single_count <= MAX_SINGLES && f->doublet_count <= MAX_DOUBLETS &&
+                       optional_numbers(note, "twist", &a->quark.twist, 1) &&
+                       optional_numbers(note, "single", f->singles, f->single_count) &&
+                       optional_numbers(note, "doublet", masses, 2 * f->doublet_count) &&
+                       optional_numbers(note, "stout", stout, 2) && stout[0] >= 0 &&
+                       stout[0] <= 1e6;
+    memcpy(f->doublets, masses, sizeof masses);
+    f->stout_steps = whole ? (int)stout[0] : 0;
+    f->stout_rho = stout[1];
+    return whole;
+}
+
+void add_further_words(line *words, const stated_action *action) {
+    const further_quarks *f = &action->further;
+    double masses[2 * MAX_DOUBLETS];
+    memcpy(masses, f->doublets, sizeof masses);
+    if (action->quark.twist != 0)
+        add_numbers(words, "twist", &action->quark.twist, 1);
+    if (f->single_count > 0)
+        add_numbers(words, "single", f->singles, f->single_count);
+    if (f->doublet_count > 0)
+        add_numbers(words, "doublet", masses, 2 * f->doublet_count);
+    if (f->stout_steps > 0)
+        add_numbers(words, "stout", (double[]){f->stout_steps, f->stout_rho}, 2);
 }
 
 static double rounded(double value, int digits) {
@@ -75,8 +134,9 @@ bool read_stated_action(const program *self, const char *path, const qcu_file_in
     double j[2] = {0}, ends[8] = {0};
     bool whole = note_numbers(note, "beta", &a.gauge.beta, 1) &&
                  note_numbers(note, "action", &a.gauge.c1, 1) &&
-                 note_numbers(note, "kappa", &a.quark.kappa, 1) && a.quark.kappa > 0 &&
-                 note_numbers(note, "csw", &a.quark.csw, 1) &&
+                 note_numbers(note, "kappa", &a.quark.kappa, 1) &&
+                 (a.quark.kappa > 0 || (version > 2 && a.quark.kappa == 0)) &&
+                 read_further_words(note, &a) && note_numbers(note, "csw", &a.quark.csw, 1) &&
                  note_numbers(note, "mu", &a.quark.chemical_potential, 1) &&
                  note_numbers(note, "diquark", j, 2) && note_numbers(note, "bc", ends, 8);
     a.quark.diquark = qcu_cmake_f64(j[0], j[1]);
@@ -105,18 +165,18 @@ qcu_boundary_kind boundary_kind(const qcu_boundary boundary[4], int mu) {
 
 line action_words(const stated_action *action) {
     const qcu_dirac_params *q = &action->quark;
-    line words;
-    int used = snprintf(
-        words.text, sizeof words.text, "beta=%s action=%s kappa=%s csw=%s mu=%s diquark=%s,%s bc=",
-        exact_text(action->gauge.beta).text, exact_text(action->gauge.c1).text,
-        exact_text(q->kappa).text, exact_text(q->csw).text, exact_text(q->chemical_potential).text,
-        exact_text(q->diquark.re).text, exact_text(q->diquark.im).text);
+    line words = {""};
+    add_text(&words, "beta=%s action=%s kappa=%s csw=%s mu=%s diquark=%s,%s bc=",
+             exact_text(action->gauge.beta).text, exact_text(action->gauge.c1).text,
+             exact_text(q->kappa).text, exact_text(q->csw).text,
+             exact_text(q->chemical_potential).text, exact_text(q->diquark.re).text,
+             exact_text(q->diquark.im).text);
     for (int mu = 0; mu < 4; ++mu)
-        used +=
-            snprintf(words.text + used, sizeof words.text - (size_t)used, "%s%d:%s", mu ? "," : "",
-                     (int)boundary_kind(q->boundary, mu), exact_text(q->boundary[mu].angle).text);
-    snprintf(words.text + used, sizeof words.text - (size_t)used, "%s%.400s",
-             q->clover ? " clover=exponential" : "", boundary_words(&action->boundary).text);
+        add_text(&words, "%s%d:%s", mu ? "," : "", (int)boundary_kind(q->boundary, mu),
+                 exact_text(q->boundary[mu].angle).text);
+    add_text(&words, "%s%s", q->clover ? " clover=exponential" : "",
+             boundary_words(&action->boundary).text);
+    add_further_words(&words, action);
     return words;
 }
 

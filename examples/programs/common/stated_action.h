@@ -4,9 +4,22 @@
 
 #include "program.h"
 
+enum { MAX_SINGLES = 6, MAX_DOUBLETS = 2 };
+
+/* The flavours beside the pair, and the links of all. */
+typedef struct further_quarks {
+    int single_count, doublet_count;
+    double singles[MAX_SINGLES];      /* kappas */
+    double doublets[MAX_DOUBLETS][2]; /* mubar and epsbar, at the pair's kappa */
+    int stout_steps;
+    double stout_rho;
+} further_quarks;
+
 typedef struct stated_action {
     qcu_gauge_action gauge;
-    qcu_dirac_params quark; /* kappa, csw, chemical_potential, diquark, boundary and clover */
+    qcu_dirac_params quark; /* kappa, or 0 without a pair; twist, csw, chemical_potential, diquark,
+                               boundary and clover */
+    further_quarks further;
     qcu_time_boundary boundary;
 } stated_action;
 
@@ -22,13 +35,23 @@ typedef struct line {
 /* "beta=5.6 action=0 kappa=..", from which read_stated_action gets the same bits. */
 line action_words(const stated_action *action);
 
-/* The version in "qcu-hmc 2: ", or 0 for any other note. */
+/* Those of the twist and the further quarks, if there are any. */
+void add_further_words(line *words, const stated_action *action);
+
+/* These cut what does not fit. The second adds " name=1,2". */
+__attribute__((format(printf, 2, 3))) void add_text(line *words, const char *format, ...);
+void add_numbers(line *words, const char *name, const double *values, int count);
+
+/* The version in "qcu-hmc 3: ", or 0 for any other note. */
 int note_version(const char *note);
 /* What follows " name=" in the note, or NULL. */
 const char *note_word(const char *note, const char *name);
 bool note_states(const char *note, const char *name, const char *value);
 /* Whether the word is `count` finite numbers, with commas or colons between them. */
 bool note_numbers(const char *note, const char *name, double *values, int count);
+
+/* The same, but a missing word is true too, and leaves the values. */
+bool optional_numbers(const char *note, const char *name, double *values, int count);
 
 typedef struct number_text {
     char text[32];

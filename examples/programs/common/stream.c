@@ -35,6 +35,10 @@ uint64_t action_digest(const simulation *s) {
                                q->boundary[mu].angle};
         digest = with_reals(digest, axis, 3);
     }
+    line further = {""};
+    add_further_words(&further, &s->action);
+    for (const char *letter = further.text; *letter; ++letter)
+        digest = with_word(digest, (uint64_t)*letter);
     return digest;
 }
 

@@ -15,11 +15,14 @@ void check_valence_options(const program *self) {
 }
 
 bool take_sea_quark(const program *self, const char *path, const qcu_file_info *file,
-                    qcu_dirac_params *quark, stated_action *sea) {
-    if (!read_stated_action(self, path, file, sea))
+                    qcu_dirac_params *quark, links_option *links, stated_action *sea) {
+    if (!read_stated_action(self, path, file, sea) ||
+        (sea->quark.kappa == 0 && sea->further.single_count == 0))
         return false;
     if (!program_given(self, "kappa") && !program_given(self, "mass"))
-        quark->kappa = sea->quark.kappa;
+        quark->kappa = sea->quark.kappa != 0 ? sea->quark.kappa : sea->further.singles[0];
+    if (!program_given(self, "quark-links"))
+        *links = quark_links_of(&sea->further);
     if (!program_given(self, "csw"))
         quark->csw = sea->quark.csw;
     if (!program_given(self, "clover"))

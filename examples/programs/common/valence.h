@@ -24,10 +24,10 @@ option_reader read_mass;
 
 void check_valence_options(const program *self);
 
-/* Takes the sea quark's values for those of these rows that were not given. False, with `sea`
- * untouched, if the file is not qcu-hmc's. */
+/* Takes the sea quark's values for those of these rows that were not given. That is the pair, or
+ * else the first single flavour. False if the file states none. */
 bool take_sea_quark(const program *self, const char *path, const qcu_file_info *file,
-                    qcu_dirac_params *quark, stated_action *sea);
+                    qcu_dirac_params *quark, links_option *links, stated_action *sea);
 
 /* Ends the run if the links hold a sign and --bc does not say what is meant. */
 void check_stored_signs(const program *self, const char *path, const qcu_file_info *file);

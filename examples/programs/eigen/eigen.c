@@ -57,6 +57,7 @@ typedef struct job {
     eigen_options options;
     gauge_file field;
     qcu_dirac_params quark;
+    links_option links;
     qcu_dirac *dirac;
     qcu_spinor *vectors;
     double values[MOST_PAIRS], residuals[MOST_PAIRS], seconds;
@@ -74,7 +75,7 @@ static void print_json(const job *j) {
     json_put(found, "residual", json_of_reals(j->residuals, o->count));
     json_put(found, "applications", json_integer(j->result.applications));
     json_put(found, "seconds", json_of_real(j->seconds));
-    json_put_valence(settings, &j->quark, &o->links);
+    json_put_valence(settings, &j->quark, &j->links);
     json_put(settings, "tolerance", json_of_real(o->eigen.tolerance));
     json_print_line(found, settings);
 }
@@ -83,7 +84,7 @@ static void print_table(const job *j) {
     print_gauge_file(&j->field);
     printf("quark      kappa %.10g, csw %.10g (%s), bc %s, smearing %s\n", j->quark.kappa,
            j->quark.csw, clover_kind_name(j->quark.clover), boundaries_text(j->quark.boundary).text,
-           j->options.links.text);
+           j->links.text);
     printf("solver     %lld applications, %.3g s\n\n%4s  %22s  %9s\n",
            (long long)j->result.applications, j->seconds, "n", "eigenvalue", "residual");
     for (int i = 0; i < j->options.count; ++i)
@@ -94,7 +95,9 @@ static void choose_quark(job *j) {
     const program *self = &j->program;
     stated_action sea;
     j->quark = j->options.quark;
-    const bool dynamical = take_sea_quark(self, j->field.path, &j->field.info, &j->quark, &sea);
+    j->links = j->options.links;
+    const bool dynamical =
+        take_sea_quark(self, j->field.path, &j->field.info, &j->quark, &j->links, &sea);
     if (!dynamical && !program_given(self, "kappa") && !program_given(self, "mass"))
         program_fail(self, EXIT_USAGE, "%s states no quark, so --kappa or --mass must be given",
                      j->field.path);
@@ -114,7 +117,7 @@ static void run(void *state, const char *path) {
                      context, saved.text,
                      &(qcu_write_params){QCU_FORMAT_NERSC, .overwrite = o->write.overwrite}));
     check(j, qcu_spinor_create(context, &(qcu_spinor_params){.columns = o->count}, &j->vectors));
-    check(j, create_valence_dirac(context, j->field.gauge, &o->links, &j->quark, &j->dirac));
+    check(j, create_valence_dirac(context, j->field.gauge, &j->links, &j->quark, &j->dirac));
     const double started = program_seconds();
     check(j, qcu_dirac_eigenpairs(context, j->dirac, j->vectors, &o->eigen, j->values, j->residuals,
                                   &j->result));

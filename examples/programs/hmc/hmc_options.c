@@ -1,16 +1,22 @@
 #include "hmc_options.h"
+#include "hmc_input.h"
+#include "measure_values.h"
+#include "term_settings.h"
 #include "time_boundary.h"
 
+#include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 static const char usage[] =
-    "Usage: qcu-hmc --lattice L --beta B --kappa K --trajectories N [options]\n"
+    "Usage: qcu-hmc --lattice L --beta B [--kappa K] --trajectories N [options]\n"
     "       qcu-hmc --gauge FILE --trajectories N [options]\n"
     "       qcu-hmc --checkpoint DIR --trajectories N [options]\n"
+    "       qcu-hmc --input FILE [options]\n"
     "\n"
-    "Hybrid Monte Carlo with two flavours of Wilson or clover quarks, whose weight is\n"
-    "det(M^+ M + kappa^2 |j|^2). Prints a line per trajectory; dH is new minus old.\n"
+    "Hybrid Monte Carlo with Wilson, clover or twisted-mass quarks, or with none. A pair has the\n"
+    "weight det(M^+ M + kappa^2 |j|^2). Prints a line per trajectory; dH is new minus old.\n"
     "What a checkpoint or a file of qcu-hmc's states replaces the defaults below.\n"
     "Lists are in the order x, y, z, t.\n";
 
@@ -26,9 +32,83 @@ static void read_steps(const option_value *value, void *steps) {
         read_positive_count(value, steps);
 }
 
-static void read_kappas(const option_value *value, void *to) {
-    double *kappas = to;
-    const char *text = option_is(value, "none") ? NULL : value->text;
+static void read_pair(const option_value *value, void *kappa) {
+    *(double *)kappa = option_is(value, "none") ? 0 : option_above(value, 0);
+}
+
+static void read_single(const option_value *value, void *to) {
+    further_quarks *f = to;
+    if (option_is(value, "none"))
+        return;
+    if (f->single_count == MAX_SINGLES)
+        program_fail(value->program, EXIT_USAGE, "%s can be given at most %d times", value->name,
+                     MAX_SINGLES);
+    f->singles[f->single_count++] = option_above(value, 0);
+}
+
+static void read_doublet(const option_value *value, void *to) {
+    further_quarks *f = to;
+    if (option_is(value, "none"))
+        return;
+    if (f->doublet_count == MAX_DOUBLETS)
+        program_fail(value->program, EXIT_USAGE, "%s can be given at most %d times", value->name,
+                     MAX_DOUBLETS);
+    option_numbers(value, 2, 0, "MUBAR,EPSBAR such as 0.135,0.17", f->doublets[f->doublet_count++]);
+}
+
+static void read_stout(const option_value *value, void *to) {
+    further_quarks *f = to;
+    links_option links;
+    read_links(value, &links);
+    if (links.smearing.kind != QCU_STOUT || links.smearing.spatial)
+        option_refuse(value, "needs stout:NxRHO or none, as only these links have a force");
+    f->stout_steps = links.smearing.steps;
+    f->stout_rho = f->stout_steps ? links.smearing.weight : 0;
+}
+
+/* The last one serves the finer scales too. */
+static void read_integrators(const option_value *value, void *to) {
+    const char *text = value->text;
+    for (time_scale scale = OUTER_SCALE; scale < TIME_SCALES; ++scale) {
+        char word[64];
+        text += strspn(text, " ");
+        const size_t length = scale == GAUGE_SCALE ? strlen(text) : strcspn(text, ", ");
+        snprintf(word, sizeof word, "%.*s", (int)length, text);
+        read_integrator(&(option_value){value->program, value->name, word},
+                        (qcu_integrator *)to + scale);
+        const char *rest = text + length + strspn(text + length, " ");
+        text = *rest ? rest + (*rest == ',') : text;
+    }
+}
+
+/* A bare number, or one with a single colon, means different things to different batch systems. */
+static void read_duration(const option_value *value, void *to) {
+    static const char units[] = "smhd";
+    static const double seconds_in[] = {1, 60, 3600, 86400};
+    char *end = NULL;
+    double seconds = strtod(value->text, &end);
+    end += strspn(end, " ");
+    const char *unit = *end ? strchr(units, tolower((unsigned char)*end)) : NULL;
+    int colons = 0;
+    if (unit) {
+        seconds *= seconds_in[unit - units];
+        end += strncmp(end, "min", 3) == 0 ? 3 : 1;
+    }
+    for (; !unit && *end == ':' && isdigit((unsigned char)end[1]); ++colons)
+        seconds = 60 * seconds + strtod(end + 1, &end);
+    if (*end || !(seconds > 0 && isfinite(seconds)) || (!unit && colons != 2))
+        option_refuse(value, "needs a time such as 90m, 12h, 2d or 11:30:00");
+    *(double *)to = seconds;
+}
+
+static void read_splitting(const option_value *value, void *to) {
+    run_state *state = to;
+    double *kappas = state->model.heavy_kappas;
+    const bool was_fixed = state->fixed_splitting;
+    state->fixed_splitting = !option_is(value, "auto");
+    if (!state->fixed_splitting && !was_fixed)
+        return;
+    const char *text = !state->fixed_splitting || option_is(value, "none") ? NULL : value->text;
     memset(kappas, 0, sizeof(double) * MAX_RATIOS);
     for (int i = 0; text; ++i) {
         char *end = NULL;
@@ -73,8 +153,17 @@ static const option_row rows[] = {
     {.help = "The action"},
     {"beta", "B", READ_REAL(run.model.action.beta), "the gauge coupling"},
     {"action", "wilson", READ(read_action, double, run.model.action.c1), "or symanzik, iwasaki"},
-    {"kappa", "K", READ_POSITIVE(run.model.quark.kappa), "the hopping parameter"},
-    {"csw", "0", READ_REAL(run.model.quark.csw), "the clover coefficient"},
+    {"kappa", "K", READ(read_pair, double, run.model.quark.kappa),
+     "a pair of flavours with this hopping parameter, or none"},
+    {"twist", "0", READ_REAL(run.model.quark.twist),
+     "adds 2 i kappa twist gamma_5 to the pair's M"},
+    {"single", "KAPPA", READ(read_single, further_quarks, run.model.further),
+     "one more flavour; give it again for more, or none", .repeats = true},
+    {"doublet", "MU,EPS", READ(read_doublet, further_quarks, run.model.further),
+     "a twisted doublet at --kappa, with mubar and epsbar; likewise", .repeats = true},
+    {"quark-links", "LINKS", READ(read_stout, further_quarks, run.model.further),
+     "stout:NxRHO for the links of all quarks, or none"},
+    {"csw", "0", READ_REAL(run.model.quark.csw), "the clover coefficient of all quarks"},
     CLOVER_ROW(run.model.quark.clover),
     {"mu", "0", READ_REAL(run.model.quark.chemical_potential),
      "with three colours an isospin chemical potential, since the weight is det M^+ M; with two it "
@@ -90,13 +179,18 @@ static const option_row rows[] = {
     {"length", "1", READ_POSITIVE(run.model.length),
      "of a trajectory, with generators of tr T_a T_b = delta_ab / 2"},
     {"steps", "auto", READ(read_steps, int, run.fixed_steps),
-     "or N, of the quark force. auto aims at 90% acceptance, and is revised after trajectories 1, "
+     "or N, on the outer time scale. auto aims at 90% acceptance, and is revised after "
+     "trajectories 1, "
      "2, 3, 4, 8, 16, 32..."},
+    {"inner-steps", "1", READ_COUNT(run.model.inner_steps),
+     "of the cheap quark forces, per link move of those; 0 joins the two scales"},
     {"gauge-steps", "N", READ_COUNT(run.model.gauge_steps),
-     "of the gauge force, per link move of those (default: 1 to 3)"},
-    {"integrator", "omf2", READ_INTEGRATOR(run.model.integrator), "or leapfrog, omf4"},
-    {"hasenbusch", "K1,K2", READ(read_kappas, double *, run.model.heavy_kappas),
-     "split the determinant at up to four smaller kappas, or none"},
+     "of the gauge force, per link move of the quarks' (default: 1 to 3)"},
+    {"integrator", "omf2", READ(read_integrators, qcu_integrator *, run.model.integrators),
+     "or leapfrog, omf4; or three, for the outer, inner and gauge scales"},
+    {"hasenbusch", "auto", READ(read_splitting, run_state, run),
+     "or none, or up to four smaller kappas at which to split the pair's determinant. auto follows "
+     "the pair's gap while the steps are auto"},
     {"force-tol", "1e-9", READ_POSITIVE(run.model.solver.force_tolerance),
      "true relative residuals in forces"},
     {"energy-tol", "1e-11", READ_POSITIVE(run.model.solver.energy_tolerance), "and in energies"},
@@ -104,7 +198,33 @@ static const option_row rows[] = {
     {"max-iter", "100000", READ_POSITIVE_COUNT(run.model.solver.max_iterations),
      "a solve that fails ends the run"},
 
+    {"set", "T.KEY=V", READ(read_term_setting, model, run.model),
+     "for the term T (pair, ratioN, singleN, doubletN): its scale (outer, inner, gauge), solver, "
+     "force-tol, "
+     "energy-tol; or split, low-scale and error of its poles. V may be default",
+     .repeats = true},
+
+    {.help = "Monitoring, every N trajectories"},
+    {"reversibility-every", "N", READ_COUNT(run.monitors.reversibility_every),
+     "run the trajectory there and back first"},
+    {"flow-every", "N", READ_COUNT(run.monitors.flow_every),
+     "energy and charge after the Wilson flow"},
+    {"flow-time", "1", READ_POSITIVE(run.monitors.flow_time), "of that flow"},
+    {"reweight-every", "N", READ_COUNT(run.monitors.reweight_every),
+     "the factor that takes --twist out of the pair's weight"},
+    {"reweight-noise", "24", READ_POSITIVE_COUNT(run.monitors.reweight_noise),
+     "vectors for each of its factors"},
+    {"reweight-factors", "1", READ_POSITIVE_COUNT(run.monitors.reweight_factors),
+     "into which it is split"},
+
     {.help = "Running"},
+    {"input", "FILE", READ_TEXT(input),
+     "an INI file of lines such as beta = 5.6, with a section [T] for each term's --set. The "
+     "command line goes first"},
+    {"wall-time", "TIME", READ(read_duration, double, wall_time),
+     "end this job within 90m, 12h, 11:30:00..."},
+    {"max-rejections", "20", READ_COUNT(run.max_rejections),
+     "in a row end the run; 0 sets no limit"},
     {"checkpoint", "DIR", READ_TEXT(checkpoint),
      "save DIR/field.N.nersc after each trajectory, and go on from the last. Without it nothing is "
      "saved"},
@@ -112,36 +232,31 @@ static const option_row rows[] = {
      "keep the fields whose N is a multiple of this, besides the last"}};
 static const command_line syntax = {.usage = usage, .rows = rows, .count = COUNT_OF(rows)};
 
-static int usual_gauge_steps(qcu_integrator integrator) {
-    return integrator == QCU_OMF4 ? 1 : integrator == QCU_OMF2 ? 2 : 3;
-}
-
-run_state default_run_state(void) {
-    run_state state = {.keep = DEFAULT_KEEP,
-                       .model = {.length = 1,
-                                 .gauge_steps = usual_gauge_steps(QCU_OMF2),
-                                 .solver = {.force_tolerance = 1e-9, .energy_tolerance = 1e-11}}};
-    qcu_boundary *boundary = state.model.quark.boundary;
-    for (int mu = 0; mu < 4; ++mu)
-        boundary[mu].kind = boundary_kind(boundary, mu);
-    return state;
-}
-
 void apply_hmc_options(const program *self, const hmc_options *o, run_state *state) {
     model *m = &state->model;
-    const bool usual = m->gauge_steps == usual_gauge_steps(m->integrator);
+    const bool usual = m->gauge_steps == usual_gauge_steps(m->integrators[GAUGE_SCALE]);
+    if (program_given(self, "single"))
+        m->further.single_count = 0;
+    if (program_given(self, "doublet"))
+        m->further.doublet_count = 0;
     hmc_options over_state = {.run = *state};
     program_reread_options(self, &over_state);
     *state = over_state.run;
     if (o->gauge)
         state->start = START_FILE;
     if (usual && !program_given(self, "gauge-steps"))
-        m->gauge_steps = usual_gauge_steps(m->integrator);
+        m->gauge_steps = usual_gauge_steps(m->integrators[GAUGE_SCALE]);
 }
 
 hmc_options read_hmc_options(program *self, int argc, char **argv) {
-    hmc_options o = {.file.communicator = self->context.communicator};
+    const hmc_options none = {.file.communicator = self->context.communicator};
+    hmc_options o = none;
     program_read_options(self, &syntax, argc, argv, &o);
+    if (o.input) {
+        add_input_options(self, o.input);
+        o = none;
+        program_reread_options(self, &o);
+    }
     if (!o.gauge && !o.checkpoint)
         require_new_run(self, &o, false);
     if (o.trajectories == 0)
@@ -162,8 +277,8 @@ void require_new_run(const program *self, const hmc_options *o, bool action_is_s
     const char *missing = !o->gauge && !program_given(self, "lattice") ? "--lattice or --gauge"
                           : action_is_stated                           ? NULL
                           : !program_given(self, "beta")               ? "--beta"
-                          : !program_given(self, "kappa")              ? "--kappa"
-                                                                       : NULL;
+
+                                                         : NULL;
     if (missing && o->gauge)
         program_fail(self, EXIT_USAGE, "%s is needed, as %s does not state its action", missing,
                      o->gauge);
@@ -178,6 +293,29 @@ void check_hmc_state(const program *self, const run_state *state) {
     const model *m = &state->model;
     if (m->action.beta < 0)
         program_fail(self, EXIT_USAGE, "--beta must not be negative");
+    const qcu_dirac_params *q = &m->quark;
+    const bool diquark = qcu_cnorm_f64(q->diquark) != 0;
+    if (!has_term(m, PAIR) && (q->twist != 0 || m->further.doublet_count > 0))
+        program_fail(self, EXIT_USAGE, "--twist and --doublet need --kappa");
+    if (!has_term(m, PAIR) && !has_term(m, FIRST_SINGLE) &&
+        (q->csw != 0 || q->chemical_potential != 0 || diquark || m->further.stout_steps))
+        program_fail(self, EXIT_USAGE,
+                     "--csw, --mu, --diquark and --quark-links need quarks: --kappa or --single");
+    if (state->monitors.reweight_every &&
+        (q->twist == 0 || diquark || state->monitors.reweight_noise < 2))
+        program_fail(self, EXIT_USAGE,
+                     "--reweight-every needs --twist, no --diquark, and two noise vectors");
+    if (!state->fixed_splitting && state->fixed_steps > 0 && program_given(self, "hasenbusch"))
+        program_fail(self, EXIT_USAGE, "--hasenbusch auto needs --steps auto");
+    model stated = *m;
+    if (chooses_splitting(state))
+        stated.heavy_kappas[0] = 0;
+    check_term_settings(self, &stated);
+    /* The ranges of the rational terms are still to come. */
+    if (strlen(note_of(state).text) +
+            80 * (size_t)(m->further.single_count + m->further.doublet_count + 2) >=
+        QCU_NOTE_SIZE)
+        program_fail(self, EXIT_USAGE, "a checkpoint has no room for so many settings");
     for (int i = 0; i < MAX_RATIOS && m->heavy_kappas[i] != 0; ++i)
         if (m->heavy_kappas[i] >= (i ? m->heavy_kappas[i - 1] : m->quark.kappa))
             program_fail(self, EXIT_USAGE, "the kappas of --hasenbusch must fall from --kappa");

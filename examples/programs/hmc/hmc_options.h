@@ -5,17 +5,17 @@
 #include "run_state.h"
 
 typedef struct hmc_options {
-    const char *gauge, *checkpoint; /* or NULL */
+    const char *gauge, *checkpoint, *input; /* or NULL */
     qcu_file_params file;
     int new_colours; /* of a new field */
     int trajectories;
+    double wall_time; /* seconds, or 0 */
     bool seed_given;
     run_state run; /* zero but for what was given; apply_hmc_options adds the defaults */
 } hmc_options;
 
 hmc_options read_hmc_options(program *self, int argc, char **argv);
 
-run_state default_run_state(void);
 /* Replaces what the command line gives, and leaves the rest. */
 void apply_hmc_options(const program *self, const hmc_options *o, run_state *state);
 /* These end the process if the options lack what a new run needs, or do not fit together. */

@@ -9,6 +9,24 @@
 /* Notes of version 1 have 15 digits. */
 static bool alike(double a, double b) { return fabs(a - b) <= 1e-14 * fabs(a); }
 
+static bool all_alike(const double *a, const double *b, int count) {
+    bool same = true;
+    for (int i = 0; i < count; ++i)
+        same = same && alike(a[i], b[i]);
+    return same;
+}
+
+static const char *differing_further_option(const further_quarks *a, const further_quarks *b) {
+    bool doublets = a->doublet_count == b->doublet_count;
+    for (int i = 0; i < a->doublet_count; ++i)
+        doublets = doublets && all_alike(a->doublets[i], b->doublets[i], 2);
+    return a->single_count != b->single_count || !all_alike(a->singles, b->singles, a->single_count)
+               ? "single"
+           : !doublets                                                              ? "doublet"
+           : a->stout_steps != b->stout_steps || !alike(a->stout_rho, b->stout_rho) ? "quark-links"
+                                                                                    : NULL;
+}
+
 /* The first option in which the actions differ, or NULL. */
 static const char *differing_option(const model *a, const model *b) {
     const qcu_dirac_params *p = &a->quark, *q = &b->quark;
@@ -16,9 +34,12 @@ static const char *differing_option(const model *a, const model *b) {
         if (boundary_kind(p->boundary, mu) != boundary_kind(q->boundary, mu) ||
             !alike(p->boundary[mu].angle, q->boundary[mu].angle))
             return "bc";
+    if (differing_further_option(&a->further, &b->further))
+        return differing_further_option(&a->further, &b->further);
     return !alike(a->action.beta, b->action.beta)                 ? "beta"
            : !alike(a->action.c1, b->action.c1)                   ? "action"
            : !alike(p->kappa, q->kappa)                           ? "kappa"
+           : !alike(p->twist, q->twist)                           ? "twist"
            : !alike(p->csw, q->csw)                               ? "csw"
            : p->clover != q->clover                               ? "clover"
            : !alike(p->chemical_potential, q->chemical_potential) ? "mu"
@@ -29,8 +50,14 @@ static const char *differing_option(const model *a, const model *b) {
 
 /* The steps chosen for one serve the other. Version 1 has 10 digits of Hasenbusch's kappas. */
 static bool same_dynamics(const model *a, const model *b) {
-    bool same = alike(a->length, b->length) && a->integrator == b->integrator &&
-                a->gauge_steps == b->gauge_steps;
+    bool same = alike(a->length, b->length) &&
+                memcmp(a->integrators, b->integrators, sizeof a->integrators) == 0 &&
+                a->inner_steps == b->inner_steps && a->gauge_steps == b->gauge_steps;
+    for (int place = 0; place < QUARK_TERMS; ++place) {
+        const double *p = a->settings[place], *q = b->settings[place];
+        same = same && p[SET_SCALE] == q[SET_SCALE] && p[SET_SPLIT] == q[SET_SPLIT] &&
+               p[SET_LOW_SCALE] == q[SET_LOW_SCALE];
+    }
     for (int i = 0; i < MAX_RATIOS; ++i)
         same = same && fabs(a->heavy_kappas[i] - b->heavy_kappas[i]) < 1e-9;
     return same;
@@ -45,6 +72,7 @@ static run_state with_options(const program *self, const hmc_options *o, const r
     if (state.fixed_steps > 0)
         state.count = (step_count){.steps = state.fixed_steps};
     else if (before->count.steps == 0 || before->fixed_steps > 0 ||
+             (before->fixed_splitting && !state.fixed_splitting) ||
              !same_dynamics(&before->model, &state.model))
         state.count = first_step_count(&state.model, lattice);
     return state;
@@ -97,7 +125,9 @@ static hmc_job resume(const program *self, const hmc_options *o, saved_fields fi
     if (other)
         refuse(self, job.file.text, &saved, other);
     check_hmc_state(self, &job.state);
-    job.simulation = simulation_open(self, file.lattice, file.colours, &job.state.model);
+    if (saved.max_rejections > 0 && saved.rejections >= saved.max_rejections)
+        job.state.rejections = 0; /* the user has been told */
+    job.simulation = simulation_open(self, file.lattice, file.colours, &job.state.model, MONITORED);
     /* The start file may be gone. One that is there must be this run's. */
     if (o->gauge && file_exists(self, o->gauge)) {
         read_start(&job.simulation, o, &file);
@@ -117,10 +147,12 @@ static run_state defaults_from(const program *self, const hmc_options *o, const 
     if (differing_option(&parent->model, &wanted.model)) {
         defaults.model.action = parent->model.action;
         defaults.model.quark = parent->model.quark;
+        defaults.model.further = parent->model.further;
         defaults.model.boundary = parent->model.boundary;
     } else {
         defaults.model = parent->model;
         defaults.fixed_steps = parent->fixed_steps;
+        defaults.fixed_splitting = parent->fixed_splitting;
         defaults.count = parent->count;
     }
     return defaults;
@@ -171,7 +203,7 @@ static hmc_job begin(const program *self, const hmc_options *o, bool claimed) {
     check_hmc_state(self, state);
     if (o->gauge)
         find_boundary(self, o, &file, &state->model.boundary);
-    job.simulation = simulation_open(self, file.lattice, file.colours, &state->model);
+    job.simulation = simulation_open(self, file.lattice, file.colours, &state->model, MONITORED);
     if (o->gauge)
         read_start(s, o, &file);
     if (o->checkpoint && !claimed && claim_checkpoints(self, o->checkpoint).last != NO_FIELD)

@@ -8,7 +8,8 @@
 typedef struct hmc_job {
     simulation simulation;
     run_state state;
-    path file; /* from which the links were read; empty for a new field */
+    path file;         /* from which the links were read; empty for a new field */
+    qcu_gauge *flowed; /* work space of the monitors, or NULL */
 } hmc_job;
 
 /* What the checkpoint or the file states is the default of each option. */

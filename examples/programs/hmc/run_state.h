@@ -2,8 +2,9 @@
 #ifndef RUN_STATE_H
 #define RUN_STATE_H
 
-#include "step_count.h"
+#include "monitors.h"
 #include "stream.h"
+#include "tuning.h"
 
 enum { DEFAULT_KEEP = 10 };
 
@@ -15,8 +16,16 @@ typedef struct run_state {
     model model;
     int fixed_steps; /* 0 if they are chosen */
     step_count count;
-    int keep; /* 0 from a note that does not state it */
+    bool fixed_splitting;
+    monitor_plan monitors;
+    int rejections, max_rejections; /* in a row; 0 sets no limit */
+    int keep;                       /* 0 from a note that does not state it */
 } run_state;
+
+/* The defaults of a new run. */
+run_state default_run_state(void);
+/* A fixed number of steps holds the splitting too. */
+bool chooses_splitting(const run_state *state);
 
 line note_of(const run_state *state);
 /* False if the note is not qcu-hmc's. One that is damaged ends the process. */

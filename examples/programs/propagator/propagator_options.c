@@ -147,7 +147,9 @@ void complete_propagator_options(const program *self, const qcu_file_info *file,
                                  propagator_options *o) {
     qcu_dirac_params *quark = &o->dirac;
     stated_action sea;
-    if (o->gauge && take_sea_quark(self, o->gauge, file, quark, &sea)) {
+    if (o->gauge && take_sea_quark(self, o->gauge, file, quark, &o->quark_links, &sea)) {
+        if (!program_given(self, "twist"))
+            quark->twist = sea.quark.twist;
         if (!program_given(self, "mu"))
             quark->chemical_potential = sea.quark.chemical_potential;
         if (!program_given(self, "diquark") && qcu_cnorm_f64(sea.quark.diquark) != 0) {

@@ -58,7 +58,7 @@ static const option_row rows[] = {
     {"lattice", "8x8x8x16", READ_EXTENTS(lattice), "x, y, z and t, with equal spatial extents"},
     {"seed", "N", READ_SEED(seed),
      "default: that of the run in this folder, or else a fresh one, which is printed"},
-    {"integrator", "omf2", READ_INTEGRATOR(model.integrator), "or leapfrog, omf4"},
+    {"integrator", "omf2", READ_INTEGRATOR(model.integrators[OUTER_SCALE]), "or leapfrog, omf4"},
     {"max-iter", "100000", READ_POSITIVE_COUNT(model.solver.max_iterations),
      "a solve that fails ends the run"}};
 static const command_line syntax = {
@@ -89,7 +89,7 @@ static void set_up(run *r) {
     r->model.solver.force_tolerance = FORCE_TOLERANCE;
     r->model.solver.energy_tolerance = ENERGY_TOLERANCE;
     r->model.solver.whole_lattice = true;
-    *s = simulation_open(&r->program, r->lattice, 2, &r->model);
+    *s = simulation_open(&r->program, r->lattice, 2, &r->model, UNMONITORED);
     simulation_check(
         s, qcu_spinor_create(s->context, &(qcu_spinor_params){.kind = QCU_GORKOV}, &r->noise));
     open_run_files(&r->files, s, in, program_given(&r->program, "seed") ? &r->seed : NULL);
@@ -122,7 +122,7 @@ static record make_trajectory(run *r, int trajectory) {
     simulation_check(s, qcu_polyakov_loop(s->context, s->gauge, 3, &found.polyakov));
     simulation_check(s, qcu_source_noise(s->context, r->noise, QCU_NOISE_GAUSSIAN, &random));
     simulation_check(
-        s, qcu_measure_quarks(s->context, s->diracs[0], r->noise,
+        s, qcu_measure_quarks(s->context, s->pair, r->noise,
                               &(qcu_solve_params){.tolerance = MEASUREMENT_TOLERANCE,
                                                   .max_iterations = r->model.solver.max_iterations},
                               &found.quarks));

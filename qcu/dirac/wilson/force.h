@@ -56,6 +56,7 @@ typedef struct qcu_quark_action {
     const qcu_spinor *y, *x;
     double weight, log_det;
     qcu_sites log_det_sites;
+    const void *odd_inverse; /* if set, in place of P on the odd sites */
 } qcu_quark_action;
 
 /* With `weight` times 2 ln |det A| on the sites where a Schur complement has divided by A. */
@@ -167,8 +168,10 @@ QCU_PRIVATE bool qcu_add_quark_force(qcu_force_sum *sum, qcu_quark_action action
     memcpy(a.csw, dirac->couplings.csw, sizeof a.csw);
     QCU_FOR_PARITIES (parity, action.log_det_sites) {
         qcu_diagonal inverse = QCU_ZEROED;
-        if (ok && action.log_det != 0 && qcu_has_clover(dirac))
-            ok = qcu_get_inverse(dirac, QCU_F64, copies, parity, &inverse);
+        if (ok && action.log_det != 0 && qcu_has_clover(dirac)) {
+            inverse.blocks = action.odd_inverse;
+            ok = inverse.blocks || qcu_get_inverse(dirac, QCU_F64, copies, parity, &inverse);
+        }
         a.inverses[parity] = inverse.blocks;
     }
     if (!action.x)
@@ -200,7 +203,7 @@ QCU_PRIVATE bool qcu_check_force_sum(const qcu_dirac *dirac, double coefficient,
 QCU_API qcu_status qcu_force_sum_add_dirac(qcu_context *context, qcu_dirac *dirac, qcu_form form,
                                            const qcu_spinor *y, const qcu_spinor *x,
                                            double coefficient, qcu_force_sum *sum) {
-    const qcu_quark_action action = {dirac, form, y, x, coefficient, 0, QCU_ALL_SITES};
+    const qcu_quark_action action = {dirac, form, y, x, coefficient, 0, QCU_ALL_SITES, NULL};
     if (QCU_BEGIN(context, QCU_REQUIRE_SET(context, y) &&
                                qcu_check_force_vectors(context, dirac, form, y, x) &&
                                qcu_check_force_sum(dirac, coefficient, sum)))
@@ -211,7 +214,7 @@ QCU_API qcu_status qcu_force_sum_add_dirac(qcu_context *context, qcu_dirac *dira
 QCU_API qcu_status qcu_force_sum_add_log_det(qcu_context *context, qcu_dirac *dirac,
                                              qcu_sites sites, double coefficient,
                                              qcu_force_sum *sum) {
-    const qcu_quark_action action = {dirac, QCU_FULL, NULL, NULL, 0, coefficient, sites};
+    const qcu_quark_action action = {dirac, QCU_FULL, NULL, NULL, 0, coefficient, sites, NULL};
     if (QCU_BEGIN(context, QCU_OWN(context, dirac) && qcu_check_sites(context, sites) &&
                                qcu_check_force_sum(dirac, coefficient, sum)))
         qcu_add_quark_force(sum, action);
@@ -228,7 +231,7 @@ QCU_PRIVATE void qcu_add_quark_force_alone(qcu_algebra *force, qcu_quark_action 
 QCU_API qcu_status qcu_dirac_force(qcu_context *context, qcu_dirac *dirac, qcu_form form,
                                    const qcu_spinor *y, const qcu_spinor *x, double coefficient,
                                    qcu_algebra *force) {
-    const qcu_quark_action action = {dirac, form, y, x, coefficient, 0, QCU_ALL_SITES};
+    const qcu_quark_action action = {dirac, form, y, x, coefficient, 0, QCU_ALL_SITES, NULL};
     if (QCU_BEGIN(context, QCU_REQUIRE_SET(context, y) &&
                                qcu_check_force_vectors(context, dirac, form, y, x) &&
                                qcu_check_force(context, coefficient, force)))
@@ -239,7 +242,7 @@ QCU_API qcu_status qcu_dirac_force(qcu_context *context, qcu_dirac *dirac, qcu_f
 QCU_API qcu_status qcu_two_flavour_force(qcu_context *context, qcu_dirac *dirac, qcu_form form,
                                          bool with_log_det, const qcu_spinor *x, double coefficient,
                                          qcu_algebra *force) {
-    const qcu_quark_action action = {dirac, form, NULL, x, -coefficient, 0, QCU_ALL_SITES};
+    const qcu_quark_action action = {dirac, form, NULL, x, -coefficient, 0, QCU_ALL_SITES, NULL};
     if (QCU_BEGIN(context, qcu_check_force_vectors(context, dirac, form, NULL, x) &&
                                QCU_REQUIRE_SAME(context, with_log_det) &&
                                qcu_check_force(context, coefficient, force)))
@@ -249,7 +252,7 @@ QCU_API qcu_status qcu_two_flavour_force(qcu_context *context, qcu_dirac *dirac,
 
 QCU_API qcu_status qcu_log_det_force(qcu_context *context, qcu_dirac *dirac, qcu_sites sites,
                                      double coefficient, qcu_algebra *force) {
-    const qcu_quark_action action = {dirac, QCU_FULL, NULL, NULL, 0, coefficient, sites};
+    const qcu_quark_action action = {dirac, QCU_FULL, NULL, NULL, 0, coefficient, sites, NULL};
     if (QCU_BEGIN(context, QCU_OWN(context, dirac) && qcu_check_sites(context, sites) &&
                                qcu_check_force(context, coefficient, force)))
         qcu_add_quark_force_alone(force, action);

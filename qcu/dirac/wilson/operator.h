@@ -193,8 +193,8 @@ QCU_PRIVATE void qcu_adopt_params(qcu_dirac *dirac, const qcu_dirac_params *para
     if (params->time_forward) {
         const size_t slices = (size_t)dirac->context->geometry.global[3];
         dirac->params.time_forward =
-            (double *)memcpy(dirac->time_factors, params->time_forward, sizeof(double) * slices);
-        dirac->params.time_backward = (double *)memcpy(
+            (double *)memmove(dirac->time_factors, params->time_forward, sizeof(double) * slices);
+        dirac->params.time_backward = (double *)memmove(
             dirac->time_factors + slices, params->time_backward, sizeof(double) * slices);
     }
 }

@@ -1,0 +1,18 @@
+# The targets qcu_jansson and qcu_inih, for the programs' JSON and input files. Both or neither.
+find_path(JANSSON_INCLUDE_DIR jansson.h)
+find_library(JANSSON_LIBRARY jansson)
+find_path(INIH_INCLUDE_DIR ini.h)
+find_library(INIH_LIBRARY inih)
+set(advice "Install them (Debian: libjansson-dev libinih-dev), or add their prefix to CMAKE_PREFIX_PATH.")
+if(JANSSON_INCLUDE_DIR AND JANSSON_LIBRARY AND INIH_INCLUDE_DIR AND INIH_LIBRARY)
+    foreach(name jansson inih)
+        string(TOUPPER ${name} prefix)
+        add_library(qcu_${name} UNKNOWN IMPORTED)
+        set_target_properties(qcu_${name} PROPERTIES IMPORTED_LOCATION ${${prefix}_LIBRARY}
+                                                     INTERFACE_INCLUDE_DIRECTORIES ${${prefix}_INCLUDE_DIR})
+    endforeach()
+elseif(BUILD_TESTING)
+    message(FATAL_ERROR "The tests need jansson and inih. ${advice}")
+else()
+    message(WARNING "Without jansson and inih the programs are left out. ${advice}")
+endif()

@@ -1,0 +1,33 @@
+#include "model.h"
+
+#include <stdio.h>
+
+stated_action action_of(const model *m) {
+    return (stated_action){
+        .gauge = m->action, .quark = m->quark, .further = m->further, .boundary = m->boundary};
+}
+
+int ratio_count(const model *m) {
+    int count = 0;
+    while (count < MAX_RATIOS && m->heavy_kappas[count] != 0)
+        ++count;
+    return count;
+}
+
+bool has_term(const model *m, int place) {
+    return place < PAIR            ? place < ratio_count(m)
+           : place == PAIR         ? m->quark.kappa != 0
+           : place < FIRST_DOUBLET ? place - FIRST_SINGLE < m->further.single_count
+                                   : place - FIRST_DOUBLET < m->further.doublet_count;
+}
+
+term_name name_of_term(int place) {
+    term_name name = {"pair"};
+    if (place < PAIR)
+        snprintf(name.text, sizeof name.text, "ratio%d", 1 + place);
+    else if (place >= FIRST_DOUBLET)
+        snprintf(name.text, sizeof name.text, "doublet%d", 1 + place - FIRST_DOUBLET);
+    else if (place > PAIR)
+        snprintf(name.text, sizeof name.text, "single%d", 1 + place - FIRST_SINGLE);
+    return name;
+}

@@ -1,0 +1,77 @@
+#include "tuning.h"
+
+#include <limits.h>
+
+int usual_gauge_steps(qcu_integrator integrator) {
+    return integrator == QCU_OMF4 ? 1 : integrator == QCU_OMF2 ? 2 : 3;
+}
+
+model usual_algorithm(void) {
+    return (model){.length = 1,
+                   .inner_steps = 1,
+                   .gauge_steps = usual_gauge_steps(QCU_OMF2),
+                   .solver = {.force_tolerance = 1e-9, .energy_tolerance = 1e-11}};
+}
+
+/* dH grows with the root of the volume, and with the step to this power. */
+static double order_of(const model *m) { return m->integrators[OUTER_SCALE] == QCU_OMF4 ? 4 : 2; }
+
+step_count first_step_count(const model *m, const int lattice[4]) {
+    const double on_256_sites = m->integrators[OUTER_SCALE] == QCU_OMF4   ? 3
+                                : m->integrators[OUTER_SCALE] == QCU_OMF2 ? 7
+                                                                          : 20;
+    const double volume = (double)lattice[0] * lattice[1] * lattice[2] * lattice[3];
+    const double steps = ceil(m->length * on_256_sites * pow(volume / 256, 0.5 / order_of(m)));
+    return (step_count){.steps = (int)fmin(steps, 1e6)};
+}
+
+/* A mean |dH| of 0.2 gives 90% acceptance. Too few steps cost more than too many, so they fall
+ * slowly. */
+void revise_step_count(step_count *count, const model *m, double energy_change) {
+    const int age = count->age += count->age < INT_MAX;
+    count->violation += fmin(fabs(energy_change), age <= 4 ? 10 : 2);
+    if (age > 4 && (age & (age - 1)))
+        return;
+    const double mean = count->violation / (age <= 4 ? 1 : 0.5 * age);
+    const double factor = fmax(pow(mean / 0.2, 1 / order_of(m)), age <= 4 ? 1 : 0.7);
+    count->steps = (int)fmin(ceil(count->steps * fmin(factor, 2) - 0.1), 1e6);
+    count->violation = 0;
+}
+
+/* Of M, as a mass. Inverse iteration from noise ends within about a factor 1.5 above it. A solve
+ * that fails counts as zero, and leaves the message to the trajectory. */
+static double least_singular_value(const simulation *s, double kappa) {
+    enum { ROUNDS = 4 };
+    const qcu_solve_params params = {.tolerance = 1e-3, .mode = QCU_NORMAL};
+    qcu_spinor *v[2];
+    double norm2[2] = {0, 0};
+    bool solved = true;
+    simulation_update_stout(s);
+    for (int i = 0; i < 2; ++i)
+        simulation_check(s, qcu_spinor_create(s->context, NULL, &v[i]));
+    simulation_check(s, qcu_source_noise(s->context, v[0], QCU_NOISE_COMPLEX_Z2, &(qcu_random){0}));
+    for (int i = 1; solved && i <= ROUNDS; ++i)
+        solved = qcu_solve(s->context, s->pair, v[i % 2], v[1 - i % 2], &params, NULL) == QCU_OK &&
+                 qcu_norm2(s->context, v[i % 2], &norm2[i % 2]) == QCU_OK;
+    for (int i = 0; i < 2; ++i)
+        qcu_spinor_destroy(v[i]);
+    return solved ? pow(norm2[1 - ROUNDS % 2] / norm2[ROUNDS % 2], 0.25) / (2 * kappa) : 0;
+}
+
+/* The heavy quarks are on a ladder of masses above the pair's, down to twice its gap. */
+void revise_splitting(simulation *s, model *m, int age) {
+    static const double ladder[MAX_RATIOS] = {0.008, 0.035, 0.15, 0.6};
+    const bool power_of_four = age > 1 && !(age & (age - 1)) && age % 3 == 1;
+    if (!s->pair || !(age == 0 || power_of_four))
+        return;
+    const double gap = least_singular_value(s, m->quark.kappa);
+    const int former = ratio_count(m);
+    int count = 0;
+    for (int i = 0; i < MAX_RATIOS; ++i)
+        m->heavy_kappas[i] = 0;
+    for (int i = 0; i < MAX_RATIOS; ++i)
+        if (ladder[i] > 2 * gap)
+            m->heavy_kappas[count++] = round(1e8 / (1 / m->quark.kappa + 2 * ladder[i])) / 1e8;
+    if (count > 0 || former > 0)
+        simulation_make_terms(s, m);
+}
