@@ -30,96 +30,75 @@ measurement bench_su2_trajectory(bench *b) {
     return m;
 }
 
-/* PACS-CS's ensemble with a pion of 411 MeV. */
-static model two_plus_one(void) {
-    model m = usual_algorithm();
+/* PACS-CS's ensemble with a pion of 570 MeV, or with both kappas lower. */
+static model two_plus_one(qcu_integrator integrator, double lower) {
+    model m = usual_algorithm(integrator);
     m.action = (qcu_gauge_action){1.9, QCU_IWASAKI};
-    m.quark = (qcu_dirac_params){.kappa = 0.13754, .csw = 1.715};
-    m.further = (further_quarks){.single_count = 1, .singles = {0.1364}};
+    m.quark = (qcu_dirac_params){.kappa = 0.13727 - lower, .csw = 1.715};
+    m.further = (further_quarks){.single_count = 1, .singles = {0.1364 - lower}};
     return m;
 }
 
-typedef struct chain {
-    model model;
-    simulation simulation;
-    step_count count;
-    bool splits;
-} chain;
-
-static chain new_chain(const program *self, const int lattice[4], bool splits) {
-    chain c = {.model = two_plus_one(), .splits = splits};
-    c.model.inner_steps *= splits;
-    c.simulation = simulation_open(self, lattice, 3, &c.model, MONITORED);
-    c.count = first_step_count(&c.model, lattice);
-    return c;
-}
-
-/* The means of these trajectories; the error is that of |dH|. */
-static measurement advance(chain *c, int trajectories, qcu_random *random) {
-    simulation *s = &c->simulation;
-    measurement m = {0};
-    for (int i = 0; i < trajectories; ++i) {
-        if (c->splits)
-            revise_splitting(s, &c->model, c->count.age);
-        const double started = program_seconds(),
-                     solving = qcu_context_usage(s->context).solver_seconds;
-        const qcu_trajectory_result result =
-            simulation_update(s, c->count.age + 1, c->count.steps, random);
-        m.seconds += (program_seconds() - started) / trajectories;
-        m.baseline += (qcu_context_usage(s->context).solver_seconds - solving) / trajectories;
-        m.error += fabs(result.energy_change) / trajectories;
-        m.iterations += (result.force_iterations + result.energy_iterations) / trajectories;
-        m.steps = c->count.steps;
-        simulation_note_ranges(s, &c->model);
-        revise_step_count(&c->count, &c->model, result.energy_change);
-    }
-    return m;
-}
-
-enum { SITE_REALS = 72 };
-
-/* Thermalised on half the extents, by each rank alone and once for all cases. */
-static const double *small_links(bench *b, const int small[4]) {
-    static double *links;
-    static int extent;
-    if (links && extent == small[0])
-        return links;
-    program alone = *b->program;
-    alone.context = (qcu_context_params){0};
-    chain c = new_chain(&alone, small, true);
-    const simulation *s = &c.simulation;
+/* Rough trajectories without the accept step. The quarks start heavy, since a quenched field has
+ * modes that would throw light ones off. */
+static void thermalise(simulation *s) {
+    enum { STAGES = 6, TRAJECTORIES = 4 };
     qcu_random random = {.seed = 1};
-    simulation_check(s, qcu_gauge_heat_bath(s->context, s->gauge, 5.8, 40, 2, &random));
-    advance(&c, 20, &random);
-    free(links);
-    links = bench_host_array(b, SITE_REALS * (size_t)qcu_context_describe(s->context).local_volume);
-    extent = small[0];
-    simulation_check(s, qcu_gauge_export(s->context, s->gauge, links, NULL));
-    simulation_close(&c.simulation);
-    return links;
+    qcu_algebra *momenta = NULL;
+    simulation_check(s, qcu_algebra_create(s->context, QCU_F64, &momenta));
+    simulation_check(s, qcu_gauge_heat_bath(s->context, s->gauge, 5.8, 60, 2, &random));
+    for (int stage = 0; stage < STAGES; ++stage) {
+        model m = two_plus_one(QCU_OMF2, 0.0003 * pow(fmax(STAGES - 2 - stage, 0), 2));
+        step_count count = {0};
+        m.solver.force_tolerance = m.solver.energy_tolerance = 1e-4;
+        m.settings[FIRST_SINGLE][SET_ERROR] = 1e-4;
+        m.gauge_steps = 1;
+        simulation_check(s, qcu_dirac_set_params(s->context, s->pair, &m.quark));
+        simulation_make_terms(s, &m);
+        revise_splitting(s, &m, &count);
+        s->dynamics.levels[0].steps = 6;
+        for (int i = 0; i < TRAJECTORIES; ++i) {
+            simulation_check(s, qcu_momenta_refresh(s->context, momenta, &random));
+            for (int k = 0; k < s->term_count; ++k)
+                simulation_check(s, qcu_term_refresh(s->context, s->terms[k].term, &random));
+            simulation_check(s, qcu_integrate(s->context, s->gauge, momenta, &s->dynamics));
+            
+        }
+    }
+    qcu_algebra_destroy(momenta);
+    
 }
 
-/* On L^3 x 2L, from sixteen copies of the small field. The steps settle in four trajectories. */
+/* A first trajectory with qcu-hmc's defaults on L^3 x 2L, or with one term for each quark. The
+ * error is |dH|, and the baseline the time in solvers. */
 measurement bench_two_plus_one(bench *b) {
-    const int l = b->params.lattice[0], lattice[4] = {l, l, l, 2 * l},
-              small[4] = {l / 2, l / 2, l / 2, l};
-    const double *tile = small_links(b, small);
-    chain c = new_chain(b->program, lattice, !strstr(b->id, "unsplit"));
-    const simulation *s = &c.simulation;
-    const qcu_context_info info = qcu_context_describe(s->context);
-    double *links = bench_host_array(b, SITE_REALS * (size_t)info.local_volume);
-    for (int64_t site = 0; site < info.local_volume; ++site) {
-        int64_t from = 0;
-        for (int64_t mu = 0, rest = site, stride = 1; mu < 4;
-             rest /= info.local[mu], stride *= small[mu++])
-            from += stride * ((info.origin[mu] + rest % info.local[mu]) % small[mu]);
-        memcpy(links + SITE_REALS * site, tile + SITE_REALS * from, SITE_REALS * sizeof *links);
+    static double *links;
+    static int links_extent;
+    const int l = b->params.lattice[0], lattice[4] = {l, l, l, 2 * l};
+    model m = two_plus_one(usual_integrator(lattice), 0);
+    const bool splits = !strstr(b->id, "unsplit");
+    m.inner_steps *= splits;
+    simulation s = simulation_open(b->program, lattice, 3, &m, MONITORED);
+    if (links_extent != l) {
+        free(links);
+        links = bench_host_array(b, 72 * (size_t)qcu_context_describe(s.context).local_volume);
+        links_extent = l;
+        thermalise(&s);
+        simulation_check(&s, qcu_gauge_export(s.context, s.gauge, links, NULL));
+        simulation_close(&s);
+        s = simulation_open(b->program, lattice, 3, &m, MONITORED);
     }
-    simulation_check(s, qcu_gauge_import(s->context, s->gauge, links, NULL));
-    free(links);
-    advance(&c, 4, &b->random);
-    const measurement m = advance(&c, 3, &b->random);
-    simulation_close(&c.simulation);
-    bench_verify(b, m.error, 1.5);
-    return m;
+    simulation_check(&s, qcu_gauge_import(s.context, s.gauge, links, NULL));
+    step_count count = first_step_count(&m, lattice);
+    if (splits)
+        revise_splitting(&s, &m, &count);
+    const double started = program_seconds(), solving = qcu_context_usage(s.context).solver_seconds;
+    const qcu_trajectory_result result = simulation_update(&s, 1, count.steps, &b->random);
+    const measurement found = {.seconds = program_seconds() - started,
+                               .baseline = qcu_context_usage(s.context).solver_seconds - solving,
+                               .error = bench_verify(b, fabs(result.energy_change), 3),
+                               .iterations = result.force_iterations + result.energy_iterations,
+                               .steps = count.steps};
+    simulation_close(&s);
+    return found;
 }

@@ -95,7 +95,7 @@ static void check_doublet(double beta, qcu_dirac_params quark, double mubar, sta
         w, (qcu_rational_term_params){new_dirac(w, gauge, quark), .error = 1e-8,
                                       .force_error = 1e-4, .force_tolerance = 1e-6,
                                       .energy_tolerance = 1e-9, .doublet = true, .mubar = mubar});
-    check_ensemble(w, (ensemble){gauge, NULL, {.beta = beta}, {doublet}, 5, 2000}, &plaquette);
+    check_ensemble(w, (ensemble){gauge, NULL, {.beta = beta}, {doublet}, 5, 3200}, &plaquette);
 }
 
 CASE(physics, a_degenerate_doublet_is_tmlqcds_twisted_pair) {

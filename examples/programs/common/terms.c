@@ -67,7 +67,7 @@ static void add_rational_term(simulation *s, const model *m, int place) {
         .lowest = m->ranges[place][0],
         .highest = m->ranges[place][1],
         .force_tolerance =
-            setting_or(m, place, SET_FORCE_TOL, fmin(100 * m->solver.force_tolerance, 1e-3)),
+            setting_or(m, place, SET_FORCE_TOL, fmin(1000 * m->solver.force_tolerance, 1e-3)),
         .energy_tolerance = setting_or(m, place, SET_ENERGY_TOL, m->solver.energy_tolerance),
         .max_iterations = m->solver.max_iterations,
         .doublet = doublet,

@@ -2,26 +2,35 @@
 
 #include <limits.h>
 
-int usual_gauge_steps(qcu_integrator integrator) {
-    return integrator == QCU_OMF4 ? 1 : integrator == QCU_OMF2 ? 2 : 3;
+static double volume_of(const int lattice[4]) {
+    return (double)lattice[0] * lattice[1] * lattice[2] * lattice[3];
 }
 
-model usual_algorithm(void) {
+qcu_integrator usual_integrator(const int lattice[4]) {
+    return volume_of(lattice) >= 16384 ? QCU_OMF4 : QCU_OMF2;
+}
+
+model usual_algorithm(qcu_integrator integrator) {
     return (model){.length = 1,
-                   .inner_steps = 1,
-                   .gauge_steps = usual_gauge_steps(QCU_OMF2),
+                   .integrators = {integrator, integrator, integrator},
+                   .inner_steps = integrator != QCU_OMF4,
+                   .gauge_steps = integrator == QCU_OMF4   ? 1
+                                  : integrator == QCU_OMF2 ? 2
+                                                           : 3,
                    .solver = {.force_tolerance = 1e-9, .energy_tolerance = 1e-11}};
 }
 
 /* dH grows with the root of the volume, and with the step to this power. */
 static double order_of(const model *m) { return m->integrators[OUTER_SCALE] == QCU_OMF4 ? 4 : 2; }
 
+/* A split pair has smaller forces, above all if the largest are on the inner scale. */
 step_count first_step_count(const model *m, const int lattice[4]) {
     const double on_256_sites = m->integrators[OUTER_SCALE] == QCU_OMF4   ? 3
                                 : m->integrators[OUTER_SCALE] == QCU_OMF2 ? 7
                                                                           : 20;
-    const double volume = (double)lattice[0] * lattice[1] * lattice[2] * lattice[3];
-    const double steps = ceil(m->length * on_256_sites * pow(volume / 256, 0.5 / order_of(m)));
+    const double share = ratio_count(m) == 0 ? 1 : m->inner_steps > 0 ? 0.4 : 0.65;
+    const double steps =
+        ceil(m->length * share * on_256_sites * pow(volume_of(lattice) / 256, 0.5 / order_of(m)));
     return (step_count){.steps = (int)fmin(steps, 1e6)};
 }
 
@@ -59,8 +68,9 @@ static double least_singular_value(const simulation *s, double kappa) {
 }
 
 /* The heavy quarks are on a ladder of masses above the pair's, down to twice its gap. */
-void revise_splitting(simulation *s, model *m, int age) {
+void revise_splitting(simulation *s, model *m, step_count *steps) {
     static const double ladder[MAX_RATIOS] = {0.008, 0.035, 0.15, 0.6};
+    const int age = steps->age;
     const bool power_of_four = age > 1 && !(age & (age - 1)) && age % 3 == 1;
     if (!s->pair || !(age == 0 || power_of_four))
         return;
@@ -74,4 +84,7 @@ void revise_splitting(simulation *s, model *m, int age) {
             m->heavy_kappas[count++] = round(1e8 / (1 / m->quark.kappa + 2 * ladder[i])) / 1e8;
     if (count > 0 || former > 0)
         simulation_make_terms(s, m);
+    const qcu_context_info info = qcu_context_describe(s->context);
+    if (age == 0)
+        *steps = first_step_count(m, info.lattice);
 }

@@ -11,14 +11,15 @@ typedef struct step_count {
     int age;          /* the trajectories seen, in all jobs of the chain */
 } step_count;
 
+/* The fourth order pays on a large lattice. */
+qcu_integrator usual_integrator(const int lattice[4]);
 /* The algorithm of a new run, without an action. */
-model usual_algorithm(void);
-int usual_gauge_steps(qcu_integrator integrator);
+model usual_algorithm(qcu_integrator integrator);
 
 step_count first_step_count(const model *m, const int lattice[4]);
 void revise_step_count(step_count *count, const model *m, double energy_change);
 
 /* Before a trajectory, if the age is due: from the pair's least singular value on these links. */
-void revise_splitting(simulation *s, model *m, int age);
+void revise_splitting(simulation *s, model *m, step_count *count);
 
 #endif

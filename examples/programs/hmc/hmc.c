@@ -11,7 +11,7 @@ static trajectory_record next_trajectory(hmc_job *job) {
     run_state *state = &job->state;
     trajectory_record record;
     if (chooses_splitting(state))
-        revise_splitting(s, &state->model, state->count.age);
+        revise_splitting(s, &state->model, &state->count);
     qcu_random random = simulation_random(state->stream, ++state->trajectory);
     monitor_before(s, &state->monitors, state->trajectory, state->count.steps, random,
                    &record.monitors);

@@ -182,12 +182,14 @@ static const option_row rows[] = {
      "or N, on the outer time scale. auto aims at 90% acceptance, and is revised after "
      "trajectories 1, "
      "2, 3, 4, 8, 16, 32..."},
-    {"inner-steps", "1", READ_COUNT(run.model.inner_steps),
-     "of the cheap quark forces, per link move of those; 0 joins the two scales"},
+    {"inner-steps", "N", READ_COUNT(run.model.inner_steps),
+     "of the cheap quark forces, per link move of those; 0 joins the two scales (default: 1, or 0 "
+     "with omf4)"},
     {"gauge-steps", "N", READ_COUNT(run.model.gauge_steps),
      "of the gauge force, per link move of the quarks' (default: 1 to 3)"},
     {"integrator", "omf2", READ(read_integrators, qcu_integrator *, run.model.integrators),
-     "or leapfrog, omf4; or three, for the outer, inner and gauge scales"},
+     "or leapfrog, omf4; or three, for the outer, inner and gauge scales. With auto steps the "
+     "default from 16384 sites on is omf4"},
     {"hasenbusch", "auto", READ(read_splitting, run_state, run),
      "or none, or up to four smaller kappas at which to split the pair's determinant. auto follows "
      "the pair's gap while the steps are auto"},
@@ -234,7 +236,10 @@ static const command_line syntax = {.usage = usage, .rows = rows, .count = COUNT
 
 void apply_hmc_options(const program *self, const hmc_options *o, run_state *state) {
     model *m = &state->model;
-    const bool usual = m->gauge_steps == usual_gauge_steps(m->integrators[GAUGE_SCALE]);
+    const bool usual_inner =
+                   m->inner_steps == usual_algorithm(m->integrators[INNER_SCALE]).inner_steps,
+               usual_gauge =
+                   m->gauge_steps == usual_algorithm(m->integrators[GAUGE_SCALE]).gauge_steps;
     if (program_given(self, "single"))
         m->further.single_count = 0;
     if (program_given(self, "doublet"))
@@ -244,8 +249,10 @@ void apply_hmc_options(const program *self, const hmc_options *o, run_state *sta
     *state = over_state.run;
     if (o->gauge)
         state->start = START_FILE;
-    if (usual && !program_given(self, "gauge-steps"))
-        m->gauge_steps = usual_gauge_steps(m->integrators[GAUGE_SCALE]);
+    if (usual_inner && !program_given(self, "inner-steps"))
+        m->inner_steps = usual_algorithm(m->integrators[INNER_SCALE]).inner_steps;
+    if (usual_gauge && !program_given(self, "gauge-steps"))
+        m->gauge_steps = usual_algorithm(m->integrators[GAUGE_SCALE]).gauge_steps;
 }
 
 hmc_options read_hmc_options(program *self, int argc, char **argv) {

@@ -141,8 +141,9 @@ static hmc_job resume(const program *self, const hmc_options *o, saved_fields fi
 }
 
 /* A file's algorithm was chosen for its action, so it comes along only if that stays. */
-static run_state defaults_from(const program *self, const hmc_options *o, const run_state *parent) {
-    run_state defaults = default_run_state(), wanted = *parent;
+static run_state defaults_from(const program *self, const hmc_options *o, const run_state *parent,
+                               run_state defaults) {
+    run_state wanted = *parent;
     apply_hmc_options(self, o, &wanted);
     if (differing_option(&parent->model, &wanted.model)) {
         defaults.model.action = parent->model.action;
@@ -196,7 +197,9 @@ static hmc_job begin(const program *self, const hmc_options *o, bool claimed) {
     run_state parent = {0};
     const bool stated = o->gauge && read_run_state(self, o->gauge, &file, &parent);
     require_new_run(self, o, stated);
-    const run_state defaults = stated ? defaults_from(self, o, &parent) : default_run_state();
+    const run_state usual = default_run_state(o->run.fixed_steps ? QCU_OMF2
+                                                                 : usual_integrator(file.lattice)),
+                    defaults = stated ? defaults_from(self, o, &parent, usual) : usual;
     hmc_job job = {.state = with_options(self, o, &defaults, file.lattice)};
     run_state *state = &job.state;
     const simulation *s = &job.simulation;

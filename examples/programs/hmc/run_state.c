@@ -10,9 +10,9 @@
 static const char *const integrator_words[TIME_SCALES] = {"integrator", "inner-integrator",
                                                           "gauge-integrator"};
 
-run_state default_run_state(void) {
+run_state default_run_state(qcu_integrator integrator) {
     run_state state = {.keep = DEFAULT_KEEP,
-                       .model = usual_algorithm(),
+                       .model = usual_algorithm(integrator),
                        .monitors = {.flow_time = 1, .reweight_noise = 24, .reweight_factors = 1},
                        .max_rejections = 20};
     qcu_boundary *boundary = state.model.quark.boundary;
@@ -140,7 +140,7 @@ bool read_run_state(const program *self, const char *file_name, const qcu_file_i
     if (!read_stated_action(self, file_name, file, &action))
         return false;
     const int version = note_version(file->note);
-    const run_state usual = default_run_state();
+    const run_state usual = default_run_state(QCU_OMF2);
     run_state found = {.model = {.action = action.gauge,
                                  .quark = action.quark,
                                  .further = action.further,

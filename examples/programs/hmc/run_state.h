@@ -23,7 +23,7 @@ typedef struct run_state {
 } run_state;
 
 /* The defaults of a new run. */
-run_state default_run_state(void);
+run_state default_run_state(qcu_integrator integrator);
 /* A fixed number of steps holds the splitting too. */
 bool chooses_splitting(const run_state *state);
 

@@ -15,7 +15,7 @@
 #include "gamma.h"
 
 typedef struct qcu_pair_weights {
-    qcu_aligned_complex of[4][4][4][4]; /* [a ^ b][term][a][m] */
+    qcu_aligned_complex of[4][4][4][4]; /* [a ^ b][m][term][a] */
 } qcu_pair_weights;
 
 typedef struct qcu_pair_arguments {
@@ -23,9 +23,7 @@ typedef struct qcu_pair_arguments {
     qcu_parts left, right; /* from their first column and copy on */
     const qcu_pair_weights *weights;
     qcu_site_value *values;
-    int terms[4], first_slot[4]; /* by m */
-    int masks[4], mask_count;    /* the m that have terms */
-    int offset;
+    int terms[4], offset;
     int column_spins, columns; /* 4 or 1, and the columns of each */
 } qcu_pair_arguments;
 
@@ -81,20 +79,13 @@ QCU_PRIVATE int64_t qcu_pair_results(const qcu_pair_job *job) {
 /* Collective: adds the pass's terms to their channels, and empties it. */
 QCU_PRIVATE bool qcu_run_pass(qcu_pair_job *job, qcu_complex_f64 *results) {
     qcu_context *context = job->scope.context;
-    qcu_pair_arguments *a = &job->pass;
-    int *terms = a->terms, slots = 0;
-    a->mask_count = 0;
-    for (int m = 0; m < 4; slots += terms[m++]) {
-        a->first_slot[m] = slots;
-        if (terms[m])
-            a->masks[a->mask_count++] = m;
-    }
+    int *terms = job->pass.terms;
+    const int slots = terms[0] + terms[1] + terms[2] + terms[3];
     if (slots == 0)
         return true;
     qcu_device_upload(&context->device, job->uploaded, &job->weights, sizeof job->weights);
-
-    qcu_launch_each(context, QCU_PICK_LANES_F64(contract_pairs, context->colours), a,
-                    a->mask_count * qcu_local_volume(context) / QCU_LANES_F64, 1);
+    qcu_launch_each(context, QCU_PICK_LANES_F64(contract_pairs, context->colours), &job->pass,
+                    qcu_local_volume(context) / QCU_LANES_F64, 1);
     if (!qcu_sum_site_values(&job->sums, slots, "a propagator"))
         return false;
     for (int m = 0, slot = 0; m < 4; terms[m++] = 0)
@@ -121,8 +112,8 @@ QCU_PRIVATE bool qcu_add_pair_term(qcu_pair_job *job, int channel, const qcu_gam
     if (job->pass.terms[m] == 4 && !qcu_run_pass(job, results))
         return false;
     const int term = job->pass.terms[m]++;
-    for (int n = 0; n < 16; ++n)
-        memcpy(&job->weights.of[n / 4][term][n % 4][m], &weights[n / 4][n % 4], sizeof **weights);
+    for (int d = 0; d < 4; ++d)
+        memcpy(job->weights.of[d][m][term], weights[d], sizeof weights[d]);
     job->channel_of[m][term] = channel;
     return true;
 }
