@@ -96,7 +96,7 @@ static const row rows[] = {
     {"stout_force", "us", bench_stout_force, QCU_F64, 32},
     {"su2.trajectory", "s", bench_su2_trajectory, QCU_F64, 16},
     {"trajectory", "s", bench_two_plus_one, QCU_F64, 24},
-    {"trajectory.unsplit", "s", bench_two_plus_one, QCU_F64, 24},
+
     {"import.links", "us", bench_import, QCU_F64, 32},
     {"import.links.tmlqcd", "us", bench_import, QCU_F64, 32},
     {"import.links.openqcd", "us", bench_import, QCU_F64, 32},

@@ -2,9 +2,6 @@
 #include "bench.h"
 #include "tuning.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 /* The tenth update from a hot start, with 20 steps of 0.05 in su2hmc's units. In the first the
  * energy change must be tiny beside the action's. Away from equilibrium it grows with the volume,
  * so in the tenth it must be tiny for each of the momenta. */
@@ -62,36 +59,21 @@ static void thermalise(simulation *s) {
             for (int k = 0; k < s->term_count; ++k)
                 simulation_check(s, qcu_term_refresh(s->context, s->terms[k].term, &random));
             simulation_check(s, qcu_integrate(s->context, s->gauge, momenta, &s->dynamics));
-            
         }
     }
     qcu_algebra_destroy(momenta);
-    
 }
 
-/* A first trajectory with qcu-hmc's defaults on L^3 x 2L, or with one term for each quark. The
- * error is |dH|, and the baseline the time in solvers. */
+/* A first trajectory with qcu-hmc's defaults on L^3 x 2L. The error is |dH|, and the baseline the
+ * time in solvers. */
 measurement bench_two_plus_one(bench *b) {
-    static double *links;
-    static int links_extent;
     const int l = b->params.lattice[0], lattice[4] = {l, l, l, 2 * l};
     model m = two_plus_one(usual_integrator(lattice), 0);
-    const bool splits = !strstr(b->id, "unsplit");
-    m.inner_steps *= splits;
     simulation s = simulation_open(b->program, lattice, 3, &m, MONITORED);
-    if (links_extent != l) {
-        free(links);
-        links = bench_host_array(b, 72 * (size_t)qcu_context_describe(s.context).local_volume);
-        links_extent = l;
-        thermalise(&s);
-        simulation_check(&s, qcu_gauge_export(s.context, s.gauge, links, NULL));
-        simulation_close(&s);
-        s = simulation_open(b->program, lattice, 3, &m, MONITORED);
-    }
-    simulation_check(&s, qcu_gauge_import(s.context, s.gauge, links, NULL));
     step_count count = first_step_count(&m, lattice);
-    if (splits)
-        revise_splitting(&s, &m, &count);
+    thermalise(&s);
+    simulation_make_terms(&s, &m);
+    revise_splitting(&s, &m, &count);
     const double started = program_seconds(), solving = qcu_context_usage(s.context).solver_seconds;
     const qcu_trajectory_result result = simulation_update(&s, 1, count.steps, &b->random);
     const measurement found = {.seconds = program_seconds() - started,

@@ -98,10 +98,10 @@ typedef struct qcu_square {
     int asked_operand, height, sites, turns, turn_sites;
 } qcu_square;
 
-/* sums = a b, with a conjugated if just one of the two is to be. `format` is that of both, or NULL.
- */
+/* sums = a b, with a conjugated if just one of the two is to be. `format` is that of both, or NULL,
+ * and `width` a constant number of columns. */
 QCU_DEVICE void qcu_sum_square(const qcu_contraction *c, const qcu_square *s,
-                               const qcu_entries *format,
+                               const qcu_entries *format, int width,
                                qcu_complex_v64 sums[QCU_SQUARE][QCU_SQUARE]) {
     const qcu_entries *e = c->operand;
     const qcu_v64 sign = qcu_splat_v64(c->conjugated[0] != c->conjugated[1] ? -1 : 1);
@@ -110,8 +110,9 @@ QCU_DEVICE void qcu_sum_square(const qcu_contraction *c, const qcu_square *s,
         int64_t offset[2] = {c->table[QCU_SUMMED][k].in[0], c->table[QCU_SUMMED][k].in[1]};
         /* Loads of f32 are too few bytes to hide a GPU's latency. */
         if (QCU_SIMT && format && format->single && s->turns == 1 && k + 1 < c->values[QCU_SUMMED])
-            QCU_FOR_UNROLLED (n, 2 * QCU_SQUARE)
-                qcu_prefetch(s->places[n % 2][n / 2] + c->table[QCU_SUMMED][k + 1].in[n % 2]);
+            QCU_FOR_UNROLLED (n, QCU_SQUARE + width)
+                qcu_prefetch(s->places[n / QCU_SQUARE][n % QCU_SQUARE] +
+                             c->table[QCU_SUMMED][k + 1].in[n / QCU_SQUARE]);
         QCU_NO_UNROLL
         for (int turn = 0; turn < s->turns; ++turn) {
             qcu_complex_v64 z[2][QCU_SQUARE];
@@ -119,6 +120,8 @@ QCU_DEVICE void qcu_sum_square(const qcu_contraction *c, const qcu_square *s,
                 qcu_prefetch(s->asked + (s->asked_operand ? offset[1] : offset[0]));
             QCU_FOR_UNROLLED (i, 2) {
                 QCU_FOR_UNROLLED (j, QCU_SQUARE) {
+                    if (i == 1 && j >= width)
+                        continue;
                     const char *place = s->places[i][j] + offset[i];
                     z[i][j] =
                         format ? qcu_load_usual_lanes(format, place, !e[i].site_stride)
@@ -128,7 +131,7 @@ QCU_DEVICE void qcu_sum_square(const qcu_contraction *c, const qcu_square *s,
             }
             QCU_FOR_UNROLLED (i, QCU_SQUARE)
                 if (i < s->height)
-                    QCU_FOR_UNROLLED (j, QCU_SQUARE)
+                    QCU_FOR_UNROLLED (j, width)
                         sums[i][j] = qcu_cmul_add_v64(qcu_cmake_v64(z[0][i].re, sign * z[0][i].im),
                                                       z[1][j], sums[i][j]);
         }
@@ -176,12 +179,16 @@ QCU_PAIRING_KERNEL(qcu_contraction_kernel, qcu_contraction, 128) {
         }
         qcu_complex_v64 sums[QCU_SQUARE][QCU_SQUARE] = QCU_ZEROED;
         const int last_sites = s.sites - (s.turns - 1) * s.turn_sites;
-        if (qcu_is_usual(&e[0], false, last_sites) && qcu_is_usual(&e[1], false, last_sites))
-            qcu_sum_square(c, &s, &doubles, sums);
-        else if (qcu_is_usual(&e[0], true, last_sites) && qcu_is_usual(&e[1], true, last_sites))
-            qcu_sum_square(c, &s, &singles, sums);
+        const bool single = e[0].single, usual = qcu_is_usual(&e[0], single, last_sites) &&
+                                                 qcu_is_usual(&e[1], single, last_sites);
+        if (usual && !single)
+            qcu_sum_square(c, &s, &doubles, QCU_SQUARE, sums);
+        else if (usual && left[1] == 1) /* a matrix times a vector, where converting is the cost */
+            qcu_sum_square(c, &s, &singles, 1, sums);
+        else if (usual)
+            qcu_sum_square(c, &s, &singles, QCU_SQUARE, sums);
         else
-            qcu_sum_square(c, &s, NULL, sums);
+            qcu_sum_square(c, &s, NULL, QCU_SQUARE, sums);
         const int site = QCU_BLOCK * block + lane;
         char *place = qcu_entry_place(out, QCU_BATCH_INDEX, site, 0) + slice * c->out_slice_stride +
                       group->in[2];

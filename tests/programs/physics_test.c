@@ -35,7 +35,8 @@ CASE(physics, tmlqcds_twisted_two_plus_one_plus_one_flavours) {
         new_folder(),
         formatted(
             "--lattice 4x4x4x4 --beta 3.3 --action symanzik --kappa 0.17 --twist 0.029411764706 "
-            "--doublet 0.325,0.275 --trajectories %d --seed 1 --json",
+            "--doublet 0.325,0.275 --length 2 --force-tol 1e-7 --energy-tol 1e-8 --set "
+            "doublet.error=1e-7 --trajectories %d --seed 1 --json",
             WARM_UP + COUNTED));
     const stated expected[] = {
         {"plaquette", 0.53347, 0.00017}, {"rectangle", 0.30393, 0.00022}, {"dH", 1, 0}};

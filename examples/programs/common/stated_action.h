@@ -1,4 +1,4 @@
-/* The action that qcu-hmc states in the notes of its files. docs/programs.md has the format. */
+/* The action that qcu-hmc states in the notes of its files. docs/qcu-hmc.md has the format. */
 #ifndef STATED_ACTION_H
 #define STATED_ACTION_H
 

@@ -143,7 +143,7 @@ QCU_PRIVATE qcu_stencil_arguments qcu_stencil_arguments_of(const qcu_context *co
     arguments.dslash = *dslash;
     arguments.geometry = context->geometry;
     /* A batch is fastest in slabs half as thick as its bytes would allow. */
-    const int spinors = dslash->columns > 1 ? 2 * dslash->columns * dslash->copies : dslash->copies;
+    const int parts = dslash->columns * dslash->copies, spinors = parts > 1 ? 2 * parts : 1;
     arguments.order =
         qcu_tile_order_of(&context->geometry, qcu_site_bytes(storage, 8 * context->colours) *
                                                   (size_t)((1 + spinors) << dslash->whole));
