@@ -99,6 +99,30 @@ static qcu_status single_flavour(kit *k) {
     return status;
 }
 
+static qcu_status doublet(kit *k) {
+    qcu_reversal reversal = {0};
+    qcu_estimate factor = {0};
+    qcu_dirac_params params = {.kappa = 0.01, .csw = 1};
+    qcu_status status = qcu_gauge_create(k->c, &k->gauge);
+    THEN(qcu_gauge_gaussian(k->c, k->gauge, 0.3, &k->random));
+    THEN(qcu_dirac_create(k->c, k->gauge, &params, &k->dirac));
+    THEN(qcu_rational_term_create(k->c,
+                                  &(qcu_rational_term_params){k->dirac, .error = 1e-2,
+                                                              .force_error = 1e-2, .doublet = true,
+                                                              .mubar = 1, .epsbar = 2},
+                                  &k->terms[0]));
+    qcu_term_monitor(k->terms[0], true);
+    THEN(qcu_check_reversibility(k->c, k->gauge,
+                                 &(qcu_dynamics){0.01, {{QCU_LEAPFROG, 1, {k->terms[0]}}}},
+                                 k->random, &reversal));
+    params.twist = 0.5;
+    THEN(qcu_dirac_set_params(k->c, k->dirac, &params));
+    THEN(qcu_twist_reweighting(k->c, k->dirac, &(qcu_reweighting_params){.noise = 2}, &k->random,
+                               &factor));
+    k->answer = factor.mean + qcu_term_usage(k->terms[0]).force;
+    return status;
+}
+
 static qcu_status tensors(kit *k) {
     const int n = case_colours();
     qcu_complex_f64 sum = {0, 0};
@@ -276,6 +300,7 @@ CASE(starvation, solves) { starve_in_turn(solves); }
 CASE(starvation, multigrid) { starve_in_turn(multigrid); }
 CASE(starvation, dynamics) { starve_in_turn(dynamics); }
 CASE(starvation, single_flavour) { starve_in_turn(single_flavour); }
+CASE(starvation, doublet) { starve_in_turn(doublet); }
 CASE(starvation, tensors) { starve_in_turn(tensors); }
 CASE(starvation, files) { starve_in_turn(files); }
 CASE(starvation, hosts) { starve_in_turn(hosts); }
