@@ -20,6 +20,6 @@ step_count first_step_count(const model *m, const int lattice[4]);
 void revise_step_count(step_count *count, const model *m, double energy_change);
 
 /* Before a trajectory, if the age is due: from the pair's least singular value on these links. */
-void revise_splitting(simulation *s, model *m, step_count *count);
+void revise_splitting(simulation *s, model *m, step_count *steps);
 
 #endif
