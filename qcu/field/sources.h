@@ -137,7 +137,8 @@ QCU_PRIVATE void qcu_fill_noise(const qcu_field *field, qcu_noise noise, qcu_ran
                         (int64_t)a.over.field.parities * a.over.geometry.sites / QCU_LANES_F64,
                         a.over.field.copies);
     }
-    if (qcu_is_spinor(field))
+    /* Spinors, Gor'kov fields and doublets. */
+    if (field->shape.reals == qcu_spinor_shape(field->context, 1).reals && field->shape.copies <= 2)
         qcu_clear_dead_slices(field);
 }
 

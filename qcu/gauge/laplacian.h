@@ -14,7 +14,7 @@
 #include "../tensor/import.h"
 #include "../tensor/roll.h"
 #include "api.h"
-#include "walk.h"
+#include "staple.h"
 
 /* out = own in + weight (the sum over the neighbours) */
 typedef struct qcu_laplace_arguments {

@@ -55,10 +55,10 @@ QCU_DEVICE void QCU_K(laplace)(const qcu_laplace_arguments *a, int64_t n, int tu
             const int mu = third + (third >= a->axis);
             const qcu_neighbour next = qcu_next_neighbour(&walk->geometry, &walk->tables[parity],
                                                           parity, site - lane, 2 * mu + behind);
-            QCU_C(matrix) u =
-                behind ? QCU_K(neighbour_matrix)(qcu_links_part(&walk->links, mu, 1 - parity), next,
-                                                 lane)
-                       : QCU_K(load_matrix)(qcu_links_part(&walk->links, mu, parity), site);
+            const qcu_neighbour own = {site - lane, NULL};
+            QCU_C(matrix) u = QCU_K(matrix_at)(qcu_links_part(&walk->links, mu, parity ^ behind),
+                                               together == 2 ? walk->rows : QCU_NC,
+                                               behind ? next : own, lane, false);
             QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC)
                 u.e[i] = QCU_R(cscale)(QCU_R(splat)(a->weight), u.e[i]);
             QCU_FOR_UNROLLED (j, together)
@@ -85,5 +85,6 @@ QCU_PAIRING_KERNEL(QCU_K(laplace_spinor), qcu_laplace_arguments, 128) {
 QCU_PAIRING_KERNEL(QCU_K(laplace_two_spinors), qcu_laplace_arguments, 255) {
     const qcu_laplace_arguments *a = QCU_ARGUMENTS(qcu_laplace_arguments);
     QCU_FOR_ITEMS (item)
-        QCU_K(laplace)(a, item * QCU_LANES, QCU_BATCH_INDEX, 2, 4);
+        QCU_FOR_KNOWN_ROWS (&a->walk)
+            QCU_K(laplace)(a, item * QCU_LANES, QCU_BATCH_INDEX, 2, 4);
 }

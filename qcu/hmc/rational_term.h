@@ -120,10 +120,8 @@ QCU_PRIVATE qcu_status qcu_refresh_rational(qcu_context *context, void *self, qc
     const qcu_rational *r = &f->refresh;
     qcu_scope scope = qcu_scope_open(context);
     const qcu_spinor sum = qcu_take_like(&scope, term->pseudofermion);
-    if (qcu_all_ok(context, true)) {
+    if (qcu_all_ok(context, true))
         qcu_fill_noise(&sum, QCU_NOISE_GAUSSIAN, random);
-        qcu_clear_dead_slices(&sum);
-    }
     const qcu_spinor x =
         qcu_solve_poles(f, term, &scope, r->shifts, r->poles, &sum, f->solves.energy_tolerance);
     if (qcu_all_ok(context, true)) {

@@ -34,8 +34,9 @@ static const char *differing_option(const model *a, const model *b) {
         if (boundary_kind(p->boundary, mu) != boundary_kind(q->boundary, mu) ||
             !alike(p->boundary[mu].angle, q->boundary[mu].angle))
             return "bc";
-    if (differing_further_option(&a->further, &b->further))
-        return differing_further_option(&a->further, &b->further);
+    const char *further = differing_further_option(&a->further, &b->further);
+    if (further)
+        return further;
     return !alike(a->action.beta, b->action.beta)                 ? "beta"
            : !alike(a->action.c1, b->action.c1)                   ? "action"
            : !alike(p->kappa, q->kappa)                           ? "kappa"

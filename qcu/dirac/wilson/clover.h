@@ -31,12 +31,6 @@ QCU_PRIVATE qcu_diagonal qcu_diagonal_without_blocks(const qcu_couplings *c, dou
     return diagonal;
 }
 
-typedef struct qcu_clover_arguments {
-    qcu_walk walk;
-    void *term[2];
-    double csw[2];
-} qcu_clover_arguments;
-
 /* The first `shifted_sites` lose `shift` times the unit matrix, which leaves fixed point its whole
  * range for what varies. Without `to` there is nothing to do. */
 typedef struct qcu_round_arguments {
@@ -52,6 +46,13 @@ typedef struct qcu_invert_arguments {
     void *inverse, *twist_inverse;
     qcu_round_arguments rounding; /* of the result */
 } qcu_invert_arguments;
+
+typedef struct qcu_clover_arguments {
+    qcu_walk walk;
+    void *term[2];
+    double csw[2];
+    qcu_invert_arguments inversions[2]; /* by parity; done at once if they have an `inverse` */
+} qcu_clover_arguments;
 
 /* What the inverting kernels sum: the blocks they refuse, and of each determinant log |det|, the
  * argument if there is a twist, and otherwise whether it is negative. */
@@ -113,26 +114,54 @@ QCU_PRIVATE void qcu_clear_dead_blocks(qcu_context *context, void *blocks) {
     qcu_clear_dead_slices(&field);
 }
 
+/* Whether the term's kernel is followed by that of clover_ends.h. */
+QCU_PRIVATE bool qcu_finishes_term(const qcu_dirac *dirac) {
+    return dirac->params.clover || qcu_is_bounded(dirac->context);
+}
+
+QCU_PRIVATE qcu_allocation *qcu_plain_term(qcu_dirac *dirac) {
+    return dirac->params.clover ? &dirac->plain_term : &dirac->term[QCU_F64].memory;
+}
+
+/* Takes the term's memory. `a` starts zeroed. */
+QCU_PRIVATE bool qcu_plan_term(qcu_dirac *dirac, qcu_clover_arguments *a) {
+    qcu_context *context = dirac->context;
+    const size_t bytes = 2 * qcu_clover_bytes(context, QCU_F64);
+    if (!qcu_all_ok(context, qcu_pool_take(&context->pool, &dirac->term[QCU_F64].memory, bytes) &&
+                                 qcu_pool_take(&context->pool, qcu_plain_term(dirac), bytes)))
+        return false;
+    a->walk = qcu_walk_of(dirac->gauge);
+    for (int i = 0; i < 2; ++i) {
+        a->term[i] = qcu_clover_part(context, qcu_plain_term(dirac), QCU_F64, i);
+        a->csw[i] = dirac->couplings.csw[i];
+    }
+    return true;
+}
+
+/* Returns the pivots that its inversions refuse. */
+QCU_PRIVATE double qcu_make_term(qcu_context *context, const qcu_clover_arguments *a) {
+    double refused = 0;
+    qcu_sum_items(context, QCU_PICK_LANES_F64(clover_term, context->colours), a,
+                  qcu_local_volume(context) / QCU_LANES_F64, QCU_HEAVY_ITEMS, &refused, 1);
+    return refused;
+}
+
 QCU_PRIVATE bool qcu_renew_term(qcu_dirac *dirac) {
     qcu_context *context = dirac->context;
     qcu_derived *term = &dirac->term[QCU_F64];
-    qcu_allocation *plain = dirac->params.clover ? &dirac->plain_term : &term->memory;
+    const qcu_allocation *plain = qcu_plain_term(dirac);
     const size_t bytes = qcu_clover_bytes(context, QCU_F64);
     if (term->epoch == dirac->term_epoch)
         return true;
-    if (!qcu_all_ok(context, qcu_pool_take(&context->pool, &term->memory, 2 * bytes) &&
-                                 qcu_pool_take(&context->pool, plain, 2 * bytes)))
+    qcu_clover_arguments a = QCU_ZEROED;
+    if (!qcu_plan_term(dirac, &a))
         return false;
-    const qcu_clover_arguments a = {qcu_walk_of(dirac->gauge),
-                                    {plain->data, (char *)plain->data + bytes},
-                                    {dirac->couplings.csw[0], dirac->couplings.csw[1]}};
     const qcu_finish_arguments finish = {context->geometry,
                                          qcu_exponential_of(dirac, (char *)plain->data, bytes),
                                          {term->memory.data, (char *)term->memory.data + bytes}};
-    double refused = 0;
-    QCU_WALK(context, clover_term, &a, 1);
+    double refused = qcu_make_term(context, &a);
     qcu_clear_dead_blocks(context, plain->data);
-    if (dirac->params.clover || qcu_is_bounded(context))
+    if (qcu_finishes_term(dirac))
         qcu_sum_items(context, QCU_PICK_LANES_F64(finish_term, context->colours), &finish,
                       qcu_local_volume(context) / QCU_LANES_F64, QCU_HEAVY_ITEMS, &refused, 1);
     term->epoch = refused == 0 ? dirac->term_epoch : 0;
@@ -188,40 +217,84 @@ QCU_PRIVATE bool qcu_invert_blocks(qcu_context *context, const qcu_invert_argume
                      sums[QCU_SUM_REFUSED], qcu_sites_name(qcu_sites_of(parity)));
 }
 
-QCU_PRIVATE bool qcu_renew_inverse(qcu_dirac *dirac, qcu_storage storage, int copies, int parity,
-                                   double shift) {
+/* What the stored blocks of A^-1 lack of it: in 16 bits, its value without a clover term. */
+QCU_PRIVATE double qcu_inverse_shift(const qcu_couplings *c, qcu_storage storage) {
+    const double norm = c->mass * c->mass + c->twist * c->twist;
+    return storage == QCU_I16 && norm > 0 ? c->mass / norm : 0;
+}
+
+/* Takes the memory of A^-1 on one parity, and fills in all of `a` but its diagonal. */
+QCU_PRIVATE bool qcu_plan_inverse(qcu_dirac *dirac, qcu_storage storage, int copies, int parity,
+                                  qcu_invert_arguments *a) {
     qcu_context *context = dirac->context;
-    qcu_inverse *kept = qcu_inverse_of(dirac, copies, parity);
-    qcu_derived *exact = &kept->blocks[QCU_F64];
-    const bool twisted = qcu_couplings_on(&dirac->params, copies, parity).twist != 0,
-               stale = exact->epoch != dirac->inverse_epoch;
-    qcu_invert_arguments a = QCU_ZEROED;
-    if (stale && (!qcu_get_diagonal(dirac, QCU_F64, copies, parity, &a.diagonal) ||
-                  !qcu_all_ok(context, qcu_pool_take(&context->pool, &exact->memory,
-                                                     (twisted ? 2 : 1) *
-                                                         qcu_clover_bytes(context, QCU_F64)))))
+    const qcu_couplings c = qcu_couplings_on(&dirac->params, copies, parity);
+    qcu_derived *versions = qcu_inverse_of(dirac, copies, parity)->blocks,
+                *exact = &versions[QCU_F64];
+    const size_t bytes = (c.twist != 0 ? 2 : 1) * qcu_clover_bytes(context, QCU_F64);
+    if (exact->epoch != dirac->inverse_epoch &&
+        !qcu_all_ok(context, qcu_pool_take(&context->pool, &exact->memory, bytes)))
         return false;
-    a.inverse = exact->memory.data;
-    a.twist_inverse = twisted ? qcu_clover_part(context, &exact->memory, QCU_F64, 1) : NULL;
-    if (!qcu_plan_rounding(context, kept->blocks, dirac->inverse_epoch, storage, shift,
-                           &a.rounding) ||
-        (stale && !qcu_invert_blocks(context, &a, parity, &kept->log_det)))
+    a->inverse = exact->memory.data;
+    a->twist_inverse = c.twist != 0 ? qcu_clover_part(context, &exact->memory, QCU_F64, 1) : NULL;
+    return qcu_plan_rounding(context, versions, dirac->inverse_epoch, storage,
+                             qcu_inverse_shift(&c, storage), &a->rounding);
+}
+
+QCU_PRIVATE bool qcu_renew_inverse(qcu_dirac *dirac, qcu_storage storage, int copies, int parity) {
+    qcu_inverse *kept = qcu_inverse_of(dirac, copies, parity);
+    const bool stale = kept->blocks[QCU_F64].epoch != dirac->inverse_epoch;
+    qcu_invert_arguments a = QCU_ZEROED;
+    if ((stale && !qcu_get_diagonal(dirac, QCU_F64, copies, parity, &a.diagonal)) ||
+        !qcu_plan_inverse(dirac, storage, copies, parity, &a) ||
+        (stale && !qcu_invert_blocks(dirac->context, &a, parity, &kept->log_det)))
         return false;
     if (!stale)
-        qcu_round_blocks(context, &a.rounding);
-    exact->epoch = kept->blocks[storage].epoch = dirac->inverse_epoch;
+        qcu_round_blocks(dirac->context, &a.rounding);
+    kept->blocks[QCU_F64].epoch = kept->blocks[storage].epoch = dirac->inverse_epoch;
     return true;
 }
 
-/* A^-1 on one parity. It also sets that parity's log_det. */
+/* Makes a term that is due, and A^-1 on these sites in the same kernel, whose arithmetic hides the
+ * inverse's traffic. It leaves log det as NaN, since its sum would have other bits. What needs
+ * pivots or more kernels is left to qcu_get_inverse. */
+QCU_PRIVATE bool qcu_make_term_and_inverses(qcu_dirac *dirac, qcu_storage storage, int copies,
+                                            qcu_sites sites) {
+    if (!qcu_has_clover(dirac) || dirac->term[QCU_F64].epoch == dirac->term_epoch ||
+        qcu_finishes_term(dirac) || qcu_is_twisted(&dirac->params) ||
+        qcu_has_diquark(&dirac->params))
+        return true;
+    qcu_clover_arguments a = QCU_ZEROED;
+    if (!qcu_plan_term(dirac, &a))
+        return false;
+    QCU_FOR_PARITIES (parity, sites) {
+        qcu_invert_arguments *inversion = &a.inversions[parity];
+        inversion->diagonal.blocks = a.term[parity];
+        inversion->diagonal.shift = dirac->couplings.mass;
+        inversion->diagonal.scale = dirac->couplings.hop;
+        if (!qcu_plan_inverse(dirac, storage, copies, parity, inversion))
+            return false;
+    }
+    const double refused = qcu_make_term(dirac->context, &a);
+    if (!qcu_all_ok(dirac->context, true))
+        return false;
+    dirac->term[QCU_F64].epoch = dirac->term_epoch;
+    QCU_FOR_PARITIES (parity, sites) {
+        qcu_inverse *kept = qcu_inverse_of(dirac, copies, parity);
+        kept->blocks[QCU_F64].epoch = kept->blocks[storage].epoch =
+            refused == 0 ? dirac->inverse_epoch : 0;
+        kept->log_det.re = NAN;
+    }
+    return true;
+}
+
+/* A^-1 on one parity. If it makes that, it also sets the parity's log_det. */
 QCU_PRIVATE bool qcu_get_inverse(qcu_dirac *dirac, qcu_storage storage, int copies, int parity,
                                  qcu_diagonal *inverse) {
     qcu_context *context = dirac->context;
     const qcu_couplings couplings = qcu_couplings_on(&dirac->params, copies, parity),
                         *c = &couplings;
     qcu_inverse *kept = qcu_inverse_of(dirac, copies, parity);
-    const double norm = c->mass * c->mass + c->twist * c->twist,
-                 shift = storage == QCU_I16 && norm > 0 ? c->mass / norm : 0;
+    const double norm = c->mass * c->mass + c->twist * c->twist;
     if (!qcu_has_clover(dirac)) {
         if (!QCU_CHECK(context, norm > 0, QCU_ERROR_SINGULAR,
                        "mass is -4, so the site-diagonal part is zero"))
@@ -231,9 +304,9 @@ QCU_PRIVATE bool qcu_get_inverse(qcu_dirac *dirac, qcu_storage storage, int copi
         return true;
     }
     const qcu_allocation *memory = &kept->blocks[storage].memory;
-    if (!qcu_renew_inverse(dirac, storage, copies, parity, shift))
+    if (!qcu_renew_inverse(dirac, storage, copies, parity))
         return false;
-    *inverse = qcu_diagonal_without_blocks(c, shift, c->twist != 0 ? 1 : 0);
+    *inverse = qcu_diagonal_without_blocks(c, qcu_inverse_shift(c, storage), c->twist != 0 ? 1 : 0);
     inverse->scale = 1;
     inverse->blocks = memory->data;
     inverse->twist_blocks = c->twist != 0 ? qcu_clover_part(context, memory, storage, 1) : NULL;
@@ -243,12 +316,15 @@ QCU_PRIVATE bool qcu_get_inverse(qcu_dirac *dirac, qcu_storage storage, int copi
 /* sum += log det A on these sites, without the dead slices. */
 QCU_PRIVATE bool qcu_add_log_det(qcu_dirac *dirac, qcu_sites sites, qcu_complex_f64 *sum) {
     QCU_FOR_PARITIES (parity, sites) {
+        qcu_inverse *kept = qcu_inverse_of(dirac, 1, parity);
         qcu_diagonal inverse;
+        if (isnan(kept->log_det.re))
+            kept->blocks[QCU_F64].epoch = 0;
         if (!qcu_get_inverse(dirac, QCU_F64, 1, parity, &inverse))
             return false;
         const qcu_context *context = dirac->context;
         const qcu_couplings c = qcu_couplings_on(&dirac->params, 1, parity);
-        *sum = qcu_cadd_f64(*sum, qcu_inverse_of(dirac, 1, parity)->log_det);
+        *sum = qcu_cadd_f64(*sum, kept->log_det);
         if (qcu_is_bounded(context))
             sum->re -= context->colours * (qcu_global_volume(context) - qcu_live_volume(context)) *
                        log(c.mass * c.mass + c.twist * c.twist);

@@ -176,6 +176,11 @@ QCU_PRIVATE bool qcu_prepare_diagonals(qcu_wilson *w) {
     const qcu_form form = w->form;
     const qcu_storage storage = w->op.like.storage;
     const int copies = w->op.like.shape.copies;
+    const qcu_sites inverted =
+        form == QCU_SCHUR_SYMMETRIC ? QCU_ALL_SITES : qcu_opposite_sites(w->op.like.sites);
+    if (!needs && qcu_is_schur(form) &&
+        !qcu_make_term_and_inverses(dirac, storage, copies, inverted))
+        return false;
     for (int parity = 0; parity < 2; ++parity) {
         const bool own = w->op.like.sites != qcu_sites_of(1 - parity);
         const bool diagonal =

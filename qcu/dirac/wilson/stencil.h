@@ -29,7 +29,7 @@
                                         : (real_bytes) == 4 ? 80                                   \
                                                             : 64)                                  \
      : (real_bytes) == 8             ? 255                                                         \
-                                     : 128)
+                                     : (real_bytes) == 2 && (colours) == 3 ? 96 : 128)
 
 #define QCU_ALL_LANES
 #define QCU_COLOUR_TEMPLATE "../dirac/wilson/held.inc.h"
@@ -73,7 +73,8 @@ QCU_PRIVATE void qcu_launch_region(qcu_context *context, qcu_stencil_job *job, q
     qcu_batch batch = qcu_plain_batch(dslash->columns);
     batch.summing = dslash->reduction.summing;
     batch.resident = dslash->reduction.resident;
-    batch.pairing = !fit ? QCU_UNPAIRED : dslash->whole ? QCU_PAIR_BLOCKS : QCU_PAIR_COLUMNS;
+    /* SU(3)'s columns lose more by starting together than they gain by sharing links. */
+    batch.pairing = !fit ? QCU_UNPAIRED : dslash->whole ? QCU_PAIR_BLOCKS : context->colours == 2 ? QCU_PAIR_COLUMNS : QCU_UNPAIRED;
     const bool general = arguments->phases || (QCU_SIMT && region != QCU_INTERIOR) ||
                          (context->colours == 3 && (dslash->whole || dslash->y.data));
     QCU_KERNEL_OF(qcu_stencil_arguments) kernel = QCU_PICK_LANES(
