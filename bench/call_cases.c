@@ -124,8 +124,8 @@ static double seconds_of_call(const bench *b, kit *k, int which) {
         const double seconds = (program_seconds() - started) / count;
         least = attempt == 0 ? seconds : fmin(least, seconds);
         count = 1 + (int)(2e-3 / least);
-        program_share(&count, sizeof count);
-        program_share(&least, sizeof least);
+        program_share(b->program, &count, sizeof count);
+        program_share(b->program, &least, sizeof least);
     }
     return least;
 }

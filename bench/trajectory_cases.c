@@ -10,7 +10,8 @@ measurement bench_su2_trajectory(bench *b) {
                          .quark = {.kappa = 0.178, .diquark = {0.04, 0}},
                          .solver = {.force_tolerance = 1e-7, .energy_tolerance = 1e-10},
                          .length = 2};
-    simulation s = simulation_open(b->program, b->params.lattice, 2, &dense, UNMONITORED);
+    simulation s;
+    simulation_open(&s, b->program, b->params.lattice, 2, &dense, UNMONITORED);
     measurement m = {0};
     simulation_check(&s, qcu_gauge_haar(s.context, s.gauge, &b->random));
     for (int trajectory = 1; trajectory <= 10; ++trajectory) {
@@ -69,7 +70,8 @@ static void thermalise(simulation *s) {
 measurement bench_two_plus_one(bench *b) {
     const int l = b->params.lattice[0], lattice[4] = {l, l, l, 2 * l};
     model m = two_plus_one(usual_integrator(lattice), 0);
-    simulation s = simulation_open(b->program, lattice, 3, &m, MONITORED);
+    simulation s;
+    simulation_open(&s, b->program, lattice, 3, &m, MONITORED);
     step_count count = first_step_count(&m, lattice);
     thermalise(&s);
     simulation_make_terms(&s, &m);

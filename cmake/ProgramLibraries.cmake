@@ -11,8 +11,8 @@ if(JANSSON_INCLUDE_DIR AND JANSSON_LIBRARY AND INIH_INCLUDE_DIR AND INIH_LIBRARY
         set_target_properties(qcu_${name} PROPERTIES IMPORTED_LOCATION ${${prefix}_LIBRARY}
                                                      INTERFACE_INCLUDE_DIRECTORIES ${${prefix}_INCLUDE_DIR})
     endforeach()
-elseif(BUILD_TESTING)
-    message(FATAL_ERROR "The tests need jansson and inih. ${advice}")
+elseif(BUILD_TESTING OR SKBUILD)
+    message(FATAL_ERROR "The programs, their tests and the Python package need jansson and inih. ${advice}")
 else()
-    message(WARNING "Without jansson and inih the programs are left out. ${advice}")
+    message(WARNING "Without jansson and inih the programs and the Python package are left out. ${advice}")
 endif()

@@ -1,5 +1,6 @@
 if(TARGET qcu_jansson)
     add_subdirectory(programs)
+    add_subdirectory(python/binding)
 endif()
 
 # The short examples: own_operator.c gives qcu-own-operator, and so on.
@@ -19,7 +20,3 @@ endforeach()
 
 add_subdirectory(embed)
 add_subdirectory(pyqcu)
-
-# build/lib/libqcu_python.so: the whole API, for python/qcu.py.
-add_library(qcu_python SHARED $<TARGET_OBJECTS:qcu_implementation>)
-target_link_libraries(qcu_python PRIVATE qcu_implementation)

@@ -1,4 +1,5 @@
-/* What a call returns, and what a caller may plug into a context: its allocator and its log. */
+/* What a call returns, and what a caller may plug into a context: its allocator, log and
+ * interrupter. */
 #ifndef QCU_CORE_API_H
 #define QCU_CORE_API_H
 
@@ -18,7 +19,8 @@
     X(QCU_ERROR_STAGNATED, "solver stagnated")                                                     \
     X(QCU_ERROR_FILE, "file cannot be read or written")                                            \
     X(QCU_ERROR_FORMAT, "malformed file")                                                          \
-    X(QCU_ERROR_CHECKSUM, "file fails its own check")
+    X(QCU_ERROR_CHECKSUM, "file fails its own check")                                              \
+    X(QCU_ERROR_INTERRUPTED, "interrupted")
 
 #define QCU_STATUS_ENUMERATOR(name, text) name,
 typedef enum qcu_status { QCU_STATUS_LIST(QCU_STATUS_ENUMERATOR) QCU_STATUS_COUNT } qcu_status;
@@ -48,5 +50,13 @@ typedef struct qcu_logger {
     void (*line)(void *user, qcu_log_level level, const char *text);
     void *user;
 } qcu_logger;
+
+/* Asked during solves, set-ups, trajectories, heat baths, flows and gauge fixing. True on any rank
+ * ends the call with QCU_ERROR_INTERRUPTED. It must not call qcu. */
+typedef struct qcu_interrupter {
+    bool (*requested)(void *user);
+    void *user;
+    double interval; /* the least seconds before a question; 0 asks at every chance */
+} qcu_interrupter;
 
 #endif

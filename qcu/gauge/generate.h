@@ -98,7 +98,7 @@ QCU_API qcu_status qcu_gauge_heat_bath(qcu_context *context, qcu_gauge *gauge, d
                       QCU_REQUIRE_SAME(context, over_relaxations) &&
                       qcu_check_no_boundary(gauge, "the heat bath is periodic")) &&
         (qcu_is_completed(gauge) || qcu_check_in_group(gauge)))
-        for (int step = 0; step < steps; ++step)
+        for (int step = 0; step < steps && qcu_goes_on(context); ++step)
             for (int sweep = 0; sweep <= over_relaxations; ++sweep)
                 qcu_sweep_links(gauge, sweep ? QCU_OVER_RELAXATION : QCU_HEAT_BATH, beta, random);
     return qcu_leave(context);

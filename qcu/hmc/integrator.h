@@ -47,7 +47,7 @@ QCU_PRIVATE qcu_term *qcu_term_at(const qcu_dynamics *dynamics, int n) {
 /* Collective: takes the momentum steps that wait, of all levels in one sum. */
 QCU_PRIVATE bool qcu_step_momenta(qcu_integration *in) {
     qcu_force_sum sum = qcu_begin_force_sum(in->gauge, in->momenta);
-    bool ok = true;
+    bool ok = qcu_goes_on(in->gauge->context);
     for (int n = 0; ok && n < QCU_ALL_TERMS; ++n) {
         qcu_term *term = qcu_term_at(in->dynamics, n);
         ok = !term || in->waiting[n / QCU_LEVEL_TERMS] == 0 ||

@@ -58,6 +58,7 @@ typedef struct qcu_context_params { /* NOLINT(*.Padding): new members go last */
     bool blocking_halos; /* finish each exchange before computing, for debugging */
     bool self_halos[4];  /* exchange halos even along an axis of one rank, for testing */
     qcu_time_boundary time_boundary;
+    qcu_interrupter interrupter; /* default: none */
 } qcu_context_params;
 
 typedef struct qcu_context_info {

@@ -25,6 +25,8 @@ struct qcu_context {
     int references, depth, colours;
     const char *outer_call; /* under whose name nested calls fail, or NULL */
     qcu_logger logger;
+    qcu_interrupter interrupter;
+    double asked_at; /* when this call last came to the interrupter; 0 before that */
     qcu_grid grid;
     qcu_geometry geometry;
     qcu_time_boundary time_boundary;
@@ -100,6 +102,7 @@ QCU_PRIVATE bool qcu_enter(qcu_context *context, const char *call) {
     context->comm.error.status = QCU_OK;
     if (context->depth++ == 0) {
         context->comm.astray = false;
+        context->asked_at = 0;
         qcu_device_enter(&context->device);
     }
     return true;
@@ -202,6 +205,26 @@ QCU_PRIVATE double qcu_seconds(void) {
     struct timespec now = QCU_ZEROED;
     timespec_get(&now, TIME_UTC);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* Records an interruption as this rank's failure, which the next sum or qcu_all_ok spreads. So it
+ * belongs only where a failure leaves no object half changed. */
+QCU_PRIVATE void qcu_allow_interruption(qcu_context *context) {
+    const qcu_interrupter *i = &context->interrupter;
+    if (!i->requested || !qcu_healthy(context) || qcu_is_recording(&context->device))
+        return;
+    const double now = qcu_seconds();
+    context->asked_at = context->asked_at != 0 ? context->asked_at : now;
+    if (fabs(now - context->asked_at) < i->interval)
+        return;
+    context->asked_at = now;
+    QCU_CHECK(context, !i->requested(i->user), QCU_ERROR_INTERRUPTED, "interrupted");
+}
+
+/* Collective: false on all ranks if one has failed, or is interrupted now. */
+QCU_PRIVATE bool qcu_goes_on(qcu_context *context) {
+    qcu_allow_interruption(context);
+    return qcu_all_ok(context, true);
 }
 
 /* The clock, once the queued work is done. */

@@ -103,8 +103,10 @@ QCU_API qcu_status qcu_context_create(qcu_context **context, const qcu_context_p
     created->comm = comm;
     created->references = 1;
     created->pool.allocator = comm.error.allocator;
-    if (params)
+    if (params) {
         created->logger = params->logger;
+        created->interrupter = params->interrupter;
+    }
     created->device.error = &created->comm.error;
     created->pool.device = &created->device;
     created->halos.pool = &created->pool;

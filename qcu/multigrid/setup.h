@@ -44,10 +44,12 @@ QCU_PRIVATE bool qcu_prepare_setup(qcu_setup *s, qcu_scope *scope, qcu_dirac *di
 QCU_PRIVATE double qcu_normalise_null_vectors(const qcu_field *vectors) {
     double norms[QCU_MAX_BATCH], digits = 0;
     QCU_BLAS(norm2, QCU_NO_COEFFICIENTS, vectors);
+    qcu_allow_interruption(vectors->context);
     qcu_collect_sums(vectors->context, norms, vectors->columns);
     for (int i = 0; i < vectors->columns; ++i) {
         const qcu_field one = qcu_column_view(vectors, i, 1);
-        if (QCU_CHECK(
+        if ((!isnan(norms[i]) || qcu_all_ok(one.context, true)) &&
+            QCU_CHECK(
                 one.context, norms[i] > 0 && isfinite(norms[i]), QCU_ERROR_STAGNATED,
                 "multigrid finds no null vectors; kappa may be far beyond its critical value"))
             QCU_BLAS(ax, qcu_reals(1 / sqrt(norms[i]), 0, 0), &one);

@@ -88,6 +88,7 @@ QCU_PRIVATE void qcu_apply_masked(const qcu_linear_operator *op, qcu_mode mode,
     qcu_fused fused = QCU_ZEROED;
     fused.active = active;
     op->apply(op, mode, out, in, &fused);
+    qcu_allow_interruption(out->context);
 }
 
 QCU_PRIVATE void qcu_apply_operator(const qcu_linear_operator *op, qcu_mode mode,

@@ -52,6 +52,7 @@ typedef struct qcu_iteration_state {
     qcu_scalar_stage first_stage; /* of an iteration; QCU_TRUE_RESIDUAL for a method with none */
     double rounding2;             /* the square of the relative rounding of an operator's result */
     int most_held;                /* see QCU_HOLD */
+    int pause_at; /* a device loop returns to the host at an update after this iteration */
     int states[QCU_MAX_BATCH];
     qcu_scalars scalars[QCU_MAX_BATCH];
     double sums[2][QCU_MAX_BATCH][QCU_MAX_KERNEL_SUMS]; /* the second are QCU_BICGSTAB_ALPHA's */

@@ -102,15 +102,18 @@ typedef struct qcu_advance_arguments {
 QCU_KERNEL(qcu_advance_kernel, qcu_advance_arguments) {
     const qcu_advance_arguments *a = QCU_ARGUMENTS(qcu_advance_arguments);
     int state = QCU_STOPPED;
+    bool pauses = false;
     QCU_FOR_ITEMS (column) {
         qcu_advance(a->state, (int)column, a->stage);
         state = a->state->states[column];
+        if (a->stage == QCU_TRUE_RESIDUAL)
+            pauses = a->state->scalars[column].progress.iterations > a->state->pause_at;
     }
     const bool active = qcu_vote_any(state != QCU_STOPPED), due = qcu_vote_any(state & QCU_WAITING);
     if (due || a->stage == QCU_TRUE_RESIDUAL)
         qcu_set_condition(a->inner_loop, active && !due);
     if (a->stage == QCU_TRUE_RESIDUAL)
-        qcu_set_condition(a->outer_loop, active);
+        qcu_set_condition(a->outer_loop, !qcu_vote_any(pauses) && active);
 }
 
 QCU_PRIVATE void qcu_upload_scalars(const qcu_iteration *it) {
@@ -131,6 +134,7 @@ QCU_PRIVATE void qcu_take_sums(qcu_iteration *it, qcu_scalar_stage stage) {
             qcu_launch(&context->device, qcu_advance_kernel, &a, it->r.columns, QCU_LIGHT_ITEMS);
         return;
     }
+    qcu_allow_interruption(context);
     qcu_collect_sums(context, sums, count);
     if (only_keeps) {
         qcu_device_upload(&context->device, resident, sums, sizeof(double) * (size_t)count);
@@ -191,6 +195,16 @@ QCU_PRIVATE void qcu_iterate_to_the_end(void *iteration) {
     qcu_while(device, it->outer_loop, qcu_some_column_goes_on, qcu_iterate_and_update, it);
 }
 
+/* After some tenths of a second on a GPU, so that the host can be asked to interrupt. */
+QCU_PRIVATE void qcu_plan_pause(qcu_iteration *it) {
+    const double sites = (double)it->context->geometry.sites * it->r.shape.copies * it->r.columns;
+    int done = 0;
+    for (int column = 0; column < it->r.columns; ++column)
+        done = (int)fmax(done, it->state.scalars[column].progress.iterations);
+    it->state.pause_at = (int)fmin(done + fmin(4e8 / sites, 8192), 2e9);
+    qcu_upload_scalars(it);
+}
+
 /* As a device loop if the operators allow it. GCR has a loop of its own between updates. Recording
  * counts the work of each part once, so the counters are then set by how often they ran. */
 QCU_PRIVATE void qcu_run_loop(qcu_iteration *it) {
@@ -200,11 +214,16 @@ QCU_PRIVATE void qcu_run_loop(qcu_iteration *it) {
     if (qcu_all_states(&it->state) && it->state.first_stage != QCU_TRUE_RESIDUAL &&
         qcu_can_record(it->task->inner) && qcu_can_record(it->task->exact))
         recording = qcu_record_together(context, qcu_iterate_to_the_end, it);
-    qcu_replay_together(context, recording, qcu_iterate_to_the_end, it);
-    if (!qcu_is_recorded(recording))
+    if (!qcu_is_recorded(recording)) {
+        qcu_iterate_to_the_end(it);
         return;
-    qcu_device_copy(&context->device, &it->state, it->resident, sizeof it->state);
-    qcu_device_wait(&context->device);
+    }
+    do {
+        qcu_plan_pause(it);
+        qcu_replay_together(context, recording, qcu_iterate_to_the_end, it);
+        qcu_device_copy(&context->device, &it->state, it->resident, sizeof it->state);
+        qcu_device_wait(&context->device);
+    } while (qcu_goes_on(context) && qcu_all_states(&it->state));
     qcu_discard(recording);
     double calls = 0, updates = 0;
     for (int i = 0; i < it->r.columns; ++i) {

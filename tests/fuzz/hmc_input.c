@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-void program_share(void *data, size_t bytes) { (void)data, (void)bytes; }
+void program_share(const program *self, void *data, size_t bytes) {
+    (void)self, (void)data, (void)bytes;
+}
 
 static void check_entry(void *last_line, const input_entry *entry) {
     if (entry->line <= *(int *)last_line || strpbrk(entry->key, " _A") ||

@@ -1,13 +1,13 @@
-# The Python module, the PyQCU adapter, and comparisons with NumPy.
+# The Python package, the PyQCU adapter, and comparisons with NumPy.
 foreach(candidate ${QCU_PYTHON} python3 /usr/bin/python3)
-    execute_process(COMMAND ${candidate} -c "import numpy" RESULT_VARIABLE missing ERROR_QUIET)
+    execute_process(COMMAND ${candidate} -c "import numpy, cffi, tqdm" RESULT_VARIABLE missing ERROR_QUIET)
     if(missing EQUAL 0)
         set(python ${candidate})
         break()
     endif()
 endforeach()
 if(NOT python)
-    message(WARNING "No python3 has NumPy, so the Python tests are left out; QCU_PYTHON names another")
+    message(WARNING "No python3 has NumPy, cffi and tqdm, so the Python tests are left out; QCU_PYTHON names another")
     return()
 endif()
 if(CMAKE_C_FLAGS MATCHES "-fsanitize=.*address")
@@ -44,7 +44,8 @@ if(NOT QCU_MPI)
     list(REMOVE_ITEM subjects conformance_pyqcu) # its driver starts MPI
 endif()
 foreach(subject ${subjects})
-    qcu_add_python_test(${subject} ${subject} ENVIRONMENT "QCU_SUPPORT_FLAGS=${support_flags}")
+    qcu_add_python_test(${subject} ${subject} ENVIRONMENT "QCU_SUPPORT_FLAGS=${support_flags}"
+                                                          "QCU_MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endforeach()
 if(QCU_MPI)
     set(grid LAUNCHER ${MPIEXEC_EXECUTABLE} -n 4 ENVIRONMENT QCU_TEST_GRID=2x1x1x2)

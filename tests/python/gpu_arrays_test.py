@@ -7,8 +7,6 @@ import numpy as np
 from support import distance, noise, special_unitary, wilson
 
 # isort: split
-import qcu_library
-
 import qcu
 
 SITES = (6, 4, 2, 4)
@@ -22,8 +20,7 @@ class GpuArraysTest(unittest.TestCase):
     def device_module(self, name):
         if not importlib.util.find_spec(name):
             self.skipTest(f"{name} is not installed")
-        solver = qcu.Solver(self.links, kappa=0.1)
-        if not qcu_library.load().qcu_context_describe(solver._context).cuda:
+        if not qcu.build().cuda:
             self.skipTest("this is a CPU build")
         return importlib.import_module(name)
 
@@ -50,3 +47,20 @@ class GpuArraysTest(unittest.TestCase):
             x = solver.solve(cupy.asarray(self.b))
         self.assertIsInstance(x, cupy.ndarray)
         self.assertLess(distance(wilson(self.links, 0.1, x.get()), self.b), 1e-10)
+
+    def test_fields_convert_and_tensors_share_memory(self):
+        for name in ("torch", "cupy"):
+            module = self.device_module(name)
+            links = qcu.Gauge.from_array(self.links)
+            array = getattr(links, name)()
+            self.assertIn("cuda", str(array.device).lower())
+            turned = module.moveaxis(module.moveaxis(array, -1, 0) * 1, 0, -1)
+            np.testing.assert_array_equal(qcu.Gauge.from_array(turned).numpy(), self.links)
+
+            memory = array.reshape(-1)[: 2 * 3 * 96].reshape(2, 3, 96)
+            tensor = qcu.Tensor(links.lattice, [3], memory=memory)
+            before = tensor.dot(tensor)
+            memory *= 2
+            self.assertAlmostEqual(tensor.dot(tensor), 4 * before)
+            tensor.load(np.ones((*SITES, 3), complex))
+            self.assertEqual(complex(memory.sum()), 2 * 3 * 96)

@@ -32,7 +32,8 @@ class PlotTest(unittest.TestCase):
                 (diquark, 0, "slice norms"),
                 (history + history + history[:30], 0, "of 3 accepted"),
                 (b"lattice 4x4x4x4", 1, "was --json given"),
-                (b"[1]", 1, "neither"),
+                (b"[1]", 1, "none of"),
+                (b"{}", 1, "neither"),
             ):
                 source.write_bytes(text)
                 run = subprocess.run(
@@ -45,13 +46,15 @@ class PlotTest(unittest.TestCase):
             )
 
     def test_a_cosh_gives_back_its_mass(self):
-        import plot
+        from qcu import plot
 
         mass = plot.effective_mass(np.cosh(0.4 * (np.arange(16) - 8)))
         np.testing.assert_allclose(mass[1:], 0.4)
 
     def test_only_the_pion_has_that_name_and_only_a_cosh_has_a_mass(self):
-        import plot
+        from matplotlib.figure import Figure
+
+        from qcu import plot
 
         cosh, norms = np.cosh(0.4 * (np.arange(8) - 4)), np.exp(-np.arange(8))
         common = {"kappa": 0.1, "slice_norms": list(norms), "bc": "1,1,0,0.5pi"}
@@ -61,38 +64,10 @@ class PlotTest(unittest.TestCase):
             (common, "slice norms, kappa 0.1", norms, False),
             ({"kappa": 0.1, "pion": list(norms)}, "slice norms, kappa 0.1", norms, False),
         ):
-            figure = plot.Figure()
+            figure = Figure()
             plot.plot_correlators(figure, [record])
             (line,) = figure.axes[0].lines
             self.assertEqual((line.get_label(), len(figure.axes)), (label, 1 + has_mass))
             np.testing.assert_array_equal(line.get_ydata(), values)
             if has_mass:
                 np.testing.assert_allclose(figure.axes[1].lines[0].get_ydata()[1:], 0.4)
-
-    def test_an_ensemble_gives_its_known_scale_and_masses(self):
-        t = np.arange(16)
-        flows, hadrons = [], []
-        for k, factor in enumerate((0.9, 1.0, 1.1)):
-            times = np.linspace(0.01, 4, 30 + k)
-            energy = 0.12 * factor / times
-            flows.append({"t": times.tolist(), "energy": energy.tolist(), "reference": 0.3})
-            pion = np.roll(factor * np.cosh(0.4 * (t - 8)), 6 * k)
-            nucleon = np.roll(factor * np.exp(-0.9 * t), 6 * k) * np.where(t < 6 * k, -1, 1)
-            correlators = [
-                {"name": name, "momentum": [0, 0, 0], "re": values.tolist()}
-                for name, values in (("pion", pion), ("nucleon", nucleon))
-            ]
-            hadrons.append({"correlators": correlators, "source": [0, 0, 0, 6 * k], "bc": "1,-1"})
-        with tempfile.TemporaryDirectory() as folder:
-            source, picture = Path(folder, "a.jsonl"), Path(folder, "plot.svg")
-            command = [sys.executable, "-B", TOP / "examples/python/ensemble.py", source, picture]
-            for records, printed in (
-                (flows, "t0 2.5000 +- 0.1448\n"),
-                (hadrons, "pion 0.4000 +- 0.0000\nnucleon 0.9000 +- 0.0000\n"),
-            ):
-                lines = [json.dumps(record | {"boundary": "periodic"}) for record in records]
-                source.write_text("\n".join(lines))
-                done = subprocess.run(
-                    [*command, "--plateau", "2", "6"], capture_output=True, text=True, check=True
-                )
-                self.assertEqual(done.stdout, printed)

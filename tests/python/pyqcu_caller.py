@@ -13,20 +13,18 @@ import numpy as np
 from support import BUILD
 
 # isort: split
-import qcu_library as api
+import qcu
 
 LIBRARY = BUILD / "lib/libqcu.so"
 GRID = tuple(map(int, os.environ.get("QCU_TEST_GRID", "1x1x1x1").split("x")))
 PARAMS = {"parity": 9, "dagger": 12, "max_iter": 13, "data_type": 14, "index": 15, "levels": 17}
 PARAMS |= {"verbose": 51, "seed": 52}
 
-adapter, qcu, context = c.CDLL(LIBRARY), api.load(), c.c_void_p()
+adapter, ffi, lattice = c.CDLL(LIBRARY), qcu.library().ffi, qcu.Lattice((2, 2, 2, 2))
 if np.prod(GRID) > 1:
     adapter.MPI_Init(None, None)
     atexit.register(adapter.MPI_Finalize)
 RANK = int(os.environ.get("OMPI_COMM_WORLD_RANK", os.environ.get("PMI_RANK", "0")))
-if qcu.qcu_context_create(c.byref(context), c.byref(api.ContextParams(api.Four(2, 2, 2, 2)))):
-    raise OSError(qcu.qcu_message(context))
 
 
 def mine(array, axes=(-4, -3, -2, -1)):
@@ -40,16 +38,16 @@ class Buffer:
     """A copy of an array, where kernels can reach it."""
 
     def __init__(self, array):
-        array, self.handle = np.ascontiguousarray(array), c.c_void_p()
-        self.shape, self.dtype, self.size = array.shape, array.dtype, c.c_size_t(array.nbytes)
-        assert qcu.qcu_buffer_create(context, self.size, c.byref(self.handle)) == 0
-        weakref.finalize(self, qcu.qcu_buffer_destroy, context, self.handle)
-        self.address = self.handle.value
-        assert qcu.qcu_buffer_copy(context, self.handle, array.ctypes, self.size) == 0
+        array, created = np.ascontiguousarray(array), ffi.new("void **")
+        self.shape, self.dtype, self.size = array.shape, array.dtype, array.nbytes
+        lattice.call("buffer_create", self.size, created)
+        self.handle, self.address = created[0], int(ffi.cast("uintptr_t", created[0]))
+        weakref.finalize(self, lattice.run, qcu.library().c.qcu_buffer_destroy, self.handle)
+        lattice.call("buffer_copy", self.handle, ffi.from_buffer(array), self.size)
 
     def get(self):
         array = np.empty(self.shape, self.dtype)
-        assert qcu.qcu_buffer_copy(context, array.ctypes, self.handle, self.size) == 0
+        lattice.call("buffer_copy", ffi.from_buffer(array), self.handle, self.size)
         return array
 
 

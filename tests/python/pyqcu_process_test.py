@@ -9,7 +9,7 @@ import unittest
 
 import numpy as np
 import pyqcu_reference as ref
-from pyqcu_caller import LIBRARY, Set, captured, context, qcu
+from pyqcu_caller import LIBRARY, Set, captured, qcu
 from support import TOP, distance, run_script
 
 LATTICE = (4, 4, 4, 4)
@@ -70,7 +70,7 @@ class ProcessTest(unittest.TestCase):
         self.assertLess(distance(outs[2].get()[0], wilson.hop(0, b[0])), 1e-14)
 
     def test_a_child_forked_after_a_threaded_solve_solves(self):
-        if qcu.qcu_context_describe(context).cuda:
+        if qcu.build().cuda:
             self.skipTest("CUDA does not survive a fork")
         run = run_script(START + FORK, env=os.environ | {"OMP_NUM_THREADS": "2"})
         self.assertEqual(run.returncode, 0, run.stderr)

@@ -1,17 +1,12 @@
 """The Python module against a NumPy operator."""
 
-import ctypes
 import functools
-import subprocess
-import tempfile
 import unittest
 
 import numpy as np
-from support import TOP, distance, noise, special_unitary, wilson
+from support import distance, noise, special_unitary, wilson
 
 # isort: split
-import qcu_library
-
 import qcu
 
 SITES = (6, 4, 2, 4)
@@ -22,22 +17,6 @@ class SolverTest(unittest.TestCase):
         self.rng = np.random.default_rng(1)
         self.links = special_unitary(self.rng, *SITES, 4, 3, 3)
         self.b = noise(self.rng, *SITES, 4, 3)
-
-    def test_structs_match_the_header(self):
-        lines = ["#include <qcu/qcu.h>"]
-        for name, kind in vars(qcu_library).items():
-            if isinstance(kind, type) and issubclass(kind, ctypes.Structure):
-                own = "qcu" + "".join("_" + k.lower() if k.isupper() else k for k in name)
-                lines.append(f'_Static_assert(sizeof({own}) == {ctypes.sizeof(kind)}, "{own}");')
-                for member, _ in kind._fields_:
-                    offset = getattr(kind, member).offset
-                    lines.append(f'_Static_assert(offsetof({own}, {member}) == {offset}, "");')
-            elif isinstance(kind, int):
-                lines.append(f'_Static_assert(QCU_{name} == {kind}, "{name}");')
-        self.assertGreater(len(lines), 70)
-        with tempfile.NamedTemporaryFile("w", suffix=".c") as source:
-            print(*lines, sep="\n", file=source, flush=True)
-            subprocess.run(["cc", "-fsyntax-only", f"-I{TOP}", source.name], check=True)
 
     def test_every_kind_of_host_array_is_solved(self):
         boundary = (1j, 1, 0, -1)

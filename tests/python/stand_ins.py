@@ -1,11 +1,12 @@
 """CuPy, PyTorch and a GPU build of the library, played by host memory. They hold the module to the
 rules of the real ones, and record what it does."""
 
-import ctypes as c
 import types
+from unittest import mock
 
 import numpy as np
-import qcu_library
+
+import qcu
 
 
 class Machine:
@@ -24,38 +25,42 @@ class Library:
     """The real library on host memory, with the device and the stream kept here."""
 
     def __init__(self, machine):
-        self.machine, self.real = machine, qcu_library.load()
+        self.machine, self.real, self.ffi = machine, qcu.library().c, qcu.library().ffi
         self.device, self.stream = 0, 0
-        self.work = []  # each transfer or operator, with its stream
+        self.work = []  # each transfer, with its stream
         self.dead_waits = 0
 
+    def patches(self):
+        cuda = qcu.Build("", True, None)
+        return mock.patch.object(qcu.library(), "c", self), mock.patch(
+            "qcu.lattice.build", lambda: cuda
+        )
+
     def qcu_context_create(self, context, params):
-        self.device, params._obj.use_device, params._obj.device = params._obj.device, False, 0
+        self.device, params.use_device, params.device = params.device, False, 0
         return self.real.qcu_context_create(context, params)
 
     def qcu_context_describe(self, context):
-        return types.SimpleNamespace(cuda=True, device=self.device)
+        info = self.real.qcu_context_describe(context)
+        info.cuda, info.device = True, self.device
+        return info
 
     def qcu_context_set_stream(self, context, stream):
         self.dead_waits += self.stream not in self.machine.streams
-        self.stream = (stream and stream.value) or 0
+        self.stream = int(self.ffi.cast("uintptr_t", stream))
         return 0
 
     def qcu_context_destroy(self, context):
-        self.qcu_context_set_stream(context, None)
+        self.qcu_context_set_stream(context, self.ffi.NULL)
         self.real.qcu_context_destroy(context)
 
     def __getattr__(self, name):
-        def call(*arguments):
-            if name.endswith(("import", "export")):
-                layout = qcu_library.Layout.from_buffer_copy(arguments[-1]._obj)
-                layout.memory = qcu_library.HOST_MEMORY
-                arguments = *arguments[:-1], c.byref(layout)
-            if name.endswith(("import", "export", "solve", "apply")):
-                self.work.append((name, self.stream))
+        def transfer(*arguments):
+            arguments[-1].memory = self.real.QCU_HOST_MEMORY
+            self.work.append((name, self.stream))
             return getattr(self.real, name)(*arguments)
 
-        return call
+        return transfer if name.endswith(("import", "export")) else getattr(self.real, name)
 
 
 def cupy(machine):
@@ -78,23 +83,21 @@ def cupy(machine):
         def __init__(self, values, device):
             self.values, self.shape, self.dtype = values, values.shape, values.dtype
             self.device, self.data = Device(device), types.SimpleNamespace(ptr=values.ctypes.data)
+            self.strides = values.strides
 
-    def empty_like(array):
-        return machine.allocate(Array, array.values * np.nan, machine.device)
+        def copy(self):
+            return machine.allocate(Array, self.values, machine.device)
 
-    def ascontiguousarray(array):
-        dense = array.values.flags.c_contiguous
-        return array if dense else machine.allocate(Array, array.values, machine.device)
+    def empty(shape, kind):
+        return machine.allocate(Array, np.full(shape, np.nan, kind), machine.device)
 
     def get_current_stream(device=None):
         return types.SimpleNamespace(
             ptr=machine.current[machine.device if device is None else device]
         )
 
-    cuda = types.SimpleNamespace(get_current_stream=get_current_stream)
-    return types.SimpleNamespace(
-        ndarray=Array, empty_like=empty_like, ascontiguousarray=ascontiguousarray, cuda=cuda
-    ), Array
+    cuda = types.SimpleNamespace(get_current_stream=get_current_stream, Device=Device)
+    return types.SimpleNamespace(ndarray=Array, empty=empty, cuda=cuda), Array
 
 
 def torch(machine):
@@ -107,10 +110,13 @@ def torch(machine):
             self.values, self.shape, self.dtype = values, values.shape, f"torch.{values.dtype}"
             self.device = types.SimpleNamespace(type="cuda", index=device)
 
-        def detach(self):
-            return self
+        def is_conj(self):
+            return False
 
-        resolve_conj = resolve_neg = detach
+        is_neg = resolve_conj = is_conj
+
+        def stride(self):
+            return [each // self.values.itemsize for each in self.values.strides]
 
         def contiguous(self):
             dense = self.values.flags.c_contiguous
@@ -119,11 +125,11 @@ def torch(machine):
         def data_ptr(self):
             return self.values.ctypes.data
 
-    def empty_like(tensor):
-        return machine.allocate(Tensor, tensor.values * np.nan, tensor.device.index)
+    def empty(shape, dtype, device):
+        return machine.allocate(Tensor, np.full(shape, np.nan, dtype), int(device.split(":")[1]))
 
     def current_stream(device):
         return types.SimpleNamespace(cuda_stream=machine.current[device.index])
 
     cuda = types.SimpleNamespace(current_stream=current_stream)
-    return types.SimpleNamespace(empty_like=empty_like, cuda=cuda), Tensor
+    return types.SimpleNamespace(empty=empty, complex128=complex, cuda=cuda), Tensor

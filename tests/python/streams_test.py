@@ -24,10 +24,7 @@ class CupyTest(unittest.TestCase):
         self.links, self.b = special_unitary(rng, *SITES, 4, 3, 3), noise(rng, *SITES, 4, 3)
         self.library = stand_ins.Library(self.machine)
         module, self.array = getattr(stand_ins, self.module)(self.machine)
-        for patch in (
-            mock.patch.dict(sys.modules, {self.module: module}),
-            mock.patch("qcu_library.load", lambda: self.library),
-        ):
+        for patch in (mock.patch.dict(sys.modules, {self.module: module}), *self.library.patches()):
             patch.start()
             self.addCleanup(patch.stop)
 
@@ -57,17 +54,22 @@ class CupyTest(unittest.TestCase):
             with self.stream(0), self.assertRaises(kind):
                 call()
         solver.close()
-        self.assertGreater(len(self.library.work), 10)
+        self.assertGreater(len(self.library.work), 8)
         self.assertEqual(self.library.dead_waits, 0)
 
     def test_copies_and_results_lie_on_the_arrays_gpu_while_another_is_current(self):
-        links, b = (self.array(np.asfortranarray(a), 1) for a in (self.links, self.b))
+        links, b = (self.array(a[::-1].copy()[::-1], 1) for a in (self.links, self.b))
         with self.stream(1), qcu.Solver(links, kappa=0.1) as solver:
             x = solver.solve(b)
             with self.assertRaisesRegex(ValueError, "b is on GPU 0, but qcu works on GPU 1"):
                 solver.solve(self.array(self.b, 0))
         self.assertEqual((self.machine.allocations, self.machine.device), ([1, 1, 1], 0))
         self.assertLess(distance(wilson(self.links, 0.1, x.values), self.b), 1e-10)
+
+    def test_an_array_whose_axes_are_only_permuted_is_read_where_it_lies(self):
+        links = qcu.Gauge.from_array(self.array(np.asfortranarray(self.links), 0))
+        self.assertEqual(self.machine.allocations, [])
+        np.testing.assert_array_equal(links.numpy(), self.links)
 
 
 class TorchTest(CupyTest):

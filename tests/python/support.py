@@ -1,5 +1,6 @@
 """Plain NumPy fields and operators, and the paths that CTest passes in."""
 
+import json
 import os
 import subprocess
 import sys
@@ -12,6 +13,7 @@ TOP = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["QCU_BUILD"])
 os.environ["QCU_LIBRARY"] = str(BUILD / "lib/libqcu_python.so")
 sys.path.insert(0, str(TOP / "examples/python"))
+os.environ["PYTHONPATH"] = os.pathsep.join([sys.path[0], os.environ.get("PYTHONPATH", "")])
 
 PAULI = np.array([[[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])
 GAMMA = [np.kron(-PAULI[1], s * p) for s, p in zip((1, -1, 1), PAULI)] + [
@@ -32,6 +34,14 @@ def run_script(script, **options):
     return subprocess.run(
         command, check=False, capture_output=True, text=True, cwd=folder, **options
     )
+
+
+def program(name, *words, launcher=(), **options):
+    """The JSON lines of one of the programs."""
+    named = [f"--{key.replace('_', '-')}={value}" for key, value in options.items()]
+    command = [*launcher, BUILD / "bin" / name, *map(str, words), *named, "--json"]
+    output = subprocess.run(command, check=True, capture_output=True).stdout
+    return [json.loads(line) for line in output.splitlines()]
 
 
 def noise(rng, *shape):

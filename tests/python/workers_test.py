@@ -10,8 +10,6 @@ import numpy as np
 from support import distance, noise, run_script, special_unitary, wilson
 
 # isort: split
-import qcu_library
-
 import qcu
 
 SITES = (4, 4, 4, 8)
@@ -32,8 +30,8 @@ def inherited():
 """
 PRETEND_CUDA = """
 import stand_ins
-library = stand_ins.Library(stand_ins.Machine())
-qcu_library.load = lambda: library
+for patch in stand_ins.Library(stand_ins.Machine()).patches():
+    patch.start()
 """
 
 
@@ -48,7 +46,7 @@ def falls_short():
 class WorkersTest(unittest.TestCase):
     def setUp(self):
         self.solver = qcu.Solver(links, kappa=0.1)
-        self.cuda = qcu_library.load().qcu_context_describe(self.solver._context).cuda
+        self.cuda = qcu.build().cuda
 
     def printed(self, script):
         run = run_script(START + script, env=os.environ | {"OMP_NUM_THREADS": "2"})
@@ -75,12 +73,14 @@ class WorkersTest(unittest.TestCase):
         script = """solver = qcu.Solver(links, kappa=0.1)
 x = solver.solve(b)
 print([bool((y == x).all()) for y in (in_worker(inherited), in_worker(fresh), inherited())])
-with solver._adopt(b, "b"):
+with ThreadPoolExecutor(1) as other:
+    other.submit(solver.quark.lattice._turn.acquire).result()
     print(in_worker(inherited))
+    other.submit(solver.quark.lattice._turn.release)
 """
         same, busy = self.printed(script)
         self.assertEqual(same, "[True, True, True]")
-        self.assertIn("was using the solver when this process forked", busy)
+        self.assertIn("was using qcu when this process forked", busy)
 
     def test_a_worker_forked_after_cuda_is_told_to_spawn_and_a_spawned_one_solves(self):
         script = """solver = qcu.Solver(links, kappa=0.1)

@@ -88,7 +88,7 @@ void read_input_file(const program *self, const char *path, entry_handler *handl
     found.error = !file || ferror(file) ? errno : 0;
     if (file)
         fclose(file);
-    program_share(&found, sizeof found);
+    program_share(self, &found, sizeof found);
     if (found.error)
         program_fail(self, EXIT_USAGE, "cannot read %s: %s", path, strerror(found.error));
     if (found.size > MAX_INPUT_BYTES)

@@ -81,33 +81,37 @@ json_t *json_of_text(const char *text) {
     return string;
 }
 
-static void print_value(const json_t *value, int digits) {
+static void print_value(FILE *to, const json_t *value, int digits) {
     char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits));
     json_t *read_back = json_loads(text, JSON_DECODE_ANY, NULL);
     if (json_equal(read_back, value))
-        fputs(text, stdout);
+        fputs(text, to);
     else
-        json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_REAL_PRECISION(ALL_DIGITS));
+        json_dumpf(value, to, JSON_ENCODE_ANY | JSON_REAL_PRECISION(ALL_DIGITS));
     json_decref(read_back);
     free(text);
 }
 
-static void print_members(json_t *object, int digits, const char *opening) {
+static void print_members(FILE *to, json_t *object, int digits, const char *opening) {
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach(object, key, value) {
-        printf("%s\"%s\": ", opening, key);
+        fprintf(to, "%s\"%s\": ", opening, key);
         if (strcmp(key, seed_key) == 0)
-            printf("%" PRIu64, (uint64_t)json_integer_value(value));
+            fprintf(to, "%" PRIu64, (uint64_t)json_integer_value(value));
         else
-            print_value(value, digits);
+            print_value(to, value, digits);
         opening = ", ";
     }
     json_decref(object);
 }
 
+void json_write_line(FILE *to, json_t *results, json_t *settings) {
+    print_members(to, results, ALL_DIGITS, "{");
+    print_members(to, settings, TYPED_DIGITS, ", ");
+    fputs("}\n", to);
+}
+
 void json_print_line(json_t *results, json_t *settings) {
-    print_members(results, ALL_DIGITS, "{");
-    print_members(settings, TYPED_DIGITS, ", ");
-    puts("}");
+    json_write_line(stdout, results, settings);
 }

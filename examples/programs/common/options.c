@@ -155,6 +155,7 @@ void program_read_options(program *self, const command_line *syntax, int argc, c
     assert(row_count(self) <= MAX_OPTION_ROWS);
     list_spellings(self, spellings);
     char *first_value = NULL;
+    optind = 0; /* a host reads many command lines */
     for (int code, which = 0; (code = getopt_long(argc, argv, ":h", spellings, &which)) != -1;) {
         if (code == 'h')
             read_help(&(option_value){.program = self}, NULL);
@@ -162,6 +163,8 @@ void program_read_options(program *self, const command_line *syntax, int argc, c
             refuse_word(self, code, argv[optind - 1]);
         const option_row *row = row_at(self, code - FIRST_CODE);
         char name[64];
+        if (self->host && strncmp(argv[optind - 1] + 2, row->name, strlen(row->name)) != 0)
+            program_fail(self, EXIT_USAGE, "unknown option %s", argv[optind - 1]);
         if (program_given(self, row->name) && !row->repeats)
             program_fail(self, EXIT_USAGE, "--%s is given twice; give it once",
                          spellings[which].name);
@@ -182,6 +185,14 @@ void program_read_options(program *self, const command_line *syntax, int argc, c
     } else if (self->operand_count > syntax->most_operands)
         program_fail(self, EXIT_USAGE, "unexpected argument \"%s\"",
                      self->operands[syntax->most_operands]);
+}
+
+void program_forget_options(program *self) {
+    for (int i = 0; i < self->given_count; ++i) {
+        free(self->given[i].name);
+        free(self->given[i].text);
+    }
+    free(self->given);
 }
 
 void program_reread_options(const program *self, void *target) {

@@ -44,13 +44,16 @@ typedef struct command_line {
     const char *more_values_of;
 } command_line;
 
-/* Reads the program's options into `target`, and those that all programs have into `self`. */
+/* Reads the program's options into `target`, and those that all programs have into `self`. A host
+ * gives each as --name=value, and cannot shorten the name. */
 void program_read_options(program *self, const command_line *syntax, int argc, char **argv,
                           void *target);
 /* The row with this name or alias, or NULL. */
 const option_row *program_option(const program *self, const char *name);
 /* An option from a file, with its name for messages. The texts are copied. */
 void program_add_option(program *self, const option_row *row, const char *name, const char *text);
+/* Frees what the functions above have kept. */
+void program_forget_options(program *self);
 /* Reads all that were given once more, over other defaults. */
 void program_reread_options(const program *self, void *target);
 /* In any way; and on the command line. */

@@ -72,6 +72,11 @@ void program_fail(const program *self, int status, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    if (self->host) {
+        memcpy(self->host->message, message, sizeof message);
+        self->host->usage = status == EXIT_USAGE;
+        longjmp(self->host->failure, 1);
+    }
     program_status(self, "");
     const bool unnamed = self->files.failure && !strstr(message, self->files.path);
     if (self->prints)
@@ -84,19 +89,17 @@ void program_fail(const program *self, int status, const char *format, ...) {
 
 void program_require(const program *self, bool holds, const char *format, ...) {
     char message[2 * QCU_MESSAGE_SIZE];
-    int everywhere = holds;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-#ifdef QCU_MPI
-    MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
-#endif
-    if (!everywhere)
+    if (program_sum(self, !holds) > 0)
         program_fail(self, EXIT_FAILURE, "%s%s", message, holds ? " (on another rank)" : "");
 }
 
 void program_check(const program *self, const qcu_context *context, qcu_status status) {
+    if (self->host)
+        self->host->status = status;
     if (status != QCU_OK)
         program_fail(self, EXIT_FAILURE, "%s", qcu_message(context));
 }
@@ -107,17 +110,22 @@ void program_flush(const program *self) {
     program_require(self, written, "cannot write the output: %s", strerror(errno));
 }
 
-void program_share(void *data, size_t bytes) {
+void program_share(const program *self, void *data, size_t bytes) {
 #ifdef QCU_MPI
-    MPI_Bcast(data, (int)bytes, MPI_BYTE, 0, MPI_COMM_WORLD);
+    if (self->context.communicator)
+        MPI_Bcast(data, (int)bytes, MPI_BYTE, 0, *(const MPI_Comm *)self->context.communicator);
 #else
-    (void)data, (void)bytes;
+    (void)self, (void)data, (void)bytes;
 #endif
 }
 
-uint64_t program_sum(uint64_t part) {
+uint64_t program_sum(const program *self, uint64_t part) {
 #ifdef QCU_MPI
-    MPI_Allreduce(MPI_IN_PLACE, &part, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
+    if (self->context.communicator)
+        MPI_Allreduce(MPI_IN_PLACE, &part, 1, MPI_UINT64_T, MPI_SUM,
+                      *(const MPI_Comm *)self->context.communicator);
+#else
+    (void)self;
 #endif
     return part;
 }
@@ -127,7 +135,7 @@ uint64_t program_fresh_seed(const program *self) {
     const bool drawn = getentropy(&seed, sizeof seed) == 0;
     program_require(self, drawn, "the system gives no random seed (%s), so --seed must be given",
                     strerror(errno));
-    program_share(&seed, sizeof seed);
+    program_share(self, &seed, sizeof seed);
     return seed >> 11;
 }
 
@@ -138,7 +146,7 @@ double program_seconds(void) {
 }
 
 void program_status(const program *self, const char *text) {
-    if (self->prints && isatty(STDERR_FILENO))
+    if (self->prints && !self->host && isatty(STDERR_FILENO))
         fprintf(stderr, "\r\033[K%.79s", text);
 }
 

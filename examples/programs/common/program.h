@@ -9,11 +9,22 @@
 
 enum { EXIT_USAGE = 2, MAX_OPTION_ROWS = 96 };
 
+/* A process, such as Python, that runs a program's parts as calls. */
+typedef struct program_host {
+    jmp_buf failure; /* where program_fail goes on, with these: */
+    char message[4 * QCU_MESSAGE_SIZE];
+    qcu_status status;    /* of the library's call that failed; otherwise QCU_OK */
+    bool usage;           /* the options are at fault */
+    qcu_context *context; /* with the links that the program works on */
+    qcu_gauge *gauge;
+} program_host;
+
 typedef struct program {
     const char *name;
     bool json;
     bool prints;                /* this is rank 0 */
     qcu_context_params context; /* communicator, grid and halo options */
+    program_host *host;         /* or NULL */
 
     /* The command line, from program_read_options. */
     const struct command_line *syntax;
@@ -34,7 +45,7 @@ typedef struct program {
 program program_start(const char *name, int *argc, char ***argv);
 
 /* These end the process, and must be called on all ranks. Among many files, a failure ends only the
- * work on one. */
+ * work on one; under a host, only its call. */
 _Noreturn void program_exit(const program *self, int status);
 __attribute__((format(printf, 3, 4))) _Noreturn void program_fail(const program *self, int status,
                                                                   const char *format, ...);
@@ -52,9 +63,9 @@ uint64_t program_fresh_seed(const program *self);
 void program_flush(const program *self);
 
 /* Gives every rank the bytes of rank 0. */
-void program_share(void *data, size_t bytes);
+void program_share(const program *self, void *data, size_t bytes);
 /* Over all ranks, modulo 2^64. */
-uint64_t program_sum(uint64_t part);
+uint64_t program_sum(const program *self, uint64_t part);
 
 double program_seconds(void);
 

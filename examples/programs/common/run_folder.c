@@ -20,7 +20,7 @@ path field_path(const program *self, field_names names, int trajectory) {
 
 bool file_exists(const program *self, const char *name) {
     bool there = self->prints && access(name, F_OK) == 0;
-    program_share(&there, sizeof there);
+    program_share(self, &there, sizeof there);
     return there;
 }
 
@@ -45,7 +45,7 @@ static bool make_folders(path file) {
 
 /* The system drops the lock when the process ends, however it does. Where the file system has no
  * locks, a second job still stops at the first field that it finds written. */
-static void take_lock(const program *self, field_names names, DIR *listing) {
+static int take_lock(const program *self, field_names names, DIR *listing) {
     char name[NAME_MAX + 1];
     snprintf(name, sizeof name, ".%s.lock", names.prefix);
     const int file = listing ? openat(dirfd(listing), name, O_WRONLY | O_CREAT, 0666) : -1;
@@ -57,6 +57,7 @@ static void take_lock(const program *self, field_names names, DIR *listing) {
     program_require(self, !taken,
                     "another job is writing %s/%s.*; let it end, or use another folder",
                     names.folder, names.prefix);
+    return file;
 }
 
 /* The number of a field's name or temporary file, or NO_FIELD; `rest` gets what follows the
@@ -86,8 +87,8 @@ saved_fields claim_fields(const program *self, field_names names, int after) {
     DIR *listing = self->prints && make_folders(example) && access(names.folder, W_OK) == 0
                        ? opendir(names.folder)
                        : NULL;
-    take_lock(self, names, listing);
-    saved_fields found = {.last = NO_FIELD, .next = NO_FIELD};
+    saved_fields found = {
+        .last = NO_FIELD, .next = NO_FIELD, .lock = take_lock(self, names, listing)};
     if (listing)
         rewinddir(listing);
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
@@ -101,6 +102,6 @@ saved_fields claim_fields(const program *self, field_names names, int after) {
     }
     if (listing)
         closedir(listing);
-    program_share(&found, sizeof found);
+    program_share(self, &found, sizeof found);
     return found;
 }

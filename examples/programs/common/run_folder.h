@@ -25,9 +25,10 @@ bool file_exists(const program *self, const char *name);
 typedef struct saved_fields {
     int last, next; /* the highest number, and the lowest above `after`; or NO_FIELD */
     int spacing;    /* the greatest common divisor of those below the last; 0 if there are none */
+    int lock;       /* rank 0's descriptor of the lock */
 } saved_fields;
 
-/* Makes the folder, and holds these names against other jobs until the process ends. Then removes
+/* Makes the folder, and holds these names against other jobs until the lock is closed. Then removes
  * what killed jobs have left half written. */
 saved_fields claim_fields(const program *self, field_names names, int after);
 

@@ -8,25 +8,31 @@ void simulation_check(const simulation *s, qcu_status status) {
 }
 
 void simulation_check_in(const simulation *s, int trajectory, qcu_status status) {
+    if (s->program->host)
+        s->program->host->status = status;
     if (status != QCU_OK)
         program_fail(s->program, EXIT_FAILURE, "trajectory %d: %s", trajectory,
                      qcu_message(s->context));
 }
 
-simulation simulation_open(const program *self, const int lattice[4], int colours, const model *m,
-                           monitoring terms) {
-    simulation s = {.program = self, .action = action_of(m), .monitored = terms == MONITORED};
+void simulation_open(simulation *s, const program *self, const int lattice[4], int colours,
+                     const model *m, monitoring terms) {
+    *s = (simulation){.program = self, .action = action_of(m), .monitored = terms == MONITORED};
     qcu_context_params params = self->context;
     memcpy(params.lattice, lattice, sizeof params.lattice);
     params.colours = colours;
     params.time_boundary = m->boundary;
-    simulation_check(&s, qcu_context_create(&s.context, &params));
-    simulation_check(&s, qcu_gauge_create(s.context, &s.gauge));
+    if (self->host) {
+        s->context = self->host->context;
+        s->gauge = self->host->gauge;
+    } else {
+        simulation_check(s, qcu_context_create(&s->context, &params));
+        simulation_check(s, qcu_gauge_create(s->context, &s->gauge));
+    }
     if (m->further.stout_steps > 0)
-        simulation_check(&s, qcu_stout_links_create(s.context, s.gauge, m->further.stout_rho,
-                                                    m->further.stout_steps, &s.stout));
-    simulation_make_terms(&s, m);
-    return s;
+        simulation_check(s, qcu_stout_links_create(s->context, s->gauge, m->further.stout_rho,
+                                                   m->further.stout_steps, &s->stout));
+    simulation_make_terms(s, m);
 }
 
 void simulation_update_stout(const simulation *s) {
@@ -38,6 +44,8 @@ void simulation_close(simulation *s) {
     simulation_drop_terms(s);
     qcu_dirac_destroy(s->pair);
     qcu_stout_links_destroy(s->stout);
+    if (!s->program || s->program->host)
+        return;
     qcu_gauge_destroy(s->gauge);
     qcu_context_destroy(s->context);
 }

@@ -28,8 +28,9 @@ typedef struct simulation {
 
 typedef enum monitoring { UNMONITORED, MONITORED } monitoring;
 
-simulation simulation_open(const program *self, const int lattice[4], int colours, const model *m,
-                           monitoring terms);
+/* Under a host, on its links. */
+void simulation_open(simulation *s, const program *self, const int lattice[4], int colours,
+                     const model *m, monitoring terms);
 /* Anew, for another algorithm on the same action. */
 void simulation_make_terms(simulation *s, const model *m);
 void simulation_drop_terms(simulation *s);

@@ -60,7 +60,7 @@ static uint64_t links_digest(const simulation *s) {
         sum += digest;
     }
     free(links);
-    return program_sum(sum);
+    return program_sum(s->program, sum);
 }
 
 /* The low bits check the others against the action. */

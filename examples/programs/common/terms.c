@@ -47,9 +47,11 @@ static void add_pair_terms(simulation *s, const model *m) {
         p.energy_tolerance = setting_or(m, place, SET_ENERGY_TOL, p.energy_tolerance);
         const time_scale scale =
             scale_or(m, place, SET_SCALE, i == ratios && i > 0 ? INNER_SCALE : OUTER_SCALE);
-        simulation_check(s, qcu_quark_term_create(
-                                s->context, &p, new_entry(s, name_of_term(place).text, "", scale)));
-        qcu_dirac_destroy(lighter);
+        const qcu_status status = qcu_quark_term_create(
+            s->context, &p, new_entry(s, name_of_term(place).text, "", scale));
+        /* The term keeps its operators alive. */
+        qcu_dirac_destroy(p.heavy);
+        simulation_check(s, status);
         lighter = p.heavy;
     }
 }
@@ -78,8 +80,9 @@ static void add_rational_term(simulation *s, const model *m, int place) {
                      low = scale_or(m, place, SET_LOW_SCALE, OUTER_SCALE);
     const term_name name = name_of_term(place);
     qcu_term **term = new_entry(s, name.text, "", high);
-    simulation_check(s, qcu_rational_term_create(s->context, &p, term));
+    const qcu_status status = qcu_rational_term_create(s->context, &p, term);
     qcu_dirac_destroy(p.quark);
+    simulation_check(s, status);
     s->rational_terms[place] = *term;
     if (split > 0 && low != high)
         simulation_check(s, qcu_rational_term_split(s->context, *term, split,

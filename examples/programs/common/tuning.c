@@ -52,18 +52,22 @@ void revise_step_count(step_count *count, const model *m, double energy_change) 
 static double least_singular_value(const simulation *s, double kappa) {
     enum { ROUNDS = 4 };
     const qcu_solve_params params = {.tolerance = 1e-3, .mode = QCU_NORMAL};
-    qcu_spinor *v[2];
+    qcu_spinor *v[2] = {NULL, NULL};
     double norm2[2] = {0, 0};
-    bool solved = true;
     simulation_update_stout(s);
-    for (int i = 0; i < 2; ++i)
-        simulation_check(s, qcu_spinor_create(s->context, NULL, &v[i]));
-    simulation_check(s, qcu_source_noise(s->context, v[0], QCU_NOISE_COMPLEX_Z2, &(qcu_random){0}));
-    for (int i = 1; solved && i <= ROUNDS; ++i)
-        solved = qcu_solve(s->context, s->pair, v[i % 2], v[1 - i % 2], &params, NULL) == QCU_OK &&
-                 qcu_norm2(s->context, v[i % 2], &norm2[i % 2]) == QCU_OK;
+    qcu_status status = qcu_spinor_create(s->context, NULL, &v[0]);
+    status = status ? status : qcu_spinor_create(s->context, NULL, &v[1]);
+    status = status ? status
+                    : qcu_source_noise(s->context, v[0], QCU_NOISE_COMPLEX_Z2, &(qcu_random){0});
+    for (int i = 1; status == QCU_OK && i <= ROUNDS; ++i) {
+        status = qcu_solve(s->context, s->pair, v[i % 2], v[1 - i % 2], &params, NULL);
+        status = status ? status : qcu_norm2(s->context, v[i % 2], &norm2[i % 2]);
+    }
     for (int i = 0; i < 2; ++i)
         qcu_spinor_destroy(v[i]);
+    if (status == QCU_ERROR_MEMORY || status == QCU_ERROR_INTERRUPTED)
+        simulation_check(s, status);
+    const bool solved = status == QCU_OK;
     return solved ? pow(norm2[1 - ROUNDS % 2] / norm2[ROUNDS % 2], 0.25) / (2 * kappa) : 0;
 }
 

@@ -67,7 +67,7 @@ saved_path path_to_save(const program *self, const char *option, const char *gau
     struct stat found;
     saved_path path;
     bool folder = stat(option, &found) == 0 && S_ISDIR(found.st_mode);
-    program_share(&folder, sizeof folder);
+    program_share(self, &folder, sizeof folder);
     if (!folder && self->files.count > 1)
         program_fail(self, EXIT_USAGE, "with several gauge files, %s must be a folder that exists",
                      option);

@@ -1,4 +1,5 @@
 /* qcu-gauge flow: energy and charge along the gradient flow, and the scales t0 and w0. */
+#include "flow_point.h"
 #include "job.h"
 
 #include <stdio.h>
@@ -13,8 +14,9 @@ static const char *const series_names[SERIES] = {
 typedef struct history {
     job *job;
     int rows, slices;
-    int bulk[2]; /* the first and last slice that count in the energy */
+    flow_bulk bulk;
     qcu_scales scales;
+    double started;
 } history;
 
 static size_t row_length(const history *h) {
@@ -39,20 +41,11 @@ static const double *series_of(const history *h, int series, int place) {
 static void measure(history *h, double time) {
     job *j = h->job;
     reserve_numbers(j, (row_length(h) + 2) * (size_t)++h->rows);
-    double *row = memset(row_of(h, h->rows - 1), 0, sizeof *row * SERIES);
-    qcu_topology total, *slices = slices_of(h, h->rows - 1);
-    qcu_plaquettes plaquettes;
-    check(j, qcu_measure_topology(j->field.context, j->field.gauge, QCU_IMPROVED_LEAVES, &total,
-                                  slices));
-    check(j, qcu_plaquette(j->field.context, j->field.gauge, &plaquettes));
-    for (int t = h->bulk[0]; t <= h->bulk[1]; ++t) {
-        row[ENERGY] += slices[t].plain.energy / (h->bulk[1] - h->bulk[0] + 1);
-        row[ENERGY_IMPROVED] += slices[t].improved.energy / (h->bulk[1] - h->bulk[0] + 1);
-    }
-    row[TIME] = time;
-    row[ENERGY_PLAQUETTE] = 12 * j->field.info.colours * (1 - plaquettes.mean);
-    row[CHARGE] = total.plain.charge;
-    row[CHARGE_IMPROVED] = total.improved.charge;
+    flow_point p;
+    check(j, measure_flow_point(j->field.context, j->field.gauge, &p, slices_of(h, h->rows - 1)));
+    const double row[SERIES] = {time,     p.energy,         p.energy_plaquette, p.energy_improved,
+                                p.charge, p.charge_improved};
+    memcpy(row_of(h, h->rows - 1), row, sizeof row);
     h->scales = qcu_flow_scales(h->rows, series_of(h, TIME, 0), series_of(h, ENERGY, 1),
                                 j->options.reference);
 }
@@ -94,6 +87,7 @@ static void print_json(const history *h) {
         json_put(found, series_names[series], json_of_reals(series_of(h, series, 0), h->rows));
     json_put(found, "t0", json_of_real(h->scales.t0));
     json_put(found, "w0", json_of_real(h->scales.w0));
+    json_put(found, "seconds", json_of_real(program_seconds() - h->started));
     if (o->slices) {
         json_put(found, "energy_slices", slices_json(h, false));
         json_put(found, "charge_slices", slices_json(h, true));
@@ -102,7 +96,7 @@ static void print_json(const history *h) {
     json_put(settings, "step", o->step > 0 ? json_of_real(o->step) : json_null());
     json_put(settings, "tolerance", o->step > 0 ? json_null() : json_of_real(o->tolerance));
     json_put(settings, "reference", json_of_real(o->reference));
-    json_put(settings, "bulk", json_pack("[ii]", h->bulk[0], h->bulk[1]));
+    json_put(settings, "bulk", json_pack("[ii]", h->bulk.first, h->bulk.last));
     json_print_line(found, settings);
 }
 
@@ -111,7 +105,7 @@ static void print_table(const history *h) {
     print_gauge_file(&h->job->field);
     printf("flow       %s action, %s %g; energies on slices %d to %d\n\n", action_name(o->c1),
            o->step > 0 ? "step" : "adaptive steps to", o->step > 0 ? o->step : o->tolerance,
-           h->bulk[0], h->bulk[1]);
+           h->bulk.first, h->bulk.last);
     for (int series = 0; series < SERIES; ++series)
         printf(series ? "  %17s" : "%9s", series_names[series]);
     printf("  %12s\n", "t^2 energy");
@@ -128,14 +122,12 @@ static void print_table(const history *h) {
     }
 }
 
-/* A search for a scale ends when the flow's radius, the root of 8 t, is the lattice's extent. */
 void run_flow(job *j) {
     const gauge_options *o = &j->options;
     open_gauge_file(&j->program, j->in, &o->file, o->boundary, o->memory_limit, &j->field);
-    const int *l = j->field.info.lattice, margin = j->field.boundary.kind ? (l[3] + 2) / 4 : 0;
-    const double until = o->until.scales ? pow(fmin(l[0], fmin(l[1], l[2])), 2) / 8 : o->until.time,
-                 started = program_seconds();
-    history h = {j, 0, l[3], {margin, l[3] - 1 - margin}, {NAN, NAN}};
+    const double until = o->until.scales ? last_flow_time(j->field.context) : o->until.time;
+    history h = {
+        j, 0, j->field.info.lattice[3], bulk_of(j->field.context), {NAN, NAN}, program_seconds()};
     qcu_gradient_flow flow = {.c1 = o->c1, .step = o->step, .tolerance = o->tolerance},
                       whole = flow;
     /* A step that is unstable by the end is refused at the start. */
@@ -147,7 +139,7 @@ void run_flow(job *j) {
         check(j, qcu_flow_step(j->field.context, j->field.gauge, &flow, until));
         measure(&h, flow.time);
         program_progress(&j->program, "flow, in %", (int)(99 * flow.time / expected_end(&h, until)),
-                         100, started);
+                         100, h.started);
     }
     program_status(&j->program, "");
     if (j->program.prints && o->until.scales && !has_ended(&h))

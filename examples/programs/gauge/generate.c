@@ -104,9 +104,9 @@ static line note_of(const job *j, int number) {
     return note;
 }
 
-static bool exists(const char *path) {
+static bool exists(const job *j, const char *path) {
     bool found = access(path, F_OK) == 0;
-    program_share(&found, sizeof found);
+    program_share(&j->program, &found, sizeof found);
     return found;
 }
 
@@ -114,7 +114,7 @@ static bool exists(const char *path) {
 static int resume(job *j) {
     gauge_options *o = &j->options;
     int last = o->write.overwrite ? 0 : o->count;
-    while (last > 0 && !exists(path_of(j, last).text))
+    while (last > 0 && !exists(j, path_of(j, last).text))
         --last;
     if (last == 0)
         return 0;

@@ -6,31 +6,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static trajectory_record next_trajectory(hmc_job *job) {
-    simulation *s = &job->simulation;
-    run_state *state = &job->state;
-    trajectory_record record;
-    if (chooses_splitting(state))
-        revise_splitting(s, &state->model, &state->count);
-    qcu_random random = simulation_random(state->stream, ++state->trajectory);
-    monitor_before(s, &state->monitors, state->trajectory, state->count.steps, random,
-                   &record.monitors);
-    const double begun = program_seconds(), solving = qcu_context_usage(s->context).solver_seconds;
-    record.result = simulation_update(s, state->trajectory, state->count.steps, &random);
-    record.plaquette = simulation_plaquettes(s).mean;
-    record.seconds = program_seconds() - begun;
-    record.solver_seconds = qcu_context_usage(s->context).solver_seconds - solving;
-    monitor_after(s, &state->monitors, state->trajectory, random, &job->flowed, &record.monitors);
-    simulation_note_ranges(s, &state->model);
-    return record;
-}
-
 /* Returns the exit status, or -1 to go on. */
 static int report_stop(const hmc_job *job, const hmc_options *o, const job_clock *clock) {
     const program *self = job->simulation.program;
     const run_state *state = &job->state;
-    const stop_cause cause = cause_to_stop(clock);
-    const bool stuck = state->max_rejections > 0 && state->rejections >= state->max_rejections;
+    const stop_cause cause = cause_to_stop(self, clock);
+    const bool stuck = is_stuck(state);
     if (cause == GOES_ON && !stuck)
         return -1;
     if (self->prints && stuck)
@@ -52,8 +33,7 @@ static int report_stop(const hmc_job *job, const hmc_options *o, const job_clock
  * exit status. */
 static int run(hmc_job *job, const hmc_options *o, job_clock *clock, totals *sum) {
     const simulation *s = &job->simulation;
-    run_state *state = &job->state;
-    const int wanted = o->trajectories - state->trajectory;
+    const int wanted = o->trajectories - job->state.trajectory;
     const double started = program_seconds();
     for (; sum->trajectories < wanted; ++sum->trajectories) {
         const int status = report_stop(job, o, clock);
@@ -61,14 +41,13 @@ static int run(hmc_job *job, const hmc_options *o, job_clock *clock, totals *sum
             return status;
         program_progress(s->program, "trajectories", sum->trajectories, wanted, started);
         const double begun = program_seconds();
-        const trajectory_record record = next_trajectory(job);
+        trajectory_record record;
+        qcu_random random;
+        make_trajectory(job, &record, &random);
+        measure_trajectory(job, &record, random);
         program_progress(s->program, "", 0, 0, 0);
         print_trajectory(job, &record);
-        state->rejections = record.result.accepted ? 0 : state->rejections + 1;
-        if (state->fixed_steps == 0)
-            revise_step_count(&state->count, &state->model, record.result.energy_change);
-        if (o->checkpoint)
-            save_checkpoint(s, o->checkpoint, state);
+        conclude_trajectory(job, &record, o->checkpoint);
         clock->longest = fmax(clock->longest, program_seconds() - begun);
         sum->accepted += record.result.accepted;
         sum->plaquette += record.plaquette;
@@ -81,7 +60,8 @@ int main(int argc, char **argv) {
     job_clock clock = {.started = program_seconds()};
     program self = program_start("qcu-hmc", &argc, &argv);
     const hmc_options o = read_hmc_options(&self, argc, argv);
-    hmc_job job = start_job(&self, &o);
+    hmc_job job = {0};
+    start_job(&job, &self, &o);
     clock.limit = o.wall_time;
     catch_termination();
     if (self.prints && !o.checkpoint)
@@ -97,7 +77,6 @@ int main(int argc, char **argv) {
     const int status = run(&job, &o, &clock, &sum);
     if (table && sum.trajectories > 0)
         print_summary(&job, &sum);
-    qcu_gauge_destroy(job.flowed);
-    simulation_close(&job.simulation);
+    close_job(&job);
     program_exit(&self, status);
 }

@@ -65,7 +65,6 @@ static void take_entry(void *state, const input_entry *entry) {
 }
 
 void add_input_options(program *self, const char *path) {
-    static reading r;
-    r = (reading){.program = self, .path = path};
+    reading r = {.program = self, .path = path};
     read_input_file(self, path, take_entry, &r);
 }

@@ -249,6 +249,8 @@ void apply_hmc_options(const program *self, const hmc_options *o, run_state *sta
     *state = over_state.run;
     if (o->gauge)
         state->start = START_FILE;
+    if (self->host)
+        m->boundary = qcu_context_describe(self->host->context).time_boundary;
     if (usual_inner && !program_given(self, "inner-steps"))
         m->inner_steps = usual_algorithm(m->integrators[INNER_SCALE]).inner_steps;
     if (usual_gauge && !program_given(self, "gauge-steps"))
@@ -266,7 +268,7 @@ hmc_options read_hmc_options(program *self, int argc, char **argv) {
     }
     if (!o.gauge && !o.checkpoint)
         require_new_run(self, &o, false);
-    if (o.trajectories == 0)
+    if (o.trajectories == 0 && !self->host)
         program_fail(self, EXIT_USAGE, "--trajectories is needed");
     if (o.gauge && program_given(self, "start"))
         program_fail(self, EXIT_USAGE, "give --gauge or --start, not both");

@@ -112,32 +112,51 @@ static double mean_rectangle(const simulation *s) {
     return 1 - (energy.coarse + energy.fine) / (12.0 * l[0] * l[1] * l[2] * l[3]);
 }
 
-void print_trajectory(const hmc_job *job, const trajectory_record *record) {
-    const simulation *s = &job->simulation;
-    const qcu_trajectory_result *result = &record->result;
-    const int trajectory = job->state.trajectory, steps = job->state.count.steps,
-              iterations = result->force_iterations + result->energy_iterations;
-    const double rectangle = s->program->json ? mean_rectangle(s) : 0;
+static qcu_complex_f64 polyakov_loop(const simulation *s) {
     qcu_complex_f64 loop;
     simulation_check(s, qcu_polyakov_loop(s->context, s->gauge, 3, &loop));
-    if (s->program->prints && s->program->json) {
-        json_t *results = trajectory_json(trajectory, result->energy_change, result->accepted,
-                                          record->plaquette, record->seconds);
-        json_put(results, "rectangle", json_of_real(rectangle));
-        json_put(results, "polyakov", json_of_complex(loop));
-        json_put(results, "steps", json_integer(steps));
-        json_put(results, "iterations", json_integer(iterations));
-        json_put(results, "solver_seconds", json_of_real(record->solver_seconds));
-        json_put(results, "terms", terms_json(s));
-        json_put_monitors(results, &job->state.monitors, &record->monitors);
-        json_print_line(results, settings_json(job));
-    } else if (s->program->prints) {
-        printf("%10d %11.4g %9s %15.12f %10.6f %6d %11d %9.3g\n", trajectory, result->energy_change,
-               result->accepted ? "yes" : "no", record->plaquette, loop.re, steps, iterations,
-               record->seconds);
-        print_monitors(&job->state.monitors, &record->monitors);
-    }
-    program_flush(s->program);
+    return loop;
+}
+
+void write_trajectory_json(const hmc_job *job, const trajectory_record *record, FILE *to) {
+    const simulation *s = &job->simulation;
+    const qcu_trajectory_result *result = &record->result;
+    const double rectangle = mean_rectangle(s);
+    const qcu_complex_f64 loop = polyakov_loop(s);
+    if (!to)
+        return;
+    json_t *results = trajectory_json(job->state.trajectory, result->energy_change,
+                                      result->accepted, record->plaquette, record->seconds);
+    json_put(results, "rectangle", json_of_real(rectangle));
+    json_put(results, "polyakov", json_of_complex(loop));
+    json_put(results, "steps", json_integer(job->state.count.steps));
+    json_put(results, "iterations",
+             json_integer(result->force_iterations + result->energy_iterations));
+    json_put(results, "solver_seconds", json_of_real(record->solver_seconds));
+    json_put(results, "terms", terms_json(s));
+    json_put_monitors(results, &job->state.monitors, &record->monitors);
+    json_write_line(to, results, settings_json(job));
+}
+
+static void print_row(const hmc_job *job, const trajectory_record *record) {
+    const qcu_trajectory_result *result = &record->result;
+    const qcu_complex_f64 loop = polyakov_loop(&job->simulation);
+    if (!job->simulation.program->prints)
+        return;
+    printf("%10d %11.4g %9s %15.12f %10.6f %6d %11d %9.3g\n", job->state.trajectory,
+           result->energy_change, result->accepted ? "yes" : "no", record->plaquette, loop.re,
+           job->state.count.steps, result->force_iterations + result->energy_iterations,
+           record->seconds);
+    print_monitors(&job->state.monitors, &record->monitors);
+}
+
+void print_trajectory(const hmc_job *job, const trajectory_record *record) {
+    const program *self = job->simulation.program;
+    if (self->json)
+        write_trajectory_json(job, record, self->prints ? stdout : NULL);
+    else
+        print_row(job, record);
+    program_flush(self);
 }
 
 void print_summary(const hmc_job *job, const totals *sum) {

@@ -2,13 +2,9 @@
 #ifndef HMC_REPORT_H
 #define HMC_REPORT_H
 
-#include "hmc_start.h"
+#include "chain.h"
 
-typedef struct trajectory_record {
-    qcu_trajectory_result result;
-    double plaquette, seconds, solver_seconds;
-    monitor_results monitors;
-} trajectory_record;
+#include <stdio.h>
 
 typedef struct totals {
     int trajectories, accepted;
@@ -16,7 +12,8 @@ typedef struct totals {
 } totals;
 
 void print_heading(const hmc_job *job);
-/* Call it on all ranks. */
+/* Call these on all ranks. `to` may be NULL on some. */
+void write_trajectory_json(const hmc_job *job, const trajectory_record *record, FILE *to);
 void print_trajectory(const hmc_job *job, const trajectory_record *record);
 void print_summary(const hmc_job *job, const totals *sum);
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Notes of version 1 have 15 digits. */
 static bool alike(double a, double b) { return fabs(a - b) <= 1e-14 * fabs(a); }
@@ -114,31 +115,31 @@ static _Noreturn void refuse(const program *self, const char *checkpoint, const 
                               : "or remove the file, which holds only the run's start");
 }
 
-static hmc_job resume(const program *self, const hmc_options *o, saved_fields fields) {
+static void resume(hmc_job *job, const program *self, const hmc_options *o, saved_fields fields) {
     qcu_file_info file;
     const run_state saved = inspect_checkpoint(self, o->checkpoint, fields, &o->file, &file);
-    hmc_job job = {.state = with_options(self, o, &saved, file.lattice),
-                   .file = checkpoint_path(self, o->checkpoint, fields.last)};
-    const char *other = job.state.seed != saved.seed ? "seed"
-                        : job.state.start != saved.start
+    job->state = with_options(self, o, &saved, file.lattice);
+    job->file = checkpoint_path(self, o->checkpoint, fields.last);
+    const char *other = job->state.seed != saved.seed ? "seed"
+                        : job->state.start != saved.start
                             ? (o->gauge ? "gauge" : "start")
-                            : differing_option(&saved.model, &job.state.model);
+                            : differing_option(&saved.model, &job->state.model);
     if (other)
-        refuse(self, job.file.text, &saved, other);
-    check_hmc_state(self, &job.state);
+        refuse(self, job->file.text, &saved, other);
+    check_hmc_state(self, &job->state);
     if (saved.max_rejections > 0 && saved.rejections >= saved.max_rejections)
-        job.state.rejections = 0; /* the user has been told */
-    job.simulation = simulation_open(self, file.lattice, file.colours, &job.state.model, MONITORED);
+        job->state.rejections = 0; /* the user has been told */
+    simulation_open(&job->simulation, self, file.lattice, file.colours, &job->state.model,
+                    MONITORED);
     /* The start file may be gone. One that is there must be this run's. */
     if (o->gauge && file_exists(self, o->gauge)) {
-        read_start(&job.simulation, o, &file);
-        if (fabs(reunitarised_plaquette(&job.simulation) - saved.start_plaquette) > 1e-8)
-            refuse(self, job.file.text, &saved, "gauge");
+        read_start(&job->simulation, o, &file);
+        if (fabs(reunitarised_plaquette(&job->simulation) - saved.start_plaquette) > 1e-8)
+            refuse(self, job->file.text, &saved, "gauge");
     }
-    load_checkpoint(&job.simulation, o->checkpoint, fields.last);
-    if (fields.last == 1 || (fields.last - 1) % job.state.keep != 0)
+    load_checkpoint(&job->simulation, o->checkpoint, fields.last);
+    if (fields.last == 1 || (fields.last - 1) % job->state.keep != 0)
         retire_predecessor(self, o->checkpoint, &saved);
-    return job;
 }
 
 /* A file's algorithm was chosen for its action, so it comes along only if that stays. */
@@ -164,8 +165,8 @@ static run_state defaults_from(const program *self, const hmc_options *o, const 
 static void make_field(const simulation *s, const run_state *state) {
     const qcu_gauge_action *action = &s->action.gauge;
     qcu_random random = simulation_random(state->stream, 0);
-    if (state->start != START_COLD)
-        simulation_check(s, qcu_gauge_haar(s->context, s->gauge, &random));
+    simulation_check(s, state->start == START_COLD ? qcu_gauge_unit(s->context, s->gauge)
+                                                   : qcu_gauge_haar(s->context, s->gauge, &random));
     if (state->start == START_QUENCHED)
         simulation_check(s, qcu_gauge_heat_bath(s->context, s->gauge,
                                                 (1 - 4.5 * action->c1) * action->beta, 30, 2,
@@ -190,7 +191,13 @@ static void find_boundary(const program *self, const hmc_options *o, const qcu_f
         boundary->kind = QCU_TIME_OPEN;
 }
 
-static hmc_job begin(const program *self, const hmc_options *o, bool claimed) {
+static saved_fields claim(hmc_job *job, const program *self, const char *folder) {
+    const saved_fields fields = claim_checkpoints(self, folder);
+    job->lock = self->prints ? fields.lock : 0;
+    return fields;
+}
+
+static void begin(hmc_job *job, const program *self, const hmc_options *o, bool claimed) {
     qcu_file_info file = {.colours = o->new_colours};
     memcpy(file.lattice, o->file.lattice, sizeof file.lattice);
     if (o->gauge)
@@ -201,16 +208,18 @@ static hmc_job begin(const program *self, const hmc_options *o, bool claimed) {
     const run_state usual = default_run_state(o->run.fixed_steps ? QCU_OMF2
                                                                  : usual_integrator(file.lattice)),
                     defaults = stated ? defaults_from(self, o, &parent, usual) : usual;
-    hmc_job job = {.state = with_options(self, o, &defaults, file.lattice)};
-    run_state *state = &job.state;
-    const simulation *s = &job.simulation;
+    run_state *state = &job->state;
+    *state = with_options(self, o, &defaults, file.lattice);
+    if (self->host && !program_given(self, "start"))
+        state->start = START_FILE;
+    const simulation *s = &job->simulation;
     check_hmc_state(self, state);
     if (o->gauge)
         find_boundary(self, o, &file, &state->model.boundary);
-    job.simulation = simulation_open(self, file.lattice, file.colours, &state->model, MONITORED);
+    simulation_open(&job->simulation, self, file.lattice, file.colours, &state->model, MONITORED);
     if (o->gauge)
         read_start(s, o, &file);
-    if (o->checkpoint && !claimed && claim_checkpoints(self, o->checkpoint).last != NO_FIELD)
+    if (o->checkpoint && !claimed && claim(job, self, o->checkpoint).last != NO_FIELD)
         program_fail(self, EXIT_FAILURE, "another job has just begun a run in %s", o->checkpoint);
     state->seed = o->seed_given ? state->seed : program_fresh_seed(self);
     state->stream = new_stream(
@@ -218,8 +227,8 @@ static hmc_job begin(const program *self, const hmc_options *o, bool claimed) {
                          .kind = state->start,
                          .parent_stream = stated ? parent.stream : file.seed,
                          .parent_trajectory = stated ? parent.trajectory : file.trajectory});
-    if (o->gauge) {
-        snprintf(job.file.text, sizeof job.file.text, "%s", o->gauge);
+    if (state->start == START_FILE) {
+        snprintf(job->file.text, sizeof job->file.text, "%s", o->gauge ? o->gauge : "");
         report_signs(self, &file);
         state->start_plaquette = reunitarised_plaquette(s);
     } else {
@@ -227,13 +236,22 @@ static hmc_job begin(const program *self, const hmc_options *o, bool claimed) {
     }
     if (o->checkpoint)
         save_checkpoint(s, o->checkpoint, state);
-    return job;
 }
 
 /* A folder is made only once the options are known to be good. */
-hmc_job start_job(const program *self, const hmc_options *o) {
+void start_job(hmc_job *job, const program *self, const hmc_options *o) {
     const bool exists = o->checkpoint && file_exists(self, o->checkpoint);
     const saved_fields fields =
-        exists ? claim_checkpoints(self, o->checkpoint) : (saved_fields){.last = NO_FIELD};
-    return fields.last != NO_FIELD ? resume(self, o, fields) : begin(self, o, exists);
+        exists ? claim(job, self, o->checkpoint) : (saved_fields){.last = NO_FIELD};
+    if (fields.last != NO_FIELD)
+        resume(job, self, o, fields);
+    else
+        begin(job, self, o, exists);
+}
+
+void close_job(hmc_job *job) {
+    qcu_gauge_destroy(job->flowed);
+    simulation_close(&job->simulation);
+    if (job->lock)
+        close(job->lock);
 }

@@ -10,9 +10,13 @@ typedef struct hmc_job {
     run_state state;
     path file;         /* from which the links were read; empty for a new field */
     qcu_gauge *flowed; /* work space of the monitors, or NULL */
+    int lock;          /* of the checkpoints, or 0 */
 } hmc_job;
 
-/* What the checkpoint or the file states is the default of each option. */
-hmc_job start_job(const program *self, const hmc_options *o);
+/* What the checkpoint or the file states is the default of each option. `job` is zero at
+ * first. A host's links count as a file, unless there is a --start. */
+void start_job(hmc_job *job, const program *self, const hmc_options *o);
+/* Also of one that has failed to start. */
+void close_job(hmc_job *job);
 
 #endif

@@ -15,10 +15,10 @@ void catch_termination(void) {
 }
 
 /* Trajectories vary, so the next must fit with a margin. */
-stop_cause cause_to_stop(const job_clock *clock) {
+stop_cause cause_to_stop(const program *self, const job_clock *clock) {
     const bool late = clock->limit > 0 &&
                       program_seconds() + 1.5 * clock->longest > clock->started + clock->limit;
-    return program_sum((uint64_t)terminated) ? TERMINATED
-           : program_sum(late)               ? OUT_OF_TIME
-                                             : GOES_ON;
+    return program_sum(self, (uint64_t)terminated) ? TERMINATED
+           : program_sum(self, late)               ? OUT_OF_TIME
+                                                   : GOES_ON;
 }

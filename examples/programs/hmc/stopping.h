@@ -15,6 +15,6 @@ void catch_termination(void);
 typedef enum stop_cause { GOES_ON, TERMINATED, OUT_OF_TIME } stop_cause;
 
 /* The same on all ranks. */
-stop_cause cause_to_stop(const job_clock *clock);
+stop_cause cause_to_stop(const program *self, const job_clock *clock);
 
 #endif

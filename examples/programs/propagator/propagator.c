@@ -58,7 +58,11 @@ static void prepare(job *j) {
     const propagator_options *o = &j->options;
     measurements *found = &j->found;
     const bool whole = o->channels || o->mesons || o->pcac || o->smear_sink || o->save || o->load;
-    check_channels(&j->program, o, j->info.colours);
+    for (int i = 0; i < CHANNELS; ++i) {
+        const char *obstacle = channel_obstacle(i, j->info.colours, o->kind, o->dirac.twist);
+        if (o->channels >> i & 1 && obstacle)
+            program_fail(&j->program, EXIT_USAGE, "the channel %s %s", channel_names[i], obstacle);
+    }
     j->sums = zeroed(j, 2, sizeof *j->sums);
     j->overlaps = zeroed(j, 1, sizeof *j->overlaps);
     found->slice_norms = zeroed(j, 1, sizeof *found->slice_norms);

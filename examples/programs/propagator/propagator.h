@@ -3,6 +3,7 @@
 #define PROPAGATOR_H
 
 #include "channels.h"
+#include "propagator_options.h"
 
 enum { MAX_COLUMNS = 16 };
 

@@ -133,7 +133,7 @@ static int cpu_batch(const job *j) {
                          fmin(j->info.threads / (double)sysconf(_SC_NPROCESSORS_ONLN), 1),
                  fitting = share / 4 / COLUMN_BYTES_PER_SITE / (double)j->info.local_volume;
     int batch = (int)fmax(fmin(fitting, MAX_COLUMNS), 1);
-    program_share(&batch, sizeof batch);
+    program_share(&j->program, &batch, sizeof batch);
     return batch;
 }
 

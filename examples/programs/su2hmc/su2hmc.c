@@ -89,7 +89,7 @@ static void set_up(run *r) {
     r->model.solver.force_tolerance = FORCE_TOLERANCE;
     r->model.solver.energy_tolerance = ENERGY_TOLERANCE;
     r->model.solver.whole_lattice = true;
-    *s = simulation_open(&r->program, r->lattice, 2, &r->model, UNMONITORED);
+    simulation_open(s, &r->program, r->lattice, 2, &r->model, UNMONITORED);
     simulation_check(
         s, qcu_spinor_create(s->context, &(qcu_spinor_params){.kind = QCU_GORKOV}, &r->noise));
     open_run_files(&r->files, s, in, program_given(&r->program, "seed") ? &r->seed : NULL);

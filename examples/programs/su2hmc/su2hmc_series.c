@@ -146,7 +146,7 @@ bookmark find_bookmark(const run_logs *logs, int trajectory) {
         mark.chain.action = strtoull(rest, &rest, 10);
     }
     free(journal.bytes);
-    program_share(&mark, sizeof mark);
+    program_share(logs->program, &mark, sizeof mark);
     return mark;
 }
 

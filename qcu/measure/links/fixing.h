@@ -75,6 +75,7 @@ QCU_PRIVATE bool qcu_find_gauge(const qcu_gauge *gauge, const qcu_fixing_params 
     qcu_put_in_group(g, QCU_UNIT_ELEMENT);
     qcu_complete_transformation(g);
     for (;;) {
+        qcu_allow_interruption(context);
         *result = qcu_fixing_sweep(a, g);
         result->iterations = iterations += a.omega != 0;
         if (!qcu_check_finite(context, &result->theta, 1, "gauge"))

@@ -188,7 +188,7 @@ QCU_PRIVATE void qcu_run_flow(qcu_gauge *gauge, qcu_gradient_flow *flow, double 
     const int first = flow->steps;
     bool ok = qcu_all_ok(context, true);
     while (ok && flow->time < until && flow->steps - first < most_steps)
-        ok = qcu_advance_flow(&w, until);
+        ok = qcu_goes_on(context) && qcu_advance_flow(&w, until);
     qcu_scope_close(&w.scope);
 }
 

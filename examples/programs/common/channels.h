@@ -1,15 +1,15 @@
-/* The hadrons that qcu-propagator names, and their contractions. */
+/* The hadrons that qcu-propagator and Python name, and their contractions. */
 #ifndef CHANNELS_H
 #define CHANNELS_H
 
-#include "propagator_options.h"
+#include <qcu/measure.h>
 
 enum { CHANNELS = 11, MESONS = 16 };
 
 extern const char *const channel_names[CHANNELS], *const meson_names[MESONS];
 
-/* Ends the run if a channel does not exist for this group or operator. */
-void check_channels(const program *self, const propagator_options *options, int colours);
+/* Why a channel does not exist for this group or operator; or NULL. */
+const char *channel_obstacle(int channel, int colours, qcu_spinor_kind kind, double twist);
 
 /* The antiquark's propagator is that at minus the chemical potential, and may be the quark's. */
 typedef struct quark_lines {

@@ -1,7 +1,5 @@
 #include "channels.h"
 
-#include <stdlib.h>
-
 /* What a channel asks of the quarks. */
 typedef enum channel_need { ANY_QUARKS, THREE_COLOURS, TWO_COLOURS, GORKOV_FIELDS } channel_need;
 
@@ -38,25 +36,19 @@ static const struct {
     char sink[8], source[8];
 } channels[CHANNELS] = {CHANNEL_LIST(REST)};
 
-static const char *obstacle(channel_need need, const propagator_options *o, int colours) {
+const char *channel_obstacle(int channel, int colours, qcu_spinor_kind kind, double twist) {
+    const channel_need need = channels[channel].need;
     if (need == THREE_COLOURS && colours != 3)
         return "needs three colours; with two the baryon is the diquark";
     if (need > THREE_COLOURS && colours != 2)
         return "is a hadron only with two colours";
-    if (need == GORKOV_FIELDS && o->kind != QCU_GORKOV)
+    if (need == GORKOV_FIELDS && kind != QCU_GORKOV)
         return "needs --diquark";
-    if (need == THREE_COLOURS && o->dirac.twist != 0)
+    if (need == THREE_COLOURS && twist != 0)
         return "does not exist with a twist, where the two flavours differ";
-    if (need == TWO_COLOURS && o->dirac.twist != 0 && o->kind != QCU_GORKOV)
+    if (need == TWO_COLOURS && twist != 0 && kind != QCU_GORKOV)
         return "needs both flavours if there is a twist; add --diquark 0";
     return NULL;
-}
-
-void check_channels(const program *self, const propagator_options *o, int colours) {
-    for (int i = 0; i < CHANNELS; ++i)
-        if (o->channels >> i & 1 && obstacle(channels[i].need, o, colours))
-            program_fail(self, EXIT_USAGE, "the channel %s %s", channel_names[i],
-                         obstacle(channels[i].need, o, colours));
 }
 
 static qcu_gamma gamma_along(const char product[8], int axis) {

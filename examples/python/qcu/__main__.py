@@ -1,0 +1,5 @@
+"""Says what this installation was built with."""
+
+from . import build
+
+print(build())
