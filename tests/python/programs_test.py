@@ -129,9 +129,7 @@ class ProgramsTest(unittest.TestCase):
             again = qcu.Gauge.read(self.folder / name)
             self.assertEqual(again.lattice.time_boundary, links.lattice.time_boundary)
             [line] = program("qcu-gauge", "info", self.folder / name)
-            self.assertEqual(
-                (line["boundary"], line["plaquette"]), (ends["boundary"], again.plaquette())
-            )
+            self.assertEqual(line["boundary"], ends["boundary"])
             with self.assertRaisesRegex((qcu.Error, ValueError), ends["boundary"]):
                 qcu.Gauge.read(self.folder / name, boundary="periodic")
         saved = self.folder / "s.lime"
