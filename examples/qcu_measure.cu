@@ -1,4 +1,5 @@
-/* qcu.cu with the measurements as well. */
+/* qcu.cu with the measurements and all kinds of quarks. */
 #define QCU_IMPLEMENTATION
 #include <qcu/io.h>
 #include <qcu/measure.h>
+#include <qcu/staggered.h>

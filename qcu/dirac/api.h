@@ -61,6 +61,11 @@ QCU_API qcu_status qcu_dirac_create(qcu_context *context, qcu_gauge *gauge,
                                     const qcu_dirac_params *params, qcu_dirac **dirac);
 QCU_API void qcu_dirac_destroy(qcu_dirac *dirac);
 
+/* Of the fields that it acts on. <qcu/staggered.h> makes operators for other quarks, which the
+ * solvers, eigensolvers, forces and terms take as well. Calls that have no meaning for them fail.
+ */
+QCU_API qcu_site_shape qcu_dirac_shape(const qcu_dirac *dirac);
+
 /* A new twist keeps the clover term, and a new kappa the standard one. A failure keeps the old
  * parameters. */
 QCU_API qcu_status qcu_dirac_set_params(qcu_context *context, qcu_dirac *dirac,

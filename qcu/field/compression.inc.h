@@ -22,6 +22,16 @@ QCU_DEVICE QCU_C(matrix) QCU_K(encode_link)(QCU_D(matrix) exact, int reals, doub
     return u;
 }
 
+/* Whether `unit` times u is that near to `exact` in every entry. */
+QCU_DEVICE bool QCU_K(reproduces)(const QCU_C(matrix) *u, double unit, const QCU_D(matrix) *exact,
+                                  double tolerance) {
+    bool close = true;
+    QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC)
+        close &= qcu_cnorm_f64(qcu_cscale_add_f64(-unit, qcu_cmake_f64(u->e[i].re, u->e[i].im),
+                                                  exact->e[i])) <= tolerance * tolerance;
+    return close;
+}
+
 /* Stores one link in a form of `reals` numbers. True if expanding them gives it back. */
 QCU_DEVICE bool QCU_K(store_compressed)(const qcu_compress_arguments *a, void *field, int site,
                                         int reals, const QCU_D(matrix) *exact) {
@@ -31,11 +41,7 @@ QCU_DEVICE bool QCU_K(store_compressed)(const qcu_compress_arguments *a, void *f
             stored.e[i] = QCU_R(cadd)(u.e[i], QCU_R(csplat)(QCU_ROUNDER, QCU_ROUNDER));
     QCU_K(store_link_numbers)(QCU_K(link_place)(field, reals, site), reals, stored.e);
     QCU_K(decode_link)(&u, reals);
-    bool close = true;
-    QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC)
-        close &= qcu_cnorm_f64(qcu_cscale_add_f64(-a->to.unit, qcu_cmake_f64(u.e[i].re, u.e[i].im),
-                                                  exact->e[i])) <= a->tolerance * a->tolerance;
-    return close;
+    return QCU_K(reproduces)(&u, a->to.unit, exact, a->tolerance);
 }
 
 /* Counts the local links that the form misses. Ghosts are counted by their owners. */

@@ -37,6 +37,7 @@ struct qcu_gauge {
     qcu_dialect dialect; /* of the layout that they came in */
 
     qcu_link_copy copies[QCU_STORAGE_END][QCU_MOST_LINK_FORMS]; /* by the smallest form allowed */
+    void *shared; /* a list of what operators derive from these links, and keep between them */
 };
 
 /* What kernels over a gauge field take. Items run over [direction][parity][site] or a part of it.

@@ -33,6 +33,15 @@ QCU_PRIVATE void qcu_add_ghost_boxes(qcu_box_job *job, int mu, int round) {
     }
 }
 
+/* Collective: so that no exchange of such a field, without corners, allocates. */
+QCU_PRIVATE bool qcu_reserve_ghosts(qcu_context *context, const qcu_geometry *g,
+                                    const qcu_padded_field *field) {
+    qcu_box_job job = qcu_box_job_of(g, field, field);
+    for (int mu = 0; mu < 4; ++mu)
+        qcu_add_ghost_boxes(&job, mu, 0);
+    return !g->split || qcu_halo_reserve(context, &job.plan);
+}
+
 /* Collective: renews the ghosts. `interior`, if not NULL, runs once, while the first ones travel.
  */
 QCU_PRIVATE void qcu_exchange_ghosts(qcu_context *context, const qcu_geometry *g,

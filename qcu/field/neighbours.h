@@ -27,6 +27,13 @@ QCU_INLINE qcu_padded_part qcu_whole_part(const void *part) {
     return whole;
 }
 
+QCU_INLINE qcu_padded_part qcu_padded_part_of(const qcu_geometry *g, const qcu_padded_field *field,
+                                              int column, int parity, int copy) {
+    const qcu_padded_part part = {qcu_part_at(&field->local, column, parity, copy),
+                                  qcu_part_at(&field->ghosts, column, parity, copy), g->sites};
+    return part;
+}
+
 /* The array that holds a site, and in *site its number there. */
 QCU_INLINE const void *qcu_holder_of(qcu_padded_part part, int *site) {
     const bool ghost = part.first_ghost != INT32_MAX && *site >= part.first_ghost;

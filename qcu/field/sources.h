@@ -11,7 +11,7 @@
 typedef struct qcu_unit_arguments {
     qcu_traversal over;
     int component;
-    int at[4]; /* global coordinates; -1 matches any */
+    int at[4], bits[4]; /* global coordinates, and the bits of them that must match */
 } qcu_unit_arguments;
 
 QCU_KERNEL(qcu_unit_kernel, qcu_unit_arguments) {
@@ -22,7 +22,7 @@ QCU_KERNEL(qcu_unit_kernel, qcu_unit_arguments) {
         const qcu_visit v = qcu_visit_of(&a->over, item, QCU_BATCH_INDEX);
         bool here = true;
         QCU_FOR_UNROLLED (mu, 4)
-            here &= a->at[mu] < 0 || a->at[mu] == a->over.geometry.origin[mu] + v.x[mu];
+            here &= !((a->at[mu] ^ (a->over.geometry.origin[mu] + v.x[mu])) & a->bits[mu]);
         qcu_complex_f64 z[QCU_MAX_SITE_NUMBERS];
         QCU_FOR_UNROLLED (n, QCU_MAX_SITE_NUMBERS)
             z[n] = qcu_cmake_f64(here && n == entry, 0);
@@ -96,8 +96,10 @@ QCU_PRIVATE void qcu_unit_source(qcu_context *context, const qcu_spinor *spinor,
               QCU_REQUIRE(context, colour >= 0 && colour < context->colours,
                           "colour is %d, but must be 0 to %d", colour, context->colours - 1) &&
               QCU_REQUIRE_SAME(context, spin) && QCU_REQUIRE_SAME(context, colour);
-    for (int mu = 0; ok && mu < 4; ++mu)
-        a.at[mu] = mu < first_axis ? -1 : x[mu];
+    for (int mu = first_axis; ok && mu < 4; ++mu) {
+        a.at[mu] = x[mu];
+        a.bits[mu] = ~0;
+    }
     ok = ok && qcu_check_source_site(context, x, "source") &&
          QCU_MATCH(context, first_axis || spinor->sites != qcu_sites_of(!qcu_parity_of(x)),
                    "x is not among %s sites, which spinor is on", qcu_sites_name(spinor->sites));

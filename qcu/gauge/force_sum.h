@@ -1,5 +1,6 @@
 /* The sum of the forces of one momentum step. The clover derivative is costly, but linear in its
- * matrices L. So clover terms only add to L here, and the derivative is taken once, at the end. */
+ * matrices L. So clover terms only add to L here, and the derivative is taken once, at the end.
+ * The chain rule through fattened links waits likewise. */
 #ifndef QCU_GAUGE_FORCE_SUM_H
 #define QCU_GAUGE_FORCE_SUM_H
 
@@ -10,6 +11,10 @@ struct qcu_force_sum {
     qcu_algebra *force;
     qcu_scope scope;
     qcu_planes planes; /* L, without data until a clover term takes and sets it */
+
+    qcu_field by_links[3];                       /* derivatives by fattened links, from the scope */
+    void (*finish)(qcu_force_sum *sum, bool ok); /* if set, adds their force, and lets go of ... */
+    void *fattened;                              /* ... what they belong to */
 };
 
 /* The sum must go to qcu_end_force_sum, also after a failure. */
@@ -23,8 +28,10 @@ QCU_PRIVATE qcu_force_sum qcu_begin_force_sum(const qcu_gauge *gauge, qcu_algebr
 
 QCU_API qcu_algebra *qcu_force_sum_algebra(qcu_force_sum *sum) { return sum ? sum->force : NULL; }
 
-/* Collective: adds the clover derivative, unless something has failed. */
+/* Collective: adds what has waited, unless something has failed. */
 QCU_PRIVATE bool qcu_end_force_sum(qcu_force_sum *sum) {
+    if (sum->finish)
+        sum->finish(sum, qcu_all_ok(sum->gauge->context, true));
     const bool ok = qcu_all_ok(sum->gauge->context, true);
     if (ok && sum->planes.field.data) {
         qcu_clear_dead_slices(&sum->planes.field);

@@ -77,7 +77,8 @@ QCU_API qcu_status qcu_rational_approximate(qcu_context *context, double power, 
 QCU_API double qcu_rational_value(const qcu_rational *rational, double x);
 
 /* Fewer flavours than two: the weight of a quark term to the power flavours / 2. The term measures
- * the spectrum at every refresh and energy, and widens its range to hold it. */
+ * the spectrum at every refresh and energy, and widens its range to hold it. Staggered quarks have
+ * det(M)^(flavours / 4) for up to four flavours, and a spectrum with known bounds. */
 typedef struct qcu_rational_term_params {
     qcu_dirac *quark;
     double flavours;         /* default 1 */

@@ -71,8 +71,8 @@ QCU_PRIVATE qcu_status qcu_end_flavours(qcu_context *context, qcu_flavours *f) {
 QCU_PRIVATE bool qcu_apply_exactly(qcu_dirac *dirac, qcu_form form, qcu_mode mode,
                                    const qcu_spinor *out, const qcu_spinor *in) {
     qcu_scope scope = qcu_scope_open(in->context);
-    qcu_wilson w;
-    const bool ok = qcu_prepare_wilson(&w, &scope, dirac, form, mode, in, QCU_EXACT_LINKS);
+    qcu_prepared_form w;
+    const bool ok = qcu_prepare_form(&w, &scope, dirac, form, mode, in, QCU_EXACT_LINKS);
     if (ok)
         qcu_apply_operator(&w.op, mode, out, in);
     qcu_scope_close(&scope);
@@ -134,10 +134,10 @@ QCU_PRIVATE void qcu_add_to_energy(qcu_energy *energy, double term) {
     energy->fine = sums[1];
 }
 
-/* energy += weight ln |det A_oo| */
+/* energy += weight ln |det A_oo|, where that depends on the links */
 QCU_PRIVATE bool qcu_add_odd_determinant(qcu_dirac *dirac, double weight, qcu_energy *energy) {
     qcu_complex_f64 log_det = {0, 0};
-    const bool ok = qcu_add_log_det(dirac, QCU_ODD_SITES, &log_det);
+    const bool ok = dirac->family || qcu_add_log_det(dirac, QCU_ODD_SITES, &log_det);
     qcu_add_to_energy(energy, weight * log_det.re);
     return ok;
 }

@@ -68,11 +68,11 @@ QCU_PRIVATE bool qcu_solve_remembering(qcu_history *history, qcu_dirac *dirac, c
                                        qcu_solve_result *result) {
     qcu_scope scope = qcu_scope_open(dirac->context), guessing = qcu_scope_inside(&scope);
     const qcu_spinor fresh = qcu_take_like(&scope, x);
-    qcu_wilson w;
+    qcu_prepared_form w;
     params.use_guess = history->count > 0;
     const bool ready = qcu_all_ok(dirac->context, true) &&
-                       (!params.use_guess || (qcu_prepare_wilson(&w, &guessing, dirac, params.form,
-                                                                 QCU_NORMAL, x, QCU_EXACT_LINKS) &&
+                       (!params.use_guess || (qcu_prepare_form(&w, &guessing, dirac, params.form,
+                                                               QCU_NORMAL, x, QCU_EXACT_LINKS) &&
                                               qcu_guess(history, &w.op, &fresh, b)));
     qcu_scope_close(&guessing);
     const bool solved = ready && qcu_solve_inside(dirac, &fresh, b, &params, result) &&
@@ -137,9 +137,10 @@ QCU_API qcu_status qcu_solve_with_history(qcu_context *context, qcu_dirac *dirac
         problem.params = *params;
     problem.params.mode = problem.params.mode ? problem.params.mode : QCU_NORMAL;
     if (QCU_BEGIN(context,
-                  QCU_OWN(context, history) && qcu_check_one_column(context, x, "x") &&
+                  QCU_OWN(context, history) && QCU_OWN(context, x) &&
+                      qcu_check_single(context, x, "x") &&
                       qcu_check_solve_fields(context, x, b, QCU_SOURCE_PER_COLUMN) &&
-                      qcu_check_dirac_system(context, &problem, x->sites) &&
+                      qcu_check_dirac_system(context, &problem, x) &&
                       QCU_REQUIRE(context,
                                   x->storage == QCU_F64 && b->storage == QCU_F64 &&
                                       problem.params.mode == QCU_NORMAL,

@@ -15,7 +15,13 @@ QCU_PRIVATE bool qcu_check_quark_term(qcu_context *context, const qcu_quark_term
     return qcu_comm_require_same_numbers(&context->comm, choices,
                                          (int)(sizeof choices / sizeof *choices), "params") &&
            QCU_REQUIRE_OWN(context, p->quark, "quark") &&
+           QCU_REQUIRE(context, !p->whole_lattice || !qcu_has_skew_hop(p->quark),
+                       "whole_lattice has no meaning for staggered quarks") &&
            (!p->heavy || (QCU_REQUIRE_OWN(context, p->heavy, "heavy") &&
+                          QCU_MATCH(context,
+                                    p->heavy->family == p->quark->family &&
+                                        p->heavy->shape.copies == p->quark->shape.copies,
+                                    "quark and heavy act on different kinds of fields") &&
                           QCU_MATCH(context, p->heavy->gauge == p->quark->gauge,
                                     "quark and heavy are on different gauge fields"))) &&
            qcu_check_term_operators(context, p, QCU_FULL) &&
@@ -30,13 +36,17 @@ QCU_PRIVATE bool qcu_check_quark_term(qcu_context *context, const qcu_quark_term
 }
 
 QCU_PRIVATE qcu_form qcu_term_form(const qcu_quark_term_params *p) {
-    return p->whole_lattice || qcu_has_diquark(&p->quark->params) ? QCU_FULL : QCU_SCHUR_ASYMMETRIC;
+    return p->whole_lattice || qcu_has_diquark(&p->quark->params) || qcu_has_skew_hop(p->quark)
+               ? QCU_FULL
+               : QCU_SCHUR_ASYMMETRIC;
 }
 
 /* Collective. */
-QCU_PRIVATE bool qcu_new_pseudofermion(qcu_term *term, qcu_form form, int copies) {
-    const qcu_field_params kind = {qcu_spinor_shape(term->context, copies), QCU_F64,
-                                   form == QCU_FULL ? QCU_ALL_SITES : QCU_EVEN_SITES, 1};
+QCU_PRIVATE bool qcu_new_pseudofermion(qcu_term *term, const qcu_quark_term_params *p, int copies) {
+    const bool whole = qcu_term_form(p) == QCU_FULL && !qcu_has_skew_hop(p->quark);
+    qcu_field_params kind = {qcu_dirac_shape(p->quark), QCU_F64,
+                             whole ? QCU_ALL_SITES : QCU_EVEN_SITES, 1};
+    kind.shape.copies *= copies;
     return qcu_field_create(term->context, &kind, &term->pseudofermion) == QCU_OK;
 }
 
@@ -46,7 +56,11 @@ QCU_API qcu_status qcu_quark_term_create(qcu_context *context, const qcu_quark_t
                                           qcu_flavours_force, qcu_destroy_flavours};
     if (term)
         *term = NULL;
-    if (!QCU_BEGIN(context, qcu_check_quark_term(context, params)) ||
+    if (!QCU_BEGIN(
+            context,
+            qcu_check_quark_term(context, params) &&
+                QCU_CHECK(context, !qcu_has_skew_hop(params->quark), QCU_ERROR_UNSUPPORTED,
+                          "staggered quarks take a rational term, for any flavours up to 4")) ||
         !qcu_new_term(params->quark->gauge, &functions, sizeof(qcu_flavours), term))
         return qcu_leave(context);
     qcu_flavours *f = (qcu_flavours *)(*term)->self;
@@ -62,7 +76,7 @@ QCU_API qcu_status qcu_quark_term_create(qcu_context *context, const qcu_quark_t
     f->history.depth = params->zero_guesses ? 0 : params->history ? params->history : 4;
     f->method = params->method;
     f->form = qcu_term_form(params);
-    if (!qcu_new_pseudofermion(*term, f->form, 1)) {
+    if (!qcu_new_pseudofermion(*term, params, 1)) {
         qcu_term_destroy(*term);
         *term = NULL;
     }

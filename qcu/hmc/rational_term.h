@@ -3,7 +3,8 @@
  *
  *     S = phi^+ K^-p phi - 2 p ln |det A_oo|,    phi = K^(p/2) eta.
  *
- * For a doublet, F and A are those of dirac/wilson/doublet.h.
+ * For a doublet, F and A are those of dirac/wilson/doublet.h. For staggered quarks K is M^+ M on
+ * the even sites, and p a quarter of the flavours.
  *
  * Both powers are rational functions to the stated error, on a range that every refresh and energy
  * holds against K's spectrum. The force has a coarser one, which the accept step corrects. All
@@ -33,11 +34,21 @@ typedef struct qcu_rational_flavours {
     double room[QCU_BOUNDS_ROOM];
 } qcu_rational_flavours;
 
+/* K^-p; for p = 1 that is one pole at zero. */
+QCU_PRIVATE bool qcu_approximate_weight(const qcu_rational_flavours *f, double lowest,
+                                        double highest, double error, qcu_rational *r) {
+    const qcu_rational inverse = {-1, lowest, highest, 0, 1, 0, {0}, {1}};
+    if (f->power == 1)
+        *r = inverse;
+    return f->power == 1 ||
+           qcu_approximate_power(f->poles.term->context, -f->power, lowest, highest, error, r);
+}
+
 QCU_PRIVATE bool qcu_set_range(qcu_rational_flavours *f, double lowest, double highest) {
     qcu_context *context = f->poles.term->context;
     qcu_rational energy = QCU_ZEROED;
     const bool ok =
-        qcu_approximate_power(context, -f->power, lowest, highest, f->error, &energy) &&
+        qcu_approximate_weight(f, lowest, highest, f->error, &energy) &&
         qcu_approximate_power(context, f->power / 2, lowest, highest, f->error / 2, &f->refresh);
     if (ok)
         f->energy = energy;
@@ -67,6 +78,10 @@ QCU_PRIVATE bool qcu_watch_spectrum(qcu_rational_flavours *f, qcu_term *term) {
     const uint64_t now[2] = {qcu_gauge_version(term->gauge), f->solves.quark->params_epoch};
     if (memcmp(now, f->watched, sizeof now) == 0)
         return true;
+    const double *known = f->solves.quark->bounds;
+    if (known[0] > 0)
+        return (f->energy.poles && f->energy.lowest <= known[0] && f->energy.highest >= known[1]) ||
+               qcu_set_range(f, known[0], fmax(known[1], 2 * known[0]));
     qcu_scope scope = qcu_scope_open(context);
     const qcu_field fields[3] = {qcu_take_like(&scope, phi), qcu_take_like(&scope, phi),
                                  qcu_take_like(&scope, phi)};
@@ -177,8 +192,8 @@ QCU_PRIVATE qcu_status qcu_poles_force(qcu_context *context, void *self, double 
     if (!f->energy.poles && !qcu_watch_spectrum(f, poles->term))
         return context->comm.error.status;
     if (!r->poles &&
-        !qcu_all_ok(context, qcu_approximate_power(context, -f->power, f->energy.lowest,
-                                                   f->energy.highest, f->force_error, r)))
+        !qcu_all_ok(context, qcu_approximate_weight(f, f->energy.lowest, f->energy.highest,
+                                                    f->force_error, r)))
         return context->comm.error.status;
     int first = 0, count = 0;
     for (int k = 0; k < r->poles; ++k) {
@@ -216,6 +231,18 @@ QCU_PRIVATE void qcu_destroy_rational(void *self) {
     qcu_dirac_destroy(f->solves.quark);
 }
 
+QCU_PRIVATE bool qcu_check_flavours(qcu_context *context, const qcu_rational_term_params *p) {
+    const double n = qcu_or_one(p->flavours);
+    return qcu_has_skew_hop(p->quark)
+               ? QCU_REQUIRE(context, n == 4 || (n >= 0.02 && n <= 3.98),
+                             "flavours is %g, but must be from 0.02 to 3.98, or 4; more take "
+                             "several terms",
+                             n)
+               : QCU_REQUIRE(
+                     context, n >= 0.01 && n <= 1.99,
+                     "flavours is %g, but must be from 0.01 to 1.99; a pair is a quark term", n);
+}
+
 /* Also says how the term solves. */
 QCU_PRIVATE bool qcu_check_rational_term(qcu_context *context, const qcu_rational_term_params *p,
                                          qcu_quark_term_params *solves) {
@@ -233,10 +260,7 @@ QCU_PRIVATE bool qcu_check_rational_term(qcu_context *context, const qcu_rationa
            QCU_REQUIRE(context, p->doublet ? !p->whole_lattice : p->mubar == 0 && p->epsbar == 0,
                        "mubar and epsbar need doublet, which excludes whole_lattice") &&
            (!p->doublet || qcu_check_doublet_quark(context, p->quark)) &&
-           QCU_SAME_NUMBERS(context, numbers, "params") &&
-           QCU_REQUIRE(context, p->flavours == 0 || (p->flavours >= 0.01 && p->flavours <= 1.99),
-                       "flavours is %g, but must be from 0.01 to 1.99; a pair is a quark term",
-                       p->flavours) &&
+           QCU_SAME_NUMBERS(context, numbers, "params") && qcu_check_flavours(context, p) &&
            (p->error == 0 || qcu_check_rational_error(context, p->error, "error")) &&
            (p->force_error == 0 ||
             qcu_check_rational_error(context, p->force_error, "force_error")) &&
@@ -264,10 +288,10 @@ QCU_API qcu_status qcu_rational_term_create(qcu_context *context,
     f->doublet.dirac = params->doublet ? solves.quark : NULL;
     f->doublet.mubar = params->mubar;
     f->doublet.epsbar = params->epsbar;
-    f->power = qcu_or_one(params->flavours) / 2;
+    f->power = qcu_or_one(params->flavours) / (qcu_has_skew_hop(solves.quark) ? 4 : 2);
     f->error = params->error != 0 ? params->error : 1e-10;
     f->force_error = params->force_error != 0 ? params->force_error : 1e-6;
-    if (!qcu_new_pseudofermion(*term, f->form, 1 + params->doublet) ||
+    if (!qcu_new_pseudofermion(*term, &solves, 1 + params->doublet) ||
         (params->lowest != 0 && !qcu_set_range(f, params->lowest, params->highest))) {
         qcu_term_destroy(*term);
         *term = NULL;

@@ -51,7 +51,7 @@ QCU_PRIVATE bool qcu_add_factor(qcu_dirac *dirac, const qcu_dirac_params *before
 QCU_PRIVATE bool qcu_check_reweighting(qcu_context *context, const qcu_dirac *dirac,
                                        const qcu_reweighting_params *p) {
     const double numbers[] = {p->ratio, (double)p->factors, (double)p->noise, p->tolerance};
-    return QCU_OWN(context, dirac) && QCU_SAME_NUMBERS(context, numbers, "params") &&
+    return qcu_check_wilson(context, dirac) && QCU_SAME_NUMBERS(context, numbers, "params") &&
            QCU_REQUIRE(context, qcu_is_twisted(&dirac->params) && !qcu_has_diquark(&dirac->params),
                        "dirac must have a twist, and no diquark source") &&
            QCU_REQUIRE(context, p->ratio >= 0 && isfinite(p->ratio), "ratio is %g", p->ratio) &&

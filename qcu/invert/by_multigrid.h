@@ -22,7 +22,7 @@ QCU_PRIVATE void qcu_run_with_cycle(qcu_krylov *k, const qcu_scope *outer, qcu_d
                                     const qcu_multigrid *mg, qcu_storage smoothing) {
     const qcu_field like = qcu_pattern_like(k->b, QCU_F32, k->b->columns);
     qcu_scope scope = qcu_scope_inside(outer);
-    qcu_wilson schur;
+    qcu_prepared_form schur;
     qcu_cycle cycle;
     k->method = QCU_GCR;
     k->inner = &schur.op;

@@ -109,7 +109,6 @@ QCU_PRIVATE qcu_status qcu_call_solver(qcu_context *context, const char *name, q
         problem.results[i] = qcu_unknown_result();
     const bool ok =
         problem.results && qcu_check_solve_fields(context, x, b, problem.sources) &&
-        (problem.callers || problem.doublet || qcu_check_spinor(context, b, "b")) &&
         qcu_check_problem(context, &problem, b) &&
         QCU_REQUIRE(context, problem.params.slice_tolerance == 0 || x->storage == QCU_F64,
                     "slice_tolerance needs x in f64") &&

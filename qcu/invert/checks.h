@@ -26,11 +26,14 @@ QCU_PRIVATE bool qcu_check_callers_operator(qcu_context *context, const qcu_oper
 }
 
 QCU_PRIVATE bool qcu_check_dirac_system(qcu_context *context, const qcu_problem *problem,
-                                        qcu_sites sites) {
+                                        const qcu_field *b) {
     const qcu_solve_params *p = &problem->params;
+    const bool shifted_hop = qcu_has_skew_hop(problem->dirac) && p->form == QCU_HOP &&
+                             problem->sources == QCU_SOURCES_PER_SHIFT;
     return QCU_REQUIRE_OWN(context, problem->dirac, "dirac") &&
-           qcu_check_form(context, p->form, p->mode, sites) &&
-           QCU_REQUIRE(context, p->form == QCU_FULL || qcu_is_schur(p->form),
+           (problem->doublet || qcu_check_operand(problem->dirac, b, "b")) &&
+           qcu_check_form_of(problem->dirac, p->form, p->mode, b->sites) &&
+           QCU_REQUIRE(context, p->form == QCU_FULL || qcu_is_schur(p->form) || shifted_hop,
                        "form must be QCU_FULL or a Schur complement");
 }
 
@@ -102,7 +105,7 @@ QCU_PRIVATE bool qcu_check_problem(qcu_context *context, const qcu_problem *prob
     const qcu_solve_params *p = &problem->params;
     return qcu_check_solve_params(context, p) &&
            (!problem->callers
-                ? qcu_check_dirac_system(context, problem, b->sites)
+                ? qcu_check_dirac_system(context, problem, b)
                 : qcu_check_callers_operator(context, problem->callers, p, "op") &&
                       QCU_REQUIRE(
                           context, !p->form && !p->mode,

@@ -59,10 +59,11 @@ QCU_PRIVATE void qcu_correct_directly(const qcu_problem *problem, qcu_attempt at
     const qcu_solve_params *params = &problem->params;
     const bool even_odd = qcu_goes_even_odd(problem, r->sites),
                splits = even_odd && !problem->forecast;
-    const qcu_form form = attempt.method == QCU_MULTIGRID             ? QCU_SCHUR_ASYMMETRIC
-                          : !even_odd                                 ? params->form
-                          : problem->dirac && !params->preconditioner ? QCU_SCHUR_SYMMETRIC
-                                                                      : QCU_SCHUR_ASYMMETRIC;
+    const qcu_form form = attempt.method == QCU_MULTIGRID ? QCU_SCHUR_ASYMMETRIC
+                          : !even_odd                     ? params->form
+                          : qcu_is_wilson(problem) && !params->preconditioner
+                              ? QCU_SCHUR_SYMMETRIC
+                              : QCU_SCHUR_ASYMMETRIC;
     const qcu_field x = even_odd ? qcu_parity_view(e, 0) : *e, e_odd = qcu_parity_view(e, 1),
                     b = even_odd ? qcu_parity_view(r, 0) : *r, r_odd = qcu_parity_view(r, 1);
     qcu_scope scope = qcu_scope_dry(r->context, problem->forecast);

@@ -6,12 +6,30 @@
 
 enum { QCU_ESTIMATED = 4, QCU_NOISE_BATCH = 3 };
 
+/* Welford's running sums. */
+typedef struct qcu_running_mean {
+    double mean, scatter;
+    int count;
+} qcu_running_mean;
+
+QCU_PRIVATE void qcu_add_sample(qcu_running_mean *m, double value) {
+    const double step = value - m->mean;
+    m->mean += step / ++m->count;
+    m->scatter += step * (value - m->mean);
+}
+
+QCU_PRIVATE qcu_estimate qcu_estimate_of(const qcu_running_mean *m) {
+    const qcu_estimate estimate = {
+        m->mean, m->count > 1 ? sqrt(m->scatter / (m->count - 1) / m->count) : (double)NAN};
+    return estimate;
+}
+
 typedef struct qcu_estimator {
-    qcu_wilson hop;
+    qcu_prepared_form hop;
     qcu_allocation factors[2]; /* of the hops in time and of their derivative by mu */
     qcu_field noise, xi, image;
-    double mean[QCU_ESTIMATED], scatter[QCU_ESTIMATED]; /* Welford's running sums */
-    int count, iterations;
+    qcu_running_mean means[QCU_ESTIMATED];
+    int iterations;
 } qcu_estimator;
 
 /* Takes one vector into the running sums. */
@@ -37,12 +55,8 @@ QCU_PRIVATE void qcu_estimate_with(qcu_estimator *e, const qcu_field *noise, con
     const double weights[QCU_ESTIMATED] = {0.5, 1, -hop, -hop};
     double sums[QCU_ESTIMATED];
     qcu_collect_sums(context, sums, QCU_ESTIMATED);
-    ++e->count;
-    for (int k = 0; k < QCU_ESTIMATED; ++k) {
-        const double value = weights[k] * sums[k] / volume, step = value - e->mean[k];
-        e->mean[k] += step / e->count;
-        e->scatter[k] += step * (value - e->mean[k]);
-    }
+    for (int k = 0; k < QCU_ESTIMATED; ++k)
+        qcu_add_sample(&e->means[k], weights[k] * sums[k] / volume);
 }
 
 QCU_PRIVATE bool qcu_estimate_columns(qcu_estimator *e, const qcu_field *noise,
@@ -65,14 +79,18 @@ QCU_PRIVATE bool qcu_estimate_columns(qcu_estimator *e, const qcu_field *noise,
     return qcu_all_ok(noise->context, true);
 }
 
+QCU_PRIVATE bool qcu_check_estimator_solves(qcu_context *context, const qcu_solve_params *p) {
+    return QCU_REQUIRE(context, !p || (!p->form && !p->mode && !p->use_guess),
+                       "params.form, mode and use_guess must be zero");
+}
+
 QCU_PRIVATE bool qcu_check_estimator(qcu_context *context, const qcu_dirac *dirac,
                                      const qcu_field *noise, const qcu_solve_params *p) {
-    return QCU_OWN(context, dirac) && qcu_check_spinor(context, noise, "noise") &&
+    return qcu_check_wilson(context, dirac) && qcu_check_spinor(context, noise, "noise") &&
            QCU_MATCH(context, noise->sites == QCU_ALL_SITES, "noise must be on all sites") &&
            QCU_MATCH(context, noise->shape.copies == 2 || !qcu_has_diquark(&dirac->params),
                      "with a diquark source, noise must be a Gor'kov field") &&
-           QCU_REQUIRE(context, !p || (!p->form && !p->mode && !p->use_guess),
-                       "params.form, mode and use_guess must be zero");
+           qcu_check_estimator_solves(context, p);
 }
 
 QCU_API qcu_status qcu_measure_quarks(qcu_context *context, qcu_dirac *dirac,
@@ -95,11 +113,8 @@ QCU_API qcu_status qcu_measure_quarks(qcu_context *context, qcu_dirac *dirac,
         qcu_estimate *const estimates[QCU_ESTIMATED] = {
             &observables->chiral_condensate, &observables->diquark_condensate,
             &observables->energy_density, &observables->number_density};
-        for (int k = 0; k < QCU_ESTIMATED; ++k) {
-            estimates[k]->mean = e.mean[k];
-            estimates[k]->error =
-                e.count > 1 ? sqrt(e.scatter[k] / (e.count - 1) / e.count) : (double)NAN;
-        }
+        for (int k = 0; k < QCU_ESTIMATED; ++k)
+            *estimates[k] = qcu_estimate_of(&e.means[k]);
         observables->iterations = e.iterations;
     }
     qcu_scope_close(&scope);

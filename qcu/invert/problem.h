@@ -34,7 +34,7 @@ typedef struct qcu_attempt {
 /* Room for a prepared operator of any kind. Each starts with its `op`. */
 typedef union qcu_system {
     qcu_linear_operator op;
-    qcu_wilson wilson;
+    qcu_prepared_form quarks;
     qcu_callback callback;
     qcu_doublet_schur doublet;
 } qcu_system;
@@ -55,9 +55,9 @@ QCU_PRIVATE bool qcu_prepare_system(qcu_system *system, qcu_scope *scope,
         system->doublet.hop.shift = problem->shift;
         return ok;
     }
-    const bool ok = qcu_prepare_wilson(&system->wilson, scope, problem->dirac, form,
-                                       problem->params.mode, like, links);
-    system->wilson.shift += problem->shift;
+    const bool ok = qcu_prepare_form(&system->quarks, scope, problem->dirac, form,
+                                     problem->params.mode, like, links);
+    system->quarks.shift += problem->shift;
     return ok;
 }
 
@@ -72,17 +72,23 @@ QCU_PRIVATE bool qcu_goes_even_odd(const qcu_problem *problem, qcu_sites sites) 
 /* Of the system that is iterated. */
 QCU_PRIVATE bool qcu_is_hermitian(const qcu_problem *problem, qcu_sites sites) {
     const qcu_operator *op = problem->callers;
-    return op ? op->hermitian || (op->hermitian_schur && qcu_goes_even_odd(problem, sites))
-              : problem->params.mode == QCU_NORMAL;
+    const bool even_odd = qcu_goes_even_odd(problem, sites);
+    return op ? op->hermitian || (op->hermitian_schur && even_odd)
+              : problem->params.mode == QCU_NORMAL ||
+                    (qcu_has_skew_hop(problem->dirac) && (even_odd || sites != QCU_ALL_SITES));
 }
 
 QCU_PRIVATE bool qcu_takes_cg(const qcu_problem *problem, qcu_sites sites) {
     return !problem->callers || problem->callers->apply_adjoint || qcu_is_hermitian(problem, sites);
 }
 
+QCU_PRIVATE bool qcu_is_wilson(const qcu_problem *problem) {
+    return problem->dirac && !problem->dirac->family;
+}
+
 /* Whether it is F^+ F, and can be solved as F^+ and then F. */
 QCU_PRIVATE bool qcu_has_factors(const qcu_problem *problem) {
-    return problem->dirac && problem->params.mode == QCU_NORMAL && problem->shift == 0 &&
+    return qcu_is_wilson(problem) && problem->params.mode == QCU_NORMAL && problem->shift == 0 &&
            !problem->params.preconditioner;
 }
 
@@ -98,8 +104,9 @@ QCU_PRIVATE const char *qcu_multigrid_obstacle(const qcu_problem *problem, const
     if (!QCU_WITH_MULTIGRID)
         return "this build leaves it out";
     const qcu_solve_params *p = &problem->params;
-    if (problem->callers || p->preconditioner)
-        return "it works on the library's operators, without another preconditioner";
+    if (!qcu_is_wilson(problem) || p->preconditioner)
+        return "it works on the library's operators for Wilson quarks, without another "
+               "preconditioner";
     if (problem->shift != 0 || b->shape.copies == 2 ||
         (p->form == QCU_FULL && p->mode == QCU_NORMAL && qcu_has_diquark(&problem->dirac->params)))
         return "it takes no shift, Gor'kov field or diquark source";

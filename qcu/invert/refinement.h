@@ -60,7 +60,9 @@ QCU_PRIVATE void qcu_list_attempts(qcu_refinement *s, qcu_multigrid_advice advic
     const qcu_solve_params *p = &problem->params;
     qcu_method methods[2] = {p->method, QCU_AUTO};
     if (p->method == QCU_AUTO) {
-        const bool by_cg = qcu_is_hermitian(problem, s->x.sites) && !qcu_has_factors(problem);
+        /* The spectrum of other quarks than Wilson's surrounds 0, which BiCGStab cannot bear. */
+        const bool by_cg = (qcu_is_hermitian(problem, s->x.sites) && !qcu_has_factors(problem)) ||
+                           (problem->dirac && problem->dirac->family);
         methods[0] = p->preconditioner ? QCU_GCR : by_cg ? QCU_CG : QCU_BICGSTAB;
         if (methods[0] == QCU_BICGSTAB)
             methods[1] = qcu_takes_cg(problem, s->x.sites) ? QCU_CG : QCU_GCR;

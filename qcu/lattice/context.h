@@ -77,7 +77,7 @@ QCU_PRIVATE void qcu_context_set_up(qcu_context *context, const qcu_context_para
                                 qcu_place_rank(comm, p, &context->grid, g) &&
                                 qcu_require_same_context(context, p)) &&
         qcu_all_ok(context, qcu_device_open(&context->device, &choice, qcu_local_volume(context)) &&
-                                qcu_index_tables_create(&context->tables, &context->pool, g)))
+                                qcu_index_tables_create(&context->tables, &context->pool, g, 1)))
         qcu_halos_create(&context->halos, g, (size_t)context->colours);
 }
 

@@ -14,6 +14,7 @@ typedef enum qcu_region { QCU_INTERIOR, QCU_BOUNDARY, QCU_EVERYWHERE } qcu_regio
 
 typedef struct qcu_index_tables {
     qcu_index_table table[2][3]; /* [parity][region]; the last only on the GPU */
+    int steps;                   /* of a hop */
     int rows[4];
     int *row_coordinates[4]; /* [row][site of the item], on the host */
     qcu_allocation order[2], entries[2], lists[2];
@@ -105,7 +106,8 @@ QCU_PRIVATE int qcu_tabulate_block(qcu_index_tables *tables, qcu_error *error,
     for (int mu = 0; mu < 4; ++mu)
         entry->row[mu] = qcu_find_row(tables, error, mu, by_axis[mu]);
     for (int hop = 0; hop < QCU_HOPS; ++hop) {
-        const qcu_neighbour n = qcu_list_neighbours(g, parity, site, qcu_offset_of_hop(hop), sites);
+        const qcu_neighbour n =
+            qcu_list_neighbours(g, parity, site, qcu_offset_of_hops(hop, tables->steps), sites);
         entry->next[hop] = n.first >= 0 ? n.first : ~listed++;
     }
     return listed;
@@ -127,7 +129,8 @@ QCU_PRIVATE bool qcu_tabulate_neighbours(qcu_index_tables *tables, qcu_pool *poo
     for (int block = 0; block < blocks; ++block)
         for (int hop = 0; hop < QCU_HOPS; ++hop)
             if (entries[block].next[hop] < 0)
-                qcu_list_neighbours(g, parity, QCU_BLOCK * block, qcu_offset_of_hop(hop),
+                qcu_list_neighbours(g, parity, QCU_BLOCK * block,
+                                    qcu_offset_of_hops(hop, tables->steps),
                                     lists + (size_t)QCU_BLOCK * ~entries[block].next[hop]);
     for (int region = 0; region < 2; ++region) {
         tables->table[parity][region].entries = entries;
@@ -140,7 +143,8 @@ QCU_PRIVATE bool qcu_tabulate_neighbours(qcu_index_tables *tables, qcu_pool *poo
 
 /* On the GPU a row is a coordinate, and kernels work out their neighbours. */
 QCU_PRIVATE bool qcu_index_tables_create(qcu_index_tables *tables, qcu_pool *pool,
-                                         const qcu_geometry *g) {
+                                         const qcu_geometry *g, int steps) {
+    tables->steps = steps;
     for (int mu = 0; QCU_SIMT && mu < 4; ++mu)
         for (int at[QCU_ITEM_SITES] = {0}; *at < g->extent[mu]; ++*at)
             qcu_find_row(tables, pool->device->error, mu, at);

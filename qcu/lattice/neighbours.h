@@ -27,7 +27,9 @@ QCU_INLINE qcu_offset qcu_along(int mu, int steps) {
     return qcu_further(none, mu, steps);
 }
 
-QCU_INLINE qcu_offset qcu_offset_of_hop(int hop) { return qcu_along(hop / 2, hop % 2 ? -1 : 1); }
+QCU_INLINE qcu_offset qcu_offset_of_hops(int hop, int steps) {
+    return qcu_along(hop / 2, hop % 2 ? -steps : steps);
+}
 
 /* An item's parity, and the number and local coordinates of its first site. */
 typedef struct qcu_item {

@@ -9,7 +9,7 @@
 QCU_API qcu_status qcu_multigrid_setup(qcu_context *context, qcu_dirac *dirac,
                                        const qcu_multigrid_params *params) {
     qcu_multigrid_info planned = QCU_ZEROED;
-    if (!QCU_BEGIN(context, QCU_OWN(context, dirac)) ||
+    if (!QCU_BEGIN(context, qcu_check_wilson(context, dirac)) ||
         !qcu_plan_multigrid(context, params, &planned))
         return qcu_leave(context);
     qcu_detach_all(dirac);
@@ -24,7 +24,7 @@ QCU_API qcu_status qcu_multigrid_setup(qcu_context *context, qcu_dirac *dirac,
 }
 
 QCU_API qcu_status qcu_multigrid_drop(qcu_context *context, qcu_dirac *dirac) {
-    if (QCU_BEGIN(context, QCU_OWN(context, dirac)))
+    if (QCU_BEGIN(context, qcu_check_wilson(context, dirac)))
         qcu_detach_all(dirac);
     return qcu_leave(context);
 }
@@ -92,7 +92,7 @@ QCU_PRIVATE qcu_status qcu_level_call(qcu_context *context, const char *call, qc
         !qcu_all_ok(context,
                     QCU_REQUIRE(context, (unsigned)mode <= QCU_ADJOINT,
                                 "mode must be QCU_PLAIN or QCU_ADJOINT") &&
-                        QCU_OWN(context, dirac) &&
+                        qcu_check_wilson(context, dirac) &&
                         QCU_REQUIRE(context, levels > 0,
                                     "dirac has no hierarchy; call qcu_multigrid_setup") &&
                         QCU_REQUIRE(context, level >= 1 && level < levels - deeper,

@@ -114,8 +114,9 @@ QCU_PRIVATE void qcu_prepare_coarse_solve(qcu_coarse_solve *s, qcu_scope *scope,
     s->transfer = &mg->transfers[l];
     s->next = l + 2 < p->levels ? s + 1 : NULL;
     s->sweeps = s->next ? p->smoothing[l + 1] : (int)QCU_LAST_SWEEPS;
-    /* The edges of the blocks make the low modes of level 1 heavier than those of M. */
-    s->gain = l == 0 ? 1.3F : 1;
+    /* The edges of the blocks make the low modes of level 1 heavier than those of M, and a
+     * solve on further levels falls short of them too. */
+    s->gain = l > 0 ? 1 : s->next ? 1.3F : 1.2F;
     s->b = qcu_take_coarse_field(scope, s->transfer, columns);
     s->scaled = qcu_take_like(scope, &s->b);
     s->preconditioner = qcu_operator_of(qcu_apply_coarse_cycle, s, &s->b, QCU_RECORDABLE);

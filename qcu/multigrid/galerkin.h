@@ -10,7 +10,7 @@
 /* The work space for all levels. */
 typedef struct qcu_galerkin {
     qcu_multigrid *mg;
-    qcu_wilson wilson;
+    qcu_prepared_form wilson;
     qcu_field in[QCU_MAX_COARSE_LEVELS], out[QCU_MAX_COARSE_LEVELS]; /* batches on all sites */
     const int *faces[QCU_MAX_COARSE_LEVELS][QCU_TERMS];              /* their tables, by term */
     const int *neighbours[QCU_MAX_COARSE_LEVELS][QCU_TERMS];         /* of some coarse hops */

@@ -19,7 +19,7 @@ enum { QCU_INVERSE_STEPS = 3 };
 typedef struct qcu_setup {
     qcu_galerkin galerkin; /* whose fields are free between its products */
     qcu_cycle cycle;
-    qcu_wilson schur;
+    qcu_prepared_form schur;
     qcu_panel grams[QCU_MAX_COARSE_LEVELS];
     qcu_field restricted; /* all null vectors on level 1 */
 } qcu_setup;

@@ -28,7 +28,7 @@ QCU_PRIVATE void qcu_convert_batch(const qcu_field *from, const qcu_field *to,
 }
 
 typedef struct qcu_smoother {
-    qcu_wilson wilson;
+    qcu_prepared_form wilson;
     qcu_field r, z; /* with columns only if it works in 16 bits */
 } qcu_smoother;
 
@@ -47,7 +47,7 @@ QCU_PRIVATE bool qcu_prepare_smoother(qcu_smoother *s, qcu_scope *scope, qcu_dir
 /* Improves z as a solution of level 0's asymmetric Schur system, or of its adjoint. */
 QCU_PRIVATE void qcu_smooth(const qcu_smoother *s, qcu_mode mode, int sweeps, const qcu_field *z,
                             const qcu_field *r, qcu_active_mask active) {
-    const qcu_wilson *w = &s->wilson;
+    const qcu_prepared_form *w = &s->wilson;
     const bool rounds = s->z.columns > 0;
     const qcu_field solution = qcu_column_view(rounds ? &s->z : z, 0, z->columns),
                     between = qcu_column_view(&w->between, 0, z->columns),

@@ -140,8 +140,26 @@ QCU_KERNEL(QCU_S(combine), qcu_vector_arguments) {
         }
 }
 
-/* The sums of a qcu_reduction, for an operator that does not take them itself; z stands for a, and
- * p for b. A portion's terms are added in the working precision. */
+/* Adds `count` numbers to the sums of a qcu_reduction; among themselves in the working precision.
+ */
+QCU_DEVICE void QCU_S(add_sums)(const QCU_R(complex) *t, const QCU_R(complex) *a,
+                                const QCU_R(complex) *b, int count, double *sums) {
+    QCU_R(complex) ta = QCU_R(csplat)(0, 0), bt = ta, ba = ta;
+    QCU_REAL tt = ta.re, aa = ta.re;
+    QCU_FOR_UNROLLED (i, count) {
+        tt = QCU_R(cnorm_add)(t[i], tt);
+        aa = QCU_R(cnorm_add)(a[i], aa);
+        ta = QCU_R(cproduct_add)(t[i], true, a[i], ta);
+        bt = QCU_R(cproduct_add)(b[i], true, t[i], bt);
+        ba = QCU_R(cproduct_add)(b[i], true, a[i], ba);
+    }
+    const QCU_REAL terms[] = {tt, aa, ta.re, ta.im, bt.re, bt.im, ba.re, ba.im};
+    QCU_FOR_UNROLLED (i, QCU_MAX_KERNEL_SUMS)
+        for (int lane = 0; lane < QCU_LANES; ++lane)
+            sums[i] += QCU_K(lane)(terms[i], lane);
+}
+
+/* For an operator that does not take the sums itself; z stands for a, and p for b. */
 QCU_KERNEL(QCU_S(reduce), qcu_vector_arguments) {
     const qcu_vector_arguments *a = QCU_ARGUMENTS(qcu_vector_arguments);
     double sums[QCU_MAX_KERNEL_SUMS] = {0};
@@ -152,19 +170,7 @@ QCU_KERNEL(QCU_S(reduce), qcu_vector_arguments) {
             const QCU_R(values) t = QCU_S(get)(a->t, at),
                                 z = QCU_S(get)(a->z.data ? a->z : a->t, at),
                                 p = QCU_S(get)(a->p.data ? a->p : a->t, at);
-            QCU_R(complex) ta = QCU_R(csplat)(0, 0), bt = ta, ba = ta;
-            QCU_REAL tt = ta.re, aa = ta.re;
-            QCU_FOR_NUMBERS (i, at) {
-                tt = QCU_R(cnorm_add)(t.e[i], tt);
-                aa = QCU_R(cnorm_add)(z.e[i], aa);
-                ta = QCU_R(cproduct_add)(t.e[i], true, z.e[i], ta);
-                bt = QCU_R(cproduct_add)(p.e[i], true, t.e[i], bt);
-                ba = QCU_R(cproduct_add)(p.e[i], true, z.e[i], ba);
-            }
-            const QCU_REAL terms[] = {tt, aa, ta.re, ta.im, bt.re, bt.im, ba.re, ba.im};
-            QCU_FOR_UNROLLED (i, QCU_MAX_KERNEL_SUMS)
-                for (int lane = 0; lane < QCU_LANES; ++lane)
-                    sums[i] += QCU_K(lane)(terms[i], lane);
+            QCU_S(add_sums)(t.e, z.e, p.e, QCU_SIMT ? QCU_MAX_SITE_NUMBERS : at.count, sums);
         }
     QCU_SUBMIT_SUMS(sums, QCU_MAX_KERNEL_SUMS);
 }

@@ -5,6 +5,8 @@
 #include <qcu/io.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <jansson.h>
+#include <string.h>
 #include <zlib.h>
 
 golden open_golden(bool clover) {
@@ -59,4 +61,24 @@ qcu_gauge *bridge_field(world *w) {
     qcu_gauge *gauge = new_gauge(w, 0);
     set_links(w, gauge, (matrix *)reals);
     return gauge;
+}
+
+void check_quark_answer(const char *name, const double *found) {
+    json_t *all = json_load_file(reference_path("quarks/answers.json"), 0, NULL);
+    const json_t *answers = json_object_get(all, "answers");
+    size_t checked = 0;
+    for (size_t i = 0; i < json_array_size(answers); ++i) {
+        const json_t *answer = json_array_get(answers, i),
+                     *values = json_object_get(answer, "values");
+        if (strcmp(json_string_value(json_object_get(answer, "name")), name) != 0)
+            continue;
+        for (; checked < json_array_size(values); ++checked) {
+            const double value = json_number_value(json_array_get(values, checked));
+            cr_assert(fabs(found[checked] / value - 1) <=
+                          json_number_value(json_object_get(answer, "tolerance")),
+                      "%s[%zu] is %.14g, not %.14g", name, checked, found[checked], value);
+        }
+    }
+    json_decref(all);
+    cr_assert(checked > 0, "no answer is called %s", name);
 }

@@ -20,4 +20,7 @@ pair golden_spinors(const golden *g, const char *name, int halves);
 /* On 4x4x4x8. */
 qcu_gauge *bridge_field(world *w);
 
+/* `found` has as many numbers as that answer of quarks/answers.json, each within its tolerance. */
+void check_quark_answer(const char *name, const double *found);
+
 #endif

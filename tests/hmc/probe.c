@@ -147,7 +147,11 @@ double dense_log_det(const world *w, const matrix *links, qcu_dirac_params param
                 row[(1 - flavour) * one + i] = -2 * params.kappa * epsbar;
         }
     }
-    double sum = 0; /* M is dominated by its diagonal, so the pivots are large */
+    return log_det_of_rows(rows, n); /* M is dominated by its diagonal */
+}
+
+double log_det_of_rows(number **rows, int n) {
+    double sum = 0;
     for (int i = 0; i < n; ++i) {
         sum += log(cabs(rows[i][i]));
         for (int below = i + 1; below < n; ++below) {

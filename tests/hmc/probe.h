@@ -37,6 +37,8 @@ double energy_of_term(const world *w, qcu_term *term);
 /* ln |det| of the plain M, or with two flavours of the doublet, by Gaussian elimination. */
 double dense_log_det(const world *w, const matrix *links, qcu_dirac_params params, int flavours,
                      double mubar, double epsbar);
+/* ln |det| by elimination without a search for pivots. It overwrites the rows. */
+double log_det_of_rows(number **rows, int n);
 /* With phi drawn for the first term, the mean of exp(S - S') must be the ratio of their weights. */
 void check_weight_ratio(world *w, qcu_term *const terms[2], double log_ratio);
 

@@ -25,6 +25,12 @@ QCU_INLINE void qcu_submit_sums(qcu_work work, const double *sums, int count) {
         work.result[k] = sums[k];
 }
 
+QCU_INLINE void qcu_submit_part(qcu_work work, const double *sums, int part, int parts) {
+    (void)parts;
+    work.result += (ptrdiff_t)QCU_MAX_KERNEL_SUMS * part;
+    qcu_submit_sums(work, sums, QCU_MAX_KERNEL_SUMS);
+}
+
 QCU_INLINE void qcu_submit_zeros(qcu_work work, int count) {
     for (int k = 0; k < count; ++k)
         work.result[k] = 0;

@@ -106,6 +106,16 @@ QCU_DEVICE void qcu_submit_sums(qcu_work work, const double *sums, int count) {
         qcu_deliver_sum(work, QCU_BATCH_INDEX * count + QCU_THREAD, sum);
 }
 
+/* For a turn that has `parts` times QCU_MAX_KERNEL_SUMS sums, and submits them part by part. */
+QCU_DEVICE void qcu_submit_part(qcu_work work, const double *sums, int part, int parts) {
+    const int before = (QCU_BATCH_INDEX * (parts - 1) + part) * QCU_MAX_KERNEL_SUMS;
+    work.partial += (size_t)before * qcu_partial_slots(work.blocks);
+    work.result += before;
+    if (part > 0)
+        __syncthreads();
+    qcu_submit_sums(work, sums, QCU_MAX_KERNEL_SUMS);
+}
+
 /* For a column that no block works on. */
 QCU_DEVICE void qcu_submit_zeros(qcu_work work, int count) {
     if (work.result && QCU_BLOCK_INDEX == 0 && QCU_THREAD < count)

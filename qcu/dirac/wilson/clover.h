@@ -335,7 +335,7 @@ QCU_PRIVATE bool qcu_add_log_det(qcu_dirac *dirac, qcu_sites sites, qcu_complex_
 QCU_API qcu_status qcu_dirac_log_det(qcu_context *context, qcu_dirac *dirac, qcu_sites sites,
                                      qcu_complex_f64 *log_det) {
     qcu_complex_f64 sum = {0, 0};
-    if (QCU_BEGIN(context, QCU_OWN(context, dirac) && qcu_check_sites(context, sites) &&
+    if (QCU_BEGIN(context, qcu_check_wilson(context, dirac) && qcu_check_sites(context, sites) &&
                                QCU_REQUIRE_SET(context, log_det) && qcu_follow_gauge(dirac)) &&
         qcu_add_log_det(dirac, sites, &sum))
         *log_det = qcu_cmake_f64(sum.re, remainder(sum.im, 2 * QCU_PI));

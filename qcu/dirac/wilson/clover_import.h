@@ -91,7 +91,7 @@ QCU_PRIVATE void qcu_adopt_clover(qcu_dirac *dirac, qcu_scope *scope, const void
 
 QCU_API qcu_status qcu_dirac_import_clover(qcu_context *context, qcu_dirac *dirac,
                                            const void *array, const qcu_layout *layout) {
-    if (!QCU_BEGIN(context, QCU_OWN(context, dirac) &&
+    if (!QCU_BEGIN(context, qcu_check_wilson(context, dirac) &&
                                 qcu_require_same(context, !array, "whether array is NULL")))
         return qcu_leave(context);
     qcu_scope scope = qcu_scope_open(context);
@@ -106,7 +106,7 @@ QCU_API qcu_status qcu_dirac_import_clover(qcu_context *context, qcu_dirac *dira
 
 QCU_API qcu_status qcu_dirac_export_clover(qcu_context *context, qcu_dirac *dirac, void *array,
                                            const qcu_layout *layout) {
-    if (QCU_BEGIN(context, QCU_OWN(context, dirac) && qcu_follow_gauge(dirac)) &&
+    if (QCU_BEGIN(context, qcu_check_wilson(context, dirac) && qcu_follow_gauge(dirac)) &&
         qcu_renew_term(dirac))
         qcu_move_blocks(context,
                         qcu_clover_move_of(context, dirac->term[QCU_F64].memory.data, QCU_ALL_SITES,
@@ -117,7 +117,7 @@ QCU_API qcu_status qcu_dirac_export_clover(qcu_context *context, qcu_dirac *dira
 
 QCU_PRIVATE bool qcu_check_diagonal_form(qcu_context *context, const qcu_dirac *dirac,
                                          qcu_form form, qcu_sites sites) {
-    bool ok = QCU_OWN(context, dirac) && qcu_check_sites(context, sites) &&
+    bool ok = qcu_check_wilson(context, dirac) && qcu_check_sites(context, sites) &&
               QCU_REQUIRE(context, form == QCU_DIAGONAL || form == QCU_DIAGONAL_INVERSE,
                           "form must be QCU_DIAGONAL or QCU_DIAGONAL_INVERSE") &&
               QCU_REQUIRE_SAME(context, form);

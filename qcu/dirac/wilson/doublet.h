@@ -49,7 +49,8 @@ QCU_PRIVATE void qcu_free_doublet(qcu_doublet *d) {
 }
 
 QCU_PRIVATE bool qcu_check_doublet_quark(qcu_context *context, const qcu_dirac *dirac) {
-    return QCU_REQUIRE(context, !qcu_is_twisted(&dirac->params) && !qcu_has_diquark(&dirac->params),
+    return qcu_check_wilson(context, dirac) &&
+           QCU_REQUIRE(context, !qcu_is_twisted(&dirac->params) && !qcu_has_diquark(&dirac->params),
                        "a doublet's quark must have no twist and no diquark source");
 }
 
@@ -121,7 +122,7 @@ QCU_PRIVATE bool qcu_get_flavour_matrices(qcu_doublet *d, qcu_storage storage,
 /* For one column. `op` points to it, so it is not copied. */
 typedef struct qcu_doublet_schur {
     qcu_linear_operator op;
-    qcu_wilson hop; /* its shift is that of K^+ K */
+    qcu_prepared_form hop; /* its shift is that of K^+ K */
     qcu_flavour_matrix matrices[2];
     qcu_field between, middle; /* of two columns */
 } qcu_doublet_schur;

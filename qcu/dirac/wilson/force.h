@@ -33,10 +33,7 @@ typedef struct qcu_quark_force_arguments {
 QCU_DEVICE qcu_padded_part qcu_force_vector(const qcu_quark_force_arguments *a, int which, int part,
                                             int parity) {
     const int n = which * a->parts + part, two = a->vectors.copies - 1;
-    const qcu_padded_part padded = {qcu_part_at(&a->vectors.local, n >> two, parity, n & two),
-                                    qcu_part_at(&a->vectors.ghosts, n >> two, parity, n & two),
-                                    a->walk.geometry.sites};
-    return padded;
+    return qcu_padded_part_of(&a->walk.geometry, &a->vectors, n >> two, parity, n & two);
 }
 
 #define QCU_ONLY_F64
@@ -50,14 +47,14 @@ QCU_DEVICE qcu_padded_part qcu_force_vector(const qcu_quark_force_arguments *a, 
 
 /* weight 2 Re y^+ F x + log_det ln |det A| on some sites, for each of x's copies. Without y, that
  * is F x. Without x, there is only the determinant. */
-typedef struct qcu_quark_action {
+struct qcu_quark_action {
     qcu_dirac *dirac;
     qcu_form form;
     const qcu_spinor *y, *x;
     double weight, log_det;
     qcu_sites log_det_sites;
     const void *odd_inverse; /* if set, in place of P on the odd sites */
-} qcu_quark_action;
+};
 
 /* With `weight` times 2 ln |det A| on the sites where a Schur complement has divided by A. */
 QCU_PRIVATE qcu_quark_action qcu_with_log_det(qcu_quark_action action) {
@@ -86,7 +83,7 @@ QCU_PRIVATE bool qcu_insert(qcu_force_sum *sum, qcu_quark_force_arguments *a) {
 
 /* Fills x and y on all sites: on its own from those given, or y = F x; and on the others with what
  * a Schur complement has eliminated. Gives x on its own sites. */
-QCU_PRIVATE qcu_spinor qcu_fill_vectors(qcu_wilson *w, const qcu_spinor whole[2],
+QCU_PRIVATE qcu_spinor qcu_fill_vectors(qcu_prepared_form *w, const qcu_spinor whole[2],
                                         const qcu_spinor *x, const qcu_spinor *y) {
     const int parity = qcu_first_parity(x->sites);
     const bool schur = x->sites != QCU_ALL_SITES;
@@ -126,7 +123,7 @@ QCU_PRIVATE bool qcu_add_columns_force(qcu_force_sum *sum, const qcu_quark_actio
     a->vectors = qcu_padded_field_of(&both);
     a->vectors.ghosts = a->vectors.local;
     qcu_take_ghosts(&scope, &context->geometry, &a->vectors);
-    qcu_wilson w;
+    qcu_prepared_form w;
     bool ok =
         qcu_prepare_wilson(&w, &scope, dirac, action->form, QCU_PLAIN, &image, QCU_EXACT_LINKS);
     if (ok) {
@@ -150,6 +147,8 @@ QCU_PRIVATE bool qcu_add_columns_force(qcu_force_sum *sum, const qcu_quark_actio
 /* Collective. */
 QCU_PRIVATE bool qcu_add_quark_force(qcu_force_sum *sum, qcu_quark_action action) {
     qcu_dirac *dirac = action.dirac;
+    if (dirac->family)
+        return !action.x || dirac->family->add_force(sum, &action);
     const int copies = action.x ? action.x->shape.copies : 1;
     bool ok = qcu_all_ok(
         dirac->context,
@@ -186,8 +185,8 @@ QCU_PRIVATE bool qcu_add_quark_force(qcu_force_sum *sum, qcu_quark_action action
 /* `y` may be NULL. */
 QCU_PRIVATE bool qcu_check_force_vectors(qcu_context *context, const qcu_dirac *dirac,
                                          qcu_form form, const qcu_spinor *y, const qcu_spinor *x) {
-    return QCU_OWN(context, dirac) && qcu_check_spinor(context, x, "x") &&
-           qcu_check_form(context, form, QCU_PLAIN, x->sites) &&
+    return QCU_OWN(context, dirac) && qcu_check_operand(dirac, x, "x") &&
+           qcu_check_form_of(dirac, form, y ? QCU_PLAIN : QCU_NORMAL, x->sites) &&
            QCU_REQUIRE(context, form < QCU_HOP, "form must be QCU_FULL or a Schur complement") &&
            (!y || (QCU_OWN(context, y) && qcu_check_alike(context, y, "y", x, "x")));
 }

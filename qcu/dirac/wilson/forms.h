@@ -1,7 +1,7 @@
 /* M and G, their Schur complements and their parts as linear operators. Each is a sequence of
  * dslashes, with the diagonal terms and a solver's sums fused into their epilogues:
  *
- *     qcu_wilson w;
+ *     qcu_prepared_form w;
  *     if (qcu_prepare_wilson(&w, &scope, dirac, form, mode, &like, QCU_FAST_LINKS))
  *         qcu_apply_operator(&w.op, mode, out, in);
  */
@@ -12,7 +12,7 @@
 #include "stencil.h"
 
 /* A form with all that it needs in one storage. `op` points to it, so it is not copied. */
-typedef struct qcu_wilson {
+struct qcu_prepared_form {
     qcu_linear_operator op;
     qcu_dirac *dirac;
     qcu_form form;
@@ -21,12 +21,8 @@ typedef struct qcu_wilson {
     qcu_diagonal diagonal[2], inverse[2];
     qcu_field between; /* on the other parity, for Schur forms */
     qcu_field middle;  /* F in, for QCU_NORMAL */
-} qcu_wilson;
-
-typedef enum qcu_link_choice {
-    QCU_FAST_LINKS, /* compressed, and in the operator's storage */
-    QCU_EXACT_LINKS /* the caller's own, in f64 */
-} qcu_link_choice;
+    qcu_field spare;   /* a family's own */
+};
 
 QCU_PRIVATE bool qcu_is_schur(qcu_form form) {
     return form == QCU_SCHUR_ASYMMETRIC || form == QCU_SCHUR_SYMMETRIC;
@@ -49,14 +45,15 @@ QCU_PRIVATE int qcu_least_link_reals(const qcu_dirac *dirac, qcu_storage storage
 /* ---- Applying ---- */
 
 /* A dslash with the operator's links. The arguments are qcu_dslash_of's. */
-QCU_PRIVATE qcu_dslash qcu_hop_dslash(const qcu_wilson *w, qcu_mode mode, const qcu_field *out,
-                                      double hop_scale, const qcu_field *in, const qcu_field *x,
-                                      qcu_epilogue epilogue, const qcu_diagonal *diagonal) {
+QCU_PRIVATE qcu_dslash qcu_hop_dslash(const qcu_prepared_form *w, qcu_mode mode,
+                                      const qcu_field *out, double hop_scale, const qcu_field *in,
+                                      const qcu_field *x, qcu_epilogue epilogue,
+                                      const qcu_diagonal *diagonal) {
     return qcu_dslash_of(mode, out, hop_scale * w->hopping.links->unit, in, x, epilogue, diagonal);
 }
 
 /* The hop of qcu_blocks, on the active columns. */
-QCU_PRIVATE void qcu_hop_masked(const qcu_wilson *w, qcu_mode mode, qcu_hop_end end,
+QCU_PRIVATE void qcu_hop_masked(const qcu_prepared_form *w, qcu_mode mode, qcu_hop_end end,
                                 const qcu_field *out, const qcu_field *in, const qcu_field *x,
                                 qcu_active_mask active) {
     const qcu_diagonal *inverse =
@@ -77,7 +74,7 @@ QCU_PRIVATE void qcu_apply_diagonal(const qcu_diagonal *d, qcu_mode mode, const 
 
 /* The last dslash of a form also adds the shift times `shifted`, unless that is NULL, and takes the
  * sums. */
-QCU_PRIVATE void qcu_run_last_dslash(const qcu_wilson *w, qcu_dslash *dslash,
+QCU_PRIVATE void qcu_run_last_dslash(const qcu_prepared_form *w, qcu_dslash *dslash,
                                      const qcu_field *shifted, const qcu_fused *fused) {
     dslash->active = fused->active;
     dslash->reduction = fused->reduction;
@@ -86,7 +83,7 @@ QCU_PRIVATE void qcu_run_last_dslash(const qcu_wilson *w, qcu_dslash *dslash,
     qcu_run_dslash(w->dirac->context, &w->hopping, w->op.like.storage, dslash);
 }
 
-QCU_PRIVATE void qcu_apply_schur(const qcu_wilson *w, qcu_mode mode, const qcu_field *out,
+QCU_PRIVATE void qcu_apply_schur(const qcu_prepared_form *w, qcu_mode mode, const qcu_field *out,
                                  const qcu_field *in, const qcu_field *shifted,
                                  const qcu_fused *fused) {
     const int parity = qcu_first_parity(in->sites);
@@ -112,7 +109,7 @@ QCU_PRIVATE bool qcu_joins_parities(const qcu_dirac *dirac) {
 }
 
 /* M or H. */
-QCU_PRIVATE void qcu_apply_hops(const qcu_wilson *w, qcu_mode mode, const qcu_field *out,
+QCU_PRIVATE void qcu_apply_hops(const qcu_prepared_form *w, qcu_mode mode, const qcu_field *out,
                                 const qcu_field *in, const qcu_field *shifted,
                                 const qcu_fused *fused) {
     const bool whole = out->sites == QCU_ALL_SITES && qcu_joins_parities(w->dirac);
@@ -134,7 +131,7 @@ QCU_PRIVATE void qcu_apply_hops(const qcu_wilson *w, qcu_mode mode, const qcu_fi
 QCU_PRIVATE void qcu_apply_wilson(const qcu_linear_operator *op, qcu_mode mode,
                                   const qcu_field *out, const qcu_field *in,
                                   const qcu_fused *fused) {
-    const qcu_wilson *w = (const qcu_wilson *)op->self;
+    const qcu_prepared_form *w = (const qcu_prepared_form *)op->self;
     const qcu_field middle = mode == QCU_NORMAL ? qcu_column_view(&w->middle, 0, in->columns) : *in,
                     *shifted = mode == QCU_NORMAL && w->shift != 0 ? in : NULL;
     if (mode == QCU_NORMAL) {
@@ -157,20 +154,21 @@ QCU_PRIVATE void qcu_apply_wilson(const qcu_linear_operator *op, qcu_mode mode,
 
 QCU_PRIVATE void qcu_wilson_diagonal(const qcu_linear_operator *schur, qcu_mode mode,
                                      qcu_block block, const qcu_field *out, const qcu_field *in) {
-    const qcu_wilson *w = (const qcu_wilson *)schur->self;
+    const qcu_prepared_form *w = (const qcu_prepared_form *)schur->self;
     const qcu_diagonal *both = block == QCU_INVERSE_BLOCK ? w->inverse : w->diagonal;
     qcu_apply_diagonal(&both[qcu_first_parity(out->sites)], mode, out, in, qcu_all_columns());
 }
 
 QCU_PRIVATE void qcu_wilson_hop(const qcu_linear_operator *schur, qcu_mode mode, qcu_hop_end end,
                                 const qcu_field *out, const qcu_field *in, const qcu_field *x) {
-    qcu_hop_masked((const qcu_wilson *)schur->self, mode, end, out, in, x, qcu_all_columns());
+    qcu_hop_masked((const qcu_prepared_form *)schur->self, mode, end, out, in, x,
+                   qcu_all_columns());
 }
 
 /* ---- Preparing ---- */
 
 /* Derives A and A^-1 where the form has them. A forecast only notes them. */
-QCU_PRIVATE bool qcu_prepare_diagonals(qcu_wilson *w) {
+QCU_PRIVATE bool qcu_prepare_diagonals(qcu_prepared_form *w) {
     qcu_dirac *dirac = w->dirac;
     qcu_dirac_needs *needs = dirac->needs;
     const qcu_form form = w->form;
@@ -203,7 +201,7 @@ QCU_PRIVATE bool qcu_prepare_diagonals(qcu_wilson *w) {
     return true;
 }
 
-QCU_PRIVATE bool qcu_prepare_hopping(qcu_wilson *w, qcu_link_choice links) {
+QCU_PRIVATE bool qcu_prepare_hopping(qcu_prepared_form *w, qcu_link_choice links) {
     qcu_dirac *dirac = w->dirac;
     const qcu_storage storage = w->op.like.storage;
     const int reals = qcu_least_link_reals(dirac, storage, w->op.like.columns);
@@ -221,7 +219,7 @@ QCU_PRIVATE bool qcu_prepare_hopping(qcu_wilson *w, qcu_link_choice links) {
 
 /* For inputs with the storage, sites and copies of `like`, and at most its columns. It then takes
  * QCU_PLAIN and QCU_ADJOINT, and QCU_NORMAL if that is `mode`. All ranks get the same answer. */
-QCU_PRIVATE bool qcu_prepare_wilson(qcu_wilson *w, qcu_scope *scope, qcu_dirac *dirac,
+QCU_PRIVATE bool qcu_prepare_wilson(qcu_prepared_form *w, qcu_scope *scope, qcu_dirac *dirac,
                                     qcu_form form, qcu_mode mode, const qcu_field *like,
                                     qcu_link_choice links) {
     static const qcu_blocks blocks = {qcu_wilson_diagonal, qcu_wilson_hop};
@@ -248,6 +246,19 @@ QCU_PRIVATE bool qcu_prepare_wilson(qcu_wilson *w, qcu_scope *scope, qcu_dirac *
            (form >= QCU_DIAGONAL || qcu_prepare_hopping(w, links));
 }
 
+/* The same for an operator of any family. */
+QCU_PRIVATE bool qcu_prepare_form(qcu_prepared_form *w, qcu_scope *scope, qcu_dirac *dirac,
+                                  qcu_form form, qcu_mode mode, const qcu_field *like,
+                                  qcu_link_choice links) {
+    if (!dirac->family)
+        return qcu_prepare_wilson(w, scope, dirac, form, mode, like, links);
+    memset(w, 0, sizeof *w);
+    w->op = qcu_operator_of(NULL, w, like, 0);
+    w->dirac = dirac;
+    w->form = form;
+    return dirac->family->prepare(w, scope, mode, links);
+}
+
 /* ---- Calls ---- */
 
 /* out = F in, for fields that are known to fit, in as many batches as it takes. */
@@ -259,8 +270,8 @@ QCU_PRIVATE bool qcu_apply_form(qcu_dirac *dirac, qcu_form form, qcu_mode mode,
     for (int first = 0; ok && first < in->columns; first += limit) {
         const qcu_field from = qcu_column_view(in, first, limit),
                         to = qcu_column_view(out, first, limit);
-        qcu_wilson w;
-        ok = qcu_prepare_wilson(&w, &scope, dirac, form, mode, &from, QCU_FAST_LINKS);
+        qcu_prepared_form w;
+        ok = qcu_prepare_form(&w, &scope, dirac, form, mode, &from, QCU_FAST_LINKS);
         if (ok)
             qcu_apply_operator(&w.op, mode, &to, &from);
         qcu_scope_close(&scope);
@@ -283,10 +294,17 @@ QCU_PRIVATE bool qcu_check_form(qcu_context *context, qcu_form form, qcu_mode mo
            QCU_REQUIRE_SAME(context, form) && QCU_REQUIRE_SAME(context, mode);
 }
 
-QCU_PRIVATE bool qcu_check_application(qcu_context *context, qcu_form form, qcu_mode mode,
+QCU_PRIVATE bool qcu_check_form_of(const qcu_dirac *dirac, qcu_form form, qcu_mode mode,
+                                   qcu_sites sites) {
+    const bool any_sites = qcu_has_skew_hop(dirac) && form == QCU_FULL && mode == QCU_NORMAL;
+    return qcu_check_form(dirac->context, form, mode, any_sites ? QCU_ALL_SITES : sites);
+}
+
+QCU_PRIVATE bool qcu_check_application(const qcu_dirac *dirac, qcu_form form, qcu_mode mode,
                                        const qcu_spinor *out, const qcu_spinor *in) {
-    if (!qcu_check_spinor(context, out, "out") || !qcu_check_spinor(context, in, "in") ||
-        !qcu_check_form(context, form, mode, in->sites))
+    qcu_context *context = dirac->context;
+    if (!qcu_check_operand(dirac, out, "out") || !qcu_check_operand(dirac, in, "in") ||
+        !qcu_check_form_of(dirac, form, mode, in->sites))
         return false;
     const qcu_sites sites =
         form == QCU_HOP && mode != QCU_NORMAL ? qcu_opposite_sites(in->sites) : in->sites;
@@ -303,7 +321,7 @@ QCU_PRIVATE bool qcu_check_application(qcu_context *context, qcu_form form, qcu_
 QCU_API qcu_status qcu_dirac_apply(qcu_context *context, qcu_dirac *dirac, qcu_form form,
                                    qcu_mode mode, qcu_spinor *out, const qcu_spinor *in) {
     if (QCU_BEGIN(context,
-                  QCU_OWN(context, dirac) && qcu_check_application(context, form, mode, out, in)))
+                  QCU_OWN(context, dirac) && qcu_check_application(dirac, form, mode, out, in)))
         qcu_apply_form(dirac, form, mode, out, in);
     return qcu_leave(context);
 }
@@ -312,16 +330,17 @@ QCU_API qcu_status qcu_dirac_prepare(qcu_context *context, qcu_dirac *dirac, qcu
                                      int *link_reals) {
     if (!qcu_enter(context, __func__))
         return qcu_leave(context);
-    const qcu_spinor like = qcu_pattern(context, storage ? storage : qcu_fastest_storage(context),
-                                        QCU_EVEN_SITES, 1, 1);
+    const qcu_spinor like =
+        qcu_field_pattern(context, qcu_dirac_shape(dirac),
+                          storage ? storage : qcu_fastest_storage(context), QCU_EVEN_SITES, 1);
     qcu_scope scope = qcu_scope_open(context);
-    qcu_wilson w;
+    qcu_prepared_form w;
     if (qcu_all_ok(context,
                    QCU_OWN(context, dirac) && qcu_check_storage(context, storage, "storage")) &&
-        qcu_prepare_wilson(&w, &scope, dirac, QCU_SCHUR_SYMMETRIC, QCU_PLAIN, &like,
-                           QCU_FAST_LINKS) &&
+        qcu_prepare_form(&w, &scope, dirac, QCU_SCHUR_SYMMETRIC, QCU_PLAIN, &like,
+                         QCU_FAST_LINKS) &&
         link_reals)
-        *link_reals = w.hopping.links->reals;
+        *link_reals = w.hopping.links->reals / (1 + qcu_has_skew_hop(dirac));
     qcu_scope_close(&scope);
     return qcu_leave(context);
 }

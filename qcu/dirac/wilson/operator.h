@@ -4,6 +4,7 @@
 #ifndef QCU_DIRAC_WILSON_OPERATOR_H
 #define QCU_DIRAC_WILSON_OPERATOR_H
 
+#include "../family.h"
 #include "hop_factors.h"
 
 /* Current while `epoch` equals the operator's counter for its kind. */
@@ -52,7 +53,44 @@ struct qcu_dirac {
     qcu_inverse inverse[2][2];         /* [with the diquark source][parity] */
     qcu_attachment *attachments;
     qcu_dirac_needs *needs; /* only of an operator without links, which dry scopes prepare */
+
+    const qcu_family *family; /* NULL for Wilson quarks; any other keeps an attachment */
+    qcu_site_shape shape;     /* of a family's fields */
+    double bounds[2];         /* on the spectrum of a term's F^+ F, where they are known */
 };
+
+QCU_PRIVATE bool qcu_has_skew_hop(const qcu_dirac *dirac) {
+    return dirac && dirac->family && dirac->family->skew_hop;
+}
+
+/* QCU_OWN, for the calls that serve no other quarks. */
+QCU_PRIVATE bool qcu_check_wilson(qcu_context *context, const qcu_dirac *dirac) {
+    return QCU_OWN(context, dirac) &&
+           QCU_CHECK(context, !dirac->family, QCU_ERROR_UNSUPPORTED,
+                     "this is for Wilson quarks, but the operator is for %s ones",
+                     dirac->family->name);
+}
+
+/* For a caller's field that a known operator is to act on. It includes QCU_REQUIRE_OWN. */
+QCU_PRIVATE bool qcu_check_operand(const qcu_dirac *dirac, const qcu_field *field,
+                                   const char *name) {
+    qcu_context *context = dirac->context;
+    if (!dirac->family)
+        return qcu_check_spinor(context, field, name);
+    return QCU_REQUIRE_OWN(context, field, name) &&
+           QCU_MATCH(context,
+                     field->shape.reals == dirac->shape.reals &&
+                         field->shape.copies == dirac->shape.copies,
+                     "%s has %d copies of %d reals at a site, but these %s quarks have %d of %d",
+                     name, field->shape.copies, field->shape.reals, dirac->family->name,
+                     dirac->shape.copies, dirac->shape.reals);
+}
+
+QCU_API qcu_site_shape qcu_dirac_shape(const qcu_dirac *dirac) {
+    return !dirac          ? qcu_shape_of(0, 0)
+           : dirac->family ? dirac->shape
+                           : qcu_spinor_shape(dirac->context, 1);
+}
 
 /* The attachment with this destructor, or NULL. */
 QCU_PRIVATE void *qcu_attached(const qcu_dirac *dirac, qcu_destructor destroy) {
@@ -227,8 +265,8 @@ QCU_API qcu_status qcu_dirac_create(qcu_context *context, qcu_gauge *gauge,
 
 QCU_API qcu_status qcu_dirac_set_params(qcu_context *context, qcu_dirac *dirac,
                                         const qcu_dirac_params *params) {
-    if (QCU_BEGIN(context,
-                  QCU_OWN(context, dirac) && qcu_check_dirac_members(context, params, false)))
+    if (QCU_BEGIN(context, qcu_check_wilson(context, dirac) &&
+                               qcu_check_dirac_members(context, params, false)))
         qcu_adopt_params(dirac, params);
     return qcu_leave(context);
 }

@@ -115,6 +115,14 @@ QCU_PRIVATE bool qcu_check_clover_kind(qcu_context *context, const qcu_dirac_par
                        c.hop / c.mass * c.csw[0]);
 }
 
+QCU_PRIVATE bool qcu_check_same_boundaries(qcu_context *context, const qcu_boundary boundary[4]) {
+    for (const qcu_boundary *b = boundary; b < boundary + 4; ++b) {
+        const double members[] = {b->angle, (double)b->kind, (double)b->origin};
+        QCU_SAME_NUMBERS(context, members, "boundary");
+    }
+    return qcu_check_boundaries(context, boundary, "boundary");
+}
+
 #define QCU_CHECK_MEMBER(member) qcu_check_number(context, (double)p->member, #member)
 
 /* H alone needs neither kappa nor mass. */
@@ -122,11 +130,6 @@ QCU_PRIVATE bool qcu_check_dirac_members(qcu_context *context, const qcu_dirac_p
                                          bool hop_only) {
     if (!QCU_REQUIRE(context, p != NULL, "params is NULL"))
         return false;
-    for (int mu = 0; mu < 4; ++mu) {
-        const qcu_boundary *b = &p->boundary[mu];
-        const double members[] = {b->angle, (double)b->kind, (double)b->origin};
-        QCU_SAME_NUMBERS(context, members, "boundary");
-    }
     return QCU_CHECK_MEMBER(kappa) && QCU_CHECK_MEMBER(mass) && QCU_CHECK_MEMBER(csw) &&
            QCU_CHECK_MEMBER(csw_temporal) && QCU_CHECK_MEMBER(twist) &&
            QCU_CHECK_MEMBER(chemical_potential) && QCU_CHECK_MEMBER(diquark.re) &&
@@ -139,7 +142,7 @@ QCU_PRIVATE bool qcu_check_dirac_members(qcu_context *context, const qcu_dirac_p
            QCU_REQUIRE(context, !qcu_has_diquark(p) || !qcu_has_parity_twist(p),
                        "twist_even and twist_odd do not go with a diquark source") &&
            (hop_only || qcu_check_strength(context, p)) &&
-           qcu_check_boundaries(context, p->boundary, "boundary") &&
+           qcu_check_same_boundaries(context, p->boundary) &&
            QCU_REQUIRE(context, fabs(p->chemical_potential) < 50,
                        "chemical_potential is %g, far beyond saturation", p->chemical_potential) &&
            QCU_REQUIRE(context, p->use_csw_temporal || p->csw_temporal == 0,

@@ -18,7 +18,7 @@ QCU_PRIVATE bool qcu_apply_one_hop(qcu_dirac *dirac, int hop, const qcu_field *o
     const qcu_block_term only = {{1, 1, 1, 1}, hop, false};
     qcu_scope scope = qcu_scope_open(context);
     qcu_allocation factors = QCU_ZEROED;
-    qcu_wilson w;
+    qcu_prepared_form w;
     const bool ok =
         qcu_all_ok(context, qcu_upload_factors(dirac, QCU_ALL_HOPS, &only, QCU_F64, &factors)) &&
         qcu_prepare_wilson(&w, &scope, dirac, QCU_HOP, QCU_PLAIN, in, QCU_EXACT_LINKS);
@@ -53,13 +53,13 @@ QCU_API qcu_status qcu_contract_current(qcu_context *context, qcu_dirac *dirac,
                                         const qcu_momentum_list *momenta,
                                         qcu_complex_f64 *correlators) {
     qcu_pair_job job = QCU_ZEROED;
-    if (QCU_BEGIN(context,
-                  QCU_OWN(context, dirac) && qcu_check_four_spins(context, quark, "quark") &&
-                      qcu_check_four_spins(context, sequential, "sequential") &&
-                      qcu_check_one_source(context, quark, sequential) &&
-                      qcu_check_axis(context, axis) && qcu_check_gamma(context, &gamma, "gamma") &&
-                      qcu_check_momenta(context, momenta) &&
-                      QCU_REQUIRE_SET(context, correlators)) &&
+    if (QCU_BEGIN(
+            context,
+            qcu_check_wilson(context, dirac) && qcu_check_four_spins(context, quark, "quark") &&
+                qcu_check_four_spins(context, sequential, "sequential") &&
+                qcu_check_one_source(context, quark, sequential) && qcu_check_axis(context, axis) &&
+                qcu_check_gamma(context, &gamma, "gamma") && qcu_check_momenta(context, momenta) &&
+                QCU_REQUIRE_SET(context, correlators)) &&
         qcu_begin_pairs(context, &job, 1, momenta, quark->source)) {
         const int64_t count = qcu_pair_results(&job);
         const qcu_meson scalar = {qcu_gamma_of("1"), gamma, QCU_MESON};

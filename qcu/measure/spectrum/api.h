@@ -64,4 +64,8 @@ QCU_API qcu_status qcu_deflate(qcu_context *context, const qcu_deflation *deflat
  * CG, as far as the low modes stay out. `deflation` must outlive it. */
 QCU_API qcu_operator qcu_deflation_preconditioner(const qcu_deflation *deflation);
 
+/* The same for a solve of M itself, from eigenpairs on the even sites: of QCU_SCHUR_ASYMMETRIC, or
+ * for staggered quarks of QCU_FULL. */
+QCU_API qcu_operator qcu_even_odd_deflation(const qcu_deflation *deflation);
+
 #endif

@@ -93,7 +93,7 @@ QCU_PRIVATE int qcu_lowest_filter_storage(const qcu_eigenproblem *p) {
                                  : QCU_F64;
 }
 
-QCU_PRIVATE bool qcu_prepare_normal(qcu_eigen_call *c, qcu_wilson w[QCU_STORAGE_END],
+QCU_PRIVATE bool qcu_prepare_normal(qcu_eigen_call *c, qcu_prepared_form w[QCU_STORAGE_END],
                                     qcu_dirac *dirac, qcu_form form) {
     qcu_eigenproblem *p = &c->problem;
     bool ok = true;
@@ -101,8 +101,8 @@ QCU_PRIVATE bool qcu_prepare_normal(qcu_eigen_call *c, qcu_wilson w[QCU_STORAGE_
         const qcu_field like = qcu_pattern_like(&c->like, (qcu_storage)storage, c->like.columns);
         p->in[storage].op = &w[storage].op;
         p->in[storage].mode = QCU_NORMAL;
-        ok = qcu_prepare_wilson(&w[storage], &c->scope, dirac, form, QCU_NORMAL, &like,
-                                QCU_FAST_LINKS);
+        ok = qcu_prepare_form(&w[storage], &c->scope, dirac, form, QCU_NORMAL, &like,
+                              QCU_FAST_LINKS);
     }
     return ok;
 }
@@ -112,11 +112,11 @@ QCU_API qcu_status qcu_normal_eigenpairs(qcu_context *context, qcu_dirac *dirac,
                                          double *values, double *residuals,
                                          qcu_eigen_result *result) {
     qcu_eigen_call c = QCU_ZEROED;
-    qcu_wilson w[QCU_STORAGE_END];
+    qcu_prepared_form w[QCU_STORAGE_END];
     const bool ready =
         QCU_BEGIN(context,
-                  QCU_OWN(context, dirac) && qcu_check_spinor(context, vectors, "vectors") &&
-                      qcu_check_form(context, form, QCU_NORMAL, vectors->sites) &&
+                  QCU_OWN(context, dirac) && qcu_check_operand(dirac, vectors, "vectors") &&
+                      qcu_check_form_of(dirac, form, QCU_NORMAL, vectors->sites) &&
                       qcu_begin_eigen_call(&c, vectors, params, QCU_WHOLE_VECTORS, values)) &&
         qcu_prepare_normal(&c, w, dirac, form);
     return qcu_end_eigen_call(context, &c, ready, residuals, result);
@@ -153,10 +153,11 @@ QCU_API qcu_status qcu_dirac_eigenpairs(qcu_context *context, qcu_dirac *dirac, 
                                         const qcu_eigen_params *params, double *values,
                                         double *residuals, qcu_eigen_result *result) {
     qcu_eigen_call c = QCU_ZEROED;
-    qcu_wilson w[QCU_STORAGE_END];
+    qcu_prepared_form w[QCU_STORAGE_END];
     const bool ready =
         QCU_BEGIN(context,
-                  QCU_OWN(context, dirac) && qcu_check_spinor(context, vectors, "vectors") &&
+                  qcu_check_wilson(context, dirac) &&
+                      qcu_check_spinor(context, vectors, "vectors") &&
                       qcu_check_g5_hermitian(context, dirac, vectors, params) &&
                       qcu_begin_eigen_call(&c, vectors, params, QCU_WHOLE_VECTORS, values)) &&
         qcu_prepare_normal(&c, w, dirac, QCU_FULL);

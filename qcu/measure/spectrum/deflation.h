@@ -66,6 +66,33 @@ QCU_PRIVATE qcu_status qcu_apply_deflation(qcu_context *context, void *user, qcu
     return qcu_solve(context, d->dirac, out, in, &p, NULL);
 }
 
+/* M^^-1 = (M^^+ M^)^-1 M^^+. For staggered quarks it is m (M^+ M)^-1, and GCR needs no factor. */
+QCU_PRIVATE qcu_status qcu_apply_schur_deflation(qcu_context *context, void *user, qcu_field *out,
+                                                 const qcu_field *in) {
+    const qcu_deflation *d = (const qcu_deflation *)user;
+    const bool fits =
+        d && d->dirac && d->form == (qcu_has_skew_hop(d->dirac) ? QCU_FULL : QCU_SCHUR_ASYMMETRIC);
+    if (!QCU_REQUIRE(context, fits,
+                     "the deflation needs a dirac, and the form QCU_SCHUR_ASYMMETRIC; or for "
+                     "staggered quarks QCU_FULL"))
+        return context->comm.error.status;
+    if (d->form == QCU_FULL)
+        return qcu_apply_deflation(context, user, out, in);
+    qcu_scope scope = qcu_scope_open(context);
+    const qcu_field source = qcu_take_like(&scope, in);
+    if (qcu_all_ok(context, true) && qcu_apply_form(d->dirac, d->form, QCU_ADJOINT, &source, in))
+        qcu_apply_deflation(context, user, out, &source);
+    qcu_scope_close(&scope);
+    return context->comm.error.status;
+}
+
+QCU_API qcu_operator qcu_even_odd_deflation(const qcu_deflation *deflation) {
+    qcu_operator op = qcu_deflation_preconditioner(deflation);
+    op.apply = qcu_apply_schur_deflation;
+    op.on_even_sites = true;
+    return op;
+}
+
 QCU_API qcu_operator qcu_deflation_preconditioner(const qcu_deflation *deflation) {
     qcu_operator op = QCU_ZEROED;
     op.apply = qcu_apply_deflation;
