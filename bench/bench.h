@@ -13,7 +13,8 @@ typedef struct bench {
     qcu_storage storage;
     qcu_context_params params;
     qcu_context *context;
-    qcu_spinor_kind kind; /* of the fields that the helpers create */
+    qcu_spinor_kind kind; /* of the fields that the helpers create, ... */
+    qcu_site_shape shape; /* ... unless this is set */
     qcu_random random;
     int spinor_count, gauge_count, dirac_count;
     qcu_spinor *spinors[BENCH_MAX_OWNED];
@@ -90,6 +91,13 @@ measurement bench_nucleon(bench *b);
 measurement bench_eigen64(bench *b);
 measurement bench_file(bench *b);
 measurement bench_calls(bench *b);
+measurement bench_hisq_hop(bench *b);
+measurement bench_hisq_cg(bench *b);
+measurement bench_hisq_links(bench *b);
+measurement bench_hisq_force(bench *b);
+measurement bench_moebius_schur(bench *b);
+measurement bench_moebius_cg(bench *b);
+measurement bench_moebius_force(bench *b);
 
 extern const qcu_dirac_params bench_clover;
 
@@ -123,6 +131,22 @@ double bench_median(double *values, int count);
 typedef void (*bench_work)(const bench *b, void *state, int turn);
 double bench_time(const bench *b, bench_work work, void *state);
 
+/* A form on the even sites, as bench_work. Two pairs of fields take turns, so that none stays in
+ * the cache. */
+typedef struct bench_application {
+    qcu_dirac *dirac;
+    qcu_form form;
+    qcu_spinor *out[2], *in[2];
+} bench_application;
+bench_application bench_prepare_application(bench *b, qcu_dirac *dirac, qcu_form form,
+                                            qcu_storage storage, int columns);
+void bench_apply(const bench *b, void *state, int turn);
+/* The error that one application may have. */
+double bench_rounding(qcu_storage storage);
+
+/* The force of x^+ F^+ F x on the even sites, for an operator without a clover term. */
+measurement bench_normal_force(bench *b, qcu_gauge *gauge, qcu_dirac *dirac, qcu_form form);
+
 /* A solve, timed with its iterations over all columns; and the median of three after the first. */
 typedef struct problem {
     qcu_gauge *gauge;
@@ -131,7 +155,8 @@ typedef struct problem {
     int columns;
 } problem;
 enum { BENCH_SEEDS = 3, BENCH_COLUMNS = 12 };
-/* Point sources on the thermalised field of a seed from 1 on. */
+/* The field of a seed from 1 on; and point sources on it. */
+qcu_gauge *bench_thermalised(bench *b, int seed);
 problem bench_pose_at(bench *b, double kappa, int seed, int columns);
 problem bench_pose(bench *b, int seed, int columns);
 /* The first set-up in the context, with its allocations. The clover term is not part of it. */

@@ -3,22 +3,19 @@
 
 enum { BUILDS = 9 };
 
-/* Two pairs of fields take turns, so that none stays in the cache. */
-typedef struct application {
-    qcu_dirac *dirac;
-    qcu_form form;
-    qcu_spinor *out[2], *in[2];
-} application;
-
-static void apply(const bench *b, void *state, int turn) {
-    const application *a = state;
+void bench_apply(const bench *b, void *state, int turn) {
+    const bench_application *a = state;
     bench_check(b, qcu_dirac_apply(b->context, a->dirac, a->form, QCU_PLAIN, a->out[turn % 2],
                                    a->in[turn % 2]));
 }
 
-static application prepare(bench *b, qcu_gauge *gauge, qcu_form form, qcu_storage storage,
-                           int columns) {
-    application a = {.dirac = bench_dirac(b, gauge, bench_clover), .form = form};
+double bench_rounding(qcu_storage storage) {
+    return storage == QCU_F64 ? 1e-14 : storage == QCU_F32 ? 2e-6 : 2e-4;
+}
+
+bench_application bench_prepare_application(bench *b, qcu_dirac *dirac, qcu_form form,
+                                            qcu_storage storage, int columns) {
+    bench_application a = {.dirac = dirac, .form = form};
     for (int i = 0; i < 2; ++i) {
         a.in[i] = bench_batch(b, storage, QCU_EVEN_SITES, columns);
         a.out[i] =
@@ -52,7 +49,7 @@ static void verify_plainly(bench *b, const qcu_gauge *gauge, qcu_dirac *dirac, q
 }
 
 /* Against a new operator with full links in f64, which is held to the plain one. */
-static double verify(bench *b, qcu_gauge *gauge, application *a) {
+static double verify(bench *b, qcu_gauge *gauge, bench_application *a) {
     qcu_dirac_params full = bench_clover;
     full.link_reals = 18;
     const qcu_spinor_params kind = qcu_spinor_describe(a->out[0]);
@@ -62,21 +59,19 @@ static double verify(bench *b, qcu_gauge *gauge, application *a) {
     qcu_dirac *exact = bench_dirac(b, gauge, full);
     bench_check(b, qcu_dirac_apply(b->context, exact, a->form, QCU_PLAIN, out, in));
     verify_plainly(b, gauge, exact, a->form, qcu_spinor_column(out, 0), qcu_spinor_column(in, 0));
-    apply(b, a, 0);
-    return bench_verify(b, bench_distance(b, a->out[0], out),
-                        kind.storage == QCU_F64   ? 1e-14
-                        : kind.storage == QCU_F32 ? 2e-6
-                                                  : 2e-4);
+    bench_apply(b, a, 0);
+    return bench_verify(b, bench_distance(b, a->out[0], out), bench_rounding(kind.storage));
 }
 
 static measurement measure(bench *b, qcu_form form, double sigma, int columns,
                            double reals_per_site) {
     qcu_gauge *gauge = bench_gaussian_links(b, sigma);
-    application a = prepare(b, gauge, form, b->storage, columns);
+    bench_application a = bench_prepare_application(b, bench_dirac(b, gauge, bench_clover), form,
+                                                    b->storage, columns);
     measurement m = {.least_bytes =
                          reals_per_site * bench_volume(b) * qcu_storage_bytes(b->storage)};
     m.error = verify(b, gauge, &a);
-    m.seconds = bench_time(b, apply, &a) / columns;
+    m.seconds = bench_time(b, bench_apply, &a) / columns;
     return m;
 }
 
@@ -103,9 +98,10 @@ measurement bench_halo_hop(bench *b) {
         b->params.self_halos[2] = b->params.self_halos[3] = halos;
         bench_open(b);
         qcu_gauge *gauge = bench_gaussian_links(b, 2);
-        application a = prepare(b, gauge, QCU_HOP, b->storage, 1);
+        bench_application a = bench_prepare_application(b, bench_dirac(b, gauge, bench_clover),
+                                                        QCU_HOP, b->storage, 1);
         m[halos] =
-            (measurement){.error = verify(b, gauge, &a), .seconds = bench_time(b, apply, &a)};
+            (measurement){.error = verify(b, gauge, &a), .seconds = bench_time(b, bench_apply, &a)};
         bench_check(b, qcu_norm2(b->context, a.out[0], &norms[halos]));
     }
     bench_verify(b, fabs(norms[1] / norms[0] - 1),
@@ -119,7 +115,8 @@ measurement bench_halo_hop(bench *b) {
 measurement bench_clover_build(bench *b) {
     qcu_gauge *fields[2] = {bench_gaussian_links(b, 0.3), bench_gaussian_links(b, 0.3)};
     qcu_gauge *gauge = bench_gaussian_links(b, 0.3);
-    application a = prepare(b, gauge, QCU_SCHUR_ASYMMETRIC, QCU_I16, 1);
+    bench_application a = bench_prepare_application(b, bench_dirac(b, gauge, bench_clover),
+                                                    QCU_SCHUR_ASYMMETRIC, QCU_I16, 1);
     double times[1 + BUILDS];
     for (int build = 0; build <= BUILDS; ++build) {
         bench_check(b, qcu_gauge_copy(b->context, fields[build % 2], gauge));

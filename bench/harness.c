@@ -43,11 +43,12 @@ double *bench_host_array(const bench *b, size_t count) {
 
 qcu_spinor *bench_batch(bench *b, qcu_storage storage, qcu_sites sites, int columns) {
     qcu_spinor **spinor = &b->spinors[b->spinor_count++];
-    bench_check(b, qcu_spinor_create(
-                       b->context,
-                       &(qcu_spinor_params){
-                           .storage = storage, .sites = sites, .columns = columns, .kind = b->kind},
-                       spinor));
+    bench_check(
+        b, b->shape.reals
+               ? qcu_field_create(b->context,
+                                  &(qcu_field_params){b->shape, storage, sites, columns}, spinor)
+               : qcu_spinor_create(b->context,
+                                   &(qcu_spinor_params){storage, sites, columns, b->kind}, spinor));
     bench_check(b, qcu_source_noise(b->context, *spinor, QCU_NOISE_GAUSSIAN, &b->random));
     return *spinor;
 }
@@ -91,7 +92,7 @@ double bench_median(double *values, int count) {
 }
 
 double bench_time(const bench *b, bench_work work, void *state) {
-    const int calls = qcu_context_describe(b->context).cuda ? CALLS_PER_BATCH : CPU_CALLS_PER_BATCH;
+    int calls = qcu_context_describe(b->context).cuda ? CALLS_PER_BATCH : CPU_CALLS_PER_BATCH;
     double times[1 + BATCHES];
     for (int batch = 0; batch <= BATCHES; ++batch) {
         const double started = program_seconds();
@@ -99,6 +100,7 @@ double bench_time(const bench *b, bench_work work, void *state) {
             work(b, state, turn);
         bench_check(b, qcu_synchronise(b->context));
         times[batch] = (program_seconds() - started) / calls;
+        calls = batch == 0 && times[0] > 0.02 ? 2 : calls;
     }
     return bench_median(times + 1, BATCHES);
 }

@@ -8,6 +8,7 @@ typedef struct forcing {
     qcu_gauge *gauge, *smeared;
     qcu_stout_links *stout;
     qcu_dirac *dirac;
+    qcu_form form;
     qcu_planes *planes;
     qcu_spinor *x, *image;
     qcu_algebra *force;
@@ -78,8 +79,7 @@ measurement bench_clover_derivative(bench *b) {
 static void push(const bench *b, void *state, int turn) {
     const forcing *f = state;
     (void)turn;
-    bench_check(b, qcu_two_flavour_force(b->context, f->dirac, QCU_SCHUR_ASYMMETRIC, true, f->x, 1,
-                                         f->force));
+    bench_check(b, qcu_two_flavour_force(b->context, f->dirac, f->form, true, f->x, 1, f->force));
 }
 
 /* At fixed x the force is that of -|F x|^2 - 2 ln det A. */
@@ -98,7 +98,24 @@ measurement bench_clover_force(bench *b) {
                  .x = bench_noise(b, QCU_F64, QCU_EVEN_SITES),
                  .image = bench_noise(b, QCU_F64, QCU_EVEN_SITES)};
     f.dirac = bench_dirac(b, f.gauge, bench_clover);
+    f.form = QCU_SCHUR_ASYMMETRIC;
     return measure(b, &f, push, push, quark_action);
+}
+
+static double normal_action(const bench *b, const forcing *f) {
+    qcu_complex_f64 product;
+    bench_check(b, qcu_dirac_apply(b->context, f->dirac, f->form, QCU_NORMAL, f->image, f->x));
+    bench_check(b, qcu_dot(b->context, f->x, f->image, &product));
+    return -product.re;
+}
+
+measurement bench_normal_force(bench *b, qcu_gauge *gauge, qcu_dirac *dirac, qcu_form form) {
+    forcing f = {.gauge = gauge,
+                 .dirac = dirac,
+                 .form = form,
+                 .x = bench_noise(b, QCU_F64, QCU_EVEN_SITES),
+                 .image = bench_noise(b, QCU_F64, QCU_EVEN_SITES)};
+    return measure(b, &f, push, push, normal_action);
 }
 
 static void push_links(const bench *b, void *state, int turn) {

@@ -27,10 +27,15 @@ static const double *thermalised_links(bench *b, int seed) {
     return kept[seed - 1].links;
 }
 
-problem bench_pose_at(bench *b, double kappa, int seed, int columns) {
+qcu_gauge *bench_thermalised(bench *b, int seed) {
     const double *links = thermalised_links(b, seed);
-    problem p = {.gauge = bench_gaussian_links(b, 0), .columns = columns};
-    bench_check(b, qcu_gauge_import(b->context, p.gauge, links, NULL));
+    qcu_gauge *gauge = bench_gaussian_links(b, 0);
+    bench_check(b, qcu_gauge_import(b->context, gauge, links, NULL));
+    return gauge;
+}
+
+problem bench_pose_at(bench *b, double kappa, int seed, int columns) {
+    problem p = {.gauge = bench_thermalised(b, seed), .columns = columns};
     p.dirac = bench_dirac(b, p.gauge, (qcu_dirac_params){.kappa = kappa, .csw = bench_clover.csw});
     p.x = bench_batch(b, QCU_F64, QCU_ALL_SITES, columns);
     p.sources = bench_batch(b, QCU_F64, QCU_ALL_SITES, columns);

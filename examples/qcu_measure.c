@@ -3,3 +3,4 @@
 #include <qcu/io.h>
 #include <qcu/measure.h>
 #include <qcu/staggered.h>
+#include <qcu/domain_wall.h>

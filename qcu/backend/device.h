@@ -39,10 +39,11 @@ typedef struct qcu_batch {
     qcu_pairing pairing;
     qcu_weight weight;
     unsigned warp_bytes; /* if not 0, unpaired columns share warps, each with this memory */
+    unsigned tile_bytes; /* of QCU_TILE_ROOM */
 } qcu_batch;
 
 QCU_PRIVATE qcu_batch qcu_summing_batch(int count, double *resident) {
-    qcu_batch batch = {count, QCU_MAX_KERNEL_SUMS, true, NULL, QCU_UNPAIRED, QCU_HEAVY_ITEMS, 0};
+    qcu_batch batch = {count, QCU_MAX_KERNEL_SUMS, true, NULL, QCU_UNPAIRED, QCU_HEAVY_ITEMS, 0, 0};
     batch.resident = resident;
     return batch;
 }
@@ -95,7 +96,7 @@ QCU_PRIVATE void qcu_enqueue_batch(qcu_device *device, qcu_kernel_call call, int
 /* One turn, which appends `sums` to the pending ones. */
 QCU_PRIVATE void qcu_enqueue_sums(qcu_device *device, qcu_kernel_call call, int64_t items,
                                   qcu_weight weight, int sums) {
-    const qcu_batch batch = {1, sums, sums > 0, NULL, QCU_UNPAIRED, weight, 0};
+    const qcu_batch batch = {1, sums, sums > 0, NULL, QCU_UNPAIRED, weight, 0, 0};
     qcu_enqueue_batch(device, call, items, batch);
 }
 

@@ -12,6 +12,9 @@
  * A kernel may instead begin with QCU_EARLY_ARGUMENTS, and work out its sites while the one before
  * it still runs. It calls qcu_await_inputs() before it touches memory, and in every launch.
  *
+ * The QCU_TILE_ITEMS items of a tile work together. They have a QCU_TILE_ROOM, of `most` entries or
+ * the launch's tile_bytes, divide each stage by QCU_FOR_SHARES, and meet at qcu_block_barrier().
+ *
  * QCU_KERNEL_OF(arguments_type) is the type of a pointer to such a kernel. qcu_vote_any(vote) tells
  * all threads of a warp whether any voted true; all must call it, so it stands outside the loop. */
 #ifndef QCU_BACKEND_KERNEL_H

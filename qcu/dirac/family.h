@@ -3,11 +3,11 @@
 #ifndef QCU_DIRAC_FAMILY_H
 #define QCU_DIRAC_FAMILY_H
 
-#include "../gauge/api.h"
 #include "api.h"
 
 typedef struct qcu_prepared_form qcu_prepared_form;
 typedef struct qcu_quark_action qcu_quark_action;
+struct qcu_force_sum;
 struct qcu_scope;
 
 typedef enum qcu_link_choice {
@@ -24,7 +24,12 @@ typedef struct qcu_family {
     bool (*prepare)(qcu_prepared_form *w, struct qcu_scope *scope, qcu_mode mode,
                     qcu_link_choice links);
     /* As qcu_add_quark_force. The site-diagonal part does not depend on the links. */
-    bool (*add_force)(qcu_force_sum *sum, const qcu_quark_action *action);
+    bool (*add_force)(struct qcu_force_sum *sum, const qcu_quark_action *action);
+
+    /* With a fifth dimension; otherwise NULL. The fields are one column on all sites, in f64. */
+    qcu_dirac *(*new_regulator)(const qcu_dirac *dirac); /* that a term divides by, or NULL */
+    bool (*lift)(qcu_dirac *dirac, const qcu_field *source, const qcu_field *physical);
+    void (*project)(const qcu_field *physical, const qcu_field *solution, int slice);
 } qcu_family;
 
 #endif

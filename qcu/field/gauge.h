@@ -138,6 +138,14 @@ QCU_PRIVATE bool qcu_check_no_boundary(const qcu_gauge *gauge, const char *advic
                      advice);
 }
 
+/* For what has no boundary in time, even on a context with one. `what` is a plural. */
+QCU_PRIVATE bool qcu_check_periodic_links(const qcu_gauge *gauge, const char *what) {
+    return QCU_CHECK(gauge->context, !gauge->bounded && gauge->static_links == QCU_NO_BOUNDARY,
+                     QCU_ERROR_UNSUPPORTED,
+                     "%s take no open or Schroedinger functional boundary of the gauge field",
+                     what);
+}
+
 QCU_PRIVATE void qcu_fill_unit_links(qcu_gauge *gauge) {
     qcu_context *context = gauge->context;
     const qcu_gauge_arguments arguments = {context->geometry, gauge->links};

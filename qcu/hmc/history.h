@@ -136,18 +136,18 @@ QCU_API qcu_status qcu_solve_with_history(qcu_context *context, qcu_dirac *dirac
     if (params)
         problem.params = *params;
     problem.params.mode = problem.params.mode ? problem.params.mode : QCU_NORMAL;
-    if (QCU_BEGIN(context,
-                  QCU_OWN(context, history) && QCU_OWN(context, x) &&
-                      qcu_check_single(context, x, "x") &&
-                      qcu_check_solve_fields(context, x, b, QCU_SOURCE_PER_COLUMN) &&
-                      qcu_check_dirac_system(context, &problem, x) &&
-                      QCU_REQUIRE(context,
-                                  x->storage == QCU_F64 && b->storage == QCU_F64 &&
-                                      problem.params.mode == QCU_NORMAL,
-                                  "a history needs f64 fields and the mode QCU_NORMAL") &&
-                      (!history->count ||
-                       qcu_check_alike(context, x, "x", &history->kept[0], "the history")) &&
-                      qcu_check_solve_params(context, &problem.params)))
+    if (QCU_BEGIN(
+            context,
+            QCU_OWN(context, history) && QCU_OWN(context, x) && qcu_check_single(context, x, "x") &&
+                qcu_check_solve_fields(context, x, b, QCU_SOURCE_PER_COLUMN) &&
+                qcu_check_dirac_system(context, &problem, x) && qcu_check_operand(dirac, x, "x") &&
+                QCU_REQUIRE(context,
+                            x->storage == QCU_F64 && b->storage == QCU_F64 &&
+                                problem.params.mode == QCU_NORMAL,
+                            "a history needs f64 fields and the mode QCU_NORMAL") &&
+                (!history->count ||
+                 qcu_check_alike(context, x, "x", &history->kept[0], "the history")) &&
+                qcu_check_solve_params(context, &problem.params)))
         qcu_solve_remembering(history, dirac, x, b, problem.params, result);
     return qcu_leave(context);
 }

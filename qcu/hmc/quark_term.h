@@ -41,6 +41,17 @@ QCU_PRIVATE qcu_form qcu_term_form(const qcu_quark_term_params *p) {
                : QCU_SCHUR_ASYMMETRIC;
 }
 
+/* Collective: `p` gets references of its own, and the regulator if the quarks need one. */
+QCU_PRIVATE bool qcu_keep_operators(qcu_quark_term_params *p) {
+    const qcu_family *family = p->quark->family;
+    ++p->quark->references;
+    if (p->heavy)
+        ++p->heavy->references;
+    else if (family && family->new_regulator)
+        return (p->heavy = family->new_regulator(p->quark)) != NULL;
+    return true;
+}
+
 /* Collective. */
 QCU_PRIVATE bool qcu_new_pseudofermion(qcu_term *term, const qcu_quark_term_params *p, int copies) {
     const bool whole = qcu_term_form(p) == QCU_FULL && !qcu_has_skew_hop(p->quark);
@@ -68,15 +79,13 @@ QCU_API qcu_status qcu_quark_term_create(qcu_context *context, const qcu_quark_t
     f->history.context = context;
     f->history.scope = qcu_scope_open(context);
     f->params = *params;
-    ++params->quark->references;
-    if (params->heavy)
-        ++params->heavy->references;
+    const bool kept = qcu_keep_operators(&f->params);
     f->params.force_tolerance = params->force_tolerance != 0 ? params->force_tolerance : 1e-9;
     f->params.energy_tolerance = params->energy_tolerance != 0 ? params->energy_tolerance : 1e-11;
     f->history.depth = params->zero_guesses ? 0 : params->history ? params->history : 4;
     f->method = params->method;
     f->form = qcu_term_form(params);
-    if (!qcu_new_pseudofermion(*term, params, 1)) {
+    if (!kept || !qcu_new_pseudofermion(*term, params, 1)) {
         qcu_term_destroy(*term);
         *term = NULL;
     }

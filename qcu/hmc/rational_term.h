@@ -4,7 +4,9 @@
  *     S = phi^+ K^-p phi - 2 p ln |det A_oo|,    phi = K^(p/2) eta.
  *
  * For a doublet, F and A are those of dirac/wilson/doublet.h. For staggered quarks K is M^+ M on
- * the even sites, and p a quarter of the flavours.
+ * the even sites, and p a quarter of the flavours. With a regulator, whose F^+ F is R,
+ *
+ *     S = b^+ K^-p b,    b = R^(p/2) phi.
  *
  * Both powers are rational functions to the stated error, on a range that every refresh and energy
  * holds against K's spectrum. The force has a coarser one, which the accept step corrects. All
@@ -30,7 +32,8 @@ typedef struct qcu_rational_flavours {
     qcu_doublet doublet; /* without an operator for single flavours */
     uint64_t watched[2]; /* the links and parameters whose spectrum is in the range */
     double power, error, force_error;
-    qcu_rational energy, refresh, force; /* without poles until they are made */
+    qcu_rational energy, refresh, force;   /* without poles until they are made */
+    qcu_rational inverse_root, force_root; /* of a regulator: R^(-p/2), and a coarse R^(p/2) */
     double room[QCU_BOUNDS_ROOM];
 } qcu_rational_flavours;
 
@@ -49,36 +52,38 @@ QCU_PRIVATE bool qcu_set_range(qcu_rational_flavours *f, double lowest, double h
     qcu_rational energy = QCU_ZEROED;
     const bool ok =
         qcu_approximate_weight(f, lowest, highest, f->error, &energy) &&
-        qcu_approximate_power(context, f->power / 2, lowest, highest, f->error / 2, &f->refresh);
+        qcu_approximate_power(context, f->power / 2, lowest, highest, f->error / 2, &f->refresh) &&
+        (!f->solves.heavy || qcu_approximate_power(context, -f->power / 2, lowest, highest,
+                                                   f->error / 2, &f->inverse_root));
     if (ok)
         f->energy = energy;
     return qcu_all_ok(context, ok);
 }
 
-/* K, which takes shifts. */
-QCU_PRIVATE qcu_problem qcu_rational_problem(qcu_rational_flavours *f, double tolerance) {
+/* K or R, which take shifts. */
+QCU_PRIVATE qcu_problem qcu_rational_problem(qcu_rational_flavours *f, qcu_dirac *dirac,
+                                             double tolerance) {
     const qcu_solve_params solver = qcu_term_solver(&f->solves, f->form, tolerance);
-    qcu_problem problem = qcu_problem_of(f->solves.quark, NULL, &solver);
+    qcu_problem problem = qcu_problem_of(dirac, NULL, &solver);
     problem.doublet = f->doublet.dirac ? &f->doublet : NULL;
     return problem;
 }
 
-QCU_PRIVATE bool qcu_prepare_exactly(qcu_rational_flavours *f, qcu_system *k, qcu_scope *scope) {
-    const qcu_problem problem = qcu_rational_problem(f, 0);
+QCU_PRIVATE bool qcu_prepare_exactly(qcu_rational_flavours *f, qcu_dirac *dirac, qcu_system *k,
+                                     qcu_scope *scope) {
+    const qcu_problem problem = qcu_rational_problem(f, dirac, 0);
     return qcu_all_ok(scope->context,
                       qcu_check_term_operators(scope->context, &f->solves, f->form)) &&
            qcu_prepare_system(k, scope, &problem, f->form, f->poles.term->pseudofermion,
                               QCU_EXACT_LINKS);
 }
 
-/* Ritz values lie above the lowest eigenvalue, so the range widens before they reach its end. */
-QCU_PRIVATE bool qcu_watch_spectrum(qcu_rational_flavours *f, qcu_term *term) {
+/* Widens the range to hold one operator's spectrum. Ritz values lie above the lowest eigenvalue, so
+ * that happens before they reach its end. */
+QCU_PRIVATE bool qcu_hold_spectrum(qcu_rational_flavours *f, qcu_dirac *dirac) {
     const qcu_spinor *phi = f->poles.term->pseudofermion;
     qcu_context *context = phi->context;
-    const uint64_t now[2] = {qcu_gauge_version(term->gauge), f->solves.quark->params_epoch};
-    if (memcmp(now, f->watched, sizeof now) == 0)
-        return true;
-    const double *known = f->solves.quark->bounds;
+    const double *known = dirac->bounds;
     if (known[0] > 0)
         return (f->energy.poles && f->energy.lowest <= known[0] && f->energy.highest >= known[1]) ||
                qcu_set_range(f, known[0], fmax(known[1], 2 * known[0]));
@@ -92,36 +97,84 @@ QCU_PRIVATE bool qcu_watch_spectrum(qcu_rational_flavours *f, qcu_term *term) {
     const qcu_hermitian_operator normal = {&k.op, QCU_NORMAL, 1, &steps};
     qcu_random random = QCU_ZEROED;
     qcu_spectrum_bounds b = QCU_ZEROED;
-    bool ok = qcu_prepare_exactly(f, &k, &scope) &&
-              qcu_find_bounds(&normal, fields, 0, dimension, &random, f->room, &b) &&
-              QCU_REQUIRE(context, steps < QCU_MOST_BOUND_STEPS && b.lowest > 1e-12 * b.top,
-                          "the quark operator is too near singular for a rational term: F^+ F has "
-                          "eigenvalues from below %.3g to %.3g",
-                          b.lowest, b.top);
+    const bool ok =
+        qcu_prepare_exactly(f, dirac, &k, &scope) &&
+        qcu_find_bounds(&normal, fields, 0, dimension, &random, f->room, &b) &&
+        QCU_REQUIRE(context, steps < QCU_MOST_BOUND_STEPS && b.lowest > 1e-12 * b.top,
+                    "the quark operator is too near singular for a rational term: F^+ F has "
+                    "eigenvalues from below %.3g to %.3g",
+                    b.lowest, b.top);
     qcu_scope_close(&scope);
 
     const bool low = !f->energy.poles || b.lowest / 2 < f->energy.lowest,
                high = !f->energy.poles || b.top > f->energy.highest;
-    ok = ok && (!(low || high) || qcu_set_range(f, low ? b.lowest / 16 : f->energy.lowest,
-                                                high ? 1.25 * b.top : f->energy.highest));
+    return ok && (!(low || high) || qcu_set_range(f, low ? b.lowest / 16 : f->energy.lowest,
+                                                  high ? 1.25 * b.top : f->energy.highest));
+}
+
+QCU_PRIVATE bool qcu_watch_spectrum(qcu_rational_flavours *f, const qcu_term *term) {
+    const uint64_t now[2] = {qcu_gauge_version(term->gauge), f->solves.quark->params_epoch};
+    const bool ok = memcmp(now, f->watched, sizeof now) == 0 ||
+                    (qcu_hold_spectrum(f, f->solves.quark) &&
+                     (!f->solves.heavy || qcu_hold_spectrum(f, f->solves.heavy)));
     if (ok)
         memcpy(f->watched, now, sizeof now);
     return ok;
 }
 
-/* Column k is (K + shifts[k])^-1 b, or there is an error. */
-QCU_PRIVATE qcu_spinor qcu_solve_poles(qcu_rational_flavours *f, qcu_term *term, qcu_scope *scope,
-                                       const double *shifts, int count, const qcu_spinor *b,
-                                       double tolerance) {
-    qcu_context *context = term->context;
-    const qcu_spinor x = qcu_take_field(scope, b, QCU_F64, count);
+/* The poles of a function from `first` on, for K or R. */
+typedef struct qcu_pole_solves {
+    qcu_rational_flavours *f;
+    qcu_term *term; /* that counts the iterations */
+    qcu_dirac *dirac;
+    const qcu_rational *r;
+    int first, count;
+    double tolerance;
+} qcu_pole_solves;
+
+QCU_PRIVATE qcu_pole_solves qcu_all_poles(qcu_rational_flavours *f, qcu_dirac *dirac,
+                                          const qcu_rational *r) {
+    const qcu_pole_solves all = {
+        f, f->poles.term, dirac, r, 0, r->poles, f->solves.energy_tolerance};
+    return all;
+}
+
+/* Column k is (F^+ F + shifts[first + k])^-1 b, or there is an error. */
+QCU_PRIVATE qcu_spinor qcu_solve_poles(qcu_pole_solves s, qcu_scope *scope, const qcu_spinor *b) {
+    qcu_context *context = scope->context;
+    const qcu_spinor x =
+        s.count ? qcu_take_field(scope, b, QCU_F64, s.count) : qcu_column_view(b, 0, 0);
     qcu_solve_result results[QCU_MAX_POLES] = QCU_ZEROED;
-    if (qcu_all_ok(context, qcu_check_term_operators(context, &f->solves, f->form)))
-        qcu_call_solver(context, context->comm.error.call,
-                        qcu_with_shifts(qcu_rational_problem(f, tolerance), shifts), &x, b,
-                        results);
-    qcu_term_count_iterations(term, results[0].iterations);
+    if (qcu_all_ok(context, qcu_check_term_operators(context, &s.f->solves, s.f->form)) && s.count)
+        qcu_call_solver(
+            context, context->comm.error.call,
+            qcu_with_shifts(qcu_rational_problem(s.f, s.dirac, s.tolerance), s.r->shifts + s.first),
+            &x, b, results);
+    qcu_term_count_iterations(s.term, results[0].iterations);
     return x;
+}
+
+/* From the scope: constant b + the residues times the columns of x, unless there is an error. */
+QCU_PRIVATE qcu_spinor qcu_sum_poles(qcu_pole_solves s, qcu_scope *scope, double constant,
+                                     const qcu_spinor *b, const qcu_spinor *x) {
+    const qcu_spinor sum = qcu_take_like(scope, b);
+    if (!qcu_all_ok(scope->context, true))
+        return sum;
+    qcu_scale(constant, b, &sum);
+    for (int k = s.count - 1; k >= 0; --k) {
+        const qcu_spinor column = qcu_column_view(x, k, 1);
+        QCU_BLAS(axpy, qcu_reals(s.r->residues[s.first + k], 0, 0), &column, &sum);
+    }
+    return sum;
+}
+
+/* The whole function on b, likewise. */
+QCU_PRIVATE qcu_spinor qcu_apply_rational(qcu_pole_solves s, qcu_scope *scope,
+                                          const qcu_spinor *b) {
+    const qcu_spinor x = qcu_solve_poles(s, scope, b),
+                     sum = qcu_sum_poles(s, scope, s.r->constant, b, &x);
+    qcu_scope_drop(scope, x.data);
+    return sum;
 }
 
 QCU_PRIVATE qcu_status qcu_refresh_rational(qcu_context *context, void *self, qcu_random *random) {
@@ -132,21 +185,18 @@ QCU_PRIVATE qcu_status qcu_refresh_rational(qcu_context *context, void *self, qc
         return context->comm.error.status;
     if (f->force.lowest != f->energy.lowest || f->force.highest != f->energy.highest)
         f->force.poles = 0;
-    const qcu_rational *r = &f->refresh;
     qcu_scope scope = qcu_scope_open(context);
-    const qcu_spinor sum = qcu_take_like(&scope, term->pseudofermion);
+    const qcu_spinor noise = qcu_take_like(&scope, term->pseudofermion);
     if (qcu_all_ok(context, true))
-        qcu_fill_noise(&sum, QCU_NOISE_GAUSSIAN, random);
-    const qcu_spinor x =
-        qcu_solve_poles(f, term, &scope, r->shifts, r->poles, &sum, f->solves.energy_tolerance);
-    if (qcu_all_ok(context, true)) {
-        QCU_BLAS(ax, qcu_reals(r->constant, 0, 0), &sum);
-        for (int k = r->poles - 1; k >= 0; --k) {
-            const qcu_spinor column = qcu_column_view(&x, k, 1);
-            QCU_BLAS(axpy, qcu_reals(r->residues[k], 0, 0), &column, &sum);
-        }
-        qcu_convert(&sum, term->pseudofermion);
-    }
+        qcu_fill_noise(&noise, QCU_NOISE_GAUSSIAN, random);
+    const qcu_spinor b = qcu_apply_rational(qcu_all_poles(f, f->solves.quark, &f->refresh), &scope,
+                                            &noise),
+                     phi = f->solves.heavy ? qcu_apply_rational(qcu_all_poles(f, f->solves.heavy,
+                                                                              &f->inverse_root),
+                                                                &scope, &b)
+                                           : b;
+    if (qcu_all_ok(context, true))
+        qcu_convert(&phi, term->pseudofermion);
     qcu_scope_close(&scope);
     return context->comm.error.status;
 }
@@ -157,14 +207,17 @@ QCU_PRIVATE qcu_status qcu_rational_energy(qcu_context *context, void *self, qcu
     qcu_term *term = f->poles.term;
     if (!qcu_watch_spectrum(f, term))
         return context->comm.error.status;
-    const qcu_spinor *phi = term->pseudofermion;
     const qcu_rational *r = &f->energy;
     qcu_scope scope = qcu_scope_open(context);
-    const qcu_spinor x = qcu_solve_poles(f, term, &scope, r->shifts, r->poles, phi,
-                                         f->solves.energy_tolerance),
+    const qcu_spinor b = f->solves.heavy
+                             ? qcu_apply_rational(qcu_all_poles(f, f->solves.heavy, &f->refresh),
+                                                  &scope, term->pseudofermion)
+                             : *term->pseudofermion,
+                     *phi = &b,
+                     x = qcu_solve_poles(qcu_all_poles(f, f->solves.quark, r), &scope, phi),
                      image = qcu_take_like(&scope, phi);
     qcu_system system;
-    bool ok = qcu_prepare_exactly(f, &system, &scope) &&
+    bool ok = qcu_prepare_exactly(f, f->solves.quark, &system, &scope) &&
               qcu_quadratic_energy(r->constant, phi, phi, phi, "the pseudofermion", energy);
     for (int k = 0; ok && k < r->poles; ++k) {
         const qcu_spinor column = qcu_column_view(&x, k, 1);
@@ -182,30 +235,67 @@ QCU_PRIVATE qcu_status qcu_rational_energy(qcu_context *context, void *self, qcu
     return context->comm.error.status;
 }
 
-/* dS = -2 Re (F x)^+ dF x for each pole, with the root of its residue in x. The determinant goes
- * with the whole term. */
+/* With chi = K^-p b, the change of b adds 2 Re chi^+ db = -sum a_k 2 Re u_k^+ dR v_k, where v and u
+ * solve R's poles for phi and chi. That is half the difference of the forms in u + v and u - v. */
+QCU_PRIVATE bool qcu_add_regulator_force(qcu_pole_solves s, qcu_force_sum *sum, double coefficient,
+                                         const qcu_spinor *v, const qcu_spinor *chi) {
+    qcu_scope scope = qcu_scope_open(chi->context);
+    const qcu_spinor u = qcu_solve_poles(s, &scope, chi);
+    bool ok = qcu_all_ok(chi->context, true);
+    for (int k = 0; ok && k < s.count; ++k) {
+        const qcu_spinor own_u = qcu_column_view(&u, k, 1), own_v = qcu_column_view(v, k, 1);
+        for (int side = 1; ok && side >= -1; side -= 2) {
+            const qcu_quark_action action = {
+                s.dirac, s.f->form,     NULL, &own_u, -side * coefficient * s.r->residues[k] / 2,
+                0,       QCU_ALL_SITES, NULL};
+            QCU_BLAS(axpy, qcu_reals(side > 0 ? 1 : -2, 0, 0), &own_v, &own_u);
+            ok = qcu_add_quark_force(sum, action);
+        }
+    }
+    qcu_scope_close(&scope);
+    return ok;
+}
+
+QCU_PRIVATE bool qcu_make_force_functions(qcu_rational_flavours *f, const qcu_term *term) {
+    const qcu_rational *range = &f->energy;
+    return (range->poles || qcu_watch_spectrum(f, term)) &&
+           (f->force.poles ||
+            qcu_all_ok(term->context,
+                       (!f->solves.heavy ||
+                        qcu_approximate_power(term->context, f->power / 2, range->lowest,
+                                              range->highest, f->force_error, &f->force_root)) &&
+                           qcu_approximate_weight(f, range->lowest, range->highest, f->force_error,
+                                                  &f->force)));
+}
+
+/* dS = -2 Re (F x)^+ dF x for each pole, with the root of its residue in x. The determinant and the
+ * function's constant go with the whole term. */
 QCU_PRIVATE qcu_status qcu_poles_force(qcu_context *context, void *self, double coefficient,
                                        qcu_force_sum *sum) {
     const qcu_poles *poles = (const qcu_poles *)self;
     qcu_rational_flavours *f = (qcu_rational_flavours *)poles->whole->self;
-    qcu_rational *r = &f->force;
-    if (!f->energy.poles && !qcu_watch_spectrum(f, poles->term))
-        return context->comm.error.status;
-    if (!r->poles &&
-        !qcu_all_ok(context, qcu_approximate_weight(f, f->energy.lowest, f->energy.highest,
-                                                    f->force_error, r)))
+    const qcu_rational *r = &f->force;
+    if (!qcu_make_force_functions(f, poles->term))
         return context->comm.error.status;
     int first = 0, count = 0;
     for (int k = 0; k < r->poles; ++k) {
         first += r->shifts[k] < poles->from;
         count += r->shifts[k] >= poles->from && r->shifts[k] < poles->below;
     }
-    const bool determinant = poles->term == poles->whole && f->form != QCU_FULL;
+    const bool whole = poles->term == poles->whole, determinant = whole && f->form != QCU_FULL;
+    const qcu_pole_solves own = {f,     poles->term, f->solves.quark,          r,
+                                 first, count,       f->solves.force_tolerance},
+                          root = {f, poles->term,         f->solves.heavy,          &f->force_root,
+                                  0, f->force_root.poles, f->solves.force_tolerance};
+    const qcu_spinor *phi = poles->whole->pseudofermion;
     qcu_scope scope = qcu_scope_open(context);
-    qcu_spinor x = QCU_ZEROED;
-    if (count)
-        x = qcu_solve_poles(f, poles->term, &scope, r->shifts + first, count,
-                            poles->whole->pseudofermion, f->solves.force_tolerance);
+    const qcu_spinor v = qcu_solve_poles(root, &scope, phi),
+                     b = root.count ? qcu_sum_poles(root, &scope, root.r->constant, phi, &v) : *phi,
+                     x = qcu_solve_poles(own, &scope, &b);
+    if (root.count) {
+        const qcu_spinor chi = qcu_sum_poles(own, &scope, whole ? r->constant : 0, &b, &x);
+        qcu_add_regulator_force(root, sum, coefficient, &v, &chi);
+    }
     const bool ok = qcu_all_ok(context, true);
     for (int k = 0; ok && k < count; ++k) {
         const qcu_spinor column = qcu_column_view(&x, k, 1);
@@ -229,6 +319,7 @@ QCU_PRIVATE void qcu_destroy_rational(void *self) {
         qcu_free_doublet(&f->doublet);
     qcu_spinor_destroy(f->poles.term->pseudofermion);
     qcu_dirac_destroy(f->solves.quark);
+    qcu_dirac_destroy(f->solves.heavy);
 }
 
 QCU_PRIVATE bool qcu_check_flavours(qcu_context *context, const qcu_rational_term_params *p) {
@@ -283,7 +374,7 @@ QCU_API qcu_status qcu_rational_term_create(qcu_context *context,
     const qcu_poles all = {*term, *term, 0, INFINITY};
     f->poles = all;
     f->solves = solves;
-    ++solves.quark->references;
+    const bool kept = qcu_keep_operators(&f->solves);
     f->form = qcu_term_form(&solves);
     f->doublet.dirac = params->doublet ? solves.quark : NULL;
     f->doublet.mubar = params->mubar;
@@ -291,7 +382,7 @@ QCU_API qcu_status qcu_rational_term_create(qcu_context *context,
     f->power = qcu_or_one(params->flavours) / (qcu_has_skew_hop(solves.quark) ? 4 : 2);
     f->error = params->error != 0 ? params->error : 1e-10;
     f->force_error = params->force_error != 0 ? params->force_error : 1e-6;
-    if (!qcu_new_pseudofermion(*term, &solves, 1 + params->doublet) ||
+    if (!kept || !qcu_new_pseudofermion(*term, &solves, 1 + params->doublet) ||
         (params->lowest != 0 && !qcu_set_range(f, params->lowest, params->highest))) {
         qcu_term_destroy(*term);
         *term = NULL;

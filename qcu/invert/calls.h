@@ -117,7 +117,7 @@ QCU_PRIVATE qcu_status qcu_call_solver(qcu_context *context, const char *name, q
     if (qcu_all_ok(context, ok) && qcu_keep_off_dead_slices(&problem, x, b)) {
         qcu_fill_solve_defaults(&problem.params, x->storage);
         const double before = context->solver_seconds, started = qcu_waited_seconds(context);
-        qcu_solve_columns(&problem, x, b);
+        (qcu_is_physical(&problem, b) ? qcu_solve_physical : qcu_solve_columns)(&problem, x, b);
         context->solver_seconds = before + qcu_seconds() - started;
         if (qcu_all_ok(context, true) && shortfall.status != QCU_OK)
             context->comm.error = shortfall;

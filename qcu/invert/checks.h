@@ -3,7 +3,7 @@
 #define QCU_INVERT_CHECKS_H
 
 #include "../solve/gcr.h"
-#include "problem.h"
+#include "physical.h"
 
 QCU_PRIVATE bool qcu_check_callers_operator(qcu_context *context, const qcu_operator *op,
                                             const qcu_solve_params *p, const char *name) {
@@ -31,7 +31,9 @@ QCU_PRIVATE bool qcu_check_dirac_system(qcu_context *context, const qcu_problem 
     const bool shifted_hop = qcu_has_skew_hop(problem->dirac) && p->form == QCU_HOP &&
                              problem->sources == QCU_SOURCES_PER_SHIFT;
     return QCU_REQUIRE_OWN(context, problem->dirac, "dirac") &&
-           (problem->doublet || qcu_check_operand(problem->dirac, b, "b")) &&
+           (qcu_is_physical(problem, b)
+                ? qcu_check_physical(problem, b)
+                : problem->doublet || qcu_check_operand(problem->dirac, b, "b")) &&
            qcu_check_form_of(problem->dirac, p->form, p->mode, b->sites) &&
            QCU_REQUIRE(context, p->form == QCU_FULL || qcu_is_schur(p->form) || shifted_hop,
                        "form must be QCU_FULL or a Schur complement");

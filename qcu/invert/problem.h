@@ -17,6 +17,7 @@ typedef struct qcu_problem {
     double shift;            /* added to a Hermitian operator */
     qcu_sources sources;
     const double *shifts; /* with QCU_SOURCES_PER_SHIFT, each of which is `shift` in its turn */
+    double *midpoint;     /* if set, a physical solve adds its correlator at the middle slice */
     qcu_solve_result *results;
     int result_count;
     /* Of the first column that does not converge; the others still get their turn. */

@@ -140,7 +140,7 @@ CASE(flavours, an_input_file_reads_as_its_options_however_it_is_typed) {
          "line 3: colours is given twice, first on line 1"},
         {"[single]\nsplit = 1\n[single1]\nsplit = 2\n", "line 4: split is given twice"},
         {"[pair]\nsplit = 1\n", "line 2: split is unknown; pair takes"},
-        {"[quark]\nkappa = 0.1\n", "line 2: kappa is in the unknown section [quark]"},
+        {"[quarks]\nkappa = 0.1\n", "line 2: kappa is in the unknown section [quarks]"},
         {"\nbeta 5.6\n", "line 2: it is neither"},
         {"beta = 5,6\n", "line 1: beta needs a finite number"},
         {"input = run.ini\n", "line 1: input is an unknown key"},

@@ -25,6 +25,9 @@ CASE(programs, every_kind_of_benchmark_runs_on_a_small_lattice) {
                                "su2.trajectory.4",
                                "import.links.openqcd.4",
                                "einsum.f32.4",
+                               "hisq.hop.i16.4",
+                               "hisq.force.4",
+                               "mobius.schur.f32.4",
                                "read.ildg.4"};
     const char *arguments = "--json";
     double errors[COUNT(ids) + 1];

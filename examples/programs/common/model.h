@@ -11,7 +11,8 @@ enum {
     PAIR = FIRST_RATIO + MAX_RATIOS,
     FIRST_SINGLE,
     FIRST_DOUBLET = FIRST_SINGLE + MAX_SINGLES,
-    QUARK_TERMS = FIRST_DOUBLET + MAX_DOUBLETS
+    FIRST_GROUP = FIRST_DOUBLET + MAX_DOUBLETS,
+    QUARK_TERMS = FIRST_GROUP + MAX_GROUPS
 };
 
 /* Each divides the link moves of the one before. */
@@ -35,7 +36,8 @@ typedef struct model {
     further_quarks further;
     qcu_time_boundary boundary;
 
-    double heavy_kappas[MAX_RATIOS]; /* Hasenbusch's, falling; zero ends the list */
+    double heavy_kappas[MAX_RATIOS]; /* Hasenbusch's, falling; zero ends the list. For domain-wall
+                                        quarks they are masses, and rise. */
     qcu_quark_term_params solver;    /* without its operators */
     qcu_integrator integrators[TIME_SCALES];
     int inner_steps, gauge_steps; /* 0 joins a scale to the one before */
@@ -46,13 +48,15 @@ typedef struct model {
 
 stated_action action_of(const model *m);
 int ratio_count(const model *m);
+/* The first group of domain-wall quarks with a pair, which the ratios split; or -1. */
+int split_group(const model *m);
 bool has_term(const model *m, int place);
 
 typedef struct term_name {
     char text[24];
 } term_name;
 
-/* "ratio1", "pair", "single2", "doublet1" */
+/* "ratio1", "pair", "single2", "doublet1", "quark1" */
 term_name name_of_term(int place);
 
 #endif

@@ -43,6 +43,7 @@ void simulation_update_stout(const simulation *s) {
 void simulation_close(simulation *s) {
     simulation_drop_terms(s);
     qcu_dirac_destroy(s->pair);
+    qcu_dirac_destroy(s->split_quark);
     qcu_stout_links_destroy(s->stout);
     if (!s->program || s->program->host)
         return;

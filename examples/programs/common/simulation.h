@@ -19,6 +19,7 @@ typedef struct simulation {
     qcu_gauge *gauge;
     qcu_stout_links *stout; /* or NULL */
     qcu_dirac *pair;        /* or NULL */
+    qcu_dirac *split_quark; /* of the last domain-wall pair, or NULL */
 
     named_term terms[2 * QUARK_TERMS]; /* the gauge action is the last */
     int term_count;

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NEWEST_VERSION = 3 };
+enum { NEWEST_VERSION = 4 };
 
 int note_version(const char *note) {
     static const char start[] = "qcu-hmc ";
@@ -68,6 +68,31 @@ static int list_length(const char *note, const char *name) {
     return count;
 }
 
+static bool read_fermion_words(const char *note, further_quarks *f) {
+    double walls[4] = {0}, groups[3 * MAX_GROUPS] = {0};
+    for (fermion_kind kind = STAGGERED; kind < FERMION_KINDS; ++kind)
+        f->fermion.kind =
+            note_states(note, "fermion", fermion_names[kind]) ? kind : f->fermion.kind;
+    f->group_count = (list_length(note, "quark") + 2) / 3;
+    const bool whole = (f->fermion.kind != WILSON) == (note_version(note) > 3) &&
+                       (f->fermion.kind != WILSON) == (f->group_count > 0) &&
+                       f->group_count <= MAX_GROUPS &&
+                       optional_numbers(note, "quark", groups, 3 * f->group_count) &&
+                       (f->fermion.kind != MOBIUS || note_numbers(note, "walls", walls, 4)) &&
+                       fabs(walls[0]) <= QCU_MAX_LS;
+    memcpy(f->groups, groups, sizeof groups);
+    f->fermion =
+        (fermion){f->fermion.kind, whole ? (int)walls[0] : 0, walls[1], walls[2], walls[3]};
+    return whole;
+}
+
+void add_fermion_words(line *words, const fermion *f) {
+    if (f->kind != WILSON)
+        add_text(words, " fermion=%s", fermion_names[f->kind]);
+    if (f->kind == MOBIUS)
+        add_numbers(words, "walls", (double[]){f->ls, f->m5, f->b, f->c}, 4);
+}
+
 static bool read_further_words(const char *note, stated_action *a) {
     further_quarks *f = &a->further;
     double stout[2] = {0, 0}, masses[2 * MAX_DOUBLETS] = {0};
@@ -82,13 +107,17 @@ static bool read_further_words(const char *note, stated_action *a) {
     memcpy(f->doublets, masses, sizeof masses);
     f->stout_steps = whole ? (int)stout[0] : 0;
     f->stout_rho = stout[1];
-    return whole;
+    return whole && read_fermion_words(note, f);
 }
 
 void add_further_words(line *words, const stated_action *action) {
     const further_quarks *f = &action->further;
-    double masses[2 * MAX_DOUBLETS];
+    double masses[2 * MAX_DOUBLETS], groups[3 * MAX_GROUPS];
     memcpy(masses, f->doublets, sizeof masses);
+    memcpy(groups, f->groups, sizeof groups);
+    add_fermion_words(words, &f->fermion);
+    if (f->group_count > 0)
+        add_numbers(words, "quark", groups, 3 * f->group_count);
     if (action->quark.twist != 0)
         add_numbers(words, "twist", &action->quark.twist, 1);
     if (f->single_count > 0)

@@ -2,15 +2,18 @@
 #ifndef STATED_ACTION_H
 #define STATED_ACTION_H
 
-#include "program.h"
+#include "fermion.h"
 
-enum { MAX_SINGLES = 6, MAX_DOUBLETS = 2 };
+enum { MAX_SINGLES = 6, MAX_DOUBLETS = 2, MAX_GROUPS = 5 };
 
 /* The flavours beside the pair, and the links of all. */
 typedef struct further_quarks {
     int single_count, doublet_count;
     double singles[MAX_SINGLES];      /* kappas */
     double doublets[MAX_DOUBLETS][2]; /* mubar and epsbar, at the pair's kappa */
+    fermion fermion;                  /* unless it is Wilson's, the groups are all the quarks */
+    int group_count;
+    flavour_group groups[MAX_GROUPS];
     int stout_steps;
     double stout_rho;
 } further_quarks;
@@ -34,6 +37,9 @@ typedef struct line {
 
 /* "beta=5.6 action=0 kappa=..", from which read_stated_action gets the same bits. */
 line action_words(const stated_action *action);
+
+/* Those of a kind of quarks, unless it is Wilson's. */
+void add_fermion_words(line *words, const fermion *f);
 
 /* Those of the twist and the further quarks, if there are any. */
 void add_further_words(line *words, const stated_action *action);

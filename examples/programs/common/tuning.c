@@ -47,6 +47,17 @@ void revise_step_count(step_count *count, const model *m, double energy_change) 
     count->violation = 0;
 }
 
+void split_domain_walls(model *m) {
+    static const double ladder[] = {0.005, 0.02, 0.1, 0.4};
+    const int group = split_group(m);
+    int count = 0;
+    for (int i = 0; i < MAX_RATIOS; ++i)
+        m->heavy_kappas[i] = 0;
+    for (int i = 0; group >= 0 && i < COUNT_OF(ladder); ++i)
+        if (ladder[i] > 2.5 * m->further.groups[group].mass)
+            m->heavy_kappas[count++] = ladder[i];
+}
+
 /* Of M, as a mass. Inverse iteration from noise ends within about a factor 1.5 above it. A solve
  * that fails counts as zero, and leaves the message to the trajectory. */
 static double least_singular_value(const simulation *s, double kappa) {

@@ -22,4 +22,7 @@ void revise_step_count(step_count *count, const model *m, double energy_change);
 /* Before a trajectory, if the age is due: from the pair's least singular value on these links. */
 void revise_splitting(simulation *s, model *m, step_count *steps);
 
+/* For other quarks than Wilson's: heavier masses for the first domain-wall pair, from its own. */
+void split_domain_walls(model *m);
+
 #endif

@@ -5,13 +5,15 @@
 #include <string.h>
 #include <sys/stat.h>
 
-void read_mass(const option_value *value, void *kappa) {
-    *(double *)kappa = 0.5 / (4 + option_above(value, -4));
-}
+void read_mass(const option_value *value, void *mass) { *(double *)mass = option_above(value, -4); }
 
-void check_valence_options(const program *self) {
+double settle_valence_mass(const program *self, qcu_dirac_params *quark) {
+    const double mass = quark->mass;
     if (program_given(self, "kappa") && program_given(self, "mass"))
         program_fail(self, EXIT_USAGE, "give --kappa or --mass, not both");
+    quark->kappa = program_given(self, "mass") ? 0.5 / (4 + mass) : quark->kappa;
+    quark->mass = 0;
+    return mass;
 }
 
 bool take_sea_quark(const program *self, const char *path, const qcu_file_info *file,
@@ -42,14 +44,18 @@ void check_stored_signs(const program *self, const char *path, const qcu_file_in
                          path, "xyzt"[mu]);
 }
 
+qcu_status smear_valence_links(qcu_context *context, qcu_gauge *gauge, const links_option *links,
+                               qcu_gauge **smeared) {
+    *smeared = NULL;
+    const qcu_status status = links->smearing.steps ? qcu_gauge_create(context, smeared) : QCU_OK;
+    return *smeared ? qcu_smear_links(context, gauge, &links->smearing, *smeared) : status;
+}
+
 qcu_status create_valence_dirac(qcu_context *context, qcu_gauge *gauge, const links_option *links,
                                 const qcu_dirac_params *quark, qcu_dirac **dirac) {
-    if (links->smearing.steps == 0)
-        return qcu_dirac_create(context, gauge, quark, dirac);
     qcu_gauge *smeared = NULL;
-    qcu_status status = qcu_gauge_create(context, &smeared);
-    status = status ? status : qcu_smear_links(context, gauge, &links->smearing, smeared);
-    status = status ? status : qcu_dirac_create(context, smeared, quark, dirac);
+    qcu_status status = smear_valence_links(context, gauge, links, &smeared);
+    status = status ? status : qcu_dirac_create(context, smeared ? smeared : gauge, quark, dirac);
     qcu_gauge_destroy(smeared);
     return status;
 }

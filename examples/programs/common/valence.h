@@ -11,7 +11,7 @@ option_reader read_mass;
 /* clang-format off */
 #define VALENCE_ROWS(quark, links, csw_default) \
     {"kappa", "0.13", READ_POSITIVE(quark.kappa), "the hopping parameter of M = 1 - kappa H ..."}, \
-    {"mass", "MASS", READ(read_mass, double, quark.kappa), \
+    {"mass", "MASS", READ(read_mass, double, quark.mass), \
      "sets kappa instead, by 1/(2 kappa) = 4 + MASS; M keeps its form"}, \
     {"csw", "C", READ_REAL(quark.csw), "clover coefficient (default: " csw_default ")"}, \
     CLOVER_ROW(quark.clover), \
@@ -22,7 +22,8 @@ option_reader read_mass;
      "the operator's links, in its hops and its clover term: " LINKS_HELP}
 /* clang-format on */
 
-void check_valence_options(const program *self);
+/* Turns --mass into kappa, and gives it. */
+double settle_valence_mass(const program *self, qcu_dirac_params *quark);
 
 /* Takes the sea quark's values for those of these rows that were not given. That is the pair, or
  * else the first single flavour. False if the file states none. */
@@ -32,6 +33,9 @@ bool take_sea_quark(const program *self, const char *path, const qcu_file_info *
 /* Ends the run if the links hold a sign and --bc does not say what is meant. */
 void check_stored_signs(const program *self, const char *path, const qcu_file_info *file);
 
+/* The links that the option asks for, in *smeared for the caller to destroy; or else NULL. */
+qcu_status smear_valence_links(qcu_context *context, qcu_gauge *gauge, const links_option *links,
+                               qcu_gauge **smeared);
 /* On smeared links if the option asks for them; the operator keeps those alive. */
 qcu_status create_valence_dirac(qcu_context *context, qcu_gauge *gauge, const links_option *links,
                                 const qcu_dirac_params *quark, qcu_dirac **dirac);

@@ -152,7 +152,7 @@ int main(int argc, char **argv) {
              .options = {.links = NO_SMEARING, .eigen.tolerance = 1e-10, .count = 10}};
     program *self = &j.program;
     program_read_options(self, &syntax, argc, argv, &j.options);
-    check_valence_options(self);
+    settle_valence_mass(self, &j.options.quark);
     if (!j.options.gauge)
         program_fail(self, EXIT_USAGE, "give --gauge FILE");
     if (j.options.count > MOST_PAIRS)

@@ -15,8 +15,9 @@ static const char usage[] =
     "       qcu-hmc --checkpoint DIR --trajectories N [options]\n"
     "       qcu-hmc --input FILE [options]\n"
     "\n"
-    "Hybrid Monte Carlo with Wilson, clover or twisted-mass quarks, or with none. A pair has the\n"
-    "weight det(M^+ M + kappa^2 |j|^2). Prints a line per trajectory; dH is new minus old.\n"
+    "Hybrid Monte Carlo with Wilson, clover, twisted-mass, staggered, HISQ or domain-wall quarks,\n"
+    "or with none. A pair at --kappa has the weight det(M^+ M + kappa^2 |j|^2).\n"
+    "Prints a line per trajectory; dH is new minus old.\n"
     "What a checkpoint or a file of qcu-hmc's states replaces the defaults below.\n"
     "Lists are in the order x, y, z, t.\n";
 
@@ -54,6 +55,28 @@ static void read_doublet(const option_value *value, void *to) {
         program_fail(value->program, EXIT_USAGE, "%s can be given at most %d times", value->name,
                      MAX_DOUBLETS);
     option_numbers(value, 2, 0, "MUBAR,EPSBAR such as 0.135,0.17", f->doublets[f->doublet_count++]);
+}
+
+static void read_group(const option_value *value, void *to) {
+    further_quarks *f = to;
+    double numbers[3] = {0, 0, 0};
+    int count = 0;
+    char *end = NULL;
+    for (const char *text = value->text; text && count < 3; ++count) {
+        numbers[count] = strtod(text, &end);
+        numbers[0] = end == text || !isfinite(numbers[count]) ? 0 : numbers[0];
+        end += strspn(end, " ");
+        text = *end == ':' ? end + 1 : NULL;
+    }
+    if (count < 2 || *end || !(numbers[0] >= 1 && numbers[0] <= 16) ||
+        numbers[0] != floor(numbers[0]))
+        option_refuse(
+            value,
+            "needs FLAVOURS:MASS or FLAVOURS:MASS:EPSILON with 1 to 16 flavours, such as 2:0.01");
+    if (f->group_count == MAX_GROUPS)
+        program_fail(value->program, EXIT_USAGE, "%s can be given at most %d times", value->name,
+                     MAX_GROUPS);
+    f->groups[f->group_count++] = (flavour_group){numbers[0], numbers[1], numbers[2]};
 }
 
 static void read_stout(const option_value *value, void *to) {
@@ -161,6 +184,11 @@ static const option_row rows[] = {
      "one more flavour; give it again for more, or none", .repeats = true},
     {"doublet", "MU,EPS", READ(read_doublet, further_quarks, run.model.further),
      "a twisted doublet at --kappa, with mubar and epsbar; likewise", .repeats = true},
+    FERMION_ROWS(run.model.further.fermion),
+    {"quark", "N:MASS", READ(read_group, further_quarks, run.model.further),
+     "with --fermion: N flavours of this mass; give it again for more. For hisq, N:MASS:EPSILON "
+     "corrects the Naik term",
+     .repeats = true},
     {"quark-links", "LINKS", READ(read_stout, further_quarks, run.model.further),
      "stout:NxRHO for the links of all quarks, or none"},
     {"csw", "0", READ_REAL(run.model.quark.csw), "the clover coefficient of all quarks"},
@@ -192,7 +220,8 @@ static const option_row rows[] = {
      "default from 16384 sites on is omf4"},
     {"hasenbusch", "auto", READ(read_splitting, run_state, run),
      "or none, or up to four smaller kappas at which to split the pair's determinant. auto follows "
-     "the pair's gap while the steps are auto"},
+     "the pair's gap while the steps are auto. For mobius they are larger masses, for the first "
+     "pair"},
     {"force-tol", "1e-9", READ_POSITIVE(run.model.solver.force_tolerance),
      "true relative residuals in forces"},
     {"energy-tol", "1e-11", READ_POSITIVE(run.model.solver.energy_tolerance), "and in energies"},
@@ -201,7 +230,8 @@ static const option_row rows[] = {
      "a solve that fails ends the run"},
 
     {"set", "T.KEY=V", READ(read_term_setting, model, run.model),
-     "for the term T (pair, ratioN, singleN, doubletN): its scale (outer, inner, gauge), solver, "
+     "for the term T (pair, ratioN, singleN, doubletN, quarkN): its scale (outer, inner, gauge), "
+     "solver, "
      "force-tol, "
      "energy-tol; or split, low-scale and error of its poles. V may be default",
      .repeats = true},
@@ -234,6 +264,18 @@ static const option_row rows[] = {
      "keep the fields whose N is a multiple of this, besides the last"}};
 static const command_line syntax = {.usage = usage, .rows = rows, .count = COUNT_OF(rows)};
 
+/* Masses and couplings mean nothing to another kind of quarks. */
+static void forget_other_quarks(const program *self, model *m) {
+    further_quarks *f = &m->further;
+    f->group_count = program_given(self, "quark") ? f->group_count : 0;
+    if (f->fermion.kind == WILSON)
+        return;
+    qcu_dirac_params none = {0};
+    memcpy(none.boundary, m->quark.boundary, sizeof none.boundary);
+    m->quark = none;
+    f->single_count = f->doublet_count = 0;
+}
+
 void apply_hmc_options(const program *self, const hmc_options *o, run_state *state) {
     model *m = &state->model;
     const bool usual_inner =
@@ -244,9 +286,17 @@ void apply_hmc_options(const program *self, const hmc_options *o, run_state *sta
         m->further.single_count = 0;
     if (program_given(self, "doublet"))
         m->further.doublet_count = 0;
+    if (program_given(self, "quark"))
+        m->further.group_count = 0;
+    const fermion stated = m->further.fermion;
     hmc_options over_state = {.run = *state};
     program_reread_options(self, &over_state);
     *state = over_state.run;
+    complete_fermion(self, &stated, &m->further.fermion);
+    if (m->further.fermion.kind != stated.kind)
+        forget_other_quarks(self, m);
+    if (m->further.fermion.kind != WILSON && !state->fixed_splitting)
+        split_domain_walls(m);
     if (o->gauge)
         state->start = START_FILE;
     if (self->host)
@@ -298,15 +348,47 @@ void require_new_run(const program *self, const hmc_options *o, bool action_is_s
         program_fail(self, EXIT_USAGE, "%s is needed", missing);
 }
 
+static void check_groups(const program *self, const model *m) {
+    const further_quarks *f = &m->further;
+    const bool walls = f->fermion.kind == MOBIUS;
+    const int split = split_group(m);
+    double flavours = 0;
+    refuse_for_fermion(self, &f->fermion,
+                       "kappa twist single doublet csw clover mu diquark reweight-every");
+    if (!walls)
+        refuse_for_fermion(self, &f->fermion, "hasenbusch solver");
+    if (f->group_count == 0)
+        program_fail(self, EXIT_USAGE, "--fermion %s needs --quark",
+                     fermion_names[f->fermion.kind]);
+    for (const flavour_group *g = f->groups; g < f->groups + f->group_count; ++g) {
+        if (g->epsilon != 0 && f->fermion.kind != HISQ)
+            program_fail(self, EXIT_USAGE, "an epsilon in --quark needs --fermion hisq");
+        if (!(g->flavours >= 1 && g->flavours <= (walls ? 3 : 16)) ||
+            (flavours += g->flavours) > 24)
+            program_fail(self, EXIT_USAGE, "a --quark takes up to %d flavours, and all together 24",
+                         walls ? 3 : 16);
+    }
+    for (int i = 0; i < ratio_count(m); ++i)
+        if (split < 0 || m->heavy_kappas[i] >= 1 ||
+            m->heavy_kappas[i] <= (i ? m->heavy_kappas[i - 1] : f->groups[split].mass))
+            program_fail(self, EXIT_USAGE,
+                         "the masses of --hasenbusch must rise from that of the first --quark with "
+                         "a pair, and stay below 1");
+}
+
 void check_hmc_state(const program *self, const run_state *state) {
     const model *m = &state->model;
     if (m->action.beta < 0)
         program_fail(self, EXIT_USAGE, "--beta must not be negative");
     const qcu_dirac_params *q = &m->quark;
-    const bool diquark = qcu_cnorm_f64(q->diquark) != 0;
+    const bool diquark = qcu_cnorm_f64(q->diquark) != 0, wilson = m->further.fermion.kind == WILSON;
+    if (!wilson)
+        check_groups(self, m);
+    else if (m->further.group_count > 0)
+        program_fail(self, EXIT_USAGE, "--quark needs --fermion staggered, hisq or mobius");
     if (!has_term(m, PAIR) && (q->twist != 0 || m->further.doublet_count > 0))
         program_fail(self, EXIT_USAGE, "--twist and --doublet need --kappa");
-    if (!has_term(m, PAIR) && !has_term(m, FIRST_SINGLE) &&
+    if (wilson && !has_term(m, PAIR) && !has_term(m, FIRST_SINGLE) &&
         (q->csw != 0 || q->chemical_potential != 0 || diquark || m->further.stout_steps))
         program_fail(self, EXIT_USAGE,
                      "--csw, --mu, --diquark and --quark-links need quarks: --kappa or --single");
@@ -314,7 +396,8 @@ void check_hmc_state(const program *self, const run_state *state) {
         (q->twist == 0 || diquark || state->monitors.reweight_noise < 2))
         program_fail(self, EXIT_USAGE,
                      "--reweight-every needs --twist, no --diquark, and two noise vectors");
-    if (!state->fixed_splitting && state->fixed_steps > 0 && program_given(self, "hasenbusch"))
+    if (wilson && !state->fixed_splitting && state->fixed_steps > 0 &&
+        program_given(self, "hasenbusch"))
         program_fail(self, EXIT_USAGE, "--hasenbusch auto needs --steps auto");
     model stated = *m;
     if (chooses_splitting(state))
@@ -322,10 +405,11 @@ void check_hmc_state(const program *self, const run_state *state) {
     check_term_settings(self, &stated);
     /* The ranges of the rational terms are still to come. */
     if (strlen(note_of(state).text) +
-            80 * (size_t)(m->further.single_count + m->further.doublet_count + 2) >=
+            80 * (size_t)(m->further.single_count + m->further.doublet_count +
+                          m->further.group_count + 2) >=
         QCU_NOTE_SIZE)
         program_fail(self, EXIT_USAGE, "a checkpoint has no room for so many settings");
-    for (int i = 0; i < MAX_RATIOS && m->heavy_kappas[i] != 0; ++i)
+    for (int i = 0; wilson && i < ratio_count(m); ++i)
         if (m->heavy_kappas[i] >= (i ? m->heavy_kappas[i - 1] : m->quark.kappa))
             program_fail(self, EXIT_USAGE, "the kappas of --hasenbusch must fall from --kappa");
 }

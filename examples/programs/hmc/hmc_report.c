@@ -26,11 +26,12 @@ void print_heading(const hmc_job *job) {
         printf(", going on from trajectory %d", state->trajectory);
     printf("\nstart      %s\nseed       %" PRIu64 "\n",
            *job->file.text ? job->file.text : starts[state->start], state->seed);
-    printf("action     %s, beta %.15g, kappa %.15g, csw %.15g%s, mu %.15g, diquark %.15g,%.15g, bc "
-           "%s\n",
-           gauge_action_name(m->action.c1), m->action.beta, q->kappa, q->csw,
-           q->clover ? " (exponential)" : "", q->chemical_potential, q->diquark.re, q->diquark.im,
-           boundaries_text(q->boundary).text);
+    printf("action     %s, beta %.15g", gauge_action_name(m->action.c1), m->action.beta);
+    if (m->further.fermion.kind == WILSON)
+        printf(", kappa %.15g, csw %.15g%s, mu %.15g, diquark %.15g,%.15g", q->kappa, q->csw,
+               q->clover ? " (exponential)" : "", q->chemical_potential, q->diquark.re,
+               q->diquark.im);
+    printf(", bc %s\n", boundaries_text(q->boundary).text);
     print_further_quarks(m);
     print_boundary(&m->boundary);
     printf("algorithm  %s, length %.15g, steps %s, inner-steps %d, gauge-steps %d, force-tol %g, "
@@ -64,6 +65,13 @@ static json_t *settings_json(const hmc_job *job) {
     for (time_scale scale = OUTER_SCALE; scale < TIME_SCALES; ++scale)
         json_array_append_new(integrators, json_string(qcu_integrator_name(m->integrators[scale])));
     json_put(settings, "doublet", doublets);
+    json_t *groups = json_array();
+    for (const flavour_group *g = m->further.groups; g < m->further.groups + m->further.group_count;
+         ++g)
+        json_array_append_new(groups,
+                              json_of_reals((double[]){g->flavours, g->mass, g->epsilon}, 3));
+    json_put_fermion(settings, &m->further.fermion);
+    json_put(settings, "quark", groups);
     json_put(settings, "quark_links", json_string(quark_links_of(&m->further).text));
     json_put(settings, "csw", json_of_real(q->csw));
     json_put(settings, "mu", json_of_real(q->chemical_potential));

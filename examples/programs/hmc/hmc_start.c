@@ -17,7 +17,25 @@ static bool all_alike(const double *a, const double *b, int count) {
     return same;
 }
 
+static const char *differing_fermion_option(const further_quarks *a, const further_quarks *b) {
+    const fermion *p = &a->fermion, *q = &b->fermion;
+    bool groups = a->group_count == b->group_count;
+    for (const flavour_group *g = a->groups, *h = b->groups; g < a->groups + a->group_count;
+         ++g, ++h)
+        groups = groups && g->flavours == h->flavours && alike(g->mass, h->mass) &&
+                 alike(g->epsilon, h->epsilon);
+    return p->kind != q->kind     ? "fermion"
+           : p->ls != q->ls       ? "ls"
+           : !alike(p->m5, q->m5) ? "m5"
+           : !alike(p->b, q->b)   ? "b"
+           : !alike(p->c, q->c)   ? "c"
+           : !groups              ? "quark"
+                                  : NULL;
+}
+
 static const char *differing_further_option(const further_quarks *a, const further_quarks *b) {
+    if (differing_fermion_option(a, b))
+        return differing_fermion_option(a, b);
     bool doublets = a->doublet_count == b->doublet_count;
     for (int i = 0; i < a->doublet_count; ++i)
         doublets = doublets && all_alike(a->doublets[i], b->doublets[i], 2);
@@ -104,7 +122,7 @@ static _Noreturn void refuse(const program *self, const char *checkpoint, const 
     const char *value = note_word(note.text, option);
     char stated[128] = "";
     if (value && strcmp(option, "gauge") != 0 && strcmp(option, "start") != 0 &&
-        strcmp(option, "action") != 0 && strcmp(option, "bc") != 0)
+        strcmp(option, "action") != 0 && strcmp(option, "quark") != 0 && strcmp(option, "bc") != 0)
         snprintf(stated, sizeof stated, " (%.*s)", (int)strcspn(value, " "), value);
     program_fail(
         self, EXIT_FAILURE,

@@ -31,9 +31,10 @@ line note_of(const run_state *state) {
     const stated_action action = action_of(m);
     line note = {""};
     add_text(&note,
-             "qcu-hmc 3: %d %d %a gauge=%.8f start=%d seed=%" PRIu64 " stream=%" PRIu64 " %s",
-             state->trajectory, state->count.steps, state->count.violation, state->start_plaquette,
-             (int)state->start, state->seed, state->stream, action_words(&action).text);
+             "qcu-hmc %d: %d %d %a gauge=%.8f start=%d seed=%" PRIu64 " stream=%" PRIu64 " %s",
+             m->further.fermion.kind == WILSON ? 3 : 4, state->trajectory, state->count.steps,
+             state->count.violation, state->start_plaquette, (int)state->start, state->seed,
+             state->stream, action_words(&action).text);
     add_numbers(&note, "hasenbusch", m->heavy_kappas, MAX_RATIOS);
     add_text(&note, " chosen=%d length=%s steps=%d tuned=%d inner-steps=%d gauge-steps=%d",
              !state->fixed_splitting, exact_text(m->length).text, state->fixed_steps,

@@ -47,9 +47,10 @@ void read_term_setting(const option_value *value, void *to) {
         option_refuse(value, "needs TERM.KEY=VALUE, such as single1.scale=outer");
     const int place = place_of_term(term);
     if (place < 0)
-        option_refuse(&(option_value){value->program, value->name, term},
-                      "needs a term: pair, ratio1 to %d, single1 to %d or doublet1 to %d",
-                      MAX_RATIOS, MAX_SINGLES, MAX_DOUBLETS);
+        option_refuse(
+            &(option_value){value->program, value->name, term},
+            "needs a term: pair, ratio1 to %d, single1 to %d, doublet1 to %d or quark1 to %d",
+            MAX_RATIOS, MAX_SINGLES, MAX_DOUBLETS, MAX_GROUPS);
     while (setting < TERM_SETTINGS && strcasecmp(key, keys[setting]) != 0)
         ++setting;
     if (setting == TERM_SETTINGS || !takes(place, (term_setting)setting))

@@ -26,7 +26,10 @@ static void create_context(job *j) {
     if (o->kind == QCU_GORKOV && j->info.colours != 2)
         program_fail(&j->program, EXIT_USAGE, "--diquark needs two colours, but the field has %d",
                      j->info.colours);
-    j->found.columns = (o->kind == QCU_GORKOV ? 8 : 4) * j->info.colours;
+    j->found.columns = (is_staggered(&o->fermion) ? 1
+                        : o->kind == QCU_GORKOV   ? 8
+                                                  : 4) *
+                       j->info.colours;
     j->lines = o->kind == QCU_FOUR_SPIN && o->dirac.chemical_potential != 0 ? 2 : 1;
 }
 

@@ -18,8 +18,8 @@ typedef struct job {
     qcu_dirac *dirac;
     int lines;                         /* 2 if the antiquark's propagator is not the quark's */
     qcu_propagator propagators[LINES]; /* without columns, unless they are wanted whole */
-    double *sums;                      /* work space: two numbers for each slice */
-    qcu_complex_f64 *overlaps;         /* the same */
+    double *sums;                      /* work space: QCU_LOCAL_MESONS numbers for each slice */
+    qcu_complex_f64 *overlaps;         /* one */
     measurements found;
 } job;
 
@@ -32,5 +32,7 @@ void make_field(job *j, void (*prepare)(job *j), void (*release)(job *j));
 qcu_status smear_spinors(const job *j, qcu_spinor *spinors);
 /* Sets the slice norms, the pion and any whole propagators. */
 void solve_columns(job *j);
+/* In its place and that of the contractions. */
+void solve_staggered(job *j);
 
 #endif

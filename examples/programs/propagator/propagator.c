@@ -32,12 +32,33 @@ static void contract(job *j) {
         check(j, qcu_pcac_mass(context, lines.quark, lines.antiquark, j->found.pcac));
 }
 
+/* With --quark-links it keeps the smeared links alive. */
+static void create_dirac(job *j, const links_option *links) {
+    const propagator_options *o = &j->options;
+    qcu_context *context = j->field.context;
+    qcu_gauge *smeared = NULL;
+    qcu_dirac_destroy(j->dirac);
+    j->dirac = NULL;
+    if (o->fermion.kind == WILSON) {
+        check(j, create_valence_dirac(context, j->field.gauge, links, &o->dirac, &j->dirac));
+        return;
+    }
+    qcu_status status = smear_valence_links(context, j->field.gauge, links, &smeared);
+    status = status ? status
+                    : create_fermion_dirac(context, smeared ? smeared : j->field.gauge, &o->fermion,
+                                           o->quark, o->dirac.boundary, &j->dirac);
+    qcu_gauge_destroy(smeared);
+    check(j, status);
+}
+
 /* On unit links and zero fields, so that bad options and a lack of memory show at once. */
 static void rehearse(job *j) {
     const propagator_options *o = &j->options;
     qcu_context *context = j->field.context;
     qcu_spinor *source = NULL;
     qcu_memory_need need;
+    if (o->fermion.kind != WILSON)
+        create_dirac(j, &(links_option){0});
     check(j, qcu_solve_memory(context, &o->dirac, &(qcu_spinor_params){.kind = o->kind}, &o->solve,
                               &need));
     qcu_status status = qcu_spinor_create(context, NULL, &source);
@@ -45,7 +66,7 @@ static void rehearse(job *j) {
     status = status ? status : smear_spinors(j, source);
     qcu_spinor_destroy(source);
     check(j, status);
-    if (o->channels || o->mesons || o->pcac)
+    if (j->propagators[QUARK].columns && (o->channels || o->mesons || o->pcac))
         contract(j);
     check(j, qcu_context_trim(context));
     if (o->save)
@@ -57,17 +78,20 @@ static void rehearse(job *j) {
 static void prepare(job *j) {
     const propagator_options *o = &j->options;
     measurements *found = &j->found;
-    const bool whole = o->channels || o->mesons || o->pcac || o->smear_sink || o->save || o->load;
+    const bool whole = !is_staggered(&o->fermion) &&
+                       (o->channels || o->mesons || o->pcac || o->smear_sink || o->save || o->load);
     for (int i = 0; i < CHANNELS; ++i) {
         const char *obstacle = channel_obstacle(i, j->info.colours, o->kind, o->dirac.twist);
         if (o->channels >> i & 1 && obstacle)
             program_fail(&j->program, EXIT_USAGE, "the channel %s %s", channel_names[i], obstacle);
     }
-    j->sums = zeroed(j, 2, sizeof *j->sums);
+    j->sums = zeroed(j, QCU_LOCAL_MESONS, sizeof *j->sums);
     j->overlaps = zeroed(j, 1, sizeof *j->overlaps);
     found->slice_norms = zeroed(j, 1, sizeof *found->slice_norms);
     found->pion = o->kind == QCU_FOUR_SPIN ? zeroed(j, 1, sizeof *found->pion) : NULL;
     found->pcac = o->pcac ? zeroed(j, 1, sizeof *found->pcac) : NULL;
+    found->midpoint = o->fermion.kind == MOBIUS ? zeroed(j, 2, sizeof *found->midpoint) : NULL;
+    found->residual_mass = found->midpoint ? found->midpoint + j->info.lattice[3] : NULL;
     found->mesons = o->mesons ? zeroed(j, MESONS, sizeof *found->mesons) : NULL;
     for (int i = 0; i < CHANNELS; ++i)
         if (o->channels >> i & 1)
@@ -79,8 +103,8 @@ static void prepare(job *j) {
 }
 
 static void release(job *j) {
-    void *const arrays[] = {j->sums,       j->overlaps,   j->found.slice_norms,
-                            j->found.pion, j->found.pcac, j->found.mesons};
+    void *const arrays[] = {j->sums,       j->overlaps,     j->found.slice_norms, j->found.pion,
+                            j->found.pcac, j->found.mesons, j->found.midpoint};
     for (int i = 0; i < COUNT_OF(arrays); ++i)
         free(arrays[i]);
     for (int i = 0; i < CHANNELS; ++i)
@@ -96,16 +120,20 @@ static void release(job *j) {
 static void save(const job *j) {
     const propagator_options *o = &j->options;
     const qcu_dirac_params *q = &o->dirac;
-    line note;
-    snprintf(note.text, sizeof note.text,
-             "qcu-propagator 1: kappa=%s csw=%s clover=%s twist=%s mu=%s bc=%.200s links=%s "
-             "smear=%s,%d smear-links=%s "
-             "tol=%g%.400s file=%.800s",
-             exact_text(q->kappa).text, exact_text(q->csw).text, clover_kind_name(q->clover),
-             exact_text(q->twist).text, exact_text(q->chemical_potential).text,
-             boundaries_text(q->boundary).text, o->quark_links.text,
-             exact_text(o->smear_width).text, o->smear_steps, o->smear_links.text,
-             o->solve.tolerance, boundary_words(&o->boundary).text, o->gauge ? o->gauge : "");
+    line note = {"qcu-propagator 1:"};
+    add_fermion_words(&note, &o->fermion);
+    if (o->fermion.kind == WILSON)
+        add_text(&note, " kappa=%s csw=%s clover=%s", exact_text(q->kappa).text,
+                 exact_text(q->csw).text, clover_kind_name(q->clover));
+    else
+        add_numbers(&note, "mass", &o->quark.mass, 1);
+    add_text(
+        &note,
+        " twist=%s mu=%s bc=%.200s links=%s smear=%s,%d smear-links=%s tol=%g%.400s file=%.800s",
+        exact_text(q->twist).text, exact_text(q->chemical_potential).text,
+        boundaries_text(q->boundary).text, o->quark_links.text, exact_text(o->smear_width).text,
+        o->smear_steps, o->smear_links.text, o->solve.tolerance, boundary_words(&o->boundary).text,
+        o->gauge ? o->gauge : "");
     check(j,
           qcu_propagator_write(j->field.context, &j->propagators[QUARK],
                                path_to_save(&j->program, o->save, o->gauge, file_suffix).text,
@@ -145,6 +173,15 @@ static void smear_sink(job *j) {
         j->found.pion[t] = j->lines == 2 ? j->overlaps[t].re : j->found.slice_norms[t];
 }
 
+static void solve_spinors(job *j) {
+    solve_or_load(j);
+    if (j->options.save)
+        save(j);
+    if (j->options.smear_sink)
+        smear_sink(j);
+    contract(j);
+}
+
 static void run(void *state, const char *path) {
     job *j = state;
     const propagator_options *o = &j->options;
@@ -161,13 +198,8 @@ static void run(void *state, const char *path) {
         check(j, qcu_smear_links(context, j->field.gauge, &o->smear_links.smearing,
                                  j->smearing_links));
     }
-    check(j, create_valence_dirac(context, j->field.gauge, &o->quark_links, &o->dirac, &j->dirac));
-    solve_or_load(j);
-    if (o->save)
-        save(j);
-    if (o->smear_sink)
-        smear_sink(j);
-    contract(j);
+    create_dirac(j, &o->quark_links);
+    (is_staggered(&o->fermion) ? solve_staggered : solve_spinors)(j);
     if (j->program.prints)
         (j->program.json ? print_propagator_json : print_propagator_table)(context, o, &j->found);
 }

@@ -16,7 +16,9 @@ typedef struct measurements {
     qcu_complex_f64 *mesons;                /* [meson][t], or NULL */
     qcu_complex_f64 *correlators[CHANNELS]; /* [momentum][t], or NULL */
     double *pcac;                           /* [t], or NULL */
-    bool cut_in_time;                       /* nothing hops from the last slice to the first */
+    double *midpoint, *residual_mass;       /* [t], or NULL */
+    qcu_estimate condensate;
+    bool cut_in_time; /* nothing hops from the last slice to the first */
 } measurements;
 
 void print_propagator_json(const qcu_context *context, const propagator_options *options,

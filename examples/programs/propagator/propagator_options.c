@@ -9,6 +9,7 @@ static const char usage[] =
     "\n"
     "Solves M S = point source for every spin and colour, and prints the pion correlator\n"
     "P(t) = Re sum of tr[S(mu) S(-mu)^+] over slice t, with t counted from the lattice's origin.\n"
+    "With --fermion staggered, hisq or mobius, --mass is that quark's mass.\n"
     "Lists are in the order x, y, z, t.\n";
 
 static void read_smear(const option_value *value, void *options) {
@@ -45,6 +46,13 @@ static void read_diquark(const option_value *value, void *options) {
         read_complex(value, &o->dirac.diquark);
 }
 
+static void read_wall(const option_value *value, void *to) {
+    static const char *const names[] = {"full", "corner"};
+    *(qcu_staggered_source_shape *)to =
+        (qcu_staggered_source_shape)(QCU_STAGGERED_WALL +
+                                     option_choice(value, names, COUNT_OF(names)));
+}
+
 typedef propagator_options option_target;
 static const option_row rows[] = {
     {.help = "The gauge field"},
@@ -65,7 +73,9 @@ static const option_row rows[] = {
     BOUNDARY_ROWS(boundary, .repeats = false),
 
     {.help = "The quark (the defaults are the sea quark's, if the file is from qcu-hmc)"},
+    FERMION_ROWS(fermion),
     VALENCE_ROWS(dirac, quark_links, "0 with --gauge, otherwise 1.769"),
+    {"naik", "0", READ_REAL(quark.epsilon), "hisq: the correction epsilon of the Naik term"},
     {"twist", "0", READ_REAL(dirac.twist), "adds 2 i kappa twist gamma_5"},
     {"mu", "0", READ_REAL(dirac.chemical_potential), "chemical potential"},
     {"diquark", "RE[,IM]", READ_ALL(read_diquark),
@@ -76,6 +86,9 @@ static const option_row rows[] = {
     {.help = "Source and sink"},
     {"source", "0,0,0,0", READ_SITE(source),
      "the source's site; with boundaries, t is 1 by default"},
+    {"wall", "full", READ(read_wall, qcu_staggered_source_shape, source_shape),
+     "staggered and hisq: the source's time slice in place of its site, for a field in Coulomb "
+     "gauge; or corner, for every second site along each axis"},
     {"smear", "WIDTH,STEPS", READ_ALL(read_smear), "Gaussian smearing of the source"},
     {"smear-links", "LINKS", READ_LINKS(smear_links),
      "the links of that smearing (default: the file's)"},
@@ -89,7 +102,10 @@ static const option_row rows[] = {
     {"momentum", "0,0,0", READ_ALL(read_momentum),
      "of the channels, in units of 2 pi / L; give it once for each", .repeats = true},
     {"pcac", NULL, READ_FLAG(pcac), "the PCAC mass on each slice"},
-    {"mesons", NULL, READ_FLAG(mesons), "all 16 local meson channels at rest"},
+    {"mesons", NULL, READ_FLAG(mesons),
+     "all 16 local meson channels at rest; of staggered quarks the 8"},
+    {"condensate", "N", READ_POSITIVE_COUNT(noise_vectors),
+     "staggered and hisq: tr M^-1 over the volume, from N noise vectors of --seed"},
     {"save", "FILE", READ_TEXT(save),
      "a SciDAC file for the propagator, or a folder for one of each gauge file"},
     {"overwrite", NULL, READ_FLAG(overwrite), "replace that file if it exists"},
@@ -120,7 +136,7 @@ propagator_options read_propagator_options(program *self, int argc, char **argv)
                             .quark_links = NO_SMEARING,
                             .smear_links = NO_SMEARING};
     program_read_options(self, &syntax, argc, argv, &o);
-    check_valence_options(self);
+    o.quark.mass = settle_valence_mass(self, &o.dirac);
     if (!o.smear_steps && (o.smear_sink || program_given(self, "smear-links")))
         program_fail(self, EXIT_USAGE, "--%s needs --smear",
                      o.smear_sink ? "smear-sink" : "smear-links");
@@ -143,11 +159,51 @@ propagator_options read_propagator_options(program *self, int argc, char **argv)
     return o;
 }
 
+/* The first of the sea's groups gives the mass, and one of the same mass its epsilon. */
+static void take_sea_fermion(const program *self, const stated_action *sea, propagator_options *o) {
+    const further_quarks *f = &sea->further;
+    if (!program_given(self, "mass"))
+        o->quark.mass = f->groups[0].mass;
+    for (int i = f->group_count - 1; i >= 0 && !program_given(self, "naik"); --i)
+        o->quark.epsilon =
+            f->groups[i].mass == o->quark.mass ? f->groups[i].epsilon : o->quark.epsilon;
+    if (!program_given(self, "quark-links"))
+        o->quark_links = quark_links_of(f);
+    if (!program_given(self, "bc"))
+        memcpy(o->dirac.boundary, sea->quark.boundary, sizeof o->dirac.boundary);
+}
+
+/* The sea's kind, unless --fermion or --kappa names one. */
+static void choose_fermion(const program *self, const qcu_file_info *file, propagator_options *o) {
+    stated_action sea = {0};
+    fermion *f = &o->fermion;
+    if (o->gauge)
+        read_stated_action(self, o->gauge, file, &sea);
+    if (!program_given(self, "fermion") && !program_given(self, "kappa"))
+        f->kind = sea.further.fermion.kind;
+    complete_fermion(self, &sea.further.fermion, f);
+    refuse_for_fermion(self, f, f->kind == HISQ ? "" : "naik");
+    refuse_for_fermion(self, f, is_staggered(f) ? "smear momentum pcac save" : "wall condensate");
+    if (f->kind == WILSON)
+        return;
+    refuse_for_fermion(self, f, "kappa csw clover twist mu diquark load");
+    if (is_staggered(f) && o->channels > 1)
+        program_fail(
+            self, EXIT_USAGE,
+            "of --channels, staggered quarks have only the pion; --mesons gives their others");
+    if (f->kind == sea.further.fermion.kind)
+        take_sea_fermion(self, &sea, o);
+    else if (!program_given(self, "mass"))
+        program_fail(self, EXIT_USAGE, "--fermion %s needs --mass", fermion_names[f->kind]);
+}
+
 void complete_propagator_options(const program *self, const qcu_file_info *file,
                                  propagator_options *o) {
     qcu_dirac_params *quark = &o->dirac;
     stated_action sea;
-    if (o->gauge && take_sea_quark(self, o->gauge, file, quark, &o->quark_links, &sea)) {
+    choose_fermion(self, file, o);
+    if (o->gauge && o->fermion.kind == WILSON &&
+        take_sea_quark(self, o->gauge, file, quark, &o->quark_links, &sea)) {
         if (!program_given(self, "twist"))
             quark->twist = sea.quark.twist;
         if (!program_given(self, "mu"))

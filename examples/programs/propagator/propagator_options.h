@@ -14,6 +14,10 @@ typedef struct propagator_options {
     uint64_t seed;
     qcu_time_boundary boundary;
     qcu_dirac_params dirac;
+    fermion fermion;     /* unless it is Wilson's, `dirac` has only the boundary, ... */
+    flavour_group quark; /* ... and this the rest */
+    qcu_staggered_source_shape source_shape;
+    int noise_vectors;
     bool has_boundaries, mesons;
     qcu_spinor_kind kind;
     qcu_solve_params solve;

@@ -6,6 +6,21 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+static const char *wall_name(const propagator_options *o) {
+    return o->source_shape == QCU_STAGGERED_WALL ? "full" : "corner";
+}
+
+/* A staggered one is called by the axes of its sign. */
+static const char *meson_name(const propagator_options *o, int meson) {
+    static const char *const signs[QCU_LOCAL_MESONS] = {"1", "x",  "y",  "xy",
+                                                        "z", "xz", "yz", "xyz"};
+    return is_staggered(&o->fermion) ? signs[meson] : meson_names[meson];
+}
+
+static int meson_count(const propagator_options *o) {
+    return is_staggered(&o->fermion) ? (int)QCU_LOCAL_MESONS : (int)MESONS;
+}
+
 /* All that the result depends on. */
 static void put_setting(json_t *json, const propagator_options *o) {
     const qcu_dirac_params *quark = &o->dirac;
@@ -15,9 +30,22 @@ static void put_setting(json_t *json, const propagator_options *o) {
         json_put(json, "sweeps", json_integer(o->sweeps));
         json_put_seed(json, o->seed);
     }
-    json_put_valence(json, quark, &o->quark_links);
-    json_put(json, "twist", json_of_real(quark->twist));
-    json_put(json, "mu", json_of_real(quark->chemical_potential));
+    json_put_fermion(json, &o->fermion);
+    if (o->fermion.kind == WILSON) {
+        json_put_valence(json, quark, &o->quark_links);
+        json_put(json, "twist", json_of_real(quark->twist));
+        json_put(json, "mu", json_of_real(quark->chemical_potential));
+    } else {
+        json_put(json, "mass", json_of_real(o->quark.mass));
+        json_put(json, "bc", json_string(boundaries_text(quark->boundary).text));
+        json_put(json, "quark_links", json_string(o->quark_links.text));
+    }
+    if (o->fermion.kind == HISQ)
+        json_put(json, "naik", json_of_real(o->quark.epsilon));
+    if (o->source_shape)
+        json_put(json, "wall", json_string(wall_name(o)));
+    if (o->noise_vectors)
+        json_put_seed(json, o->seed);
     if (o->kind == QCU_GORKOV)
         json_put(json, "diquark", json_of_complex(quark->diquark));
     json_put_boundary(json, &o->boundary);
@@ -39,10 +67,10 @@ static json_t *json_of_parts(const qcu_complex_f64 *values, int count, bool imag
     return list;
 }
 
-static json_t *mesons_json(const qcu_complex_f64 *mesons, int slices) {
+static json_t *mesons_json(const propagator_options *o, const qcu_complex_f64 *mesons, int slices) {
     json_t *channels = json_object();
-    for (int i = 0; i < MESONS; ++i)
-        json_put(channels, meson_names[i],
+    for (int i = 0; i < meson_count(o); ++i)
+        json_put(channels, meson_name(o, i),
                  json_of_parts(mesons + (ptrdiff_t)i * slices, slices, false));
     return channels;
 }
@@ -81,11 +109,20 @@ void print_propagator_json(const qcu_context *context, const propagator_options 
     json_put(json, "seconds", json_of_real(found->seconds));
     put_setting(json, options);
     if (found->mesons)
-        json_put(json, "mesons", mesons_json(found->mesons, slices));
+        json_put(json, "mesons", mesons_json(options, found->mesons, slices));
     if (options->channels)
         json_put(json, "correlators", correlators_json(options, found, slices));
     if (found->pcac)
         json_put(json, "pcac", json_of_reals(found->pcac, slices));
+    if (found->midpoint) {
+        json_put(json, "midpoint", json_of_reals(found->midpoint, slices));
+        json_put(json, "residual_mass", json_of_reals(found->residual_mass, slices));
+    }
+    if (options->noise_vectors) {
+        json_put(json, "condensate", json_of_real(found->condensate.mean));
+        json_put(json, "condensate_error", json_of_real(found->condensate.error));
+        json_put(json, "noise_vectors", json_integer(options->noise_vectors));
+    }
     json_put(json, "colours", json_integer(info.colours));
     json_put(json, "lattice", json_of_extents(info.lattice));
     json_put(json, "grid", json_of_extents(info.grid));
@@ -112,7 +149,17 @@ static void print_setting(const qcu_context_info *info, const propagator_options
                o->sweeps, o->seed);
     print_boundary(&o->boundary);
     printf("plaquette  %.12f\n", plaquette);
-    printf("quark      SU(%d), kappa %.10g, csw %.10g", info->colours, quark->kappa, quark->csw);
+    const fermion *f = &o->fermion;
+    if (f->kind == WILSON)
+        printf("quark      SU(%d), kappa %.10g, csw %.10g", info->colours, quark->kappa,
+               quark->csw);
+    else
+        printf("quark      SU(%d), %s, mass %.10g", info->colours, fermion_names[f->kind],
+               o->quark.mass);
+    if (f->kind == HISQ)
+        printf(", naik %.10g", o->quark.epsilon);
+    if (f->kind == MOBIUS)
+        printf(", ls %d, m5 %.10g, b %.10g, c %.10g", f->ls, f->m5, f->b, f->c);
     if (quark->clover)
         printf(" (exponential)");
     if (quark->twist != 0)
@@ -123,6 +170,8 @@ static void print_setting(const qcu_context_info *info, const propagator_options
         printf(", diquark %.10g%+.10gi", quark->diquark.re, quark->diquark.im);
     printf(", bc %s\nsource     %d,%d,%d,%d\n", boundaries_text(quark->boundary).text, o->source[0],
            o->source[1], o->source[2], o->source[3]);
+    if (o->source_shape)
+        printf("wall       %s\n", wall_name(o));
     if (o->smear_steps)
         printf("smearing   of the source%s: width %g in %d steps; link smearing %s\n",
                o->smear_sink ? " and the sink" : "", o->smear_width, o->smear_steps,
@@ -162,11 +211,11 @@ static void print_slice_norms(const double *norms, int slices) {
         printf("%4d  %18.12e\n", t, norms[t]);
 }
 
-static void print_mesons(const qcu_complex_f64 *mesons, int slices) {
-    for (int first = 0; first < MESONS; first += 4) {
+static void print_mesons(const propagator_options *o, const qcu_complex_f64 *mesons, int slices) {
+    for (int first = 0; first < meson_count(o); first += 4) {
         printf("\n%4s", "t");
         for (int i = first; i < first + 4; ++i)
-            printf("  %19s", meson_names[i]);
+            printf("  %19s", meson_name(o, i));
         for (int t = 0; t < slices; ++t) {
             printf("\n%4d", t);
             for (int i = first; i < first + 4; ++i)
@@ -210,6 +259,14 @@ void print_propagator_table(const qcu_context *context, const propagator_options
     else
         print_slice_norms(found->slice_norms, info.lattice[3]);
     if (found->mesons)
-        print_mesons(found->mesons, info.lattice[3]);
+        print_mesons(options, found->mesons, info.lattice[3]);
     print_correlators(options, found, info.lattice[3]);
+    for (int t = 0; found->midpoint && t < info.lattice[3]; ++t)
+        printf("%s%4d  %19.12e  %19.12e\n",
+               t ? "" : "\n   t        midpoint J(t)          J(t) / P(t)\n", t, found->midpoint[t],
+               found->residual_mass[t]);
+    if (options->noise_vectors)
+        printf("\ncondensate %.8g +- %.2g from %d vectors of seed %" PRIu64 "\n",
+               found->condensate.mean, found->condensate.error, options->noise_vectors,
+               options->seed);
 }

@@ -58,6 +58,8 @@ static qcu_status sum_overlaps(job *j, qcu_spinor *const solutions[LINES], doubl
     return status;
 }
 
+static double *midpoint_room(const job *j) { return j->sums + (ptrdiff_t)2 * j->info.lattice[3]; }
+
 static qcu_status solve_line(job *j, int which, int first, qcu_spinor *solutions,
                              qcu_spinor *sources) {
     qcu_solve_result results[MAX_COLUMNS];
@@ -65,7 +67,10 @@ static qcu_status solve_line(job *j, int which, int first, qcu_spinor *solutions
     quark.chemical_potential *= which == QUARK ? 1 : -1;
     qcu_status status =
         j->lines == 1 ? QCU_OK : qcu_dirac_set_params(j->field.context, j->dirac, &quark);
-    if (status == QCU_OK)
+    if (status == QCU_OK && j->found.midpoint)
+        status = qcu_domain_wall_solve(j->field.context, j->dirac, solutions, sources,
+                                       &j->options.solve, results, midpoint_room(j));
+    else if (status == QCU_OK)
         status = j->options.load && which == QUARK
                      ? take_loaded(j, first, solutions, sources, results)
                      : qcu_solve(j->field.context, j->dirac, solutions, sources, &j->options.solve,
@@ -110,6 +115,10 @@ static bool solve_batch(job *j, int first, int count) {
         j->found.slice_norms[t] += norms[t];
         if (j->found.pion)
             j->found.pion[t] += pion[t];
+        if (j->found.midpoint) {
+            j->found.midpoint[t] += midpoint_room(j)[t];
+            j->found.residual_mass[t] = j->found.midpoint[t] / j->found.slice_norms[t];
+        }
     }
     qcu_spinor_destroy(sources);
     qcu_spinor_destroy(solutions[QUARK]);

@@ -5,7 +5,9 @@
 #include "channels.h"
 #include "flow_point.h"
 
+#include <qcu/domain_wall.h>
 #include <qcu/io.h>
+#include <qcu/staggered.h>
 
 typedef struct qcu_python_build {
     const char *version;

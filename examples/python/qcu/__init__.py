@@ -10,6 +10,8 @@ Lists of extents, sites and momenta are in the order x, y, z, t; arrays are [t][
 
 from ._library import Build, build, library
 from ._progress import show_progress
+from .dirac import Dirac
+from .domain_wall import DomainWall, Slices
 from .dynamics import (
     Dynamics,
     GaugeTerm,
@@ -34,12 +36,17 @@ from .quarks import Clover, TwistedMass, Wilson
 from .solver import Solver
 from .solving import Operator, Result
 from .spectrum import Eigenpairs
+from .staggered import HISQ, ColourVectors, Staggered, StaggeredPropagator
 from .tensor import Tensor, einsum, einsum_slices
 
 __all__ = [
+    "HISQ",
     "HMC",
     "Build",
     "Clover",
+    "ColourVectors",
+    "Dirac",
+    "DomainWall",
     "Dynamics",
     "Eigenpairs",
     "Error",
@@ -60,9 +67,12 @@ __all__ = [
     "Random",
     "RationalTerm",
     "Result",
+    "Slices",
     "Solver",
     "Source",
     "Spinor",
+    "Staggered",
+    "StaggeredPropagator",
     "StoutLinks",
     "Tensor",
     "Term",

@@ -22,7 +22,7 @@ Path = str | os.PathLike[str]
 # Members for which C takes a zero as the request for its default. In Python that is None.
 _NEVER_ZERO = frozenset(
     """cf cg cf_prime cg_prime colours columns copies energy_tolerance error factors flavours
-    force_error force_tolerance history hop_factor length max_iterations max_restarts memory_limit
+    force_error force_tolerance history hop_factor length m5 max_iterations max_restarts memory_limit
     noise relaxation restart slice_tolerance step threads tolerance""".split()  # noqa: SIM905
 )
 

@@ -10,9 +10,9 @@ from . import _values as values
 from ._arrays import REAL
 from ._library import library
 from ._sites import OnSites
+from .dirac import Dirac
 from .gauge import Gauge
 from .lattice import Handle, Lattice, Random
-from .quarks import Wilson
 
 
 class Momenta(OnSites):
@@ -79,7 +79,7 @@ class GaugeTerm(Term):
 class PairTerm(Term):
     """Two flavours, or with `heavy` Hasenbusch's ratio. Options: qcu_quark_term_params."""
 
-    def __init__(self, quark: Wilson, heavy: Wilson | None = None, **options: Any) -> None:
+    def __init__(self, quark: Dirac, heavy: Dirac | None = None, **options: Any) -> None:
         operators = {"quark": quark.handle, "heavy": None if heavy is None else heavy.handle}
         params = values.struct("qcu_quark_term_params", **operators, **options)
         self._create(quark.lattice, "term", params, call="quark_term_create")
@@ -88,7 +88,7 @@ class PairTerm(Term):
 class RationalTerm(Term):
     """One flavour, a fraction or a twisted doublet. Options: qcu_rational_term_params."""
 
-    def __init__(self, quark: Wilson, **options: Any) -> None:
+    def __init__(self, quark: Dirac, **options: Any) -> None:
         params = values.struct("qcu_rational_term_params", quark=quark.handle, **options)
         self._create(quark.lattice, "term", params, call="rational_term_create")
 

@@ -28,6 +28,17 @@ def axis_number(axis: str) -> int:
     return "xyzt".index(axis)
 
 
+def batch_of(
+    lattice: Lattice, given: Operand, sites: str, site_shape: Sequence[int]
+) -> tuple[int, ...]:
+    """The axes of an array that come before those of one column."""
+    x, y, z, t = lattice.local_shape
+    one = t, z, y, x if sites == "all" else x // 2, *site_shape
+    if given.shape[-len(one) :] != one or 0 in given.shape:
+        raise ValueError(f"{given.name} has shape {given.shape}, which must be or end in {one}")
+    return tuple(given.shape[: -len(one)])
+
+
 class Field(OnSites):
     """`copies` times `numbers` complex numbers at each site, zero at first.
 
@@ -85,6 +96,10 @@ class Field(OnSites):
             self.lattice, self._c_shape, batch, sites or self.sites, storage or self.storage
         )
         return new
+
+    def _take(self: Same, given: Operand) -> Same:
+        self._move("import", given)
+        return self
 
     def view_of(self: Same, handle: Any, owner: Handle | None) -> Same:
         """A field of this kind at a handle that `owner` keeps alive."""
@@ -227,14 +242,9 @@ class Spinor(Field):
     @staticmethod
     def from_operand(lattice: Lattice, given: Operand, sites: str) -> Spinor:
         gorkov = given.shape[-2:] == (8, 2) == (8, lattice.colours)
-        x, y, z, t = lattice.local_shape
-        one = t, z, y, x if sites == "all" else x // 2, 8 if gorkov else 4, lattice.colours
-        if given.shape[-6:] != one or 0 in given.shape:
-            raise ValueError(f"{given.name} has shape {given.shape}, which must be or end in {one}")
-        batch = given.shape[:-6]
+        batch = batch_of(lattice, given, sites, (8 if gorkov else 4, lattice.colours))
         spinor = Spinor(lattice, gorkov=gorkov, batch=batch, sites=sites, storage=given.storage)
-        spinor._move("import", given)
-        return spinor
+        return spinor._take(given)
 
     def set_point(self, site: Sequence[int], spin: int, colour: int) -> None:
         """1 in one component at the site (x, y, z, t), and zero elsewhere."""

@@ -28,7 +28,7 @@ _ELSEWHERE = frozenset(
     """lattice colours colors boundary cf cg phi phi_prime grid halo blocking_halos gauge
     ignore_checksum trajectories wall_time input json help""".split()  # noqa: SIM905
 )
-_REPEATED = ("single", "doublet", "quark")
+_REPEATED = ("single", "doublet")
 
 
 def _typed(value: Any, name: str) -> str:
@@ -54,6 +54,11 @@ def _words(name: str, value: Any) -> Iterator[str]:
     if name == "set" and isinstance(value, Mapping):
         yield from (f"--set={key}={_typed(each, key)}" for key, each in value.items())
         return
+    if name == "quark" and not isinstance(value, str):
+        groups = values.sequence(value, name)
+        for each in [groups] if groups and isinstance(groups[0], numbers.Number) else groups:
+            yield f"--quark={_typed(each, name).replace(',', ':')}"
+        return
     many = name in _REPEATED and np.ndim(value) > (name == "doublet")
     for each in value if many else [value]:
         yield f"--{name.replace('_', '-')}={_typed(each, name)}"
@@ -63,7 +68,8 @@ class HMC(Handle):
     """A Markov chain that changes `links` in place.
 
     Options are those of qcu-hmc, with `_` for `-`: `beta`, `action`, `kappa`, `csw`, `single`,
-    `steps`, `seed`, `checkpoint` and so on. A list gives several values, and `set` is a dict. It
+    `steps`, `seed`, `checkpoint` and so on. A list gives several values, `set` is a dict, and
+    `quark` a list of (flavours, mass) or (flavours, mass, epsilon). It
     begins from the links as they are, unless there is a `start`, or the checkpoint folder holds a
     field to go on from.
     """

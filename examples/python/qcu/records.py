@@ -13,7 +13,7 @@ Record = dict[str, Any]
 # Records that agree in these measure the same thing.
 _SETTINGS = """lattice colours boundary cf cg phi phi_prime action beta fermion kappa mass csw clover
     twist mu diquark bc single doublet quark naik ls m5 b c quark_links smear smear_links smear_sink
-    links reference bulk""".split()  # noqa: SIM905
+    links wall reference bulk""".split()  # noqa: SIM905
 
 
 def read_records(path: Path) -> list[Record]:

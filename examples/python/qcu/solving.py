@@ -36,12 +36,22 @@ def solve_params(options: dict[str, Any]) -> Any:
     return values.struct("qcu_solve_params", **options)
 
 
-def run_solve(call: str, before: Sequence[Any], x: Field, params: Any, found: list[Result]) -> None:
-    """qcu_CALL(context, before..., params, results). `found` gets a result for each column of x."""
+def by_slices(options: dict[str, Any]) -> dict[str, Any]:
+    """With the slice_tolerance that a propagator has by default."""
+    given = None if options.get("absolute") else options.get("tolerance")
+    usual = 1e-8 if given is None else min(100 * values.fraction(given, "tolerance"), 1e-3)
+    return options if options.get("slice_tolerance") else options | {"slice_tolerance": usual}
+
+
+def run_solve(
+    call: str, before: Sequence[Any], x: Field, params: Any, found: list[Result], *after: Any
+) -> None:
+    """qcu_CALL(context, before..., params, results, after...). `found` gets a result for each
+    column of x."""
     results = library().ffi.new("qcu_solve_result[]", x.columns)
     try:
         with x.lattice.progress("solve"):
-            x.lattice.call(call, *before, params, results)
+            x.lattice.call(call, *before, params, results, *after)
     except NotConverged as error:
         error.solution = x
         found.extend(values.record(Result, each) for each in results)

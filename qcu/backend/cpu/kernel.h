@@ -20,6 +20,11 @@ typedef struct qcu_work {
 #define QCU_BATCH_INDEX qcu_range.batch_index
 #define QCU_CHAINED false
 
+enum { QCU_TILE_ITEMS = 1 };
+#define QCU_TILE_ROOM(type, name, most) type name[most]
+#define QCU_FOR_SHARES(share, count) for (int share = 0; (share) < (count); ++(share))
+#define qcu_block_barrier() ((void)0)
+
 QCU_INLINE void qcu_submit_sums(qcu_work work, const double *sums, int count) {
     for (int k = 0; k < count; ++k)
         work.result[k] = sums[k];

@@ -52,6 +52,12 @@ QCU_DEVICE void qcu_admit_successor(void) {}
 #define QCU_BLOCK_MEMORY __shared__
 QCU_DEVICE void qcu_block_barrier(void) { __syncthreads(); }
 
+enum { QCU_TILE_ITEMS = QCU_THREADS };
+#define QCU_TILE_ROOM(type, name, most) type *const name = (type *)qcu_warp_memory(0)
+#define QCU_FOR_SHARES(share, count)                                                               \
+    QCU_NO_UNROLL                                                                                  \
+    for (int share = QCU_THREAD; (share) < (count); (share) += QCU_THREADS)
+
 #define QCU_WHOLE_WARP 0xFFFFFFFFU
 QCU_DEVICE bool qcu_vote_any(bool vote) { return __any_sync(QCU_WHOLE_WARP, vote); }
 

@@ -97,7 +97,7 @@ QCU_PRIVATE void qcu_run_batch(qcu_device *device, qcu_kernel_call call, int64_t
                          QCU_SHARING_WARPS * batch.warp_bytes);
     else
         qcu_start_kernel(device, call, work, dim3(columns / together, rows, layers),
-                         dim3(QCU_THREADS, together, stacked), 0);
+                         dim3(QCU_THREADS, together, stacked), batch.tile_bytes);
 }
 
 /* Waits for the pending sums. After a while it lets the driver wait, which notices a failure. */

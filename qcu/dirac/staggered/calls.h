@@ -5,8 +5,8 @@
 #include "../../field/presets.h"
 #include "force.h"
 
-static const qcu_family qcu_staggered_family = {"staggered", true, qcu_prepare_staggered,
-                                                qcu_add_staggered_force};
+static const qcu_family qcu_staggered_family = {
+    "staggered", true, qcu_prepare_staggered, qcu_add_staggered_force, NULL, NULL, NULL};
 
 QCU_PRIVATE bool qcu_check_staggered(qcu_context *context, const qcu_dirac *dirac) {
     return QCU_OWN(context, dirac) &&
@@ -66,10 +66,12 @@ QCU_PRIVATE qcu_status qcu_create_staggered(qcu_context *context, const char *ca
     if (dirac)
         *dirac = NULL;
     if (!qcu_enter_outer(context, call) ||
-        !qcu_all_ok(context, QCU_OWN(context, gauge) && qcu_check_periodic_links(gauge) &&
-                                 QCU_REQUIRE_SAME(context, long_links != NULL) &&
-                                 (!long_links || QCU_OWN(context, long_links)) &&
-                                 qcu_check_staggered_params(context, params, wanted.supplied)))
+        !qcu_all_ok(context,
+                    QCU_OWN(context, gauge) &&
+                        qcu_check_periodic_links(gauge, "staggered quarks and their links") &&
+                        QCU_REQUIRE_SAME(context, long_links != NULL) &&
+                        (!long_links || QCU_OWN(context, long_links)) &&
+                        qcu_check_staggered_params(context, params, wanted.supplied)))
         return qcu_leave(context);
     wanted.params = *params;
     common.normalisation = QCU_MASS_NORMALISATION;
@@ -132,7 +134,8 @@ QCU_API qcu_status qcu_fatten_links(qcu_context *context, const qcu_gauge *links
                                     qcu_gauge *long_links) {
     if (!QCU_BEGIN(
             context,
-            QCU_OWN(context, links) && qcu_check_periodic_links(links) &&
+            QCU_OWN(context, links) &&
+                qcu_check_periodic_links(links, "staggered quarks and their links") &&
                 QCU_OWN(context, fat_links) && QCU_REQUIRE_SAME(context, long_links != NULL) &&
                 (!long_links || QCU_OWN(context, long_links)) &&
                 QCU_REQUIRE(context,
@@ -151,7 +154,7 @@ QCU_API qcu_status qcu_fatten_links(qcu_context *context, const qcu_gauge *links
 
 QCU_API qcu_status qcu_project_links(qcu_context *context, const qcu_gauge *from, qcu_gauge *to) {
     if (!QCU_BEGIN(context, QCU_OWN(context, from) && QCU_OWN(context, to) &&
-                                qcu_check_periodic_links(from)))
+                                qcu_check_periodic_links(from, "staggered quarks and their links")))
         return qcu_leave(context);
     qcu_scope scope = qcu_scope_open(context);
     qcu_field projected = qcu_take_like(&scope, &from->field);
@@ -174,8 +177,10 @@ typedef struct qcu_rephase_arguments {
 
 QCU_API qcu_status qcu_staggered_rephase(qcu_context *context, qcu_gauge *gauge,
                                          const qcu_staggered_params *params) {
-    if (!QCU_BEGIN(context, QCU_OWN(context, gauge) && qcu_check_periodic_links(gauge) &&
-                                qcu_check_hop_phases(context, params)))
+    if (!QCU_BEGIN(context,
+                   QCU_OWN(context, gauge) &&
+                       qcu_check_periodic_links(gauge, "staggered quarks and their links") &&
+                       qcu_check_hop_phases(context, params)))
         return qcu_leave(context);
     for (int mu = 0; mu < 4; ++mu)
         if (!QCU_REQUIRE(context, params->boundary[mu].kind != QCU_BOUNDARY_OPEN,

@@ -94,10 +94,8 @@ QCU_PRIVATE bool qcu_prepare_staggered(qcu_prepared_form *w, qcu_scope *scope, q
     ghosts.part_sites[0] = g->all_sites - g->sites;
     w->op.apply = qcu_apply_staggered;
     w->op.blocks = schur ? &blocks : NULL;
-    w->op.traits = QCU_HAS_ADJOINT | QCU_RECORDABLE | (w->form < QCU_DIAGONAL ? QCU_FUSES : 0) |
-                   (w->op.like.sites == QCU_ALL_SITES ? QCU_BY_PARITIES : 0) |
-                   (schur ? QCU_HERMITIAN : 0) |
-                   (w->form == QCU_SCHUR_SYMMETRIC ? QCU_SYMMETRIC_SCHUR : 0);
+    w->op.traits =
+        qcu_traits_of(w->form, w->op.like.sites == QCU_ALL_SITES) | (schur ? QCU_HERMITIAN : 0);
     if (schur || mode == QCU_NORMAL)
         w->between = qcu_take_like(scope, &half);
     if (schur && mode == QCU_NORMAL)

@@ -63,7 +63,8 @@ QCU_OUT_OF_LINE_ON_CPU void QCU_K(end_staggered_hop)(const qcu_staggered_hop *a,
 /* `near` and `far` are the numbers of the two kinds of matrices. */
 QCU_DEVICE void QCU_K(staggered_hop)(const qcu_staggered_hop *a, qcu_work qcu_range, int near,
                                      int far, int width) {
-    const int column = a->first_column + width * QCU_BATCH_INDEX, reals = 4 * (near + far);
+    const int column = a->first_column + width * QCU_BATCH_INDEX, reals = 4 * (near + far),
+              kinds = far ? 2 : 1;
     bool active = false;
     QCU_FOR_UNROLLED (c, width)
         active = active || qcu_is_active(a->fused.active, column + c);
@@ -85,7 +86,7 @@ QCU_DEVICE void QCU_K(staggered_hop)(const qcu_staggered_hop *a, qcu_work qcu_ra
             if (QCU_SIMT)
                 QCU_K(load)(held, place, 0, reals / 2, width == 1 ? QCU_STREAMED : QCU_REUSED);
             QCU_FOR_COMPACT (backward, 2)
-                QCU_FOR_UNROLLED (kind, 1 + (far > 0)) {
+                QCU_FOR_UNROLLED (kind, kinds) {
                     const int numbers = kind ? far : near,
                               steps = (1 + 2 * kind) * (1 - 2 * backward);
                     qcu_neighbour next = {

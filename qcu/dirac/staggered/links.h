@@ -104,20 +104,14 @@ QCU_PRIVATE bool qcu_share_staggered_links(const qcu_staggered_links *wanted,
     return ok;
 }
 
-QCU_PRIVATE bool qcu_check_periodic_links(const qcu_gauge *gauge) {
-    return QCU_CHECK(gauge->context, !gauge->bounded && gauge->static_links == QCU_NO_BOUNDARY,
-                     QCU_ERROR_UNSUPPORTED,
-                     "staggered quarks and their links take no open or Schroedinger functional "
-                     "boundary of the gauge field");
-}
-
 /* Collective: refuses thin links that do not fit the operator, and renews HISQ's levels. */
 QCU_PRIVATE bool qcu_follow_thin_staggered(const qcu_dirac *dirac) {
     const qcu_staggered_links *links = qcu_staggered_links_of(dirac);
     const qcu_gauge *gauge = dirac->gauge;
     qcu_hisq_levels *levels = links->levels;
-    if (!qcu_all_ok(dirac->context, links->supplied || (qcu_check_periodic_links(gauge) &&
-                                                        qcu_check_stored_boundaries(dirac))))
+    if (!qcu_all_ok(dirac->context,
+                    links->supplied || (qcu_check_periodic_links(gauge, "staggered quarks") &&
+                                        qcu_check_stored_boundaries(dirac))))
         return false;
     if (!levels || levels->version == gauge->field.version)
         return true;

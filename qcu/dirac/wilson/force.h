@@ -145,10 +145,8 @@ QCU_PRIVATE bool qcu_add_columns_force(qcu_force_sum *sum, const qcu_quark_actio
 }
 
 /* Collective. */
-QCU_PRIVATE bool qcu_add_quark_force(qcu_force_sum *sum, qcu_quark_action action) {
+QCU_PRIVATE bool qcu_add_wilson_force(qcu_force_sum *sum, qcu_quark_action action) {
     qcu_dirac *dirac = action.dirac;
-    if (dirac->family)
-        return !action.x || dirac->family->add_force(sum, &action);
     const int copies = action.x ? action.x->shape.copies : 1;
     bool ok = qcu_all_ok(
         dirac->context,
@@ -180,6 +178,13 @@ QCU_PRIVATE bool qcu_add_quark_force(qcu_force_sum *sum, qcu_quark_action action
     for (int first = 0; ok && first < action.x->columns; first += most)
         ok = qcu_add_columns_force(sum, &action, first, most, &a);
     return ok;
+}
+
+/* The same for any family. */
+QCU_PRIVATE bool qcu_add_quark_force(qcu_force_sum *sum, qcu_quark_action action) {
+    const qcu_family *family = action.dirac->family;
+    return family ? !action.x || family->add_force(sum, &action)
+                  : qcu_add_wilson_force(sum, action);
 }
 
 /* `y` may be NULL. */

@@ -167,6 +167,12 @@ QCU_PRIVATE void qcu_wilson_hop(const qcu_linear_operator *schur, qcu_mode mode,
 
 /* ---- Preparing ---- */
 
+QCU_PRIVATE unsigned qcu_traits_of(qcu_form form, bool by_parities) {
+    return QCU_HAS_ADJOINT | QCU_RECORDABLE | (form < QCU_DIAGONAL ? QCU_FUSES : 0) |
+           (by_parities ? QCU_BY_PARITIES : 0) |
+           (form == QCU_SCHUR_SYMMETRIC ? QCU_SYMMETRIC_SCHUR : 0);
+}
+
 /* Derives A and A^-1 where the form has them. A forecast only notes them. */
 QCU_PRIVATE bool qcu_prepare_diagonals(qcu_prepared_form *w) {
     qcu_dirac *dirac = w->dirac;
@@ -227,11 +233,7 @@ QCU_PRIVATE bool qcu_prepare_wilson(qcu_prepared_form *w, qcu_scope *scope, qcu_
     opposite.sites = qcu_opposite_sites(like->sites);
     const bool apart = like->sites == QCU_ALL_SITES && !qcu_joins_parities(dirac);
     memset(w, 0, sizeof *w);
-    w->op =
-        qcu_operator_of(qcu_apply_wilson, w, like,
-                        QCU_HAS_ADJOINT | QCU_RECORDABLE | (form < QCU_DIAGONAL ? QCU_FUSES : 0) |
-                            (apart ? QCU_BY_PARITIES : 0) |
-                            (form == QCU_SCHUR_SYMMETRIC ? QCU_SYMMETRIC_SCHUR : 0));
+    w->op = qcu_operator_of(qcu_apply_wilson, w, like, qcu_traits_of(form, apart));
     w->op.blocks = qcu_is_schur(form) ? &blocks : NULL;
     w->dirac = dirac;
     w->form = form;

@@ -10,9 +10,9 @@ typedef struct QCU_K(reflection) {
     QCU_R(complex) rotation[4]; /* W */
 } QCU_K(reflection);
 
-QCU_DEVICE QCU_K(reflection) QCU_K(load_reflection)(const QCU_SCALAR *place) {
+QCU_DEVICE QCU_K(reflection) QCU_K(load_reflection)(const QCU_SCALAR *place, qcu_reuse reuse) {
     QCU_R(complex) z[4];
-    QCU_K(load_link_numbers)(z, place, 8, QCU_STREAMED);
+    QCU_K(load_link_numbers)(z, place, 8, reuse);
     const float unit = 1 / QCU_FULL_SCALE, s0 = QCU_R(sign)(z[0].re),
                 s = -s0 * QCU_R(sign)(z[0].im);
     const float p = fmaf(fabsf(z[0].re), 2 * unit, -1), q = fmaf(fabsf(z[0].im), 2 * unit, -1);

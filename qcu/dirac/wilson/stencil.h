@@ -25,11 +25,12 @@
 
 /* Of a GPU thread, by the bytes of a stored real. */
 #define QCU_STENCIL_REGISTERS(colours, real_bytes, copies)                                         \
-    ((colours) == 2 && (copies) == 1 ? ((real_bytes) == 8   ? 128                                  \
-                                        : (real_bytes) == 4 ? 80                                   \
-                                                            : 64)                                  \
-     : (real_bytes) == 8             ? 255                                                         \
-                                     : (real_bytes) == 2 && (colours) == 3 ? 96 : 128)
+    ((colours) == 2 && (copies) == 1       ? ((real_bytes) == 8   ? 128                            \
+                                              : (real_bytes) == 4 ? 80                             \
+                                                                  : 64)                            \
+     : (real_bytes) == 8                   ? 255                                                   \
+     : (real_bytes) == 2 && (colours) == 3 ? 96                                                    \
+                                           : 128)
 
 #define QCU_ALL_LANES
 #define QCU_COLOUR_TEMPLATE "../dirac/wilson/held.inc.h"
@@ -58,6 +59,7 @@
 typedef struct qcu_stencil_job {
     qcu_stencil_arguments arguments;
     qcu_storage storage;
+    void (*launch)(qcu_context *context, struct qcu_stencil_job *job, qcu_region region);
 } qcu_stencil_job;
 
 QCU_PRIVATE void qcu_launch_region(qcu_context *context, qcu_stencil_job *job, qcu_region region) {
@@ -74,7 +76,10 @@ QCU_PRIVATE void qcu_launch_region(qcu_context *context, qcu_stencil_job *job, q
     batch.summing = dslash->reduction.summing;
     batch.resident = dslash->reduction.resident;
     /* SU(3)'s columns lose more by starting together than they gain by sharing links. */
-    batch.pairing = !fit ? QCU_UNPAIRED : dslash->whole ? QCU_PAIR_BLOCKS : context->colours == 2 ? QCU_PAIR_COLUMNS : QCU_UNPAIRED;
+    batch.pairing = !fit                    ? QCU_UNPAIRED
+                    : dslash->whole         ? QCU_PAIR_BLOCKS
+                    : context->colours == 2 ? QCU_PAIR_COLUMNS
+                                            : QCU_UNPAIRED;
     const bool general = arguments->phases || (QCU_SIMT && region != QCU_INTERIOR) ||
                          (context->colours == 3 && (dslash->whole || dslash->y.data));
     QCU_KERNEL_OF(qcu_stencil_arguments) kernel = QCU_PICK_LANES(
@@ -102,15 +107,18 @@ QCU_PRIVATE void qcu_pack_stencil(qcu_context *context, void *self) {
 }
 
 QCU_PRIVATE void qcu_stencil_interior(qcu_context *context, void *self) {
-    qcu_launch_region(context, (qcu_stencil_job *)self, QCU_INTERIOR);
+    qcu_stencil_job *job = (qcu_stencil_job *)self;
+    job->launch(context, job, QCU_INTERIOR);
 }
 
 QCU_PRIVATE void qcu_stencil_boundary(qcu_context *context, void *self) {
-    qcu_launch_region(context, (qcu_stencil_job *)self, QCU_BOUNDARY);
+    qcu_stencil_job *job = (qcu_stencil_job *)self;
+    job->launch(context, job, QCU_BOUNDARY);
 }
 
 QCU_PRIVATE void qcu_stencil_everywhere(qcu_context *context, void *self) {
-    qcu_launch_region(context, (qcu_stencil_job *)self, QCU_EVERYWHERE);
+    qcu_stencil_job *job = (qcu_stencil_job *)self;
+    job->launch(context, job, QCU_EVERYWHERE);
 }
 
 QCU_PRIVATE int qcu_blocks_read(const qcu_dslash *dslash) {
@@ -161,27 +169,38 @@ QCU_PRIVATE qcu_stencil_arguments qcu_stencil_arguments_of(const qcu_context *co
     return arguments;
 }
 
+QCU_PRIVATE qcu_stencil_job qcu_stencil_job_of(const qcu_context *context, const qcu_hopping *h,
+                                               qcu_storage storage, const qcu_dslash *dslash) {
+    const qcu_stencil_job job = {qcu_stencil_arguments_of(context, h, storage, dslash), storage,
+                                 qcu_launch_region};
+    return job;
+}
+
 /* Collective. With halos a dslash is onto one parity, and its interior and boundary each add their
  * sums to the pending ones. */
-QCU_PRIVATE void qcu_run_dslash(qcu_context *context, const qcu_hopping *h, qcu_storage storage,
-                                const qcu_dslash *dslash) {
-    const qcu_geometry *g = &context->geometry;
-    const int parts = dslash->columns * dslash->copies, reals = h->links->reals;
-    qcu_stencil_job job = {qcu_stencil_arguments_of(context, h, storage, dslash), storage};
-    qcu_halo_plan plan =
-        qcu_plan_faces(g, QCU_EVERY_HOP, qcu_site_bytes(storage, 4 * context->colours), parts,
-                       &job.arguments.faces);
+QCU_PRIVATE void qcu_run_stencil(qcu_context *context, qcu_stencil_job *job) {
+    const qcu_dslash *dslash = &job->arguments.dslash;
+    const int parts = dslash->columns * dslash->copies;
+    qcu_halo_plan plan = qcu_plan_faces(&context->geometry, QCU_EVERY_HOP,
+                                        qcu_site_bytes(job->storage, 4 * context->colours), parts,
+                                        &job->arguments.faces);
     plan.pack = qcu_pack_stencil;
     plan.interior = qcu_stencil_interior;
     plan.boundary = qcu_stencil_boundary;
     plan.everywhere = qcu_stencil_everywhere;
-    plan.self = &job;
+    plan.self = job;
     qcu_halo_run(context, &plan);
     for (int layer = 0; layer <= (int)dslash->whole; ++layer)
-        qcu_count_dslash(context, storage, parts, reals,
+        qcu_count_dslash(context, job->storage, parts, job->arguments.link_reals,
                          2 + (dslash->x.data != NULL) +
                              (dslash->y.data || dslash->reduction.b.data),
                          qcu_blocks_read(dslash));
+}
+
+QCU_PRIVATE void qcu_run_dslash(qcu_context *context, const qcu_hopping *h, qcu_storage storage,
+                                const qcu_dslash *dslash) {
+    qcu_stencil_job job = qcu_stencil_job_of(context, h, storage, dslash);
+    qcu_run_stencil(context, &job);
 }
 
 /* Runs a dslash onto one parity that has no hop. */

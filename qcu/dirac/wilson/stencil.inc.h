@@ -27,7 +27,8 @@ QCU_DEVICE void QCU_K(add_spin)(const qcu_stencil_arguments *a, const QCU_FLOAT 
 
 /* Adds hop `step` of the four in the xy plane (0) or the zt plane (1). */
 QCU_DEVICE void QCU_K(add_hop)(const qcu_stencil_arguments *a, const QCU_K(lookup) *s, int lane,
-                               int reals, bool general, int plane, int step, QCU_C(spinor) *sum) {
+                               int reals, bool general, qcu_reuse links, int plane, int step,
+                               QCU_C(spinor) *sum) {
     const int hop = 4 * plane + step, mu = 2 * plane + step / 2;
     const bool backward = step % 2, ghost = QCU_SIMT && s->projected[hop];
     const QCU_K(held) psi = QCU_K(hold)(
@@ -36,7 +37,7 @@ QCU_DEVICE void QCU_K(add_hop)(const qcu_stencil_arguments *a, const QCU_K(looku
     const QCU_FLOAT *factor = s->factor[hop] + lane;
 #if QCU_SIMT && QCU_FIXED && QCU_NC == 3
     if (reals == 8) {
-        const QCU_K(reflection) f = QCU_K(load_reflection)(link);
+        const QCU_K(reflection) f = QCU_K(load_reflection)(link, links);
         QCU_FOR_UNROLLED (spin, 2) {
             const QCU_C(vector) v =
                 QCU_K(take_projected)(&psi, ghost, mu, spin, &a->signs[backward]);
@@ -46,7 +47,7 @@ QCU_DEVICE void QCU_K(add_hop)(const qcu_stencil_arguments *a, const QCU_K(looku
         return;
     }
 #endif
-    const QCU_C(matrix) u = QCU_K(load_link)(link, reals, QCU_NC == 2 ? QCU_REUSED : QCU_STREAMED);
+    const QCU_C(matrix) u = QCU_K(load_link)(link, reals, links);
     /* Entries that are stored as they are can be read again where they lie. */
     const int stored =
         QCU_SHORT_OF_REGISTERS && !QCU_FIXED && (QCU_NC == 2 || reals != 8) ? reals / 2 : 0;
@@ -71,14 +72,6 @@ QCU_DEVICE void QCU_K(add_hop)(const qcu_stencil_arguments *a, const QCU_K(looku
         QCU_SPILL(*sum);
     }
 }
-
-/* The vectors of an item share cache lines, so each step takes them all. */
-#define QCU_GROUPS (QCU_ITEM_SITES / QCU_LANES)
-#if QCU_SIMT || QCU_LANES == 8
-#define QCU_FOR_GROUPS(group) QCU_FOR_UNROLLED (group, 1)
-#else
-#define QCU_FOR_GROUPS(group) QCU_FOR_COMPACT (group, QCU_GROUPS)
-#endif
 
 /* The copies of a site that one item may cover. The CPU counts them at run time. */
 #define QCU_MOST_COPIES (QCU_NC == 2 ? 2 : 1)
@@ -107,7 +100,8 @@ QCU_DEVICE void QCU_K(stencil)(const qcu_stencil_arguments *a, qcu_work qcu_rang
         if (!qcu_start_stencil_item(a, (int)item, column, copies, versatile && dslash->whole,
                                     general, &v))
             continue;
-        QCU_C(spinor) hopped[QCU_MOST_COPIES][QCU_GROUPS], results[QCU_MOST_COPIES][QCU_GROUPS];
+        QCU_C(spinor) hopped[QCU_MOST_COPIES][QCU_ITEM_VECTORS],
+            results[QCU_MOST_COPIES][QCU_ITEM_VECTORS];
         /* A GPU thread takes both copies through each link together. */
         enum { QCU_MOST_TOGETHER = QCU_SIMT && !QCU_FIXED ? QCU_MOST_COPIES : 1 };
         const int together = QCU_MOST_TOGETHER > 1 ? copies : 1;
@@ -115,7 +109,7 @@ QCU_DEVICE void QCU_K(stencil)(const qcu_stencil_arguments *a, qcu_work qcu_rang
             QCU_K(lookup) s[QCU_MOST_TOGETHER];
             QCU_FOR_UNROLLED (k, together) {
                 QCU_K(look_up)(a, &v, first + k, reals, general, &s[k]);
-                QCU_FOR_UNROLLED (group, QCU_GROUPS)
+                QCU_FOR_UNROLLED (group, QCU_ITEM_VECTORS)
                     QCU_FOR_UNROLLED (i, 4 * QCU_NC)
                         hopped[first + k][group].e[i].re = hopped[first + k][group].e[i].im =
                             QCU_R(splat)(0);
@@ -124,7 +118,8 @@ QCU_DEVICE void QCU_K(stencil)(const qcu_stencil_arguments *a, qcu_work qcu_rang
                 QCU_FOR_UNROLLED (step, 4)
                     QCU_FOR_GROUPS (group)
                         QCU_FOR_UNROLLED (k, together)
-                            QCU_K(add_hop)(a, &s[k], QCU_LANES * group, reals, general, plane, step,
+                            QCU_K(add_hop)(a, &s[k], QCU_LANES * group, reals, general,
+                                           QCU_NC == 2 ? QCU_REUSED : QCU_STREAMED, plane, step,
                                            &hopped[first + k][group]);
         }
         QCU_FOR_COPIES (copy, copies)
@@ -186,7 +181,5 @@ QCU_KERNEL(QCU_K(diagonal), qcu_dslash) {
     }
 }
 
-#undef QCU_GROUPS
-#undef QCU_FOR_GROUPS
 #undef QCU_MOST_COPIES
 #undef QCU_FOR_COPIES

@@ -27,6 +27,16 @@ enum { QCU_STRIPE = QCU_THREADS };
 enum { QCU_STRIPE = 1 };
 #endif
 
+/* In a template: the vectors of an item. They share cache lines, so each step takes them all. */
+#define QCU_ITEM_VECTORS (QCU_ITEM_SITES / QCU_LANES)
+#if QCU_SIMT
+#define QCU_FOR_GROUPS(group) QCU_FOR_UNROLLED (group, 1)
+#else
+#define QCU_FOR_GROUPS(group)                                                                      \
+    for (int group = QCU_ITEM_VECTORS > 1 ? qcu_opaque(0) : 0; (group) < QCU_ITEM_VECTORS;         \
+         (group) = QCU_ITEM_VECTORS > 1 ? qcu_opaque((group) + 1) : 1)
+#endif
+
 /* `layer` is the parity if the dslash is over the whole lattice, otherwise 0. */
 typedef struct qcu_stencil_item {
     int column, copies, whole, layer, parity, site;

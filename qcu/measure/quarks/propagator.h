@@ -47,7 +47,7 @@ QCU_PRIVATE bool qcu_solve_quark_columns(qcu_dirac *dirac, const qcu_field *x, c
 
 QCU_PRIVATE bool qcu_check_plain_solve(qcu_context *context, const qcu_dirac *dirac, int copies,
                                        const qcu_solve_params *p) {
-    return qcu_check_wilson(context, dirac) &&
+    return QCU_OWN(context, dirac) && (copies == 1 || qcu_check_wilson(context, dirac)) &&
            QCU_REQUIRE(context, !p->form && !p->mode, "params.form and mode must be zero") &&
            QCU_MATCH(context, copies == 2 || !qcu_has_diquark(&dirac->params),
                      "the operator has a diquark source, so its fields must be of the kind "

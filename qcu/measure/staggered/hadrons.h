@@ -91,7 +91,7 @@ QCU_API qcu_status qcu_staggered_mesons(qcu_context *context, const qcu_field *q
     qcu_corner_arguments a = {*g, {qcu_padded_field_of(quark), qcu_padded_field_of(other)}, 0};
     memset(correlators, 0, sizeof(double) * QCU_LOCAL_MESONS * (size_t)slices);
     for (; a.first < g->extent[3]; a.first += QCU_MAX_BATCH) {
-        const int count = (int)fmin(g->extent[3] - a.first, QCU_MAX_BATCH);
+        const int count = (int)fmin(g->extent[3] - a.first, (double)QCU_MAX_BATCH);
         double sums[QCU_MAX_BATCH][QCU_LOCAL_MESONS];
         qcu_launch_batch(&context->device, qcu_corner_sums_kernel, &a, qcu_face_sites(g, 3),
                          qcu_summing_batch(count, NULL));
@@ -120,7 +120,7 @@ QCU_API qcu_status qcu_staggered_condensate(qcu_context *context, qcu_dirac *dir
         return qcu_leave(context);
     qcu_scope scope = qcu_scope_open(context);
     const qcu_field sources = qcu_take_field(&scope, noise, QCU_F64,
-                                             (int)fmin(noise->columns, QCU_MAX_BATCH)),
+                                             (int)fmin(noise->columns, (double)QCU_MAX_BATCH)),
                     solutions = qcu_take_like(&scope, &sources);
     qcu_running_mean mean = QCU_ZEROED;
     bool ok = qcu_all_ok(context, true);

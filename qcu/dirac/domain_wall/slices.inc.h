@@ -1,0 +1,182 @@
+/* The slices that go through each link together. */
+#define QCU_TOGETHER (QCU_SIMT && sizeof(QCU_FLOAT) == 4 ? QCU_SLICES_TOGETHER : 1)
+
+/* A tile holds [slice][spin and colour][vector] of these. */
+typedef struct __attribute__((aligned(2 * sizeof(QCU_REAL)))) QCU_K(tile_entry) {
+    QCU_R(complex) z;
+} QCU_K(tile_entry);
+
+/* Item i of a tile. False if there is none, or if it is left to the boundary's kernel. */
+QCU_DEVICE bool QCU_K(start_slice)(const qcu_slices_arguments *a, int tile, int i, int slice,
+                                   int reals, bool general, qcu_stencil_item *v) {
+    const int item = (tile << a->log_width) + i;
+    v->site = item * QCU_ITEM_SITES;
+    return item < a->items &&
+           (!reals || qcu_start_stencil_item(&a->stencil, item, slice, 1, false, general, v));
+}
+
+/* Puts H in, or `in` if there are no links, into the tile. */
+QCU_DEVICE void QCU_K(fill_tile)(const qcu_slices_arguments *a, int tile, int reals, bool general,
+                                 QCU_K(tile_entry) *room) {
+    const qcu_dslash *dslash = &a->stencil.dslash;
+    const int width = 1 << a->log_width, span = width * QCU_ITEM_VECTORS;
+    QCU_FOR_SHARES(share, width * dslash->columns / (int)QCU_TOGETHER) {
+        const int i = share & (width - 1), first = (share >> a->log_width) * (int)QCU_TOGETHER;
+        QCU_C(spinor) hopped[QCU_TOGETHER][QCU_ITEM_VECTORS] = QCU_ZEROED;
+        qcu_stencil_item v;
+        if (!QCU_K(start_slice)(a, tile, i, first, reals, general, &v))
+            continue;
+        QCU_K(lookup) s[QCU_TOGETHER];
+        QCU_FOR_UNROLLED (k, (int)QCU_TOGETHER) {
+            v.column = first + k;
+            if (reals)
+                QCU_K(look_up)(&a->stencil, &v, 0, reals, general, &s[k]);
+            else
+                QCU_FOR_UNROLLED (group, QCU_ITEM_VECTORS)
+                    hopped[k][group] = QCU_K(load_spinor)(qcu_column_data(dslash->in, v.column),
+                                                          v.site + QCU_LANES * group);
+        }
+        if (reals)
+            QCU_FOR_COMPACT (plane, 2)
+                QCU_FOR_UNROLLED (step, 4)
+                    QCU_FOR_GROUPS (group)
+                        QCU_FOR_UNROLLED (k, (int)QCU_TOGETHER)
+                            QCU_K(add_hop)(&a->stencil, &s[k], QCU_LANES * group, reals, general,
+                                           QCU_REUSED, plane, step, &hopped[k][group]);
+        QCU_FOR_UNROLLED (k, (int)QCU_TOGETHER)
+            QCU_FOR_GROUPS (group)
+                QCU_FOR_UNROLLED (n, 4 * QCU_NC)
+                    room[((first + k) * 4 * QCU_NC + n) * span + i * QCU_ITEM_VECTORS + group].z =
+                        hopped[k][group].e[n];
+    }
+}
+
+/* The matrix, in place. T takes the upper spins from the slice below, and the lower ones from the
+ * slice above. */
+QCU_OUT_OF_LINE_ON_CPU void QCU_K(mix_tile)(const qcu_slices_arguments *a,
+                                            QCU_K(tile_entry) *room) {
+    const int slices = a->stencil.dslash.columns,
+              chains = 4 * QCU_NC * QCU_ITEM_VECTORS << a->log_width;
+    const QCU_REAL ratio = QCU_K(coefficient)(&a->ratio), own = QCU_K(coefficient)(&a->own),
+                   next = QCU_K(coefficient)(&a->next);
+    QCU_FOR_SHARES(chain, chains) {
+        const bool rises = (2 * chain < chains) != a->stencil.dslash.adjoint;
+        const int first = chain + (rises ? 0 : (slices - 1) * chains),
+                  step = rises ? chains : -chains;
+        QCU_R(complex) before = QCU_R(csplat)(0, 0);
+        for (int k = 0; k < slices; ++k)
+            before = QCU_R(cscale_add)(ratio, before, room[first + k * step].z);
+        before = QCU_R(cscale)(QCU_K(coefficient)(&a->around), before);
+        for (int k = 0; k < slices; ++k) {
+            QCU_K(tile_entry) entry = room[first + k * step];
+            const QCU_R(complex) solved = QCU_R(cscale_add)(ratio, before, entry.z);
+            entry.z = QCU_R(cscale_add)(own, solved, QCU_R(cscale)(next, before));
+            room[first + k * step] = entry;
+            before = solved;
+        }
+    }
+}
+
+/* result += weight x on the two spins of one chirality */
+QCU_DEVICE void QCU_K(add_chirality)(QCU_C(spinor) *result, QCU_REAL weight, const QCU_K(held) *x,
+                                     int chirality) {
+    QCU_C(half) v;
+    QCU_K(take)(v.e, x, 2 * QCU_NC * chirality, 2 * QCU_NC, QCU_REUSED);
+    weight = QCU_K(with_scale)(weight, x);
+    QCU_FOR_UNROLLED (n, 2 * QCU_NC)
+        result->e[2 * QCU_NC * chirality + n] =
+            QCU_R(cscale_add)(weight, v.e[n], result->e[2 * QCU_NC * chirality + n]);
+}
+
+/* Adds the terms of x and y to one slice of a vector of sites, and stores it. */
+QCU_OUT_OF_LINE_ON_CPU void QCU_K(end_slice)(const qcu_slices_arguments *a,
+                                             const QCU_K(tile_entry) *entries, int span, int slice,
+                                             int site, double *sums) {
+    const qcu_dslash *dslash = &a->stencil.dslash;
+    const QCU_REAL scale = a->mixes ? QCU_R(splat)(1) : QCU_K(coefficient)(&a->own);
+    QCU_C(spinor) result;
+    QCU_FOR_UNROLLED (n, 4 * QCU_NC) {
+        const QCU_K(tile_entry) entry = entries[(ptrdiff_t)n * span];
+        result.e[n] = QCU_R(cscale)(scale, entry.z);
+    }
+    if (dslash->x.data) {
+        const QCU_K(held) x = QCU_K(hold_spinor)(dslash->x, slice, site);
+        QCU_FOR_UNROLLED (chirality, 2)
+            QCU_K(add_chirality)(&result, QCU_K(coefficient)(&a->of_x), &x, chirality);
+    }
+    if (dslash->x.data && a->of_next_x.in_f64 != 0)
+        QCU_FOR_UNROLLED (chirality, 2) {
+            const int from = slice + ((bool)chirality != dslash->adjoint ? 1 : -1),
+                      last = dslash->columns - 1;
+            const QCU_K(held) x = QCU_K(hold_spinor)(dslash->x,
+                                                     from < 0      ? last
+                                                     : from > last ? 0
+                                                                   : from,
+                                                     site);
+            QCU_REAL weight = QCU_K(coefficient)(&a->of_next_x);
+            weight = from < 0 || from > last ? weight * QCU_K(coefficient)(&a->wall) : weight;
+            QCU_K(add_chirality)(&result, weight, &x, chirality);
+        }
+    QCU_REAL terms[QCU_MAX_KERNEL_SUMS];
+    QCU_K(store_result)(dslash, qcu_place_of(dslash, slice, 1, 0, 0, site), QCU_ADDS_Y, &result,
+                        terms);
+    if (dslash->reduction.summing)
+        QCU_K(add_terms)(terms, sums);
+}
+
+QCU_DEVICE void QCU_K(slices)(const qcu_slices_arguments *a, qcu_work qcu_range, int reals,
+                              bool general) {
+    const qcu_dslash *dslash = &a->stencil.dslash;
+    const int width = 1 << a->log_width, span = width * QCU_ITEM_VECTORS;
+    if (!qcu_is_active(a->active, 0)) {
+        qcu_submit_zeros(qcu_range, QCU_MAX_KERNEL_SUMS);
+        return;
+    }
+    double sums[QCU_MAX_KERNEL_SUMS] = {0};
+    QCU_TILE_ROOM(QCU_K(tile_entry), room, QCU_MAX_LS * 4 * QCU_NC * QCU_ITEM_VECTORS);
+    QCU_FOR_ITEMS (item) {
+        const int tile = (int)(item / QCU_TILE_ITEMS);
+        QCU_K(fill_tile)(a, tile, reals, general, room);
+        qcu_block_barrier();
+        if (a->mixes)
+            QCU_K(mix_tile)(a, room);
+        qcu_block_barrier();
+        QCU_FOR_SHARES(share, width * dslash->columns) {
+            const int i = share & (width - 1), slice = share >> a->log_width;
+            qcu_stencil_item v;
+            if (QCU_K(start_slice)(a, tile, i, slice, reals, general, &v))
+                QCU_FOR_GROUPS (group)
+                    QCU_K(end_slice)(
+                        a, &room[slice * 4 * QCU_NC * span + i * QCU_ITEM_VECTORS + group], span,
+                        slice, v.site + QCU_LANES * group, sums);
+        }
+    }
+    if (dslash->reduction.summing)
+        QCU_SUBMIT_SUMS(sums, QCU_MAX_KERNEL_SUMS);
+}
+
+#define QCU_SLICES_KERNEL(name, reals, general)                                                    \
+    QCU_PAIRING_KERNEL(QCU_K(name), qcu_slices_arguments,                                          \
+                       sizeof(QCU_FLOAT) == 8 ? 255 : QCU_SLICES_REGISTERS) {                      \
+        QCU_K(slices)(QCU_ARGUMENTS(qcu_slices_arguments), qcu_range, reals, general);             \
+    }
+QCU_SLICES_KERNEL(slices_alone, 0, false)
+QCU_SLICES_KERNEL(slices_on_full_links, 2 * QCU_NC * QCU_NC, true)
+QCU_SLICES_KERNEL(slices_general, QCU_SLICE_LINK_REALS(QCU_NC, sizeof(QCU_SCALAR)), true)
+#if QCU_SIMT
+QCU_SLICES_KERNEL(slices_plain, QCU_SLICE_LINK_REALS(QCU_NC, sizeof(QCU_SCALAR)), false)
+#endif
+#undef QCU_SLICES_KERNEL
+
+QCU_PRIVATE QCU_KERNEL_OF(qcu_slices_arguments) QCU_K(choose_slices)(int link_reals, bool general) {
+    if (link_reals == 0 || link_reals == 2 * QCU_NC * QCU_NC)
+        return link_reals ? QCU_K(slices_on_full_links) : QCU_K(slices_alone);
+#if QCU_SIMT
+    if (!general)
+        return QCU_K(slices_plain);
+#endif
+    (void)general;
+    return QCU_K(slices_general);
+}
+
+#undef QCU_TOGETHER
