@@ -46,16 +46,18 @@ static void verify_adjoint(bench *b, qcu_dirac *dirac, qcu_form form, const qcu_
 
 /* Against `exact` in f64. */
 static measurement time_form(bench *b, qcu_dirac *dirac, qcu_dirac *exact, qcu_form form) {
-    bench_application a = bench_prepare_application(b, dirac, form, b->storage, 1);
+    const int columns = strstr(b->id, "hop12") ? 12 : 1;
+    bench_application a = bench_prepare_application(b, dirac, form, b->storage, columns);
     qcu_field *in = bench_noise(b, QCU_F64, QCU_EVEN_SITES),
               *out = bench_noise(b, QCU_F64, qcu_field_describe(a.out[0]).sites);
-    bench_check(b, qcu_copy(b->context, a.in[0], in));
+    bench_check(b, qcu_copy(b->context, qcu_field_column(a.in[0], columns - 1), in));
     bench_check(b, qcu_dirac_apply(b->context, exact, form, QCU_PLAIN, out, in));
     verify_adjoint(b, exact, form, in, out);
     bench_apply(b, &a, 0);
     const double error =
-        bench_verify(b, bench_distance(b, a.out[0], out), bench_rounding(b->storage));
-    return (measurement){.error = error, .seconds = bench_time(b, bench_apply, &a)};
+        bench_verify(b, bench_distance(b, qcu_field_column(a.out[0], columns - 1), out),
+                     bench_rounding(b->storage));
+    return (measurement){.error = error, .seconds = bench_time(b, bench_apply, &a) / columns};
 }
 
 /* For each site of one parity: eight links of 18 reals and eight of 9, a vector in and one out. */
@@ -63,7 +65,8 @@ measurement bench_hisq_hop(bench *b) {
     qcu_gauge *gauge = bench_gaussian_links(b, 0.5);
     qcu_dirac *dirac = hisq(b, gauge, 0);
     measurement m = time_form(b, dirac, hisq(b, gauge, 18), QCU_HOP);
-    m.least_bytes = (8 * 27 + 2 * 6) * bench_volume(b) / 2 * qcu_storage_bytes(b->storage);
+    m.least_bytes = (8.0 * 27 / (strstr(b->id, "hop12") ? 12 : 1) + 2 * 6) * bench_volume(b) / 2 *
+                    qcu_storage_bytes(b->storage);
     return m;
 }
 

@@ -119,6 +119,7 @@ static const row rows[] = {
     {"hisq.hop.f64", "us", bench_hisq_hop, QCU_F64, 32},
     {"hisq.hop.f32", "us", bench_hisq_hop, QCU_F32, 32},
     {"hisq.hop.i16", "us", bench_hisq_hop, QCU_I16, 32},
+    {"hisq.hop12.i16", "us", bench_hisq_hop, QCU_I16, 32},
     {"hisq.cg", "us", bench_hisq_cg, QCU_F64, 32},
     {"hisq.cg12", "us", bench_hisq_cg, QCU_F64, 32},
     {"hisq.links", "us", bench_hisq_links, QCU_F64, 32},

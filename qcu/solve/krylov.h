@@ -27,6 +27,8 @@ QCU_PRIVATE void qcu_make_moves(const qcu_iteration *it, qcu_scalar_stage stage,
     if (a.reals == 8 * colours && a.portions == 1)
         kernel = a.finds_alpha ? QCU_PICK_LANES(descend, colours, storage)
                                : QCU_PICK_LANES(make_moves, colours, storage);
+    if (it->task->inner->moves && !a.finds_alpha)
+        kernel = it->task->inner->moves;
     qcu_launch_each(it->context, kernel, &a, a.sites / qcu_lanes_of(storage), columns);
     it->context->bytes += fields[stage] * columns * (double)qcu_field_bytes(&it->r);
     it->context->flops += 4 * products[stage] * columns * a.reals * (double)qcu_field_sites(&it->r);

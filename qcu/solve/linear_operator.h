@@ -62,18 +62,22 @@ typedef struct qcu_blocks {
 typedef void (*qcu_application)(const qcu_linear_operator *op, qcu_mode mode, const qcu_field *out,
                                 const qcu_field *in, const qcu_fused *fused);
 
+struct qcu_vector_arguments;
+
 struct qcu_linear_operator {
     qcu_application apply;
     qcu_field like;  /* the pattern of its input, with the most columns that it takes */
     unsigned traits; /* of qcu_trait */
     void *self;
     const qcu_blocks *blocks; /* of a Schur complement; otherwise NULL */
+    /* If set, vectors.h's kernel of moves, compiled for the shape of `like`. */
+    QCU_KERNEL_OF(struct qcu_vector_arguments) moves;
 };
 
 QCU_PRIVATE qcu_linear_operator qcu_operator_of(qcu_application apply, void *self,
                                                 const qcu_field *like, unsigned traits) {
-    const qcu_linear_operator op = {apply, qcu_pattern_like(like, like->storage, like->columns),
-                                    traits, self, NULL};
+    const qcu_linear_operator op = {
+        apply, qcu_pattern_like(like, like->storage, like->columns), traits, self, NULL, NULL};
     return op;
 }
 

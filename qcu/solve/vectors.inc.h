@@ -41,7 +41,8 @@ QCU_OUT_OF_LINE_ON_CPU void QCU_S(put)(qcu_columns columns, qcu_portion at,
     QCU_REAL largest = QCU_R(splat)(0);
     QCU_R(values) rounded = QCU_ZEROED;
     QCU_FOR_NUMBERS (i, at)
-        largest = QCU_R(larger)(QCU_R(larger)(largest, values->e[i].re), values->e[i].im);
+        if (i < at.count)
+            largest = QCU_R(larger)(QCU_R(larger)(largest, values->e[i].re), values->e[i].im);
     const QCU_REAL inverse =
         QCU_R(reciprocal)(QCU_R(put_scale)(QCU_K(scale_place)(field, at.reals, at.site), largest));
     QCU_FOR_NUMBERS (i, at)

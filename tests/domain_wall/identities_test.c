@@ -150,6 +150,11 @@ CASE(wall_identities, the_weight_is_the_overlap_determinant_and_pseudofermions_e
         singles[i] = new_rational_term(
             w, (qcu_rational_term_params){operators[i], .error = 1e-5, .energy_tolerance = 1e-5});
     }
+    /* The terms leave out the diagonal block on one parity, which does not depend on the links. It
+     * is own + next T, with the determinant own^2 + mass next^2 for each of 8 x 12 components. */
+    const double own = 2.8 * 1.5 + 1, next = 2.8 * 0.5 - 1;
+    for (int i = 0; i < 2; ++i)
+        log_dets[i] -= 96 * log(own * own + params[i].mass * next * next);
     check_weight_ratio(w, pairs, 2 * (log_dets[1] - log_dets[0]));
     check_weight_ratio(w, singles, log_dets[1] - log_dets[0]);
 }

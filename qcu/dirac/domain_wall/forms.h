@@ -64,7 +64,10 @@ QCU_PRIVATE qcu_wall_column qcu_wall_column_of(const qcu_prepared_form *w, qcu_m
 /* out = m in, which may be the same field */
 QCU_PRIVATE void qcu_mix_slices(const qcu_wall_column *c, const qcu_field *out, qcu_slice_matrix m,
                                 const qcu_field *in) {
-    const qcu_slices_pass pass = {c->mode, out, m, false, in, {0, 0, 0}, NULL, NULL};
+    const qcu_slice_matrix none = QCU_ZEROED;
+    const bool as_x = m.ratio == 0 && out->data != in->data;
+    const qcu_slices_pass pass = {c->mode,          out, as_x ? none : m,  false,
+                                  as_x ? NULL : in, m,   as_x ? in : NULL, NULL};
     qcu_run_slices(c->w, c->d->params.mass, pass, &c->masked);
 }
 

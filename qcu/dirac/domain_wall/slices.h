@@ -23,24 +23,20 @@ typedef struct qcu_slices_arguments {
     qcu_number wall, around; /* -mass, and the sum of what the recurrence brings round */
     bool mixes;              /* next or ratio is not 0 */
     int items, log_width;    /* in all, and in a tile */
-    qcu_active_mask active;  /* of the one column */
+    qcu_divisor by_slices;
+    qcu_active_mask active; /* of the one column */
 } qcu_slices_arguments;
 
 /* The links' smallest form that pays: see qcu_least_link_reals. */
 #define QCU_SLICE_LINK_REALS(colours, real_bytes)                                                  \
     ((colours) == 2 ? 4 : QCU_SIMT && (real_bytes) < 8 ? 8 : 12)
 
-#ifndef QCU_SLICES_TOGETHER
-#define QCU_SLICES_TOGETHER 1
-#define QCU_SLICES_REGISTERS 128
-#endif
-
 #define QCU_ALL_LANES
 #define QCU_COLOUR_TEMPLATE "../dirac/domain_wall/slices.inc.h"
 #include "../../core/each_storage.h"
 
 /* One pass. The fields are on one parity each, with their slices as columns. x and y may be NULL,
- * and x may be `out` unless x_matrix has a T. Without the hop, `in` may be `out`. */
+ * and x may be `out` unless x_matrix has a T. Without the hop, `in` may be `out`, or NULL. */
 typedef struct qcu_slices_pass {
     qcu_mode mode;
     const qcu_field *out;
@@ -63,16 +59,16 @@ QCU_PRIVATE void qcu_launch_tiles(qcu_context *context, qcu_slices_arguments *a,
     qcu_batch batch = qcu_summing_batch(1, dslash->reduction.resident);
     batch.summing = dslash->reduction.summing;
     a->log_width = !QCU_SIMT ? 0 : dslash->columns <= 12 ? 5 : dslash->columns <= 24 ? 4 : 3;
-#if QCU_SIMT
-    if (getenv("LW"))
-        a->log_width = atoi(getenv("LW"));
-#endif
-    batch.tile_bytes = (unsigned)(dslash->columns * 8 * context->colours << a->log_width) *
+    a->by_slices = qcu_divisor_of(dslash->columns);
+    bool tiled = a->mixes || (!link_reals && dslash->in.data);
+    QCU_KERNEL_OF(qcu_slices_arguments) kernel =
+        QCU_PICK_LANES(choose_slices, context->colours, storage)(link_reals, general, &tiled);
+    const int width = tiled ? 1 << a->log_width : (QCU_TILE_ITEMS + 1) / 2,
+              each = tiled ? (int)QCU_TILE_ITEMS : width * dslash->columns;
+    batch.tile_bytes = (unsigned)(tiled * width * dslash->columns * 8 * context->colours) *
                        (storage == QCU_F64 ? 8U : 4U);
-    const int64_t tiles = (a->items + (1 << a->log_width) - 1) >> a->log_width;
-    qcu_launch_batch(&context->device,
-                     QCU_PICK_LANES(choose_slices, context->colours, storage)(link_reals, general),
-                     a, tiles * QCU_TILE_ITEMS, batch);
+    qcu_launch_batch(&context->device, kernel, a, (int64_t)((a->items + width - 1) / width) * each,
+                     batch);
 }
 
 QCU_PRIVATE void qcu_launch_slices(qcu_context *context, qcu_stencil_job *stencil,

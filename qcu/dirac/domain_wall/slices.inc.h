@@ -1,18 +1,27 @@
-/* The slices that go through each link together. */
-#define QCU_TOGETHER (QCU_SIMT && sizeof(QCU_FLOAT) == 4 ? QCU_SLICES_TOGETHER : 1)
-
 /* A tile holds [slice][spin and colour][vector] of these. */
 typedef struct __attribute__((aligned(2 * sizeof(QCU_REAL)))) QCU_K(tile_entry) {
     QCU_R(complex) z;
 } QCU_K(tile_entry);
 
-/* Item i of a tile. False if there is none, or if it is left to the boundary's kernel. */
-QCU_DEVICE bool QCU_K(start_slice)(const qcu_slices_arguments *a, int tile, int i, int slice,
-                                   int reals, bool general, qcu_stencil_item *v) {
-    const int item = (tile << a->log_width) + i;
+/* False if there is no such item, or if it is left to the boundary's kernel. */
+QCU_DEVICE bool QCU_K(start_slice)(const qcu_slices_arguments *a, int item, int slice, int reals,
+                                   bool general, qcu_stencil_item *v) {
     v->site = item * QCU_ITEM_SITES;
+    v->column = slice;
     return item < a->items &&
            (!reals || qcu_start_stencil_item(&a->stencil, item, slice, 1, false, general, v));
+}
+
+/* Adds H in to each vector of an item. */
+QCU_DEVICE void QCU_K(hop_slice)(const qcu_slices_arguments *a, const qcu_stencil_item *v,
+                                 int reals, bool general, QCU_C(spinor) hopped[QCU_ITEM_VECTORS]) {
+    QCU_K(lookup) s;
+    QCU_K(look_up)(&a->stencil, v, 0, reals, general, &s);
+    QCU_FOR_COMPACT (plane, 2)
+        QCU_FOR_UNROLLED (step, 4)
+            QCU_FOR_GROUPS (group)
+                QCU_K(add_hop)(&a->stencil, &s, QCU_LANES * group, reals, general, QCU_REUSED,
+                               plane, step, &hopped[group]);
 }
 
 /* Puts H in, or `in` if there are no links, into the tile. */
@@ -20,34 +29,22 @@ QCU_DEVICE void QCU_K(fill_tile)(const qcu_slices_arguments *a, int tile, int re
                                  QCU_K(tile_entry) *room) {
     const qcu_dslash *dslash = &a->stencil.dslash;
     const int width = 1 << a->log_width, span = width * QCU_ITEM_VECTORS;
-    QCU_FOR_SHARES(share, width * dslash->columns / (int)QCU_TOGETHER) {
-        const int i = share & (width - 1), first = (share >> a->log_width) * (int)QCU_TOGETHER;
-        QCU_C(spinor) hopped[QCU_TOGETHER][QCU_ITEM_VECTORS] = QCU_ZEROED;
+    QCU_FOR_SHARES (share, width * dslash->columns) {
+        const int i = share & (width - 1), slice = share >> a->log_width;
+        QCU_C(spinor) hopped[QCU_ITEM_VECTORS] = QCU_ZEROED;
         qcu_stencil_item v;
-        if (!QCU_K(start_slice)(a, tile, i, first, reals, general, &v))
+        if (!QCU_K(start_slice)(a, tile * width + i, slice, reals, general, &v))
             continue;
-        QCU_K(lookup) s[QCU_TOGETHER];
-        QCU_FOR_UNROLLED (k, (int)QCU_TOGETHER) {
-            v.column = first + k;
-            if (reals)
-                QCU_K(look_up)(&a->stencil, &v, 0, reals, general, &s[k]);
-            else
-                QCU_FOR_UNROLLED (group, QCU_ITEM_VECTORS)
-                    hopped[k][group] = QCU_K(load_spinor)(qcu_column_data(dslash->in, v.column),
-                                                          v.site + QCU_LANES * group);
-        }
         if (reals)
-            QCU_FOR_COMPACT (plane, 2)
-                QCU_FOR_UNROLLED (step, 4)
-                    QCU_FOR_GROUPS (group)
-                        QCU_FOR_UNROLLED (k, (int)QCU_TOGETHER)
-                            QCU_K(add_hop)(&a->stencil, &s[k], QCU_LANES * group, reals, general,
-                                           QCU_REUSED, plane, step, &hopped[k][group]);
-        QCU_FOR_UNROLLED (k, (int)QCU_TOGETHER)
-            QCU_FOR_GROUPS (group)
-                QCU_FOR_UNROLLED (n, 4 * QCU_NC)
-                    room[((first + k) * 4 * QCU_NC + n) * span + i * QCU_ITEM_VECTORS + group].z =
-                        hopped[k][group].e[n];
+            QCU_K(hop_slice)(a, &v, reals, general, hopped);
+        QCU_FOR_GROUPS (group) {
+            if (!reals)
+                hopped[group] = QCU_K(load_spinor)(qcu_column_data(dslash->in, slice),
+                                                   v.site + QCU_LANES * group);
+            QCU_FOR_UNROLLED (n, 4 * QCU_NC)
+                room[(slice * 4 * QCU_NC + n) * span + i * QCU_ITEM_VECTORS + group].z =
+                    hopped[group].e[n];
+        }
     }
 }
 
@@ -59,7 +56,7 @@ QCU_OUT_OF_LINE_ON_CPU void QCU_K(mix_tile)(const qcu_slices_arguments *a,
               chains = 4 * QCU_NC * QCU_ITEM_VECTORS << a->log_width;
     const QCU_REAL ratio = QCU_K(coefficient)(&a->ratio), own = QCU_K(coefficient)(&a->own),
                    next = QCU_K(coefficient)(&a->next);
-    QCU_FOR_SHARES(chain, chains) {
+    QCU_FOR_SHARES (chain, chains) {
         const bool rises = (2 * chain < chains) != a->stencil.dslash.adjoint;
         const int first = chain + (rises ? 0 : (slices - 1) * chains),
                   step = rises ? chains : -chains;
@@ -90,15 +87,13 @@ QCU_DEVICE void QCU_K(add_chirality)(QCU_C(spinor) *result, QCU_REAL weight, con
 
 /* Adds the terms of x and y to one slice of a vector of sites, and stores it. */
 QCU_OUT_OF_LINE_ON_CPU void QCU_K(end_slice)(const qcu_slices_arguments *a,
-                                             const QCU_K(tile_entry) *entries, int span, int slice,
-                                             int site, double *sums) {
+                                             const QCU_C(spinor) *mixed, int slice, int site,
+                                             double *sums) {
     const qcu_dslash *dslash = &a->stencil.dslash;
     const QCU_REAL scale = a->mixes ? QCU_R(splat)(1) : QCU_K(coefficient)(&a->own);
     QCU_C(spinor) result;
-    QCU_FOR_UNROLLED (n, 4 * QCU_NC) {
-        const QCU_K(tile_entry) entry = entries[(ptrdiff_t)n * span];
-        result.e[n] = QCU_R(cscale)(scale, entry.z);
-    }
+    QCU_FOR_UNROLLED (n, 4 * QCU_NC)
+        result.e[n] = QCU_R(cscale)(scale, mixed->e[n]);
     if (dslash->x.data) {
         const QCU_K(held) x = QCU_K(hold_spinor)(dslash->x, slice, site);
         QCU_FOR_UNROLLED (chirality, 2)
@@ -124,59 +119,91 @@ QCU_OUT_OF_LINE_ON_CPU void QCU_K(end_slice)(const qcu_slices_arguments *a,
         QCU_K(add_terms)(terms, sums);
 }
 
-QCU_DEVICE void QCU_K(slices)(const qcu_slices_arguments *a, qcu_work qcu_range, int reals,
-                              bool general) {
-    const qcu_dslash *dslash = &a->stencil.dslash;
+QCU_DEVICE void QCU_K(run_tile)(const qcu_slices_arguments *a, int tile, int reals, bool general,
+                                double *sums) {
     const int width = 1 << a->log_width, span = width * QCU_ITEM_VECTORS;
-    if (!qcu_is_active(a->active, 0)) {
-        qcu_submit_zeros(qcu_range, QCU_MAX_KERNEL_SUMS);
-        return;
-    }
-    double sums[QCU_MAX_KERNEL_SUMS] = {0};
     QCU_TILE_ROOM(QCU_K(tile_entry), room, QCU_MAX_LS * 4 * QCU_NC * QCU_ITEM_VECTORS);
-    QCU_FOR_ITEMS (item) {
-        const int tile = (int)(item / QCU_TILE_ITEMS);
-        QCU_K(fill_tile)(a, tile, reals, general, room);
-        qcu_block_barrier();
-        if (a->mixes)
-            QCU_K(mix_tile)(a, room);
-        qcu_block_barrier();
-        QCU_FOR_SHARES(share, width * dslash->columns) {
-            const int i = share & (width - 1), slice = share >> a->log_width;
-            qcu_stencil_item v;
-            if (QCU_K(start_slice)(a, tile, i, slice, reals, general, &v))
-                QCU_FOR_GROUPS (group)
-                    QCU_K(end_slice)(
-                        a, &room[slice * 4 * QCU_NC * span + i * QCU_ITEM_VECTORS + group], span,
-                        slice, v.site + QCU_LANES * group, sums);
+    QCU_K(fill_tile)(a, tile, reals, general, room);
+    qcu_block_barrier();
+    if (a->mixes)
+        QCU_K(mix_tile)(a, room);
+    qcu_block_barrier();
+    QCU_FOR_SHARES (share, width * a->stencil.dslash.columns) {
+        const int i = share & (width - 1), slice = share >> a->log_width;
+        qcu_stencil_item v;
+        if (!QCU_K(start_slice)(a, tile * width + i, slice, reals, general, &v))
+            continue;
+        QCU_FOR_GROUPS (group) {
+            QCU_C(spinor) mixed;
+            QCU_FOR_UNROLLED (n, 4 * QCU_NC) {
+                const QCU_K(tile_entry) entry =
+                    room[(slice * 4 * QCU_NC + n) * span + i * QCU_ITEM_VECTORS + group];
+                mixed.e[n] = entry.z;
+            }
+            QCU_K(end_slice)(a, &mixed, slice, v.site + QCU_LANES * group, sums);
         }
     }
-    if (dslash->reduction.summing)
-        QCU_SUBMIT_SUMS(sums, QCU_MAX_KERNEL_SUMS);
 }
 
-#define QCU_SLICES_KERNEL(name, reals, general)                                                    \
-    QCU_PAIRING_KERNEL(QCU_K(name), qcu_slices_arguments,                                          \
-                       sizeof(QCU_FLOAT) == 8 ? 255 : QCU_SLICES_REGISTERS) {                      \
-        QCU_K(slices)(QCU_ARGUMENTS(qcu_slices_arguments), qcu_range, reals, general);             \
-    }
-QCU_SLICES_KERNEL(slices_alone, 0, false)
-QCU_SLICES_KERNEL(slices_on_full_links, 2 * QCU_NC * QCU_NC, true)
-QCU_SLICES_KERNEL(slices_general, QCU_SLICE_LINK_REALS(QCU_NC, sizeof(QCU_SCALAR)), true)
-#if QCU_SIMT
-QCU_SLICES_KERNEL(slices_plain, QCU_SLICE_LINK_REALS(QCU_NC, sizeof(QCU_SCALAR)), false)
-#endif
-#undef QCU_SLICES_KERNEL
+/* A pass that does not mix needs no room. An item is then one slice of a stencil's item, and a
+ * tile's worth of those has two slices. Without links there is only x. */
+QCU_DEVICE void QCU_K(run_unmixed)(const qcu_slices_arguments *a, int item, int reals,
+                                   double *sums) {
+    const int width = (QCU_TILE_ITEMS + 1) / 2, row = (int)((unsigned)item / width),
+              first = qcu_divide(row, a->by_slices);
+    QCU_C(spinor) hopped[QCU_ITEM_VECTORS] = QCU_ZEROED;
+    qcu_stencil_item v;
+    if (!QCU_K(start_slice)(a, first * width + (int)((unsigned)item % width),
+                            row - first * a->stencil.dslash.columns, reals, false, &v))
+        return;
+    if (reals)
+        QCU_K(hop_slice)(a, &v, reals, false, hopped);
+    QCU_FOR_GROUPS (group)
+        QCU_K(end_slice)(a, &hopped[group], v.column, v.site + QCU_LANES * group, sums);
+}
 
-QCU_PRIVATE QCU_KERNEL_OF(qcu_slices_arguments) QCU_K(choose_slices)(int link_reals, bool general) {
-    if (link_reals == 0 || link_reals == 2 * QCU_NC * QCU_NC)
-        return link_reals ? QCU_K(slices_on_full_links) : QCU_K(slices_alone);
+#define QCU_SLICES_KERNEL(name, registers, statement)                                              \
+    QCU_PAIRING_KERNEL(QCU_K(name), qcu_slices_arguments,                                          \
+                       sizeof(QCU_FLOAT) == 8 ? 255 : (registers)) {                               \
+        const qcu_slices_arguments *a = QCU_ARGUMENTS(qcu_slices_arguments);                       \
+        double sums[QCU_MAX_KERNEL_SUMS] = {0};                                                    \
+        if (!qcu_is_active(a->active, 0)) {                                                        \
+            qcu_submit_zeros(qcu_range, QCU_MAX_KERNEL_SUMS);                                      \
+            return;                                                                                \
+        }                                                                                          \
+        QCU_FOR_ITEMS (item)                                                                       \
+            (statement);                                                                           \
+        if (a->stencil.dslash.reduction.summing)                                                   \
+            QCU_SUBMIT_SUMS(sums, QCU_MAX_KERNEL_SUMS);                                            \
+    }
+#define QCU_TILE_KERNEL(name, reals, general)                                                      \
+    QCU_SLICES_KERNEL(name, QCU_FIXED ? 96 : 128,                                                  \
+                      QCU_K(run_tile)(a, (int)(item / QCU_TILE_ITEMS), reals, general, sums))
+#define QCU_FEWEST_REALS QCU_SLICE_LINK_REALS(QCU_NC, sizeof(QCU_SCALAR))
+QCU_TILE_KERNEL(tiles_without_hop, 0, false)
+QCU_TILE_KERNEL(tiles_on_full_links, 2 * QCU_NC * QCU_NC, true)
+QCU_TILE_KERNEL(general_tiles, QCU_FEWEST_REALS, true)
+QCU_SLICES_KERNEL(unmixed_without_hop, 96, QCU_K(run_unmixed)(a, (int)item, 0, sums))
 #if QCU_SIMT
-    if (!general)
-        return QCU_K(slices_plain);
+QCU_TILE_KERNEL(plain_tiles, QCU_FEWEST_REALS, false)
+QCU_SLICES_KERNEL(plain_unmixed, QCU_FIXED ? 96 : 128,
+                  QCU_K(run_unmixed)(a, (int)item, QCU_FEWEST_REALS, sums))
+#endif
+
+/* Sets *tiled unless the kernel takes the slices apart. */
+QCU_PRIVATE QCU_KERNEL_OF(qcu_slices_arguments)
+    QCU_K(choose_slices)(int link_reals, bool general, bool *tiled) {
+    if (link_reals == 0)
+        return *tiled ? QCU_K(tiles_without_hop) : QCU_K(unmixed_without_hop);
+#if QCU_SIMT
+    if (link_reals == QCU_FEWEST_REALS && !general)
+        return *tiled ? QCU_K(plain_tiles) : QCU_K(plain_unmixed);
 #endif
     (void)general;
-    return QCU_K(slices_general);
+    *tiled = true;
+    return link_reals == QCU_FEWEST_REALS ? QCU_K(general_tiles) : QCU_K(tiles_on_full_links);
 }
 
-#undef QCU_TOGETHER
+#undef QCU_FEWEST_REALS
+#undef QCU_TILE_KERNEL
+#undef QCU_SLICES_KERNEL

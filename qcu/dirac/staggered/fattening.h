@@ -2,14 +2,14 @@
  * fat link F[A] of a field A along mu takes 12 pairs for its 84 paths:
  *
  *     S_nu = s_nu[A],
- *     Y_nu = three A / 2 + lepage S_nu + sum (five S_rho + seven s_rho[S_sigma]),
- *     F[A] = (link - 6 lepage) A + sum (three S_nu / 2 + s_nu[Y_nu]).
+ *     Y_nu = share three A + lepage S_nu + sum (five S_rho + seven s_rho[S_sigma]),
+ *     F[A] = (link - 6 lepage) A + sum ((1 - share) three S_nu + s_nu[Y_nu]).
  *
  * mu, nu, rho and sigma all differ. The 6 are paths that go back on themselves.
  *
  * A derivative B by links A means dS = Re tr B^+ dA. F is self-adjoint, so a derivative B by F[A]
  * is F[B] by A. The links across enter as the outer, the inner or the middle staple: S and Y of A
- * and of B give all three. All functions here are collective. */
+ * and of B give all three, if the share is 1/2. All functions here are collective. */
 #ifndef QCU_DIRAC_STAGGERED_FATTENING_H
 #define QCU_DIRAC_STAGGERED_FATTENING_H
 
@@ -34,6 +34,7 @@ typedef struct qcu_fat_paths {
     const qcu_gauge *gauge; /* for its lattice */
     const qcu_field *links;
     qcu_path_weights weights;
+    double share; /* of the three-link staple, that Y has */
     int mu;
 } qcu_fat_paths;
 
@@ -70,7 +71,7 @@ QCU_PRIVATE void qcu_nest_staples(const qcu_fat_paths *p, const qcu_field *field
     qcu_exchange_parts(&n->s);
     for (int k = 0; k < 3; ++k) {
         a.sums[k] = qcu_empty_sum(qcu_matrices_of(&n->y, k), p->mu);
-        qcu_add_addend(&a.sums[k], w->three / 2, n->a);
+        qcu_add_addend(&a.sums[k], p->share * w->three, n->a);
         for (int j = 0; j < 3; ++j) {
             qcu_add_addend(&a.sums[k], j == k ? w->lepage : w->five, qcu_matrices_of(&n->s, j));
             if (j != k)
@@ -87,7 +88,7 @@ QCU_PRIVATE qcu_staple_sum qcu_fat_sum(const qcu_fat_paths *p, const qcu_nested_
     qcu_staple_sum sum = qcu_empty_sum(qcu_matrices_of(out, p->mu), p->mu);
     qcu_add_addend(&sum, p->weights.link - 6 * p->weights.lepage, n->a);
     for (int k = 0; k < 3; ++k) {
-        qcu_add_addend(&sum, p->weights.three / 2, qcu_matrices_of(&n->s, k));
+        qcu_add_addend(&sum, (1 - p->share) * p->weights.three, qcu_matrices_of(&n->s, k));
         qcu_add_link_staples(&sum, p, 1, k, qcu_matrices_of(&n->y, k));
     }
     return sum;
@@ -101,7 +102,7 @@ QCU_PRIVATE bool qcu_fatten(const qcu_gauge *gauge, const qcu_field *links,
     qcu_staple_arguments a = QCU_ZEROED;
     a.walk = qcu_walk_of(gauge);
     const bool ok = qcu_all_ok(gauge->context, true);
-    for (qcu_fat_paths p = {gauge, links, weights, 0}; ok && p.mu < 4; ++p.mu) {
+    for (qcu_fat_paths p = {gauge, links, weights, 1, 0}; ok && p.mu < 4; ++p.mu) {
         qcu_nest_staples(&p, links, &n);
         a.sums[0] = qcu_fat_sum(&p, &n, fat);
         QCU_WALK(gauge->context, sum_staples, &a, 1);
@@ -129,7 +130,7 @@ QCU_PRIVATE bool qcu_chain_fattening(const qcu_gauge *gauge, const qcu_field *li
     const bool ok = qcu_all_ok(gauge->context, true);
     if (ok)
         qcu_exchange_parts(by_fat);
-    for (qcu_fat_paths p = {gauge, links, weights, 0}; ok && p.mu < 4; ++p.mu) {
+    for (qcu_fat_paths p = {gauge, links, weights, 0.5, 0}; ok && p.mu < 4; ++p.mu) {
         qcu_nest_staples(&p, links, &a);
         qcu_nest_staples(&p, by_fat, &b);
         for (int k = 0; k < 3; ++k) {

@@ -93,6 +93,7 @@ QCU_PRIVATE bool qcu_prepare_staggered(qcu_prepared_form *w, qcu_scope *scope, q
     (void)choice;
     ghosts.part_sites[0] = g->all_sites - g->sites;
     w->op.apply = qcu_apply_staggered;
+    w->op.moves = QCU_PICK_LANES(move_colour_vectors, scope->context->colours, half.storage);
     w->op.blocks = schur ? &blocks : NULL;
     w->op.traits =
         qcu_traits_of(w->form, w->op.like.sites == QCU_ALL_SITES) | (schur ? QCU_HERMITIAN : 0);

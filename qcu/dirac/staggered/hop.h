@@ -21,27 +21,39 @@ typedef struct qcu_staggered_hop {
     qcu_number of_hop, of_x, of_y;
     qcu_fused fused;
     int parity, first_column;
+    int far_steps[4]; /* 3, less what goes right round the lattice */
 } qcu_staggered_hop;
 
-/* qcu_far_site for one hop of up to 3 steps, from strides. */
-QCU_INLINE int qcu_site_after_hop(const qcu_geometry *g, const qcu_item *item, int mu, int steps) {
-    const int extent = g->extent[mu], to = item->x[mu] + steps;
+/* X(complex numbers of a near matrix, of a far one, whether there may be ghosts) */
+/* clang-format off */
+#if QCU_SIMT
+#define QCU_HOP_KERNELS_su3(X) X(5, 0, 0) X(9, 5, 0) X(5, 0, 1) X(9, 0, 1) X(9, 5, 1) X(9, 9, 1)
+#else
+#define QCU_HOP_KERNELS_su3(X) X(5, 0, 1) X(9, 0, 1) X(9, 5, 1) X(9, 9, 1)
+#endif
+#define QCU_HOP_KERNELS_su2(X) X(4, 0, 1) X(4, 4, 1)
+#define QCU_HOP_KERNEL_LIST(X) QCU_PASTE(QCU_HOP_KERNELS_, QCU_GROUP, , )(X)
+/* clang-format on */
+
+/* A GPU's qcu_far_site for one hop, from strides. */
+QCU_INLINE int qcu_site_after_hop(const qcu_staggered_hop *a, const qcu_item *item, int mu,
+                                  bool far, bool backward, bool ghosts) {
+    const qcu_geometry *g = &a->geometry;
+    const int extent = g->extent[mu], length = far ? a->far_steps[mu] : 1,
+              steps = backward ? -length : length, to = item->x[mu] + steps;
     int stride = 1, lower = 0, upper = 0;
     QCU_FOR_UNROLLED (nu, 4) {
         lower += nu < mu ? stride * item->x[nu] : 0;
         stride *= nu < mu ? g->extent[nu] : 1;
         upper = 3 - nu > mu ? upper * g->extent[3 - nu] + item->x[3 - nu] : upper;
     }
-    const bool outside = steps > 0 ? to >= extent : to < 0;
-    const int wrap = steps > 0 ? -extent : extent;
-    if (outside && qcu_is_split(g, mu))
-        return qcu_face_start(g, 2 * mu + (steps < 0)) +
-               ((lower +
-                 stride * (to + (steps > 0 ? wrap : g->depth[mu]) + g->depth[mu] * upper)) >>
+    const bool outside = backward ? to < 0 : to >= extent;
+    const int wrap = backward ? extent : -extent;
+    if (ghosts && outside && qcu_is_split(g, mu))
+        return qcu_face_start(g, 2 * mu + backward) +
+               ((lower + stride * (to + (backward ? g->depth[mu] : wrap) + g->depth[mu] * upper)) >>
                 1);
-    const bool twice = steps * steps > 1 && extent == 2 && (to == 4 || to == -3);
-    const int moved = steps + (outside ? wrap : 0) + (twice ? wrap : 0);
-    return (2 * item->site + (item->x[0] & 1) + stride * moved) >> 1;
+    return (2 * item->site + (item->x[0] & 1) + stride * (steps + (outside ? wrap : 0))) >> 1;
 }
 
 #define QCU_ALL_LANES
@@ -77,6 +89,8 @@ QCU_PRIVATE void qcu_run_staggered_hop(const qcu_prepared_form *w, const qcu_fie
     a.parity = qcu_first_parity(out->sites);
     for (int far = 0; far < 2; ++far)
         a.tables[far] = links->tables[far].table[a.parity][QCU_INTERIOR];
+    for (int mu = 0; mu < 4; ++mu)
+        a.far_steps[mu] = qcu_is_split(&a.geometry, mu) ? 3 : 3 % a.geometry.extent[mu];
     a.records = *w->hopping.links;
     a.in = qcu_padded_operand(w, terms.in);
     a.out = qcu_columns_of(out);
@@ -97,7 +111,7 @@ QCU_PRIVATE void qcu_run_staggered_hop(const qcu_prepared_form *w, const qcu_fie
         if (batch.columns > 0)
             qcu_launch_batch(&context->device,
                              QCU_PICK_LANES(choose_staggered_hop, context->colours,
-                                            out->storage)(a.records.reals, width),
+                                            out->storage)(a.records.reals, a.geometry.split, width),
                              &a, a.geometry.sites / qcu_lanes_of(out->storage), batch);
         a.first_column += batch.columns * width;
     }

@@ -14,14 +14,17 @@ QCU_DEVICE QCU_C(matrix) QCU_K(record_matrix)(const QCU_R(complex) *held, const 
 /* sums[c] += the hop of column c, for the matrix of these numbers. */
 QCU_DEVICE void QCU_K(add_staggered_hop)(const qcu_staggered_hop *a, QCU_C(matrix) u, int numbers,
                                          qcu_neighbour n, int lane, int column, int width,
-                                         QCU_C(vector) *sums) {
+                                         bool ghosts, QCU_C(vector) *sums) {
     const bool scaled = numbers < QCU_NC * QCU_NC;
     const QCU_R(complex) factor = u.e[numbers - 1];
     if (scaled)
         QCU_K(decode_link)(&u, 8);
     QCU_FOR_UNROLLED (c, width) {
         QCU_C(vector) v;
-        QCU_K(load_neighbour)(v.e, qcu_padded_part_of(&a->geometry, &a->in, column + c, 0, 0),
+        const char *in = a->in.local.data + a->in.local.column_bytes * (unsigned)(column + c);
+        QCU_K(load_neighbour)(v.e,
+                              ghosts ? qcu_padded_part_of(&a->geometry, &a->in, column + c, 0, 0)
+                                     : qcu_whole_part(in),
                               QCU_NC, n, lane);
         if (scaled)
             QCU_FOR_UNROLLED (j, QCU_NC)
@@ -62,7 +65,7 @@ QCU_OUT_OF_LINE_ON_CPU void QCU_K(end_staggered_hop)(const qcu_staggered_hop *a,
 
 /* `near` and `far` are the numbers of the two kinds of matrices. */
 QCU_DEVICE void QCU_K(staggered_hop)(const qcu_staggered_hop *a, qcu_work qcu_range, int near,
-                                     int far, int width) {
+                                     int far, bool ghosts, int width) {
     const int column = a->first_column + width * QCU_BATCH_INDEX, reals = 4 * (near + far),
               kinds = far ? 2 : 1;
     bool active = false;
@@ -87,17 +90,17 @@ QCU_DEVICE void QCU_K(staggered_hop)(const qcu_staggered_hop *a, qcu_work qcu_ra
                 QCU_K(load)(held, place, 0, reals / 2, width == 1 ? QCU_STREAMED : QCU_REUSED);
             QCU_FOR_COMPACT (backward, 2)
                 QCU_FOR_UNROLLED (kind, kinds) {
-                    const int numbers = kind ? far : near,
-                              steps = (1 + 2 * kind) * (1 - 2 * backward);
+                    const int numbers = kind ? far : near;
                     qcu_neighbour next = {
-                        QCU_SIMT ? qcu_site_after_hop(&a->geometry, &item, mu, steps) : 0, NULL};
+                        QCU_SIMT ? qcu_site_after_hop(a, &item, mu, kind, backward, ghosts) : 0,
+                        NULL};
                     if (!QCU_SIMT)
                         next = qcu_tabled_neighbour(&a->tables[kind], item.site, 2 * mu + backward);
                     QCU_K(add_staggered_hop)(
                         a,
                         QCU_K(record_matrix)(held, place, backward * (near + far) + kind * near,
                                              numbers),
-                        numbers, next, lane, column, width, hopped);
+                        numbers, next, lane, column, width, ghosts, hopped);
                 }
         }
         QCU_FOR_UNROLLED (c, width)
@@ -109,24 +112,37 @@ QCU_DEVICE void QCU_K(staggered_hop)(const qcu_staggered_hop *a, qcu_work qcu_ra
             qcu_submit_part(qcu_range, sums[c], c, width);
 }
 
-#define QCU_STAGGERED_KERNELS(near, far)                                                           \
-    QCU_PAIRING_KERNEL(QCU_K(staggered_hop_##near##_##far), qcu_staggered_hop,                     \
-                       sizeof(QCU_FLOAT) == 8 ? 168 : 96) {                                        \
-        QCU_K(staggered_hop)(QCU_ARGUMENTS(qcu_staggered_hop), qcu_range, near, far, 1);           \
+#define QCU_STAGGERED_KERNELS(near, far, ghosts)                                                   \
+    QCU_PAIRING_KERNEL(QCU_K(staggered_hop_##near##_##far##_##ghosts), qcu_staggered_hop,          \
+                       sizeof(QCU_FLOAT) == 8   ? 168                                              \
+                       : QCU_FIXED && !(ghosts) ? 96                                               \
+                                                : 128) {                                           \
+        QCU_K(staggered_hop)(QCU_ARGUMENTS(qcu_staggered_hop), qcu_range, near, far, ghosts, 1);   \
     }                                                                                              \
-    QCU_PAIRING_KERNEL(QCU_K(staggered_hops_##near##_##far), qcu_staggered_hop,                    \
-                       sizeof(QCU_FLOAT) == 8 ? 255 : 128) {                                       \
-        QCU_K(staggered_hop)(QCU_ARGUMENTS(qcu_staggered_hop), qcu_range, near, far, QCU_NC);      \
+    QCU_PAIRING_KERNEL(QCU_K(staggered_hops_##near##_##far##_##ghosts), qcu_staggered_hop,         \
+                       sizeof(QCU_FLOAT) == 8 ? 255 : 168) {                                       \
+        QCU_K(staggered_hop)(QCU_ARGUMENTS(qcu_staggered_hop), qcu_range, near, far, ghosts,       \
+                             QCU_NC);                                                              \
     }
-QCU_RECORD_FORM_LIST(QCU_STAGGERED_KERNELS)
+QCU_HOP_KERNEL_LIST(QCU_STAGGERED_KERNELS)
 #undef QCU_STAGGERED_KERNELS
 
-QCU_PRIVATE QCU_KERNEL_OF(qcu_staggered_hop) QCU_K(choose_staggered_hop)(int reals, int width) {
-#define QCU_STAGGERED_CASE(near, far)                                                              \
-    if (reals == 4 * ((near) + (far)))                                                             \
-        return width == 1 ? QCU_K(staggered_hop_##near##_##far)                                    \
-                          : QCU_K(staggered_hops_##near##_##far);
-    QCU_RECORD_FORM_LIST(QCU_STAGGERED_CASE)
+/* The first kernel of the list that can do the hop. */
+QCU_PRIVATE QCU_KERNEL_OF(qcu_staggered_hop)
+    QCU_K(choose_staggered_hop)(int reals, bool split, int width) {
+#define QCU_STAGGERED_CASE(near, far, ghosts)                                                      \
+    if (reals == 4 * ((near) + (far)) && ((ghosts) || !split))                                     \
+        return width == 1 ? QCU_K(staggered_hop_##near##_##far##_##ghosts)                         \
+                          : QCU_K(staggered_hops_##near##_##far##_##ghosts);
+    QCU_HOP_KERNEL_LIST(QCU_STAGGERED_CASE)
 #undef QCU_STAGGERED_CASE
     return NULL;
+}
+
+/* A Krylov method's moves, which would otherwise work on a spinor's worth of numbers. */
+QCU_KERNEL(QCU_K(move_colour_vectors), qcu_vector_arguments) {
+    const qcu_vector_arguments *a = QCU_ARGUMENTS(qcu_vector_arguments);
+    QCU_FOR_ITEMS (item)
+        QCU_S(move_portion)(a, false,
+                            qcu_portion_of(a->sites, 2 * QCU_NC, QCU_COLUMN, item * QCU_LANES, 0));
 }

@@ -12,11 +12,6 @@
 
 enum { QCU_SCALED_NUMBERS = 5, QCU_MOST_RECORD_NUMBERS = 36 };
 
-/* X(complex numbers of a near matrix, and of a far one) */
-#define QCU_RECORD_FORMS_su3(X) X(5, 0) X(9, 0) X(9, 5) X(9, 9)
-#define QCU_RECORD_FORMS_su2(X) X(4, 0) X(4, 4)
-#define QCU_RECORD_FORM_LIST(X) QCU_PASTE(QCU_RECORD_FORMS_, QCU_GROUP, , )(X)
-
 /* X = fat + of_more more, and L = of_long long_links. The last two may be NULL. */
 typedef struct qcu_record_sources {
     const qcu_field *fat, *more, *long_links;

@@ -46,12 +46,15 @@ QCU_DEVICE bool QCU_K(encode_scaled)(const qcu_record_arguments *a, const QCU_D(
 }
 #endif
 
+/* Where a piece has several numbers, the record is put together first. */
 QCU_KERNEL(QCU_K(make_records), qcu_record_arguments) {
     const qcu_record_arguments *a = QCU_ARGUMENTS(qcu_record_arguments);
     const int mu = QCU_BATCH_INDEX, piece = (qcu_piece_reals(sizeof(QCU_SCALAR)) + 1) / 2;
     double misses[2] = {0, 0};
     QCU_FOR_ITEMS (n) {
         const qcu_item item = qcu_walk_both(&a->walk, n);
+        QCU_SCALAR *place =
+            QCU_K(link_place)(qcu_links_part(&a->to, mu, item.parity), a->to.reals, item.site);
         QCU_R(complex) record[QCU_MOST_RECORD_NUMBERS + QCU_NC * QCU_NC];
         int count = 0;
         QCU_NO_UNROLL
@@ -67,14 +70,17 @@ QCU_KERNEL(QCU_K(make_records), qcu_record_arguments) {
             if (a->numbers[k % 2] == QCU_SCALED_NUMBERS)
                 misses[0] += !QCU_K(encode_scaled)(a, &exact, &stored);
 #endif
-            QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC)
-                record[count + i] =
+            QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC) {
+                const QCU_R(complex) z =
                     QCU_FIXED ? QCU_R(cadd)(stored.e[i], QCU_R(csplat)(QCU_ROUNDER, QCU_ROUNDER))
                               : stored.e[i];
+                if (piece > 1)
+                    record[count + i] = z;
+                else if (i < a->numbers[k % 2])
+                    QCU_K(store)(place, count + i, 1, &z, QCU_STREAMED);
+            }
         }
-        QCU_SCALAR *place =
-            QCU_K(link_place)(qcu_links_part(&a->to, mu, item.parity), 2 * count, item.site);
-        for (int first = 0; first < count; first += piece)
+        for (int first = 0; piece > 1 && first < count; first += piece)
             QCU_K(store)(place, first, piece, &record[first], QCU_STREAMED);
     }
     QCU_SUBMIT_SUMS(misses, 2);
