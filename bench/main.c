@@ -271,6 +271,7 @@ static void run_case(const program *self, const selection *s, double bandwidth, 
     bench_open(&b);
     measurement m = s->row.run(&b);
     b.storage = QCU_F64;
+    b.shape = (qcu_site_shape){0};
     if (strcmp(s->row.unit, "hops") == 0)
         m.baseline = 2 * bench_hop(&b).seconds;
     program_progress(self, "", 0, 0, 0);
