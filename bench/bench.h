@@ -31,7 +31,7 @@ typedef struct measurement {
     double bytes_per_site;
     double named[QCU_METHOD_COUNT]; /* seconds of the same work by each solver, or 0 */
     int iterations, f64_iterations, steps;
-    bool cut_short;           /* by a max_iterations that the case set */
+    bool cut_short;           /* by its max_iterations, or a named multigrid by the memory */
     bool too_many_iterations; /* for the time per iteration to count */
 } measurement;
 

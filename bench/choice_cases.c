@@ -43,16 +43,18 @@ measurement bench_default_propagator(bench *b) {
     return fresh_solve(b, &p, (qcu_solve_params){0});
 }
 
-/* Seconds, or infinity for a solver that has not converged after about `patience` seconds. */
+/* Seconds, or infinity for a solver that has not converged after about `patience` seconds, and for
+ * a multigrid that does not fit. */
 static double named_solve(bench *b, problem *p, qcu_method method, double patience) {
     enum { SAMPLE = 32 };
-    qcu_solve_params params = {.method = method, .max_iterations = SAMPLE};
-    if (method == QCU_MULTIGRID)
-        return fresh_solve(b, p, (qcu_solve_params){.method = method}).seconds;
-    bench_timed_solve(b, p, params);
-    params.max_iterations *= 2;
-    const double twice = bench_timed_solve(b, p, params).seconds;
-    params.max_iterations = (int)fmax(2 * SAMPLE * patience / twice, 8 * SAMPLE);
+    qcu_solve_params params = {.method = method};
+    if (method != QCU_MULTIGRID) {
+        params.max_iterations = SAMPLE;
+        bench_timed_solve(b, p, params);
+        params.max_iterations *= 2;
+        const double twice = bench_timed_solve(b, p, params).seconds;
+        params.max_iterations = (int)fmax(2 * SAMPLE * patience / twice, 8 * SAMPLE);
+    }
     const measurement m = fresh_solve(b, p, params);
     return m.cut_short ? (double)INFINITY : m.seconds;
 }

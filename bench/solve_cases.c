@@ -55,8 +55,9 @@ measurement bench_timed_solve(const bench *b, const problem *p, qcu_solve_params
     bench_check(b, qcu_synchronise(b->context));
     const double started = program_seconds();
     const qcu_status status = qcu_solve(b->context, p->dirac, p->x, p->sources, &params, results);
-    m.cut_short = params.max_iterations > 0 &&
-                  (status == QCU_ERROR_MAX_ITERATIONS || status == QCU_ERROR_STAGNATED);
+    m.cut_short = (params.max_iterations > 0 &&
+                   (status == QCU_ERROR_MAX_ITERATIONS || status == QCU_ERROR_STAGNATED)) ||
+                  (params.method == QCU_MULTIGRID && status == QCU_ERROR_MEMORY);
     bench_check(b, m.cut_short ? QCU_OK : status);
     bench_check(b, qcu_synchronise(b->context));
     m.seconds = program_seconds() - started;

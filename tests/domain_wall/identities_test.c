@@ -81,11 +81,11 @@ static dense dense_of(const world *w, const plain_walls *plain, qcu_dirac *dirac
 static dense with_gamma5(dense a, int ls) {
     const dense m = new_dense(a.n, 0);
     const int size = a.n / ls;
-    for (int k = 0; k < a.n * a.n; ++k) {
-        const int i = k / a.n;
-        m.rows[(ls - 1 - i / size) * size + i % size][k % a.n] =
-            (i / case_colours() % 4 < 2 ? 1 : -1) * a.rows[i][k % a.n];
-    }
+    for (int s = 0; s < ls; ++s)
+        for (int i = 0; i < size; ++i)
+            for (int k = 0; k < a.n; ++k)
+                m.rows[(ls - 1 - s) * size + i][k] =
+                    (i / case_colours() % 4 < 2 ? 1 : -1) * a.rows[s * size + i][k];
     return m;
 }
 

@@ -4,10 +4,9 @@ static matrix *new_links(const lattice *l) {
     return case_memory(4 * (size_t)l->volume, sizeof(matrix));
 }
 
-/* The paths that go out along `out`, one step along mu and the same way back; and all longer ones.
- */
-static matrix staples_beyond(const lattice *l, const matrix *links,
-                             int link, // NOLINT(misc-no-recursion)
+/* The paths that go out along `out`, one step along mu and back the same way; and longer ones. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static matrix staples_beyond(const lattice *l, const matrix *links, int link,
                              const double weights[4], double lepage, int out[3], int count) {
     const int mu = link % 4;
     int steps[7];
