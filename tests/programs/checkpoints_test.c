@@ -105,7 +105,8 @@ CASE(checkpoints, refuse_another_run_and_change_nothing) {
 CASE(checkpoints, with_a_note_that_cannot_be_read_are_refused) {
     const char *folder = new_folder(), *path = formatted("%s/field", folder);
     const char *const rows[][2] = {
-        {"qcu-hmc 4: 1", "later than qcu"},
+        {"qcu-hmc 5: 1", "later than qcu"},
+        {"qcu-hmc 4: 1", "action in qcu-hmc's note is damaged"},
         {"qcu-hmc 2: 1 4 0 beta=5.6 action=0 kappa=0.1x", "action in qcu-hmc's note is damaged"},
         {"qcu-hmc 1: 1 4 0 beta=5 action=0 kappa=0.1 csw=0 mu=0 diquark=0,0 bc=1:0,1:0,1:0,2:0",
          "state in qcu-hmc's note is damaged"},

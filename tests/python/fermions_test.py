@@ -34,7 +34,9 @@ class Fermions(unittest.TestCase):
         pairs = quark.normal_eigenpairs(4, sites="even")
         for x in quark.solve(b), quark.solve(b, deflation=pairs):
             self.assertLess(distance(0.1 * x + staggered_hop(u, x) / 2, b), 1e-10)
-        supplied = qcu.Staggered(self.links, mass=0.1, long_links=qcu.Gauge.from_array(0 * u, self.links.lattice))
+        supplied = qcu.Staggered(
+            self.links, mass=0.1, long_links=qcu.Gauge.from_array(0 * u, self.links.lattice)
+        )
         self.assertLess(distance(supplied @ b, quark @ b), 1e-14)
 
     def test_domain_wall_arrays_have_a_slice_axis(self):

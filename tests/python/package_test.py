@@ -82,7 +82,8 @@ class FieldsTest(Case):
             self.links.polyakov_loop(),
         )
         self.close_to(after, before)
-        self.close_to((self.quark @ x, x.laplacian(self.links)), images)
+        self.close_to(self.quark @ x, images[0])
+        self.close_to(x.laplacian(self.links), images[1])
 
     def test_wrong_values_are_refused(self):
         x, links, other = self.spinor(self.b), self.links, qcu.Spinor(qcu.Lattice(SITES[::-1]))
