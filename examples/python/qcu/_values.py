@@ -113,6 +113,7 @@ def choice(value: Any, enum: str, name: str) -> int:
     return known[value]
 
 
+@functools.cache
 def choice_name(value: int, enum: str) -> str:
     return next(word for word, own in _choices(enum).items() if own == value)
 
@@ -206,12 +207,19 @@ def members_of(value: Any) -> dict[str, Any]:
     return dict(python_value(value, kind.item if kind.kind == "pointer" else kind))
 
 
+@functools.cache
+def _shared_members(kind: Any, c_type: Any) -> list[tuple[str, Any]]:
+    members = dict((c_type.item if c_type.kind == "pointer" else c_type).fields)
+    return [(f.name, members[f.name].type) for f in dataclasses.fields(kind)]
+
+
 def record(kind: type[Record], value: Any) -> Record:
     """A dataclass, from the members of a struct that have its fields' names."""
-    members = members_of(value)
-    return kind(**{f.name: members[f.name] for f in dataclasses.fields(kind)})  # type: ignore[arg-type]
+    members = _shared_members(kind, library().ffi.typeof(value))  # type: ignore[arg-type]
+    return kind(**{name: python_value(getattr(value, name), of) for name, of in members})
 
 
+@functools.cache
 def dtype_of(c_type: str) -> np.dtype[Any]:
     """For a struct that holds only doubles and such structs."""
     members = library().ffi.typeof(c_type).fields

@@ -79,7 +79,7 @@ def run_flow(links: Gauge, state: Any, until: Any, steps: Any, reference: float)
             energies.append(point.energy)
             points.append(api.ffi.buffer(point)[:])
             by_slices.append(api.ffi.buffer(slices)[:])
-            found = scales(times, energies, reference)
+            found = scales(times, energies, reference) if wanted else {}
             reached = bool(wanted) and all(found[name] is not None for name in wanted)
             if reached or state.time >= end or len(times) > most:
                 break
@@ -87,6 +87,7 @@ def run_flow(links: Gauge, state: Any, until: Any, steps: Any, reference: float)
             progress.note = f"t {state.time:.3f}, t^2 E {state.time**2 * point.energy:.3f}"
             progress.reach(len(times) - 1 if most < math.inf else state.time)
             lattice.call("flow_step", links, state, end)
+    found = scales(times, energies, reference)
     table = np.frombuffer(b"".join(points), values.dtype_of("flow_point"))
     plain = np.frombuffer(b"".join(by_slices), values.dtype_of("qcu_topology"))["plain"]
     series = {name: table[name].copy() for name in table.dtype.names or ()}
