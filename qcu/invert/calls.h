@@ -108,7 +108,7 @@ QCU_PRIVATE qcu_status qcu_call_solver(qcu_context *context, const char *name, q
     for (int i = 0; problem.results && i < problem.result_count; ++i)
         problem.results[i] = qcu_unknown_result();
     const bool ok =
-        problem.results && qcu_check_solve_fields(context, x, b, problem.sources) &&
+        problem.results && qcu_check_solve_fields(context, x, b, problem.sources) && x &&
         qcu_check_problem(context, &problem, b) &&
         QCU_REQUIRE(context, problem.params.slice_tolerance == 0 || x->storage == QCU_F64,
                     "slice_tolerance needs x in f64") &&
