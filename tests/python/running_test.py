@@ -1,14 +1,15 @@
 """Ctrl-C, progress, the interpreter's lock, and the life of objects."""
 
 import contextlib
+import ctypes
 import gc
 import io
 import os
 import random
 import signal
+import sys
 import threading
 import unittest
-from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -18,8 +19,16 @@ from support import run_script
 import qcu
 
 
-def resident_bytes():
-    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
+class HeapCounts(ctypes.Structure):
+    _fields_ = (("counts", ctypes.c_size_t * 10),)
+
+
+def bytes_in_use():
+    """malloc's, and 64 for each Python object. Resident pages would count freed memory too."""
+    mallinfo = ctypes.CDLL(None).mallinfo2
+    mallinfo.restype = HeapCounts
+    mapped, _, _, allocated = mallinfo().counts[4:8]
+    return mapped + allocated + 64 * sys.getallocatedblocks()
 
 
 @contextlib.contextmanager
@@ -144,7 +153,7 @@ class RunningTest(unittest.TestCase):
             objects = dropped = None
             if turn % 20 == 19:
                 gc.collect()
-                sizes.append((resident_bytes(), shared.usage()["memory"] if shared else 0))
+                sizes.append((bytes_in_use(), shared.usage()["memory"] if shared else 0))
         np.testing.assert_array_less(np.subtract(sizes[-1], sizes[9]), (2e6, 1))
 
     def test_a_process_ends_quietly_with_its_objects_alive(self):
