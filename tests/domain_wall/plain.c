@@ -112,9 +112,6 @@ number slices_inner(const world *w, int ls, const site_vector *a, const site_vec
     return inner(&(lattice){.volume = ls * w->lattice.volume}, a, b);
 }
 
-static void destroy_dirac(void *object) { qcu_dirac_destroy(object); }
-static void destroy_field(void *object) { qcu_field_destroy(object); }
-
 qcu_dirac *new_domain_wall(const world *w, qcu_gauge *gauge, qcu_domain_wall_params params) {
     qcu_dirac *dirac = NULL;
     OK(w, qcu_domain_wall_create(w->context, gauge, &params, &dirac));

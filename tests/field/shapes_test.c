@@ -5,8 +5,6 @@
 /* A colour vector, Ls = 48, and sites that are shorter than a piece or longer than a spinor. */
 static const qcu_site_shape shapes[] = {{6, 1}, {24, 48}, {2, 3}, {50, 2}, {32, 1}};
 
-static void destroy_field(void *field) { qcu_field_destroy(field); }
-
 static qcu_field *new_field(const world *w, qcu_site_shape shape, qcu_storage storage,
                             int columns) {
     qcu_field *field = NULL;

@@ -16,8 +16,6 @@ static world *open_thin_world(void) {
     return open_world_with(params);
 }
 
-static void destroy_field(void *field) { qcu_field_destroy(field); }
-
 static qcu_field *new_field(const world *w, qcu_field_params params) {
     qcu_field *field = NULL;
     params.shape.reals = params.shape.reals ? params.shape.reals : 2 * w->info.colours;

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void destroy_field(void *object) { qcu_field_destroy(object); }
-
 qcu_field *new_shaped_field(const world *w, int reals, int copies, int columns) {
     qcu_field *field = NULL;
     OK(w, qcu_field_create(w->context, &(qcu_field_params){{reals, copies}, .columns = columns},

@@ -137,9 +137,6 @@ site_vector *plain_staggered_apply(const plain_staggered *r, qcu_form form, qcu_
     return mode == QCU_NORMAL ? applied_once(r, form, -1, out) : out;
 }
 
-static void destroy_dirac(void *object) { qcu_dirac_destroy(object); }
-static void destroy_field(void *object) { qcu_field_destroy(object); }
-
 qcu_dirac *new_staggered(const world *w, qcu_gauge *gauge, qcu_staggered_params params) {
     qcu_dirac *dirac = NULL;
     OK(w, qcu_staggered_create(w->context, gauge, &params, &dirac));

@@ -5,7 +5,8 @@
 static void destroy_context(void *object) { qcu_context_destroy(object); }
 static void destroy_spinor(void *object) { qcu_spinor_destroy(object); }
 static void destroy_gauge(void *object) { qcu_gauge_destroy(object); }
-static void destroy_dirac(void *object) { qcu_dirac_destroy(object); }
+void destroy_dirac(void *object) { qcu_dirac_destroy(object); }
+void destroy_field(void *object) { qcu_field_destroy(object); }
 
 void assert_status(const qcu_context *context, qcu_status found, qcu_status expected,
                    const char *words, const char *file, int line) {

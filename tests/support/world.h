@@ -68,4 +68,8 @@ int link_form(int size);
 void *to_device(const world *w, const void *data, size_t bytes);
 void *from_device(const world *w, const void *buffer, size_t bytes);
 
+/* For case_owns. */
+void destroy_dirac(void *object);
+void destroy_field(void *object);
+
 #endif

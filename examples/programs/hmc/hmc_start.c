@@ -34,8 +34,9 @@ static const char *differing_fermion_option(const further_quarks *a, const furth
 }
 
 static const char *differing_further_option(const further_quarks *a, const further_quarks *b) {
-    if (differing_fermion_option(a, b))
-        return differing_fermion_option(a, b);
+    const char *kind = differing_fermion_option(a, b);
+    if (kind)
+        return kind;
     bool doublets = a->doublet_count == b->doublet_count;
     for (int i = 0; i < a->doublet_count; ++i)
         doublets = doublets && all_alike(a->doublets[i], b->doublets[i], 2);
