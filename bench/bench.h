@@ -3,6 +3,7 @@
 #define BENCH_H
 
 #include "fields.h"
+#include "json_line.h"
 
 enum { BENCH_MAX_OWNED = 48 };
 
@@ -30,6 +31,7 @@ typedef struct measurement {
     double first_seconds; /* of the first solve, with its set-up */
     double bytes_per_site;
     double named[QCU_METHOD_COUNT]; /* seconds of the same work by each solver, or 0 */
+    json_t *profile;                /* or NULL; the report takes it over */
     int iterations, f64_iterations, steps;
     bool cut_short;           /* by its max_iterations, or a named multigrid by the memory */
     bool too_many_iterations; /* for the time per iteration to count */

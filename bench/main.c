@@ -243,8 +243,11 @@ static void report(const bench *b, const row *r, measurement m, double bandwidth
         for (qcu_method method = QCU_AUTO; method < QCU_METHOD_COUNT; ++method)
             if (m.named[method] > 0)
                 json_put(json, qcu_method_name(method), json_of_real(m.named[method]));
+        if (m.profile)
+            json_put(json, "profile", m.profile);
         json_print_line(json, NULL);
     } else {
+        json_decref(m.profile);
         printf("%-30s %9.4g %-6s", b->id, value, r->unit);
         if (m.least_bytes > 0)
             printf(" %10.1f %6.2f", 1e6 * floor_seconds, share);

@@ -30,6 +30,8 @@ typedef struct qcu_family {
     qcu_dirac *(*new_regulator)(const qcu_dirac *dirac); /* that a term divides by, or NULL */
     bool (*lift)(qcu_dirac *dirac, const qcu_field *source, const qcu_field *physical);
     void (*project)(const qcu_field *physical, const qcu_field *solution, int slice);
+    /* x = R x or R^+ x on one parity. M^ R is the scaled complement, and |R^-1| is at most 1. */
+    void (*apply_scaling)(const qcu_prepared_form *w, qcu_mode mode, const qcu_field *x);
 } qcu_family;
 
 #endif

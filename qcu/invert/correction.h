@@ -70,12 +70,19 @@ QCU_PRIVATE void qcu_correct_directly(const qcu_problem *problem, qcu_attempt at
     qcu_system exact;
     qcu_krylov k = qcu_krylov_of(&exact.op, params->mode, &x, &b, progress);
     k.impatient = attempt.has_fallback;
-    if (qcu_prepare_system(&exact, &scope, problem, form, &b, QCU_EXACT_LINKS)) {
+    qcu_problem iterated = *problem;
+    iterated.scaled = qcu_goes_scaled(problem, form);
+    const bool scales = iterated.scaled && !problem->forecast;
+    if (qcu_prepare_system(&exact, &scope, &iterated, form, &b, QCU_EXACT_LINKS)) {
         for (int column = 0; even_odd && column < r->columns; ++column)
             progress[column].target2 *= qcu_schur_share(problem, form, r->shape.copies);
         if (splits)
             qcu_reduce_source(k.exact, k.mode, &b, &e_odd, &b, &r_odd);
-        qcu_run_attempt(&k, &scope, problem, attempt, form);
+        if (scales && k.mode != QCU_PLAIN)
+            problem->dirac->family->apply_scaling(&exact.quarks, QCU_ADJOINT, &b);
+        qcu_run_attempt(&k, &scope, &iterated, attempt, form);
+        if (scales && k.mode != QCU_ADJOINT)
+            problem->dirac->family->apply_scaling(&exact.quarks, QCU_PLAIN, &x);
         if (splits)
             qcu_reconstruct(k.exact, k.mode, &x, &e_odd, &r_odd);
     }

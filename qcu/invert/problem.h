@@ -15,6 +15,7 @@ typedef struct qcu_problem {
     qcu_doublet *doublet;    /* of `dirac`, in its place; only with shifts */
     qcu_solve_params params; /* with the defaults filled in */
     double shift;            /* added to a Hermitian operator */
+    bool scaled;             /* as in qcu_prepared_form */
     qcu_sources sources;
     const double *shifts; /* with QCU_SOURCES_PER_SHIFT, each of which is `shift` in its turn */
     double *midpoint;     /* if set, a physical solve adds its correlator at the middle slice */
@@ -59,6 +60,7 @@ QCU_PRIVATE bool qcu_prepare_system(qcu_system *system, qcu_scope *scope,
     const bool ok = qcu_prepare_form(&system->quarks, scope, problem->dirac, form,
                                      problem->params.mode, like, links);
     system->quarks.shift += problem->shift;
+    system->quarks.scaled = problem->scaled;
     return ok;
 }
 
@@ -77,6 +79,14 @@ QCU_PRIVATE bool qcu_is_hermitian(const qcu_problem *problem, qcu_sites sites) {
     return op ? op->hermitian || (op->hermitian_schur && even_odd)
               : problem->params.mode == QCU_NORMAL ||
                     (qcu_has_skew_hop(problem->dirac) && (even_odd || sites != QCU_ALL_SITES));
+}
+
+/* Whether the iteration on this form is on a scaled complement. CG from a guess stays with the
+ * operator itself, whose low modes the guess may have taken out. */
+QCU_PRIVATE bool qcu_goes_scaled(const qcu_problem *problem, qcu_form form) {
+    const qcu_solve_params *p = &problem->params;
+    return problem->dirac && problem->dirac->prefers_scaled && form == QCU_SCHUR_ASYMMETRIC &&
+           problem->shift == 0 && !p->preconditioner && !(p->use_guess && p->method == QCU_CG);
 }
 
 QCU_PRIVATE bool qcu_takes_cg(const qcu_problem *problem, qcu_sites sites) {

@@ -6,13 +6,22 @@
 #include "../solve/multishift.h"
 #include "slices.h"
 
+/* In f32 the other shifts' residuals drift, and refining them costs more than it saves unless the
+ * tolerance is loose. */
+QCU_PRIVATE qcu_storage qcu_multishift_storage(const qcu_problem *problem, const qcu_field *b) {
+    const qcu_solve_params *p = &problem->params;
+    const bool loose = QCU_WITH_F32 && !p->absolute && p->tolerance >= 1e-5 &&
+                       qcu_lowest_storage(problem->callers, b) != QCU_F64;
+    return p->precision ? p->precision : loose ? QCU_F32 : QCU_F64;
+}
+
 /* Runs the CG of the least shift, on the columns of b times `scales`. `source` gets those, and x
  * their solutions. `shifted` and `shifts` are qcu_run_multishift's. */
 QCU_PRIVATE bool qcu_guess_shifts(const qcu_problem *least, const qcu_field *x, const qcu_field *b,
                                   const qcu_field *source, double *scales, const qcu_field *shifted,
                                   qcu_shift *shifts) {
     const qcu_solve_params *p = &least->params;
-    const qcu_field like = qcu_pattern_like(b, qcu_or_f64(p->precision), b->columns);
+    const qcu_field like = qcu_pattern_like(b, qcu_multishift_storage(least, b), b->columns);
     qcu_progress progress[QCU_MAX_BATCH] = QCU_ZEROED;
     for (int i = 0; i < b->columns; ++i) {
         const qcu_field given = qcu_column_view(b, i, 1), scaled = qcu_column_view(source, i, 1);
@@ -43,7 +52,7 @@ QCU_PRIVATE bool qcu_guess_shifts(const qcu_problem *least, const qcu_field *x, 
 QCU_PRIVATE bool qcu_solve_shifted(const qcu_problem *problem, const qcu_field *x,
                                    const qcu_field *b, int first, int sources) {
     const int count = x->columns / sources, n = b->columns;
-    const qcu_storage storage = qcu_step_storage(qcu_or_f64(problem->params.precision));
+    const qcu_storage storage = qcu_step_storage(qcu_multishift_storage(problem, b));
     qcu_scope scope = qcu_scope_open(b->context);
     const qcu_field base = qcu_take_field(&scope, b, QCU_F64, n),
                     guesses = qcu_take_like(&scope, &base),

@@ -179,6 +179,32 @@ CASE(wall_solves, every_system_converges_to_its_five_dimensional_residual) {
     }
 }
 
+/* CG from a guess, here zero, iterates on M^ as it stands. */
+CASE(wall_solves, the_scaled_complement_serves_every_mode_and_saves_iterations) {
+    world *w = open_world(4, 2, 2, 4);
+    qcu_gauge *gauge = new_gauge(w, 0.4);
+    const double b_and_c[][2] = {{2.5, 1.5}, {10, 9}, {1, 1}};
+    for (int k = 0; k < COUNT(b_and_c); ++k) {
+        const qcu_domain_wall_params params = {
+            .mass = 0.1, .m5 = 1.6, .ls = 6, .b = b_and_c[k][0], .c = b_and_c[k][1]};
+        qcu_dirac *dirac = new_domain_wall(w, gauge, params);
+        const plain_walls plain = plain_walls_of(w, links_of(w, gauge), params);
+        for (qcu_mode mode = QCU_PLAIN; mode <= QCU_NORMAL; ++mode) {
+            int iterations[2];
+            for (int as_it_stands = 0; as_it_stands < 2; ++as_it_stands)
+                iterations[as_it_stands] =
+                    check_solve(w, dirac, &plain, (qcu_sites)(1 + k % 2), 1,
+                                (qcu_solve_params){.form = QCU_SCHUR_ASYMMETRIC,
+                                                   .mode = mode,
+                                                   .method = QCU_CG,
+                                                   .precision = (qcu_storage)(1 + (k + mode) % 3),
+                                                   .use_guess = as_it_stands})
+                        .iterations;
+            AT_MOST(iterations[0], (k == 2 ? 1.1 : 0.8) * iterations[1]);
+        }
+    }
+}
+
 CASE(wall_solves, low_modes_deflate_the_whole_system_and_a_physical_one) {
     world *w = open_world(4, 2, 2, 4);
     qcu_gauge *gauge = new_gauge(w, 0.4);

@@ -71,6 +71,26 @@ CASE(shifts, several_sources_go_together_and_need_no_refinement_above_the_roundi
           QCU_ERROR_MISMATCH, "for each shift");
 }
 
+CASE(shifts, the_default_iterates_in_f32_only_at_a_loose_tolerance) {
+    const setting s = small_setting(clover_params());
+    world *w = s.w;
+    qcu_spinor *b = new_noise(w, QCU_F64, QCU_ALL_SITES), *x[2];
+    for (int loose = 0; loose < 2; ++loose) {
+        qcu_solve_params params = {.mode = QCU_NORMAL, .tolerance = loose ? 1e-4 : 1e-6};
+        for (int named = 0; named < 2; ++named) {
+            params.precision = !named ? QCU_STORAGE_DEFAULT : loose ? QCU_F32 : QCU_F64;
+            x[named] = new_batch(w, QCU_F64, QCU_ALL_SITES, SHIFTS);
+            OK(w, qcu_solve_shifts(w->context, s.dirac, shifts, x[named], b, &params, NULL));
+        }
+        for (int i = 0; i < SHIFTS; ++i)
+            cr_assert(vector_distance(w, values_of(w, qcu_spinor_column(x[0], i)),
+                                      values_of(w, qcu_spinor_column(x[1], i))) == 0);
+    }
+    const qcu_operator only_f64 = {.apply = apply_normal, .user = s.dirac, .hermitian = true};
+    OK(w, qcu_solve_operator_shifts(w->context, &only_f64, shifts, x[0], b,
+                                    &(qcu_solve_params){.tolerance = 1e-4}, NULL));
+}
+
 CASE(shifts, a_callers_operator_a_zero_source_and_bad_input) {
     const setting s = small_setting((qcu_dirac_params){.kappa = 0.1});
     world *w = s.w;

@@ -29,15 +29,17 @@ void complete_fermion(const program *self, const fermion *stated, fermion *f) {
         *f = (fermion){.kind = f->kind};
         return;
     }
-    const fermion given = *f;
-    const bool b = program_given(self, "b"), c = program_given(self, "c");
-    *f = stated->kind == MOBIUS ? *stated : usual;
-    f->ls = program_given(self, "ls") ? given.ls : f->ls;
-    f->m5 = program_given(self, "m5") ? given.m5 : f->m5;
-    f->b = b ? given.b : c && given.c != f->c ? given.c + 1 : f->b;
-    f->c = c                                                                ? given.c
-           : b && given.b != (stated->kind == MOBIUS ? stated->b : usual.b) ? given.b - 1
-                                                                            : f->c;
+    const fermion given = *f, before = stated->kind == MOBIUS ? *stated : usual;
+    const bool has_b = program_given(self, "b"), has_c = program_given(self, "c");
+    f->ls = program_given(self, "ls") ? given.ls : before.ls;
+    f->m5 = program_given(self, "m5") ? given.m5 : before.m5;
+    f->b = has_b ? given.b : before.b;
+    f->c = has_c ? given.c : before.c;
+    /* If only one of them is new, b - c is 1. */
+    if (!has_c && f->b != before.b)
+        f->c = f->b - 1;
+    if (!has_b && has_c && f->c != before.c)
+        f->b = f->c + 1;
 }
 
 qcu_status create_fermion_dirac(qcu_context *context, qcu_gauge *gauge, const fermion *f,

@@ -93,3 +93,22 @@ void put_simulation_settings(json_t *settings, const simulation *s, const model 
     json_put(settings, "version", json_string(QCU_VERSION));
     json_put(settings, "file", json_of_text(*file ? file : NULL));
 }
+
+int64_t term_iterations(qcu_term_counts counts) {
+    return counts.force_iterations + counts.energy_iterations;
+}
+
+json_t *terms_json(const simulation *s) {
+    json_t *terms = json_array();
+    for (int i = 0; i < s->term_count; ++i) {
+        const qcu_term_counts counts = qcu_term_usage(s->terms[i].term);
+        json_t *term = json_line();
+        json_put(term, "name", json_string(s->terms[i].name.text));
+        json_put(term, "dH", json_of_real(counts.action_change));
+        json_put(term, "force", json_of_real(counts.force));
+        json_put(term, "iterations", json_integer(term_iterations(counts)));
+        json_put(term, "seconds", json_of_real(counts.seconds));
+        json_array_append_new(terms, term);
+    }
+    return terms;
+}

@@ -51,6 +51,9 @@ qcu_trajectory_result simulation_update(simulation *s, int trajectory, int steps
 /* The JSON keys that both programs have. `file` is empty for a new field. */
 json_t *trajectory_json(int trajectory, double energy_change, bool accepted, double plaquette,
                         double seconds);
+int64_t term_iterations(qcu_term_counts counts);
+/* What each term has spent on the last trajectory. */
+json_t *terms_json(const simulation *s);
 void put_simulation_settings(json_t *settings, const simulation *s, const model *m,
                              const char *file, uint64_t seed);
 

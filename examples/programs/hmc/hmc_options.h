@@ -18,9 +18,8 @@ hmc_options read_hmc_options(program *self, int argc, char **argv);
 
 /* Replaces what the command line gives, and leaves the rest. */
 void apply_hmc_options(const program *self, const hmc_options *o, run_state *state);
-/* These end the process if the options lack what a new run needs, or do not fit together. */
+/* Ends the process if the options lack what a new run needs. */
 void require_new_run(const program *self, const hmc_options *o, bool action_is_stated);
-void check_hmc_state(const program *self, const run_state *state);
 
 /* As --action takes it. */
 const char *gauge_action_name(double c1);

@@ -90,25 +90,6 @@ static json_t *settings_json(const hmc_job *job) {
     return settings;
 }
 
-static int64_t iterations_of(qcu_term_counts counts) {
-    return counts.force_iterations + counts.energy_iterations;
-}
-
-static json_t *terms_json(const simulation *s) {
-    json_t *terms = json_array();
-    for (int i = 0; i < s->term_count; ++i) {
-        const qcu_term_counts counts = qcu_term_usage(s->terms[i].term);
-        json_t *term = json_line();
-        json_put(term, "name", json_string(s->terms[i].name.text));
-        json_put(term, "dH", json_of_real(counts.action_change));
-        json_put(term, "force", json_of_real(counts.force));
-        json_put(term, "iterations", json_integer(iterations_of(counts)));
-        json_put(term, "seconds", json_of_real(counts.seconds));
-        json_array_append_new(terms, term);
-    }
-    return terms;
-}
-
 /* At c1 = 1/8 the action has only rectangles, twelve to a site. Boundaries weigh them unevenly. */
 static double mean_rectangle(const simulation *s) {
     const qcu_context_info info = qcu_context_describe(s->context);
@@ -174,7 +155,7 @@ void print_summary(const hmc_job *job, const totals *sum) {
     for (int i = 0; i < s->term_count; ++i) {
         const qcu_term_counts counts = qcu_term_usage(s->terms[i].term);
         printf("%-14s %11.4g %11.4g %11" PRId64 " %9.3g\n", s->terms[i].name.text,
-               counts.action_change, counts.force, iterations_of(counts), counts.seconds);
+               counts.action_change, counts.force, term_iterations(counts), counts.seconds);
     }
     printf("\nmeans of these %d, thermalisation included: acceptance %.3f, plaquette %.6f, "
            "exp(-dH) %.4g\n",

@@ -1,4 +1,5 @@
 #include "hmc_start.h"
+#include "hmc_checks.h"
 #include "fields.h"
 #include "time_boundary.h"
 

@@ -22,6 +22,7 @@ typedef struct qcu_work {
 
 enum { QCU_TILE_ITEMS = 1 };
 #define QCU_TILE_ROOM(type, name, most) type name[most]
+#define QCU_FIRST_SHARE 0
 #define QCU_FOR_SHARES(share, count) for (int share = 0; (share) < (count); ++(share))
 #define qcu_block_barrier() ((void)0)
 

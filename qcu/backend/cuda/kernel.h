@@ -54,6 +54,7 @@ QCU_DEVICE void qcu_block_barrier(void) { __syncthreads(); }
 
 enum { QCU_TILE_ITEMS = QCU_THREADS };
 #define QCU_TILE_ROOM(type, name, most) type *const name = (type *)qcu_warp_memory(0)
+#define QCU_FIRST_SHARE QCU_THREAD
 #define QCU_FOR_SHARES(share, count)                                                               \
     QCU_NO_UNROLL                                                                                  \
     for (int share = QCU_THREAD; (share) < (count); (share) += QCU_THREADS)

@@ -17,7 +17,7 @@ static const qcu_family qcu_domain_wall_family = {
     "domain-wall",           false,
     qcu_prepare_domain_wall, qcu_add_domain_wall_force,
     qcu_new_pauli_villars,   qcu_lift_to_walls,
-    qcu_take_from_slices};
+    qcu_take_from_slices,    qcu_apply_wall_scaling};
 
 QCU_PRIVATE qcu_domain_wall qcu_domain_wall_with(qcu_domain_wall_params p) {
     qcu_domain_wall d = QCU_ZEROED;
@@ -35,6 +35,8 @@ QCU_PRIVATE qcu_domain_wall qcu_domain_wall_with(qcu_domain_wall_params p) {
     d.inverse.ratio = -d.a.next / d.a.own;
     d.c = qcu_scaled_slices(d.inverse.own, d.b);
     d.c.ratio = d.inverse.ratio;
+    d.scaling.own = 1 + p.c / p.b;
+    d.scaling.ratio = -p.c / p.b;
     return d;
 }
 
@@ -83,6 +85,8 @@ QCU_API qcu_status qcu_domain_wall_create(qcu_context *context, qcu_gauge *gauge
         *d = qcu_domain_wall_with(*params);
         (*dirac)->family = &qcu_domain_wall_family;
         (*dirac)->shape = qcu_spinor_shape(context, params->ls);
+        /* The size of C^-1 grows as 2 / (b - c), and at c = 0 the two are the same. */
+        (*dirac)->prefers_scaled = d->params.c > 0 && d->params.b - d->params.c > 0.9;
     } else {
         qcu_dirac_destroy(*dirac);
         *dirac = NULL;

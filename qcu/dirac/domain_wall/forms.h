@@ -3,7 +3,12 @@
  *     M = A - H B / 2,    M^ = A - H C H B / 4,    C = B A^-1.
  *
  * A matrix that follows a hop is part of its kernel. Only the first B of a form has a pass of its
- * own, and the adjoints, which begin with a hop, need none. */
+ * own, and the adjoints, which begin with a hop, need none. Solvers mostly take the scaled
+ * complement
+ *
+ *     M^ B^-1 = C^-1 - H C H / 4,
+ *
+ * which needs no such pass either, and takes fewer iterations. */
 #ifndef QCU_DIRAC_DOMAIN_WALL_FORMS_H
 #define QCU_DIRAC_DOMAIN_WALL_FORMS_H
 
@@ -14,6 +19,7 @@ typedef struct qcu_domain_wall {
     qcu_domain_wall_params params; /* with the defaults filled in */
     double diagonal;               /* of W */
     qcu_slice_matrix a, b, c, inverse;
+    qcu_slice_matrix scaling; /* (b + c) B^-1, whose inverse enlarges nothing */
 } qcu_domain_wall;
 
 QCU_PRIVATE void qcu_forget_domain_wall(qcu_context *context, void *attachment) {
@@ -65,16 +71,14 @@ QCU_PRIVATE qcu_wall_column qcu_wall_column_of(const qcu_prepared_form *w, qcu_m
 QCU_PRIVATE void qcu_mix_slices(const qcu_wall_column *c, const qcu_field *out, qcu_slice_matrix m,
                                 const qcu_field *in) {
     const qcu_slice_matrix none = QCU_ZEROED;
-    const bool as_x = m.ratio == 0 && out->data != in->data;
-    const qcu_slices_pass pass = {c->mode,          out, as_x ? none : m,  false,
-                                  as_x ? NULL : in, m,   as_x ? in : NULL, NULL};
+    const qcu_slices_pass pass = {c->mode, out, none, NULL, m, in, NULL};
     qcu_run_slices(c->w, c->d->params.mass, pass, &c->masked);
 }
 
 /* out = m H in */
 QCU_PRIVATE void qcu_hop_slices(const qcu_wall_column *c, const qcu_field *out, qcu_slice_matrix m,
                                 const qcu_field *in) {
-    const qcu_slices_pass pass = {c->mode, out, m, true, in, {0, 0, 0}, NULL, NULL};
+    const qcu_slices_pass pass = {c->mode, out, m, in, {0, 0, 0}, NULL, NULL};
     qcu_run_slices(c->w, c->d->params.mass, pass, &c->masked);
 }
 
@@ -82,7 +86,7 @@ QCU_PRIVATE void qcu_hop_slices(const qcu_wall_column *c, const qcu_field *out, 
 QCU_PRIVATE void qcu_end_slices(const qcu_wall_column *c, const qcu_field *out, qcu_slice_matrix m,
                                 const qcu_field *in, qcu_slice_matrix x_matrix,
                                 const qcu_field *x) {
-    const qcu_slices_pass pass = {c->mode, out, m, true, in, x_matrix, x, c->shifted};
+    const qcu_slices_pass pass = {c->mode, out, m, in, x_matrix, x, c->shifted};
     qcu_run_slices(c->w, c->d->params.mass, pass, &c->fused);
 }
 
@@ -114,6 +118,17 @@ QCU_PRIVATE void qcu_wall_schur(const qcu_wall_column *c, const qcu_field *out,
                    symmetric ? qcu_plain_slices(1) : d->a, in);
 }
 
+QCU_PRIVATE void qcu_wall_scaled_schur(const qcu_wall_column *c, const qcu_field *out,
+                                       const qcu_field *in) {
+    const qcu_domain_wall *d = c->d;
+    const qcu_field between = qcu_slices_of(&c->w->between, 0, 1 - qcu_first_parity(in->sites));
+    qcu_slice_matrix diagonal = qcu_scaled_slices(d->scaling.own, d->a);
+    diagonal.ratio = d->scaling.ratio;
+    qcu_hop_slices(c, &between, d->c, in);
+    qcu_end_slices(c, out, qcu_plain_slices(-0.25 * (d->b.own + d->b.next)), &between, diagonal,
+                   in);
+}
+
 QCU_PRIVATE qcu_columns qcu_slice_columns(qcu_columns field, int column, const qcu_field *slices) {
     const qcu_columns columns = {qcu_column_data(field, column), slices->column_bytes};
     return columns;
@@ -128,7 +143,9 @@ QCU_PRIVATE void qcu_apply_wall_column(qcu_wall_column c, const qcu_field *out, 
                         other = qcu_slices_of(in, 0, 1 - parity),
                         y = qcu_slices_of(shifted ? shifted : in, 0, parity);
         c.shifted = shifted ? &y : NULL;
-        if (qcu_is_schur(form))
+        if (c.w->scaled)
+            qcu_wall_scaled_schur(&c, &target, &same);
+        else if (qcu_is_schur(form))
             qcu_wall_schur(&c, &target, &same);
         else if (form >= QCU_DIAGONAL)
             qcu_mix_slices(&c, &target, form == QCU_DIAGONAL ? c.d->a : c.d->inverse, &same);
@@ -164,15 +181,26 @@ QCU_PRIVATE void qcu_apply_domain_wall(const qcu_linear_operator *op, qcu_mode m
     }
 }
 
-QCU_PRIVATE void qcu_wall_diagonal(const qcu_linear_operator *schur, qcu_mode mode, qcu_block block,
-                                   const qcu_field *out, const qcu_field *in) {
-    const qcu_wall_column c = qcu_wall_column_of((const qcu_prepared_form *)schur->self, mode);
+QCU_PRIVATE void qcu_mix_columns(const qcu_wall_column *c, const qcu_field *out, qcu_slice_matrix m,
+                                 const qcu_field *in) {
     const int parity = qcu_first_parity(out->sites);
     for (int column = 0; column < out->columns; ++column) {
         const qcu_field to = qcu_slices_of(out, column, parity),
                         from = qcu_slices_of(in, column, parity);
-        qcu_mix_slices(&c, &to, block == QCU_INVERSE_BLOCK ? c.d->inverse : c.d->a, &from);
+        qcu_mix_slices(c, &to, m, &from);
     }
+}
+
+QCU_PRIVATE void qcu_wall_diagonal(const qcu_linear_operator *schur, qcu_mode mode, qcu_block block,
+                                   const qcu_field *out, const qcu_field *in) {
+    const qcu_wall_column c = qcu_wall_column_of((const qcu_prepared_form *)schur->self, mode);
+    qcu_mix_columns(&c, out, block == QCU_INVERSE_BLOCK ? c.d->inverse : c.d->a, in);
+}
+
+QCU_PRIVATE void qcu_apply_wall_scaling(const qcu_prepared_form *w, qcu_mode mode,
+                                        const qcu_field *x) {
+    const qcu_wall_column c = qcu_wall_column_of(w, mode);
+    qcu_mix_columns(&c, x, c.d->scaling, x);
 }
 
 QCU_PRIVATE void qcu_wall_block(const qcu_linear_operator *schur, qcu_mode mode, qcu_hop_end end,

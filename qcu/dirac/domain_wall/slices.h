@@ -1,10 +1,10 @@
 /* The kernel of every form: the Wilson hop of all slices, with matrices in the fifth dimension,
  *
- *     out = (own + next T) (1 - ratio T)^-1 H in + (of_x + of_next_x T) x + of_y y.
+ *     out = matrix H in + x_matrix x + of_y y.
  *
- * A tile is some sites with all their slices, which share the links. It first keeps H in on the
- * chip. The inverse is then a recurrence along s for each component, twice round for the walls, so
- * that the work per slice does not grow with Ls. Without H the kernel is that matrix alone. */
+ * A tile is some sites with all their slices, which share the links. It keeps H in or x on the
+ * chip. There an inverse is a recurrence along s for each component, twice round for the walls, so
+ * that the work per slice does not grow with Ls. Without H the kernel is x's matrix alone. */
 #ifndef QCU_DIRAC_DOMAIN_WALL_SLICES_H
 #define QCU_DIRAC_DOMAIN_WALL_SLICES_H
 
@@ -19,10 +19,13 @@ typedef struct qcu_slice_matrix {
 /* The dslash has the slices as its columns, and says whether T is T^+. */
 typedef struct qcu_slices_arguments {
     qcu_stencil_arguments stencil;
-    qcu_number own, next, ratio, of_x, of_next_x;
-    qcu_number wall, around; /* -mass, and the sum of what the recurrence brings round */
-    bool mixes;              /* next or ratio is not 0 */
-    int items, log_width;    /* in all, and in a tile */
+    qcu_number own, next, ratio; /* the tile's matrix */
+    qcu_number wall, around;     /* -mass, and the sum of what the recurrence brings round */
+    qcu_number scale;            /* of the tile's result, and of H in beside it */
+    qcu_number of_x, of_next_x;  /* unless the tile holds x */
+    bool mixes, holds_x;         /* the tile has a matrix; it is x's */
+    int first_felt;              /* the steps before it bring round less than rounding */
+    int items, log_width;        /* in all, and in a tile */
     qcu_divisor by_slices;
     qcu_active_mask active; /* of the one column */
 } qcu_slices_arguments;
@@ -35,16 +38,15 @@ typedef struct qcu_slices_arguments {
 #define QCU_COLOUR_TEMPLATE "../dirac/domain_wall/slices.inc.h"
 #include "../../core/each_storage.h"
 
-/* One pass. The fields are on one parity each, with their slices as columns. x and y may be NULL,
- * and x may be `out` unless x_matrix has a T. Without the hop, `in` may be `out`, or NULL. */
+/* One pass. The fields are on one parity each, with their slices as columns, and all but `out` may
+ * be NULL. If x_matrix has a ratio, or x is `out`, `matrix` is only a number. */
 typedef struct qcu_slices_pass {
     qcu_mode mode;
     const qcu_field *out;
     qcu_slice_matrix matrix;
-    bool hops;
     const qcu_field *in;
-    qcu_slice_matrix x_matrix; /* without a ratio */
-    const qcu_field *x, *y;    /* the second is for the form's shift */
+    qcu_slice_matrix x_matrix;
+    const qcu_field *x, *y; /* the second is for the form's shift */
 } qcu_slices_pass;
 
 typedef struct qcu_slices_job {
@@ -60,7 +62,7 @@ QCU_PRIVATE void qcu_launch_tiles(qcu_context *context, qcu_slices_arguments *a,
     batch.summing = dslash->reduction.summing;
     a->log_width = !QCU_SIMT ? 0 : dslash->columns <= 12 ? 5 : dslash->columns <= 24 ? 4 : 3;
     a->by_slices = qcu_divisor_of(dslash->columns);
-    bool tiled = a->mixes || (!link_reals && dslash->in.data);
+    bool tiled = a->mixes;
     QCU_KERNEL_OF(qcu_slices_arguments) kernel =
         QCU_PICK_LANES(choose_slices, context->colours, storage)(link_reals, general, &tiled);
     const int width = tiled ? 1 << a->log_width : (QCU_TILE_ITEMS + 1) / 2,
@@ -81,13 +83,37 @@ QCU_PRIVATE void qcu_launch_slices(qcu_context *context, qcu_stencil_job *stenci
                      a->stencil.phases || region != QCU_INTERIOR);
 }
 
+QCU_PRIVATE void qcu_set_slice_matrices(qcu_slices_arguments *a, const qcu_slices_pass *pass,
+                                        double unit, double mass) {
+    const qcu_slice_matrix none = QCU_ZEROED;
+    const int slices = pass->out->columns;
+    a->holds_x = pass->x && (pass->x_matrix.ratio != 0 ||
+                             (pass->x_matrix.next != 0 && pass->x->data == pass->out->data));
+    const qcu_slice_matrix *m = a->holds_x ? &pass->x_matrix : &pass->matrix,
+                           *last = a->holds_x || !pass->x ? &none : &pass->x_matrix;
+    a->mixes = m->next != 0 || m->ratio != 0;
+    const double scale = !pass->in                 ? 1
+                         : a->mixes && !a->holds_x ? unit
+                                                   : unit * pass->matrix.own,
+                 weight = a->holds_x ? 1 / scale : 1,
+                 felt = ceil(log(pass->out->storage == QCU_F64 ? 1e-17 : 1e-8) /
+                             log(fmin(fmax(fabs(m->ratio), 1e-300), 0.99)));
+    a->scale = qcu_number_of(scale);
+    a->own = qcu_number_of(weight * m->own);
+    a->next = qcu_number_of(weight * m->next);
+    a->ratio = qcu_number_of(m->ratio);
+    a->of_x = qcu_number_of(last->own);
+    a->of_next_x = qcu_number_of(last->next);
+    a->wall = qcu_number_of(-mass);
+    a->around = qcu_number_of(-mass / (1 + mass * pow(m->ratio, slices)));
+    a->first_felt = (int)fmax(slices - felt, 0);
+}
+
 /* Collective. `fused` is for this one column, and has its fields' slices as columns. */
 QCU_PRIVATE void qcu_run_slices(const qcu_prepared_form *w, double mass, qcu_slices_pass pass,
                                 const qcu_fused *fused) {
     qcu_context *context = pass.out->context;
     const qcu_storage storage = pass.out->storage;
-    const qcu_slice_matrix *m = &pass.matrix;
-    const double unit = pass.hops ? w->hopping.links->unit : 1;
     qcu_dslash dslash =
         qcu_dslash_of(pass.mode, pass.out, 1, pass.in, pass.x, QCU_EPILOGUE_SUM, NULL);
     dslash.y = qcu_columns_of(pass.y);
@@ -95,16 +121,9 @@ QCU_PRIVATE void qcu_run_slices(const qcu_prepared_form *w, double mass, qcu_sli
     dslash.reduction = fused->reduction;
     qcu_slices_job job = QCU_ZEROED;
     qcu_slices_arguments *a = &job.arguments;
-    a->own = qcu_number_of(unit * m->own);
-    a->next = qcu_number_of(unit * m->next);
-    a->ratio = qcu_number_of(m->ratio);
-    a->of_x = qcu_number_of(pass.x_matrix.own);
-    a->of_next_x = qcu_number_of(pass.x_matrix.next);
-    a->wall = qcu_number_of(-mass);
-    a->around = qcu_number_of(-mass / (1 + mass * pow(m->ratio, dslash.columns)));
-    a->mixes = m->next != 0 || m->ratio != 0;
+    qcu_set_slice_matrices(a, &pass, w->hopping.links->unit, mass);
     a->active = fused->active;
-    if (pass.hops) {
+    if (pass.in) {
         job.stencil = qcu_stencil_job_of(context, &w->hopping, storage, &dslash);
         job.stencil.launch = qcu_launch_slices;
         qcu_run_stencil(context, &job.stencil);

@@ -24,30 +24,6 @@ QCU_DEVICE void QCU_K(hop_slice)(const qcu_slices_arguments *a, const qcu_stenci
                                plane, step, &hopped[group]);
 }
 
-/* Puts H in, or `in` if there are no links, into the tile. */
-QCU_DEVICE void QCU_K(fill_tile)(const qcu_slices_arguments *a, int tile, int reals, bool general,
-                                 QCU_K(tile_entry) *room) {
-    const qcu_dslash *dslash = &a->stencil.dslash;
-    const int width = 1 << a->log_width, span = width * QCU_ITEM_VECTORS;
-    QCU_FOR_SHARES (share, width * dslash->columns) {
-        const int i = share & (width - 1), slice = share >> a->log_width;
-        QCU_C(spinor) hopped[QCU_ITEM_VECTORS] = QCU_ZEROED;
-        qcu_stencil_item v;
-        if (!QCU_K(start_slice)(a, tile * width + i, slice, reals, general, &v))
-            continue;
-        if (reals)
-            QCU_K(hop_slice)(a, &v, reals, general, hopped);
-        QCU_FOR_GROUPS (group) {
-            if (!reals)
-                hopped[group] = QCU_K(load_spinor)(qcu_column_data(dslash->in, slice),
-                                                   v.site + QCU_LANES * group);
-            QCU_FOR_UNROLLED (n, 4 * QCU_NC)
-                room[(slice * 4 * QCU_NC + n) * span + i * QCU_ITEM_VECTORS + group].z =
-                    hopped[group].e[n];
-        }
-    }
-}
-
 /* The matrix, in place. T takes the upper spins from the slice below, and the lower ones from the
  * slice above. */
 QCU_OUT_OF_LINE_ON_CPU void QCU_K(mix_tile)(const qcu_slices_arguments *a,
@@ -61,7 +37,7 @@ QCU_OUT_OF_LINE_ON_CPU void QCU_K(mix_tile)(const qcu_slices_arguments *a,
         const int first = chain + (rises ? 0 : (slices - 1) * chains),
                   step = rises ? chains : -chains;
         QCU_R(complex) before = QCU_R(csplat)(0, 0);
-        for (int k = 0; k < slices; ++k)
+        for (int k = a->first_felt; k < slices; ++k)
             before = QCU_R(cscale_add)(ratio, before, room[first + k * step].z);
         before = QCU_R(cscale)(QCU_K(coefficient)(&a->around), before);
         for (int k = 0; k < slices; ++k) {
@@ -88,18 +64,17 @@ QCU_DEVICE void QCU_K(add_chirality)(QCU_C(spinor) *result, QCU_REAL weight, con
 /* Adds the terms of x and y to one slice of a vector of sites, and stores it. */
 QCU_OUT_OF_LINE_ON_CPU void QCU_K(end_slice)(const qcu_slices_arguments *a,
                                              const QCU_C(spinor) *mixed, int slice, int site,
-                                             double *sums) {
+                                             QCU_REAL *sums) {
     const qcu_dslash *dslash = &a->stencil.dslash;
-    const QCU_REAL scale = a->mixes ? QCU_R(splat)(1) : QCU_K(coefficient)(&a->own);
     QCU_C(spinor) result;
     QCU_FOR_UNROLLED (n, 4 * QCU_NC)
-        result.e[n] = QCU_R(cscale)(scale, mixed->e[n]);
-    if (dslash->x.data) {
+        result.e[n] = QCU_R(cscale)(QCU_K(coefficient)(&a->scale), mixed->e[n]);
+    if (a->of_x.in_f64 != 0) {
         const QCU_K(held) x = QCU_K(hold_spinor)(dslash->x, slice, site);
         QCU_FOR_UNROLLED (chirality, 2)
             QCU_K(add_chirality)(&result, QCU_K(coefficient)(&a->of_x), &x, chirality);
     }
-    if (dslash->x.data && a->of_next_x.in_f64 != 0)
+    if (a->of_next_x.in_f64 != 0)
         QCU_FOR_UNROLLED (chirality, 2) {
             const int from = slice + ((bool)chirality != dslash->adjoint ? 1 : -1),
                       last = dslash->columns - 1;
@@ -116,31 +91,52 @@ QCU_OUT_OF_LINE_ON_CPU void QCU_K(end_slice)(const qcu_slices_arguments *a,
     QCU_K(store_result)(dslash, qcu_place_of(dslash, slice, 1, 0, 0, site), QCU_ADDS_Y, &result,
                         terms);
     if (dslash->reduction.summing)
-        QCU_K(add_terms)(terms, sums);
+        QCU_FOR_UNROLLED (k, QCU_MAX_KERNEL_SUMS)
+            sums[k] += terms[k];
 }
 
+/* The first turn fills the tile with H in or x, and the second one adds the other. */
 QCU_DEVICE void QCU_K(run_tile)(const qcu_slices_arguments *a, int tile, int reals, bool general,
-                                double *sums) {
-    const int width = 1 << a->log_width, span = width * QCU_ITEM_VECTORS;
+                                QCU_REAL *sums) {
+    const qcu_dslash *dslash = &a->stencil.dslash;
+    const int width = 1 << a->log_width, span = width * QCU_ITEM_VECTORS,
+              i = QCU_FIRST_SHARE & (width - 1);
     QCU_TILE_ROOM(QCU_K(tile_entry), room, QCU_MAX_LS * 4 * QCU_NC * QCU_ITEM_VECTORS);
-    QCU_K(fill_tile)(a, tile, reals, general, room);
-    qcu_block_barrier();
-    if (a->mixes)
-        QCU_K(mix_tile)(a, room);
-    qcu_block_barrier();
-    QCU_FOR_SHARES (share, width * a->stencil.dslash.columns) {
-        const int i = share & (width - 1), slice = share >> a->log_width;
-        qcu_stencil_item v;
-        if (!QCU_K(start_slice)(a, tile * width + i, slice, reals, general, &v))
-            continue;
-        QCU_FOR_GROUPS (group) {
-            QCU_C(spinor) mixed;
-            QCU_FOR_UNROLLED (n, 4 * QCU_NC) {
-                const QCU_K(tile_entry) entry =
-                    room[(slice * 4 * QCU_NC + n) * span + i * QCU_ITEM_VECTORS + group];
-                mixed.e[n] = entry.z;
+    qcu_stencil_item v;
+    const bool wanted = QCU_K(start_slice)(a, tile * width + i, 0, reals, general, &v);
+    QCU_FOR_COMPACT (turn, 2) {
+        QCU_FOR_SHARES (share, wanted ? width * dslash->columns : 0) {
+            v.column = share >> a->log_width;
+            /* The addresses are cheaper to work out again than to keep. */
+            v.site = qcu_opaque(v.site);
+            QCU_FOR_UNROLLED (mu, QCU_SIMT && reals ? 4 : 0)
+                v.x[mu] = qcu_opaque(v.x[mu]);
+            QCU_K(tile_entry) *entries = room + v.column * 4 * QCU_NC * span + i * QCU_ITEM_VECTORS;
+            QCU_C(spinor) sum[QCU_ITEM_VECTORS] = QCU_ZEROED;
+            QCU_FOR_GROUPS (group) {
+                if (turn == 1)
+                    QCU_FOR_UNROLLED (n, 4 * QCU_NC) {
+                        const QCU_K(tile_entry) entry = entries[n * span + group];
+                        sum[group].e[n] = entry.z;
+                    }
+                else if (a->holds_x)
+                    sum[group] = QCU_K(load_spinor)(qcu_column_data(dslash->x, v.column),
+                                                    v.site + QCU_LANES * group);
             }
-            QCU_K(end_slice)(a, &mixed, slice, v.site + QCU_LANES * group, sums);
+            if (reals && turn == a->holds_x)
+                QCU_K(hop_slice)(a, &v, reals, general, sum);
+            QCU_FOR_GROUPS (group) {
+                if (turn == 1)
+                    QCU_K(end_slice)(a, &sum[group], v.column, v.site + QCU_LANES * group, sums);
+                else
+                    QCU_FOR_UNROLLED (n, 4 * QCU_NC)
+                        entries[n * span + group].z = sum[group].e[n];
+            }
+        }
+        if (turn == 0 && a->mixes) {
+            qcu_block_barrier();
+            QCU_K(mix_tile)(a, room);
+            qcu_block_barrier();
         }
     }
 }
@@ -148,7 +144,7 @@ QCU_DEVICE void QCU_K(run_tile)(const qcu_slices_arguments *a, int tile, int rea
 /* A pass that does not mix needs no room. An item is then one slice of a stencil's item, and a
  * tile's worth of those has two slices. Without links there is only x. */
 QCU_DEVICE void QCU_K(run_unmixed)(const qcu_slices_arguments *a, int item, int reals,
-                                   double *sums) {
+                                   QCU_REAL *sums) {
     const int width = (QCU_TILE_ITEMS + 1) / 2, row = (int)((unsigned)item / width),
               first = qcu_divide(row, a->by_slices);
     QCU_C(spinor) hopped[QCU_ITEM_VECTORS] = QCU_ZEROED;
@@ -166,18 +162,22 @@ QCU_DEVICE void QCU_K(run_unmixed)(const qcu_slices_arguments *a, int item, int 
     QCU_PAIRING_KERNEL(QCU_K(name), qcu_slices_arguments,                                          \
                        sizeof(QCU_FLOAT) == 8 ? 255 : (registers)) {                               \
         const qcu_slices_arguments *a = QCU_ARGUMENTS(qcu_slices_arguments);                       \
-        double sums[QCU_MAX_KERNEL_SUMS] = {0};                                                    \
+        double totals[QCU_MAX_KERNEL_SUMS] = {0};                                                  \
         if (!qcu_is_active(a->active, 0)) {                                                        \
             qcu_submit_zeros(qcu_range, QCU_MAX_KERNEL_SUMS);                                      \
             return;                                                                                \
         }                                                                                          \
-        QCU_FOR_ITEMS (item)                                                                       \
+        QCU_FOR_ITEMS (item) {                                                                     \
+            QCU_REAL sums[QCU_MAX_KERNEL_SUMS] = QCU_ZEROED;                                       \
             (statement);                                                                           \
+            if (a->stencil.dslash.reduction.summing)                                               \
+                QCU_K(add_terms)(sums, totals);                                                    \
+        }                                                                                          \
         if (a->stencil.dslash.reduction.summing)                                                   \
-            QCU_SUBMIT_SUMS(sums, QCU_MAX_KERNEL_SUMS);                                            \
+            QCU_SUBMIT_SUMS(totals, QCU_MAX_KERNEL_SUMS);                                          \
     }
 #define QCU_TILE_KERNEL(name, reals, general)                                                      \
-    QCU_SLICES_KERNEL(name, QCU_FIXED ? 96 : 128,                                                  \
+    QCU_SLICES_KERNEL(name, QCU_FIXED && !(general) ? 96 : 128,                                    \
                       QCU_K(run_tile)(a, (int)(item / QCU_TILE_ITEMS), reals, general, sums))
 #define QCU_FEWEST_REALS QCU_SLICE_LINK_REALS(QCU_NC, sizeof(QCU_SCALAR))
 QCU_TILE_KERNEL(tiles_without_hop, 0, false)

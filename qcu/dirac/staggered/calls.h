@@ -6,7 +6,7 @@
 #include "force.h"
 
 static const qcu_family qcu_staggered_family = {
-    "staggered", true, qcu_prepare_staggered, qcu_add_staggered_force, NULL, NULL, NULL};
+    "staggered", true, qcu_prepare_staggered, qcu_add_staggered_force, NULL, NULL, NULL, NULL};
 
 QCU_PRIVATE bool qcu_check_staggered(qcu_context *context, const qcu_dirac *dirac) {
     return QCU_OWN(context, dirac) &&

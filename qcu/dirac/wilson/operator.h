@@ -57,6 +57,7 @@ struct qcu_dirac {
     const qcu_family *family; /* NULL for Wilson quarks; any other keeps an attachment */
     qcu_site_shape shape;     /* of a family's fields */
     double bounds[2];         /* on the spectrum of a term's F^+ F, where they are known */
+    bool prefers_scaled;      /* the family's scaled complement is better conditioned than M^ */
 };
 
 QCU_PRIVATE bool qcu_has_skew_hop(const qcu_dirac *dirac) {
