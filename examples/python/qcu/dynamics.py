@@ -107,14 +107,14 @@ class StoutLinks(Handle):
     def __init__(self, thin: Gauge, rho: float, steps: int) -> None:
         how = values.real(rho, "rho"), values.whole(steps, "steps")
         self._create(thin.lattice, "stout_links", thin, *how)
-        self._site_shape = thin.site_shape
+        self._site_shape, self._file = thin.site_shape, thin.file
 
     @property
     def links(self) -> Gauge:
         """Smeared from the thin links as they are now."""
         self.lattice.call("stout_links_update", self)
         view = object.__new__(Gauge)
-        view.site_shape = self._site_shape
+        view.site_shape, view.file = self._site_shape, self._file
         view._view(self.lattice, library().c.qcu_stout_links_gauge(self.handle), self)
         return view
 
