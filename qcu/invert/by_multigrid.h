@@ -71,15 +71,14 @@ QCU_PRIVATE bool qcu_run_and_refresh(qcu_krylov *k, const qcu_scope *scope, qcu_
 }
 
 /* Under QCU_AUTO, a hierarchy that cannot be had is no error: the next attempt takes over. First a
- * batch is split to make room, as long as its parts would still suit BiCGStab. Returns whether it
- * does without. */
+ * batch is split to make room. Returns whether it does without. */
 QCU_PRIVATE bool qcu_do_without_multigrid(const qcu_krylov *k, qcu_multigrid *mg) {
     qcu_context *context = k->b->context;
     qcu_error *error = &context->comm.error;
     if (qcu_all_ok(context, true))
         return false;
     if (error->status == QCU_ERROR_MEMORY
-            ? k->b->columns > (mg->vectors_version ? 1 : 6)
+            ? k->b->columns > 1
             : error->status != QCU_ERROR_ARGUMENT && error->status != QCU_ERROR_STAGNATED)
         return false;
     error->status = QCU_OK;
@@ -97,7 +96,7 @@ QCU_PRIVATE void qcu_forecast_multigrid(qcu_krylov *k, qcu_scope *dry, qcu_dirac
         return;
     for (int dagger = 0; dagger <= qcu_needs_dagger(dirac, k->mode); ++dagger)
         qcu_take_levels(dry, &mg, dagger);
-    qcu_prepare_setup(&setup, &scope, dirac, &mg);
+    qcu_prepare_setup(&setup, &scope, dirac, &mg, QCU_MAX_BATCH);
     qcu_scope_close(&scope);
     qcu_run_with_cycle(k, dry, dirac, &mg, smoothing);
 }

@@ -23,12 +23,14 @@ QCU_PRIVATE int qcu_columns_together(const qcu_problem *problem, const qcu_field
     return (p->method == QCU_GCR || p->preconditioner) && for_gcr < limit ? for_gcr : limit;
 }
 
-/* All columns, in batches that are halved while they do not fit in memory. */
+/* All columns, in batches that are halved while they do not fit in memory. If that was to make room
+ * for multigrid, and in vain, the rest go together again. */
 QCU_PRIVATE void qcu_solve_columns(const qcu_problem *problem, const qcu_field *x,
                                    const qcu_field *b) {
     qcu_error *error = &b->context->comm.error;
-    int limit = qcu_columns_together(problem, b);
-    for (int first = 0; first < b->columns;) {
+    const int most = qcu_columns_together(problem, b);
+    bool may_widen = true;
+    for (int first = 0, limit = most; first < b->columns;) {
         const qcu_field solutions = qcu_column_view(x, first, limit),
                         sources = qcu_column_view(b, first, limit);
         qcu_solve_result *results = problem->results + first;
@@ -39,6 +41,10 @@ QCU_PRIVATE void qcu_solve_columns(const qcu_problem *problem, const qcu_field *
                 : qcu_solve_batch(problem, &solutions, &sources,
                                   problem->params.use_guess ? &solutions : NULL, results)) {
             first += sources.columns;
+            if (may_widen && limit == 1 && results->method != QCU_MULTIGRID) {
+                limit = most;
+                may_widen = false;
+            }
         } else if (error->status == QCU_ERROR_MEMORY && sources.columns > 1) {
             error->status = QCU_OK;
             limit = (sources.columns + 1) / 2;

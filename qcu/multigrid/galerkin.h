@@ -25,10 +25,9 @@ QCU_PRIVATE qcu_block_term qcu_term_of_blocks(const qcu_transfer *t, int term) {
     return only;
 }
 
-/* False on all ranks if one fails. */
+/* For `batch` columns at a time. False on all ranks if one fails. */
 QCU_PRIVATE bool qcu_prepare_galerkin(qcu_galerkin *g, qcu_scope *scope, qcu_dirac *dirac,
-                                      qcu_multigrid *mg) {
-    const int batch = qcu_batch_limit(&mg->null_vectors);
+                                      qcu_multigrid *mg, int batch) {
     const qcu_field spinors = qcu_pattern(dirac->context, QCU_F32, QCU_ALL_SITES, batch, 1);
     g->mg = mg;
     for (int l = 0; l + 1 < mg->info.params.levels; ++l) {

@@ -12,8 +12,8 @@
 #include "cycle.h"
 #include "galerkin.h"
 
-/* The solves on level 1 in a round. */
-enum { QCU_INVERSE_STEPS = 3 };
+/* The solves on level 1 in a round, and the batch below which little more memory is saved. */
+enum { QCU_INVERSE_STEPS = 3, QCU_FEWEST_SETUP_COLUMNS = 3 };
 
 /* The work space. */
 typedef struct qcu_setup {
@@ -25,19 +25,30 @@ typedef struct qcu_setup {
 } qcu_setup;
 
 QCU_PRIVATE bool qcu_prepare_setup(qcu_setup *s, qcu_scope *scope, qcu_dirac *dirac,
-                                   qcu_multigrid *mg) {
+                                   qcu_multigrid *mg, int columns) {
     const qcu_field one = qcu_column_view(&mg->null_vectors, 0, 1),
-                    batch = qcu_column_view(&mg->null_vectors, 0, qcu_batch_limit(&one));
+                    batch = qcu_column_view(&mg->null_vectors, 0, columns);
     for (int l = 0; l + 1 < mg->info.params.levels; ++l) {
         const qcu_transfer *t = &mg->transfers[l];
         s->grams[l] = qcu_take_panel(scope, 2 * t->items, t->vectors, t->vectors, QCU_EXACT);
     }
     s->restricted = qcu_take_coarse_field(scope, mg->transfers, mg->null_vectors.columns);
-    return qcu_prepare_galerkin(&s->galerkin, scope, dirac, mg) &&
+    return qcu_prepare_galerkin(&s->galerkin, scope, dirac, mg, columns) &&
            qcu_prepare_wilson(&s->schur, scope, dirac, QCU_SCHUR_ASYMMETRIC, QCU_PLAIN, &one,
                               QCU_FAST_LINKS) &&
            qcu_prepare_cycle(&s->cycle, scope, dirac, mg, QCU_PLAIN,
                              qcu_fastest_storage(scope->context), &batch);
+}
+
+/* Whether to take the work space again with half the columns, since it found no memory. */
+QCU_PRIVATE bool qcu_narrow_setup(qcu_scope *scope, int *columns) {
+    qcu_error *error = &scope->context->comm.error;
+    if (error->status != QCU_ERROR_MEMORY || *columns <= QCU_FEWEST_SETUP_COLUMNS)
+        return false;
+    error->status = QCU_OK;
+    qcu_scope_close(scope);
+    *columns /= 2;
+    return true;
 }
 
 /* Brings each column to length 1. Returns by how many digits the furthest was off. */
@@ -192,7 +203,9 @@ QCU_PRIVATE bool qcu_find_vectors(qcu_dirac *dirac, qcu_multigrid *mg) {
     mg->rescues = mg->vectors_version == qcu_gauge_version(dirac->gauge) ? mg->rescues : 0;
     mg->fresh_pace = anew ? 0 : mg->fresh_pace;
     qcu_forget_vectors(mg);
-    bool ok = qcu_provide_levels(dirac->context, mg, 0) && qcu_prepare_setup(&s, &scope, dirac, mg);
+    bool ok = qcu_provide_levels(dirac->context, mg, 0);
+    for (int columns = QCU_MAX_BATCH; ok && !qcu_prepare_setup(&s, &scope, dirac, mg, columns);)
+        ok = qcu_narrow_setup(&scope, &columns);
     if (ok && anew)
         qcu_fill_noise(vectors, QCU_NOISE_COMPLEX_Z2, &random);
     for (int round = 0; ok && round <= rounds; ++round) {
@@ -253,10 +266,12 @@ QCU_PRIVATE bool qcu_ready_multigrid(qcu_dirac *dirac, qcu_multigrid *mg, int da
     qcu_galerkin galerkin;
     ++mg->info.updates;
     coarse->links = 0;
-    if (qcu_provide_levels(context, mg, dagger) &&
-        qcu_prepare_galerkin(&galerkin, &scope, dirac, mg))
-        for (int l = 0; l + 1 < mg->info.params.levels; ++l)
-            qcu_coarsen(&galerkin, l, dagger);
+    bool ok = qcu_provide_levels(context, mg, dagger);
+    for (int columns = QCU_MAX_BATCH;
+         ok && !qcu_prepare_galerkin(&galerkin, &scope, dirac, mg, columns);)
+        ok = qcu_narrow_setup(&scope, &columns);
+    for (int l = 0; ok && l + 1 < mg->info.params.levels; ++l)
+        qcu_coarsen(&galerkin, l, dagger);
     qcu_scope_close(&scope);
     if (qcu_all_ok(context, true))
         qcu_mark_current(coarse, dirac);

@@ -114,7 +114,10 @@ Test(policy, bicgstab_takes_over_where_multigrid_does_not_fit) {
     setup_cost = alone;
     OK(qcu_solve(context, dirac, x, b, &(qcu_solve_params){.method = QCU_BICGSTAB}, results));
     OK(qcu_context_set_memory_limit(context, qcu_context_usage(context).memory));
+    const int64_t before = qcu_context_usage(context).all_reduces;
     OK(qcu_solve(context, dirac, x, b, NULL, results));
+    /* Two for an iteration of the scout, of the first column alone, and of the others together. */
+    cr_assert(qcu_context_usage(context).all_reduces - before < (int64_t)6 * alone);
     for (int i = 0; i < COLUMNS; ++i)
         cr_assert(results[i].method == QCU_BICGSTAB && results[i].residual <= 1e-10);
     cr_assert_eq(qcu_multigrid_describe(dirac).memory, 0);
@@ -122,4 +125,21 @@ Test(policy, bicgstab_takes_over_where_multigrid_does_not_fit) {
     OK(qcu_context_set_memory_limit(context, 0));
     OK(qcu_solve(context, dirac, x, b, NULL, results));
     cr_assert_eq(results[0].method, QCU_MULTIGRID);
+}
+
+Test(policy, multigrid_narrows_its_set_up_and_the_batch_to_fit) {
+    qcu_memory_need need;
+    setup_cost = alone;
+    OK(qcu_solve_memory(context, &(qcu_dirac_params){.kappa = 0.155}, &(qcu_spinor_params){0},
+                        &(qcu_solve_params){.method = QCU_MULTIGRID}, &need));
+    OK(qcu_context_trim(context));
+    OK(qcu_context_set_memory_limit(context, need.usual));
+    OK(qcu_solve(context, dirac, x, b, NULL, results));
+    for (int i = 0; i < COLUMNS; ++i)
+        cr_assert(results[i].method == QCU_MULTIGRID && results[i].residual <= 1e-10 &&
+                      results[i].iterations < 16,
+                  "column %d: %d iterations", i, results[i].iterations);
+    OK(qcu_dirac_set_params(context, dirac, &(qcu_dirac_params){.kappa = 0.154}));
+    solve_column(0, QCU_MULTIGRID);
+    cr_assert(qcu_multigrid_describe(dirac).setups == 1 && results[0].iterations < 16);
 }
