@@ -1,6 +1,6 @@
 """What Python adds to qcu's times, as JSON lines like qcu-bench's. `python.propagator`, `.flow` and
 `.trajectory` are its time over the program's for the same work, which gives the same bits.
-`python.call.*` are whole calls on 16 sites."""
+Neither time has the freeing of the results. `python.call.*` are whole calls on 16 sites."""
 
 import argparse
 import itertools
@@ -34,12 +34,20 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
 
 def propagator(path: Path) -> tuple[float, Any]:
     links = qcu.Gauge.read(path)
-    return timed(lambda: qcu.Clover(links, **QUARK).propagator().columns.slice_norms()[1])
+
+    def work() -> tuple[Any, ...]:
+        quark = qcu.Clover(links, **QUARK)
+        found = quark.propagator()
+        return found.columns.slice_norms()[1], quark, found
+
+    seconds, (pion, *_) = timed(work)
+    return seconds, pion
 
 
 def flow(path: Path) -> tuple[float, Any]:
     links = qcu.Gauge.read(path)
-    return timed(lambda: links.flow(1).energy[-1])
+    seconds, found = timed(lambda: links.flow(1))
+    return seconds, found.energy[-1]
 
 
 def report(case: str, value: float, unit: str, **more: float) -> None:
