@@ -128,7 +128,7 @@ Test(policy, bicgstab_takes_over_where_multigrid_does_not_fit) {
 }
 
 Test(policy, multigrid_narrows_its_set_up_and_the_batch_to_fit) {
-    qcu_memory_need need;
+    qcu_memory_need need = {0};
     setup_cost = alone;
     OK(qcu_solve_memory(context, &(qcu_dirac_params){.kappa = 0.155}, &(qcu_spinor_params){0},
                         &(qcu_solve_params){.method = QCU_MULTIGRID}, &need));
