@@ -16,9 +16,9 @@ struct qcu_prepared_form {
     qcu_linear_operator op;
     qcu_dirac *dirac;
     qcu_form form;
+    bool scaled; /* F is the family's scaled complement in place of M^ */
     qcu_hopping hopping;
     double shift; /* added to F^+ F */
-    bool scaled;  /* F is the family's scaled complement in place of M^ */
     qcu_diagonal diagonal[2], inverse[2];
     qcu_field between; /* on the other parity, for Schur forms */
     qcu_field middle;  /* F in, for QCU_NORMAL */
