@@ -237,6 +237,15 @@ class HadronsTest(Case):
 
 
 class DynamicsTest(Case):
+    def test_links_made_from_a_file_with_a_boundary_sign_ask_for_bc(self):
+        self.u[-1, ..., 3, :, :] *= -1
+        with tempfile.TemporaryDirectory() as folder:
+            qcu.Gauge.from_array(self.u).write(f"{folder}/signed.lime")
+            signed = qcu.Gauge.read(f"{folder}/signed.lime")
+        stout = qcu.StoutLinks(signed, 0.1, 1)
+        for links in signed, signed.copy(), signed.smeared("stout", 0.1), stout.links:
+            self.assertRaisesRegex(ValueError, "give bc", qcu.Wilson, links, kappa=KAPPA)
+
     def test_forces_are_the_slopes_of_the_energies(self):
         stout = qcu.StoutLinks(self.links, 0.1, 2)
         heavy, single = (
