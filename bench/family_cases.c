@@ -8,6 +8,10 @@
 
 enum { BUILDS = 5 };
 
+static int columns_of(const bench *b) {
+    return strstr(b->id, "hop12") || strstr(b->id, "cg12") ? BENCH_COLUMNS : 1;
+}
+
 static qcu_dirac *hisq(bench *b, qcu_gauge *gauge, int link_reals) {
     qcu_dirac **dirac = &b->diracs[b->dirac_count++];
     bench_check(b, qcu_staggered_create(
@@ -46,7 +50,7 @@ static void verify_adjoint(bench *b, qcu_dirac *dirac, qcu_form form, const qcu_
 
 /* Against `exact` in f64. */
 static measurement time_form(bench *b, qcu_dirac *dirac, qcu_dirac *exact, qcu_form form) {
-    const int columns = strstr(b->id, "hop12") ? 12 : 1;
+    const int columns = columns_of(b);
     bench_application a = bench_prepare_application(b, dirac, form, b->storage, columns);
     qcu_field *in = bench_noise(b, QCU_F64, QCU_EVEN_SITES),
               *out = bench_noise(b, QCU_F64, qcu_field_describe(a.out[0]).sites);
@@ -65,8 +69,8 @@ measurement bench_hisq_hop(bench *b) {
     qcu_gauge *gauge = bench_gaussian_links(b, 0.5);
     qcu_dirac *dirac = hisq(b, gauge, 0);
     measurement m = time_form(b, dirac, hisq(b, gauge, 18), QCU_HOP);
-    m.least_bytes = (8.0 * 27 / (strstr(b->id, "hop12") ? 12 : 1) + 2 * 6) * bench_volume(b) / 2 *
-                    qcu_storage_bytes(b->storage);
+    m.least_bytes =
+        (8.0 * 27 / columns_of(b) + 2 * 6) * bench_volume(b) / 2 * qcu_storage_bytes(b->storage);
     return m;
 }
 
@@ -79,18 +83,19 @@ measurement bench_moebius_schur(bench *b) {
     return m;
 }
 
-static measurement time_iteration(bench *b, qcu_dirac *dirac, int columns) {
+static measurement time_iteration(bench *b, qcu_dirac *dirac) {
+    const int columns = columns_of(b);
     const problem p = {NULL, dirac, bench_batch(b, QCU_F64, QCU_ALL_SITES, columns),
                        bench_batch(b, QCU_F64, QCU_ALL_SITES, columns), columns};
     return bench_iteration(b, &p, (qcu_solve_params){0}, 1.3);
 }
 
 measurement bench_hisq_cg(bench *b) {
-    return time_iteration(b, hisq(b, bench_thermalised(b, 1), 0), strstr(b->id, "cg12") ? 12 : 1);
+    return time_iteration(b, hisq(b, bench_thermalised(b, 1), 0));
 }
 
 measurement bench_moebius_cg(bench *b) {
-    return time_iteration(b, moebius(b, bench_gaussian_links(b, 0.25)), 1);
+    return time_iteration(b, moebius(b, bench_gaussian_links(b, 0.25)));
 }
 
 /* From new links to an operator that is ready in f64. */
