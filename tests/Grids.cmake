@@ -48,6 +48,7 @@ set(transports auto)
 if(QCU_CUDA)
     qcu_add_grid_test(1x1x2x2 "${quick_cases}" host)
     qcu_add_grid_test(3x1x1x1 "grid/*" host blocking)
+    qcu_add_grid_test(1x2x1x1 "wall_teams/*")
     list(APPEND transports host)
 endif()
 

@@ -38,8 +38,8 @@ typedef struct qcu_batch {
     double *resident;
     qcu_pairing pairing;
     qcu_weight weight;
-    unsigned warp_bytes; /* if not 0, unpaired columns share warps, each with this memory */
-    unsigned tile_bytes; /* of QCU_TILE_ROOM */
+    unsigned sharing_warps; /* if not 0, unpaired columns share warps, so many to a block */
+    unsigned block_bytes;   /* the memory of those, or of QCU_TILE_ROOM */
 } qcu_batch;
 
 QCU_PRIVATE qcu_batch qcu_summing_batch(int count, double *resident) {

@@ -13,7 +13,7 @@
  * it still runs. It calls qcu_await_inputs() before it touches memory, and in every launch.
  *
  * The QCU_TILE_ITEMS items of a tile work together. They have a QCU_TILE_ROOM, of `most` entries or
- * the launch's tile_bytes, divide each stage by QCU_FOR_SHARES, and meet at qcu_block_barrier().
+ * the launch's block_bytes, divide each stage by QCU_FOR_SHARES, and meet at qcu_block_barrier().
  * An item's shares are QCU_FIRST_SHARE and every QCU_TILE_ITEMS-th after it.
  *
  * QCU_KERNEL_OF(arguments_type) is the type of a pointer to such a kernel. qcu_vote_any(vote) tells

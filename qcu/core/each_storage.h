@@ -1,13 +1,14 @@
 /* Includes QCU_COLOUR_TEMPLATE once per built storage and gauge group, then undefines it.
  * Memory holds QCU_SCALAR, which is fixed point if QCU_FIXED, and arithmetic is in QCU_FLOAT.
  * QCU_REAL is the back end's vector of QCU_LANES of those if QCU_ALL_LANES is defined, else one.
- * QCU_ONLY_F64 and QCU_ONLY_FLOATS leave out the other storages. */
+ * QCU_ONLY_F64, QCU_ONLY_FLOATS and QCU_ONLY_BELOW_F64 leave out the other storages. */
 #ifdef QCU_ALL_LANES
 #define QCU_BY_LANES(one, all) all
 #else
 #define QCU_BY_LANES(one, all) one
 #endif
 
+#ifndef QCU_ONLY_BELOW_F64
 #define QCU_NUMBER QCU_BY_LANES(f64, v64)
 #define QCU_STORED QCU_NUMBER
 #define QCU_SCALAR double
@@ -17,6 +18,7 @@
 #define QCU_LANES QCU_BY_LANES(1, QCU_LANES_F64)
 #include "each_colour.h"
 #include "forget_number.h"
+#endif
 
 #if !defined(QCU_WITHOUT_F32) && !defined(QCU_ONLY_F64)
 #define QCU_NUMBER QCU_BY_LANES(f32, v32)
@@ -46,4 +48,5 @@
 #undef QCU_ALL_LANES
 #undef QCU_ONLY_F64
 #undef QCU_ONLY_FLOATS
+#undef QCU_ONLY_BELOW_F64
 #undef QCU_COLOUR_TEMPLATE

@@ -38,6 +38,15 @@ qcu_record_failure(qcu_error *error, qcu_status status, const char *format, ...)
     va_end(arguments);
 }
 
+/* Withdraws a failure of this kind, which the caller can get round. Returns whether there was one.
+ */
+QCU_PRIVATE bool qcu_withdraw(qcu_error *error, qcu_status kind) {
+    if (error->status != kind)
+        return false;
+    error->status = QCU_OK;
+    return true;
+}
+
 QCU_PRIVATE bool qcu_false(void) { return false; }
 
 /* Both are expressions: false after recording the failure, so that checks chain with &&. */

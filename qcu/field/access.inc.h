@@ -12,15 +12,15 @@ QCU_DEVICE QCU_SCALAR *QCU_K(link_place)(const void *field, int reals, int site)
 }
 
 /* NULL in floating point, where the scale is 1. */
-QCU_DEVICE int16_t *QCU_K(scale_place)(const void *field, int reals, int site) {
-    return QCU_FIXED
-               ? (int16_t *)((char *)field +
-                             qcu_scale_offset(qcu_site_format_of(2, reals, QCU_SITE_DATA), site))
-               : NULL;
+QCU_DEVICE qcu_site_scale *QCU_K(scale_place)(const void *field, int reals, int site) {
+    return QCU_FIXED ? (qcu_site_scale *)((char *)field +
+                                          qcu_scale_offset(
+                                              qcu_site_format_of(2, reals, QCU_SITE_DATA), site))
+                     : NULL;
 }
 
 /* value times the scale at `place` */
-QCU_DEVICE QCU_REAL QCU_K(scaled)(QCU_REAL value, const int16_t *place) {
+QCU_DEVICE QCU_REAL QCU_K(scaled)(QCU_REAL value, const qcu_site_scale *place) {
 #if QCU_FIXED
     return QCU_R(times)(value, QCU_R(get_scale)(place));
 #else

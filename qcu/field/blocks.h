@@ -16,8 +16,16 @@ QCU_INLINE int qcu_run_length(int reals, int first) {
     return reals / 2 - first < QCU_MAX_SITE_NUMBERS ? reals / 2 - first : (int)QCU_MAX_SITE_NUMBERS;
 }
 
-/* In 16 bits a spinor or a clover term has a scale for each site, the upper half of a float. The
- * scales follow the block's pieces, on the GPU padded to a whole sector. Links have none. */
+/* The upper half of a float. On the GPU the lower half's zeros are stored too, since memory would
+ * be read to fill a sector that a block's scales only half cover. */
+#if QCU_SIMT
+typedef int32_t qcu_site_scale;
+#else
+typedef int16_t qcu_site_scale;
+#endif
+
+/* In 16 bits a spinor or a clover term has a scale for each site. The scales follow the block's
+ * pieces. Links have none. */
 typedef struct qcu_site_format {
     int real_bytes, reals;
     bool scaled;
@@ -48,7 +56,7 @@ QCU_INLINE unsigned qcu_value_bytes(qcu_site_format format) {
 }
 
 QCU_INLINE unsigned qcu_format_bytes(qcu_site_format format) {
-    return qcu_value_bytes(format) + (!format.scaled ? 0U : QCU_SIMT ? 4U : 2U);
+    return qcu_value_bytes(format) + (format.scaled ? (unsigned)sizeof(qcu_site_scale) : 0);
 }
 
 /* In bytes, of a site's entry of `entry` bytes in the first row of its block. Two multiply-adds. */
@@ -64,7 +72,8 @@ QCU_INLINE uint64_t qcu_site_offset(qcu_site_format format, int site) {
 }
 
 QCU_INLINE uint64_t qcu_scale_offset(qcu_site_format format, int site) {
-    return qcu_entry_offset(format, 2, site) + (uint64_t)QCU_BLOCK * qcu_value_bytes(format);
+    return qcu_entry_offset(format, sizeof(qcu_site_scale), site) +
+           (uint64_t)QCU_BLOCK * qcu_value_bytes(format);
 }
 
 /* In bytes, from a site's first real to real n. */

@@ -112,7 +112,8 @@ QCU_KERNEL(qcu_box_kernel, qcu_box_arguments) {
             if (f->piece_bytes == 2 << log_bytes)
                 qcu_copy_rows(*f, to, from, 0, f->pieces, (size_t)2 << log_bytes);
         if (f->format.scaled)
-            qcu_copy_rows(*f, to, from, (size_t)QCU_BLOCK * qcu_value_bytes(f->format), 1, 2);
+            qcu_copy_rows(*f, to, from, (size_t)QCU_BLOCK * qcu_value_bytes(f->format), 1,
+                          sizeof(qcu_site_scale));
     }
 }
 

@@ -2,8 +2,8 @@
 #ifndef QCU_FIELD_FIXED_POINT_H
 #define QCU_FIELD_FIXED_POINT_H
 
-#include "../backend/kernel.h"
 #include "../site/api.h"
+#include "blocks.h"
 #if QCU_SIMT
 #include "../backend/lanes.h"
 #endif
@@ -44,15 +44,18 @@ QCU_INLINE float qcu_larger_f32(float largest, float value) {
 
 QCU_INLINE float qcu_sign_f32(float value) { return copysignf(1, value); }
 
-QCU_INLINE float qcu_get_scale_f32(const int16_t *at) {
-    return qcu_from_bits_f32((uint32_t)(uint16_t)*at << 16);
+enum { QCU_UNSTORED_SCALE_BITS = 32 - 8 * sizeof(qcu_site_scale) };
+
+QCU_INLINE float qcu_get_scale_f32(const qcu_site_scale *at) {
+    return qcu_from_bits_f32((uint32_t)*at << QCU_UNSTORED_SCALE_BITS);
 }
 
 /* Stores the scale for values up to `largest`, and returns it as stored. */
-QCU_INLINE float qcu_put_scale_f32(int16_t *at, float largest) {
-    const uint32_t bits = qcu_bits_f32(qcu_fma_f32(largest, QCU_HEADROOM, QCU_LEAST_SCALE)) >> 16;
-    *at = (int16_t)bits;
-    return qcu_from_bits_f32(bits << 16);
+QCU_INLINE float qcu_put_scale_f32(qcu_site_scale *at, float largest) {
+    const uint32_t bits =
+        qcu_bits_f32(qcu_fma_f32(largest, QCU_HEADROOM, QCU_LEAST_SCALE)) & 0xFFFF0000U;
+    *at = (qcu_site_scale)(bits >> QCU_UNSTORED_SCALE_BITS);
+    return qcu_from_bits_f32(bits);
 }
 
 QCU_INLINE float qcu_get_fixed_f32(const int16_t *at) { return (float)*at; }

@@ -35,14 +35,16 @@ QCU_INLINE qcu_v32 qcu_sign_v32(qcu_v32 value) {
 QCU_INLINE qcu_v32 qcu_get_fixed_v32(const int16_t *at) {
     return __builtin_convertvector(qcu_widen(at), qcu_v32);
 }
-QCU_INLINE qcu_v32 qcu_get_scale_v32(const int16_t *at) { return (qcu_v32)(qcu_widen(at) << 16); }
+QCU_INLINE qcu_v32 qcu_get_scale_v32(const qcu_site_scale *at) {
+    return (qcu_v32)(qcu_widen(at) << 16);
+}
 
 QCU_INLINE void qcu_put_fixed_v32(int16_t *at,
                                   qcu_v32 rounded) { /* NOLINT(readability-non-const-parameter) */
     *(qcu_shorts *)at = __builtin_convertvector((qcu_words)rounded, qcu_shorts);
 }
 
-QCU_INLINE qcu_v32 qcu_put_scale_v32(int16_t *at, qcu_v32 largest) {
+QCU_INLINE qcu_v32 qcu_put_scale_v32(qcu_site_scale *at, qcu_v32 largest) {
     const qcu_words bits = (qcu_words)qcu_fma_v32(largest, qcu_splat_v32(QCU_HEADROOM),
                                                   qcu_splat_v32(QCU_LEAST_SCALE)) >>
                            16;

@@ -43,7 +43,7 @@ QCU_DEVICE void QCU_K(load_neighbour)(QCU_R(complex) *z, qcu_padded_part part, i
                                      qcu_run_length(2 * count, first));
     }
 #if QCU_FIXED
-    int16_t scales[QCU_LANES] __attribute__((aligned(16)));
+    qcu_site_scale scales[QCU_LANES] __attribute__((aligned(16)));
     QCU_FOR_UNROLLED (i, QCU_LANES) {
         int site = QCU_SIMT || n.first >= 0 ? n.first + lane + i : n.sites[lane + i];
         const void *holder = qcu_holder_of(part, &site);

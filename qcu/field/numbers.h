@@ -17,7 +17,7 @@ QCU_DEVICE qcu_complex_f64 qcu_load_number(const void *part, qcu_site_format for
                *im = start + qcu_real_offset(format.real_bytes, 2 * n + 1);
     if (format.real_bytes == 2) {
         const float scale = qcu_get_scale_f32(
-            (const int16_t *)((const char *)part + qcu_scale_offset(format, site)));
+            (const qcu_site_scale *)((const char *)part + qcu_scale_offset(format, site)));
         return qcu_cmake_f64(scale * qcu_get_fixed_f32((const int16_t *)re),
                              scale * qcu_get_fixed_f32((const int16_t *)im));
     }
@@ -35,9 +35,10 @@ QCU_SHARED void qcu_store_run(void *part, qcu_site_format format, int site, int 
         largest =
             qcu_larger_f32(qcu_larger_f32(largest, (float)numbers[n].re), (float)numbers[n].im);
     const float inverse =
-        format.scaled ? qcu_reciprocal_f32(qcu_put_scale_f32(
-                            (int16_t *)((char *)part + qcu_scale_offset(format, site)), largest))
-                      : 1;
+        format.scaled
+            ? qcu_reciprocal_f32(qcu_put_scale_f32(
+                  (qcu_site_scale *)((char *)part + qcu_scale_offset(format, site)), largest))
+            : 1;
     for (int n = 0; n < 2 * count; ++n) {
         char *at = start + qcu_real_offset(format.real_bytes, 2 * first + n);
         const double value = n % 2 ? numbers[n / 2].im : numbers[n / 2].re;

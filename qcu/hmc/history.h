@@ -79,8 +79,8 @@ QCU_PRIVATE bool qcu_solve_remembering(qcu_history *history, qcu_dirac *dirac, c
                         qcu_remember(history, &fresh);
     qcu_error *error = &dirac->context->comm.error;
     const qcu_status status = error->status;
-    if (solved || status == QCU_ERROR_STAGNATED || status == QCU_ERROR_MAX_ITERATIONS) {
-        error->status = QCU_OK;
+    if (solved || qcu_withdraw(error, QCU_ERROR_STAGNATED) ||
+        qcu_withdraw(error, QCU_ERROR_MAX_ITERATIONS)) {
         qcu_convert(&fresh, x);
         error->status = error->status ? error->status : status;
     }

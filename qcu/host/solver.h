@@ -210,8 +210,8 @@ QCU_PRIVATE void qcu_solve_for_host(qcu_solver *solver, const qcu_field *like, q
     for (int i = 0; s.results && i < x.columns; ++i)
         s.results[i].absolute_residual *= fabs(factor);
     const qcu_error outcome = *error;
-    if (outcome.status == QCU_ERROR_STAGNATED || outcome.status == QCU_ERROR_MAX_ITERATIONS)
-        error->status = QCU_OK;
+    qcu_withdraw(error, QCU_ERROR_STAGNATED);
+    qcu_withdraw(error, QCU_ERROR_MAX_ITERATIONS);
     if (error->status == QCU_OK &&
         qcu_move_for_host(solver->solution_layout, QCU_EXPORT, &x, s.x, 1))
         *error = outcome;

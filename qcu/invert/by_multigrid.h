@@ -75,15 +75,13 @@ QCU_PRIVATE bool qcu_run_and_refresh(qcu_krylov *k, const qcu_scope *scope, qcu_
 QCU_PRIVATE bool qcu_do_without_multigrid(const qcu_krylov *k, qcu_multigrid *mg) {
     qcu_context *context = k->b->context;
     qcu_error *error = &context->comm.error;
-    if (qcu_all_ok(context, true))
-        return false;
-    if (error->status == QCU_ERROR_MEMORY
-            ? k->b->columns > 1
-            : error->status != QCU_ERROR_ARGUMENT && error->status != QCU_ERROR_STAGNATED)
-        return false;
-    error->status = QCU_OK;
-    qcu_free_levels(context, mg);
-    return true;
+    const bool does_without =
+        !qcu_all_ok(context, true) &&
+        ((k->b->columns == 1 && qcu_withdraw(error, QCU_ERROR_MEMORY)) ||
+         qcu_withdraw(error, QCU_ERROR_ARGUMENT) || qcu_withdraw(error, QCU_ERROR_STAGNATED));
+    if (does_without)
+        qcu_free_levels(context, mg);
+    return does_without;
 }
 
 /* The default hierarchy, and beside it in turn the work space of its set-up and of the solve. */

@@ -45,8 +45,7 @@ QCU_PRIVATE void qcu_solve_columns(const qcu_problem *problem, const qcu_field *
                 limit = most;
                 may_widen = false;
             }
-        } else if (error->status == QCU_ERROR_MEMORY && sources.columns > 1) {
-            error->status = QCU_OK;
+        } else if (sources.columns > 1 && qcu_withdraw(error, QCU_ERROR_MEMORY)) {
             limit = (sources.columns + 1) / 2;
         } else {
             return;

@@ -165,8 +165,8 @@ QCU_API qcu_status qcu_gauge_read(qcu_context *context, qcu_gauge *gauge, const 
         wanted.colours = context->colours;
         if (qcu_open_gauge_file(&context->comm, &file, path, &wanted) &&
             !qcu_load_links(gauge, &file, &wanted) && file.format_in_doubt &&
-            file.info.boundary < QCU_FILE_SF && context->comm.error.status == QCU_ERROR_CHECKSUM) {
-            context->comm.error.status = QCU_OK;
+            file.info.boundary < QCU_FILE_SF &&
+            qcu_withdraw(&context->comm.error, QCU_ERROR_CHECKSUM)) {
             file.info.format =
                 file.info.format == QCU_FORMAT_OPENQCD ? QCU_FORMAT_DDALPHAAMG : QCU_FORMAT_OPENQCD;
             qcu_load_links(gauge, &file, &wanted);

@@ -42,10 +42,9 @@ QCU_PRIVATE bool qcu_prepare_setup(qcu_setup *s, qcu_scope *scope, qcu_dirac *di
 
 /* Whether to take the work space again with half the columns, since it found no memory. */
 QCU_PRIVATE bool qcu_narrow_setup(qcu_scope *scope, int *columns) {
-    qcu_error *error = &scope->context->comm.error;
-    if (error->status != QCU_ERROR_MEMORY || *columns <= QCU_FEWEST_SETUP_COLUMNS)
+    if (*columns <= QCU_FEWEST_SETUP_COLUMNS ||
+        !qcu_withdraw(&scope->context->comm.error, QCU_ERROR_MEMORY))
         return false;
-    error->status = QCU_OK;
     qcu_scope_close(scope);
     *columns /= 2;
     return true;

@@ -40,7 +40,7 @@ typedef struct qcu_pinned_buffer {
 typedef struct qcu_device {
     qcu_error *error;
     char name[256];
-    int index, callers_index, threads, pending, multiprocessors, driver_version;
+    int index, callers_index, threads, pending, multiprocessors, most_block_bytes, driver_version;
     bool open, chained, halved;
     bool captured; /* this call found the stream under capture, and must leave it alone */
     qcu_stream_role stream;
@@ -211,6 +211,7 @@ QCU_PRIVATE bool qcu_device_open(qcu_device *device, const qcu_device_choice *ch
         return false;
     snprintf(device->name, sizeof device->name, "%s", properties.name);
     device->multiprocessors = properties.multiProcessorCount;
+    device->most_block_bytes = (int)properties.sharedMemPerBlockOptin;
     device->chained = QCU_CHAINED;
     device->copiers = choice->threads ? choice->threads : qcu_count_cores() / choice->core_sharers;
     device->copiers = device->copiers < QCU_MOST_COPIERS ? device->copiers : QCU_MOST_COPIERS;

@@ -61,7 +61,7 @@ QCU_PRIVATE unsigned qcu_blocks_for(const qcu_device *device, int64_t items, qcu
     const unsigned needed =
         (unsigned)(((items > 0 ? items : batch.summing) + QCU_THREADS - 1) / QCU_THREADS);
     /* Blocks that stay on their multiprocessors leave some to a halo's kernels. */
-    if (batch.warp_bytes)
+    if (batch.sharing_warps)
         return min(needed, (unsigned)(device->multiprocessors -
                                       (device->halved ? device->multiprocessors / 16 : 0)));
     if (!batch.summing || batch.weight == QCU_HEAVY_ITEMS)
@@ -91,13 +91,12 @@ QCU_PRIVATE void qcu_run_batch(qcu_device *device, qcu_kernel_call call, int64_t
         work.half = (unsigned long long *)device->partial + 2 * device->slots;
     for (int k = 0; batch.summing && !batch.resident && k < batch.columns * batch.sums; ++k)
         work.result[k] = QCU_AWAITED;
-    if (batch.warp_bytes)
+    if (batch.sharing_warps)
         qcu_start_kernel(device, call, work, dim3(1, blocks),
-                         dim3(QCU_BLOCK, QCU_WARP_COLUMNS, QCU_SHARING_WARPS),
-                         QCU_SHARING_WARPS * batch.warp_bytes);
+                         dim3(QCU_BLOCK, QCU_WARP_COLUMNS, batch.sharing_warps), batch.block_bytes);
     else
         qcu_start_kernel(device, call, work, dim3(columns / together, rows, layers),
-                         dim3(QCU_THREADS, together, stacked), batch.tile_bytes);
+                         dim3(QCU_THREADS, together, stacked), batch.block_bytes);
 }
 
 /* Waits for the pending sums. After a while it lets the driver wait, which notices a failure. */

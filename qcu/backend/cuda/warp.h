@@ -1,6 +1,7 @@
 /* For kernels in which a warp is a block of 8 sites in each of 4 columns, so that the columns can
- * share what they have in common. Such a kernel is launched with `warp_bytes` in its qcu_batch. A
- * thread block then stays on its multiprocessor, and itself goes through the items and columns. */
+ * share what they have in common. Such a kernel is launched with `sharing_warps` in its qcu_batch.
+ * A thread block then stays on its multiprocessor, and itself goes through the items and columns.
+ */
 #ifndef QCU_BACKEND_CUDA_WARP_H
 #define QCU_BACKEND_CUDA_WARP_H
 
@@ -11,7 +12,7 @@
 
 enum {
     QCU_WARP_COLUMNS = QCU_WARP / QCU_BLOCK,
-    QCU_SHARING_WARPS = QCU_THREADS / QCU_BLOCK,
+    QCU_SHARING_WARPS = QCU_THREADS / QCU_BLOCK, /* the most in a thread block */
     QCU_BATCH_SUMS = QCU_MAX_BATCH * QCU_MAX_KERNEL_SUMS
 };
 
@@ -19,6 +20,10 @@ enum {
 #define QCU_COLUMN_IN_WARP ((int)threadIdx.y)
 #define QCU_WARP_IN_BLOCK ((int)threadIdx.z)
 #define QCU_LANE_IN_WARP (QCU_BLOCK * QCU_COLUMN_IN_WARP + QCU_SITE_IN_WARP)
+
+/* The first of the `width` items that the thread block takes at a time. */
+#define QCU_FOR_BLOCK_ITEMS(first, width)                                                          \
+    for (int first = (width)*blockIdx.y; first < qcu_range.end; first += (width)*qcu_range.blocks)
 
 /* The items are whole blocks of sites, so the threads of a warp stay together. */
 #define QCU_FOR_WARP_ITEMS(item)                                                                   \
@@ -31,6 +36,14 @@ QCU_DEVICE void *qcu_warp_memory(size_t warp_bytes) {
 }
 
 QCU_DEVICE void qcu_warp_barrier(void) { __syncwarp(); }
+
+/* For a team of `warps` warps, one of up to 15 in its thread block. */
+QCU_DEVICE void qcu_team_barrier(int team, int warps) {
+    if (warps == 1)
+        __syncwarp();
+    else
+        asm volatile("bar.sync %0, %1;" ::"r"(1 + team), "r"(QCU_WARP * warps) : "memory");
+}
 
 /* A bit for the vote of each lane. */
 QCU_DEVICE unsigned qcu_votes(bool vote) { return __ballot_sync(QCU_WHOLE_WARP, vote); }
@@ -66,6 +79,14 @@ QCU_DEVICE float qcu_sum_over_sites(float terms[QCU_MAX_KERNEL_SUMS]) {
     return terms[0];
 }
 
+/* The same over all columns of the warp, for the first one. The others return 0. */
+QCU_DEVICE float qcu_sum_over_warp(float terms[QCU_MAX_KERNEL_SUMS]) {
+    float sum = qcu_sum_over_sites(terms);
+    for (int gap = QCU_BLOCK; gap < QCU_WARP; gap *= 2)
+        sum += __shfl_xor_sync(QCU_WHOLE_WARP, sum, gap);
+    return QCU_COLUMN_IN_WARP == 0 ? sum : 0;
+}
+
 /* Waits for every `step`th block's sum from `first` up to `end`, takes them out and adds them. */
 QCU_DEVICE double qcu_gather_warp_sums(volatile uint64_t *slots, int first, int step, int end) {
     enum { AT_ONCE = 9 };
@@ -90,24 +111,25 @@ QCU_DEVICE double qcu_gather_warp_sums(volatile uint64_t *slots, int first, int 
 }
 
 /* As qcu_submit_sums, from each warp's sums of all columns. The last block gathers the others'. */
-QCU_DEVICE void qcu_submit_warp_sums(qcu_work work, const float (*of_warps)[QCU_BATCH_SUMS]) {
-    enum { PARTS = QCU_SHARING_WARPS * QCU_WARP / QCU_BATCH_SUMS };
-    __shared__ double parts[PARTS][QCU_BATCH_SUMS];
+QCU_DEVICE void qcu_submit_warp_sums(qcu_work work, const float (*of_warps)[QCU_BATCH_SUMS],
+                                     int warps) {
+    __shared__ double parts[QCU_SHARING_WARPS * QCU_WARP / QCU_BATCH_SUMS][QCU_BATCH_SUMS];
+    const int count = warps * QCU_WARP / QCU_BATCH_SUMS;
     const int thread = QCU_WARP * QCU_WARP_IN_BLOCK + QCU_LANE_IN_WARP, last = (int)work.blocks - 1,
               part = thread / QCU_BATCH_SUMS, k = thread % QCU_BATCH_SUMS;
     const bool gathers = (int)blockIdx.y == last;
     double sum = 0;
     __syncthreads();
-    if (part < PARTS) {
-        sum = gathers ? qcu_gather_warp_sums(work.partial + k, part, PARTS, last) : 0;
-        for (int warp = part; warp < QCU_SHARING_WARPS; warp += PARTS)
+    if (part < count) {
+        sum = gathers ? qcu_gather_warp_sums(work.partial + k, part, count, last) : 0;
+        for (int warp = part; warp < warps; warp += count)
             sum += of_warps[warp][k];
         parts[part][k] = sum;
     }
     __syncthreads();
     if (part > 0)
         return;
-    QCU_FOR_UNROLLED (other, PARTS - 1)
+    QCU_FOR_UNROLLED (other, count - 1)
         sum += parts[1 + other][k];
     if (!gathers)
         work.partial[blockIdx.y * QCU_BATCH_SUMS + k] = qcu_bits_of_sum(sum);

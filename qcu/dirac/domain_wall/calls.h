@@ -33,7 +33,7 @@ QCU_PRIVATE qcu_domain_wall qcu_domain_wall_with(qcu_domain_wall_params p) {
     d.a.next = d.diagonal * p.c - 1;
     d.inverse.own = 1 / d.a.own;
     d.inverse.ratio = -d.a.next / d.a.own;
-    d.c = qcu_scaled_slices(d.inverse.own, d.b);
+    d.c = qcu_times_slices(d.inverse.own, d.b);
     d.c.ratio = d.inverse.ratio;
     d.scaling.own = 1 + p.c / p.b;
     d.scaling.ratio = -p.c / p.b;

@@ -23,7 +23,7 @@ QCU_PRIVATE void qcu_fill_slices(const qcu_prepared_form *w, const qcu_field vec
                                                             : qcu_plain_slices(1),
                            &from);
             if (qcu_is_schur(w->form))
-                qcu_hop_slices(&c, &other, qcu_scaled_slices(0.5, c.d->c), &own);
+                qcu_hop_slices(&c, &other, qcu_times_slices(0.5, c.d->c), &own);
         }
     }
 }

@@ -2,8 +2,8 @@
  *
  *     M = A - H B / 2,    M^ = A - H C H B / 4,    C = B A^-1.
  *
- * A matrix that follows a hop is part of its kernel. Only the first B of a form has a pass of its
- * own, and the adjoints, which begin with a hop, need none. Solvers mostly take the scaled
+ * A matrix that follows a hop is part of its kernel. Only the first B of a form may need a pass of
+ * its own, and the adjoints, which begin with a hop, need none. Solvers mostly take the scaled
  * complement
  *
  *     M^ B^-1 = C^-1 - H C H / 4,
@@ -35,7 +35,7 @@ QCU_PRIVATE qcu_slice_matrix qcu_plain_slices(double number) {
     return m;
 }
 
-QCU_PRIVATE qcu_slice_matrix qcu_scaled_slices(double factor, qcu_slice_matrix m) {
+QCU_PRIVATE qcu_slice_matrix qcu_times_slices(double factor, qcu_slice_matrix m) {
     m.own *= factor;
     m.next *= factor;
     return m;
@@ -71,14 +71,30 @@ QCU_PRIVATE qcu_wall_column qcu_wall_column_of(const qcu_prepared_form *w, qcu_m
 QCU_PRIVATE void qcu_mix_slices(const qcu_wall_column *c, const qcu_field *out, qcu_slice_matrix m,
                                 const qcu_field *in) {
     const qcu_slice_matrix none = QCU_ZEROED;
-    const qcu_slices_pass pass = {c->mode, out, none, NULL, m, in, NULL};
+    const qcu_slices_pass pass = {c->mode, out, none, NULL, m, in, NULL, 0};
     qcu_run_slices(c->w, c->d->params.mass, pass, &c->masked);
 }
 
 /* out = m H in */
 QCU_PRIVATE void qcu_hop_slices(const qcu_wall_column *c, const qcu_field *out, qcu_slice_matrix m,
                                 const qcu_field *in) {
-    const qcu_slices_pass pass = {c->mode, out, m, in, {0, 0, 0}, NULL, NULL};
+    const qcu_slices_pass pass = {c->mode, out, m, in, {0, 0, 0}, NULL, NULL, 0};
+    qcu_run_slices(c->w, c->d->params.mass, pass, &c->masked);
+}
+
+/* out = C H m in. `room` is work space like `in`. */
+QCU_PRIVATE void qcu_hop_between_matrices(const qcu_wall_column *c, const qcu_field *out,
+                                          qcu_slice_matrix m, const qcu_field *in,
+                                          const qcu_field *room) {
+    const qcu_slice_matrix normalised = {1, m.next / m.own, m.ratio};
+    qcu_slices_pass pass = {c->mode, out, qcu_times_slices(m.own, c->d->c), in, {0, 0, 0}, NULL,
+                            NULL,    0};
+    if (m.ratio == 0 && qcu_mixes_neighbours(c->w)) {
+        pass.in_next = normalised.next;
+    } else if (qcu_mixes(m)) {
+        qcu_mix_slices(c, room, normalised, in);
+        pass.in = room;
+    }
     qcu_run_slices(c->w, c->d->params.mass, pass, &c->masked);
 }
 
@@ -86,7 +102,7 @@ QCU_PRIVATE void qcu_hop_slices(const qcu_wall_column *c, const qcu_field *out, 
 QCU_PRIVATE void qcu_end_slices(const qcu_wall_column *c, const qcu_field *out, qcu_slice_matrix m,
                                 const qcu_field *in, qcu_slice_matrix x_matrix,
                                 const qcu_field *x) {
-    const qcu_slices_pass pass = {c->mode, out, m, in, x_matrix, x, c->shifted};
+    const qcu_slices_pass pass = {c->mode, out, m, in, x_matrix, x, c->shifted, 0};
     qcu_run_slices(c->w, c->d->params.mass, pass, &c->fused);
 }
 
@@ -98,7 +114,7 @@ QCU_PRIVATE void qcu_wall_hop(const qcu_wall_column *c, const qcu_field *out, do
     const qcu_field room = qcu_slices_of(&c->w->between, 0, qcu_first_parity(in->sites));
     if (first)
         qcu_mix_slices(c, &room, b, in);
-    qcu_end_slices(c, out, first ? qcu_plain_slices(weight) : qcu_scaled_slices(weight, b),
+    qcu_end_slices(c, out, first ? qcu_plain_slices(weight) : qcu_times_slices(weight, b),
                    first ? &room : in, x_matrix, x);
 }
 
@@ -109,12 +125,9 @@ QCU_PRIVATE void qcu_wall_schur(const qcu_wall_column *c, const qcu_field *out,
     const bool plain = c->mode == QCU_PLAIN, symmetric = c->w->form == QCU_SCHUR_SYMMETRIC;
     const qcu_slice_matrix left = symmetric ? d->inverse : qcu_plain_slices(1),
                            first = plain ? d->b : left, last = plain ? left : d->b;
-    const bool mixes = first.next != 0 || first.ratio != 0;
     const qcu_field between = qcu_slices_of(&c->w->between, 0, 1 - qcu_first_parity(in->sites));
-    if (mixes)
-        qcu_mix_slices(c, out, first, in);
-    qcu_hop_slices(c, &between, qcu_scaled_slices(mixes ? 1 : first.own, d->c), mixes ? out : in);
-    qcu_end_slices(c, out, qcu_scaled_slices(-0.25, last), &between,
+    qcu_hop_between_matrices(c, &between, first, in, out);
+    qcu_end_slices(c, out, qcu_times_slices(-0.25, last), &between,
                    symmetric ? qcu_plain_slices(1) : d->a, in);
 }
 
@@ -122,7 +135,7 @@ QCU_PRIVATE void qcu_wall_scaled_schur(const qcu_wall_column *c, const qcu_field
                                        const qcu_field *in) {
     const qcu_domain_wall *d = c->d;
     const qcu_field between = qcu_slices_of(&c->w->between, 0, 1 - qcu_first_parity(in->sites));
-    qcu_slice_matrix diagonal = qcu_scaled_slices(d->scaling.own, d->a);
+    qcu_slice_matrix diagonal = qcu_times_slices(d->scaling.own, d->a);
     diagonal.ratio = d->scaling.ratio;
     qcu_hop_slices(c, &between, d->c, in);
     qcu_end_slices(c, out, qcu_plain_slices(-0.25 * (d->b.own + d->b.next)), &between, diagonal,

@@ -15,7 +15,8 @@ typedef struct QCU_K(held) {
 } QCU_K(held);
 
 /* The first `count` complex numbers at `place`, and zeros after them. */
-QCU_DEVICE QCU_K(held) QCU_K(hold)(const QCU_SCALAR *place, const int16_t *scale, int count) {
+QCU_DEVICE QCU_K(held)
+    QCU_K(hold)(const QCU_SCALAR *place, const qcu_site_scale *scale, int count) {
     QCU_K(held) held;
     QCU_FOR_UNROLLED (i, QCU_NC * QCU_NC) {
         const int4 piece =
@@ -59,10 +60,11 @@ QCU_DEVICE QCU_C(vector) QCU_K(take_projected)(const QCU_K(held) *psi, bool ghos
 
 typedef struct QCU_K(held) {
     const QCU_SCALAR *place;
-    const int16_t *scale;
+    const qcu_site_scale *scale;
 } QCU_K(held);
 
-QCU_DEVICE QCU_K(held) QCU_K(hold)(const QCU_SCALAR *place, const int16_t *scale, int count) {
+QCU_DEVICE QCU_K(held)
+    QCU_K(hold)(const QCU_SCALAR *place, const qcu_site_scale *scale, int count) {
     (void)count;
     const QCU_K(held) held = {place, scale};
     return held;

@@ -3,14 +3,14 @@
 
 typedef struct QCU_K(lookup) {
     const QCU_SCALAR *spinor[QCU_HOPS], *link[QCU_HOPS];
-    const int16_t *scale[QCU_HOPS];
+    const qcu_site_scale *scale[QCU_HOPS];
     const QCU_FLOAT *factor[QCU_HOPS];
     const QCU_SCALAR *out, *x, *blocks; /* to prefetch; what is missing points to a room */
     bool
         projected[QCU_HOPS]; /* never: a ghost is gathered as a spinor whose lower spins are zero */
     QCU_SCALAR spinor_room[QCU_HOPS][QCU_BLOCK * 8 * QCU_NC] __attribute__((aligned(64)));
     QCU_SCALAR link_room[4][QCU_BLOCK * 2 * QCU_NC * QCU_NC] __attribute__((aligned(64)));
-    int16_t scale_room[QCU_HOPS][QCU_BLOCK] __attribute__((aligned(16)));
+    qcu_site_scale scale_room[QCU_HOPS][QCU_BLOCK] __attribute__((aligned(16)));
 } QCU_K(lookup);
 
 /* Site by site, from the field or a face. */

@@ -3,7 +3,7 @@
 
 typedef struct QCU_K(lookup) {
     const QCU_SCALAR *spinor[QCU_HOPS], *link[QCU_HOPS];
-    const int16_t *scale[QCU_HOPS];
+    const qcu_site_scale *scale[QCU_HOPS];
     const QCU_FLOAT *factor[QCU_HOPS];
     bool projected[QCU_HOPS]; /* the spinor is a ghost's two components */
 } QCU_K(lookup);

@@ -2,13 +2,13 @@
  *
  * There the common kernel is bound by its instructions, of which a third go to links and addresses.
  * Here the four threads of a site (backend/cuda/warp.h) each work out two of its eight hops, and
- * leave them in the warp's memory for all columns. */
+ * leave them in the warp's memory for all columns. That memory is laid out for f32 arithmetic. */
 
 /* A link, multiplied out and times its hop's factor, and where the neighbour's spinor is. */
 typedef union QCU_K(shared_hop) {
     struct {
         QCU_C(matrix) u;
-        unsigned pieces_before, to_scale; /* the second in 16-bit numbers */
+        unsigned pieces_before, to_scale; /* the second counts scales */
     } is;
     int4 pieces[5];
 } QCU_K(shared_hop);
@@ -43,7 +43,7 @@ QCU_DEVICE void QCU_K(share_hops)(const qcu_stencil_arguments *a, const qcu_sten
         hops[plane].is.pieces_before = (unsigned)(qcu_site_offset(format, site) / sizeof(int4));
         hops[plane].is.to_scale = (unsigned)(qcu_scale_offset(format, site % QCU_BLOCK) -
                                              qcu_site_offset(format, site % QCU_BLOCK)) /
-                                  2;
+                                  (unsigned)sizeof(qcu_site_scale);
     }
     qcu_warp_barrier();
     QCU_FOR_UNROLLED (i, 2 * 5)
@@ -52,26 +52,49 @@ QCU_DEVICE void QCU_K(share_hops)(const qcu_stencil_arguments *a, const qcu_sten
     qcu_warp_barrier();
 }
 
-/* H in */
-QCU_DEVICE QCU_C(spinor) QCU_K(add_shared_hops)(const qcu_stencil_arguments *a,
-                                                const QCU_K(shared_hops) *shared, const int4 *in) {
-    QCU_C(spinor) hopped = QCU_C(zero_spinor)();
-    QCU_FOR_UNROLLED (hop, QCU_HOPS) {
-        QCU_K(shared_hop) h;
-        QCU_FOR_UNROLLED (i, 5)
-            h.pieces[4 - i] = shared->pieces[hop][4 - i][QCU_SITE_IN_WARP];
-        const int16_t *place = (const int16_t *)(in + h.is.pieces_before);
-        const QCU_K(held) psi = QCU_K(hold)(place, place + h.is.to_scale, 4 * QCU_NC);
-        const qcu_sign *sign = &a->signs[hop % 2];
-        QCU_FOR_UNROLLED (spin, 2) {
-            QCU_C(vector) v = QCU_K(take_projected)(&psi, false, hop / 2, spin, sign);
-            v = QCU_C(transport_spin)(&h.is.u, hop % 2, v.e);
-            QCU_C(add_projected_spin)(&hopped, v.e, hop / 2, spin, sign->number.in_f32, psi.scale);
-        }
-    }
-    return hopped;
+QCU_DEVICE QCU_K(shared_hop) QCU_K(read_hop)(const QCU_K(shared_hops) *shared, int hop) {
+    QCU_K(shared_hop) h;
+    QCU_FOR_UNROLLED (i, 5)
+        h.pieces[4 - i] = shared->pieces[hop][4 - i][QCU_SITE_IN_WARP];
+    return h;
 }
 
+QCU_DEVICE const int4 *QCU_K(column_pieces)(qcu_columns field, int column) {
+    return (const int4 *)qcu_in_registers((const char *)field.data +
+                                          field.stride * (unsigned)column);
+}
+
+QCU_DEVICE QCU_K(held) QCU_K(hold_neighbour)(const QCU_K(shared_hop) *h, const int4 *in) {
+    const QCU_SCALAR *place = (const QCU_SCALAR *)(in + h->is.pieces_before);
+    return QCU_K(hold)(place, (const qcu_site_scale *)place + h->is.to_scale, 4 * QCU_NC);
+}
+
+/* sum += the hop of one projected spin, times `scale` */
+QCU_DEVICE void QCU_K(add_shared_spin)(const qcu_stencil_arguments *a, const QCU_K(shared_hop) *h,
+                                       int hop, int spin, QCU_REAL scale, QCU_C(vector) v,
+                                       QCU_C(spinor) *sum) {
+    v = QCU_C(transport_spin)(&h->is.u, hop % 2, v.e);
+    QCU_C(add_projected_spin)(sum, v.e, hop / 2, spin,
+                              QCU_K(coefficient)(&a->signs[hop % 2].number), scale);
+}
+
+/* sum += H in */
+QCU_DEVICE void QCU_K(add_shared_hops)(const qcu_stencil_arguments *a,
+                                       const QCU_K(shared_hops) *shared, int column,
+                                       QCU_C(spinor) *sum) {
+    const int4 *in = QCU_K(column_pieces)(a->dslash.in, column);
+    QCU_FOR_UNROLLED (hop, QCU_HOPS) {
+        const QCU_K(shared_hop) h = QCU_K(read_hop)(shared, hop);
+        const QCU_K(held) psi = QCU_K(hold_neighbour)(&h, in);
+        QCU_FOR_UNROLLED (spin, 2)
+            QCU_K(add_shared_spin)(
+                a, &h, hop, spin, QCU_K(with_scale)(1, &psi),
+                QCU_K(take_projected)(&psi, false, hop / 2, spin, &a->signs[hop % 2]), sum);
+    }
+}
+
+#if QCU_FIXED
+#define QCU_WITH_SHARED_LINKS
 QCU_PAIRING_KERNEL(QCU_K(stencil_sharing_links), qcu_stencil_arguments, 128) {
     const qcu_stencil_arguments *a = QCU_ARGUMENTS(qcu_stencil_arguments);
     const qcu_dslash *dslash = &a->dslash;
@@ -98,9 +121,8 @@ QCU_PAIRING_KERNEL(QCU_K(stencil_sharing_links), qcu_stencil_arguments, 128) {
             v.column = first + QCU_COLUMN_IN_WARP;
             float terms[QCU_MAX_KERNEL_SUMS] = {0};
             if (wanted && active >> v.column & 1) {
-                const int4 *in = (const int4 *)qcu_in_registers(
-                    (const char *)dslash->in.data + dslash->in.stride * (unsigned)v.column);
-                const QCU_C(spinor) hopped = QCU_K(add_shared_hops)(a, shared, in);
+                QCU_C(spinor) hopped = QCU_C(zero_spinor)();
+                QCU_K(add_shared_hops)(a, shared, v.column, &hopped);
                 /* The site's addresses are cheaper to work out again than to keep. */
                 v.site = qcu_opaque(v.site);
                 QCU_C(spinor) result;
@@ -115,5 +137,6 @@ QCU_PAIRING_KERNEL(QCU_K(stencil_sharing_links), qcu_stencil_arguments, 128) {
         }
     }
     if (dslash->reduction.summing)
-        qcu_submit_warp_sums(qcu_range, sums);
+        qcu_submit_warp_sums(qcu_range, sums, QCU_SHARING_WARPS);
 }
+#endif

@@ -62,6 +62,12 @@ typedef struct qcu_stencil_job {
     void (*launch)(qcu_context *context, struct qcu_stencil_job *job, qcu_region region);
 } qcu_stencil_job;
 
+/* Whether the kernels that share links pay. They take four columns at a time, and a block of sites
+ * on each multiprocessor. */
+QCU_PRIVATE bool qcu_fills_warps(const qcu_context *context, int columns) {
+    return context->colours == 3 && columns >= 3 && context->geometry.sites >= 16384;
+}
+
 QCU_PRIVATE void qcu_launch_region(qcu_context *context, qcu_stencil_job *job, qcu_region region) {
     qcu_stencil_arguments *arguments = &job->arguments;
     const qcu_storage storage = job->storage;
@@ -85,12 +91,11 @@ QCU_PRIVATE void qcu_launch_region(qcu_context *context, qcu_stencil_job *job, q
     QCU_KERNEL_OF(qcu_stencil_arguments) kernel = QCU_PICK_LANES(
         choose_stencil, context->colours, storage)(arguments->link_reals, general, dslash->copies);
 #ifdef QCU_WITH_SHARED_LINKS
-    /* It takes four columns at a time, and a block of sites on each multiprocessor. */
-    if (context->colours == 3 && storage == QCU_I16 && region == QCU_INTERIOR &&
-        dslash->columns >= 3 && items >= 16384) {
+    if (storage == QCU_I16 && region == QCU_INTERIOR && qcu_fills_warps(context, dslash->columns)) {
         kernel = qcu_su3_stencil_sharing_links_v16;
         batch.pairing = QCU_UNPAIRED;
-        batch.warp_bytes = sizeof(qcu_su3_shared_hops_v16);
+        batch.sharing_warps = QCU_SHARING_WARPS;
+        batch.block_bytes = QCU_SHARING_WARPS * sizeof(qcu_su3_shared_hops_v16);
     }
 #endif
     qcu_launch_batch(&context->device, kernel, arguments,

@@ -17,11 +17,12 @@ QCU_DEVICE void QCU_K(add_spin)(const qcu_stencil_arguments *a, const QCU_FLOAT 
                               QCU_FIXED ? QCU_R(times)(weight, scale) : weight);
 }
 
-#if QCU_SIMT && QCU_FIXED && QCU_NC == 3
+#if QCU_SIMT && QCU_NC == 3
+#if QCU_FIXED
 #include "reflection.inc.h"
+#endif
 #if QCU_COLUMNS_IN_WARPS
 #include "shared_links.inc.h"
-#define QCU_WITH_SHARED_LINKS
 #endif
 #endif
 

@@ -41,8 +41,7 @@ QCU_DEVICE void QCU_K(write)(const qcu_cursor *at, int copy, int count, const QC
     else
         for (int lane = 0; lane < QCU_LANES; ++lane) {
 #if QCU_FIXED
-            *QCU_K(scale_place)(part, out->held.format.reals, site + lane) =
-                0x7FC0; /* half of a NaN */
+            qcu_put_scale_f32(QCU_K(scale_place)(part, out->held.format.reals, site + lane), NAN);
 #else
             *QCU_K(at)(part, out->held.format.reals, site + lane) = NAN;
 #endif

@@ -24,30 +24,66 @@ QCU_DEVICE void QCU_K(hop_slice)(const qcu_slices_arguments *a, const qcu_stenci
                                plane, step, &hopped[group]);
 }
 
-/* The matrix, in place. T takes the upper spins from the slice below, and the lower ones from the
- * slice above. */
-QCU_OUT_OF_LINE_ON_CPU void QCU_K(mix_tile)(const qcu_slices_arguments *a,
-                                            QCU_K(tile_entry) *room) {
-    const int slices = a->stencil.dslash.columns,
-              chains = 4 * QCU_NC * QCU_ITEM_VECTORS << a->log_width;
-    const QCU_REAL ratio = QCU_K(coefficient)(&a->ratio), own = QCU_K(coefficient)(&a->own),
-                   next = QCU_K(coefficient)(&a->next);
-    QCU_FOR_SHARES (chain, chains) {
-        const bool rises = (2 * chain < chains) != a->stencil.dslash.adjoint;
-        const int first = chain + (rises ? 0 : (slices - 1) * chains),
-                  step = rises ? chains : -chains;
-        QCU_R(complex) before = QCU_R(csplat)(0, 0);
-        for (int k = a->first_felt; k < slices; ++k)
-            before = QCU_R(cscale_add)(ratio, before, room[first + k * step].z);
-        before = QCU_R(cscale)(QCU_K(coefficient)(&a->around), before);
-        for (int k = 0; k < slices; ++k) {
-            QCU_K(tile_entry) entry = room[first + k * step];
-            const QCU_R(complex) solved = QCU_R(cscale_add)(ratio, before, entry.z);
-            entry.z = QCU_R(cscale_add)(own, solved, QCU_R(cscale)(next, before));
-            room[first + k * step] = entry;
-            before = solved;
-        }
+/* The matrix, in place, on one spin of a vector of sites. `entries` is its first colour in slice 0,
+ * and the strides are those of colours and slices. T takes the upper spins from the slice below,
+ * and the lower ones from the slice above. */
+QCU_OUT_OF_LINE_ON_CPU void QCU_K(mix_spin)(const qcu_slices_arguments *a, int spin,
+                                            QCU_K(tile_entry) *entries, int colour_stride,
+                                            int slice_stride) {
+    const int slices = a->stencil.dslash.columns;
+    const QCU_REAL ratio = QCU_K(coefficient)(&a->ratio), lift = QCU_K(coefficient)(&a->lift);
+    const bool rises = (spin < 2) != a->stencil.dslash.adjoint;
+    const int step = rises ? slice_stride : -slice_stride;
+    entries += rises ? 0 : (slices - 1) * slice_stride;
+    QCU_R(complex) before[QCU_NC] = QCU_ZEROED;
+    QCU_NO_UNROLL
+    for (int k = a->first_felt; k < slices; k += 2)
+        QCU_FOR_UNROLLED (i, 2)
+            QCU_FOR_UNROLLED (c, QCU_NC) {
+                const QCU_K(tile_entry) entry = entries[(k + i) * step + c * colour_stride];
+                before[c] = QCU_R(cscale_add)(ratio, before[c], entry.z);
+            }
+    QCU_FOR_UNROLLED (c, QCU_NC)
+        before[c] = QCU_R(cscale)(QCU_K(coefficient)(&a->around), before[c]);
+    QCU_NO_UNROLL
+    for (int k = 0; k < slices; k += 2) {
+        QCU_K(tile_entry) pair[2][QCU_NC];
+        QCU_FOR_UNROLLED (i, 2)
+            QCU_FOR_UNROLLED (c, QCU_NC)
+                pair[i][c] = entries[(k + i) * step + c * colour_stride];
+        QCU_FOR_UNROLLED (i, 2)
+            QCU_FOR_UNROLLED (c, QCU_NC) {
+                const QCU_R(complex) solved = QCU_R(cscale_add)(ratio, before[c], pair[i][c].z);
+                pair[i][c].z = QCU_R(cscale_add)(lift, before[c], pair[i][c].z);
+                entries[(k + i) * step + c * colour_stride] = pair[i][c];
+                before[c] = solved;
+            }
     }
+}
+
+QCU_DEVICE void QCU_K(put_in_tile)(QCU_K(tile_entry) *entries, int stride,
+                                   const QCU_C(spinor) *psi) {
+    QCU_FOR_UNROLLED (n, 4 * QCU_NC)
+        entries[(ptrdiff_t)n * stride].z = psi->e[n];
+}
+
+QCU_DEVICE void QCU_K(get_from_tile)(QCU_C(spinor) *psi, const QCU_K(tile_entry) *entries,
+                                     int stride) {
+    QCU_FOR_UNROLLED (n, 4 * QCU_NC) {
+        const QCU_K(tile_entry) entry = entries[(ptrdiff_t)n * stride];
+        psi->e[n] = entry.z;
+    }
+}
+
+/* The slice from which T takes a chirality. Across the walls *weight gets their factor. */
+QCU_DEVICE int QCU_K(slice_before)(const qcu_slices_arguments *a, int slice, int chirality,
+                                   QCU_REAL *weight) {
+    const qcu_dslash *dslash = &a->stencil.dslash;
+    const int from = slice + ((bool)chirality != dslash->adjoint ? 1 : -1),
+              last = dslash->columns - 1;
+    if (from < 0 || from > last)
+        *weight = *weight * QCU_K(coefficient)(&a->wall);
+    return from < 0 ? last : from > last ? 0 : from;
 }
 
 /* result += weight x on the two spins of one chirality */
@@ -61,6 +97,33 @@ QCU_DEVICE void QCU_K(add_chirality)(QCU_C(spinor) *result, QCU_REAL weight, con
             QCU_R(cscale_add)(weight, v.e[n], result->e[2 * QCU_NC * chirality + n]);
 }
 
+QCU_DEVICE void QCU_K(add_held)(QCU_C(spinor) *result, const qcu_number *weight,
+                                const QCU_K(held) *x) {
+    QCU_FOR_UNROLLED (chirality, 2)
+        QCU_K(add_chirality)(result, QCU_K(coefficient)(weight), x, chirality);
+}
+
+/* result += (of_x + of_next_x T) x. All three slices are asked for before one is used. */
+QCU_DEVICE void QCU_K(add_x)(const qcu_slices_arguments *a, QCU_C(spinor) *result, int slice,
+                             int site) {
+    const qcu_dslash *dslash = &a->stencil.dslash;
+    const QCU_K(held) own = QCU_K(hold_spinor)(dslash->x, slice, site);
+    if (a->of_next_x.in_f64 == 0) {
+        QCU_K(add_held)(result, &a->of_x, &own);
+        return;
+    }
+    QCU_K(held) before[2];
+    QCU_REAL weights[2];
+    QCU_FOR_UNROLLED (chirality, 2) {
+        weights[chirality] = QCU_K(coefficient)(&a->of_next_x);
+        before[chirality] = QCU_K(hold_spinor)(
+            dslash->x, QCU_K(slice_before)(a, slice, chirality, &weights[chirality]), site);
+    }
+    QCU_K(add_held)(result, &a->of_x, &own);
+    QCU_FOR_UNROLLED (chirality, 2)
+        QCU_K(add_chirality)(result, weights[chirality], &before[chirality], chirality);
+}
+
 /* Adds the terms of x and y to one slice of a vector of sites, and stores it. */
 QCU_OUT_OF_LINE_ON_CPU void QCU_K(end_slice)(const qcu_slices_arguments *a,
                                              const QCU_C(spinor) *mixed, int slice, int site,
@@ -69,24 +132,8 @@ QCU_OUT_OF_LINE_ON_CPU void QCU_K(end_slice)(const qcu_slices_arguments *a,
     QCU_C(spinor) result;
     QCU_FOR_UNROLLED (n, 4 * QCU_NC)
         result.e[n] = QCU_R(cscale)(QCU_K(coefficient)(&a->scale), mixed->e[n]);
-    if (a->of_x.in_f64 != 0) {
-        const QCU_K(held) x = QCU_K(hold_spinor)(dslash->x, slice, site);
-        QCU_FOR_UNROLLED (chirality, 2)
-            QCU_K(add_chirality)(&result, QCU_K(coefficient)(&a->of_x), &x, chirality);
-    }
-    if (a->of_next_x.in_f64 != 0)
-        QCU_FOR_UNROLLED (chirality, 2) {
-            const int from = slice + ((bool)chirality != dslash->adjoint ? 1 : -1),
-                      last = dslash->columns - 1;
-            const QCU_K(held) x = QCU_K(hold_spinor)(dslash->x,
-                                                     from < 0      ? last
-                                                     : from > last ? 0
-                                                                   : from,
-                                                     site);
-            QCU_REAL weight = QCU_K(coefficient)(&a->of_next_x);
-            weight = from < 0 || from > last ? weight * QCU_K(coefficient)(&a->wall) : weight;
-            QCU_K(add_chirality)(&result, weight, &x, chirality);
-        }
+    if (dslash->x.data && !a->holds_x)
+        QCU_K(add_x)(a, &result, slice, site);
     QCU_REAL terms[QCU_MAX_KERNEL_SUMS];
     QCU_K(store_result)(dslash, qcu_place_of(dslash, slice, 1, 0, 0, site), QCU_ADDS_Y, &result,
                         terms);
@@ -115,13 +162,12 @@ QCU_DEVICE void QCU_K(run_tile)(const qcu_slices_arguments *a, int tile, int rea
             QCU_C(spinor) sum[QCU_ITEM_VECTORS] = QCU_ZEROED;
             QCU_FOR_GROUPS (group) {
                 if (turn == 1)
-                    QCU_FOR_UNROLLED (n, 4 * QCU_NC) {
-                        const QCU_K(tile_entry) entry = entries[n * span + group];
-                        sum[group].e[n] = entry.z;
-                    }
-                else if (a->holds_x)
-                    sum[group] = QCU_K(load_spinor)(qcu_column_data(dslash->x, v.column),
-                                                    v.site + QCU_LANES * group);
+                    QCU_K(get_from_tile)(&sum[group], entries + group, span);
+                else if (a->holds_x) {
+                    const QCU_K(held) x =
+                        QCU_K(hold_spinor)(dslash->x, v.column, v.site + QCU_LANES * group);
+                    QCU_K(add_held)(&sum[group], &a->of_x, &x);
+                }
             }
             if (reals && turn == a->holds_x)
                 QCU_K(hop_slice)(a, &v, reals, general, sum);
@@ -129,13 +175,16 @@ QCU_DEVICE void QCU_K(run_tile)(const qcu_slices_arguments *a, int tile, int rea
                 if (turn == 1)
                     QCU_K(end_slice)(a, &sum[group], v.column, v.site + QCU_LANES * group, sums);
                 else
-                    QCU_FOR_UNROLLED (n, 4 * QCU_NC)
-                        entries[n * span + group].z = sum[group].e[n];
+                    QCU_K(put_in_tile)(entries + group, span, &sum[group]);
             }
         }
         if (turn == 0 && a->mixes) {
             qcu_block_barrier();
-            QCU_K(mix_tile)(a, room);
+            QCU_FOR_SHARES (chain, 4 * span) {
+                const int spin = (chain >> a->log_width) / QCU_ITEM_VECTORS;
+                QCU_K(mix_spin)(a, spin, room + (QCU_NC - 1) * spin * span + chain, span,
+                                4 * QCU_NC * span);
+            }
             qcu_block_barrier();
         }
     }
