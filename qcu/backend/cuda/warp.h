@@ -1,7 +1,6 @@
 /* For kernels in which a warp is a block of 8 sites in each of 4 columns, so that the columns can
- * share what they have in common. Such a kernel is launched with `sharing_warps` in its qcu_batch.
- * A thread block then stays on its multiprocessor, and itself goes through the items and columns.
- */
+ * share what they have in common. Such a kernel's qcu_batch has `sharing_warps`. A thread block
+ * then stays on its multiprocessor, and itself goes through the items and columns. */
 #ifndef QCU_BACKEND_CUDA_WARP_H
 #define QCU_BACKEND_CUDA_WARP_H
 

@@ -1,7 +1,7 @@
 /* The passes of slices.h in a GPU's own form, for 16 bits, where the common kernel is bound by its
  * instructions. A tile is a block of 8 sites. A team of up to four warps takes it, four slices to a
- * warp at a time, with the links multiplied out once (../wilson/shared_links.inc.h). Teams do not
- * wait for each other.
+ * warp at a time, with the links multiplied out once (../wilson/shared_links.inc.h). Teams need
+ * not wait for each other.
  *
  * In f32 that gains nothing by itself, but it lets the hop apply B as it reads its neighbours. */
 #ifndef QCU_DIRAC_DOMAIN_WALL_TEAMS_H

@@ -20,7 +20,7 @@ typedef struct qcu_slices_arguments {
     bool mixes, holds_x;        /* the tile has a matrix; it is x's */
     int first_felt;             /* even; the steps before it bring round less than rounding */
     int items, log_width;       /* in all, and in a tile */
-    int team_warps, team_bytes;
+    int team_warps, team_bytes; /* of teams.h */
     qcu_divisor by_slices;
     qcu_active_mask active; /* of the one column */
 } qcu_slices_arguments;
