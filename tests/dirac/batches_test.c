@@ -3,14 +3,10 @@
 #include "support/world.h"
 
 static world *open_large_world(void) {
-    const world *small = open_small_world();
-    if (!small->info.cuda)
-        skip_case("the CPU has one kernel for all sizes");
-    if (small->info.ranks > 4)
+    if (open_small_world()->info.ranks > 4)
         skip_case("the ranks may share one GPU, and each takes 5 GB");
-    const int *grid = small->info.grid;
     /* Large enough, too, for the interior to run beside the halo. */
-    return open_world(18 * grid[0], 22 * grid[1], 26 * grid[2], 38 * grid[3]);
+    return open_gpu_world(18, 22, 26, 38);
 }
 
 static qcu_spinor *noisy_batch(world *w, qcu_sites sites, int columns) {

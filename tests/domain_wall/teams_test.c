@@ -2,14 +2,6 @@
  * fill no whole number of thread blocks. */
 #include "plain.h"
 
-static world *open_large_world(int x, int y, int z, int t) {
-    const world *small = open_small_world();
-    if (!small->info.cuda)
-        skip_case("the CPU has one kernel for all sizes");
-    const int *grid = small->info.grid;
-    return open_world(x * grid[0], y * grid[1], z * grid[2], t * grid[3]);
-}
-
 static void check_forms(world *w, qcu_gauge *gauge, qcu_domain_wall_params params) {
     const void *mark = case_mark();
     qcu_dirac *dirac = new_domain_wall(w, gauge, params);
@@ -35,7 +27,7 @@ static void check_forms(world *w, qcu_gauge *gauge, qcu_domain_wall_params param
 
 /* Teams of one to four warps, some with idle threads. */
 CASE(wall_teams, any_number_of_slices_gives_what_double_precision_does) {
-    world *w = open_large_world(12, 14, 10, 22);
+    world *w = open_gpu_world(12, 14, 10, 22);
     qcu_gauge *gauge = new_gauge(w, 0.5);
     const int slices[] = {4, 10, 12, 14, 26, 48};
     for (int k = 0; k < COUNT(slices); ++k) {
@@ -56,7 +48,7 @@ CASE(wall_teams, any_number_of_slices_gives_what_double_precision_does) {
 
 /* Only an unsplit lattice takes B within the hop. */
 CASE(wall_teams, single_precision_has_the_same_bits_on_a_split_lattice) {
-    const world *large = open_large_world(12, 14, 10, 22);
+    const world *large = open_gpu_world(12, 14, 10, 22);
     const int *extent = large->info.lattice;
     qcu_context_params split = settings_for(extent[0], extent[1], extent[2], extent[3]);
     split.self_halos[3] = true;
@@ -77,7 +69,7 @@ CASE(wall_teams, single_precision_has_the_same_bits_on_a_split_lattice) {
 /* Wrong sums would still converge, by the reliable updates, but not in the same steps. On ranks the
  * interior runs beside the halo. */
 CASE(wall_teams, a_solve_in_16_bits_takes_the_steps_of_one_in_double) {
-    world *w = open_large_world(18, 14, 18, 22);
+    world *w = open_gpu_world(18, 14, 18, 22);
     qcu_gauge *gauge = new_gauge(w, 0.2);
     const qcu_domain_wall_params params = {.mass = 0.3, .m5 = 1.6, .ls = 14, .b = 1.5, .c = 0.5};
     check_forms(w, gauge, params);

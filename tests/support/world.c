@@ -61,6 +61,14 @@ world *open_world(int x, int y, int z, int t) { return open_world_with(settings_
 
 world *open_small_world(void) { return open_world(4, 4, 4, 6); }
 
+world *open_gpu_world(int x, int y, int z, int t) {
+    const world *small = open_small_world();
+    if (!small->info.cuda)
+        skip_case("the CPU has one kernel for all sizes");
+    const int *grid = small->info.grid;
+    return open_world(x * grid[0], y * grid[1], z * grid[2], t * grid[3]);
+}
+
 world *open_single(const world *w) {
     qcu_context_params params = {.threads = 1, .colours = case_colours()};
     memcpy(params.lattice, w->lattice.extent, sizeof params.lattice);

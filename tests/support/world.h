@@ -17,6 +17,8 @@ typedef struct world {
 qcu_context_params settings_for(int x, int y, int z, int t);
 world *open_world(int x, int y, int z, int t);
 world *open_small_world(void);
+/* These extents on each rank, for a kernel that only a GPU has. On the CPU it skips the case. */
+world *open_gpu_world(int x, int y, int z, int t);
 world *open_world_with(qcu_context_params params);
 
 /* The same lattice on this rank alone, without halos. */
